@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hmr/api/dataset.hpp>
+#include <hmr/runtime/config.hpp>
+#include <hmr/runtime/session.hpp>
+
+namespace hmr {
+namespace detail {
+
+// One path or several; each is a file, a folder, a glob, a pipe, or "-" for standard input.
+struct Paths {
+  template <class Path>
+    requires std::is_constructible_v<std::string, const Path&>
+  Paths(const Path& path) : all{std::string(path)} {}
+  Paths(std::vector<std::string> paths) : all(std::move(paths)) {}
+  Paths(std::initializer_list<std::string> paths) : all(paths) {}
+
+  std::vector<std::string> all;
+};
+
+template <class T>
+LocalRecords local_records(const std::vector<T>& records) {
+  const auto write = [](const void* container, std::size_t begin, std::size_t end, Output& out) {
+    const auto& all = *static_cast<const std::vector<T>*>(container);
+    for (std::size_t i = begin; i < end; ++i) write_row<T>(out, 0, all[i]);
+  };
+  return {kSchema<T>, &records, records.size(), write};
+}
+
+}  // namespace detail
+
+// A rank's way into a job, and the source of its datasets. Every rank makes one, and then calls the
+// same actions in the same order, from the thread that made it.
+class Context {
+ public:
+  explicit Context(const Config& config = {}) : engine_(detail::start_engine(config)) {}
+  // HMR takes no arguments for itself.
+  Context(int /*argc*/, const char* const* /*argv*/, const Config& config = {}) : Context(config) {}
+  explicit Context(detail::EnginePtr engine) : engine_(std::move(engine)) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { detail::finish_engine(*engine_); }
+
+  [[nodiscard]] int rank() const { return detail::rank_of(*engine_); }
+  [[nodiscard]] int size() const { return detail::size_of(*engine_); }
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
+
+  // From `begin` up to, but without, `end`.
+  [[nodiscard]] auto range(std::int64_t begin, std::int64_t end) const {
+    return from<detail::RangeSource>(detail::range_node(engine_, begin, end));
+  }
+
+  // Every rank passes the same vector.
+  template <class T>
+  [[nodiscard]] Dataset<T> parallelize(const std::vector<T>& records) const {
+    detail::WireDigest digest;
+    if (size() > 1) detail::write_wire(digest, records);
+    return Dataset<T>(
+        detail::replicated_node(engine_, detail::local_records(records), digest.value()));
+  }
+
+  // Each rank's own records, in rank order.
+  template <class T>
+  [[nodiscard]] Dataset<T> from_local(const std::vector<T>& records) const {
+    return Dataset<T>(detail::local_node(engine_, detail::local_records(records)));
+  }
+
+  // Lines without their ends.
+  [[nodiscard]] auto read_lines(detail::Paths paths) const {
+    return from<detail::LineSource>(detail::lines_node(engine_, std::move(paths.all)));
+  }
+
+  // The rows of a numeric text table or a .npy file. All have the same width.
+  template <class T>
+  [[nodiscard]] Dataset<Span<T>> read_table(detail::Paths paths) const {
+    static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && !std::is_same_v<T, char> &&
+                      sizeof(T) <= 8,
+                  "read_table<T>: T must be an integer, float or double");
+    return Dataset<Span<T>>(
+        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Span<T>>));
+  }
+
+ private:
+  template <class Source>
+  static detail::Chain<typename Source::Record, Source, detail::NoSteps> from(
+      detail::NodePtr node) {
+    return detail::Chain<typename Source::Record, Source, detail::NoSteps>(std::move(node));
+  }
+
+  detail::EnginePtr engine_;
+};
+
+}  // namespace hmr

@@ -1,0 +1,212 @@
+// The operators. A narrow one only grows the chain's type; any other ends the chain in a sink, and
+// hands the runtime that fused stage as an untyped step.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hmr/api/collected.hpp>
+#include <hmr/api/signatures.hpp>
+#include <hmr/cpu/kernel.hpp>
+#include <hmr/cpu/ordering.hpp>
+#include <hmr/runtime/plan.hpp>
+
+namespace hmr {
+
+template <class T>
+class Dataset;
+
+namespace detail {
+
+// The records of type T that come out of `Steps`, when they are fed from `Source`.
+template <class T, class Source, class Steps>
+class Chain {
+ public:
+  using value_type = T;
+
+  explicit Chain(NodePtr input, Steps steps = {})
+      : input_(std::move(input)), steps_(std::move(steps)) {}
+
+  // Transformations are lazy.
+
+  template <class F>
+  [[nodiscard]] auto map(F f, SourceLine line = SourceLine::here()) const {
+    static_assert(Mapper<F, T>, "map: the lambda must take one record and return a value");
+    if constexpr (Mapper<F, T>) {
+      using U = MapResult<F, T>;
+      return then<U>(Map<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+    }
+  }
+
+  template <class F>
+  [[nodiscard]] auto filter(F f, SourceLine line = SourceLine::here()) const {
+    static_assert(Predicate<F, T>, "filter: the lambda must take one record and return bool");
+    if constexpr (Predicate<F, T>) {
+      return then<T>(Filter<Steps, Bound<F>>{steps_, {std::move(f), line}});
+    }
+  }
+
+  // f(record, auto& emit) calls emit(U) any number of times.
+  template <class U = void, class F>
+  [[nodiscard]] auto flat_map(F f, SourceLine line = SourceLine::here()) const {
+    static_assert(!std::is_void_v<U>, "flat_map: name what is emitted, as in flat_map<long>(...)");
+    if constexpr (!std::is_void_v<U>) {
+      static_assert(Emitter<F, T, U>, "flat_map: the lambda must take (record, auto& emit)");
+      if constexpr (Emitter<F, T, U>) {
+        return then<U>(FlatMap<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+      }
+    }
+  }
+
+  // One pair per key. f is associative and commutative.
+  template <class F>
+  [[nodiscard]] auto reduce_by_key(F f, SourceLine line = SourceLine::here()) const {
+    static_assert(Keyed<T>, "reduce_by_key: the records must be std::pair<Key, Value>");
+    if constexpr (Keyed<T>) {
+      using K = typename T::first_type;
+      using V = typename T::second_type;
+      static_assert(Reducer<F, V>, "reduce_by_key: the lambda must take two values and return one");
+      if constexpr (Reducer<F, V>) {
+        const Bound<F> bound(std::move(f), line);
+        return Dataset<T>(reduce_by_key_node(
+            input_, make_step<Source>(steps_, Combine<K, V, Bound<F>>{bound}, line),
+            make_step<BatchSource<T>>(NoSteps(), Merge<K, V, Bound<F>>{bound}, line)));
+      }
+    }
+  }
+
+  // Ascending over the whole dataset. Equal keys keep their order.
+  [[nodiscard]] auto sort_by_key(SourceLine line = SourceLine::here()) const {
+    static_assert(Keyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
+    if constexpr (Keyed<T>) {
+      return Dataset<T>(sort_node(records(line), KeyOrder<typename T::first_type>::kOrdering));
+    }
+  }
+
+  // The same records, computed once and kept where they were made.
+  [[nodiscard]] Dataset<T> cache(SourceLine line = SourceLine::here()) const {
+    return Dataset<T>(cache_node(records(line)));
+  }
+
+  // Actions are collective, and give every rank the same value. Their effects alone can be wanted.
+  // NOLINTBEGIN(modernize-use-nodiscard)
+
+  std::int64_t count(SourceLine line = SourceLine::here()) const {
+    return only_row<std::int64_t>(fold_with(Count(), Sum<std::int64_t>(), line));
+  }
+
+  auto sum(SourceLine line = SourceLine::here()) const {
+    static_assert(std::is_arithmetic_v<T>, "sum: the records must be numbers; map them, or reduce");
+    if constexpr (std::is_arithmetic_v<T>) {
+      using Wide = WideSum<T>;
+      const auto total = only_row<Wide>(fold_with(Sum<T>(), Sum<Wide>(), line));
+      return static_cast<std::conditional_t<std::is_floating_point_v<T>, T, Wide>>(total);
+    }
+  }
+
+  // f is associative, and need not be commutative. `identity` may be used any number of times.
+  template <class F>
+  auto reduce(const T& identity, F f, SourceLine line = SourceLine::here()) const {
+    static_assert(Reducer<F, T>, "reduce: the lambda must take two records and return one");
+    if constexpr (Reducer<F, T>) {
+      const Reduce<T, Bound<F>> sink{identity, {std::move(f), line}};
+      const Rows result = fold_with(sink, sink, line);
+      if constexpr (kHasViews<T>) retain(input_, result);
+      return only_row<T>(result);
+    }
+  }
+
+  // f(record, auto& acc) calls acc.add(index, value) or acc.add(offset, span).
+  template <class Number = void, class F>
+  auto accumulate(std::size_t size, F f, SourceLine line = SourceLine::here()) const {
+    constexpr bool kIsNumber = std::is_arithmetic_v<Number> && !std::is_same_v<Number, bool>;
+    static_assert(kIsNumber, "accumulate: name the type of the sums, as in accumulate<double>(...)");
+    if constexpr (kIsNumber) {
+      static_assert(Accumulating<F, T, Number>,
+                    "accumulate: the lambda must take (record, auto& acc)");
+      if constexpr (Accumulating<F, T, Number>) {
+        const Rows result = fold_with(Accumulate<Number, Bound<F>>{size, {std::move(f), line}},
+                                      Accumulate<Number, AddRow>{size, {}}, line);
+        return only_row<std::vector<Number>>(result);
+      }
+    }
+  }
+
+  Collected<T> collect(SourceLine line = SourceLine::here()) const { return take(kAllRows, line); }
+
+  Collected<T> take(std::size_t count, SourceLine line = SourceLine::here()) const {
+    return Collected<T>(gather(records(line), count, line));
+  }
+
+  // NOLINTEND(modernize-use-nodiscard)
+
+  // A line per record, its fields apart by blanks. The file is complete or absent; "-" is stdout.
+  void write_lines(const std::string& path, SourceLine line = SourceLine::here()) const {
+    write(path, TextFormat::kLines, line);
+  }
+
+  // The same with tabs. Text that holds a tab or a line break is an error.
+  void write_tsv(const std::string& path, SourceLine line = SourceLine::here()) const {
+    write(path, TextFormat::kTsv, line);
+  }
+
+ private:
+  template <class>
+  friend class hmr::Dataset;
+
+  template <class U, class Longer>
+  [[nodiscard]] Chain<U, Source, Longer> then(Longer steps) const {
+    return Chain<U, Source, Longer>(input_, std::move(steps));
+  }
+
+  // A node that yields these records as batches.
+  [[nodiscard]] NodePtr records(SourceLine line) const {
+    if constexpr (std::is_same_v<Chain, Chain<T, BatchSource<T>, NoSteps>>) {
+      return input_;
+    } else {
+      return map_node(input_, make_step<Source>(steps_, Store<T>(), line));
+    }
+  }
+
+  template <class Sink, class FinalSink>
+  [[nodiscard]] Rows fold_with(const Sink& sink, const FinalSink& last, SourceLine line) const {
+    return fold(map_node(input_, make_step<Source>(steps_, sink, line)),
+                make_final_step<typename Sink::Written>(last, line), line);
+  }
+
+  template <class Result>
+  static Result only_row(const Rows& rows) {
+    return read_row<Result>(rows.batches.front().columns, 0);
+  }
+
+  void write(const std::string& path, TextFormat format, SourceLine line) const {
+    static_assert(is_printable<T>(), "a nested container has no text form: map it to text first");
+    write_text(records(line), path, format, line);
+  }
+
+  NodePtr input_;
+  Steps steps_;
+};
+
+}  // namespace detail
+
+// A cheap handle on any chain of T. Operators on its two sides are not fused into one loop.
+template <class T>
+class Dataset : public detail::Chain<T, detail::BatchSource<T>, detail::NoSteps> {
+  using Base = detail::Chain<T, detail::BatchSource<T>, detail::NoSteps>;
+
+ public:
+  // To be assigned to: an operator on it throws.
+  Dataset() : Base(nullptr) {}
+  explicit Dataset(detail::NodePtr node) : Base(std::move(node)) {}
+  template <class Source, class Steps>
+  Dataset(const detail::Chain<T, Source, Steps>& chain,
+          detail::SourceLine line = detail::SourceLine::here())
+      : Base(chain.records(line)) {}
+};
+
+}  // namespace hmr

@@ -1,0 +1,192 @@
+// A fused stage as a type: a source, the narrow steps, and a sink. This is only the description
+// and the steps' logic; dsl/cpu and dsl/cuda each supply the loops. F is a Bound lambda on the
+// host, and the functor that hmrc made of it in CUDA code.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <hmr/core/columns.hpp>
+
+namespace hmr::detail {
+
+struct RangeSource {
+  using Record = std::int64_t;
+};
+struct LineSource {
+  using Record = Str;
+};
+template <class T>
+struct BatchSource {
+  using Record = T;
+};
+
+// `push(record, next)` calls `next` with each record that comes out of the steps.
+struct NoSteps {
+  template <class In, class Next>
+  HMR_PORTABLE void push(const In& record, const Next& next) const {
+    next(record);
+  }
+};
+
+template <class Before, class F, class U>
+struct Map {
+  Before before;
+  F f;
+
+  template <class In, class Next>
+  HMR_PORTABLE void push(const In& record, const Next& next) const {
+    before.push(record, [&](const auto& in) { next(static_cast<const U&>(f(in))); });
+  }
+};
+
+template <class Before, class F>
+struct Filter {
+  Before before;
+  F f;
+
+  template <class In, class Next>
+  HMR_PORTABLE void push(const In& record, const Next& next) const {
+    before.push(record, [&](const auto& in) {
+      if (f(in)) next(in);
+    });
+  }
+};
+
+// The `emit` of flat_map. It names U so that `emit({key, value})` works.
+template <class U, class Next>
+struct Emit {
+  const Next& next;
+
+  HMR_PORTABLE void operator()(const U& record) const { next(record); }
+};
+
+template <class Before, class F, class U>
+struct FlatMap {
+  Before before;
+  F f;
+
+  template <class In, class Next>
+  HMR_PORTABLE void push(const In& record, const Next& next) const {
+    Emit<U, Next> emit{next};
+    before.push(record, [&](const auto& in) { f(in, emit); });
+  }
+};
+
+// The `acc` of accumulate. `Add` knows how this device adds to memory.
+template <class T, class Add>
+class Accumulator {
+ public:
+  HMR_PORTABLE Accumulator(T* sums, std::size_t size) : sums_(sums), size_(size) {}
+
+  HMR_PORTABLE void add(std::size_t index, T value) const {
+    require(index < size_, "acc.add: the index is past the size given to accumulate");
+    Add{}(sums_[index], value);
+  }
+
+  // Adds values[i] * weight to the sum at offset + i.
+  template <class Values>
+    requires requires(const Values& values) { values.data(); }
+  HMR_PORTABLE void add(std::size_t offset, const Values& values, T weight = 1) const {
+    const std::size_t count = values.size();
+    require(offset <= size_ && count <= size_ - offset,
+            "acc.add: the span ends past the size given to accumulate");
+    T* __restrict sums = sums_ + offset;
+    const auto* __restrict terms = values.data();
+    for (std::size_t i = 0; i < count; ++i) Add{}(sums[i], static_cast<T>(terms[i]) * weight);
+  }
+
+ private:
+  T* sums_;
+  std::size_t size_;
+};
+
+// f(value, record) as a T. A value that owns memory is handed over, so that a reducer which appends
+// to it takes linear time.
+template <class F, class T>
+HMR_PORTABLE T reduce_into(const F& f, T& value, const T& record) {
+  if constexpr (contents_of<T>().containers) {
+    return f(std::move(value), record);
+  } else {
+    return f(std::as_const(value), record);
+  }
+}
+
+// Sinks. Each writes records of type `Written`.
+
+template <class T>
+struct Store {
+  static constexpr const char* kName = "store";
+  using Written = T;
+};
+
+struct Count {
+  static constexpr const char* kName = "count";
+  using Written = std::int64_t;
+};
+
+// What a sum of Ts is kept in: 64 bits for integers, and at least a double.
+template <class T>
+using WideSum =
+    std::conditional_t<std::is_floating_point_v<T>, decltype(T() + 0.0),
+                       std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, bool>,
+                                          std::int64_t, std::uint64_t>>;
+
+// Integers wrap around, so that the result does not depend on the order.
+template <class T>
+HMR_PORTABLE T add_wrapping(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  } else {
+    return a + b;
+  }
+}
+
+template <class T>
+struct Sum {
+  static constexpr const char* kName = "sum";
+  using Written = WideSum<T>;
+};
+
+template <class T, class F>
+struct Reduce {
+  static constexpr const char* kName = "reduce";
+  using Written = T;
+  T identity;
+  F f;
+};
+
+template <class T, class F>
+struct Accumulate {
+  static constexpr const char* kName = "accumulate";
+  using Written = Span<T>;
+  std::size_t size;
+  F f;
+};
+
+// Before the shuffle: combines what it can, and tags each pair with its key's hash.
+template <class K, class V, class F>
+struct Combine {
+  static constexpr const char* kName = "combine";
+  using Written = std::pair<K, V>;
+  F f;
+};
+
+// After the shuffle: one pair for each key of a bucket.
+template <class K, class V, class F>
+struct Merge {
+  static constexpr const char* kName = "merge";
+  using Written = std::pair<K, V>;
+  F f;
+};
+
+// hmrc writes a CUDA kernel for each instantiation whose lambdas are all marked.
+template <class Source, class Steps, class Sink>
+struct Stage {
+  Steps steps;
+  Sink sink;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,100 @@
+// A callable as an operator holds it: cheap to copy, and aware of its line in the user's source.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <hmr/core/wire.hpp>
+#include <hmr/cpu/arena.hpp>
+#include <hmr/cpu/lift.hpp>
+#include <hmr/runtime/support.hpp>
+
+namespace hmr::detail {
+
+// A value whose views point at copies that it owns.
+template <class T>
+struct Kept {
+  explicit Kept(T original) : value(std::move(original)) { keep_views(value, arena); }
+  Arena arena;
+  T value;
+};
+
+template <class F>
+struct BoundTraits {
+  using Callable = F;
+  static constexpr bool kHasViews = false;  // a plain lambda's captures are its own business
+};
+
+template <IsLifted F>
+struct BoundTraits<F> : F::LiftedSite {
+  using Callable = SnapshotOf<F>;
+  static constexpr bool kHasViews = detail::kHasViews<Callable>;
+};
+
+template <class F>
+class Bound : public BoundTraits<F> {
+  using Callable = typename BoundTraits<F>::Callable;
+
+ public:
+  Bound(F f, SourceLine call) : line_(line_of(f, call)), held_(hold(std::move(f))) {}
+
+  template <class... Arguments>
+  decltype(auto) operator()(Arguments&&... arguments) const {
+    try {
+      return callable()(std::forward<Arguments>(arguments)...);
+    } catch (...) {
+      rethrow_from(line_);
+    }
+  }
+
+  void digest(WireDigest& out) const {
+    if constexpr (IsLifted<F>) write_wire(out, callable());
+  }
+
+ private:
+  // Small captures lie in the stage itself, where the loop can keep them in registers.
+  static constexpr bool kInline = std::is_trivially_copy_constructible_v<Callable> &&
+                                  sizeof(Callable) <= 256 && !BoundTraits<F>::kHasViews;
+  using Held = std::conditional_t<kInline, Callable, std::shared_ptr<const Callable>>;
+
+  static SourceLine line_of([[maybe_unused]] const F& f, [[maybe_unused]] SourceLine call) {
+    if constexpr (IsLifted<F>) {
+      return f.line;
+    } else {
+      return call;
+    }
+  }
+
+  static Callable callable_of(F f) {
+    if constexpr (IsLifted<F>) {
+      return Callable(f.read_captures());
+    } else {
+      return f;
+    }
+  }
+
+  static Held hold(F f) {
+    if constexpr (kInline) {
+      return callable_of(std::move(f));
+    } else if constexpr (BoundTraits<F>::kHasViews) {
+      const auto kept = std::make_shared<const Kept<Callable>>(Callable(f.read_captures()));
+      return Held(kept, &kept->value);
+    } else {
+      return std::make_shared<const Callable>(callable_of(std::move(f)));
+    }
+  }
+
+  [[nodiscard]] const Callable& callable() const {
+    if constexpr (kInline) {
+      return held_;
+    } else {
+      return *held_;
+    }
+  }
+
+  SourceLine line_;
+  Held held_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,88 @@
+// The two sinks of reduce_by_key, before and after the shuffle.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <hmr/cpu/sinks.hpp>
+#include <hmr/cpu/table.hpp>
+
+namespace hmr::detail {
+
+// Once the table has outgrown the cache, records wait in a short queue while their slots are
+// fetched. Each hash is multiplied by Scramble first.
+template <class K, class V, class F, std::uint64_t Scramble>
+class TableConsumer {
+ public:
+  static constexpr std::size_t kLanes = 1;
+
+  class State {
+   public:
+    template <class Sink>
+    State(const Sink& /*sink*/, std::size_t memory_limit) : table_(memory_limit) {}
+    template <class Sink>
+    void flush(const Sink& /*sink*/, Output& out) {
+      table_.flush(out);
+    }
+
+   private:
+    friend TableConsumer;
+    Table<K, V> table_;
+  };
+
+  template <class Sink>
+  TableConsumer(const Sink& sink, Task& task)
+      : f_(sink.f), table_(static_cast<State*>(task.state)->table_), out_(*task.output) {}
+
+  void take(const std::pair<K, V>& record, Position /*position*/) {
+    const TableKey<K> key(record.first);
+    const std::uint64_t hash = key.hash() * Scramble | 1;
+    if constexpr (kMayQueue) {
+      if (table_.bytes() > kCacheBytes && key.stands_alone()) {
+        table_.prefetch(hash);
+        queue_[queued_] = {hash, key, record.second};
+        if (++queued_ == queue_.size()) finish();
+        return;
+      }
+    }
+    table_.add(hash, key, record.second, f_, out_);
+  }
+
+  void finish() {
+    if constexpr (kMayQueue) {
+      for (std::size_t i = 0; i < queued_; ++i) {
+        table_.add(queue_[i].hash, queue_[i].key, queue_[i].value, f_, out_);
+      }
+      queued_ = 0;
+    }
+  }
+
+ private:
+  using Entry = typename Table<K, V>::Entry;
+  static constexpr std::size_t kCacheBytes = std::size_t{512} << 10;  // a core's own
+  // A record with a view cannot wait: its bytes may be gone when `emit` returns.
+  static constexpr bool kMayQueue = TableKey<K>::kMayStandAlone && !kHasViews<V> &&
+                                    !contents_of<V>().containers && sizeof(Entry) <= 128 &&
+                                    std::is_default_constructible_v<V>;
+
+  const F& f_;
+  Table<K, V>& table_;
+  Output& out_;
+  std::size_t queued_ = 0;
+  std::array<Entry, kMayQueue ? 64 : 0> queue_;
+};
+
+template <class K, class V, class F>
+class Consumer<Combine<K, V, F>> : public TableConsumer<K, V, F, 1> {
+  using TableConsumer<K, V, F, 1>::TableConsumer;
+};
+
+// Rows arrive in the combiner's slot order. Unscrambled, they would pile up at one end of the table.
+template <class K, class V, class F>
+class Consumer<Merge<K, V, F>> : public TableConsumer<K, V, F, kHashFactor> {
+  using TableConsumer<K, V, F, kHashFactor>::TableConsumer;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,126 @@
+// Turns a Stage into the table that the runtime calls: one loop, compiled once per CPU variant.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+#include <hmr/abi/kernel.hpp>
+#include <hmr/core/stage_key.hpp>
+#include <hmr/cpu/bound.hpp>
+#include <hmr/cpu/combine.hpp>
+#include <hmr/cpu/scan.hpp>
+#include <hmr/cpu/sinks.hpp>
+#include <hmr/runtime/plan.hpp>
+
+// All that the loop calls is inlined into it, and so compiled for its instruction set. Separate
+// -march files would let the linker hand AVX code to the baseline.
+#define HMR_VARIANT(instructions) __attribute__((flatten, target(instructions)))
+
+namespace hmr::detail {
+
+// Whether every lambda in a stage, or in a part of one, was lifted.
+template <class T>
+inline constexpr bool kAllLifted = true;
+template <template <class...> class Part, class... Arguments>
+inline constexpr bool kAllLifted<Part<Arguments...>> = (kAllLifted<Arguments> && ...);
+template <class F>
+inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
+
+template <class Part>
+void digest_part(WireDigest& out, const Part& part) {
+  if constexpr (requires { part.before; }) digest_part(out, part.before);
+  if constexpr (requires { part.f.digest(out); }) part.f.digest(out);
+  if constexpr (requires { part.identity; }) write_wire(out, part.identity);
+  if constexpr (requires { part.size; }) write_wire(out, part.size);
+}
+
+template <class Source, class Steps, class Sink>
+struct CpuStage {
+  using Described = Stage<Source, Steps, Sink>;
+
+  static void run(const void* described, Task& task) {
+    const auto& stage = *static_cast<const Described*>(described);
+    Consumer<Sink> consumer(stage.sink, task);
+    scan<Consumer<Sink>::kLanes>(
+        Source(), task, [&](const auto& record, std::uint64_t in_input, std::size_t lane) {
+          stage.steps.push(record, [&](const auto& out) { consumer.take(out, {in_input, lane}); });
+        });
+    consumer.finish();
+  }
+
+  __attribute__((flatten)) static void run_baseline(const void* stage, Task& task) {
+    run(stage, task);
+  }
+#ifdef __x86_64__
+  HMR_VARIANT("avx2,fma,bmi,bmi2,popcnt") static void run_avx2(const void* stage, Task& task) {
+    run(stage, task);
+  }
+  HMR_VARIANT("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi,bmi2,popcnt")
+  static void run_avx512(const void* stage, Task& task) { run(stage, task); }
+#endif
+
+  static std::uint64_t digest(const void* described) {
+    const auto& stage = *static_cast<const Described*>(described);
+    WireDigest out;
+    digest_part(out, stage.steps);
+    digest_part(out, stage.sink);
+    return out.value();
+  }
+
+  // A plain lambda may call anything, which is too much to inline, let alone three times.
+  static constexpr Kernel plain() {
+    Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}};
+    if constexpr (requires { typename Consumer<Sink>::State; }) {
+      using State = typename Consumer<Sink>::State;
+      kernel.open = [](const void* stage, std::size_t memory_limit) -> void* {
+        return new State(static_cast<const Described*>(stage)->sink, memory_limit);
+      };
+      kernel.flush = [](const void* stage, Task& task) {
+        static_cast<State*>(task.state)
+            ->flush(static_cast<const Described*>(stage)->sink, *task.output);
+      };
+      kernel.close = [](void* state) { delete static_cast<State*>(state); };
+    }
+    return kernel;
+  }
+
+  static constexpr Kernel lifted() {
+    Kernel kernel = plain();
+    kernel.device_key = StageKey<Described>::value;
+    kernel.run[0] = run_baseline;
+#ifdef __x86_64__
+    // A merge waits for memory, and would gain nothing for the time it takes to compile.
+    if constexpr (!kIsA<Sink, Merge>) kernel.run = {run_baseline, run_avx2, run_avx512};
+#endif
+    return kernel;
+  }
+};
+
+template <class Source, class Steps, class Sink>
+Step make_step(Steps steps, Sink sink, SourceLine line) {
+  using Cpu = CpuStage<Source, Steps, Sink>;
+  using Described = typename Cpu::Described;
+  static constexpr Kernel kKernel = [] {
+    if constexpr (kAllLifted<Described>) {
+      return Cpu::lifted();
+    } else {
+      return Cpu::plain();
+    }
+  }();
+  return {&kKernel, std::make_shared<const Described>(Described{std::move(steps), std::move(sink)}),
+          line};
+}
+
+// Marks a pass over the few partial results of an action, which needs no variants and no kernel.
+struct Partials : NoSteps {};
+template <>
+inline constexpr bool kAllLifted<Partials> = false;
+
+template <class T, class Sink>
+Step make_final_step(Sink sink, SourceLine line) {
+  return make_step<BatchSource<T>>(Partials(), std::move(sink), line);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,125 @@
+// The aggregation table: open addressing with linear probing, one value per key. The top bits of a
+// hash choose the slot; the runtime takes the shuffle bucket from the bottom ones. One per worker.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include <hmr/core/stage.hpp>
+#include <hmr/cpu/arena.hpp>
+#include <hmr/cpu/table_key.hpp>
+#include <hmr/cpu/write_row.hpp>
+#include <hmr/runtime/support.hpp>
+
+namespace hmr::detail {
+
+template <class K, class V>
+class Table {
+ public:
+  struct Entry {
+    std::uint64_t hash;  // odd, so that zeroed memory is an empty slot
+    TableKey<K> key;
+    V value;
+  };
+
+  // Past `memory_limit` the table empties itself into the output instead of growing.
+  explicit Table(std::size_t memory_limit) : memory_limit_(memory_limit) { allocate(kFirstBits); }
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  ~Table() {
+    if constexpr (!std::is_trivially_destructible_v<Entry>) drain([](Entry& /*entry*/) {});
+    free_zeroed(slots_, bytes());
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
+  void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + (hash >> shift_), 1); }
+
+  template <class F>
+  void add(std::uint64_t hash, const TableKey<K>& key, const V& value, const F& f, Output& out) {
+    for (std::size_t index = hash >> shift_;; index = (index + 1) & mask_) {
+      Entry& slot = slots_[index];
+      if (slot.hash == hash && slot.key == key) [[likely]] {
+        slot.value = reduce_into(f, slot.value, value);
+        if constexpr (kHasViews<V>) keep_value(slot, out);
+        return;
+      }
+      if (slot.hash == 0) return insert(slot, hash, key, value, out);
+    }
+  }
+
+  // Writes every pair, tagged with its hash, and leaves the table empty.
+  __attribute__((noinline)) void flush(Output& out) {
+    drain([&](Entry& entry) { write_row(out, entry.hash, entry.key.get(), entry.value); });
+    size_ = 0;
+    arena_ = Arena();
+  }
+
+ private:
+  static constexpr unsigned kFirstBits = 8;
+  // A table that fits the cache is kept sparse, where a probe seldom has a second step to mispredict.
+  static constexpr std::size_t kSparseBytes = std::size_t{128} << 10;
+
+  // By value, so that the caller's copies can stay in registers.
+  __attribute__((noinline)) void insert(Entry& slot, std::uint64_t hash, TableKey<K> key, V value,
+                                        Output& out) {
+    key.keep(arena_);
+    keep_views(value, arena_);
+    new (&slot) Entry{hash, std::move(key), std::move(value)};
+    if (++size_ < most_entries_ && arena_.bytes() <= memory_limit_) return;
+    if (2 * bytes() + arena_.bytes() > memory_limit_) return flush(out);
+    grow();
+  }
+
+  __attribute__((noinline)) void keep_value(Entry& slot, Output& out) {
+    keep_views(slot.value, arena_);
+    if (arena_.bytes() > memory_limit_) flush(out);
+  }
+
+  void allocate(unsigned bits) {
+    const std::size_t capacity = std::size_t{1} << bits;
+    slots_ = static_cast<Entry*>(allocate_zeroed(capacity * sizeof(Entry)));
+    mask_ = capacity - 1;
+    shift_ = 64 - bits;
+    most_entries_ = bytes() < kSparseBytes ? capacity / 8 : capacity / 3 * 2;
+  }
+
+  HMR_COLD void grow() {
+    Entry* const old = slots_;
+    const std::size_t old_capacity = mask_ + 1;
+    allocate(64 - shift_ + 1);
+    drain(old, old_capacity, [&](Entry& entry) {
+      std::size_t index = entry.hash >> shift_;
+      while (slots_[index].hash != 0) index = (index + 1) & mask_;
+      new (slots_ + index) Entry(std::move(entry));
+    });
+    free_zeroed(old, old_capacity * sizeof(Entry));
+  }
+
+  template <class Visit>
+  void drain(const Visit& visit) {
+    drain(slots_, mask_ + 1, visit);
+  }
+
+  template <class Visit>
+  static void drain(Entry* slots, std::size_t capacity, const Visit& visit) {
+    for (Entry* slot = slots; slot != slots + capacity; ++slot) {
+      if (slot->hash == 0) continue;
+      visit(*slot);
+      std::destroy_at(slot);
+      new (slot) std::uint64_t(0);
+    }
+  }
+
+  Entry* slots_ = nullptr;
+  std::size_t mask_ = 0;
+  unsigned shift_ = 0;
+  std::size_t size_ = 0;
+  std::size_t most_entries_ = 0;
+  std::size_t memory_limit_;
+  Arena arena_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,79 @@
+// The form in which the aggregation table holds a key. A TableKey is made from a record's key and
+// may point into it; `keep` cuts that tie.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <hmr/core/compare.hpp>
+#include <hmr/core/hash.hpp>
+#include <hmr/cpu/arena.hpp>
+
+namespace hmr::detail {
+
+// hmrc looks for the instantiations of this template, to check K against its own ==.
+template <class K>
+class TableKey {
+ public:
+  static constexpr bool kMayStandAlone = !kHasViews<K> && !contents_of<K>().containers;
+
+  TableKey() : key_(blank<K>()) {}
+  explicit TableKey(const K& key) : key_(key) {}
+
+  [[nodiscard]] std::uint64_t hash() const { return hash_key(key_); }
+  [[nodiscard]] bool stands_alone() const { return kMayStandAlone; }
+  [[nodiscard]] const K& get() const { return key_; }
+  void keep(Arena& arena) { keep_views(key_, arena); }
+  bool operator==(const TableKey& other) const { return equal_keys(key_, other.key_); }
+
+ private:
+  K key_;
+};
+
+// Short text lies in the table itself, so that comparing it touches no other memory.
+template <Textual K>
+class TableKey<K> {
+ public:
+  static constexpr bool kMayStandAlone = true;
+
+  TableKey() = default;
+  explicit TableKey(const K& key)
+      : words_(key.size() <= kShortText ? pack_short_text(key.data(), key.size())
+                                        : pointing_at(key.data(), key.size())) {}
+
+  [[nodiscard]] std::uint64_t hash() const {
+    return stands_alone() ? mix(kHashSeed, words_) : hash_of_long(long_text());
+  }
+  [[nodiscard]] bool stands_alone() const { return (words_.high & kLong) == 0; }
+  [[nodiscard]] Str get() const {
+    if (!stands_alone()) return long_text();
+    return {reinterpret_cast<const char*>(&words_), words_.high >> 56};
+  }
+
+  void keep(Arena& arena) {
+    if (stands_alone()) return;
+    const Str text = long_text();
+    words_ = pointing_at(arena.copy(text.data(), text.size(), 1), text.size());
+  }
+
+  bool operator==(const TableKey& other) const {
+    if (words_.high != other.words_.high) return false;
+    return words_.low == other.words_.low || (!stands_alone() && long_text() == other.long_text());
+  }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+  static constexpr std::uint64_t kLong = std::uint64_t{1} << 63;
+
+  static WordPair pointing_at(const void* data, std::size_t size) {
+    return {reinterpret_cast<std::uintptr_t>(data), size | kLong};
+  }
+  __attribute__((noinline)) static std::uint64_t hash_of_long(Str text) { return hash_key(text); }
+  [[nodiscard]] Str long_text() const {
+    return {std::bit_cast<const char*>(words_.low), words_.high & ~kLong};
+  }
+
+  WordPair words_{0, 0};
+};
+
+}  // namespace hmr::detail

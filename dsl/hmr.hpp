@@ -1,0 +1,18 @@
+// All of HMR's public interface.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include <hmr/api/collected.hpp>
+#include <hmr/api/context.hpp>
+#include <hmr/api/dataset.hpp>
+#include <hmr/core/parse.hpp>
+#include <hmr/core/pieces.hpp>
+#include <hmr/core/point_set.hpp>
+#include <hmr/core/portable.hpp>
+#include <hmr/core/span.hpp>
+#include <hmr/core/str.hpp>
+#include <hmr/core/text.hpp>
+#include <hmr/runtime/command_line.hpp>
+#include <hmr/runtime/config.hpp>
+#include <hmr/runtime/error.hpp>
+// IWYU pragma: end_exports

@@ -1,0 +1,40 @@
+# One object library per module, so that each sees only the third-party code that it needs.
+add_library(hmr_runtime STATIC)
+add_library(HMR::runtime ALIAS hmr_runtime)
+set_target_properties(hmr_runtime PROPERTIES OUTPUT_NAME hmr)
+target_link_libraries(hmr_runtime PUBLIC hmr_headers)
+
+function(hmr_runtime_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  add_library(hmr_${name} OBJECT ${arg_SOURCES})
+  set_target_properties(hmr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(hmr_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(hmr_${name} PRIVATE hmr_headers hmr_warnings fmt::fmt ${arg_USES})
+  target_link_libraries(hmr_runtime PRIVATE hmr_${name} fmt::fmt ${arg_USES})
+endfunction()
+
+hmr_runtime_module(base
+  SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp zeroed_memory.cpp
+  USES PkgConfig::hwloc)
+hmr_runtime_module(sched SOURCES job_tracker.cpp task_tracker.cpp)
+hmr_runtime_module(data
+  SOURCES batch.cpp batch_builder.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
+hmr_runtime_module(net
+  SOURCES channel.cpp collectives.cpp local_transport.cpp mpi_transport.cpp
+  USES MPI::MPI_C)
+target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+hmr_runtime_module(store
+  SOURCES file.cpp input_file.cpp npy.cpp output_file.cpp source.cpp stored.cpp table_fields.cpp
+          table_source.cpp text_file.cpp text_table.cpp)
+hmr_runtime_module(plan SOURCES fingerprint.cpp node.cpp)
+hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
+hmr_runtime_module(shuffle SOURCES exchange.cpp)
+hmr_runtime_module(engine
+  SOURCES actions.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp local_cluster.cpp
+          local_records.cpp phase.cpp pipeline.cpp process.cpp reduce_by_key.cpp sample_sort.cpp
+          stats.cpp step_runner.cpp
+  USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+# These run once per process, and are slow to optimize.
+set_source_files_properties(engine/command_line.cpp engine/stats.cpp PROPERTIES COMPILE_OPTIONS -O0)

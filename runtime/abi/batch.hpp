@@ -1,0 +1,62 @@
+// A batch of records as generated code reads and writes it: plain data, one entry per column.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hmr::detail {
+
+enum class ElementKind : std::uint8_t { kSigned, kUnsigned, kFloat, kBool, kChar, kOpaque };
+
+struct ColumnType {
+  static constexpr std::uint32_t kVariable = UINT32_MAX;
+
+  ElementKind kind;
+  std::uint8_t element_bytes;
+  std::uint32_t elements;     // per row, or kVariable
+  std::uint32_t guarded = 0;  // for the flag of an optional: the columns that hold its value
+
+  [[nodiscard]] constexpr bool is_variable() const { return elements == kVariable; }
+  [[nodiscard]] constexpr std::size_t row_bytes() const {
+    return std::size_t{element_bytes} * elements;
+  }
+};
+
+// Points at static storage.
+struct Schema {
+  const ColumnType* columns = nullptr;
+  std::size_t size = 0;
+};
+
+// In a variable column, row i is the bytes from offsets[i] up to offsets[i + 1].
+struct ColumnView {
+  const std::byte* values;
+  const std::uint64_t* offsets;
+};
+
+// A tag is a word beside a row that untyped code acts on: its key's hash, or where it came from.
+struct BatchView {
+  std::size_t rows;
+  const ColumnView* columns;
+  const std::uint64_t* tags;  // may be null
+};
+
+struct OutputColumn {
+  std::byte* values;
+  std::uint64_t* offsets;
+  std::size_t capacity;  // bytes, in a variable column
+};
+
+// The batch that a kernel is filling. The runtime owns the memory.
+struct Output {
+  std::size_t rows;
+  std::size_t capacity;
+  OutputColumn* columns;
+  std::uint64_t* tags;  // null if nobody wants them
+  // Takes the rows away and leaves the output empty.
+  void (*seal)(Output&);
+  // Makes a variable column hold at least `bytes`.
+  void (*reserve)(Output&, std::size_t column, std::size_t bytes);
+};
+
+}  // namespace hmr::detail

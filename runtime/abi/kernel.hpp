@@ -1,0 +1,77 @@
+// The table through which the runtime calls a fused stage, once per input and never per record.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <hmr/abi/batch.hpp>
+
+namespace hmr::detail {
+
+// As a default argument, `SourceLine::here()` is the caller's line.
+struct SourceLine {
+  const char* file = "";
+  int line = 0;
+
+  static constexpr SourceLine here(const char* file = __builtin_FILE(),
+                                   int line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+// Text is followed by this many readable bytes, so that a scan needs no scalar tail.
+inline constexpr std::size_t kTextPadding = 64;
+
+struct RangeInput {
+  std::int64_t first;
+  std::size_t count;
+};
+
+// Whole lines, each ended by `newline`.
+struct TextInput {
+  const char* data;
+  std::size_t size;
+  char newline;
+};
+
+// A kernel reads the one member that its source is for.
+struct Input {
+  RangeInput range;
+  TextInput text;
+  BatchView batch;
+};
+
+struct Task {
+  Input input;
+  Output* output;
+  void* state;              // what `Kernel::open` made for this worker
+  std::uint64_t failed_at;  // if the kernel throws: the row, or the line's offset in the text
+};
+
+inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
+
+struct Kernel {
+  const char* name;
+  Schema output;
+  // A stage that has a plain lambda has only the first, the baseline.
+  std::array<void (*)(const void* stage, Task&), kCpuVariants> run;
+  // All null, unless the stage gathers results from one task to the next.
+  void* (*open)(const void* stage, std::size_t memory_limit);
+  void (*flush)(const void* stage, Task&);
+  void (*close)(void* state);
+  // A hash of what the stage captured, which must be the same on all ranks.
+  std::uint64_t (*digest)(const void* stage);
+  // Names the stage's DeviceKernel; null if the stage can have none.
+  std::uint64_t (*device_key)();
+};
+
+// How to order the rows of one schema.
+struct Ordering {
+  // Writes a word per row. Where two words differ, the rows are ordered as the words are.
+  void (*prefixes)(const BatchView&, std::uint64_t* out);
+  // Negative, zero or positive; null if equal prefixes mean equal keys.
+  int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
+};
+
+}  // namespace hmr::detail

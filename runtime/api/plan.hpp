@@ -1,0 +1,62 @@
+// The untyped calls behind the DSL: the first group builds a plan, the second runs one.
+// Only the thread that made the engine may call them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <hmr/abi/kernel.hpp>
+
+namespace hmr::detail {
+
+class Engine;
+struct Node;
+using EnginePtr = std::shared_ptr<Engine>;
+using NodePtr = std::shared_ptr<Node>;
+
+// A fused stage with what it captured.
+struct Step {
+  const Kernel* kernel = nullptr;
+  std::shared_ptr<const void> stage;
+  SourceLine line;
+};
+
+// Records in the caller's memory. They are copied before the call returns.
+struct LocalRecords {
+  Schema schema;
+  const void* container;
+  std::size_t size;
+  void (*write)(const void* container, std::size_t begin, std::size_t end, Output&);
+};
+
+NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end);
+NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths);
+NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row);
+NodePtr replicated_node(const EnginePtr& engine, LocalRecords records, std::uint64_t digest);
+NodePtr local_node(const EnginePtr& engine, LocalRecords records);
+NodePtr map_node(NodePtr input, Step step);
+NodePtr reduce_by_key_node(NodePtr input, Step combine, Step merge);
+NodePtr sort_node(NodePtr input, const Ordering& ordering);
+NodePtr cache_node(NodePtr input);
+
+// An action's result, the same on every rank.
+struct Rows {
+  std::vector<BatchView> batches;
+  std::shared_ptr<const void> owner;
+};
+
+enum class TextFormat : std::uint8_t { kLines, kTsv };
+inline constexpr std::uint64_t kAllRows = UINT64_MAX;
+
+// The first `limit` rows.
+Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line);
+// What `merge` makes of all of `partials`, taken in order. It runs once, on rank 0.
+Rows fold(const NodePtr& partials, const Step& merge, SourceLine line);
+void write_text(const NodePtr& node, const std::string& path, TextFormat format, SourceLine line);
+// Keeps `rows` alive for as long as the engine of `node`.
+void retain(const NodePtr& node, const Rows& rows);
+
+}  // namespace hmr::detail

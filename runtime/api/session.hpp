@@ -1,0 +1,28 @@
+// Starting and ending an engine: one rank's part in a job.
+#pragma once
+
+#include <cstddef>
+
+#include <hmr/runtime/config.hpp>
+#include <hmr/runtime/plan.hpp>
+
+namespace hmr::detail {
+
+// Sizes that users do not set. Tests shrink them to reach the rare paths with little data.
+struct Tuning {
+  std::size_t frame_bytes = std::size_t{256} << 10;    // where TCP reaches its peak rate
+  std::size_t credits = 8;                             // frames in flight to one peer
+  std::size_t backlog_bytes = std::size_t{32} << 20;   // unsent data at which the map pauses
+  std::size_t batch_bytes = std::size_t{1} << 20;      // stays in cache between two kernels
+  std::size_t combiner_bytes = std::size_t{64} << 20;  // per worker; holds a language's words
+};
+
+// Joins the other ranks if a launcher started this process. Collective.
+EnginePtr start_engine(const Config& config, const Tuning& tuning = {});
+// Writes the summary, if one was asked for.
+void finish_engine(Engine& engine) noexcept;
+
+int rank_of(const Engine& engine);
+int size_of(const Engine& engine);
+
+}  // namespace hmr::detail

@@ -1,0 +1,20 @@
+// The rare, out-of-line paths of the per-record loops. Any thread may call them.
+#pragma once
+
+#include <cstddef>
+#include <typeinfo>
+
+#include <hmr/abi/kernel.hpp>
+
+namespace hmr::detail {
+
+[[noreturn]] void throw_failure(const char* why, std::size_t size);
+// Call in a handler: notes that the exception left `lambda`, unless it left another one first.
+[[noreturn]] void rethrow_from(SourceLine lambda);
+[[noreturn]] void throw_undescribed_record(const std::type_info& type);
+
+// Zeroed and aligned to a cache line; on huge pages if it is large.
+void* allocate_zeroed(std::size_t bytes);
+void free_zeroed(void* memory, std::size_t bytes) noexcept;
+
+}  // namespace hmr::detail

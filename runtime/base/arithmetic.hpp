@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace hmr::detail {
+
+constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t part) {
+  return total / part + (total % part != 0 ? 1 : 0);
+}
+
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+// Where share `index` starts, when `total` is cut into `shares` that differ by at most one.
+constexpr std::uint64_t share_start(std::uint64_t total, std::uint64_t shares,
+                                    std::uint64_t index) {
+  const std::uint64_t larger = total % shares;
+  return total / shares * index + (index < larger ? index : larger);
+}
+
+}  // namespace hmr::detail

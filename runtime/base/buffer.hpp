@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+namespace hmr::detail {
+
+// Bytes that start on a cache line. Copies and slices share them.
+class Buffer {
+ public:
+  static constexpr std::size_t kAlignment = 64;
+
+  Buffer() = default;
+  explicit Buffer(std::size_t size);  // not initialized
+  static Buffer copy_of(std::string_view bytes);
+
+  [[nodiscard]] std::byte* data() const { return bytes_.get(); }
+  [[nodiscard]] char* chars() const { return reinterpret_cast<char*>(data()); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::string_view text() const { return {chars(), size_}; }
+  [[nodiscard]] Buffer slice(std::size_t offset, std::size_t size) const;
+
+  // Makes the buffer at least `size` bytes long, keeping its first `kept`.
+  void grow(std::size_t size, std::size_t kept = 0);
+
+ private:
+  std::shared_ptr<std::byte> bytes_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,107 @@
+#include "base/fault.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <system_error>
+#include <utility>
+
+#include <hmr/runtime/support.hpp>
+
+namespace hmr::detail {
+namespace {
+
+// From hmr::fail, or from a check in the DSL's vocabulary.
+class Failure : public Error {
+  using Error::Error;
+};
+
+// Any exception that left a lambda.
+class LambdaError : public Error {
+ public:
+  LambdaError(const std::string& what, SourceLine line, bool is_failure)
+      : Error(what), line(line), is_failure(is_failure) {}
+
+  SourceLine line;
+  bool is_failure;
+};
+
+void print(std::string_view severity, std::string_view message) {
+  const std::string line =
+      fmt::format("{}: {}: {}\n", program_invocation_short_name, severity, message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace
+
+void throw_failure(const char* why, std::size_t size) { throw Failure({why, size}); }
+
+void rethrow_from(SourceLine lambda) {
+  try {
+    throw;
+  } catch (const LambdaError&) {
+    throw;
+  } catch (const Failure& failure) {
+    throw LambdaError(failure.what(), lambda, true);
+  } catch (...) {
+    throw LambdaError(current_fault().what, lambda, false);
+  }
+}
+
+void throw_undescribed_record(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+  throw Error(fmt::format("the fields of {} are unknown: compile this program with hmrc",
+                          name ? name.get() : type.name()));
+}
+
+Fault current_fault(const std::string& place) {
+  try {
+    throw;
+  } catch (const LambdaError& error) {
+    const std::string lambda = "in the lambda at " + to_string(error.line);
+    if (!error.is_failure) {
+      return {error.what(), place.empty() ? lambda : fmt::format("{}, on {}", lambda, place)};
+    }
+    return {fmt::format("{}{}{} ({})", place, place.empty() ? "" : ": ", error.what(), lambda), {}};
+  } catch (const Error& error) {
+    return {error.what(), error.where()};
+  } catch (const std::bad_alloc&) {
+    return {"out of memory", {}};
+  } catch (const std::exception& error) {
+    return {error.what(), {}};
+  } catch (...) {
+    return {"an exception that is not a std::exception", {}};
+  }
+}
+
+void throw_system_error(std::string_view doing, std::string_view path) {
+  const int code = errno;
+  throw Error(fmt::format("{} {}: {}", doing, path, std::generic_category().message(code)));
+}
+
+std::string to_string(SourceLine line) { return fmt::format("{}:{}", line.file, line.line); }
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t kShown = 60;
+  std::string shown = "'";
+  for (const char c : text.substr(0, kShown)) {
+    const auto byte = static_cast<unsigned char>(c);
+    shown += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return shown + (text.size() > kShown ? "...'" : "'");
+}
+
+std::string describe(const Error& error) {
+  return *error.where() == '\0' ? error.what() : fmt::format("{} ({})", error.what(), error.where());
+}
+
+void print_error(std::string_view message) { print("error", message); }
+void print_warning(std::string_view message) { print("warning", message); }
+
+}  // namespace hmr::detail

@@ -1,0 +1,40 @@
+// How failures are described, sent between ranks and shown.
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include <hmr/abi/kernel.hpp>
+#include <hmr/runtime/error.hpp>
+
+namespace hmr::detail {
+
+// An exception as a value that can travel.
+struct Fault {
+  std::string what;
+  std::string where;
+
+  auto fields() { return std::tie(what, where); }
+  [[noreturn]] void raise() const { throw Error(what, where); }
+};
+
+// Call in a handler. `place` is where the record at hand lies in its file, if that is known.
+Fault current_fault(const std::string& place = {});
+
+// "<doing> <path>: <what errno says>"
+[[noreturn]] void throw_system_error(std::string_view doing, std::string_view path);
+
+std::string to_string(SourceLine line);
+// Input shown in a message: in quotes, cut short, and with control characters escaped.
+std::string quoted(std::string_view text);
+
+// what() and where() together.
+std::string describe(const Error& error);
+
+// "<program>: error: <message>" on standard error.
+void print_error(std::string_view message);
+void print_warning(std::string_view message);
+
+}  // namespace hmr::detail

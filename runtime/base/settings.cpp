@@ -1,0 +1,157 @@
+#include "base/settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+
+#include "base/fault.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kSettings{"HMR_CPU_VARIANT"sv, "HMR_DEVICES"sv, "HMR_SPLIT_BYTES"sv,
+                               "HMR_STATS"sv, "HMR_THREADS"sv};
+// Someone who sets one of these counts on it, and must hear that it does nothing.
+constexpr std::array kReserved{"HMR_CHECKPOINT_DIR"sv, "HMR_EXPLAIN"sv,      "HMR_MEMORY"sv,
+                               "HMR_REPORT"sv,         "HMR_REPRODUCIBLE"sv, "HMR_SPILL_DIR"sv,
+                               "HMR_TRACE"sv};
+// In the order of their enums.
+constexpr std::array kDevices{"auto"sv, "cpu"sv, "gpu"sv, "hybrid"sv};
+constexpr std::array kVariants{"baseline"sv, "avx2"sv, "avx512"sv};
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return upper;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::optional<int> parse_threads(std::string_view text) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc{} || end != text.end() || count < 1 || count > kMostThreads) return {};
+  return count;
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc{} || count == 0) return {};
+  if (end == text.end()) return count;
+  const std::size_t power = "KMGT"sv.find(upper_case({end, text.end()}));
+  if (end + 1 != text.end() || power == std::string_view::npos) return {};
+  const std::size_t shift = 10 * (power + 1);
+  return count > SIZE_MAX >> shift ? std::nullopt : std::optional(count << shift);
+}
+
+class Resolver {
+ public:
+  explicit Resolver(const Environment& environment) : environment_(environment) {}
+
+  // A field that is set goes through the parser too, so that both ways share one rule.
+  template <class T, class Parse>
+  void resolve(std::optional<T>& field, std::string_view name, std::string_view valid,
+               const Parse& parse) const {
+    if constexpr (std::is_integral_v<T>) {
+      if (field && !parse(std::to_string(*field))) {
+        throw Error(fmt::format("Config: {} is not valid for {}: give {}", *field, name, valid));
+      }
+    }
+    const auto variable = environment_.find(name);
+    if (field || variable == environment_.end() || variable->second.empty()) return;
+    field = parse(variable->second);
+    if (!field) {
+      throw Error(fmt::format("{}={} is not valid: give {}", name, quoted(variable->second), valid));
+    }
+  }
+
+  template <class Enum, std::size_t N>
+  void resolve(std::optional<Enum>& field, std::string_view name,
+               const std::array<std::string_view, N>& choices) const {
+    resolve(field, name, fmt::format("one of {}", fmt::join(choices, ", ")),
+            [&](std::string_view text) -> std::optional<Enum> {
+              const auto choice = std::ranges::find(choices, text);
+              if (choice == choices.end()) return {};
+              return static_cast<Enum>(choice - choices.begin());
+            });
+  }
+
+ private:
+  const Environment& environment_;
+};
+
+}  // namespace
+
+Environment read_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos && upper_case(text.substr(0, 3)) == "HMR") {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+Config resolve_settings(Config config, const Environment& environment) {
+  const Resolver resolver(environment);
+  resolver.resolve(config.devices, "HMR_DEVICES", kDevices);
+  resolver.resolve(config.cpu_variant, "HMR_CPU_VARIANT", kVariants);
+  resolver.resolve(config.threads, "HMR_THREADS",
+                   fmt::format("a whole number from 1 to {}", kMostThreads), parse_threads);
+  resolver.resolve(config.split_bytes, "HMR_SPLIT_BYTES",
+                   "a number of bytes from 1 up, such as 4096, 64K or 8M", parse_size);
+  resolver.resolve(config.stats, "HMR_STATS", "a path",
+                   [](std::string_view path) { return std::optional<std::string>(path); });
+  return config;
+}
+
+std::vector<std::string> setting_warnings(const Environment& environment) {
+  std::vector<std::string> warnings;
+  for (const auto& variable : environment) {
+    const std::string& name = variable.first;
+    if (std::ranges::find(kSettings, name) != kSettings.end()) continue;
+    if (std::ranges::find(kReserved, name) != kReserved.end()) {
+      warnings.push_back(name + " has no effect in this version");
+      continue;
+    }
+    const std::string upper = upper_case(name);
+    const auto meant = std::ranges::find_if(kSettings, [&](std::string_view setting) {
+      const std::string_view word = setting.substr(4, 5);  // as in HMR_NUM_THREADS or HMR_SPLIT
+      return edit_distance(upper, setting) <= 2 || upper.find(word) != std::string::npos;
+    });
+    if (meant != kSettings.end()) {
+      warnings.push_back(fmt::format("{} is not a setting; did you mean {}?", name, *meant));
+    }
+  }
+  return warnings;
+}
+
+std::string_view name_of(CpuVariant variant) {
+  return kVariants.at(static_cast<std::size_t>(variant));
+}
+
+}  // namespace hmr::detail

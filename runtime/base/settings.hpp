@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hmr/runtime/config.hpp>
+
+namespace hmr::detail {
+
+inline constexpr int kMostThreads = 1024;
+
+// The variables whose names start with HMR, in any case.
+using Environment = std::map<std::string, std::string, std::less<>>;
+Environment read_environment();
+
+// `config` with its empty fields filled from the environment. Throws on a bad value in either.
+Config resolve_settings(Config config, const Environment& environment);
+
+// A message for each variable that looks like a setting but is none.
+std::vector<std::string> setting_warnings(const Environment& environment);
+
+std::string_view name_of(CpuVariant variant);
+
+}  // namespace hmr::detail

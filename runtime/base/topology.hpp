@@ -1,0 +1,41 @@
+// This host's processors, as hwloc sees them, and a rank's share of them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace hmr::detail {
+
+using Cpus = std::vector<int>;  // the system's numbers, ascending
+
+struct Placement {
+  std::string host;
+  Cpus cpus;                     // the process's affinity mask
+  std::size_t host_cpus = 0;     // how many the process could have been given
+  std::size_t cores = 0;         // in the mask
+  std::vector<Cpus> numa_nodes;  // the mask, cut by NUMA node
+
+  auto fields() { return std::tie(host, cpus, host_cpus, cores, numa_nodes); }
+};
+
+// Read once per process.
+const Placement& this_placement();
+void bind_this_thread(const Cpus& cpus);
+
+// Workers that share a NUMA node. `cpus` is empty if they are not to be bound.
+struct CpuGroup {
+  int threads;
+  Cpus cpus;
+};
+
+// Ranks whose masks overlap divide them, unless `threads` says otherwise.
+std::vector<CpuGroup> cpu_groups(const std::vector<Placement>& ranks, std::size_t rank,
+                                 std::optional<int> threads);
+
+// A rank that is bound to one core of a host on which other cores are left idle.
+std::optional<std::size_t> find_confined_rank(const std::vector<Placement>& ranks);
+
+}  // namespace hmr::detail

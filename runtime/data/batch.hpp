@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hmr/abi/batch.hpp>
+
+#include "base/buffer.hpp"
+
+namespace hmr::detail {
+
+std::uint64_t schema_hash(Schema schema);
+
+// Rows in one pointer-free allocation of aligned columns, so that the same bytes serve in memory
+// and on the network. Copies share them. Only its maker writes to a batch.
+class Batch {
+ public:
+  Batch() = default;
+  // Leaves the content unwritten. `variable_bytes` has an entry for every column; those of fixed
+  // columns are ignored.
+  Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
+        bool tagged);
+  // Throws unless `bytes` is a sound batch of this schema.
+  static Batch decode(Schema schema, Buffer bytes);
+
+  [[nodiscard]] Schema schema() const { return schema_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] const Buffer& bytes() const { return bytes_; }
+  // Valid for as long as this object, even if it is moved.
+  [[nodiscard]] BatchView view() const { return {rows_, columns_.data(), tags_}; }
+
+  [[nodiscard]] std::byte* values(std::size_t column) const {
+    return const_cast<std::byte*>(columns_[column].values);
+  }
+  [[nodiscard]] std::uint64_t* offsets(std::size_t column) const {
+    return const_cast<std::uint64_t*>(columns_[column].offsets);
+  }
+  [[nodiscard]] std::uint64_t* tags() const { return tags_; }
+
+ private:
+  void locate_columns(std::span<const std::uint64_t> variable_bytes, bool tagged);
+
+  Schema schema_;
+  std::size_t rows_ = 0;
+  Buffer bytes_;
+  std::vector<ColumnView> columns_;
+  std::uint64_t* tags_ = nullptr;
+};
+
+inline std::span<const ColumnType> columns_of(Schema schema) {
+  return {schema.columns, schema.size};
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include <hmr/abi/batch.hpp>
+
+#include "base/buffer.hpp"
+#include "data/batch.hpp"
+
+namespace hmr::detail {
+
+using BatchSink = std::function<void(Batch)>;
+
+// The Output that kernels write to. One thread uses it, for batch after batch of any schema, so its
+// memory is allocated once and stays in cache.
+class BatchBuilder : private Output {
+ public:
+  explicit BatchBuilder(std::size_t batch_bytes);
+
+  // `sink` gets each batch as it fills up, and the last one from `finish`.
+  Output& start(Schema schema, bool tagged, BatchSink sink);
+  void finish();
+
+ private:
+  struct Storage {
+    Buffer values;
+    Buffer offsets;
+  };
+
+  void clear();
+  void reserve_bytes(std::size_t column, std::size_t bytes);
+
+  std::size_t batch_bytes_;
+  Schema schema_;
+  BatchSink sink_;
+  std::size_t most_rows_ = 0;
+  std::vector<Storage> storage_;
+  std::vector<OutputColumn> columns_;
+  Buffer tags_;
+};
+
+}  // namespace hmr::detail

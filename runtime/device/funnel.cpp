@@ -1,0 +1,78 @@
+#include "device/funnel.hpp"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_scheduler_observer.h>
+
+#include <utility>
+
+#include "base/settings.hpp"
+
+namespace hmr::detail {
+namespace {
+
+thread_local bool in_task = false;
+
+// TBB keeps a core for the calling thread, but that one only coordinates; and HMR_THREADS may ask
+// for more than there are cores. Threads are still made only as arenas need them.
+void lift_worker_limit() {
+  [[maybe_unused]] static const auto* const for_good =
+      new tbb::global_control(tbb::global_control::max_allowed_parallelism, kMostThreads + 1);
+}
+
+class Binder final : public tbb::task_scheduler_observer {
+ public:
+  Binder(tbb::task_arena& arena, Cpus cpus) : task_scheduler_observer(arena), cpus_(std::move(cpus)) {
+    observe(true);
+  }
+  Binder(const Binder&) = delete;
+  Binder& operator=(const Binder&) = delete;
+  ~Binder() override { observe(false); }
+
+  void on_scheduler_entry(bool /*is_worker*/) override { bind_this_thread(cpus_); }
+  void on_scheduler_exit(bool /*is_worker*/) override { bind_this_thread(this_placement().cpus); }
+
+ private:
+  Cpus cpus_;
+};
+
+}  // namespace
+
+class Funnel::Group {
+ public:
+  explicit Group(const CpuGroup& group) : arena_(group.threads, /*reserved_for_masters=*/0) {
+    if (!group.cpus.empty()) binder_ = std::make_unique<Binder>(arena_, group.cpus);
+  }
+
+  void launch(std::function<void()> work) {
+    arena_.enqueue([work = std::move(work)] {
+      in_task = true;
+      work();
+      in_task = false;
+    });
+  }
+
+ private:
+  tbb::task_arena arena_;
+  std::unique_ptr<Binder> binder_;
+};
+
+Funnel::Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes) {
+  lift_worker_limit();
+  for (const CpuGroup& group : groups) {
+    for (int i = 0; i < group.threads; ++i) {
+      slots_.push_back({slots_.size(), groups_.size(), BatchBuilder(batch_bytes)});
+    }
+    groups_.push_back(std::make_unique<Group>(group));
+  }
+}
+
+Funnel::~Funnel() = default;
+
+void Funnel::launch(const Slot& slot, std::function<void()> work) {
+  groups_[slot.group]->launch(std::move(work));
+}
+
+bool is_worker_thread() { return in_task; }
+
+}  // namespace hmr::detail

@@ -1,0 +1,47 @@
+// The way to the CPU workers. The threads are oneTBB's and live as long as the process; each CPU
+// group is one arena of them. A slot is the right to run one task, with the memory that tasks reuse.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "base/topology.hpp"
+#include "data/batch_builder.hpp"
+
+namespace hmr::detail {
+
+struct alignas(Buffer::kAlignment) Slot {
+  std::size_t index;
+  std::size_t group;
+  BatchBuilder builder;
+  Buffer scratch{};
+};
+
+class Funnel {
+ public:
+  Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes);
+  Funnel(const Funnel&) = delete;
+  Funnel& operator=(const Funnel&) = delete;
+  ~Funnel();
+
+  [[nodiscard]] std::deque<Slot>& slots() { return slots_; }
+  [[nodiscard]] std::size_t groups() const { return groups_.size(); }
+
+  // Returns at once. `work` must not throw, nor wait for the network.
+  void launch(const Slot& slot, std::function<void()> work);
+
+ private:
+  class Group;
+
+  std::vector<std::unique_ptr<Group>> groups_;
+  std::deque<Slot> slots_;
+};
+
+// Whether this thread is running a task.
+bool is_worker_thread();
+
+}  // namespace hmr::detail

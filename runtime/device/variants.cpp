@@ -1,0 +1,45 @@
+#include "device/variants.hpp"
+
+#include <map>
+
+namespace hmr::detail {
+namespace {
+
+std::map<std::uint64_t, DeviceKernel>& device_kernels() {
+  static std::map<std::uint64_t, DeviceKernel> kernels;
+  return kernels;
+}
+
+}  // namespace
+
+// These are the instruction sets that dsl/cpu/kernel.hpp compiles for.
+CpuVariant widest_cpu_variant() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                    __builtin_cpu_supports("popcnt");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  if (avx2) return avx512 ? CpuVariant::kAvx512 : CpuVariant::kAvx2;
+#endif
+  return CpuVariant::kBaseline;
+}
+
+CpuVariant choose_variant(const Kernel& kernel, CpuVariant limit) {
+  auto index = static_cast<std::size_t>(limit);
+  while (kernel.run.at(index) == nullptr) --index;
+  return static_cast<CpuVariant>(index);
+}
+
+void register_device_kernel(const DeviceKernel& kernel) {
+  device_kernels().emplace(kernel.key, kernel);
+}
+
+const DeviceKernel* find_device_kernel(const Kernel& kernel) {
+  if (kernel.device_key == nullptr) return nullptr;
+  const auto found = device_kernels().find(kernel.device_key());
+  return found == device_kernels().end() ? nullptr : &found->second;
+}
+
+}  // namespace hmr::detail

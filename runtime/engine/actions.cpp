@@ -1,0 +1,140 @@
+// The three ways in which records leave a plan: gathered, folded or written.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "data/format_rows.hpp"
+#include "data/select_rows.hpp"
+#include "engine/evaluate.hpp"
+#include "engine/process.hpp"
+#include "engine/step_runner.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr std::uint64_t kRootBucket = 0;
+
+// What every action does around its body. An hmr::Error is known to all ranks; anything else has
+// struck this one alone, and the others cannot be told in an orderly way.
+template <class Body>
+auto act(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
+  Engine& engine = *checked(node).engine;
+  const std::string action = fmt::format("{} ({})", name, to_string(line));
+  if (!engine.is_own_thread()) {
+    throw Error(action + ": only the thread that made the Context may call an action, and no lambda");
+  }
+  if (engine.size() > 1) engine.cluster().agree(action, fingerprint(node));
+  try {
+    return body(engine);
+  } catch (const Error&) {
+    throw;
+  } catch (...) {
+    if (engine.size() > 1) abandon_job();
+    current_fault().raise();
+  }
+}
+
+Outlet batches_to_root() {
+  return {"gather", [](Exchange& exchange, Order order, const Batch& batch) {
+            exchange.send(kRootBucket, {order, batch.bytes()});
+          }};
+}
+
+Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
+  const auto batches = std::make_shared<std::vector<Batch>>();
+  for (const Buffer& bytes : encoded) batches->push_back(Batch::decode(schema, bytes));
+  Rows rows{{}, batches};
+  for (const Batch& batch : *batches) rows.batches.push_back(batch.view());
+  return rows;
+}
+
+Batch first_rows(const Batch& batch, std::uint64_t count) {
+  if (count >= batch.rows()) return batch;
+  std::vector<RowRef> rows(count);
+  for (std::uint32_t row = 0; row < count; ++row) rows[row] = {0, row};
+  return select_rows(batch.schema(), {&batch, 1}, rows);
+}
+
+// Runs ever longer windows of splits, until they have yielded enough.
+Rows gather_first(Engine& engine, const NodePtr& node, std::uint64_t limit) {
+  const Pipeline pipeline = evaluate(node);
+  const std::uint64_t splits = pipeline.source->splits();
+  std::vector<Buffer> gathered;
+  std::uint64_t missing = limit;
+  Partition window{0, limit == kAllRows ? splits : 1};
+  while (missing != 0 && window.begin < splits) {
+    Inbox inbox = run_pipeline(engine, pipeline, batches_to_root(), window);
+    for (const Batch& batch : decode_all(node->schema, inbox[kRootBucket])) {
+      if (missing == 0) break;
+      gathered.push_back(first_rows(batch, missing).bytes());
+      missing -= std::min<std::uint64_t>(missing, batch.rows());
+    }
+    missing = unpack<std::uint64_t>(broadcast(engine.channel(), pack(missing)));
+    window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
+  }
+  return rows_of(node->schema, on_root(engine.channel(), [&] { return std::move(gathered); }));
+}
+
+Rows fold_partials(Engine& engine, const NodePtr& partials, const Step& merge) {
+  Inbox inbox = run_pipeline(engine, evaluate(partials), batches_to_root());
+  const auto merge_all = [&] {
+    const Batch all = concatenate(partials->schema, decode_all(partials->schema, inbox[kRootBucket]));
+    std::vector<Buffer> result;
+    const BatchSink keep = [&](const Batch& batch) { result.push_back(batch.bytes()); };
+    Slot& slot = engine.funnel().slots().front();  // no task is running
+    StepRunner runner(engine, merge, SIZE_MAX);
+    runner.run(slot, input_of(all), false, keep);
+    runner.flush(slot, false, keep);
+    return result;
+  };
+  return rows_of(merge.kernel->output, on_root(engine.channel(), merge_all));
+}
+
+// All ranks format and rank 0 writes, a window of splits at a time so that it never holds much.
+void write_all(Engine& engine, const NodePtr& node, const std::string& path, TextFormat format) {
+  const auto do_on_root = [&](const auto& work) {
+    on_root(engine.channel(), [&] {
+      work();
+      return std::vector<Buffer>();
+    });
+  };
+  std::unique_ptr<OutputFile> file;
+  do_on_root([&] { file = std::make_unique<OutputFile>(path); });
+
+  const Pipeline pipeline = evaluate(node);
+  const Outlet text_to_root{"write", [&](Exchange& exchange, Order order, const Batch& batch) {
+                              exchange.send(kRootBucket, {order, format_rows(batch, format)});
+                            }};
+  const std::uint64_t splits = pipeline.source->splits();
+  const std::uint64_t window = std::max<std::uint64_t>(64, 8 * engine.grain().workers);
+  for (std::uint64_t first = 0; first < splits; first += window) {
+    Inbox inbox = run_pipeline(engine, pipeline, text_to_root, {first, first + window});
+    do_on_root([&] {
+      for (const Parcel& parcel : inbox[kRootBucket]) file->write(parcel.bytes.text());
+    });
+  }
+  do_on_root([&] { file->commit(); });
+}
+
+}  // namespace
+
+Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line) {
+  const std::string name = limit == kAllRows ? "collect" : fmt::format("take of {}", limit);
+  return act(node, name, line, [&](Engine& engine) { return gather_first(engine, node, limit); });
+}
+
+Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
+  const char* name = std::get<MapOp>(partials->op).step.kernel->name;
+  return act(partials, name, line,
+             [&](Engine& engine) { return fold_partials(engine, partials, merge); });
+}
+
+void write_text(const NodePtr& node, const std::string& path, TextFormat format, SourceLine line) {
+  act(node, format == TextFormat::kTsv ? "write_tsv" : "write_lines", line,
+      [&](Engine& engine) { write_all(engine, node, path, format); });
+}
+
+void retain(const NodePtr& node, const Rows& rows) { node->engine->retain(rows.owner); }
+
+}  // namespace hmr::detail

@@ -1,0 +1,67 @@
+#include "engine/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <hmr/runtime/session.hpp>
+
+namespace hmr::detail {
+
+Cluster::Cluster(std::unique_ptr<Transport> transport)
+    : channel_(std::move(transport), {Tuning().frame_bytes, Tuning().credits}) {}
+
+void Cluster::agree(std::string action, std::vector<Mark> plan) {
+  if (ending_) throw Error(ending_->message);
+  const auto intents = all_gather(channel_, Intent{std::move(action), std::move(plan), {}});
+  ending_ = find_ending(intents);
+  if (ending_) throw Error(ending_->message);
+  for (std::size_t rank = 1; rank < intents.size(); ++rank) compare_with_first(intents, rank);
+}
+
+bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline) {
+  if (ending_) {
+    return error && (error != ending_->message || ending_->speaker == channel_.rank());
+  }
+  const auto intents = all_gather(channel_, Intent{{}, {}, error}, deadline);
+  ending_ = find_ending(intents);
+  // The first of the ranks that end with this message prints it.
+  return error && std::ranges::find(intents, error, &Intent::error) - intents.begin() ==
+                      channel_.rank();
+}
+
+std::optional<Cluster::Ending> Cluster::find_ending(const std::vector<Intent>& intents) {
+  const auto first = [&](const auto& test) {
+    return static_cast<int>(std::ranges::find_if(intents, test) - intents.begin());
+  };
+  const int leaving = first([](const Intent& intent) { return intent.action.empty(); });
+  const int acting = first([](const Intent& intent) { return !intent.action.empty(); });
+  const int failing = first([](const Intent& intent) { return intent.error.has_value(); });
+  const auto none = std::ssize(intents);
+  if (leaving == none) return std::nullopt;
+  if (failing != none) return Ending{intents[failing].error.value_or(""), failing};
+  if (acting == none) return Ending{"the job has ended", 0};
+  return Ending{fmt::format("rank {} ended while rank {} was at {}: every rank must call the same "
+                            "actions",
+                            leaving, acting, intents[acting].action),
+                acting};
+}
+
+void Cluster::compare_with_first(const std::vector<Intent>& intents, std::size_t rank) {
+  const Intent& first = intents.front();
+  const Intent& other = intents[rank];
+  if (first.action != other.action) {
+    throw Error(fmt::format("rank 0 is at {}, but rank {} is at {}: every rank must call the same "
+                            "actions",
+                            first.action, rank, other.action));
+  }
+  if (first.plan == other.plan) return;
+  const auto [mine, theirs] = std::ranges::mismatch(first.plan, other.plan);
+  const bool same_shape =
+      mine != first.plan.end() && theirs != other.plan.end() && mine->what == theirs->what;
+  throw Error(fmt::format("{}: ranks 0 and {} differ in {}", first.action, rank,
+                          same_shape ? mine->what : "the operators that lead there"));
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,53 @@
+// The ranks of a job, and their check that all of them are about to do the same thing.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "net/channel.hpp"
+#include "net/collectives.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+
+// Ending is announced as actions are, so a rank that ends early cannot leave the others waiting.
+class Cluster {
+ public:
+  explicit Cluster(std::unique_ptr<Transport> transport);
+
+  [[nodiscard]] Channel& channel() { return channel_; }
+
+  // Throws on every rank, unless all have come with the same action and plan.
+  void agree(std::string action, std::vector<Mark> plan);
+
+  // This rank's last word. `error` is the message that it ends with, if any. Returns whether this
+  // rank is the one to print it. Throws if the deadline passes.
+  bool leave(const std::optional<std::string>& error, Deadline deadline = {});
+
+ private:
+  struct Intent {
+    std::string action;  // empty if the rank is leaving
+    std::vector<Mark> plan;
+    std::optional<std::string> error;
+
+    auto fields() { return std::tie(action, plan, error); }
+  };
+
+  // Why the ranks can do nothing more together, and which of them says so.
+  struct Ending {
+    std::string message;
+    int speaker;
+  };
+
+  static std::optional<Ending> find_ending(const std::vector<Intent>& intents);
+  static void compare_with_first(const std::vector<Intent>& intents, std::size_t rank);
+
+  Channel channel_;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,26 @@
+// A phase is one pass of all ranks over a set of splits: the trackers decide who runs which, the
+// funnel runs them, and the exchange carries off what they produce.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "shuffle/exchange.hpp"
+
+namespace hmr::detail {
+
+struct PhaseWork {
+  PhaseLabel label;
+  std::vector<SplitRun> splits;
+  // Both run on workers. `finish` may be empty; it runs after the last task, on each slot used.
+  std::function<void(std::uint64_t split, Slot&, Exchange&)> run;
+  std::function<void(Slot&, Exchange&)> finish{};
+};
+
+// Collective. Returns what was sent to this rank. If a task throws, the others are cancelled and
+// every rank throws the same hmr::Error.
+Inbox run_phase(Engine& engine, const PhaseWork& work);
+
+}  // namespace hmr::detail

@@ -1,0 +1,137 @@
+#include "engine/pipeline.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <utility>
+
+#include "engine/step_runner.hpp"
+
+namespace hmr::detail {
+namespace {
+
+std::vector<SplitRun> clipped(std::vector<SplitRun> runs, Partition window) {
+  for (SplitRun& run : runs) {
+    run.splits = {std::clamp(run.splits.begin, window.begin, window.end),
+                  std::clamp(run.splits.end, window.begin, window.end)};
+  }
+  return runs;
+}
+
+// Between steps, a row's tag is the position in the split of the record that it came from.
+std::uint64_t origin_of(const Input& input, std::uint64_t position) {
+  return input.batch.tags != nullptr ? input.batch.tags[position] : position;
+}
+
+class PipelineRun {
+ public:
+  PipelineRun(Engine& engine, const Pipeline& pipeline, const Outlet& outlet)
+      : source_(*pipeline.source), outlet_(outlet), rank_(engine.rank()) {
+    for (const Step& step : pipeline.steps) {
+      steps_.emplace_back(engine, step, engine.tuning().combiner_bytes);
+    }
+  }
+
+  PhaseWork work(Partition window) {
+    PhaseWork work{
+        .label = steps_.empty() ? PhaseLabel{outlet_.name} : steps_.back().label(),
+        .splits = clipped(source_.runs(), window),
+        .run = [this](std::uint64_t split, Slot& slot, Exchange& out) { run(split, slot, out); }};
+    work.label.is_shuffle = outlet_.is_shuffle;
+    if (!steps_.empty() && steps_.back().keeps_state()) {
+      work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
+    }
+    return work;
+  }
+
+ private:
+  void run(std::uint64_t split, Slot& slot, Exchange& exchange) {
+    Order order{split, 0};
+    const BatchSink to_outlet = outlet_sink(exchange, order);
+    const SplitData data = source_.read(split, slot.scratch);
+    if (data.batch && data.batch->rows() == 0) return;
+    if (steps_.empty()) return to_outlet(data.batch.value_or(Batch()));
+
+    std::vector<Input> inputs{data.batch ? input_of(*data.batch) : data.raw};
+    std::vector<Batch> viewed;  // what `inputs` point into
+    for (StepRunner& step : steps_) {
+      std::vector<Batch> made;
+      for (const Input& input : inputs) {
+        const Locate locate = [&](auto at) { return source_.place(split, origin_of(input, at)); };
+        if (&step == &steps_.back()) {
+          step.run(slot, input, outlet_.is_shuffle, to_outlet, locate);
+        } else {
+          step.run(slot, input, source_.has_places(), keeping_origins(input, made), locate);
+        }
+      }
+      viewed = std::move(made);
+      inputs.resize(viewed.size());
+      std::ranges::transform(viewed, inputs.begin(), input_of);
+    }
+  }
+
+  // What a slot has gathered belongs to no split, and comes after all of them.
+  void finish(Slot& slot, Exchange& exchange) {
+    Order order{UINT64_MAX - slot.index, rank_ << 32};
+    steps_.back().flush(slot, outlet_.is_shuffle, outlet_sink(exchange, order));
+    steps_.back().release(slot);
+  }
+
+  BatchSink outlet_sink(Exchange& exchange, Order& order) const {
+    return [this, &exchange, &order](const Batch& batch) {
+      outlet_.take(exchange, order, batch);
+      ++order.part;
+    };
+  }
+
+  static BatchSink keeping_origins(const Input& input, std::vector<Batch>& made) {
+    return [&input, &made](Batch batch) {
+      for (auto& tag : std::span(batch.tags(), batch.tags() != nullptr ? batch.rows() : 0)) {
+        tag = origin_of(input, tag);
+      }
+      made.push_back(std::move(batch));
+    };
+  }
+
+  const Source& source_;
+  const Outlet& outlet_;
+  std::uint64_t rank_;
+  std::deque<StepRunner> steps_;
+};
+
+}  // namespace
+
+Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
+                   Partition window) {
+  PipelineRun run(engine, pipeline, outlet);
+  return run_phase(engine, run.work(window));
+}
+
+std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Schema schema) {
+  if (pipeline.steps.empty()) {
+    if (auto stored = std::dynamic_pointer_cast<const Stored>(pipeline.source)) return stored;
+  }
+  const Outlet keep{"store", [](Exchange& exchange, Order order, const Batch& batch) {
+                      exchange.keep({order, batch.bytes()});
+                    }};
+  return store(engine, run_pipeline(engine, pipeline, keep), schema);
+}
+
+std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema) {
+  std::vector<Piece> pieces;
+  for (const auto& [bucket, parcels] : kept) {
+    for (const Parcel& parcel : parcels) {
+      pieces.push_back({parcel.order, Batch::decode(schema, parcel.bytes)});
+    }
+  }
+  return std::make_shared<Stored>(engine.channel(), std::move(pieces));
+}
+
+std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
+  std::vector<Batch> batches;
+  batches.reserve(parcels.size());
+  for (const Parcel& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
+  return batches;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,40 @@
+// A source and the steps that follow it with no shuffle between. A task takes one split through all
+// of them. There is more than one step only where a chain was converted to a Dataset.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "engine/phase.hpp"
+#include "store/stored.hpp"
+
+namespace hmr::detail {
+
+struct Pipeline {
+  std::shared_ptr<const Source> source;
+  std::vector<Step> steps{};
+};
+
+// What becomes of the batches that come out.
+struct Outlet {
+  const char* name;
+  std::function<void(Exchange&, Order, const Batch&)> take;
+  bool is_shuffle = false;  // then a batch's tags are its keys' hashes
+};
+
+inline constexpr Partition kAllSplits{0, UINT64_MAX};
+
+// Collective. Runs the splits within `window`.
+Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
+                   Partition window = kAllSplits);
+
+// Collective. Each batch stays where it was made.
+std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Schema schema);
+
+// Collective. A dataset of the batches that each rank has kept.
+std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema);
+
+std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels);
+
+}  // namespace hmr::detail

@@ -1,0 +1,100 @@
+#include "engine/process.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <thread>
+
+#include "engine/engine.hpp"
+#include "net/local_transport.hpp"
+#include "net/mpi_transport.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// How long a failing rank waits for the others to reach an action or their end.
+constexpr std::chrono::seconds kPatience{5};
+
+struct MpiJob {
+  std::shared_ptr<Cluster> cluster;
+  std::thread::id thread;
+};
+
+// Never freed: the exit handlers need it, whatever has been destroyed by then.
+MpiJob* mpi_job = nullptr;
+
+bool can_use_mpi() {
+  return mpi_job != nullptr && mpi_job->thread == std::this_thread::get_id() && is_mpi_running();
+}
+
+void leave_at_exit() {
+  if (!can_use_mpi()) return;
+  mpi_job->cluster->leave(std::nullopt);
+  finish_mpi();
+}
+
+[[noreturn]] void exit_with(const Error& error) {
+  const std::string message = describe(error);
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (!can_use_mpi()) {
+    print_error(message);
+    std::_Exit(EXIT_FAILURE);
+  }
+  try {
+    if (mpi_job->cluster->leave(message, std::chrono::steady_clock::now() + kPatience)) {
+      print_error(message);
+    }
+  } catch (const Error&) {
+    print_error(message);
+    abort_mpi();
+  }
+  finish_mpi();  // waits for all, so the launcher kills no rank before it has printed
+  std::_Exit(EXIT_FAILURE);
+}
+
+[[noreturn]] void on_terminate();
+const std::terminate_handler next_handler = std::set_terminate(on_terminate);
+
+void on_terminate() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const Error& error) {
+    exit_with(error);
+  } catch (...) {
+    if (next_handler != nullptr) next_handler();
+  }
+  if (next_handler != nullptr) next_handler();
+  std::abort();
+}
+
+}  // namespace
+
+EnginePtr start_engine(const Config& config, const Tuning& tuning) {
+  if (is_worker_thread()) throw Error("a Context cannot be made inside a lambda");
+  if (!is_mpi_job()) {
+    auto alone = std::make_shared<Cluster>(std::move(make_local_transports(1, 0).front()));
+    return std::make_shared<Engine>(std::move(alone), config, tuning);
+  }
+  if (mpi_job == nullptr) {
+    mpi_job = new MpiJob{std::make_shared<Cluster>(start_mpi()), std::this_thread::get_id()};
+    std::atexit(leave_at_exit);
+  }
+  if (!can_use_mpi()) throw Error("under MPI, one thread must make every Context, while MPI runs");
+  return std::make_shared<Engine>(mpi_job->cluster, config, tuning);
+}
+
+bool speaks_for_the_job() { return mpi_job == nullptr || mpi_job->cluster->channel().rank() == 0; }
+
+void abandon_job() {
+  const int rank = mpi_job == nullptr ? 0 : mpi_job->cluster->channel().rank();
+  print_error(fmt::format("rank {}: {}", rank, current_fault().what));
+  if (can_use_mpi()) abort_mpi();
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,61 @@
+#include "engine/stats.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/settings.hpp"
+
+namespace hmr::detail {
+
+void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds) {
+  auto phase = std::ranges::find_if(
+      phases_, [&](const PhaseStats& known) { return known.label.name == label.name; });
+  if (phase == phases_.end()) phase = phases_.insert(phase, {label});
+  ++phase->runs;
+  phase->seconds += seconds;
+  for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
+    const Counters& counters = by_rank[rank];
+    phase->cpu_tasks += counters.cpu_tasks;
+    ranks_[rank].cpu_tasks += counters.cpu_tasks;
+    ranks_[rank].partitions += counters.partitions;
+    if (!label.is_shuffle) continue;
+    shuffled_bytes_ += counters.sent_bytes;
+    overlapped_bytes_ += counters.sent_while_mapping;
+  }
+}
+
+std::string Stats::json() const {
+  using Json = nlohmann::ordered_json;
+  std::uint64_t cpu_tasks = 0;
+  Json ranks = Json::array();
+  for (const RankStats& rank : ranks_) {
+    cpu_tasks += rank.cpu_tasks;
+    ranks.push_back({{"host", rank.host},
+                     {"cpu_groups", rank.cpu_groups},
+                     {"threads", rank.threads},
+                     {"cpu_variant", name_of(rank.cpu_variant)},
+                     {"partitions", rank.partitions},
+                     {"cpu_tasks", rank.cpu_tasks}});
+  }
+  Json phases = Json::array();
+  for (const PhaseStats& phase : phases_) {
+    phases.push_back({{"name", phase.label.name},
+                      {"runs", phase.runs},
+                      {"cpu_tasks", phase.cpu_tasks},
+                      {"seconds", phase.seconds},
+                      {"cpu_variant", name_of(phase.label.cpu_variant)},
+                      {"has_cuda_kernel", phase.label.has_cuda_kernel}});
+  }
+  // The runtime neither launches kernels nor spills, so those totals are zero.
+  const Json summary{{"cpu_tasks", cpu_tasks},
+                     {"gpu_tasks", 0},
+                     {"shuffled_bytes", shuffled_bytes_},
+                     {"shuffled_during_map_bytes", overlapped_bytes_},
+                     {"spilled_bytes", 0},
+                     {"host_to_device_bytes", 0},
+                     {"ranks", ranks},
+                     {"phases", phases}};
+  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace hmr::detail

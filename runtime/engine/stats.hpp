@@ -1,0 +1,60 @@
+// What HMR_STATS reports. Every rank keeps the totals of all ranks.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <hmr/runtime/config.hpp>
+
+namespace hmr::detail {
+
+struct Counters {
+  std::uint64_t partitions = 0;
+  std::uint64_t cpu_tasks = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t sent_while_mapping = 0;  // of sent_bytes: before the rank's last task ended
+};
+
+struct RankStats {
+  std::string host;
+  int cpu_groups = 0;
+  int threads = 0;
+  CpuVariant cpu_variant = CpuVariant::kBaseline;
+  std::uint64_t partitions = 0;
+  std::uint64_t cpu_tasks = 0;
+
+  auto fields() { return std::tie(host, cpu_groups, threads, cpu_variant); }
+};
+
+// A kind of phase; the runs of a loop add up under one.
+struct PhaseLabel {
+  std::string name;
+  CpuVariant cpu_variant = CpuVariant::kBaseline;
+  bool has_cuda_kernel = false;
+  bool is_shuffle = false;
+};
+
+struct PhaseStats {
+  PhaseLabel label;
+  std::uint64_t runs = 0;
+  std::uint64_t cpu_tasks = 0;
+  double seconds = 0;
+};
+
+class Stats {
+ public:
+  explicit Stats(std::vector<RankStats> ranks = {}) : ranks_(std::move(ranks)) {}
+
+  void add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
+  [[nodiscard]] std::string json() const;
+
+ private:
+  std::vector<RankStats> ranks_;
+  std::vector<PhaseStats> phases_;
+  std::uint64_t shuffled_bytes_ = 0;
+  std::uint64_t overlapped_bytes_ = 0;
+};
+
+}  // namespace hmr::detail

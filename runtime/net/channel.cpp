@@ -1,0 +1,133 @@
+#include "net/channel.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+#include "base/check.hpp"
+#include "base/pack.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr std::uint64_t kCreditPort = 0;
+
+// Moves up to `wanted` bytes from the front of `from`, and returns how many.
+std::size_t take_bytes(std::string_view& from, char* to, std::size_t wanted) {
+  const std::size_t count = from.copy(to, wanted);
+  from.remove_prefix(count);
+  return count;
+}
+
+}  // namespace
+
+Channel::Channel(std::unique_ptr<Transport> transport, FlowLimits limits)
+    : transport_(std::move(transport)), limits_(limits) {}
+
+bool Channel::poll() {
+  bool moved = false;
+  while (const std::optional<Frame> frame = transport_->poll()) {
+    moved = true;
+    if (frame->lane == Lane::kControl) {
+      take_control(*frame);
+    } else {
+      take_bulk(*frame);
+    }
+  }
+  return send_frames() || moved;
+}
+
+void Channel::send(std::uint64_t port, Lane lane, Message message) {
+  const Header header{port, message.words, message.body.size()};
+  if (lane == Lane::kControl) {
+    const Buffer frame(sizeof(header) + message.body.size());
+    std::memcpy(frame.data(), &header, sizeof(header));
+    std::ranges::copy(message.body.text(), frame.chars() + sizeof(header));
+    transport_->send({message.peer, lane, frame});
+    return;
+  }
+  Peer& peer = peers_[message.peer];
+  peer.unsent.push_back(pack(header));
+  if (header.body_bytes != 0) peer.unsent.push_back(std::move(message.body));
+  peer.unsent_bytes += sizeof(header) + header.body_bytes;
+  unsent_bytes_ += sizeof(header) + header.body_bytes;
+  peers_with_unsent_.insert(message.peer);
+}
+
+bool Channel::send_frames() {
+  bool sent = false;
+  for (auto rank = peers_with_unsent_.begin(); rank != peers_with_unsent_.end();) {
+    Peer& peer = peers_[*rank];
+    while (peer.unsent_bytes != 0 && peer.frames_in_flight < limits_.credits) {
+      transport_->send({*rank, Lane::kBulk, next_frame(peer)});
+      ++peer.frames_in_flight;
+      ++frames_in_flight_;
+      sent = true;
+    }
+    rank = peer.unsent_bytes == 0 ? peers_with_unsent_.erase(rank) : std::next(rank);
+  }
+  return sent;
+}
+
+Buffer Channel::next_frame(Peer& peer) {
+  Buffer frame(std::min(peer.unsent_bytes, limits_.frame_bytes));
+  for (std::size_t filled = 0; filled < frame.size();) {
+    Buffer& front = peer.unsent.front();
+    const std::size_t count = front.text().copy(frame.chars() + filled, frame.size() - filled);
+    filled += count;
+    front = front.slice(count, front.size() - count);
+    if (front.size() == 0) peer.unsent.pop_front();
+  }
+  peer.unsent_bytes -= frame.size();
+  unsent_bytes_ -= frame.size();
+  return frame;
+}
+
+void Channel::take_control(const Frame& frame) {
+  const auto header = unpack<Header>(frame.bytes);
+  if (header.port == kCreditPort) {
+    --peers_[frame.peer].frames_in_flight;
+    --frames_in_flight_;
+  } else {
+    deliver(frame.peer, header, Buffer::copy_of(frame.bytes.text().substr(sizeof(header))));
+  }
+}
+
+void Channel::take_bulk(const Frame& frame) {
+  Peer& peer = peers_[frame.peer];
+  for (std::string_view unread = frame.bytes.text(); !unread.empty();) {
+    if (peer.arrived < sizeof(Header)) {
+      peer.arrived += take_bytes(unread, reinterpret_cast<char*>(&peer.header) + peer.arrived,
+                                 sizeof(Header) - peer.arrived);
+      if (peer.arrived < sizeof(Header)) break;
+      peer.body = Buffer(peer.header.body_bytes);
+    }
+    const std::size_t of_body = peer.arrived - sizeof(Header);
+    peer.arrived += take_bytes(unread, peer.body.chars() + of_body, peer.body.size() - of_body);
+    if (peer.arrived == sizeof(Header) + peer.body.size()) {
+      deliver(frame.peer, peer.header, std::exchange(peer.body, {}));
+      peer.arrived = 0;
+    }
+  }
+  send(kCreditPort, Lane::kControl, {.peer = frame.peer});
+}
+
+void Channel::deliver(int from, const Header& header, Buffer body) {
+  if (header.port <= last_port_ && !inboxes_.contains(header.port)) return;
+  inboxes_[header.port].push_back({from, header.words, std::move(body)});
+}
+
+Port::Port(Channel& channel)
+    : channel_(channel), number_(++channel.last_port_), inbox_(channel.inboxes_[number_]) {}
+
+Port::~Port() { channel_.inboxes_.erase(number_); }
+
+std::optional<Message> Port::receive() {
+  if (inbox_.empty()) return std::nullopt;
+  Message message = std::move(inbox_.front());
+  inbox_.pop_front();
+  return message;
+}
+
+}  // namespace hmr::detail

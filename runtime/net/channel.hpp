@@ -1,0 +1,104 @@
+// Messages of any size over a Transport. To each peer, bulk messages form one stream of bytes that
+// is cut into bounded frames, so small ones share a frame and large ones take several. A frame
+// costs a credit, which the receiver returns when it has taken the frame in; that bounds what MPI
+// must buffer. Only the transport's thread may call it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "base/buffer.hpp"
+#include "net/transport.hpp"
+
+namespace hmr::detail {
+
+struct Message {
+  int peer = 0;  // the receiver on sending, the sender on receiving
+  std::array<std::uint64_t, 3> words{};
+  Buffer body{};
+};
+
+struct FlowLimits {
+  std::size_t frame_bytes;
+  std::size_t credits;
+};
+
+class Channel {
+ public:
+  Channel(std::unique_ptr<Transport> transport, FlowLimits limits);
+
+  [[nodiscard]] int rank() const { return transport_->rank(); }
+  [[nodiscard]] int size() const { return transport_->size(); }
+  void set_limits(FlowLimits limits) { limits_ = limits; }
+
+  // Sends what credits allow, and sorts what has arrived to its ports. True if anything moved.
+  bool poll();
+
+  [[nodiscard]] std::size_t unsent_bytes() const { return unsent_bytes_; }
+  // Whether everything will arrive even if this rank stops polling.
+  [[nodiscard]] bool all_sent() const { return unsent_bytes_ == 0 && !transport_->is_busy(); }
+  // Whether every bulk message is known to be at its port.
+  [[nodiscard]] bool all_delivered() const { return unsent_bytes_ == 0 && frames_in_flight_ == 0; }
+
+ private:
+  friend class Port;
+
+  struct Header {
+    std::uint64_t port;
+    std::array<std::uint64_t, 3> words;
+    std::uint64_t body_bytes;
+  };
+
+  struct Peer {
+    std::deque<Buffer> unsent;
+    std::size_t unsent_bytes = 0;
+    std::size_t frames_in_flight = 0;
+    // The message that is arriving: first its header, then its body.
+    Header header{};
+    Buffer body;
+    std::size_t arrived = 0;
+  };
+
+  void send(std::uint64_t port, Lane lane, Message message);
+  bool send_frames();
+  Buffer next_frame(Peer& peer);
+  void take_control(const Frame& frame);
+  void take_bulk(const Frame& frame);
+  void deliver(int from, const Header& header, Buffer body);
+
+  std::unique_ptr<Transport> transport_;
+  FlowLimits limits_;
+  std::map<int, Peer> peers_;
+  std::set<int> peers_with_unsent_;
+  std::size_t unsent_bytes_ = 0;
+  std::size_t frames_in_flight_ = 0;
+  std::uint64_t last_port_ = 0;
+  std::map<std::uint64_t, std::deque<Message>> inboxes_;  // of open ports, and of those to come
+};
+
+// One conversation. Every rank opens the same ports in the same order, and that order is their
+// address. A message that comes before its port opens waits; one that comes after is dropped.
+class Port {
+ public:
+  explicit Port(Channel& channel);
+  Port(const Port&) = delete;
+  Port& operator=(const Port&) = delete;
+  ~Port();
+
+  // A control message goes at once and costs no credit, so it must be small.
+  void send(Lane lane, Message message) { channel_.send(number_, lane, std::move(message)); }
+  std::optional<Message> receive();
+
+ private:
+  Channel& channel_;
+  std::uint64_t number_;
+  std::deque<Message>& inbox_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,103 @@
+#include "net/collectives.hpp"
+
+#include <algorithm>
+#include <map>
+#include <thread>
+
+namespace hmr::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kSpinTime = 200us;  // a few round trips
+constexpr auto kLongestSleep = 1ms;
+constexpr std::size_t kLargestControlMessage = 1024;
+
+int parent_of(int rank) { return rank & (rank - 1); }
+
+// Ascending. The subtree of each is the run of ranks from it up to the next.
+std::vector<int> children_of(int rank, int size) {
+  std::vector<int> children;
+  for (int step = 1; (rank & step) == 0 && rank + step < size; step *= 2) {
+    children.push_back(rank + step);
+  }
+  return children;
+}
+
+void send(Port& port, int to, Buffer body) {
+  const Lane lane = body.size() <= kLargestControlMessage ? Lane::kControl : Lane::kBulk;
+  port.send(lane, {.peer = to, .body = std::move(body)});
+}
+
+Message receive(Channel& channel, Port& port, Deadline deadline) {
+  Message received;
+  const auto arrived = [&] {
+    std::optional<Message> message = port.receive();
+    if (message) received = std::move(*message);
+    return message.has_value();
+  };
+  poll_until(channel, arrived, deadline);
+  return received;
+}
+
+}  // namespace
+
+void poll_until(Channel& channel, const std::function<bool()>& done, Deadline deadline) {
+  auto last_traffic = Clock::now();
+  while (!done()) {
+    const auto now = Clock::now();
+    if (deadline && now > *deadline) throw Error("the other ranks do not answer");
+    if (channel.poll()) {
+      last_traffic = now;
+    } else if (const auto idle = now - last_traffic; idle < kSpinTime) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>(idle / 8, kLongestSleep));
+    }
+  }
+}
+
+Buffer broadcast(Channel& channel, Buffer buffer, Deadline deadline) {
+  Port port(channel);
+  if (channel.rank() != 0) buffer = receive(channel, port, deadline).body;
+  for (const int child : children_of(channel.rank(), channel.size())) send(port, child, buffer);
+  poll_until(channel, [&] { return channel.all_sent(); }, deadline);
+  return buffer;
+}
+
+std::vector<Buffer> all_gather_buffers(Channel& channel, Buffer mine, Deadline deadline) {
+  Port port(channel);
+  std::map<int, Buffer> subtrees;
+  const std::size_t children = children_of(channel.rank(), channel.size()).size();
+  while (subtrees.size() < children) {
+    Message message = receive(channel, port, deadline);
+    subtrees.emplace(message.peer, std::move(message.body));
+  }
+  std::vector<Buffer> gathered{std::move(mine)};
+  for (const auto& [child, joined] : subtrees) {
+    for (Buffer& each : split_buffers(joined)) gathered.push_back(std::move(each));
+  }
+  const Buffer joined = join_buffers(gathered);
+  if (channel.rank() != 0) send(port, parent_of(channel.rank()), joined);
+  return split_buffers(broadcast(channel, joined, deadline));
+}
+
+std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work) {
+  std::vector<Buffer> outcome;  // the results, then whether there was a fault
+  if (channel.rank() == 0) {
+    std::optional<Fault> fault;
+    try {
+      outcome = work();
+    } catch (...) {
+      fault = current_fault();
+    }
+    outcome.push_back(pack(fault));
+  }
+  if (channel.size() > 1) outcome = split_buffers(broadcast(channel, join_buffers(outcome)));
+  if (const auto fault = unpack<std::optional<Fault>>(outcome.back())) fault->raise();
+  outcome.pop_back();
+  return outcome;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,139 @@
+#include "net/mpi_transport.hpp"
+
+#include <fmt/core.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include <hmr/runtime/error.hpp>
+
+#include "base/check.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// What Open MPI's launcher, and those that speak PMI or PMIx (MPICH's, Slurm's), tell a process.
+constexpr std::array kSizeVariables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+constexpr std::array kRankVariables{"PMIX_RANK", "PMI_RANK"};
+
+bool started_by_us = false;
+
+bool ask(int (*question)(int*)) {
+  int answer = 0;
+  question(&answer);
+  return answer != 0;
+}
+
+// MPI's errors keep their default handler, which ends the job with MPI's own message.
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport() {
+    MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
+    MPI_Comm_rank(communicator_, &rank_);
+    MPI_Comm_size(communicator_, &size_);
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] bool is_busy() const override { return !sends_.empty(); }
+
+  void send(Frame frame) override {
+    check(frame.bytes.size() <= INT_MAX, "a frame's size fits MPI's int");
+    Transfer& transfer = sends_.emplace_back(Transfer{std::move(frame)});
+    const auto& [peer, lane, bytes] = transfer.frame;
+    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, static_cast<int>(lane),
+              communicator_, &transfer.request);
+  }
+
+  std::optional<Frame> poll() override {
+    for (Transfer& transfer : sends_) transfer.test();
+    std::erase_if(sends_, [](const Transfer& sent) { return sent.request == MPI_REQUEST_NULL; });
+    while (start_receive()) {
+    }
+    for (std::deque<Transfer>& lane : receives_) {
+      if (lane.empty() || !lane.front().test()) continue;
+      Frame frame = std::move(lane.front().frame);
+      lane.pop_front();
+      return frame;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Transfer {
+    Frame frame;
+    MPI_Request request = MPI_REQUEST_NULL;
+
+    bool test() {
+      int done = 0;
+      MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      return done != 0;
+    }
+  };
+
+  bool start_receive() {
+    int found = 0;
+    MPI_Message message{};
+    MPI_Status status{};
+    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &found, &message, &status);
+    if (found == 0) return false;
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    Transfer& transfer = receives_.at(status.MPI_TAG).emplace_back();
+    transfer.frame = {status.MPI_SOURCE, static_cast<Lane>(status.MPI_TAG), Buffer(size)};
+    MPI_Imrecv(transfer.frame.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
+    return true;
+  }
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  std::vector<Transfer> sends_;
+  std::array<std::deque<Transfer>, kLanes> receives_;
+};
+
+}  // namespace
+
+bool is_mpi_job() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return std::ranges::any_of(kSizeVariables, is_set) ||
+         std::ranges::any_of(kRankVariables, is_set) || ask(MPI_Initialized);
+}
+
+std::unique_ptr<Transport> start_mpi() {
+  if (ask(MPI_Finalized)) throw Error("the program finalized MPI before it made a Context");
+  if (!ask(MPI_Initialized)) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    started_by_us = true;
+  }
+  auto transport = std::make_unique<MpiTransport>();
+  for (const char* name : kSizeVariables) {
+    const char* launched = std::getenv(name);
+    if (transport->size() == 1 && launched != nullptr && std::strtol(launched, nullptr, 10) > 1) {
+      throw Error(fmt::format("the launcher started {} ranks, but MPI sees only this one: use the "
+                              "mpirun of the MPI library that HMR was built with",
+                              launched));
+    }
+  }
+  return transport;
+}
+
+bool is_mpi_running() { return ask(MPI_Initialized) && !ask(MPI_Finalized); }
+
+void finish_mpi() {
+  if (started_by_us && is_mpi_running()) MPI_Finalize();
+}
+
+void abort_mpi() {
+  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace hmr::detail

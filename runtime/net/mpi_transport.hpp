@@ -1,0 +1,23 @@
+// Everything in HMR that calls MPI.
+#pragma once
+
+#include <memory>
+
+#include "net/transport.hpp"
+
+namespace hmr::detail {
+
+// Whether a launcher started this process, or the program has started MPI itself.
+bool is_mpi_job();
+
+// Starts MPI unless the program has. Throws if the launcher belongs to another MPI library.
+std::unique_ptr<Transport> start_mpi();
+
+// False once the program has finalized MPI.
+bool is_mpi_running();
+// Finalizes MPI if start_mpi started it. Collective.
+void finish_mpi();
+// Ends every rank with status 1.
+[[noreturn]] void abort_mpi();
+
+}  // namespace hmr::detail

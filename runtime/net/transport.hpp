@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/buffer.hpp"
+
+namespace hmr::detail {
+
+// Control has a lane of its own, so that it never queues behind data.
+enum class Lane : std::uint8_t { kControl, kBulk };
+inline constexpr std::size_t kLanes = 2;
+
+struct Frame {
+  int peer;
+  Lane lane;
+  Buffer bytes;
+};
+
+// Carries frames between ranks, in order within each pair of ranks and lane. No call waits for
+// another rank. Only the thread that made it may call it.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int size() const = 0;
+
+  virtual void send(Frame frame) = 0;
+  virtual std::optional<Frame> poll() = 0;
+  // Whether a frame is under way that will get no further unless this rank polls.
+  [[nodiscard]] virtual bool is_busy() const = 0;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "plan/node.hpp"
+
+namespace hmr::detail {
+
+// One part of a plan that must be the same on all ranks.
+struct Mark {
+  std::string what;    // as in "the ranks differ in ..."
+  std::uint64_t hash;  // of its arguments or captures
+
+  auto fields() { return std::tie(what, hash); }
+  bool operator==(const Mark&) const = default;
+};
+
+std::vector<Mark> fingerprint(const NodePtr& node);
+
+}  // namespace hmr::detail

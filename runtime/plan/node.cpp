@@ -1,0 +1,72 @@
+#include "plan/node.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hmr::detail {
+namespace {
+
+NodePtr make_source(const EnginePtr& engine, Schema schema, Op op) {
+  return std::make_shared<Node>(engine, nullptr, schema, std::move(op));
+}
+
+NodePtr make_after(NodePtr input, Schema schema, Op op) {
+  EnginePtr engine = checked(input).engine;
+  return std::make_shared<Node>(std::move(engine), std::move(input), schema, std::move(op));
+}
+
+}  // namespace
+
+Node::Node(EnginePtr engine, NodePtr input, Schema schema, Op op)
+    : engine(std::move(engine)), input(std::move(input)), schema(schema), op(std::move(op)) {}
+
+// A loop can build a lineage so long that releasing it by recursion would overflow the stack.
+Node::~Node() {
+  while (input && input.use_count() == 1) input = std::exchange(input->input, nullptr);
+}
+
+Node& checked(const NodePtr& node) {
+  if (!node) throw Error("a Dataset was used before anything was assigned to it");
+  return *node;
+}
+
+std::vector<NodePtr> lineage_of(const NodePtr& node) {
+  std::vector<NodePtr> lineage{node};
+  while (lineage.back()->input) lineage.push_back(lineage.back()->input);
+  std::ranges::reverse(lineage);
+  return lineage;
+}
+
+NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end) {
+  return make_source(engine, {}, RangeOp{begin, end});
+}
+
+NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths) {
+  return make_source(engine, {}, LinesOp{{std::move(paths)}});
+}
+
+NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row) {
+  return make_source(engine, row, TableOp{{std::move(paths)}});
+}
+
+NodePtr map_node(NodePtr input, Step step) {
+  const Schema schema = step.kernel->output;
+  return make_after(std::move(input), schema, MapOp{std::move(step)});
+}
+
+NodePtr reduce_by_key_node(NodePtr input, Step combine, Step merge) {
+  const Schema schema = merge.kernel->output;
+  return make_after(std::move(input), schema, ReduceByKeyOp{std::move(combine), std::move(merge)});
+}
+
+NodePtr sort_node(NodePtr input, const Ordering& ordering) {
+  const Schema schema = checked(input).schema;
+  return make_after(std::move(input), schema, SortOp{&ordering});
+}
+
+NodePtr cache_node(NodePtr input) {
+  const Schema schema = checked(input).schema;
+  return make_after(std::move(input), schema, CacheOp{});
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,25 @@
+// The units of scheduling. An input is a sequence of splits. The job tracker gives a node a
+// partition, which is a run of them, and the node's task tracker makes each split a task.
+#pragma once
+
+#include <cstdint>
+
+namespace hmr::detail {
+
+struct Partition {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return end - begin; }
+  bool operator==(const Partition&) const = default;
+};
+
+inline constexpr int kAnyNode = -1;
+
+// Splits that are stored in the same place.
+struct SplitRun {
+  Partition splits;
+  int holder = kAnyNode;  // the node in whose memory they are, or all can read them
+};
+
+}  // namespace hmr::detail

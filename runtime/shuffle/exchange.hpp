@@ -1,0 +1,63 @@
+// Takes what a phase's tasks produce to the ranks that own it, while they go on producing.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "net/channel.hpp"
+#include "store/stored.hpp"
+
+namespace hmr::detail {
+
+struct Parcel {
+  Order order;
+  Buffer bytes;
+};
+
+// The parcels of each bucket, in their order.
+using Inbox = std::map<std::uint64_t, std::vector<Parcel>>;
+
+// Buckets are dealt round, so that neighbouring ones are worked on at the same time.
+inline int owner_of(std::uint64_t bucket, int ranks) { return static_cast<int>(bucket % ranks); }
+std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks);
+
+class Exchange {
+ public:
+  // Every rank makes one at the same point.
+  Exchange(Channel& channel, std::size_t backlog_limit);
+
+  // Any thread may call these three. None waits for the network.
+  void send(std::uint64_t bucket, Parcel parcel);
+  void keep(Parcel parcel) { send(rank_, std::move(parcel)); }
+  // Whether so much is unsent that no further task should start.
+  [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
+
+  // Hands what was sent to the channel, and takes what has come. True if there was anything.
+  bool pump();
+  [[nodiscard]] bool all_delivered() const { return queued_ == 0 && channel_.all_delivered(); }
+  [[nodiscard]] std::uint64_t sent_bytes() const { return sent_bytes_; }
+
+  // Complete once all_delivered() has been true on every rank.
+  Inbox take_inbox();
+
+ private:
+  Channel& channel_;
+  Port port_;
+  int rank_;
+  int ranks_;
+  std::size_t backlog_limit_;
+  std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, a byte more for each message
+  std::atomic<std::size_t> unsent_ = 0;  // bytes in the channel
+  std::uint64_t sent_bytes_ = 0;
+
+  std::mutex mutex_;
+  std::vector<Message> outbox_;
+  Inbox inbox_;
+};
+
+}  // namespace hmr::detail

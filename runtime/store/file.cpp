@@ -1,0 +1,67 @@
+#include "store/file.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "base/fault.hpp"
+
+namespace hmr::detail {
+namespace {
+
+template <class Call>
+std::size_t transferred(const Call& call, std::string_view doing, const std::string& name) {
+  while (true) {
+    const ssize_t count = call();
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) throw_system_error(doing, name);
+  }
+}
+
+}  // namespace
+
+File::File(int descriptor, std::string name, std::string_view doing)
+    : descriptor_(descriptor), name_(std::move(name)) {
+  if (descriptor < 0) throw_system_error(doing, name_);
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw_system_error("cannot read", name_);
+  return status.st_size;
+}
+
+void File::read_at(std::uint64_t offset, void* out, std::size_t size) const {
+  for (std::size_t done = 0; done < size;) {
+    const auto call = [&] {
+      return pread(descriptor_, static_cast<char*>(out) + done, size - done,
+                   static_cast<off_t>(offset + done));
+    };
+    const std::size_t count = transferred(call, "cannot read", name_);
+    if (count == 0) throw Error(name_ + " became shorter while it was being read");
+    done += count;
+  }
+}
+
+std::size_t File::read(void* out, std::size_t size) const {
+  return transferred([&] { return ::read(descriptor_, out, size); }, "cannot read", name_);
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const auto call = [&] { return ::write(descriptor_, bytes.data(), bytes.size()); };
+    bytes.remove_prefix(transferred(call, "cannot write", name_));
+  }
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) throw_system_error("cannot write", name_);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hmr::detail {
+
+// An open file descriptor. Every failure is an hmr::Error that names the file.
+class File {
+ public:
+  // Takes `descriptor` over. If it is negative, throws "<doing> <name>: <what errno says>".
+  File(int descriptor, std::string name, std::string_view doing);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::uint64_t size() const;
+
+  // Exactly `size` bytes. Many threads may call it at once.
+  void read_at(std::uint64_t offset, void* out, std::size_t size) const;
+  // Up to `size` of the next bytes; none at the end.
+  std::size_t read(void* out, std::size_t size) const;
+  void write(std::string_view bytes) const;
+  // Some file systems report a failed write only now.
+  void close();
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+}  // namespace hmr::detail

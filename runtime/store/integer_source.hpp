@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "store/source.hpp"
+
+namespace hmr::detail {
+
+// Unsigned arithmetic throughout, since a range may span more than half of the integers.
+class IntegerSource final : public Source {
+ public:
+  IntegerSource(std::int64_t begin, std::int64_t end, const Grain& grain)
+      : begin_(static_cast<std::uint64_t>(begin)),
+        size_(end > begin ? static_cast<std::uint64_t>(end) - begin_ : 0),
+        per_split_(grain.records_per_split(size_)) {}
+
+  [[nodiscard]] std::vector<SplitRun> runs() const override {
+    return {{{0, divide_up(size_, per_split_)}}};
+  }
+
+  [[nodiscard]] SplitData read(std::uint64_t split, Buffer& /*scratch*/) const override {
+    const std::uint64_t skipped = split * per_split_;
+    SplitData data;
+    data.raw.range = {static_cast<std::int64_t>(begin_ + skipped),
+                      std::min(per_split_, size_ - skipped)};
+    return data;
+  }
+
+ private:
+  std::uint64_t begin_;
+  std::uint64_t size_;
+  std::uint64_t per_split_;
+};
+
+}  // namespace hmr::detail

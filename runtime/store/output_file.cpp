@@ -1,0 +1,107 @@
+#include "store/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <iostream>
+
+#include "base/fault.hpp"
+
+namespace hmr::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kCannotWrite = "cannot write";
+constexpr mode_t kAnyoneMayWrite = 0666;  // less the umask
+
+// Replacing a link would cut it, so the file that it leads to is replaced, even if it is not there.
+fs::path behind_links(fs::path path) {
+  std::error_code error;
+  while (fs::is_symlink(path, error)) path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+std::string draft_name(const std::string& target) {
+  std::uint64_t random = getpid();
+  if (getrandom(&random, sizeof(random), 0) < 0) throw_system_error(kCannotWrite, target);
+  return folder_of(target) / fmt::format(".hmr-{:016x}", random);
+}
+
+std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
+  if (path.empty()) throw Error("the name of the output is empty");
+  int descriptor = -1;
+  if (path == "-" || path == "/dev/stdout") {
+    // What the program has printed so far comes first.
+    std::cout.flush();
+    std::fflush(stdout);
+    descriptor = dup(STDOUT_FILENO);
+  } else {
+    descriptor = open_target();
+  }
+  file_ = std::make_unique<File>(descriptor, name_, kCannotWrite);
+}
+
+OutputFile::~OutputFile() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+int OutputFile::open_target() {
+  struct stat existing{};
+  const bool exists = stat(name_.c_str(), &existing) == 0;
+  if (!exists && errno != ENOENT) return -1;
+  const bool is_descriptor = name_ == "/dev/stderr" || name_.starts_with("/dev/fd/");
+  if (exists && (!S_ISREG(existing.st_mode) || is_descriptor)) {
+    return open(name_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  }
+  if (exists && access(name_.c_str(), W_OK) != 0) return -1;
+
+  target_ = behind_links(name_);
+  const int descriptor = open_draft();
+  if (exists && descriptor >= 0) fchmod(descriptor, existing.st_mode & ACCESSPERMS);
+  return descriptor;
+}
+
+// A draft with no name vanishes however the process ends, but not every file system has those.
+int OutputFile::open_draft() {
+  const int nameless =
+      open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kAnyoneMayWrite);
+  if (nameless >= 0 && access(path_of(nameless).c_str(), F_OK) == 0) return nameless;
+  if (nameless >= 0) close(nameless);
+  const std::string name = draft_name(target_);
+  const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kAnyoneMayWrite);
+  if (named >= 0) draft_ = name;
+  return named;
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return file_->close();
+  if (draft_.empty()) {
+    const std::string name = draft_name(target_);
+    if (linkat(AT_FDCWD, path_of(file_->descriptor()).c_str(), AT_FDCWD, name.c_str(),
+               AT_SYMLINK_FOLLOW) != 0) {
+      throw_system_error(kCannotWrite, name_);
+    }
+    draft_ = name;
+  }
+  file_->close();
+  if (std::rename(draft_.c_str(), target_.c_str()) != 0) throw_system_error(kCannotWrite, name_);
+  draft_.clear();
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <hmr/abi/kernel.hpp>
+
+#include "base/buffer.hpp"
+#include "data/batch.hpp"
+#include "sched/partition.hpp"
+
+namespace hmr::detail {
+
+// A split's records: raw for a range or for lines, and otherwise as a batch.
+struct SplitData {
+  Input raw{};
+  std::optional<Batch> batch{};
+};
+
+// Where a stage's records come from, as numbered splits. It is the same on every rank, and many
+// threads read it at once.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  // They cover the splits from 0 up, in order.
+  [[nodiscard]] virtual std::vector<SplitRun> runs() const = 0;
+  // Raw text lies in `scratch`.
+  [[nodiscard]] virtual SplitData read(std::uint64_t split, Buffer& scratch) const = 0;
+
+  [[nodiscard]] virtual bool has_places() const { return false; }
+  // The file and line of a record, given its row in the split or its offset in raw text.
+  [[nodiscard]] virtual std::string place(std::uint64_t /*split*/,
+                                          std::uint64_t /*position*/) const {
+    return {};
+  }
+
+  [[nodiscard]] std::uint64_t splits() const {
+    const std::vector<SplitRun> all = runs();
+    return all.empty() ? 0 : all.back().splits.end;
+  }
+};
+
+// How large splits are to be.
+struct Grain {
+  std::optional<std::size_t> split_bytes;  // the user's choice
+  std::size_t workers;                     // of all ranks
+
+  // Enough splits to keep every worker busy, each small enough to stay in cache.
+  [[nodiscard]] std::uint64_t bytes_per_split(std::uint64_t total_bytes) const;
+  // The same for 8-byte records that are not read from anywhere. Their lambdas may take any time,
+  // so a split can be a single record.
+  [[nodiscard]] std::uint64_t records_per_split(std::uint64_t total_records) const;
+};
+
+}  // namespace hmr::detail

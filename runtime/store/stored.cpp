@@ -1,0 +1,43 @@
+#include "store/stored.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "net/collectives.hpp"
+
+namespace hmr::detail {
+namespace {
+
+struct Listing {
+  Order order;
+  std::int64_t holder;
+  std::uint64_t index;  // among the holder's pieces
+  std::uint64_t rows;
+};
+
+}  // namespace
+
+Stored::Stored(Channel& channel, std::vector<Piece> mine) {
+  std::vector<Listing> listed;
+  listed.reserve(mine.size());
+  for (const Piece& piece : mine) {
+    listed.push_back({piece.order, channel.rank(), listed.size(), piece.batch.rows()});
+  }
+  std::vector<Listing> all;
+  for (const auto& of_rank : all_gather(channel, std::move(listed))) {
+    all.insert(all.end(), of_rank.begin(), of_rank.end());
+  }
+  std::ranges::sort(all, {}, &Listing::order);
+
+  for (const Listing& piece : all) {
+    const auto holder = static_cast<int>(piece.holder);
+    if (runs_.empty() || runs_.back().holder != holder) {
+      runs_.push_back({{entries_.size(), entries_.size()}, holder});
+    }
+    ++runs_.back().splits.end;
+    entries_.push_back({holder, rows(), piece.rows,
+                        holder == channel.rank() ? std::move(mine[piece.index].batch) : Batch()});
+  }
+}
+
+}  // namespace hmr::detail

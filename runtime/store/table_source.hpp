@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "store/file_source.hpp"
+#include "store/npy.hpp"
+#include "store/text_table.hpp"
+
+namespace hmr::detail {
+
+using TableLayout = std::variant<TextTableLayout, NpyLayout>;
+
+std::uint64_t data_start(const TableLayout& layout);
+
+// The source of read_table. A file's content, not its name, says which format it has.
+class TableSource final : public FileSource<TableLayout> {
+ public:
+  TableSource(Channel& channel, InputPaths& input, const Grain& grain, Schema schema);
+
+  [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
+  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
+
+ private:
+  Schema schema_;
+};
+
+}  // namespace hmr::detail

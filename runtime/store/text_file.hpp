@@ -1,0 +1,33 @@
+// Reading a text file in parts. A line belongs to the part in which it starts.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "store/input_file.hpp"
+
+namespace hmr::detail {
+
+struct TextLayout {
+  std::uint64_t start = 0;  // past a byte-order mark
+  char newline = '\n';      // '\r' in a file that has no other line end
+};
+
+// Throws if the file is UTF-16 or compressed, which would otherwise be read as nonsense.
+TextLayout inspect_text(const InputFile& file);
+
+struct Lines {
+  std::string_view text;  // each line has its newline; kTextPadding more bytes can be read
+  std::uint64_t offset;   // in the file
+};
+
+// The lines that start from `begin` up to `end`, read into `scratch`.
+Lines read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin, std::uint64_t end,
+                 Buffer& scratch);
+
+// "name:line" for the byte at `offset`. It reads the file up to there, so it is for errors only.
+std::string place_of(const InputFile& file, TextLayout layout, std::uint64_t offset);
+
+}  // namespace hmr::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "store/file_source.hpp"
+#include "store/text_file.hpp"
+
+namespace hmr::detail {
+
+inline std::uint64_t data_start(const TextLayout& layout) { return layout.start; }
+
+// The source of read_lines.
+class TextSource final : public FileSource<TextLayout> {
+ public:
+  TextSource(Channel& channel, InputPaths& input, const Grain& grain)
+      : FileSource(channel, input, grain, inspect_text) {}
+
+  [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override {
+    const auto [file, layout, begin, end] = extent_of(split);
+    const std::string_view text = read_lines(file, layout, begin, end, scratch).text;
+    SplitData data;
+    data.raw.text = {text.data(), text.size(), layout.newline};
+    return data;
+  }
+
+  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override {
+    const auto [file, layout, begin, end] = extent_of(split);
+    Buffer scratch;
+    return place_of(file, layout, read_lines(file, layout, begin, end, scratch).offset + position);
+  }
+};
+
+}  // namespace hmr::detail
