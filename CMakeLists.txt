@@ -38,3 +38,16 @@ target_compile_options(hmr_warnings INTERFACE
 
 add_subdirectory(dsl)
 add_subdirectory(runtime)
+add_subdirectory(compiler)
+include(tools/cmake/HMRTargets.cmake)
+
+# hmrc links every program against the runtime.
+add_dependencies(hmrc hmr_runtime)
+
+if(HMR_BUILD_SAMPLES)
+  add_subdirectory(samples)
+endif()
+if(HMR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -15,7 +15,7 @@ function(hmr_runtime_module name)
 endfunction()
 
 hmr_runtime_module(base
-  SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp zeroed_memory.cpp
+  SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
 hmr_runtime_module(sched SOURCES job_tracker.cpp task_tracker.cpp)
 hmr_runtime_module(data

@@ -35,7 +35,7 @@ class Chain {
 
   template <class F>
   [[nodiscard]] auto map(F f, SourceLine line = SourceLine::here()) const {
-    static_assert(Mapper<F, T>, "map: the lambda must take one record and return a value");
+    static_assert(Mapper<F, T>, "map: the lambda must take one record and return a value, and not be mutable");
     if constexpr (Mapper<F, T>) {
       using U = MapResult<F, T>;
       return then<U>(Map<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
@@ -123,8 +123,8 @@ class Chain {
   // f(record, auto& acc) calls acc.add(index, value) or acc.add(offset, span).
   template <class Number = void, class F>
   auto accumulate(std::size_t size, F f, SourceLine line = SourceLine::here()) const {
-    constexpr bool kIsNumber = std::is_arithmetic_v<Number> && !std::is_same_v<Number, bool>;
-    static_assert(kIsNumber, "accumulate: name the type of the sums, as in accumulate<double>(...)");
+    constexpr bool kIsNumber = std::is_arithmetic_v<Number> && kIsWordSized<Number>;
+    static_assert(kIsNumber, "accumulate<T>: name the type of the sums, a number of 32 or 64 bits");
     if constexpr (kIsNumber) {
       static_assert(Accumulating<F, T, Number>,
                     "accumulate: the lambda must take (record, auto& acc)");

@@ -38,6 +38,10 @@ concept Reducer =
 template <class F, class T, class Sum>
 concept Accumulating = Takes<F, const T&, Accumulator<Sum, PlainAdd>&>;
 
+// What every device can add atomically.
+template <class T>
+inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeof(T) == 8; };
+
 template <class T>
 concept Keyed = kIsA<T, std::pair>;
 

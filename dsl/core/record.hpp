@@ -79,6 +79,8 @@ HMR_PORTABLE auto fields_of(const T& record) {
     return std::apply([](const auto&... fields) { return std::tie(fields...); }, record);
   } else if constexpr (requires { record.hmr_fields(); }) {
     return record.hmr_fields();
+  } else if constexpr (std::is_empty_v<T>) {
+    return Fields<>();
   } else {
     static_assert(std::is_class_v<T>,
                   "a record cannot hold a pointer or a union: use hmr::Str, hmr::Span or an index");

@@ -57,6 +57,19 @@ constexpr Lifted<Site, ReadCaptures> lift(SourceLine line, ReadCaptures read_cap
   return {line, std::move(read_captures)};
 }
 
+template <class Lambda>
+struct Captureless {
+  struct Body {
+    constexpr Lambda operator()() const { return {}; }
+  };
+  constexpr CaptureReferences<Body> operator()() const { return {}; }
+};
+
+template <class Site, class Lambda>
+constexpr Lifted<Site, Captureless<Lambda>> lift_captureless(SourceLine line, Lambda /*lambda*/) {
+  return {line, {}};
+}
+
 template <class T>
 concept IsLifted = requires { typename T::LiftedSite; };
 

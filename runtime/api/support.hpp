@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <typeinfo>
 
 #include <hmr/abi/kernel.hpp>
@@ -12,6 +13,9 @@ namespace hmr::detail {
 // Call in a handler: notes that the exception left `lambda`, unless it left another one first.
 [[noreturn]] void rethrow_from(SourceLine lambda);
 [[noreturn]] void throw_undescribed_record(const std::type_info& type);
+
+// A hash of a type's name, without its scope and its template arguments. Those differ in CUDA code.
+std::uint64_t bare_name_hash(const std::type_info& type);
 
 // Zeroed and aligned to a cache line; on huge pages if it is large.
 void* allocate_zeroed(std::size_t bytes);

@@ -1,12 +1,9 @@
 #include "base/fault.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
 #include <new>
 #include <system_error>
 #include <utility>
@@ -51,13 +48,6 @@ void rethrow_from(SourceLine lambda) {
   } catch (...) {
     throw LambdaError(current_fault().what, lambda, false);
   }
-}
-
-void throw_undescribed_record(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
-  throw Error(fmt::format("the fields of {} are unknown: compile this program with hmrc",
-                          name ? name.get() : type.name()));
 }
 
 Fault current_fault(const std::string& place) {

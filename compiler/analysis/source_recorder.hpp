@@ -1,0 +1,57 @@
+#pragma once
+
+#include <clang/Lex/PPCallbacks.h>
+#include <clang/Lex/Preprocessor.h>
+
+#include <map>
+#include <optional>
+
+#include "model/program.hpp"
+
+namespace hmrc {
+
+// Notes, as the preprocessor goes, the user's files, how they include each other, and where they
+// use their own macros.
+class SourceRecorder final : public clang::PPCallbacks {
+ public:
+  SourceRecorder(const clang::Preprocessor& preprocessor, Program& program,
+                 std::map<clang::FileID, std::size_t>& files)
+      : preprocessor_(preprocessor), program_(program), files_(files) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind kind, clang::FileID previous,
+                        clang::SourceLocation place) override;
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& keyword,
+                          llvm::StringRef name, bool is_angled, clang::CharSourceRange name_range,
+                          clang::OptionalFileEntryRef file, llvm::StringRef search_path,
+                          llvm::StringRef relative_path, const clang::Module* module,
+                          bool is_imported, clang::SrcMgr::CharacteristicKind kind) override;
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    note_macro(name, macro);
+  }
+  void Defined(const clang::Token& name, const clang::MacroDefinition& macro,
+               clang::SourceRange /*range*/) override {
+    note_macro(name, macro);
+  }
+  void Ifdef(clang::SourceLocation /*place*/, const clang::Token& name,
+             const clang::MacroDefinition& macro) override {
+    note_macro(name, macro);
+  }
+  void Ifndef(clang::SourceLocation /*place*/, const clang::Token& name,
+              const clang::MacroDefinition& macro) override {
+    note_macro(name, macro);
+  }
+
+ private:
+  void note_macro(const clang::Token& name, const clang::MacroDefinition& macro);
+  [[nodiscard]] std::optional<Range> range_of(clang::SourceLocation begin,
+                                              clang::SourceLocation end) const;
+
+  const clang::Preprocessor& preprocessor_;
+  Program& program_;
+  std::map<clang::FileID, std::size_t>& files_;
+};
+
+}  // namespace hmrc

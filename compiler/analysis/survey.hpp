@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/unit.hpp"
+
+namespace clang {
+class LambdaExpr;
+}
+
+namespace hmrc {
+
+// What one pass over the user's code finds for the later steps.
+struct Survey {
+  // Each instantiation of each lambda, marked or not, in the order of the source.
+  std::vector<const clang::LambdaExpr*> lambdas;
+  std::map<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambda_of_closure;
+  std::vector<const clang::UsingDirectiveDecl*> using_directives;
+  std::vector<const clang::FunctionDecl*> equality_operators;  // as written, not instantiated
+};
+
+Survey survey(const Unit& unit);
+
+// Whether it is the type of an HMR_FN lambda.
+bool is_marked(const clang::CXXRecordDecl* closure);
+
+// The call operator, or for a generic lambda each instantiation of it.
+std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl* closure);
+
+}  // namespace hmrc

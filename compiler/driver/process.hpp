@@ -1,0 +1,17 @@
+// Running other programs, with no shell in between.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver/options.hpp"
+
+namespace hmrc {
+
+// On the PATH, unless `name` has a slash.
+std::optional<std::string> find_program(const std::string& name);
+
+// Whether it exited with 0. Its output goes to the file `log` if one is named.
+bool run(const Arguments& command, bool verbose, const std::string& log = "");
+
+}  // namespace hmrc

@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. It all goes to standard error,
+# and none of it reads standard input, since both may belong to a sample.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config
+  llvm-19-dev libclang-19-dev libclang-cpp19-dev
+  libopenmpi-dev openmpi-bin libtbb-dev libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+)
+
+say() { echo "hmr: $*" >&2; }
+
+# Installs those of these Debian packages, and of the ones that every build needs, that are missing.
+install_packages() {
+  local wanted=("${build_packages[@]}" "$@") missing=() installed package
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    if [[ ! -f $build/build.ninja || $# -gt 0 ]]; then
+      say "this is not a Debian system, so nothing is installed. You need what these provide:"
+      say "  ${wanted[*]}"
+    fi
+    return
+  fi
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "${wanted[@]}" \
+    2>/dev/null || true)
+  for package in "${wanted[@]}"; do
+    grep --quiet --line-regexp --fixed-strings "installed $package" <<<"$installed" ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local as_root=()
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      say "there is no sudo here. As root, run: apt-get install ${missing[*]}"
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  {
+    # One unreachable source need not stop the install, which fails by itself if it must.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+  } </dev/null >&2
+}
+
+# Makes a Python environment in build/NAME with these packages, and prints its bin folder.
+python_environment() {
+  local folder=$build/$1
+  shift
+  if [[ $(cat "$folder/wanted" 2>/dev/null) != "$*" ]]; then
+    say "installing with pip, into $folder: $*"
+    python3 -m venv --clear "$folder" </dev/null >&2 &&
+      "$folder/bin/pip" install --quiet "$@" </dev/null >&2 || exit 1
+    echo "$*" >"$folder/wanted"
+  fi
+  echo "$folder/bin"
+}
+
+# build_targets [-DOPTION=VALUE...] TARGET...
+build_targets() {
+  local options=()
+  while [[ $1 == -D* ]]; do
+    options+=("$1")
+    shift
+  done
+  mkdir -p "$build"
+  (
+    flock 9 # two scripts may start at once, as in a pipeline
+    if [[ ! -f $build/build.ninja || ${#options[@]} -gt 0 ]]; then
+      cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "${options[@]}" || exit
+    fi
+    if [[ $(ninja -C "$build" -n "$@") != *"no work to do"* ]]; then
+      ninja -C "$build" -j "$(nproc)" "$@"
+    fi
+  ) </dev/null >&2 9>"$build/.lock"
+}
