@@ -29,11 +29,12 @@ class PointSet {
                     "hmr::PointSet: the coordinates must make one or more whole points");
     size_ = coordinates.size() / width;
     // The lanes after the last point are infinitely far away.
-    blocks_.resize((size_ + kLanes - 1) / kLanes * kLanes * width,
-                   std::numeric_limits<T>::infinity());
+    Axis unused;
+    unused.lanes.fill(std::numeric_limits<T>::infinity());
+    blocks_.resize((size_ + kLanes - 1) / kLanes * width, unused);
     for (std::size_t i = 0; i < coordinates.size(); ++i) {
       const std::size_t point = i / width;
-      blocks_[(point / kLanes * width + i % width) * kLanes + point % kLanes] =
+      blocks_[point / kLanes * width + i % width].lanes[point % kLanes] =
           static_cast<T>(coordinates[i]);
     }
   }
@@ -45,73 +46,90 @@ class PointSet {
   // The index of the point nearest to `point`; the lowest, if there are several.
   [[nodiscard]] HMR_PORTABLE std::size_t nearest(Span<T> point) const {
     // Distances are not negative, so their bits order as they do, and integer minima vectorize.
-    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    check_width(point);
-    auto least = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
-    std::size_t index = 0;
-    for (std::size_t first = 0; first < size_; first += kLanes) {
-      const auto distances = std::bit_cast<std::array<Bits, kLanes>>(block_distances(point, first));
-      Bits block_least = least;
-#pragma omp simd reduction(min : block_least)
+    constexpr auto kInfinity = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+    std::array<Bits, kLanes> least;
+    std::array<Bits, kLanes> first_of_least{};
+    least.fill(kInfinity);
+    for_each_block(point, [&](std::size_t first, const Block& distances) {
+#pragma omp simd
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        block_least = distances[lane] < block_least ? distances[lane] : block_least;
+        const Bits distance = std::bit_cast<Bits>(distances[lane]) & kNoSign;
+        first_of_least[lane] = distance < least[lane] ? static_cast<Bits>(first) : first_of_least[lane];
+        least[lane] = distance < least[lane] ? distance : least[lane];
       }
-      Bits least_lane = kLanes;
-#pragma omp simd reduction(min : least_lane)
-      for (Bits lane = 0; lane < kLanes; ++lane) {
-        const Bits candidate = distances[lane] == block_least ? lane : kLanes;
-        least_lane = candidate < least_lane ? candidate : least_lane;
-      }
-      index = block_least < least ? first + least_lane : index;
-      least = block_least;
+    });
+    Bits overall = kInfinity;
+    for (const Bits each : least) overall = each < overall ? each : overall;
+    Bits index = kNoSign;
+    for (Bits lane = 0; lane < Bits{kLanes}; ++lane) {
+      const Bits candidate = (first_of_least[lane] + lane) | (least[lane] == overall ? 0 : kNoSign);
+      index = candidate < index ? candidate : index;
     }
-    return index;
+    return static_cast<std::size_t>(index);
   }
 
   // Calls `visit(index, squared_distance)` for each point, in order.
   template <class Visit>
   HMR_PORTABLE void for_each_distance(Span<T> point, Visit visit) const {
-    check_width(point);
-    for (std::size_t first = 0; first < size_; first += kLanes) {
-      const auto distances = block_distances(point, first);
+    for_each_block(point, [&](std::size_t first, const Block& distances) {
       for (std::size_t lane = 0; lane < kLanes && first + lane < size_; ++lane) {
         visit(first + lane, distances[lane]);
       }
-    }
+    });
   }
 
   [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(size_, width_, blocks_); }
 
  private:
-  // Four AVX2 registers: enough independent sums to hide the latency of an addition.
-  static constexpr std::size_t kLanes = 128 / sizeof(T);
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  static constexpr Bits kNoSign = std::numeric_limits<Bits>::max();
+  static constexpr std::size_t kLanes = 32 / sizeof(T);
+  using Block = std::array<T, kLanes>;
 
-  HMR_PORTABLE void check_width(Span<T> point) const {
+  // One coordinate of a block of points. It is aligned so that no load straddles two cache lines.
+  struct alignas(sizeof(Block)) Axis {
+    Block lanes;
+    [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(lanes); }
+  };
+
+  // Four blocks at a time give enough independent sums to hide the latency of an addition.
+  template <class Visit>
+  HMR_PORTABLE void for_each_block(Span<T> point, const Visit& visit) const {
     detail::require(point.size() == width_, "hmr::PointSet: the point has another width");
+    std::size_t first = 0;
+    for (; first + 3 * kLanes < size_; first += 4 * kLanes) measure<4>(point, first, visit);
+    for (; first < size_; first += kLanes) measure<1>(point, first, visit);
   }
 
-  [[nodiscard]] HMR_PORTABLE std::array<T, kLanes> block_distances(Span<T> point,
-                                                                   std::size_t first) const {
-    std::array<T, kLanes> sums{};
-    const T* lanes = blocks_.data() + first * width_;
-    for (const T coordinate : point) {
+  template <std::size_t Blocks, class Visit>
+  HMR_PORTABLE void measure(Span<T> point, std::size_t first, const Visit& visit) const {
+    std::array<Block, Blocks> sums;
+    const Axis* const blocks = blocks_.data() + first / kLanes * width_;
+    // The first axis starts the sums, since clearing them would send them through memory.
+    const auto add_axis = [&](std::size_t axis, auto is_first) {
+      const T coordinate = point[axis];
+#pragma GCC unroll 4
+      for (std::size_t block = 0; block < Blocks; ++block) {
 #pragma omp simd
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        const T gap = lanes[lane] - coordinate;
-        sums[lane] += gap * gap;
+        for (std::size_t lane = 0; lane < kLanes; ++lane) {
+          const T gap = blocks[block * width_ + axis].lanes[lane] - coordinate;
+          sums[block][lane] = is_first ? gap * gap : sums[block][lane] + gap * gap;
+        }
       }
-      lanes += kLanes;
-    }
-    return sums;
+    };
+    add_axis(0, std::true_type());
+    for (std::size_t axis = 1; axis < width_; ++axis) add_axis(axis, std::false_type());
+#pragma GCC unroll 4
+    for (std::size_t block = 0; block < Blocks; ++block) visit(first + block * kLanes, sums[block]);
   }
 
   std::size_t size_ = 0;
   std::size_t width_ = 0;
-  // For each block of kLanes points: their first coordinates, then their second, and so on.
+  // For each block of kLanes points, its axes in order.
 #ifdef __CUDACC__
-  Span<T> blocks_;
+  Span<Axis> blocks_;
 #else
-  std::vector<T> blocks_;
+  std::vector<Axis> blocks_;
 #endif
 };
 

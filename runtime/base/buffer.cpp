@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 
 #include "base/check.hpp"
 
@@ -10,9 +9,11 @@ namespace hmr::detail {
 
 Buffer::Buffer(std::size_t size) : size_(size) {
   if (size == 0) return;
-  constexpr std::align_val_t kAligned{kAlignment};
-  bytes_.reset(static_cast<std::byte*>(::operator new(size, kAligned)),
-               [](std::byte* bytes) { ::operator delete(bytes, kAligned); });
+  // Aligned by hand: glibc's aligned blocks leave holes that the next of the same size cannot use.
+  std::size_t space = size + kAlignment - 1;
+  const auto block = std::make_shared_for_overwrite<std::byte[]>(space);
+  void* start = block.get();
+  bytes_ = {block, static_cast<std::byte*>(std::align(kAlignment, size, start, space))};
 }
 
 Buffer Buffer::copy_of(std::string_view bytes) {
