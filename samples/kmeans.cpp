@@ -16,7 +16,7 @@ using Centres = hmr::PointSet<float>;
 // A point weighs 1 for its nearest centre, and nothing for the others.
 std::vector<double> hard_sums(const hmr::Dataset<Point>& points, const Centres& centres) {
   const std::size_t stride = centres.width() + 1;
-  return points.accumulate<double>(centres.size() * stride, [&] HMR_FN (Point point, auto& sums) {
+  return points.accumulate<double>(centres.size() * stride, [&] HMR_FN(Point point, auto& sums) {
     const std::size_t row = centres.nearest(point) * stride;
     sums.add(row, point);
     sums.add(row + point.size(), 1);
@@ -25,9 +25,10 @@ std::vector<double> hard_sums(const hmr::Dataset<Point>& points, const Centres& 
 
 // A point weighs membership^m for each centre. Distances are taken relative to the least, so that
 // no power overflows, and a point that lies on a centre belongs to it alone.
-std::vector<double> fuzzy_sums(const hmr::Dataset<Point>& points, const Centres& centres, double m) {
+std::vector<double> fuzzy_sums(const hmr::Dataset<Point>& points, const Centres& centres,
+                               double m) {
   const std::size_t stride = centres.width() + 1;
-  return points.accumulate<double>(centres.size() * stride, [&] HMR_FN (Point point, auto& sums) {
+  return points.accumulate<double>(centres.size() * stride, [&] HMR_FN(Point point, auto& sums) {
     double least = HUGE_VAL;
     centres.for_each_distance(point, [&](std::size_t, double d) { least = std::fmin(least, d); });
     const auto pull = [&](double d) { return d == least ? 1 : std::pow(least / d, 1 / (m - 1)); };
@@ -61,7 +62,7 @@ int main(int argc, char** argv) {
   if (iterations < 0) throw hmr::Error("--iterations must be 0 or more");
   if (fuzzy && !(*fuzzy > 1 && std::isfinite(*fuzzy))) throw hmr::Error("--fuzzy must be above 1");
 
-  const auto checked = [] HMR_FN (Point point) {
+  const auto checked = [] HMR_FN(Point point) {
     int unusable = 0;
     for (const float x : point) unusable += std::abs(x) < 1e17F ? 0 : 1;  // squares must fit
     if (unusable != 0) hmr::fail("a coordinate is not a number between -1e17 and 1e17");
@@ -88,6 +89,7 @@ int main(int argc, char** argv) {
   }
 
   std::vector<Point> rows;
-  for (std::size_t i = 0; i < coordinates.size(); i += width) rows.emplace_back(&coordinates[i], width);
+  for (std::size_t i = 0; i < coordinates.size(); i += width)
+    rows.emplace_back(&coordinates[i], width);
   cx.parallelize(rows).write_lines(output);
 }

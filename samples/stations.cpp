@@ -50,14 +50,14 @@ int main(int argc, char** argv) {
 
   const auto stations =
       cx.read_lines(inputs)
-          .filter([] HMR_FN (hmr::Str row) { return !row.empty(); })
-          .map([] HMR_FN (hmr::Str row) {
+          .filter([] HMR_FN(hmr::Str row) { return !row.empty(); })
+          .map([] HMR_FN(hmr::Str row) {
             const std::size_t cut = row.find(';');
             if (cut == hmr::Str::npos) hmr::fail("expected name;temperature");
             const int tenths = parse_tenths(row.substr(cut + 1));
             return std::pair(row.substr(0, cut), Summary{tenths, tenths, tenths, 1});
           })
-          .reduce_by_key([] HMR_FN (const Summary& a, const Summary& b) {
+          .reduce_by_key([] HMR_FN(const Summary& a, const Summary& b) {
             return Summary{std::min(a.least, b.least), std::max(a.greatest, b.greatest),
                            a.sum + b.sum, a.count + b.count};
           })

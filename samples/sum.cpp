@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   const double total = cx.read_table<double>(inputs)
-                           .flat_map<double>([] HMR_FN (hmr::Span<double> row, auto& emit) {
+                           .flat_map<double>([] HMR_FN(hmr::Span<double> row, auto& emit) {
                              for (const double number : row) emit(number);
                            })
                            .sum();

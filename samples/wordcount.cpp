@@ -15,10 +15,10 @@ int main(int argc, char** argv) {
       .parse(argc, argv);
 
   cx.read_lines(inputs)
-      .flat_map<std::pair<hmr::Str, long>>([] HMR_FN (hmr::Str line, auto& emit) {
+      .flat_map<std::pair<hmr::Str, long>>([] HMR_FN(hmr::Str line, auto& emit) {
         for (const hmr::Str word : hmr::words(line)) emit({word, 1});
       })
-      .reduce_by_key([] HMR_FN (long a, long b) { return a + b; })
+      .reduce_by_key([] HMR_FN(long a, long b) { return a + b; })
       .sort_by_key()
       .write_tsv(output);
 }

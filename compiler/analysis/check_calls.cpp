@@ -39,7 +39,8 @@ std::vector<const FunctionDecl*> implied_callees(const FunctionDecl* function) {
   const auto* destructor = dyn_cast<CXXDestructorDecl>(function);
   if (destructor == nullptr) return callees;
   for (const auto& base : destructor->getParent()->bases()) add_destructor(base.getType(), callees);
-  for (const auto* field : destructor->getParent()->fields()) add_destructor(field->getType(), callees);
+  for (const auto* field : destructor->getParent()->fields())
+    add_destructor(field->getType(), callees);
   return callees;
 }
 

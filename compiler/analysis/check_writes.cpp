@@ -11,10 +11,11 @@ using namespace clang;
 
 // Like operator[] or begin(): it only hands out access, and works on a const object too.
 bool has_const_twin(const CXXMethodDecl* method) {
-  return llvm::any_of(method->getParent()->lookup(method->getDeclName()), [](const NamedDecl* each) {
-    const auto* twin = dyn_cast_or_null<CXXMethodDecl>(each->getAsFunction());
-    return twin != nullptr && twin->isConst();
-  });
+  return llvm::any_of(method->getParent()->lookup(method->getDeclName()),
+                      [](const NamedDecl* each) {
+                        const auto* twin = dyn_cast_or_null<CXXMethodDecl>(each->getAsFunction());
+                        return twin != nullptr && twin->isConst();
+                      });
 }
 
 // The object that a call of a non-const method acts on.
@@ -35,9 +36,11 @@ const Expr* whole_of(const Expr* part) {
   if (const auto* call = dyn_cast<CallExpr>(part)) {
     if (const Expr* object = mutable_object(call)) return object;
     const auto* op = dyn_cast<CXXOperatorCallExpr>(call);
-    return op != nullptr && op->getOperator() == OO_Star && op->getNumArgs() == 1 ? op->getArg(0) : nullptr;
+    return op != nullptr && op->getOperator() == OO_Star && op->getNumArgs() == 1 ? op->getArg(0)
+                                                                                  : nullptr;
   }
-  // A local reference stands for what it was bound to, as a range-for's iterator does for its range.
+  // A local reference stands for what it was bound to, as a range-for's iterator does for its
+  // range.
   const auto* name = dyn_cast<DeclRefExpr>(part);
   const auto* local = name == nullptr ? nullptr : dyn_cast<VarDecl>(name->getDecl());
   const bool is_alias = local != nullptr && !isa<ParmVarDecl>(local) &&

@@ -61,10 +61,12 @@ void Dependencies::add_type(QualType type) {
   }
   if (!unit_.is_users(tag)) return;
   if (record != nullptr && record->isLambda()) {
-    obstacles_.push_back({tag->getLocation(), "its type depends on this lambda, which has no HMR_FN"});
+    obstacles_.push_back(
+        {tag->getLocation(), "its type depends on this lambda, which has no HMR_FN"});
   } else if (is_copied_whole(tag)) {
-    obstacles_.push_back({tag->getLocation(), "its records have a type that is declared inside a "
-                                              "lambda or a function that it calls"});
+    obstacles_.push_back({tag->getLocation(),
+                          "its records have a type that is declared inside a "
+                          "lambda or a function that it calls"});
   } else {
     add(tag);
   }
@@ -81,7 +83,8 @@ void Dependencies::add(const Decl* decl) {
     return;  // it comes as a functor, or with the variable that holds it
   }
   if (!added_.insert(decl->getCanonicalDecl()).second) return;
-  if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext())) return add_local(decl, owner);
+  if (const auto* owner = dyn_cast<FunctionDecl>(decl->getDeclContext()))
+    return add_local(decl, owner);
 
   mark(decl);
   add_parts(decl);
@@ -103,8 +106,9 @@ void Dependencies::add_lambda(const LiftedLambda& lambda) {
   for (const auto& [capture, type] : lambda.captures) add_type(type);
   copied_.push_back(lambda.written.whole);
   const FunctionTemplateDecl* generic = closure->getDependentLambdaCallOperator();
-  add_mentions(generic != nullptr ? static_cast<const Decl*>(generic) : closure->getLambdaCallOperator(),
-               &lambda);
+  add_mentions(
+      generic != nullptr ? static_cast<const Decl*>(generic) : closure->getLambdaCallOperator(),
+      &lambda);
   // Some are reached only through the standard library, as an operator< is through std::min.
   for (const FunctionDecl* function : calls_.reached_from(closure)) add(function);
   hoisted_.push_back(closure);
@@ -113,8 +117,9 @@ void Dependencies::add_lambda(const LiftedLambda& lambda) {
 void Dependencies::add_local(const Decl* decl, const FunctionDecl* owner) {
   // An ordinary variable is in the slice only as a capture, or for the sake of its type.
   const auto* variable = dyn_cast<VarDecl>(decl);
-  const bool is_constant = variable != nullptr && !isa<ParmVarDecl>(variable) &&
-                           (variable->isStaticLocal() || variable->isUsableInConstantExpressions(unit_.ast()));
+  const bool is_constant =
+      variable != nullptr && !isa<ParmVarDecl>(variable) &&
+      (variable->isStaticLocal() || variable->isUsableInConstantExpressions(unit_.ast()));
   for (const FunctionDecl* function : enclosing_functions(decl)) add_scope(function);
   add_scope(owner);
   if (isa<VarDecl, BindingDecl>(decl) && !is_constant) {
@@ -154,7 +159,8 @@ void Dependencies::add_parts(const Decl* decl) {
     if (origin != nullptr && origin != decl) mark(origin);
   }
   if (const auto* record = dyn_cast<CXXRecordDecl>(decl)) return add_class(record);
-  if (isa<ClassTemplateDecl, FunctionTemplateDecl>(decl)) return;  // its instantiations are named too
+  if (isa<ClassTemplateDecl, FunctionTemplateDecl>(decl))
+    return;  // its instantiations are named too
 
   const auto* function = dyn_cast<FunctionDecl>(decl);
   if (function != nullptr && function->getDefinition() != nullptr) decl = function->getDefinition();
@@ -218,8 +224,8 @@ bool Dependencies::is_copied_whole(const Decl* local) const {
   const auto* owner = dyn_cast_or_null<FunctionDecl>(local->getParentFunctionOrMethod());
   if (owner == nullptr) return false;
   if (added_.contains(owner->getCanonicalDecl())) return true;
-  const auto place = unit_.spelling(local->getLocation()).value_or(
-      unit_.expansion(local->getLocation()).value_or(Range()));
+  const auto place = unit_.spelling(local->getLocation())
+                         .value_or(unit_.expansion(local->getLocation()).value_or(Range()));
   return llvm::any_of(copied_, [&](const Range& text) { return text.contains(place); });
 }
 

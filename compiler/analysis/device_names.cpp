@@ -30,7 +30,8 @@ std::string DeviceNames::argument(const TemplateArgument& argument) {
   }
   if (argument.getKind() == TemplateArgument::Pack) {
     std::vector<std::string> elements;
-    for (const TemplateArgument& each : argument.pack_elements()) elements.push_back(this->argument(each));
+    for (const TemplateArgument& each : argument.pack_elements())
+      elements.push_back(this->argument(each));
     return llvm::join(elements, ", ");
   }
   std::string printed;
@@ -40,11 +41,13 @@ std::string DeviceNames::argument(const TemplateArgument& argument) {
 }
 
 std::string DeviceNames::scope(const DeclContext* context) {
-  while (!context->isFileContext() && !context->isFunctionOrMethod()) context = context->getParent();
+  while (!context->isFileContext() && !context->isFunctionOrMethod())
+    context = context->getParent();
   const auto* function = dyn_cast<FunctionDecl>(context);
   if (function == nullptr) return namespace_path(context);
   const std::string outer = scope(function->getParent());
-  const std::string name = function->getIdentifier() != nullptr ? function->getNameAsString() : "body";
+  const std::string name =
+      function->getIdentifier() != nullptr ? function->getNameAsString() : "body";
   return outer + (outer.empty() ? "" : "::") + unique(function, "in_" + name);
 }
 

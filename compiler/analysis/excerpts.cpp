@@ -11,11 +11,13 @@ using namespace clang;
 
 // What a template or a friend declaration declares.
 const Decl* unwrapped(const Decl* decl) {
-  if (const auto* buddy = dyn_cast<FriendDecl>(decl); buddy != nullptr && buddy->getFriendDecl() != nullptr) {
+  if (const auto* buddy = dyn_cast<FriendDecl>(decl);
+      buddy != nullptr && buddy->getFriendDecl() != nullptr) {
     decl = buddy->getFriendDecl();
   }
   const auto* generic = dyn_cast<TemplateDecl>(decl);
-  return generic != nullptr && generic->getTemplatedDecl() != nullptr ? generic->getTemplatedDecl() : decl;
+  return generic != nullptr && generic->getTemplatedDecl() != nullptr ? generic->getTemplatedDecl()
+                                                                      : decl;
 }
 
 // Declarations that share text, as in `typedef struct {...} Name;` or `int a, b;`.
@@ -59,7 +61,8 @@ class Cutter {
       piece.parts.emplace_back("__device__");
     }
     piece.parts.emplace_back(excerpt);
-    if (function == nullptr || !function->doesThisDeclarationHaveABody() || function->isDefaulted()) {
+    if (function == nullptr || !function->doesThisDeclarationHaveABody() ||
+        function->isDefaulted()) {
       piece.parts.emplace_back(";");
     }
   }
@@ -90,7 +93,9 @@ class Cutter {
   // A function is not needed just because something is moved out of it.
   [[nodiscard]] bool is_needed(const Group& group) const {
     const auto* function = dyn_cast<FunctionDecl>(unwrapped(group.first));
-    return is_needed(function == nullptr ? group.range : unit_.expansion(function->getLocation()).value_or(group.range));
+    return is_needed(function == nullptr
+                         ? group.range
+                         : unit_.expansion(function->getLocation()).value_or(group.range));
   }
 
   [[nodiscard]] bool is_needed(Range range) const {

@@ -23,7 +23,8 @@ void add_call_operator(const Unit& unit, const LambdaExpr* lambda, SlicePiece& p
   if (!lambda->getExplicitTemplateParameters().empty()) {
     const TemplateParameterList* parameters = lambda->getTemplateParameterList();
     piece.parts.emplace_back(" template");
-    piece.parts.emplace_back(between(unit, {parameters->getLAngleLoc(), parameters->getRAngleLoc()}));
+    piece.parts.emplace_back(
+        between(unit, {parameters->getLAngleLoc(), parameters->getRAngleLoc()}));
   }
   const FunctionTypeLoc signature = lambda->getCallOperator()->getFunctionTypeLoc();
   piece.parts.emplace_back(" HMR_PORTABLE auto operator()");
@@ -58,12 +59,14 @@ std::string functor_obstacle(const LiftedLambda& lambda) {
 SlicePiece make_functor(const Unit& unit, DeviceNames& names, const LiftedLambda& lambda) {
   const CXXRecordDecl* closure = lambda.expression->getLambdaClass();
   SlicePiece piece{names.scope(closure->getDeclContext())};
-  piece.parts.emplace_back("struct " + names.functor(closure) + " : " + site_type(lambda.written) + " {");
+  piece.parts.emplace_back("struct " + names.functor(closure) + " : " + site_type(lambda.written) +
+                           " {");
   std::vector<std::string> fields;
   for (const auto& [capture, type] : lambda.captures) {
     if (capture.kind == Capture::Kind::kConstant) continue;  // declared beside the struct
     fields.push_back(name_in_body(capture));
-    piece.parts.emplace_back("  " + names.type(type.getUnqualifiedType()) + " " + fields.back() + ";");
+    piece.parts.emplace_back("  " + names.type(type.getUnqualifiedType()) + " " + fields.back() +
+                             ";");
   }
   if (!fields.empty()) {
     piece.parts.emplace_back("  HMR_PORTABLE auto hmr_fields() const { return std::tie(" +
@@ -80,7 +83,8 @@ SlicePiece make_template_aliases(DeviceNames& names, const FunctionDecl* functio
     if (!binding.is_simple()) continue;
     const std::string declared =
         binding.is_type() ? "using" : "constexpr " + names.type(binding.argument.getIntegralType());
-    piece.parts.emplace_back(declared + " " + binding.name + " = " + names.argument(binding.argument) + ";");
+    piece.parts.emplace_back(declared + " " + binding.name + " = " +
+                             names.argument(binding.argument) + ";");
   }
   return piece;
 }

@@ -31,19 +31,21 @@ std::string host_only_variable(const DeclRefExpr* use) {
   if (variable == nullptr || !variable->hasGlobalStorage() || use->isNonOdrUse() != NOUR_None) {
     return "";
   }
-  if (is_stream(variable->getType()->getAsCXXRecordDecl())) return kDoesIo;
   const std::string name = "'" + variable->getNameAsString() + "'";
   const ASTContext& ast = variable->getASTContext();
   if (!ast.getBaseElementType(variable->getType().getNonReferenceType()).isConstQualified()) {
     return "use the mutable " + std::string(variable->isStaticLocal() ? "static " : "global ") +
-           name + ", since each rank and device would have its own: make it constexpr, or "
+           name +
+           ", since each rank and device would have its own: make it constexpr, or "
            "capture a copy";
   }
   const VarDecl* initialized = nullptr;
-  if (variable->getAnyInitializer(initialized) != nullptr && initialized->hasConstantInitialization()) {
+  if (variable->getAnyInitializer(initialized) != nullptr &&
+      initialized->hasConstantInitialization()) {
     return "";
   }
-  return "use " + name + ", whose value is not known at compile time: make it constexpr, or "
+  return "use " + name +
+         ", whose value is not known at compile time: make it constexpr, or "
          "capture a copy";
 }
 
@@ -76,8 +78,10 @@ std::string host_only_statement(const Stmt* statement) {
     return "use run-time type information: use a template, or a switch on an enum";
   }
   const auto* expression = dyn_cast<Expr>(statement);
-  if (expression != nullptr && !expression->getType().isNull() && !isa<FloatingLiteral>(expression) &&
-      expression->getType()->isSpecificBuiltinType(BuiltinType::LongDouble)) {
+  if (expression == nullptr || expression->getType().isNull()) return "";
+  if (is_stream(expression->getType()->getAsCXXRecordDecl())) return kDoesIo;
+  if (expression->getType()->isSpecificBuiltinType(BuiltinType::LongDouble) &&
+      !isa<FloatingLiteral>(expression)) {
     return "compute in long double, which a GPU does not have: use double";
   }
   if (const auto* use = dyn_cast<DeclRefExpr>(statement)) return host_only_variable(use);
@@ -97,11 +101,13 @@ std::string host_only_external(const FunctionDecl* function) {
     return kDoesIo;
   }
   if (header_of(function) == "ctype.h") {
-    return "call '" + name + "', which depends on the locale: compare the bytes, as in "
+    return "call '" + name +
+           "', which depends on the locale: compare the bytes, as in "
            "c >= 'A' && c <= 'Z'";
   }
   if (name.starts_with("__builtin_") || name.starts_with("__sync_")) return "";
-  return "call '" + name + "', whose body is not visible: define it in a header, or drop HMR_FN to "
+  return "call '" + name +
+         "', whose body is not visible: define it in a header, or drop HMR_FN to "
          "run the lambda on the CPU only";
 }
 
@@ -110,12 +116,14 @@ bool is_provided_everywhere(const FunctionDecl* function) {
   if (function->getIdentifier() == nullptr) return false;
   const StringRef name = function->getName();
   // A failed check in the standard library stops the job, as hmr::fail does.
-  if (name.starts_with("__throw_") || name.starts_with("__glibcxx_assert") || name == "__assert_fail") {
+  if (name.starts_with("__throw_") || name.starts_with("__glibcxx_assert") ||
+      name == "__assert_fail") {
     return true;
   }
   return header_of(function) == "math.h" || header_of(function) == "utility" ||
          header_of(function) == "memory" ||
-         (function->isExternC() && llvm::is_contained({"abs", "labs", "llabs", "memcpy", "memset"}, name));
+         (function->isExternC() &&
+          llvm::is_contained({"abs", "labs", "llabs", "memcpy", "memset"}, name));
 }
 
 }  // namespace hmrc

@@ -24,7 +24,8 @@ void add_once(std::vector<T>& all, const T& item) {
 // An instantiated pack is several parameters of one name.
 bool comes_from_pack(const ValueDecl* variable) {
   const auto* function = dyn_cast<FunctionDecl>(variable->getDeclContext());
-  const FunctionDecl* pattern = function == nullptr ? nullptr : function->getTemplateInstantiationPattern();
+  const FunctionDecl* pattern =
+      function == nullptr ? nullptr : function->getTemplateInstantiationPattern();
   return pattern != nullptr && llvm::any_of(pattern->parameters(), [&](const ParmVarDecl* each) {
            return each->isParameterPack() && each->getLocation() == variable->getLocation();
          });
@@ -101,7 +102,8 @@ class Lifter {
     std::set<SourceLocation> handled;
     const auto outer_this = [&](const Expr* expression) -> const CXXThisExpr* {
       const auto* self = dyn_cast<CXXThisExpr>(expression->IgnoreParenImpCasts());
-      const CXXRecordDecl* owner = self == nullptr ? nullptr : self->getType()->getPointeeCXXRecordDecl();
+      const CXXRecordDecl* owner =
+          self == nullptr ? nullptr : self->getType()->getPointeeCXXRecordDecl();
       const auto declared = owner == nullptr ? std::nullopt : unit_.expansion(owner->getLocation());
       return declared && !lambda.written.whole.contains(*declared) ? self : nullptr;
     };
@@ -127,8 +129,9 @@ class Lifter {
     const std::string name = field->getNameAsString();
     const QualType type = field->getType().getNonReferenceType();
     if (field->isBitField() || name.empty()) {
-      return unit_.error(use->getExprLoc(), "an HMR_FN lambda cannot capture a bit-field or a "
-                                            "member of a union: copy it to a local variable");
+      return unit_.error(use->getExprLoc(),
+                         "an HMR_FN lambda cannot capture a bit-field or a "
+                         "member of a union: copy it to a local variable");
     }
     describe_capture(unit_, survey_, type, name, use->getExprLoc());
     add(lambda, {Kind::kMember, name}, type);
@@ -136,7 +139,8 @@ class Lifter {
   }
 
   void use_object(LiftedLambda& lambda, const CXXThisExpr* self, const MemberExpr* member) {
-    const auto* method = member == nullptr ? nullptr : dyn_cast<CXXMethodDecl>(member->getMemberDecl());
+    const auto* method =
+        member == nullptr ? nullptr : dyn_cast<CXXMethodDecl>(member->getMemberDecl());
     if (method != nullptr && method->isInstance() && !method->isConst()) {
       return unit_.error(member->getExprLoc(),
                          "an HMR_FN lambda cannot call '" + method->getNameAsString() +
@@ -156,8 +160,9 @@ class Lifter {
                     bool is_before) {
     auto range = unit_.spelling(tokens);
     if (!range || !lambda.written.whole.contains(*range)) {
-      return unit_.error(tokens.getBegin(), "hmrc cannot capture a member that is named in a "
-                                            "#define: pass it to the macro as an argument");
+      return unit_.error(tokens.getBegin(),
+                         "hmrc cannot capture a member that is named in a "
+                         "#define: pass it to the macro as an argument");
     }
     if (is_before) range->end = range->begin;
     add_once(lambda.written.this_uses, {*range, member});

@@ -21,7 +21,8 @@ struct LiftedLambda {
 
 using LiftedLambdas = std::map<const clang::CXXRecordDecl*, LiftedLambda>;
 
-// Finds the HMR_FN lambdas and the lambdas that those capture, and checks the types of their captures.
+// Finds the HMR_FN lambdas and the lambdas that those capture, and checks the types of their
+// captures.
 LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey);
 
 }  // namespace hmrc

@@ -20,7 +20,8 @@ const Decl* family_of(QualType type) {
   } else if (const auto* spelt = type->getAs<TemplateSpecializationType>();
              record == nullptr && spelt != nullptr) {
     const TemplateDecl* primary = spelt->getTemplateName().getAsTemplateDecl();
-    record = primary == nullptr ? nullptr : dyn_cast_or_null<CXXRecordDecl>(primary->getTemplatedDecl());
+    record =
+        primary == nullptr ? nullptr : dyn_cast_or_null<CXXRecordDecl>(primary->getTemplatedDecl());
   }
   if (record == nullptr) return nullptr;
   const CXXRecordDecl* pattern = record->getTemplateInstantiationPattern();
@@ -29,9 +30,11 @@ const Decl* family_of(QualType type) {
 
 bool compares(const FunctionDecl* function, const Decl* family) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
-  if (method != nullptr && family_of(method->getFunctionObjectParameterType()) != family) return false;
-  return llvm::all_of(function->parameters(),
-                      [&](const ParmVarDecl* each) { return family_of(each->getType()) == family; });
+  if (method != nullptr && family_of(method->getFunctionObjectParameterType()) != family)
+    return false;
+  return llvm::all_of(function->parameters(), [&](const ParmVarDecl* each) {
+    return family_of(each->getType()) == family;
+  });
 }
 
 struct FieldOf {
@@ -52,7 +55,8 @@ std::optional<FieldOf> as_field(const Expr* expression) {
   } else {
     return std::nullopt;
   }
-  if (base == nullptr || isa<CXXThisExpr>(base->IgnoreParenImpCasts())) return FieldOf{name, nullptr};
+  if (base == nullptr || isa<CXXThisExpr>(base->IgnoreParenImpCasts()))
+    return FieldOf{name, nullptr};
   const auto* object = dyn_cast<DeclRefExpr>(base->IgnoreParenImpCasts());
   if (object == nullptr || !isa<ParmVarDecl>(object->getDecl())) return std::nullopt;
   return FieldOf{name, object->getDecl()};
@@ -63,8 +67,10 @@ std::vector<const Expr*> tied(const Expr* expression) {
   const auto* call = dyn_cast<CallExpr>(expression->IgnoreUnlessSpelledInSource());
   const Expr* callee = call == nullptr ? nullptr : call->getCallee()->IgnoreImplicit();
   std::string name;
-  if (const auto* known = dyn_cast_or_null<DeclRefExpr>(callee)) name = known->getNameInfo().getAsString();
-  if (const auto* open = dyn_cast_or_null<OverloadExpr>(callee)) name = open->getName().getAsString();
+  if (const auto* known = dyn_cast_or_null<DeclRefExpr>(callee))
+    name = known->getNameInfo().getAsString();
+  if (const auto* open = dyn_cast_or_null<OverloadExpr>(callee))
+    name = open->getName().getAsString();
   if (name != "tie") return {expression};
   return {call->arg_begin(), call->arg_end()};
 }
@@ -121,7 +127,8 @@ std::optional<OwnEquality> find_own_equality(const Survey& survey, const CXXReco
     OwnEquality own{function, compared_fields(function)};
     // A base's field cannot be singled out.
     const auto is_own_field = [&](const std::string& name) {
-      return llvm::any_of(record->fields(), [&](const FieldDecl* f) { return f->getName() == name; });
+      return llvm::any_of(record->fields(),
+                          [&](const FieldDecl* f) { return f->getName() == name; });
     };
     if (own.fields && !llvm::all_of(*own.fields, is_own_field)) own.fields.reset();
     return own;

@@ -10,7 +10,8 @@ namespace {
 
 using namespace clang;
 
-bool is_one_of(const CXXRecordDecl* record, StringRef space, std::initializer_list<StringRef> names) {
+bool is_one_of(const CXXRecordDecl* record, StringRef space,
+               std::initializer_list<StringRef> names) {
   return record->getIdentifier() != nullptr && is_within(record, space) &&
          llvm::is_contained(names, record->getName());
 }
@@ -20,8 +21,9 @@ bool is_sequence(const CXXRecordDecl* record) {
 }
 
 bool is_node_container(const CXXRecordDecl* record) {
-  return is_one_of(record, "std", {"deque", "list", "map", "multimap", "set", "multiset",
-                                   "unordered_map", "unordered_set"});
+  return is_one_of(
+      record, "std",
+      {"deque", "list", "map", "multimap", "set", "multiset", "unordered_map", "unordered_set"});
 }
 
 // The types that a library's class holds, if the DSL knows its shape.
@@ -117,7 +119,8 @@ class Describer {
     }
     for (const FieldDecl* field : record->fields()) {
       member(field, path + "." + field->getNameAsString());
-      described.fields.push_back({field->getNameAsString(), false, is_key(field->getNameAsString())});
+      described.fields.push_back(
+          {field->getNameAsString(), false, is_key(field->getNameAsString())});
     }
     std::vector<Record>& records = unit_.program().records;
     if (std::ranges::find(records, *brace, &Record::closing_brace) == records.end()) {
@@ -146,7 +149,8 @@ class Describer {
 
   void refuse(const std::string& path, SourceLocation place, const std::string& fault,
               const std::string& advice) {
-    const char* role = is_capture() ? "an HMR_FN lambda cannot capture '" : "a record cannot hold '";
+    const char* role =
+        is_capture() ? "an HMR_FN lambda cannot capture '" : "a record cannot hold '";
     unit_.error(is_capture() ? capture_ : place, role + path + "', which " + fault + ": " + advice);
     if (is_capture() && place != capture_) unit_.note(place, "declared here");
   }
@@ -194,7 +198,8 @@ bool holds_container(QualType type) {
   bool found = false;
   std::set<const CXXRecordDecl*> seen;
   for_each_class(
-      type, [&](const CXXRecordDecl* each) { found |= is_sequence(each) || is_node_container(each); },
+      type,
+      [&](const CXXRecordDecl* each) { found |= is_sequence(each) || is_node_container(each); },
       seen);
   return found;
 }

@@ -1,4 +1,5 @@
-// Checks the types that travel, as records or as captures, and describes the user's structs in them.
+// Checks the types that travel, as records or as captures, and describes the user's structs in
+// them.
 #pragma once
 
 #include <string>

@@ -37,7 +37,8 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
   for (const QualType argument : arguments) {
     const CXXRecordDecl* bound = argument->getAsCXXRecordDecl();
     if (bound == nullptr || !is_within(bound, "hmr") || bound->getName() != "Bound") continue;
-    const SourceLocation lambda = type_arguments(bound).front()->getAsCXXRecordDecl()->getLocation();
+    const SourceLocation lambda =
+        type_arguments(bound).front()->getAsCXXRecordDecl()->getLocation();
     text += " (line " + std::to_string(unit.sources().getSpellingLineNumber(lambda)) + ")";
   }
   const bool is_step = llvm::is_contained({"Map", "Filter", "FlatMap"}, part->getName());
@@ -48,7 +49,8 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
 std::string borrow(DeviceNames& names, const NamedDecl* member) {
   const DeclContext* owner = member->getDeclContext()->getRedeclContext();
   const std::string name = member->getNameAsString();
-  const std::string full = names.type(QualType(cast<TagDecl>(owner)->getTypeForDecl(), 0)) + "::" + name;
+  const std::string full =
+      names.type(QualType(cast<TagDecl>(owner)->getTypeForDecl(), 0)) + "::" + name;
   if (isa<TypeDecl>(member)) return "  using " + name + " = " + full + ";";
   if (!isa<FunctionDecl>(member)) return "  static constexpr auto " + name + " = " + full + ";";
   return "  HMR_PORTABLE static decltype(auto) " + name + "(auto&&... arguments) { return " + full +
@@ -60,7 +62,8 @@ class Slicer {
   Slicer(const Unit& unit, const LiftedLambdas& lambdas, const Dependencies& needed)
       : unit_(unit), lambdas_(lambdas), needed_(needed), names_(unit) {}
 
-  Slice slice(const Survey& survey, const std::vector<const ClassTemplateSpecializationDecl*>& stages) {
+  Slice slice(const Survey& survey,
+              const std::vector<const ClassTemplateSpecializationDecl*>& stages) {
     Slice slice;
     // A directive may name a namespace of which nothing else is needed.
     for (const UsingDirectiveDecl* directive : survey.using_directives) {
@@ -70,7 +73,8 @@ class Slicer {
     llvm::append_range(slice.pieces, excerpt_namespaces(unit_, needed_.places()));
     for (const Decl* decl : needed_.hoisted()) slice.pieces.push_back(hoist(decl));
     for (const auto* stage : stages) {
-      slice.stages.push_back({names_.type(QualType(stage->getTypeForDecl(), 0)), describe(unit_, stage)});
+      slice.stages.push_back(
+          {names_.type(QualType(stage->getTypeForDecl(), 0)), describe(unit_, stage)});
     }
     return slice;
   }
@@ -81,7 +85,8 @@ class Slicer {
       scope_of_pattern_[function->getTemplateInstantiationPattern()] = function;
       return make_template_aliases(names_, function);
     }
-    if (const auto lambda = lambdas_.find(dyn_cast<CXXRecordDecl>(decl)); lambda != lambdas_.end()) {
+    if (const auto lambda = lambdas_.find(dyn_cast<CXXRecordDecl>(decl));
+        lambda != lambdas_.end()) {
       return functor(lambda->second);
     }
     const DeclContext* owner = decl->getDeclContext();
@@ -90,7 +95,8 @@ class Slicer {
     const auto* variable = dyn_cast<VarDecl>(decl);
     const auto* value = dyn_cast<ValueDecl>(decl);
     if (value == nullptr || (variable != nullptr && variable->isStaticLocal()) ||
-        (variable != nullptr && variable->isConstexpr() && !variable->getType()->isIntegralOrEnumerationType())) {
+        (variable != nullptr && variable->isConstexpr() &&
+         !variable->getType()->isIntegralOrEnumerationType())) {
       excerpt_local(unit_, needed_.places(), decl, piece);
     } else {
       piece.parts.emplace_back(stand_in(value));
@@ -106,7 +112,8 @@ class Slicer {
         !variable->getType()->isIntegralOrEnumerationType()) {
       return "extern " + declared + ";";
     }
-    const TemplateArgument constant(unit_.ast(), variable->evaluateValue()->getInt(), variable->getType());
+    const TemplateArgument constant(unit_.ast(), variable->evaluateValue()->getInt(),
+                                    variable->getType());
     return "__device__ constexpr " + declared + " = " + names_.argument(constant) + ";";
   }
 

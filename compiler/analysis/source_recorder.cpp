@@ -32,8 +32,11 @@ void SourceRecorder::InclusionDirective(SourceLocation hash, const Token& /*keyw
   SourceFile& includer = program_.files[directive->file];
   if (kind == SrcMgr::C_User) {
     // The name may come from a macro; the directive then ends with its line.
-    const auto spelt = name_range.getEnd().isFileID() ? range_of(hash, name_range.getEnd()) : std::nullopt;
-    directive->end = spelt ? spelt->end : std::min(includer.text.find('\n', directive->begin), includer.text.size());
+    const auto spelt =
+        name_range.getEnd().isFileID() ? range_of(hash, name_range.getEnd()) : std::nullopt;
+    directive->end =
+        spelt ? spelt->end
+              : std::min(includer.text.find('\n', directive->begin), includer.text.size());
     includer.inclusions.push_back({*directive, std::nullopt});
     return;
   }
@@ -50,7 +53,8 @@ void SourceRecorder::note_macro(const Token& name, const MacroDefinition& macro)
   if (info == nullptr || info->isBuiltinMacro()) return;
   const SourceManager& sources = preprocessor_.getSourceManager();
   const SourceLocation defined = info->getDefinitionLoc();
-  if (!files_.contains(sources.getFileID(defined)) && !sources.isWrittenInCommandLineFile(defined)) {
+  if (!files_.contains(sources.getFileID(defined)) &&
+      !sources.isWrittenInCommandLineFile(defined)) {
     return;
   }
   const SourceLocation use = sources.getFileLoc(name.getLocation());
@@ -59,7 +63,8 @@ void SourceRecorder::note_macro(const Token& name, const MacroDefinition& macro)
   const StringRef definition =
       Lexer::getSourceText(CharSourceRange::getTokenRange(defined, info->getDefinitionEndLoc()),
                            sources, preprocessor_.getLangOpts());
-  program_.macro_uses.push_back({*place, name.getIdentifierInfo()->getName().str(), definition.str()});
+  program_.macro_uses.push_back(
+      {*place, name.getIdentifierInfo()->getName().str(), definition.str()});
 }
 
 std::optional<Range> SourceRecorder::range_of(SourceLocation begin, SourceLocation end) const {

@@ -15,9 +15,7 @@ struct TemplateBinding {
   [[nodiscard]] bool is_simple() const {
     return !name.empty() && (is_type() || argument.getKind() == clang::TemplateArgument::Integral);
   }
-  [[nodiscard]] bool is_type() const {
-    return argument.getKind() == clang::TemplateArgument::Type;
-  }
+  [[nodiscard]] bool is_type() const { return argument.getKind() == clang::TemplateArgument::Type; }
 };
 
 // The template parameters that come into scope with an instantiated function: its classes' and then

@@ -63,7 +63,7 @@ class Unit {
   bool last_appeared_ = false;
 };
 
-// Whether `decl` is declared anywhere within this outermost namespace.
+// Whether `decl` is a library's, and lies anywhere within this outermost namespace.
 bool is_within(const clang::Decl* decl, llvm::StringRef outermost);
 
 // The types among a class's template arguments, with packs expanded.

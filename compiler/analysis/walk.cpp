@@ -79,7 +79,8 @@ class Walker : public RecursiveASTVisitor<Walker> {
 // NOLINTEND(readability-identifier-naming)
 
 bool asks_if_constant_evaluated(const Expr* condition) {
-  const auto* call = condition == nullptr ? nullptr : dyn_cast<CallExpr>(condition->IgnoreImplicit());
+  const auto* call =
+      condition == nullptr ? nullptr : dyn_cast<CallExpr>(condition->IgnoreImplicit());
   const FunctionDecl* callee = call == nullptr ? nullptr : call->getDirectCallee();
   return callee != nullptr && callee->getIdentifier() != nullptr &&
          callee->getName().ends_with("is_constant_evaluated");

@@ -1,4 +1,5 @@
-// The two ways through the AST. A RecursiveASTVisitor is slow to compile, so there is only this one.
+// The two ways through the AST. A RecursiveASTVisitor is slow to compile, so there is only this
+// one.
 #pragma once
 
 #include <functional>

@@ -20,7 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void cannot_write(const fs::path& path) {
-  throw DriverError("cannot write " + path.string() + ": " + std::generic_category().message(errno));
+  throw DriverError("cannot write " + path.string() + ": " +
+                    std::generic_category().message(errno));
 }
 
 void write_file(const fs::path& path, const std::string& text) {
@@ -52,9 +53,11 @@ class ScratchFolder {
 
 class Driver {
  public:
-  Driver(const Options& options, const fs::path& prefix) : options_(options), tools_(options, prefix) {
+  Driver(const Options& options, const fs::path& prefix)
+      : options_(options), tools_(options, prefix) {
     if (options.gpu == Gpu::kCuda && !tools_.has_nvcc() && options.emit_dir.empty()) {
-      throw DriverError("--gpu=cuda needs nvcc, which is neither on the PATH nor in $CUDA_HOME/bin");
+      throw DriverError(
+          "--gpu=cuda needs nvcc, which is neither on the PATH nor in $CUDA_HOME/bin");
     }
   }
 
@@ -76,7 +79,8 @@ class Driver {
     Arguments inputs;
     for (const auto& [text, is_source] : options_.link) {
       inputs.push_back(is_source ? object_for(text) : text);
-      if (is_source && !compile(text, inputs.back(), options_.compile_only ? inputs.back() : program)) {
+      if (is_source &&
+          !compile(text, inputs.back(), options_.compile_only ? inputs.back() : program)) {
         return false;
       }
     }
@@ -100,11 +104,13 @@ class Driver {
     return tools_.has_nvcc() ? Kernels::kWherePossible : Kernels::kNone;
   }
 
-  [[nodiscard]] std::optional<Generated> generate(const std::string& source, const std::string& stem,
+  [[nodiscard]] std::optional<Generated> generate(const std::string& source,
+                                                  const std::string& stem,
                                                   const std::string& target) const {
     const std::optional<Program> program = analyze(tools_.analysis(source, target), kernels());
     if (!program) return std::nullopt;
-    const Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
+    const Generated files{stem + ".host.cpp",
+                          program->slice.stages.empty() ? "" : stem + ".device.cu"};
     write_file(files.host, host_file(*program));
     if (!files.cuda.empty()) write_file(files.cuda, cuda_file(*program));
     return files;
@@ -118,7 +124,8 @@ class Driver {
 
     Arguments objects{stem + ".host.o", stem + ".device.o"};
     const std::string log = stem + ".log";
-    auto device = std::async(std::launch::async, run, tools_.device(files->cuda, objects[1]), options_.verbose, log);
+    auto device = std::async(std::launch::async, run, tools_.device(files->cuda, objects[1]),
+                             options_.verbose, log);
     if (!run(tools_.host(source, files->host, objects[0]), options_.verbose)) return false;
     if (!device.get()) {
       if (!go_on_without_kernels(source, log)) return false;
@@ -127,11 +134,12 @@ class Driver {
     return run(tools_.combine(objects, object), options_.verbose);
   }
 
-  [[nodiscard]] bool go_on_without_kernels(const std::string& source, const std::string& log) const {
+  [[nodiscard]] bool go_on_without_kernels(const std::string& source,
+                                           const std::string& log) const {
     const bool required = options_.gpu == Gpu::kCuda;
     if (required || options_.verbose) std::cerr << std::ifstream(log).rdbuf();
-    std::cerr << "hmrc: " << (required ? "error" : "warning") << ": nvcc rejected the kernels of " << source
-              << (required ? "\n" : ", so it will run on CPUs only (-v shows why)\n");
+    std::cerr << "hmrc: " << (required ? "error" : "warning") << ": nvcc rejected the kernels of "
+              << source << (required ? "\n" : ", so it will run on CPUs only (-v shows why)\n");
     return !required;
   }
 

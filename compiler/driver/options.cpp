@@ -126,7 +126,8 @@ class Parser {
         throw DriverError(current_ + ": HMR needs C++20 or later");
       }
       options_.standard = current_;
-    } else if (starts_with_any(current_, {"-Wl,", "-shared", "-static", "-rdynamic", "-pie", "-no-pie"})) {
+    } else if (starts_with_any(current_,
+                               {"-Wl,", "-shared", "-static", "-rdynamic", "-pie", "-no-pie"})) {
       options_.link.push_back({current_, false});
     } else if (starts_with_any(current_, {"-W", "-pedantic"}) || current_ == "-w") {
       options_.warnings.push_back(current_);
@@ -144,8 +145,10 @@ class Parser {
   void add_file() {
     const std::string extension = std::filesystem::path(current_).extension();
     const bool is_source = is_any(extension, {".cpp", ".cc", ".cxx", ".C", ".c++"});
-    if (!is_source && !is_any(extension, {".o", ".a", ".so"}) && current_.find(".so.") == std::string::npos) {
-      throw DriverError(current_ + " is neither C++ (.cpp, .cc, .cxx), an object file nor a library");
+    if (!is_source && !is_any(extension, {".o", ".a", ".so"}) &&
+        current_.find(".so.") == std::string::npos) {
+      throw DriverError(current_ +
+                        " is neither C++ (.cpp, .cc, .cxx), an object file nor a library");
     }
     options_.link.push_back({current_, is_source});
   }

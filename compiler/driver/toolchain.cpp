@@ -53,16 +53,20 @@ Arguments Toolchain::includes() const {
 }
 
 Arguments Toolchain::analysis(const std::string& source, const std::string& target) const {
-  Arguments command{kClang,           "-fsyntax-only", "-resource-dir",
-                    kClangResourceDir, "-DHMR_ANALYSIS", "-Wno-unknown-warning-option",
+  Arguments command{kClang,           "-fsyntax-only",
+                    "-resource-dir",  kClangResourceDir,
+                    "-DHMR_ANALYSIS", "-Wno-unknown-warning-option",
                     options_.standard};
+  // Or Clang warns of libstdc++'s own use of deprecated names, as in std::stable_sort.
+  command.emplace_back("-U__DEPRECATED");
   // These define macros that the user's code may test.
   for (const std::string& flag : options_.code) {
     if (flag.starts_with("-m") || flag.ends_with("signed-char")) command.push_back(flag);
   }
   Arguments dependencies = options_.dependencies;
   if (has(dependencies, "-MD") || has(dependencies, "-MMD")) {
-    if (!has(dependencies, "-MT") && !has(dependencies, "-MQ")) dependencies = dependencies + Arguments{"-MQ", target};
+    if (!has(dependencies, "-MT") && !has(dependencies, "-MQ"))
+      dependencies = dependencies + Arguments{"-MQ", target};
     if (!has(dependencies, "-MF")) {
       dependencies = dependencies + Arguments{"-MF", fs::path(target).replace_extension(".d")};
     }
@@ -78,7 +82,8 @@ Arguments Toolchain::host(const std::string& source, const std::string& generate
     command.emplace_back("-fvect-cost-model=dynamic");
   }
   // Last, since results must not depend on the device: no fused multiply-adds.
-  const Arguments arithmetic{"-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"};
+  const Arguments arithmetic{"-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math",
+                             "-ffp-contract=off"};
   return command + options_.code + arithmetic + includes() +
          Arguments{"-iquote", fs::absolute(source).parent_path(), "-c", generated, "-o", object};
 }

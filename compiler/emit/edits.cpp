@@ -49,7 +49,8 @@ std::string edited(const Program& program, Range range, std::vector<Edit> edits)
     if (place.begin < copied) continue;  // two lambdas, one inside the other, share a use
     text += source.substr(copied, place.begin - copied);
     text += replacement;
-    text.append(std::ranges::count(source.substr(place.begin, place.end - place.begin), '\n'), '\n');
+    text.append(std::ranges::count(source.substr(place.begin, place.end - place.begin), '\n'),
+                '\n');
     copied = place.end;
   }
   return text += source.substr(copied, range.end - copied);

@@ -1,5 +1,5 @@
-// The changes that hmrc makes to the user's text. None adds or removes a line break, so line numbers
-// hold, and an edit is safe even within a macro's arguments.
+// The changes that hmrc makes to the user's text. None adds or removes a line break, so line
+// numbers hold, and an edit is safe even within a macro's arguments.
 #pragma once
 
 #include <cstddef>

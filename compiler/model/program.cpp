@@ -15,8 +15,10 @@ std::string site_type(const Lambda& lambda) {
   for (const auto& [name, is_type] : lambda.template_parameters) {
     arguments.push_back(is_type ? name : "::hmr::detail::Constant<" + name + ">");
   }
-  const std::string instance = fmt::format(", ::hmr::detail::Instance<{}>", fmt::join(arguments, ", "));
-  return fmt::format("::hmr::detail::LambdaSite<{:#x}{}>", lambda.site, arguments.empty() ? "" : instance);
+  const std::string instance =
+      fmt::format(", ::hmr::detail::Instance<{}>", fmt::join(arguments, ", "));
+  return fmt::format("::hmr::detail::LambdaSite<{:#x}{}>", lambda.site,
+                     arguments.empty() ? "" : instance);
 }
 
 }  // namespace hmrc

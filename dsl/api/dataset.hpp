@@ -35,18 +35,23 @@ class Chain {
 
   template <class F>
   [[nodiscard]] auto map(F f, SourceLine line = SourceLine::here()) const {
-    static_assert(Mapper<F, T>, "map: the lambda must take one record and return a value, and not be mutable");
-    if constexpr (Mapper<F, T>) {
+    static_assert(kIsMapper<F, T>,
+                  "map: the lambda must take one record and return a value, and not be mutable");
+    if constexpr (kIsMapper<F, T>) {
       using U = MapResult<F, T>;
       return then<U>(Map<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+    } else {
+      return Rejected();
     }
   }
 
   template <class F>
   [[nodiscard]] auto filter(F f, SourceLine line = SourceLine::here()) const {
-    static_assert(Predicate<F, T>, "filter: the lambda must take one record and return bool");
-    if constexpr (Predicate<F, T>) {
+    static_assert(kIsPredicate<F, T>, "filter: the lambda must take one record and return bool");
+    if constexpr (kIsPredicate<F, T>) {
       return then<T>(Filter<Steps, Bound<F>>{steps_, {std::move(f), line}});
+    } else {
+      return Rejected();
     }
   }
 
@@ -55,35 +60,46 @@ class Chain {
   [[nodiscard]] auto flat_map(F f, SourceLine line = SourceLine::here()) const {
     static_assert(!std::is_void_v<U>, "flat_map: name what is emitted, as in flat_map<long>(...)");
     if constexpr (!std::is_void_v<U>) {
-      static_assert(Emitter<F, T, U>, "flat_map: the lambda must take (record, auto& emit)");
-      if constexpr (Emitter<F, T, U>) {
+      static_assert(kIsEmitter<F, T, U>, "flat_map: the lambda must take (record, auto& emit)");
+      if constexpr (kIsEmitter<F, T, U>) {
         return then<U>(FlatMap<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+      } else {
+        return Rejected();
       }
+    } else {
+      return Rejected();
     }
   }
 
   // One pair per key. f is associative and commutative.
   template <class F>
   [[nodiscard]] auto reduce_by_key(F f, SourceLine line = SourceLine::here()) const {
-    static_assert(Keyed<T>, "reduce_by_key: the records must be std::pair<Key, Value>");
-    if constexpr (Keyed<T>) {
+    static_assert(kIsKeyed<T>, "reduce_by_key: the records must be std::pair<Key, Value>");
+    if constexpr (kIsKeyed<T>) {
       using K = typename T::first_type;
       using V = typename T::second_type;
-      static_assert(Reducer<F, V>, "reduce_by_key: the lambda must take two values and return one");
-      if constexpr (Reducer<F, V>) {
+      static_assert(kIsReducer<F, V>,
+                    "reduce_by_key: the lambda must take two values and return one");
+      if constexpr (kIsReducer<F, V>) {
         const Bound<F> bound(std::move(f), line);
         return Dataset<T>(reduce_by_key_node(
             input_, make_step<Source>(steps_, Combine<K, V, Bound<F>>{bound}, line),
             make_step<BatchSource<T>>(NoSteps(), Merge<K, V, Bound<F>>{bound}, line)));
+      } else {
+        return Rejected();
       }
+    } else {
+      return Rejected();
     }
   }
 
   // Ascending over the whole dataset. Equal keys keep their order.
   [[nodiscard]] auto sort_by_key(SourceLine line = SourceLine::here()) const {
-    static_assert(Keyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
-    if constexpr (Keyed<T>) {
+    static_assert(kIsKeyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
+    if constexpr (kIsKeyed<T>) {
       return Dataset<T>(sort_node(records(line), KeyOrder<typename T::first_type>::kOrdering));
+    } else {
+      return Rejected();
     }
   }
 
@@ -105,18 +121,22 @@ class Chain {
       using Wide = WideSum<T>;
       const auto total = only_row<Wide>(fold_with(Sum<T>(), Sum<Wide>(), line));
       return static_cast<std::conditional_t<std::is_floating_point_v<T>, T, Wide>>(total);
+    } else {
+      return Rejected();
     }
   }
 
   // f is associative, and need not be commutative. `identity` may be used any number of times.
   template <class F>
   auto reduce(const T& identity, F f, SourceLine line = SourceLine::here()) const {
-    static_assert(Reducer<F, T>, "reduce: the lambda must take two records and return one");
-    if constexpr (Reducer<F, T>) {
+    static_assert(kIsReducer<F, T>, "reduce: the lambda must take two records and return one");
+    if constexpr (kIsReducer<F, T>) {
       const Reduce<T, Bound<F>> sink{identity, {std::move(f), line}};
       const Rows result = fold_with(sink, sink, line);
       if constexpr (kHasViews<T>) retain(input_, result);
       return only_row<T>(result);
+    } else {
+      return Rejected();
     }
   }
 
@@ -126,13 +146,17 @@ class Chain {
     constexpr bool kIsNumber = std::is_arithmetic_v<Number> && kIsWordSized<Number>;
     static_assert(kIsNumber, "accumulate<T>: name the type of the sums, a number of 32 or 64 bits");
     if constexpr (kIsNumber) {
-      static_assert(Accumulating<F, T, Number>,
+      static_assert(kIsAccumulating<F, T, Number>,
                     "accumulate: the lambda must take (record, auto& acc)");
-      if constexpr (Accumulating<F, T, Number>) {
+      if constexpr (kIsAccumulating<F, T, Number>) {
         const Rows result = fold_with(Accumulate<Number, Bound<F>>{size, {std::move(f), line}},
                                       Accumulate<Number, AddRow>{size, {}}, line);
         return only_row<std::vector<Number>>(result);
+      } else {
+        return Rejected();
       }
+    } else {
+      return Rejected();
     }
   }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <hmr/core/stage.hpp>
 #include <hmr/cpu/sinks.hpp>
@@ -14,14 +16,14 @@ namespace hmr::detail {
 template <class F, class... Arguments>
 using ResultOf = decltype(std::declval<const F&>()(std::declval<Arguments>()...));
 
-template <class F, class... Arguments>
-concept Takes = requires { typename ResultOf<F, Arguments...>; };
+// Constants and not concepts, whose failure a compiler would go on to explain line by line.
 
 template <class F, class T>
-concept Mapper = Takes<F, const T&> && !std::is_void_v<ResultOf<F, const T&>>;
+inline constexpr bool kIsMapper = requires { requires !std::is_void_v<ResultOf<F, const T&>>; };
 
 template <class F, class T>
-concept Predicate = Takes<F, const T&> && std::is_constructible_v<bool, ResultOf<F, const T&>>;
+inline constexpr bool kIsPredicate =
+    requires { requires std::is_constructible_v<bool, ResultOf<F, const T&>>; };
 
 struct Discard {
   template <class T>
@@ -29,21 +31,22 @@ struct Discard {
 };
 
 template <class F, class T, class U>
-concept Emitter = Takes<F, const T&, Emit<U, Discard>&>;
+inline constexpr bool kIsEmitter = requires { typename ResultOf<F, const T&, Emit<U, Discard>&>; };
 
 template <class F, class T>
-concept Reducer =
-    Takes<F, const T&, const T&> && std::is_convertible_v<ResultOf<F, const T&, const T&>, T>;
+inline constexpr bool kIsReducer =
+    requires { requires std::is_convertible_v<ResultOf<F, const T&, const T&>, T>; };
 
 template <class F, class T, class Sum>
-concept Accumulating = Takes<F, const T&, Accumulator<Sum, PlainAdd>&>;
+inline constexpr bool kIsAccumulating =
+    requires { typename ResultOf<F, const T&, Accumulator<Sum, PlainAdd>&>; };
 
 // What every device can add atomically.
 template <class T>
 inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeof(T) == 8; };
 
 template <class T>
-concept Keyed = kIsA<T, std::pair>;
+inline constexpr bool kIsKeyed = kIsA<T, std::pair>;
 
 template <class T>
 constexpr bool is_printable() {
@@ -52,6 +55,28 @@ constexpr bool is_printable() {
   }
   return true;
 }
+
+// What an operator returns after its static_assert has failed. It accepts whatever follows, so
+// that the assertion's message is the only one.
+struct Rejected {
+  // clang-format off
+  Rejected map(auto&&...) const;
+  Rejected filter(auto&&...) const;
+  template <class = void> Rejected flat_map(auto&&...) const;
+  Rejected reduce_by_key(auto&&...) const;
+  Rejected sort_by_key() const;
+  Rejected cache() const;
+  std::int64_t count() const;
+  std::int64_t sum() const;
+  template <class T> T reduce(T, auto&&...) const;
+  template <class T> std::vector<T> accumulate(auto&&...) const;
+  std::vector<Rejected> collect() const;
+  std::vector<Rejected> take(std::size_t) const;
+  void write_lines(auto&&...) const;
+  void write_tsv(auto&&...) const;
+  template <class T> operator T() const;
+  // clang-format on
+};
 
 // The record that a lambda's result stands for. A string literal is text, not a pointer.
 template <class Result>

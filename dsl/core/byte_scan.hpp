@@ -75,7 +75,8 @@ HMR_PORTABLE std::uint64_t match_mask(const char* text, std::size_t size, Test t
     const __m128i* vectors = as_vectors(text);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Width / 16; ++i) {
-      const auto bits = static_cast<unsigned>(_mm_movemask_epi8(test(_mm_loadu_si128(vectors + i))));
+      const auto bits =
+          static_cast<unsigned>(_mm_movemask_epi8(test(_mm_loadu_si128(vectors + i))));
       mask |= std::uint64_t{bits} << (16 * i);
     }
     return mask & (UINT64_MAX >> (64 - count));

@@ -54,7 +54,8 @@ class PointSet {
 #pragma omp simd
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
         const Bits distance = std::bit_cast<Bits>(distances[lane]) & kNoSign;
-        first_of_least[lane] = distance < least[lane] ? static_cast<Bits>(first) : first_of_least[lane];
+        first_of_least[lane] =
+            distance < least[lane] ? static_cast<Bits>(first) : first_of_least[lane];
         least[lane] = distance < least[lane] ? distance : least[lane];
       }
     });

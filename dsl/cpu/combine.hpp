@@ -16,8 +16,6 @@ namespace hmr::detail {
 template <class K, class V, class F, std::uint64_t Scramble>
 class TableConsumer {
  public:
-  static constexpr std::size_t kLanes = 1;
-
   class State {
    public:
     template <class Sink>
@@ -36,7 +34,7 @@ class TableConsumer {
   TableConsumer(const Sink& sink, Task& task)
       : f_(sink.f), table_(static_cast<State*>(task.state)->table_), out_(*task.output) {}
 
-  void take(const std::pair<K, V>& record, Position /*position*/) {
+  void take(const std::pair<K, V>& record, std::uint64_t /*origin*/) {
     const TableKey<K> key(record.first);
     const std::uint64_t hash = key.hash() * Scramble | 1;
     if constexpr (kMayQueue) {
@@ -79,7 +77,8 @@ class Consumer<Combine<K, V, F>> : public TableConsumer<K, V, F, 1> {
   using TableConsumer<K, V, F, 1>::TableConsumer;
 };
 
-// Rows arrive in the combiner's slot order. Unscrambled, they would pile up at one end of the table.
+// Rows arrive in the combiner's slot order. Unscrambled, they would pile up at one end of the
+// table.
 template <class K, class V, class F>
 class Consumer<Merge<K, V, F>> : public TableConsumer<K, V, F, kHashFactor> {
   using TableConsumer<K, V, F, kHashFactor>::TableConsumer;

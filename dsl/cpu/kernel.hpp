@@ -43,10 +43,7 @@ struct CpuStage {
   static void run(const void* described, Task& task) {
     const auto& stage = *static_cast<const Described*>(described);
     Consumer<Sink> consumer(stage.sink, task);
-    scan<Consumer<Sink>::kLanes>(
-        Source(), task, [&](const auto& record, std::uint64_t in_input, std::size_t lane) {
-          stage.steps.push(record, [&](const auto& out) { consumer.take(out, {in_input, lane}); });
-        });
+    scan(Source(), task, stage.steps, consumer);
     consumer.finish();
   }
 
@@ -57,8 +54,10 @@ struct CpuStage {
   HMR_VARIANT("avx2,fma,bmi,bmi2,popcnt") static void run_avx2(const void* stage, Task& task) {
     run(stage, task);
   }
-  HMR_VARIANT("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi,bmi2,popcnt")
-  static void run_avx512(const void* stage, Task& task) { run(stage, task); }
+  HMR_VARIANT("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi,bmi2,popcnt") static void run_avx512(
+      const void* stage, Task& task) {
+    run(stage, task);
+  }
 #endif
 
   static std::uint64_t digest(const void* described) {

@@ -1,4 +1,5 @@
-// What an HMR_FN lambda becomes in the host file. hmrc turns `[&] HMR_FN (long i) { ... k ... }` into
+// What an HMR_FN lambda becomes in the host file. hmrc turns `[&] HMR_FN (long i) { ... k ... }`
+// into
 //
 //   lift<Site>(line, [&] { return with_captures([](const decltype(k)& k) {
 //     return [&](long i) { ... k ... };

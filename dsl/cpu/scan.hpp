@@ -1,5 +1,5 @@
-// The loop over each kind of source. `scan` calls `visit(record, position, lane)` for every record
-// in order. Lanes go round from 0 to Lanes - 1 in an inner loop that the compiler can vectorize.
+// The loop over each kind of source: it pushes every record, in order, through the steps and into
+// the consumer.
 #pragma once
 
 #include <array>
@@ -13,44 +13,44 @@
 namespace hmr::detail {
 
 // The try block costs nothing until something throws, and vanishes if nothing can.
-template <std::size_t Lanes, class Read, class Visit>
-void scan_indices(Task& task, std::size_t count, const Read& read, const Visit& visit) {
-  const auto visit_one = [&](std::size_t index, std::size_t lane) {
+template <class Read, class Steps, class Consumer>
+void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& steps,
+                  Consumer& consumer) {
+  const auto push = [&](std::size_t index, const auto& next) {
     try {
-      visit(read(index), index, lane);
+      steps.push(read(index), next);
     } catch (...) {
       task.failed_at = index;
       throw;
     }
   };
   std::size_t index = 0;
-  if constexpr (Lanes > 1) {
-    for (; count - index >= Lanes; index += Lanes) {
-#pragma GCC unroll 1
-      for (std::size_t lane = 0; lane < Lanes; ++lane) visit_one(index + lane, lane);
+  if constexpr (requires { requires Consumer::kLanes > 1; }) {
+    for (; count - index >= Consumer::kLanes; index += Consumer::kLanes) {
+      consumer.take_lanes([&](std::size_t lane, const auto& next) { push(index + lane, next); });
     }
   }
-  for (; index < count; ++index) visit_one(index, 0);
+  for (; index < count; ++index) push(index, [&](const auto& out) { consumer.take(out, index); });
 }
 
-template <std::size_t Lanes, class Visit>
-void scan(RangeSource /*source*/, Task& task, const Visit& visit) {
+template <class Steps, class Consumer>
+void scan(RangeSource /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
   const std::int64_t first = task.input.range.first;
   const auto read = [&](std::size_t index) { return first + static_cast<std::int64_t>(index); };
-  scan_indices<Lanes>(task, task.input.range.count, read, visit);
+  scan_indices(task, task.input.range.count, read, steps, consumer);
 }
 
-template <std::size_t Lanes, class T, class Visit>
-void scan(BatchSource<T> /*source*/, Task& task, const Visit& visit) {
+template <class T, class Steps, class Consumer>
+void scan(BatchSource<T> /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
   // A local copy, which no store in the loop can be suspected of changing.
   std::array<ColumnView, kColumnCount<T>> columns;
   for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = task.input.batch.columns[i];
   const auto read = [&](std::size_t row) { return read_row<T>(columns.data(), row); };
-  scan_indices<Lanes>(task, task.input.batch.rows, read, visit);
+  scan_indices(task, task.input.batch.rows, read, steps, consumer);
 }
 
-template <std::size_t Lanes, class Visit>
-void scan(LineSource /*source*/, Task& task, const Visit& visit) {
+template <class Steps, class Consumer>
+void scan(LineSource /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
   const TextInput text = task.input.text;
   std::size_t start = 0;
   try {
@@ -60,7 +60,8 @@ void scan(LineSource /*source*/, Task& task, const Visit& visit) {
       for (; ends != 0; ends &= ends - 1) {
         const std::size_t end = block + lowest_bit(ends);
         const bool crlf = end != start && text.data[end - 1] == '\r';
-        visit(Str(text.data + start, end - start - (crlf ? 1 : 0)), start, 0);
+        steps.push(Str(text.data + start, end - start - (crlf ? 1 : 0)),
+                   [&](const auto& out) { consumer.take(out, start); });
         start = end + 1;
       }
     }

@@ -1,10 +1,12 @@
 // The CPU side of each sink. A Consumer lives for one task: it is given every record that comes out
-// of the steps, and then told to finish. Its State, if it has one, lives for the whole stage.
+// of the steps, with the position of the input that it came from, and then told to finish. Its
+// State, if it has one, lives for the whole stage.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <hmr/abi/kernel.hpp>
@@ -17,19 +19,11 @@ namespace hmr::detail {
 template <class Sink>
 class Consumer;
 
-// Where a record came from, and which of the consumer's kLanes it is in.
-struct Position {
-  std::uint64_t in_input;
-  std::size_t lane;
-};
-
 template <class T>
 class Consumer<Store<T>> {
  public:
-  static constexpr std::size_t kLanes = 1;
-
   Consumer(const Store<T>& /*sink*/, Task& task) : out_(*task.output) {}
-  void take(const T& record, Position position) { write_row(out_, position.in_input, record); }
+  void take(const T& record, std::uint64_t origin) { write_row(out_, origin, record); }
   void finish() {}
 
  private:
@@ -39,11 +33,9 @@ class Consumer<Store<T>> {
 template <>
 class Consumer<Count> {
  public:
-  static constexpr std::size_t kLanes = 1;
-
   Consumer(const Count& /*sink*/, Task& task) : out_(*task.output) {}
   template <class T>
-  void take(const T& /*record*/, Position /*position*/) {
+  void take(const T& /*record*/, std::uint64_t /*origin*/) {
     ++count_;
   }
   void finish() { write_row(out_, 0, std::int64_t{count_}); }
@@ -60,16 +52,31 @@ class Consumer<Sum<T>> {
   static constexpr std::size_t kLanes = std::is_floating_point_v<T> ? 16 : 1;
 
   Consumer(const Sum<T>& /*sink*/, Task& task) : out_(*task.output) {}
-  void take(T record, Position position) {
-    sums_[position.lane] = add_wrapping(sums_[position.lane], static_cast<WideSum<T>>(record));
+  void take(T record, std::uint64_t /*origin*/) { add(sums_[0], record); }
+
+  // `push(lane, next)` gives `next` what one of kLanes records yields. Each lane's term is stored
+  // even if a filter let nothing through, since a conditional store would not vectorize.
+  template <class Push>
+  void take_lanes(const Push& push) {
+    std::array<WideSum<T>, kLanes> terms;
+#pragma GCC unroll 1
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      auto term = static_cast<WideSum<T>>(-0.0);  // -0.0 + x is x, and folds away
+      push(lane, [&](T record) { add(term, record); });
+      terms[lane] = term;
+    }
+    for (std::size_t lane = 0; lane < kLanes; ++lane) add(sums_[lane], terms[lane]);
   }
+
   void finish() {
     WideSum<T> total = 0;
-    for (const WideSum<T> sum : sums_) total = add_wrapping(total, sum);
+    for (const WideSum<T> sum : sums_) add(total, sum);
     write_row(out_, 0, total);
   }
 
  private:
+  static void add(WideSum<T>& sum, WideSum<T> term) { sum = add_wrapping(sum, term); }
+
   Output& out_;
   std::array<WideSum<T>, kLanes> sums_{};
 };
@@ -77,11 +84,9 @@ class Consumer<Sum<T>> {
 template <class T, class F>
 class Consumer<Reduce<T, F>> {
  public:
-  static constexpr std::size_t kLanes = 1;
-
   Consumer(const Reduce<T, F>& sink, Task& task)
       : f_(sink.f), out_(*task.output), value_(sink.identity) {}
-  void take(const T& record, Position /*position*/) {
+  void take(const T& record, std::uint64_t /*origin*/) {
     value_ = reduce_into(f_, value_, record);
     if constexpr (kHasViews<T>) keep_views(value_, arena_);
   }
@@ -114,8 +119,6 @@ struct AddRow {
 template <class T, class F>
 class Consumer<Accumulate<T, F>> {
  public:
-  static constexpr std::size_t kLanes = 1;
-
   class State {
    public:
     State(const Accumulate<T, F>& sink, std::size_t /*memory_limit*/)
@@ -133,7 +136,7 @@ class Consumer<Accumulate<T, F>> {
   Consumer(const Accumulate<T, F>& sink, Task& task)
       : f_(sink.f), accumulator_(static_cast<State*>(task.state)->sums(), sink.size) {}
   template <class Record>
-  void take(const Record& record, Position /*position*/) {
+  void take(const Record& record, std::uint64_t /*origin*/) {
     f_(record, accumulator_);
   }
   void finish() {}

@@ -59,7 +59,8 @@ class Table {
 
  private:
   static constexpr unsigned kFirstBits = 8;
-  // A table that fits the cache is kept sparse, where a probe seldom has a second step to mispredict.
+  // A table that fits the cache is kept sparse, where a probe seldom has a second step to
+  // mispredict.
   static constexpr std::size_t kSparseBytes = std::size_t{128} << 10;
 
   // By value, so that the caller's copies can stay in registers.

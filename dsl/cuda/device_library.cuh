@@ -32,7 +32,11 @@ using Collected = detail::DeviceVector<T>;
 
 // Goes at the top of the namespace that holds the user's declarations. There, `std::vector` and
 // `std::string` then name the views, and every other name in `std` means what it always does.
+// `hmr` is opened likewise, in case the user has declared something in it.
 #define HMR_DEVICE_LIBRARY                       \
+  namespace hmr {                                \
+  using namespace ::hmr;                         \
+  }                                              \
   namespace std {                                \
   using namespace ::std;                         \
   template <class T>                             \

@@ -19,14 +19,16 @@ namespace hmr::detail {
 
 template <class Stage>
 __device__ void run_on_device(const Stage& stage, const DeviceTask& task) {
-  run_thread(stage, task,
-             {std::size_t{blockIdx.x} * blockDim.x + threadIdx.x, std::size_t{gridDim.x} * blockDim.x});
+  run_thread(
+      stage, task,
+      {std::size_t{blockIdx.x} * blockDim.x + threadIdx.x, std::size_t{gridDim.x} * blockDim.x});
 }
 
 // Static, since each file has its own `device_failure`.
 template <class Stage>
 static bool register_kernel(void (*kernel)(Stage, DeviceTask)) {
-  register_device_kernel({StageKey<Stage>::value(), reinterpret_cast<const void*>(kernel), &device_failure});
+  register_device_kernel(
+      {StageKey<Stage>::value(), reinterpret_cast<const void*>(kernel), &device_failure});
   return true;
 }
 

@@ -23,7 +23,8 @@ HMR_PORTABLE inline std::int64_t record_at(RangeSource /*source*/, const DeviceT
   return task.input.range.first + static_cast<std::int64_t>(index);
 }
 
-HMR_PORTABLE inline Str record_at(LineSource /*source*/, const DeviceTask& task, std::size_t index) {
+HMR_PORTABLE inline Str record_at(LineSource /*source*/, const DeviceTask& task,
+                                  std::size_t index) {
   const std::uint64_t* starts = task.line_starts + index;
   const Str line(task.input.text.data + starts[0], starts[1] - starts[0] - 1);
   return line.ends_with('\r') ? line.substr(0, line.size() - 1) : line;
@@ -38,7 +39,8 @@ HMR_PORTABLE T record_at(BatchSource<T> /*source*/, const DeviceTask& task, std:
 template <class T>
 class DeviceRowWriter {
  public:
-  HMR_PORTABLE DeviceRowWriter(const DeviceTask& task, std::size_t entry) : task_(task), entry_(entry) {
+  HMR_PORTABLE DeviceRowWriter(const DeviceTask& task, std::size_t entry)
+      : task_(task), entry_(entry) {
     for (std::size_t i = 0; i < ends_.size(); ++i) ends_[i] = is_writing() ? extent(i) : 0;
   }
 
@@ -67,7 +69,8 @@ class DeviceRowWriter {
     ends_[1 + column] += bytes;
     if (!is_writing()) return;
     const OutputColumn& out = task_.columns[column];
-    for (std::size_t i = 0; i < bytes; ++i) out.values[start + i] = static_cast<const std::byte*>(data)[i];
+    for (std::size_t i = 0; i < bytes; ++i)
+      out.values[start + i] = static_cast<const std::byte*>(data)[i];
     out.offsets[row() + 1] = start + bytes;
   }
 
@@ -86,7 +89,8 @@ class DeviceRowWriter {
 
 // Neighbouring threads take neighbouring records, so that their loads coalesce.
 template <class Source, class Steps, class T, class Tag>
-HMR_PORTABLE void write_each(const Steps& steps, const DeviceTask& task, DeviceThread thread, Tag tag) {
+HMR_PORTABLE void write_each(const Steps& steps, const DeviceTask& task, DeviceThread thread,
+                             Tag tag) {
   for (std::size_t i = thread.index; i < task.records; i += thread.count) {
     DeviceRowWriter<T> writer(task, i);
     steps.push(record_at(Source(), task, i), [&](const T& out) { writer.write(out, tag(out, i)); });
@@ -129,14 +133,16 @@ struct AtomicAdd {
 template <class Source, class Steps, class T>
 HMR_PORTABLE void run_thread(const Stage<Source, Steps, Store<T>>& stage, const DeviceTask& task,
                              DeviceThread thread) {
-  write_each<Source, Steps, T>(stage.steps, task, thread, [](const T& /*record*/, std::size_t origin) { return origin; });
+  write_each<Source, Steps, T>(stage.steps, task, thread,
+                               [](const T& /*record*/, std::size_t origin) { return origin; });
 }
 
 // The pairs are tagged as the CPU's combiner tags them, to be sorted by tag and then merged.
 template <class Source, class Steps, class K, class V, class F>
 HMR_PORTABLE void run_thread(const Stage<Source, Steps, Combine<K, V, F>>& stage,
                              const DeviceTask& task, DeviceThread thread) {
-  write_each<Source, Steps, std::pair<K, V>>(stage.steps, task, thread,
+  write_each<Source, Steps, std::pair<K, V>>(
+      stage.steps, task, thread,
       [](const std::pair<K, V>& pair, std::size_t /*origin*/) { return hash_key(pair.first) | 1; });
 }
 
@@ -148,13 +154,17 @@ HMR_PORTABLE void run_thread(const Stage<Source, NoSteps, Merge<K, V, F>>& stage
   const BatchView& batch = task.input.batch;
   for (std::size_t i = thread.index; i < task.records; i += thread.count) {
     std::pair<K, V> merged = record_at(Source(), task, i);
-    const auto has_key = [&](std::size_t row) { return equal_keys(read_row<K>(batch.columns, row), merged.first); };
+    const auto has_key = [&](std::size_t row) {
+      return equal_keys(read_row<K>(batch.columns, row), merged.first);
+    };
     bool is_first = true;
-    for (std::size_t row = i; is_first && row-- > 0 && batch.tags[row] == batch.tags[i];) is_first = !has_key(row);
+    for (std::size_t row = i; is_first && row-- > 0 && batch.tags[row] == batch.tags[i];)
+      is_first = !has_key(row);
     DeviceRowWriter<std::pair<K, V>> writer(task, i);
     if (is_first) {
       for (std::size_t row = i + 1; row < task.records && batch.tags[row] == batch.tags[i]; ++row) {
-        if (has_key(row)) merged.second = stage.sink.f(merged.second, record_at(Source(), task, row).second);
+        if (has_key(row))
+          merged.second = stage.sink.f(merged.second, record_at(Source(), task, row).second);
       }
       writer.write(merged, batch.tags[i]);
     }
@@ -179,8 +189,9 @@ HMR_PORTABLE void run_thread(const Stage<Source, Steps, Sum<T>>& stage, const De
 template <class Source, class Steps, class T, class F>
 HMR_PORTABLE void run_thread(const Stage<Source, Steps, Reduce<T, F>>& stage,
                              const DeviceTask& task, DeviceThread thread) {
-  fold_stretch<Source>(stage.steps, task, thread, stage.sink.identity,
-                       [&](const T& value, const T& record) -> T { return stage.sink.f(value, record); });
+  fold_stretch<Source>(
+      stage.steps, task, thread, stage.sink.identity,
+      [&](const T& value, const T& record) -> T { return stage.sink.f(value, record); });
 }
 
 // One pass, which adds to the values of the first output column.
@@ -189,7 +200,8 @@ HMR_PORTABLE void run_thread(const Stage<Source, Steps, Accumulate<T, F>>& stage
                              const DeviceTask& task, DeviceThread thread) {
   Accumulator<T, AtomicAdd> sums(reinterpret_cast<T*>(task.columns[0].values), stage.sink.size);
   for (std::size_t i = thread.index; i < task.records; i += thread.count) {
-    stage.steps.push(record_at(Source(), task, i), [&](const auto& out) { stage.sink.f(out, sums); });
+    stage.steps.push(record_at(Source(), task, i),
+                     [&](const auto& out) { stage.sink.f(out, sums); });
   }
 }
 

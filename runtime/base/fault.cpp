@@ -88,7 +88,8 @@ std::string quoted(std::string_view text) {
 }
 
 std::string describe(const Error& error) {
-  return *error.where() == '\0' ? error.what() : fmt::format("{} ({})", error.what(), error.where());
+  return *error.where() == '\0' ? error.what()
+                                : fmt::format("{} ({})", error.what(), error.where());
 }
 
 void print_error(std::string_view message) { print("error", message); }

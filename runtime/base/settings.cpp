@@ -83,7 +83,8 @@ class Resolver {
     if (field || variable == environment_.end() || variable->second.empty()) return;
     field = parse(variable->second);
     if (!field) {
-      throw Error(fmt::format("{}={} is not valid: give {}", name, quoted(variable->second), valid));
+      throw Error(
+          fmt::format("{}={} is not valid: give {}", name, quoted(variable->second), valid));
     }
   }
 

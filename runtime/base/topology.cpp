@@ -129,7 +129,8 @@ std::optional<std::size_t> find_confined_rank(const std::vector<Placement>& rank
   std::map<std::string, std::set<int>> used;
   for (const Placement& rank : ranks) used[rank.host].insert(rank.cpus.begin(), rank.cpus.end());
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    if (ranks[rank].cores == 1 && used[ranks[rank].host].size() < ranks[rank].host_cpus) return rank;
+    if (ranks[rank].cores == 1 && used[ranks[rank].host].size() < ranks[rank].host_cpus)
+      return rank;
   }
   return std::nullopt;
 }

@@ -76,7 +76,8 @@ Batch::Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> var
   }
   const Header header{schema_hash(schema), rows, tagged ? 1U : 0U};
   std::memcpy(bytes_.data(), &header, sizeof(header));
-  std::ranges::copy(variable_bytes, reinterpret_cast<std::uint64_t*>(bytes_.data() + sizeof(header)));
+  std::ranges::copy(variable_bytes,
+                    reinterpret_cast<std::uint64_t*>(bytes_.data() + sizeof(header)));
   locate_columns(variable_bytes, tagged);
 }
 
@@ -88,8 +89,9 @@ Batch Batch::decode(Schema schema, Buffer bytes) {
       reinterpret_cast<const std::uint64_t*>(bytes.data() + sizeof(header)), schema.size);
   const bool tagged = header.tagged != 0;
   // The two bounds keep the sum of the sizes from overflowing.
-  expect_sound(header.schema_hash == schema_hash(schema) && header.rows <= UINT32_MAX &&
-               std::ranges::all_of(variable_bytes, [&](auto size) { return size <= bytes.size(); }));
+  expect_sound(
+      header.schema_hash == schema_hash(schema) && header.rows <= UINT32_MAX &&
+      std::ranges::all_of(variable_bytes, [&](auto size) { return size <= bytes.size(); }));
   expect_sound(padded_total(region_sizes(schema, header.rows, variable_bytes, tagged)) ==
                bytes.size());
 

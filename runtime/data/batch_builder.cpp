@@ -52,8 +52,8 @@ void BatchBuilder::finish() {
   Batch batch(schema_, rows, variable_bytes, tags != nullptr);
   for (std::size_t i = 0; i < schema_.size; ++i) {
     const ColumnType type = schema_.columns[i];
-    std::copy_n(columns_[i].values, type.is_variable() ? variable_bytes[i] : rows * type.row_bytes(),
-                batch.values(i));
+    std::copy_n(columns_[i].values,
+                type.is_variable() ? variable_bytes[i] : rows * type.row_bytes(), batch.values(i));
     if (type.is_variable()) std::copy_n(columns_[i].offsets, rows + 1, batch.offsets(i));
   }
   if (tags != nullptr) std::copy_n(tags, rows, batch.tags());

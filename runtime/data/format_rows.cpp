@@ -60,9 +60,10 @@ class RowFormatter {
   void add_text(std::string_view text) {
     const auto breaks_table = [](char c) { return c == '\t' || c == '\n' || c == '\r'; };
     if (is_tsv_ && std::ranges::any_of(text, breaks_table)) {
-      throw Error(fmt::format("write_tsv: the field {} holds a tab or a line break, which TSV has "
-                              "no way to write; replace it, or use write_lines",
-                              quoted(text)));
+      throw Error(
+          fmt::format("write_tsv: the field {} holds a tab or a line break, which TSV has "
+                      "no way to write; replace it, or use write_lines",
+                      quoted(text)));
     }
     text_.append(text);
   }

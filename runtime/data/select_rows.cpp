@@ -81,10 +81,12 @@ void scatter(const Batch& batch, std::span<const std::uint32_t> bucket_of_row, s
 
   std::vector<RowRef> sorted(batch.rows());
   std::vector<std::uint32_t> next = starts;
-  for (std::uint32_t row = 0; row < batch.rows(); ++row) sorted[next[bucket_of_row[row]]++] = {0, row};
+  for (std::uint32_t row = 0; row < batch.rows(); ++row)
+    sorted[next[bucket_of_row[row]]++] = {0, row};
 
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-    const auto rows = std::span(sorted).subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
+    const auto rows =
+        std::span(sorted).subspan(starts[bucket], starts[bucket + 1] - starts[bucket]);
     if (!rows.empty()) sink(bucket, select_rows(batch.schema(), {&batch, 1}, rows));
   }
 }

@@ -22,7 +22,8 @@ void lift_worker_limit() {
 
 class Binder final : public tbb::task_scheduler_observer {
  public:
-  Binder(tbb::task_arena& arena, Cpus cpus) : task_scheduler_observer(arena), cpus_(std::move(cpus)) {
+  Binder(tbb::task_arena& arena, Cpus cpus)
+      : task_scheduler_observer(arena), cpus_(std::move(cpus)) {
     observe(true);
   }
   Binder(const Binder&) = delete;

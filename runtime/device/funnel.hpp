@@ -1,5 +1,6 @@
 // The way to the CPU workers. The threads are oneTBB's and live as long as the process; each CPU
-// group is one arena of them. A slot is the right to run one task, with the memory that tasks reuse.
+// group is one arena of them. A slot is the right to run one task, with the memory that tasks
+// reuse.
 #pragma once
 
 #include <cstddef>

@@ -22,7 +22,8 @@ auto act(const NodePtr& node, const std::string& name, SourceLine line, const Bo
   Engine& engine = *checked(node).engine;
   const std::string action = fmt::format("{} ({})", name, to_string(line));
   if (!engine.is_own_thread()) {
-    throw Error(action + ": only the thread that made the Context may call an action, and no lambda");
+    throw Error(action +
+                ": only the thread that made the Context may call an action, and no lambda");
   }
   if (engine.size() > 1) engine.cluster().agree(action, fingerprint(node));
   try {
@@ -79,7 +80,8 @@ Rows gather_first(Engine& engine, const NodePtr& node, std::uint64_t limit) {
 Rows fold_partials(Engine& engine, const NodePtr& partials, const Step& merge) {
   Inbox inbox = run_pipeline(engine, evaluate(partials), batches_to_root());
   const auto merge_all = [&] {
-    const Batch all = concatenate(partials->schema, decode_all(partials->schema, inbox[kRootBucket]));
+    const Batch all =
+        concatenate(partials->schema, decode_all(partials->schema, inbox[kRootBucket]));
     std::vector<Buffer> result;
     const BatchSink keep = [&](const Batch& batch) { result.push_back(batch.bytes()); };
     Slot& slot = engine.funnel().slots().front();  // no task is running

@@ -27,8 +27,8 @@ bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline) 
   const auto intents = all_gather(channel_, Intent{{}, {}, error}, deadline);
   ending_ = find_ending(intents);
   // The first of the ranks that end with this message prints it.
-  return error && std::ranges::find(intents, error, &Intent::error) - intents.begin() ==
-                      channel_.rank();
+  return error &&
+         std::ranges::find(intents, error, &Intent::error) - intents.begin() == channel_.rank();
 }
 
 std::optional<Cluster::Ending> Cluster::find_ending(const std::vector<Intent>& intents) {
@@ -52,9 +52,10 @@ void Cluster::compare_with_first(const std::vector<Intent>& intents, std::size_t
   const Intent& first = intents.front();
   const Intent& other = intents[rank];
   if (first.action != other.action) {
-    throw Error(fmt::format("rank 0 is at {}, but rank {} is at {}: every rank must call the same "
-                            "actions",
-                            first.action, rank, other.action));
+    throw Error(
+        fmt::format("rank 0 is at {}, but rank {} is at {}: every rank must call the same "
+                    "actions",
+                    first.action, rank, other.action));
   }
   if (first.plan == other.plan) return;
   const auto [mine, theirs] = std::ranges::mismatch(first.plan, other.plan);

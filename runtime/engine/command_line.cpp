@@ -12,6 +12,16 @@
 namespace hmr {
 namespace {
 
+// CLI11 would take the path "[a,b]" for a list of two. No argument can hold a NUL, so one guards
+// it.
+std::string guarded(const std::string& argument) {
+  return argument.starts_with('[') ? '\0' + argument : argument;
+}
+
+std::string unguarded(const std::string& argument) {
+  return argument.substr(argument.starts_with('\0') ? 1 : 0);
+}
+
 // CLI11 would read 010 as eight, and an empty argument as zero.
 template <class Number>
 Number read_number(const std::string& name, const std::string& text) {
@@ -29,7 +39,7 @@ template <class Number, class Variable>
 CLI::Option* add_number(CLI::App& app, const std::string& name, Variable& variable,
                         const std::string& help) {
   const auto store = [&variable, name](const std::string& text) {
-    variable = read_number<Number>(name, text);
+    variable = read_number<Number>(name, unguarded(text));
   };
   return app.add_option_function<std::string>(name, store, help)
       ->type_name(std::is_integral_v<Number> ? "INTEGER" : "NUMBER");
@@ -41,11 +51,8 @@ CLI::Option* add(CLI::App& app, const std::string& name, T& value, const std::st
     return add_number<T>(app, name, value, help);
   } else if constexpr (requires { value.has_value(); }) {
     return add_number<typename T::value_type>(app, name, value, help);
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return app.add_option(name, value, help);
   } else {
-    // A list takes what no option has claimed. Left to CLI11, "[a,b]" would be read as two.
-    return app.add_option(name, value, help)->allow_extra_args(false)->take_all();
+    return app.add_option(name, value, help)->transform(unguarded);
   }
 }
 
@@ -73,8 +80,10 @@ CommandLine& CommandLine::option(const std::string& name, T& value, const std::s
 }
 
 void CommandLine::parse(int argc, const char* const* argv) {
+  std::vector<std::string> last_first;
+  for (int i = argc - 1; i > 0; --i) last_first.push_back(guarded(argv[i]));
   try {
-    parser_->app.parse(argc, argv);
+    parser_->app.parse(last_first);
   } catch (const CLI::CallForHelp&) {
     if (detail::speaks_for_the_job()) std::cout << parser_->app.help();
     std::exit(EXIT_SUCCESS);

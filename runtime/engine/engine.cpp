@@ -27,8 +27,9 @@ struct Greeting {
 
 void refuse_gpu_demand(std::optional<Devices> devices) {
   if (devices == Devices::kGpu || devices == Devices::kHybrid) {
-    throw Error("HMR_DEVICES asks for a GPU, but no rank has one that it can use: this version runs "
-                "on CPUs only; give auto or cpu");
+    throw Error(
+        "HMR_DEVICES asks for a GPU, but no rank has one that it can use: this version runs "
+        "on CPUs only; give auto or cpu");
   }
 }
 
@@ -38,15 +39,17 @@ bool may_be_bound_by_launcher() {
   return is_mpi_job() && (policy == nullptr || std::string_view(policy) != "none");
 }
 
-void print_warnings(const std::vector<Greeting>& greetings, const std::vector<Placement>& placements,
-                    bool threads_chosen) {
+void print_warnings(const std::vector<Greeting>& greetings,
+                    const std::vector<Placement>& placements, bool threads_chosen) {
   std::set<std::string> warnings;
-  for (const Greeting& each : greetings) warnings.insert(each.warnings.begin(), each.warnings.end());
+  for (const Greeting& each : greetings)
+    warnings.insert(each.warnings.begin(), each.warnings.end());
   const auto confined = find_confined_rank(placements);
   if (confined && !threads_chosen && may_be_bound_by_launcher()) {
-    warnings.insert(fmt::format("rank {} is bound to one core, while other cores of {} are idle: "
-                                "pass --bind-to none to mpirun",
-                                *confined, placements[*confined].host));
+    warnings.insert(
+        fmt::format("rank {} is bound to one core, while other cores of {} are idle: "
+                    "pass --bind-to none to mpirun",
+                    *confined, placements[*confined].host));
   }
   for (const std::string& warning : warnings) print_warning(warning);
 }

@@ -28,7 +28,8 @@ Pipeline extend(Pipeline pipeline, Node& node) {
         return {std::make_shared<TextSource>(engine.channel(), op.input, engine.grain())};
       },
       [&](TableOp& op) -> Pipeline {
-        return {std::make_shared<TableSource>(engine.channel(), op.input, engine.grain(), node.schema)};
+        return {
+            std::make_shared<TableSource>(engine.channel(), op.input, engine.grain(), node.schema)};
       },
       [&](LocalOp& op) -> Pipeline {
         return {std::make_shared<Stored>(engine.channel(), std::move(op.pieces))};

@@ -9,6 +9,7 @@ namespace hmr::detail {
 
 // Collective. Each worker combines, what its table gives up is shuffled by hash, and each bucket's
 // owner merges it.
-std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input, const ReduceByKeyOp& op);
+std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input,
+                                            const ReduceByKeyOp& op);
 
 }  // namespace hmr::detail

@@ -50,7 +50,8 @@ Batch fetch_rows(Engine& engine, const Stored& data, Schema schema,
     held.push_back(entry->batch);
   }
   std::vector<Batch> by_rank;
-  for (Buffer& bytes : all_gather_buffers(engine.channel(), select_rows(schema, held, mine).bytes())) {
+  for (Buffer& bytes :
+       all_gather_buffers(engine.channel(), select_rows(schema, held, mine).bytes())) {
     by_rank.push_back(Batch::decode(schema, std::move(bytes)));
   }
   return select_rows(schema, by_rank, from_ranks);
@@ -85,7 +86,8 @@ std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const 
     const std::vector<Batch> batches = decode_all(schema, std::exchange(parcels->second, {}));
     const std::vector<RowRef> sorted = sort_rows(batches, ordering);
     for (std::size_t first = 0; first < sorted.size(); first += kRowsPerPiece) {
-      const auto rows = std::span(sorted).subspan(first, std::min(kRowsPerPiece, sorted.size() - first));
+      const auto rows =
+          std::span(sorted).subspan(first, std::min(kRowsPerPiece, sorted.size() - first));
       exchange.keep({{range, first}, select_rows(schema, batches, rows).bytes()});
     }
   };

@@ -40,6 +40,8 @@ class StepRunner {
   std::vector<void*> states_;
 };
 
-inline Input input_of(const Batch& batch) { return {.range = {}, .text = {}, .batch = batch.view()}; }
+inline Input input_of(const Batch& batch) {
+  return {.range = {}, .text = {}, .batch = batch.view()};
+}
 
 }  // namespace hmr::detail

@@ -117,9 +117,10 @@ std::unique_ptr<Transport> start_mpi() {
   for (const char* name : kSizeVariables) {
     const char* launched = std::getenv(name);
     if (transport->size() == 1 && launched != nullptr && std::strtol(launched, nullptr, 10) > 1) {
-      throw Error(fmt::format("the launcher started {} ranks, but MPI sees only this one: use the "
-                              "mpirun of the MPI library that HMR was built with",
-                              launched));
+      throw Error(
+          fmt::format("the launcher started {} ranks, but MPI sees only this one: use the "
+                      "mpirun of the MPI library that HMR was built with",
+                      launched));
     }
   }
   return transport;

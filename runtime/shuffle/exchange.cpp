@@ -28,7 +28,8 @@ void Exchange::send(std::uint64_t bucket, Parcel parcel) {
     return;
   }
   queued_ += parcel.bytes.size() + 1;
-  outbox_.push_back({owner, {bucket, parcel.order.split, parcel.order.part}, std::move(parcel.bytes)});
+  outbox_.push_back(
+      {owner, {bucket, parcel.order.split, parcel.order.part}, std::move(parcel.bytes)});
 }
 
 bool Exchange::pump() {

@@ -29,7 +29,8 @@ std::shared_ptr<const File> make_spool(const std::string& name) {
   const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   const std::string description = fmt::format("the copy of {} in {}", name, folder);
   std::string path = folder + "/hmr-XXXXXX";
-  auto spool = std::make_shared<File>(mkostemp(path.data(), O_CLOEXEC), description, "cannot write");
+  auto spool =
+      std::make_shared<File>(mkostemp(path.data(), O_CLOEXEC), description, "cannot write");
   unlink(path.c_str());
   return spool;
 }
@@ -68,7 +69,8 @@ std::vector<std::string> glob_matches(const std::string& pattern) {
   // A folder that is missing simply has no matches; one that cannot be read might hide some.
   const auto on_error = [](const char* folder, int code) {
     if (code == ENOENT || code == ENOTDIR) return 0;
-    unreadable = fmt::format("{} {}: {}", kCannotRead, folder, std::generic_category().message(code));
+    unreadable =
+        fmt::format("{} {}: {}", kCannotRead, folder, std::generic_category().message(code));
     return 1;
   };
   glob_t found{};
@@ -115,9 +117,10 @@ std::shared_ptr<const File> InputFile::open() const {
   if (is_spooled) return spool;
   auto file = open_for_reading(name);
   if (const std::uint64_t now = file->size(); now != size) {
-    throw Error(fmt::format("{} has {} bytes, but had {} when rank 0 listed it: an input must not "
-                            "change, and must be the same on every host",
-                            name, now, size));
+    throw Error(
+        fmt::format("{} has {} bytes, but had {} when rank 0 listed it: an input must not "
+                    "change, and must be the same on every host",
+                    name, now, size));
   }
   return file;
 }

@@ -69,7 +69,8 @@ bool fits(From value) {
     return std::isfinite(static_cast<To>(value)) || !std::isfinite(static_cast<double>(value));
   } else if constexpr (std::is_floating_point_v<From>) {
     const From limit = std::ldexp(From(1), std::numeric_limits<To>::digits);
-    return value == std::trunc(value) && value < limit && value >= (std::is_signed_v<To> ? -limit : 0);
+    return value == std::trunc(value) && value < limit &&
+           value >= (std::is_signed_v<To> ? -limit : 0);
   } else {
     return std::in_range<To>(value);
   }
@@ -151,10 +152,11 @@ Batch read_npy_rows(const InputFile& file, const NpyLayout& layout, std::uint64_
     }
     return rows;
   };
-  const std::uint64_t converted = with_number_type(layout.kind, layout.element_bytes, [&](auto from) {
-    return with_number_type(wanted.kind, wanted.element_bytes,
-                            [&](auto to) { return convert(from, to); });
-  });
+  const std::uint64_t converted =
+      with_number_type(layout.kind, layout.element_bytes, [&](auto from) {
+        return with_number_type(wanted.kind, wanted.element_bytes,
+                                [&](auto to) { return convert(from, to); });
+      });
   if (converted != rows) {
     refuse(file, fmt::format("row {} has a number that does not fit {}", first_row + converted + 1,
                              describe_number(wanted)));

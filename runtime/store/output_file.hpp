@@ -9,7 +9,8 @@
 namespace hmr::detail {
 
 // A file that is complete or absent: it is written out of sight, and takes its name, replacing any
-// file that had it, only on `commit`. Standard output ("-"), a pipe or a device is written directly.
+// file that had it, only on `commit`. Standard output ("-"), a pipe or a device is written
+// directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);

@@ -10,7 +10,8 @@
 
 namespace hmr::detail {
 
-// Where a piece stands in its dataset: the split that it came from, and its turn among that split's.
+// Where a piece stands in its dataset: the split that it came from, and its turn among that
+// split's.
 struct Order {
   std::uint64_t split = 0;
   std::uint64_t part = 0;

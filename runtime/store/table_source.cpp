@@ -16,8 +16,8 @@ class Inspector {
       width_ = width;
       first_name_ = file.name;
     } else if (width != 0 && width != width_) {
-      throw Error(fmt::format("{} has {} columns, but {} has {}", file.name, width, first_name_,
-                              width_));
+      throw Error(
+          fmt::format("{} has {} columns, but {} has {}", file.name, width, first_name_, width_));
     }
     return layout;
   }
@@ -46,7 +46,8 @@ SplitData TableSource::read(std::uint64_t split, Buffer& scratch) const {
   const auto [file, layout, begin, end] = extent_of(split);
   if (const auto* npy = std::get_if<NpyLayout>(&layout)) {
     const std::uint64_t first = row_from(*npy, begin);
-    return {.batch = read_npy_rows(file, *npy, first, row_from(*npy, end) - first, schema_, scratch)};
+    return {.batch =
+                read_npy_rows(file, *npy, first, row_from(*npy, end) - first, schema_, scratch)};
   }
   const auto& text = std::get<TextTableLayout>(layout);
   return {.batch = read_text_rows(file, text, begin, end, schema_, scratch).batch};

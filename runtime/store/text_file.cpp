@@ -29,7 +29,8 @@ TextLayout inspect_text(const InputFile& file) {
     throw Error(file.name + " is UTF-16: save it as UTF-8, or convert it with iconv -f UTF-16");
   }
   if (head.starts_with("\x1f\x8b\x08"sv) || head.starts_with("\x28\xb5\x2f\xfd"sv)) {
-    throw Error(file.name + " is compressed: unpack it first, or pipe it in through zcat or zstdcat");
+    throw Error(file.name +
+                " is compressed: unpack it first, or pipe it in through zcat or zstdcat");
   }
   constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
   // A CR at the very end of the head may have its LF just beyond.

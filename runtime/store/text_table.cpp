@@ -98,9 +98,10 @@ bool uses_decimal_comma(const InputFile& file, const TextTableLayout& layout,
     }
   }
   if (!ambiguous) return false;
-  throw Error(fmt::format("{}: the comma in {} may be a decimal mark or may group thousands: save "
-                          "the table with decimal points and no grouping",
-                          place_of(file, layout.text, ambiguous->offset), quoted(ambiguous->text)));
+  throw Error(
+      fmt::format("{}: the comma in {} may be a decimal mark or may group thousands: save "
+                  "the table with decimal points and no grouping",
+                  place_of(file, layout.text, ambiguous->offset), quoted(ambiguous->text)));
 }
 
 std::string explain(std::string_view field, std::errc error, ColumnType type, bool decimal_comma) {
@@ -166,7 +167,8 @@ TableRows read_text_rows(const InputFile& file, const TextTableLayout& layout, s
       };
       split_fields(line.text, layout.separator, fields);
       for (std::size_t i = 0; i < fields.size(); ++i) {
-        const std::errc error = read_number(fields[i], layout.decimal_comma, numbers.emplace_back());
+        const std::errc error =
+            read_number(fields[i], layout.decimal_comma, numbers.emplace_back());
         if (error == std::errc{}) continue;
         refuse(fmt::format("column {} {}", i + 1,
                            explain(fields[i], error, type, layout.decimal_comma)));

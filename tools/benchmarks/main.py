@@ -100,7 +100,9 @@ def startup(bench: Bench) -> list[Result]:
     [run] = alternate(51, whole_process([bench.bin / "wordcount", text, "-o", bench.ours]))
     counts = sorted(Counter(text.read_bytes().split()).items())
     agree("startup", same=bench.ours.read_bytes() == b"".join(b"%s\t%d\n" % row for row in counts))
-    return [Result("word count, README", f"{run.seconds * 1e3:.1f} ms", "20 ms", run.seconds < 0.02)]
+    return [
+        Result("word count, README", f"{run.seconds * 1e3:.1f} ms", "20 ms", run.seconds < 0.02)
+    ]
 
 
 def compile_time(bench: Bench) -> list[Result]:

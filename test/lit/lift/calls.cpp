@@ -17,7 +17,8 @@
 using namespace std;  // NOLINT(google-build-using-namespace): the slice must keep it
 
 namespace outer::inner {
-enum class Colour : uint8_t { kRed, kGreen };
+enum class Colour : uint8_t { kRed,
+                              kGreen };
 constexpr array<int, 3> kPrimes{2, 3, 5};
 constexpr int kCap = 4, kUnused = 5;  // NOLINT(readability-isolate-declaration)
 
@@ -52,33 +53,39 @@ struct Boxed {
 };
 
 optional<long> half(long n) { return n % 2 == 0 ? optional(n / 2) : nullopt; }
-constexpr auto kNegate = [] HMR_FN (long i) { return -i; };
+constexpr auto kNegate = [] HMR_FN(long i) { return -i; };
 }  // namespace
 
 int main() {
   const hmr::Context cx;
   const auto digits = cx.range(0, 10);
   // CHECK: 409114
-  cout << digits.map([] HMR_FN (long i) { return short_name::factorial(i); }).sum() << "\n";
+  cout << digits.map([] HMR_FN(long i) { return short_name::factorial(i); }).sum() << "\n";
   // CHECK-NEXT: 1110
-  cout << digits.map([] HMR_FN (auto i) {
+  cout << digits.map([] HMR_FN(auto i) {
                   using namespace outer::inner;  // NOLINT(google-build-using-namespace)
                   return kind(1) + kind(1.0) + width(i) + width('c');
-                }).sum() << "\n";
+                })
+              .sum()
+       << "\n";
 
   using outer::inner::kPrimes;
   // CHECK-NEXT: 62
-  cout << digits.map([] HMR_FN (long i) {
+  cout << digits.map([] HMR_FN(long i) {
                   return kPrimes[i % 3] + min(static_cast<int>(i), outer::inner::kCap);
-                }).sum() << "\n";
+                })
+              .sum()
+       << "\n";
   // CHECK-NEXT: 50
-  cout << digits.map([] HMR_FN (long i) { return abs(-0.5) + sqrt(static_cast<double>(i * i)); }).sum() << "\n";
+  cout << digits.map([] HMR_FN(long i) { return abs(-0.5) + sqrt(static_cast<double>(i * i)); }).sum() << "\n";
   // CHECK-NEXT: 160
-  cout << digits.map([]<class T> HMR_FN (T i) {
+  cout << digits.map([]<class T> HMR_FN(T i) {
                   const Version newer = max(Version{1, static_cast<int>(i)}, Version{1, 0});
                   return newer.minor + Boxed<T>{i}.doubled() + half(i).value_or(0) +
                          popcount(static_cast<unsigned>(i));
-                }).sum() << "\n";
+                })
+              .sum()
+       << "\n";
 
   struct Local {
     outer::inner::Colour colour;
@@ -89,7 +96,8 @@ int main() {
   const Locals locals{{outer::inner::Colour::kGreen, 7}, {outer::inner::Colour::kRed, 9}};
   // CHECK-NEXT: -116
   cout << cx.parallelize(locals)
-              .map([] HMR_FN (const Local& each) { return each.amount + kBonus[static_cast<int>(each.colour)]; })
+              .map([] HMR_FN(const Local& each) { return each.amount + kBonus[static_cast<int>(each.colour)]; })
               .map(kNegate)
-              .sum() << "\n";
+              .sum()
+       << "\n";
 }

@@ -23,7 +23,7 @@ static long apply(const Model& model, const std::vector<long>& extra, long i) {
 
 static void read_when_the_operator_is_called(const hmr::Context& cx) {
   long k = 1;
-  const auto times_k = [&] HMR_FN (long i) { return i * k; };
+  const auto times_k = [&] HMR_FN(long i) { return i * k; };
   k = 2;
   const auto lifted = cx.range(0, 10).map(times_k);
   k = 3;
@@ -40,7 +40,7 @@ static hmr::Dataset<long> outlives_its_captures(const hmr::Context& cx) {
   const std::vector<long> extra{100};
   const std::string text = "a long text that does not fit inside the string itself";
   const hmr::Str view = text;
-  return cx.range(0, 4).map([&] HMR_FN (long i) {
+  return cx.range(0, 4).map([&] HMR_FN(long i) {
     return apply(model, extra, i) + (text[i] == view[i] && view[i] == ' ' ? 1000 : 0);
   });
 }
@@ -56,23 +56,25 @@ int main() {
   const std::array<int, 2> standard{10, 20};
   const auto [low, high] = std::pair(100L, 1000L);
   // CHECK-NEXT: 11225
-  PRINT(digits.map([=, twice = 2 * standard[0] / 8] HMR_FN (long i) {
+  PRINT(digits.map([=, twice = 2 * standard[0] / 8] HMR_FN(long i) {
                 return plain[1][i % 2] + standard[i % 2] + low + high + 2L * twice;
-              }).sum());
+              })
+            .sum());
 
   constexpr int kLimit = 4;
   const int size = 3;
   // CHECK-NEXT: 60
-  PRINT(digits.map([&] HMR_FN (long i) {
+  PRINT(digits.map([&] HMR_FN(long i) {
                 const std::array<long, kLimit + size> zeros{};
                 return std::min(static_cast<int>(i), kLimit) + zeros[0] + size;
-              }).sum());
+              })
+            .sum());
 
   const auto firsts = digits.take(3);
   const auto square = [](long i) { return i * i; };
   long offset = 1;
   const auto shift = [&offset](long i) { return i + offset; };
-  const auto composed = digits.map([&] HMR_FN (long i) { return shift(square(firsts[i % 3])); });
+  const auto composed = digits.map([&] HMR_FN(long i) { return shift(square(firsts[i % 3])); });
   offset = 5;
   // CHECK-NEXT: 25
   PRINT(composed.sum());

@@ -21,8 +21,8 @@ int main() {
   std::cout << geometry::sum_of_powers<long, 2>(cx, 2) << " " << geometry::sum_of_powers<long, 3>(cx, 1)
             << " " << geometry::sum_of_powers<double, 1>(cx, 0.5) << "\n";
 
-  const auto points = cx.range(0, 10).map([] HMR_FN (long i) { return Point{i, SCALED(i)}; });
-  const Point total = shifted(points, 1).reduce({0, 0}, [] HMR_FN (Point a, Point b) { return a + b; });
+  const auto points = cx.range(0, 10).map([] HMR_FN(long i) { return Point{i, SCALED(i)}; });
+  const Point total = shifted(points, 1).reduce({0, 0}, [] HMR_FN(Point a, Point b) { return a + b; });
   // CHECK-NEXT: 55 135
   std::cout << total.x << " " << total.y << "\n";
 }

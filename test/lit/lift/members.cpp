@@ -9,7 +9,7 @@
 class Job {
  public:
   explicit Job(const hmr::Context& cx) : cx_(cx) {
-    squares_ = cx.range(0, 10).map([] HMR_FN (long i) { return square(i); }).sum();
+    squares_ = cx.range(0, 10).map([] HMR_FN(long i) { return square(i); }).sum();
   }
   void print() const { out_ << squares_ << " " << scaled() << " " << shadowed() << "\n"; }
 
@@ -19,13 +19,14 @@ class Job {
   static Number square(Number i) { return i * i; }
 
   [[nodiscard]] long scaled() const {
-    return cx_.range(0, 10).map([this] HMR_FN (Number i) { return i * k_; }).sum();
+    return cx_.range(0, 10).map([this] HMR_FN(Number i) { return i * k_; }).sum();
   }
   [[nodiscard]] long shadowed() const {
-    return cx_.range(0, 10).map([&] HMR_FN (long i) {
-                const long k = this->k_ + kOffset;
-                return i * k;
-              }).sum();
+    return cx_.range(0, 10).map([&] HMR_FN(long i) {
+                             const long k = this->k_ + kOffset;
+                             return i * k;
+                           })
+        .sum();
   }
 
   const hmr::Context& cx_;
@@ -49,7 +50,7 @@ class Line {
 
 template <class Number>
 Number Line<Number>::total(const hmr::Context& cx) const {
-  return cx.range(0, 10).map([this] HMR_FN (long x) -> Number { return at(x) + slope_; }).sum();
+  return cx.range(0, 10).map([this] HMR_FN(long x) -> Number { return at(x) + slope_; }).sum();
 }
 
 int main() {

@@ -11,7 +11,7 @@ template <class... Terms>
 long plus_all(const hmr::Context& cx, Terms... terms) {
   // ERROR: [[#@LINE+2]]:{{.*}} error: hmrc cannot make a CUDA kernel of this stage, because it captures the pack 'terms'
   // WARNING: [[#@LINE+1]]:{{.*}} warning: {{.*}}; it will run on CPUs only
-  return cx.range(0, 10).map([=] HMR_FN (long i) { return ((i * i) + ... + terms); }).sum();
+  return cx.range(0, 10).map([=] HMR_FN(long i) { return ((i * i) + ... + terms); }).sum();
 }
 
 int main() {
@@ -19,7 +19,7 @@ int main() {
   // CHECK: 285 315
   std::cout << plus_all(cx) << " " << plus_all(cx, 1, 2L) << "\n";
 
-  const auto boxed = cx.range(0, 10).map([] HMR_FN (auto i) {
+  const auto boxed = cx.range(0, 10).map([] HMR_FN(auto i) {
     // ERROR: [[#@LINE+1]]:{{.*}} error: {{.*}} declared inside a lambda
     struct Box {
       long square;
@@ -27,5 +27,5 @@ int main() {
     return Box{i * i};
   });
   // CHECK-NEXT: 285
-  std::cout << boxed.cache().map([] HMR_FN (auto box) { return box.square; }).sum() << "\n";
+  std::cout << boxed.cache().map([] HMR_FN(auto box) { return box.square; }).sum() << "\n";
 }

@@ -1,0 +1,45 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit ${llvm_bindir})
+
+add_executable(unit_tests
+  unit/batch_test.cpp unit/channel_test.cpp unit/hash_test.cpp unit/parse_test.cpp
+  unit/point_set_test.cpp unit/settings_test.cpp unit/str_test.cpp unit/thread_loop_test.cpp
+  unit/topology_test.cpp unit/trackers_test.cpp)
+target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+
+hmr_add_executable(cluster_tests
+  cluster/failures_test.cpp cluster/files_test.cpp cluster/keyed_test.cpp cluster/operators_test.cpp
+  cluster/records_test.cpp cluster/scheduling_test.cpp cluster/tables_test.cpp)
+
+foreach(target unit_tests cluster_tests)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -O1)
+  target_link_libraries(${target} PRIVATE HMR::runtime hmr_warnings GTest::gmock_main)
+endforeach()
+
+add_test(NAME unit COMMAND unit_tests)
+add_test(NAME cluster COMMAND cluster_tests --gtest_random_seed=1)
+
+# For tests only: any number of ranks, as any user, with no traffic beyond this host.
+set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --mca pml ob1
+  --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo)
+add_test(NAME mpi_shared_memory
+  COMMAND ${mpirun} --bind-to none --mca btl self,vader -np 3 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+add_test(NAME mpi_tcp
+  COMMAND ${mpirun} --bind-to none --mca btl self,tcp -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+
+list(JOIN mpirun " " mpirun_line)
+add_test(NAME lit
+  COMMAND Python3::Interpreter ${LIT} --verbose --show-unsupported
+    -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_bin=${llvm_bindir} "-Dmpirun=${mpirun_line}"
+    ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+set_tests_properties(unit cluster mpi_shared_memory mpi_tcp PROPERTIES TIMEOUT 300)
+set_tests_properties(lit PROPERTIES TIMEOUT 900)
+
+# clang-tidy needs the flags of the lit programs that are meant to compile.
+file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
+list(FILTER lit_programs EXCLUDE REGEX "/lit/signatures/")
+add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
+target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)

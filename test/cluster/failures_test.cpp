@@ -1,0 +1,129 @@
+// Every rank sees the same error, and the job can go on afterwards.
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "support/cluster.hpp"
+
+namespace hmr::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+std::string at_line(int line) { return "failures_test.cpp:" + std::to_string(line); }
+
+TEST(Failures, AnExceptionKeepsItsWhat) {
+  on_clusters([](const Context& cx) {
+    const auto pairs = cx.range(0, 5000).map([&](long i) {
+      if (cx.rank() == cx.size() - 1) throw std::out_of_range("boom");
+      return std::pair(i, i);
+    });
+    try {
+      pairs.reduce_by_key([](long a, long b) { return a + b; }).count();
+      ADD_FAILURE();
+    } catch (const Error& error) {
+      EXPECT_STREQ(error.what(), "boom");
+      EXPECT_THAT(error.where(), HasSubstr(at_line(__LINE__ - 9)));
+    }
+    EXPECT_EQ(cx.range(0, 10).sum(), 45);
+  });
+}
+
+TEST(Failures, FailNamesTheLambdaAndTheRecord) {
+  on_clusters({{.threads = 2, .split_bytes = 6}}, [](const Context& cx) {
+    const SharedFolder folder(cx);
+    const std::string path = folder.file("numbers", "1\n\n\n2\n3\nx\n4\n");
+    const int line = __LINE__ + 1;
+    const auto number = [] HMR_FN(Str text) {
+      const auto value = parse<int>(text);
+      if (!value) fail("no number");
+      return *value;
+    };
+    const auto fused = cx.read_lines(path).filter([](Str text) { return !text.empty(); });
+    const Dataset<Str> once = fused;
+    const Dataset<Str> twice = once.filter([](Str text) { return text != "3"; });
+    const auto expected = AllOf(HasSubstr(path + ":6: no number"), HasSubstr(at_line(line)));
+    EXPECT_THAT(error_of([&] { fused.map(number).sum(); }), expected);
+    EXPECT_THAT(error_of([&] { twice.map(number).sum(); }), expected);
+
+    const auto table = cx.read_table<int>(folder.file("table", "a b\n1 2\n\n3 4\n"));
+    EXPECT_THAT(error_of([&] { table.map([](Span<int> row) { return row.at(row[0]); }).sum(); }),
+                HasSubstr("table:4: at: the index is past the end"));
+  });
+}
+
+TEST(Failures, TheVocabularyChecksItsBounds) {
+  on_clusters({}, [](const Context& cx) {
+    const auto error_from = [&](auto f) {
+      return error_of([&] { cx.range(3, 4).map(f).count(); });
+    };
+    EXPECT_THAT(error_from([](long i) { return Str("ab").substr(i); }),
+                HasSubstr("substr: the start is past"));
+    EXPECT_THAT(error_from([](long) { return Text<2>("abc"); }),
+                HasSubstr("hmr::Text<N> overflowed"));
+    EXPECT_THAT(error_of([&] {
+                  cx.range(0, 3).accumulate<int>(2, [](long i, auto& acc) { acc.add(i, 1); });
+                }),
+                HasSubstr("acc.add: the index is past"));
+  });
+}
+
+TEST(Failures, TheRestOfTheStageIsCancelled) {
+  on_clusters({{.threads = 1, .split_bytes = 8}}, [](const Context& cx) {
+    std::atomic<int> started = 0;
+    const auto slow = cx.range(0, 100'000).map([&](long i) {
+      if (i == 0) fail("at once");
+      ++started;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      return i;
+    });
+    EXPECT_THAT(error_of([&] { slow.sum(); }), HasSubstr("at once"));
+    EXPECT_LT(started, 5000);
+  });
+}
+
+TEST(Failures, RanksThatDisagreeAreTold) {
+  on_clusters({}, [](const Context& cx) {
+    if (cx.size() == 1) return;
+    const long mine = cx.rank();
+    const auto digits = cx.range(0, 10);
+    EXPECT_THAT(error_of([&] { digits.map([=] HMR_FN(long i) { return i + mine; }).sum(); }),
+                AllOf(HasSubstr("ranks 0 and 1 differ in the values captured"),
+                      HasSubstr(at_line(__LINE__ - 1))));
+    EXPECT_THAT(error_of([&] { cx.parallelize(std::vector{mine}).count(); }),
+                HasSubstr("the vector given to parallelize"));
+    EXPECT_THAT(error_of([&] { cx.range(0, mine).count(); }), HasSubstr("the bounds of a range"));
+    const int line = __LINE__;
+    const auto count = [&] { digits.count(); };
+    const auto sum = [&] { digits.sum(); };
+    EXPECT_THAT(cx.is_root() ? error_of(count) : error_of(sum),
+                AllOf(HasSubstr(at_line(line + 1)), HasSubstr(at_line(line + 2))));
+    EXPECT_EQ(digits.sum(), 45);
+  });
+}
+
+TEST(Failures, MisuseIsRefused) {
+  on_clusters({}, [](const Context& cx) {
+    const auto digits = cx.range(0, 10);
+    EXPECT_THAT(error_of([&] { digits.map([&](long) { return digits.count(); }).sum(); }),
+                HasSubstr("only the thread that made the Context"));
+    EXPECT_THAT(error_of([] { Dataset<long>().count(); }),
+                HasSubstr("before anything was assigned"));
+  });
+}
+
+TEST(Failures, ARankThatEndsEarlyDoesNotHangTheOthers) {
+  if (is_mpi_job()) GTEST_SKIP() << "it would end the job; mpi/exits.cpp has this case";
+  const auto main = [](detail::EnginePtr engine) {
+    const Context cx(std::move(engine));
+    if (cx.rank() != 1) cx.range(0, 10).count();
+  };
+  EXPECT_THAT(error_of([&] { detail::run_local_cluster({3}, main); }),
+              HasSubstr("rank 1 ended while rank 0 was at count"));
+}
+
+}  // namespace
+}  // namespace hmr::test

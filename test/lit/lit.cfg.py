@@ -1,0 +1,43 @@
+"""The tests that run hmrc, the samples and mpirun as a user would. CTest passes the parameters."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+config = globals()["config"]  # lit runs this file with these two defined
+parameters = globals()["lit_config"].params
+here = Path(__file__).parent
+root = here.parents[1]
+build = Path(parameters["build"])
+
+config.name = "HMR"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".cpp", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(here)
+config.test_exec_root = str(build / "test/lit")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), os.environ["PATH"], parameters["llvm_bin"]]
+)
+
+has_cuda = shutil.which("nvcc") is not None
+if has_cuda:
+    config.available_features.add("cuda")
+if len(os.sched_getaffinity(0)) > 1:
+    config.available_features.add("multicore")
+if "avx2" in Path("/proc/cpuinfo").read_text():
+    config.available_features.add("avx2")
+
+config.substitutions += [
+    ("%hmrc", "hmrc"),
+    ("%gpu", "--gpu=cuda" if has_cuda else "--gpu=none"),
+    ("%diagnose", "not hmrc --gpu=none --emit-dir %t.dir %s 2>&1"),
+    ("%every_stage_has_kernel", f"{sys.executable} {here}/Inputs/every_stage_has_kernel.py"),
+    ("%mpirun", parameters["mpirun"] + " --mca btl self,vader"),
+    ("%build", str(build)),
+    ("%python", sys.executable),
+    ("%root", str(root)),
+]

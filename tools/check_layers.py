@@ -1,0 +1,98 @@
+"""check_layers.py ROOT: fails if a module includes one above it, or a library that is not its."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+RUNTIME = [
+    "abi",
+    "api",
+    "base",
+    "sched",
+    "data",
+    "net",
+    "store",
+    "plan",
+    "device",
+    "shuffle",
+    "engine",
+]
+PUBLIC = {"runtime/abi", "runtime/api"}
+
+# What each module may include, beside itself.
+ALLOWED: dict[str, set[str]] = {
+    **{f"runtime/{name}": {f"runtime/{n}" for n in RUNTIME[:i]} for i, name in enumerate(RUNTIME)},
+    "dsl/core": PUBLIC,
+    "dsl/cpu": PUBLIC | {"dsl/core"},
+    "dsl/cuda": PUBLIC | {"dsl/core"},
+    "dsl/api": PUBLIC | {"dsl/core", "dsl/cpu"},
+    "dsl": PUBLIC | {"dsl/core", "dsl/api"},
+    "compiler/model": set(),
+    "compiler/analysis": {"compiler/model"},
+    "compiler/emit": {"compiler/model"},
+    "compiler/driver": {"compiler/analysis", "compiler/emit"},
+    "samples": {"dsl"},
+}
+
+# Where each library may be included.
+LIBRARIES: dict[str, tuple[str, ...]] = {
+    "mpi.h": ("runtime/net/mpi_transport.cpp",),
+    "oneapi/": ("runtime/device/funnel.cpp",),
+    "hwloc.h": ("runtime/base/topology.cpp",),
+    "clang/": ("compiler/analysis/",),
+    "llvm/": ("compiler/analysis/", "compiler/driver/"),
+    "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),
+    "CLI/": ("runtime/engine/",),
+    "nlohmann/": ("runtime/engine/",),
+}
+
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+
+
+def module_of(header: str, *, quoted: bool, includer: str) -> str | None:
+    """None for a header that is not HMR's."""
+    folder = Path(header).parent
+    if quoted:
+        return f"{includer.split('/')[0]}/{folder}"
+    if not header.startswith("hmr/"):
+        return None
+    renamed = {"hmr": "dsl", "hmr/abi": "runtime/abi", "hmr/runtime": "runtime/api"}
+    return renamed.get(str(folder), f"dsl/{folder.name}")
+
+
+def faults_in(root: Path, path: Path) -> Iterator[str]:
+    name = str(path.relative_to(root))
+    module = str(path.parent.relative_to(root))
+    if module not in ALLOWED:
+        yield f"{name}: {module} is not a known module"
+        return
+    for number, line in enumerate(path.read_text().splitlines(), start=1):
+        if module == "samples" and "detail::" in line:
+            yield f"{name}:{number}: a sample may use only the public DSL"
+        if not (include := INCLUDE.match(line)):
+            continue
+        header = include[2]
+        used = module_of(header, quoted=include[1] == '"', includer=module)
+        misplaced = any(
+            header.startswith(k) and not name.startswith(v) for k, v in LIBRARIES.items()
+        )
+        if misplaced or used not in {None, module, *ALLOWED[module]}:
+            yield f"{name}:{number}: {module} may not include {header}"
+
+
+def main(root: Path) -> None:
+    sources = [
+        path
+        for top in ("runtime", "dsl", "compiler", "samples")
+        for path in sorted((root / top).rglob("*"))
+        if path.suffix in {".cpp", ".hpp", ".cuh"}
+    ]
+    if not sources:
+        sys.exit(f"there are no sources in {root}")
+    if faults := [fault for path in sources for fault in faults_in(root, path)]:
+        sys.exit("\n".join(faults))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
