@@ -39,7 +39,7 @@ if(NOT llvm_has-rtti)
 endif()
 
 # hmrc spends its time inside Clang's libraries, and its build spends it on Clang's headers. So it
-# is not optimized, and the files that include those headers are compiled as two.
+# is not optimized, and the files that include those headers are compiled as two units.
 target_compile_options(hmrc PRIVATE -O0)
 set_target_properties(hmrc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 get_target_property(analysis_steps hmrc SOURCES)

@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
       .parse(argc, argv);
   if (k < 1) throw hmr::Error("--k must be 1 or more");
   if (iterations < 0) throw hmr::Error("--iterations must be 0 or more");
-  if (fuzzy && !(*fuzzy > 1 && std::isfinite(*fuzzy))) throw hmr::Error("--fuzzy must be above 1");
+  if (fuzzy && (!std::isfinite(*fuzzy) || *fuzzy <= 1)) throw hmr::Error("--fuzzy must be above 1");
 
   const auto checked = [] HMR_FN(Point point) {
     int unusable = 0;

@@ -80,7 +80,7 @@ std::vector<const ClassTemplateSpecializationDecl*> Unit::instantiations(StringR
 }
 
 bool is_within(const Decl* decl, StringRef outermost) {
-  const NamespaceDecl* found = dyn_cast<NamespaceDecl>(decl);
+  const auto* found = dyn_cast<NamespaceDecl>(decl);
   const SourceManager& sources = decl->getASTContext().getSourceManager();
   if (found == nullptr && !sources.isInSystemHeader(decl->getLocation())) return false;
   for (const DeclContext* scope = decl->getDeclContext(); scope != nullptr;

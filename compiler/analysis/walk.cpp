@@ -68,7 +68,7 @@ class Walker : public RecursiveASTVisitor<Walker> {
   bool type_name(const NamedDecl* decl, TypeLoc type) const {
     return name(decl, type.getBeginLoc(), type.getBeginLoc() == qualified_);
   }
-  bool template_name(TemplateName spelt, TypeLoc type) const {
+  [[nodiscard]] bool template_name(TemplateName spelt, TypeLoc type) const {
     return type_name(spelt.getAsUsingShadowDecl(), type) &&
            type_name(spelt.getAsTemplateDecl(), type);
   }

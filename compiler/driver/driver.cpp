@@ -109,8 +109,7 @@ class Driver {
                                                   const std::string& target) const {
     const std::optional<Program> program = analyze(tools_.analysis(source, target), kernels());
     if (!program) return std::nullopt;
-    const Generated files{stem + ".host.cpp",
-                          program->slice.stages.empty() ? "" : stem + ".device.cu"};
+    Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     write_file(files.host, host_file(*program));
     if (!files.cuda.empty()) write_file(files.cuda, cuda_file(*program));
     return files;

@@ -59,6 +59,7 @@ constexpr bool is_printable() {
 // What an operator returns after its static_assert has failed. It accepts whatever follows, so
 // that the assertion's message is the only one.
 struct Rejected {
+  // NOLINTBEGIN(modernize-use-nodiscard)
   // clang-format off
   Rejected map(auto&&...) const;
   Rejected filter(auto&&...) const;
@@ -76,6 +77,7 @@ struct Rejected {
   void write_tsv(auto&&...) const;
   template <class T> operator T() const;
   // clang-format on
+  // NOLINTEND(modernize-use-nodiscard)
 };
 
 // The record that a lambda's result stands for. A string literal is text, not a pointer.

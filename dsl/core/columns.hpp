@@ -57,7 +57,7 @@ constexpr std::size_t list_columns(ColumnType* out) {
     add({ElementKind::kBool, 1, 1, static_cast<std::uint32_t>(guarded)});
     add_all(std::type_identity<typename T::value_type>());
   } else {
-    static_assert(!Shared<T>, "a record cannot hold the result of collect: use a std::vector");
+    static_assert(!Owning<T>, "a record cannot hold the result of collect: use a std::vector");
     for_each_field_type<T>(add_all);
   }
   return count;

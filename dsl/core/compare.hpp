@@ -23,7 +23,7 @@ template <Comparing Purpose, class T>
 HMR_PORTABLE int compare_keys(const T& a, const T& b) {
   if constexpr (Scalar<T>) {
     if constexpr (std::is_floating_point_v<T>) {
-      if (a != a || b != b) return int{a != a} - int{b != b};
+      if (is_nan(a) || is_nan(b)) return int{is_nan(a)} - int{is_nan(b)};
     }
     if constexpr (Purpose == Comparing::kForEquality) return a == b ? 0 : 1;
     return int{b < a} - int{a < b};
@@ -67,7 +67,7 @@ HMR_PORTABLE std::uint64_t order_prefix(const T& key) {
   if constexpr (std::is_enum_v<T>) {
     return order_prefix(static_cast<std::underlying_type_t<T>>(key));
   } else if constexpr (std::is_floating_point_v<T>) {
-    if (key != key) return UINT64_MAX;
+    if (is_nan(key)) return UINT64_MAX;
     const auto bits = std::bit_cast<std::uint64_t>(key == 0 ? 0.0 : static_cast<double>(key));
     return (bits & kSign) != 0 ? ~bits : bits | kSign;
   } else if constexpr (kPrefixIsExact<T>) {
@@ -78,13 +78,14 @@ HMR_PORTABLE std::uint64_t order_prefix(const T& key) {
       prefix = prefix << 8 | (i < key.size() ? static_cast<unsigned char>(key[i]) : 0U);
     }
     return prefix;
-  } else if constexpr (Scalar<T> || Run<T> || Container<T> || Array<T> || Optional<T> ||
-                       OrdersItself<T>) {
-    return 0;
-  } else if constexpr (std::tuple_size_v<decltype(key_fields_of(key))> == 0) {
-    return 0;
   } else {
-    return order_prefix(std::get<0>(key_fields_of(key)));
+    if constexpr (!Scalar<T> && !Run<T> && !Container<T> && !Array<T> && !Optional<T> &&
+                  !OrdersItself<T>) {
+      if constexpr (std::tuple_size_v<decltype(key_fields_of(key))> != 0) {
+        return order_prefix(std::get<0>(key_fields_of(key)));
+      }
+    }
+    return 0;
   }
 }
 

@@ -51,7 +51,7 @@ HMR_PORTABLE inline std::uint64_t hash_text(std::uint64_t hash, const char* text
 template <Scalar T>
 HMR_PORTABLE std::uint64_t canonical_bits(T value) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (value != value) return UINT64_MAX;
+    if (is_nan(value)) return UINT64_MAX;
     return value == 0 ? 0 : std::bit_cast<std::uint64_t>(static_cast<double>(value));
   } else {
     return static_cast<std::uint64_t>(value);

@@ -29,6 +29,14 @@ inline constexpr bool kIsText = false;
 template <std::size_t N>
 inline constexpr bool kIsText<Text<N>> = true;
 
+// True of the standard containers, but not of a struct that derives from one and has more fields.
+template <class T>
+inline constexpr bool kHasAllocator = false;
+template <template <class...> class Template, class... Arguments>
+  requires requires { typename Template<Arguments...>::allocator_type; }
+inline constexpr bool kHasAllocator<Template<Arguments...>> =
+    (std::same_as<Arguments, typename Template<Arguments...>::allocator_type> || ...);
+
 template <class T>
 struct ArrayShape {};
 template <class T, std::size_t N>
@@ -49,7 +57,7 @@ template <class T>
 concept Textual = std::same_as<T, Str> || std::same_as<T, std::string_view> ||
                   std::same_as<T, std::string> || kIsText<T>;
 template <class T>
-concept Container = requires { typename T::allocator_type; };
+concept Container = kHasAllocator<T>;
 // Any number of scalars, side by side.
 template <class T>
 concept Run = (View<T> || kIsText<T> || Container<T>) && Scalar<typename T::value_type> &&
@@ -58,9 +66,9 @@ template <class T>
 concept Array = requires { ArrayShape<T>::kSize; };
 template <class T>
 concept Optional = kIsA<T, std::optional>;
-// An immutable value that owns its bytes, such as the result of collect. Only a capture can be one.
+// The result of collect, which owns the bytes of its views. Only a capture can be one.
 template <class T>
-concept Shared = requires(const T& value) { value.hmr_shared(); };
+concept Owning = requires(const T& value) { value.hmr_records(); };
 
 // The result of the `hmr_fields()` that hmrc adds to a struct.
 template <class... Types>
@@ -135,7 +143,7 @@ constexpr Contents contents_of() {
     return {};
   } else if constexpr (View<T>) {
     return {.views = true};
-  } else if constexpr (Shared<T>) {
+  } else if constexpr (Owning<T>) {
     return {.containers = true};
   } else if constexpr (Container<T>) {
     // Looking at the elements would never end on a recursive type.
@@ -156,6 +164,12 @@ constexpr Contents contents_of() {
 
 template <class T>
 inline constexpr bool kHasViews = contents_of<T>().views;
+
+// Without <cmath>, which would add to every program's compile time.
+template <class T>
+HMR_PORTABLE constexpr bool is_nan(T value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
 
 // A T whose fields are about to be overwritten.
 template <class T>

@@ -57,8 +57,8 @@ void write_wire(Writer& out, const T& value) {
   } else if constexpr (Optional<T>) {
     write_wire(out, value.has_value());
     if (value) write_wire(out, *value);
-  } else if constexpr (Shared<T>) {
-    write_wire(out, value.hmr_shared());
+  } else if constexpr (Owning<T>) {
+    write_wire(out, value.hmr_records());
   } else {
     detail::for_each(fields_of(value), [&](const auto& field) { write_wire(out, field); });
   }

@@ -24,7 +24,8 @@ namespace hmr::detail {
 template <class T>
 inline constexpr bool kAllLifted = true;
 template <template <class...> class Part, class... Arguments>
-inline constexpr bool kAllLifted<Part<Arguments...>> = (kAllLifted<Arguments> && ...);
+inline constexpr bool kAllLifted<Part<Arguments...>> =
+    std::conjunction_v<std::bool_constant<kAllLifted<Arguments>>...>;
 template <class F>
 inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
 

@@ -38,7 +38,7 @@ class Consumer<Count> {
   void take(const T& /*record*/, std::uint64_t /*origin*/) {
     ++count_;
   }
-  void finish() { write_row(out_, 0, std::int64_t{count_}); }
+  void finish() { write_row(out_, 0, count_); }
 
  private:
   Output& out_;
@@ -75,7 +75,7 @@ class Consumer<Sum<T>> {
   }
 
  private:
-  static void add(WideSum<T>& sum, WideSum<T> term) { sum = add_wrapping(sum, term); }
+  static void add(WideSum<T>& to, WideSum<T> value) { to = add_wrapping(to, value); }
 
   Output& out_;
   std::array<WideSum<T>, kLanes> sums_{};

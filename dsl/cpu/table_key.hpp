@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <hmr/core/compare.hpp>
 #include <hmr/core/hash.hpp>
@@ -18,7 +19,7 @@ class TableKey {
   static constexpr bool kMayStandAlone = !kHasViews<K> && !contents_of<K>().containers;
 
   TableKey() : key_(blank<K>()) {}
-  explicit TableKey(const K& key) : key_(key) {}
+  explicit TableKey(K key) : key_(std::move(key)) {}
 
   [[nodiscard]] std::uint64_t hash() const { return hash_key(key_); }
   [[nodiscard]] bool stands_alone() const { return kMayStandAlone; }

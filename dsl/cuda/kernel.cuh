@@ -1,11 +1,15 @@
 // All that a generated CUDA file includes of HMR. Only nvcc sees it.
 #pragma once
 
+// What a program may well have had through another header.
 #include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <limits>
+#include <numbers>
+#include <numeric>
 
 #include <hmr/abi/device_kernel.hpp>
 #include <hmr/core/parse.hpp>

@@ -158,8 +158,8 @@ HMR_PORTABLE void run_thread(const Stage<Source, NoSteps, Merge<K, V, F>>& stage
       return equal_keys(read_row<K>(batch.columns, row), merged.first);
     };
     bool is_first = true;
-    for (std::size_t row = i; is_first && row-- > 0 && batch.tags[row] == batch.tags[i];)
-      is_first = !has_key(row);
+    for (std::size_t row = i; is_first && row > 0 && batch.tags[row - 1] == batch.tags[i]; --row)
+      is_first = !has_key(row - 1);
     DeviceRowWriter<std::pair<K, V>> writer(task, i);
     if (is_first) {
       for (std::size_t row = i + 1; row < task.records && batch.tags[row] == batch.tags[i]; ++row) {

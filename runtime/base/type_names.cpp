@@ -28,7 +28,8 @@ std::uint64_t bare_name_hash(const std::type_info& type) {
   int depth = 0;
   for (const char c : demangled(type)) {
     if (c == '<' || c == '(') ++depth;
-    if (depth == 0) name = c == ':' ? "" : name + c;
+    if (depth == 0) name += c;
+    if (depth == 0 && c == ':') name.clear();
     if (c == '>' || c == ')') --depth;
   }
   return std::hash<std::string>()(name);

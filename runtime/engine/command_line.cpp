@@ -92,9 +92,9 @@ void CommandLine::parse(int argc, const char* const* argv) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define HMR_INSTANTIATE(member, T) \
   template CommandLine& CommandLine::member(const std::string&, T&, const std::string&)
-// NOLINTBEGIN(bugprone-macro-parentheses)
 HMR_INSTANTIATE(required, std::string);
 HMR_INSTANTIATE(required, std::vector<std::string>);
 HMR_INSTANTIATE(required, int);

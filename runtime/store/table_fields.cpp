@@ -1,6 +1,7 @@
 #include "store/table_fields.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace hmr::detail {
 namespace {
@@ -18,6 +19,14 @@ std::string_view unquoted(std::string_view field) {
   return trimmed(field.substr(1, field.size() - 2));
 }
 
+// What a spreadsheet writes for a failed formula is a bad cell, and must not hide its row.
+bool is_comment(std::string_view line) {
+  constexpr std::array kFailures{"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                 "#NUM!", "#REF!",   "#VALUE!"};
+  if (!line.starts_with('#')) return line.starts_with('%');
+  return std::ranges::none_of(kFailures, [&](const char* each) { return line.starts_with(each); });
+}
+
 }  // namespace
 
 std::vector<TableLine> table_lines(const Lines& lines, char newline) {
@@ -26,7 +35,7 @@ std::vector<TableLine> table_lines(const Lines& lines, char newline) {
     const std::size_t end = lines.text.find(newline, start);
     const std::string_view text = trimmed(lines.text.substr(start, end - start));
     const bool has_content = text.find_first_not_of(",; \t\"\x1a") != std::string_view::npos;
-    if (has_content && text.front() != '#' && text.front() != '%') {
+    if (has_content && !is_comment(text)) {
       kept.push_back({text, lines.offset + start});
     }
     start = end + 1;

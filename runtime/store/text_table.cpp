@@ -36,9 +36,9 @@ std::errc read_number(std::string_view field, bool decimal_comma, T& value) {
   if (end != field.end()) return std::errc::invalid_argument;
   if constexpr (std::is_same_v<T, float>) {
     // A double that is too small for a float is as good as zero, like any other rounding.
-    double wide = 1;
-    if (error == std::errc::result_out_of_range) read_number(field, false, wide);
-    if (std::abs(wide) < 1) {
+    double wide = 0;
+    if (error == std::errc::result_out_of_range && read_number(field, false, wide) == std::errc{} &&
+        std::abs(wide) < 1) {
       value = static_cast<float>(wide);
       return {};
     }

@@ -90,9 +90,10 @@ TEST(Failures, RanksThatDisagreeAreTold) {
     if (cx.size() == 1) return;
     const long mine = cx.rank();
     const auto digits = cx.range(0, 10);
-    EXPECT_THAT(error_of([&] { digits.map([=] HMR_FN(long i) { return i + mine; }).sum(); }),
-                AllOf(HasSubstr("ranks 0 and 1 differ in the values captured"),
-                      HasSubstr(at_line(__LINE__ - 1))));
+    const auto shifted = digits.map([=] HMR_FN(long i) { return i + mine; });
+    const std::string error = error_of([&] { shifted.sum(); });
+    EXPECT_THAT(error, HasSubstr(at_line(__LINE__ - 1)));
+    EXPECT_THAT(error, HasSubstr("ranks 0 and 1 differ in the values captured"));
     EXPECT_THAT(error_of([&] { cx.parallelize(std::vector{mine}).count(); }),
                 HasSubstr("the vector given to parallelize"));
     EXPECT_THAT(error_of([&] { cx.range(0, mine).count(); }), HasSubstr("the bounds of a range"));

@@ -1,6 +1,7 @@
 // Each kind of record goes into columns, across the network and back.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 #include <set>
@@ -85,6 +86,25 @@ TEST(Records, ALocalStructAndAnEmptyOne) {
   };
   expect_round_trip(std::vector<Nothing>(5));
   expect_round_trip(std::vector<Local>{{{}, {'a', Text<8>("12345678")}}, {}});
+}
+
+struct NamedRow : std::vector<int> {
+  std::string name;
+  bool operator==(const NamedRow&) const = default;
+};
+
+TEST(Records, AStructThatDerivesFromAContainerKeepsItsOwnFields) {
+  expect_round_trip(std::vector<NamedRow>{{{1, 2}, "first"}, {{}, "second"}});
+}
+
+TEST(Records, CollectedRecordsCanBeSortedAndConverted) {
+  static_assert(!std::is_convertible_v<Collected<Str>, std::vector<Str>>);
+  const Context cx;
+  Collected<long> numbers = cx.range(0, 3).collect();
+  std::ranges::sort(numbers, std::greater());
+  EXPECT_EQ(numbers, (std::vector<long>{2, 1, 0}));
+  const std::vector<long> plain = cx.range(0, 2).collect();
+  EXPECT_EQ(plain, (std::vector<long>{0, 1}));
 }
 
 TEST(Records, OneThatIsLargerThanABatchAndAFrame) {

@@ -36,8 +36,7 @@ TEST(ReadTable, EveryDialectGivesTheSameNumbers) {
   const std::vector<std::string> dialects{
       "1.5 -2\n3 4000\n",
       "  1.5\t -2  \n\n+3\t4e3",
-      "\xef\xbb\xbf"
-      "1.5,-2\r\n3,4000\r\n,\r\n",
+      "\357\273\2771.5,-2\r\n3,4000\r\n,\r\n",
       "1.5, -2,\r3,\t4000,\r",
       "# a comment\n% another\nx y\n1.5 -2\n# more\n3 4000\n",
       "Results for 2024\n\n\"x, in m\",\"y\"\n\"1.5\",\"-2\"\n\"3\",\"4000\"\n",
@@ -74,6 +73,7 @@ TEST(ReadTable, AFaultIsNamedWithItsPlace) {
       {"1\n2\nx\n4\n", ":3: column 1 is 'x', which is not a number"},
       {"1 2\n\n# note\n3\n", ":4: expected 2 numbers as in the first row, but found 1"},
       {"1,2,3\n4,,6\n", ":2: column 2 is empty"},
+      {"1,2\n#N/A,4\n", ":2: column 1 is '#N/A'"},
       {"1x\n2\n", ":1: column 1 is '1x'"},
       {"1 2.5\n", ":1: column 2 is '2.5', which is not a 32-bit integer"},
       {"99999999999\n", ":1: column 1 is '99999999999', which is not a 32-bit integer"},

@@ -14,7 +14,7 @@
 
 #include <hmr/hmr.hpp>
 
-using namespace std;  // NOLINT(google-build-using-namespace): the slice must keep it
+using namespace std;  // the slice must keep it
 
 namespace outer::inner {
 enum class Colour : uint8_t { kRed,
@@ -63,7 +63,7 @@ int main() {
   cout << digits.map([] HMR_FN(long i) { return short_name::factorial(i); }).sum() << "\n";
   // CHECK-NEXT: 1110
   cout << digits.map([] HMR_FN(auto i) {
-                  using namespace outer::inner;  // NOLINT(google-build-using-namespace)
+                  using namespace outer::inner;
                   return kind(1) + kind(1.0) + width(i) + width('c');
                 })
               .sum()
