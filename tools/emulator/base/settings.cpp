@@ -1,0 +1,77 @@
+#include "base/settings.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/hardware.hpp"
+
+namespace hmr::emulator {
+namespace {
+
+using Number = std::optional<std::uint64_t>;
+
+Number whole_number(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? Number(value) : std::nullopt;
+}
+
+Number device_count(std::string_view text) {
+  const Number count = whole_number(text);
+  return count <= std::uint64_t{kMostDevices} ? count : std::nullopt;
+}
+
+Number byte_count(std::string_view text) {
+  const std::size_t unit = std::string_view("KkMmGg").find(text.back());
+  const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit / 2 + 1);
+  if (shift != 0) text.remove_suffix(1);
+  const std::uint64_t count = whole_number(text).value_or(0);
+  if (count == 0 || count > (std::uint64_t{1} << 40 >> shift)) return std::nullopt;
+  return count << shift;
+}
+
+std::uint64_t setting(const char* name, std::uint64_t fallback, Number parse(std::string_view),
+                      const char* expected) {
+  const char* text = std::getenv(name);
+  if (text == nullptr || *text == '\0') return fallback;
+  if (const Number value = parse(text)) return *value;
+  fail(cudaErrorInitializationError, {name, " is '", text, "', but must be ", expected});
+}
+
+// As in CUDA, the list ends at its first entry that names no device.
+std::vector<int> visible_among(std::uint64_t count) {
+  std::vector<int> devices;
+  const char* variable = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (variable == nullptr) {
+    while (devices.size() < count) devices.push_back(static_cast<int>(devices.size()));
+    return devices;
+  }
+  for (std::string_view list = variable; !list.empty();) {
+    const std::string_view entry = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(list.size(), entry.size() + 1));
+    const std::uint64_t index = whole_number(entry).value_or(count);
+    if (index >= count) break;
+    if (std::count(devices.begin(), devices.end(), static_cast<int>(index)) != 0) {
+      fail(cudaErrorInvalidDevice, {"CUDA_VISIBLE_DEVICES names device ", index, " twice"});
+    }
+    devices.push_back(static_cast<int>(index));
+  }
+  return devices;
+}
+
+}  // namespace
+
+Settings read_settings() {
+  return {
+      .visible_devices =
+          visible_among(setting("HMR_EMULATOR_GPUS", 1, device_count, "a number from 0 to 16")),
+      .memory_bytes = setting("HMR_EMULATOR_MEMORY", std::size_t{1} << 30, byte_count,
+                              "a size like 64M or 8G, of at most 1024G"),
+      .seed = setting("HMR_EMULATOR_SEED", 1, whole_number, "a whole number"),
+  };
+}
+
+}  // namespace hmr::emulator

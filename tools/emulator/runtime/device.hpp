@@ -1,0 +1,57 @@
+// One device's context: its memory budget, its loaded kernels, its peers, and the fault that has
+// ended it, if any.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "link/image.hpp"
+#include "machine/program.hpp"
+#include "runtime/registry.hpp"
+
+namespace hmr::emulator {
+
+struct LoadedKernel {
+  std::shared_ptr<const Program> program;
+  std::size_t most_dynamic_shared_bytes;
+};
+
+class Device {
+ public:
+  Device(Memory& memory, int ordinal, int physical_index, std::size_t capacity)
+      : memory_(memory), ordinal_(ordinal), physical_index_(physical_index), capacity_(capacity) {}
+
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] int physical_index() const { return physical_index_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] std::size_t available() const { return capacity_ - used_; }
+
+  Address allocate(std::size_t bytes);
+  void release(const Allocation& allocation);
+
+  LoadedKernel& load(const Entity& kernel);
+  Address address(const Entity& variable);
+
+  // A fault is sticky: it drops the device's work, and every call returns it until a reset.
+  void record_fault(Error error) { fault_ = std::move(error); }
+  [[nodiscard]] const std::optional<Error>& fault() const { return fault_; }
+  void check() const;
+  void reset();
+
+  DeviceSet peers = 0;
+
+ private:
+  Image& image_of(Library& library);
+
+  Memory& memory_;
+  int ordinal_;
+  int physical_index_;
+  std::size_t capacity_;
+  std::size_t used_ = 0;
+  std::optional<Error> fault_;
+  std::map<const Library*, Image> images_;
+  std::map<const Entity*, LoadedKernel> kernels_;
+};
+
+}  // namespace hmr::emulator

@@ -1,0 +1,74 @@
+#include "runtime/platform.hpp"
+
+#include "runtime/host_guard.hpp"
+
+namespace hmr::emulator {
+namespace {
+
+thread_local int selected_device = 0;
+thread_local std::array<cudaStream_t, kMostDevices> per_thread_streams{};
+
+}  // namespace
+
+Platform::Platform(const Settings& settings, FairMutex& mutex)
+    : random(settings.seed), memory(random.next()), scheduler(mutex, random.next()) {
+  for (const int physical_index : settings.visible_devices) {
+    devices_.emplace_back(memory, device_count(), physical_index, settings.memory_bytes);
+    legacy_streams_.push_back(std::make_shared<Stream>(devices_.back(), Stream::kLegacy));
+  }
+  guard_against_host_access(memory);
+}
+
+Device& Platform::device(int ordinal) {
+  if (ordinal < 0 || ordinal >= device_count()) {
+    fail(cudaErrorInvalidDevice, {"there is no device ", ordinal, " among ", device_count()});
+  }
+  return devices_[ordinal];
+}
+
+Device& Platform::current_device() { return device(selected_device); }
+
+Device& Platform::context() {
+  current_device().check();
+  return current_device();
+}
+
+void Platform::select_device(int ordinal) { selected_device = device(ordinal).ordinal(); }
+
+void Platform::reset(Device& device) {
+  scheduler.drop_work_of(device);
+  streams.remove_all_of(device);
+  events.remove_all_of(device);
+  for (Device& other : devices_) other.peers &= ~only(device.ordinal());
+  device.reset();
+}
+
+std::shared_ptr<Stream> Platform::stream(cudaStream_t handle) {
+  if (handle == nullptr || handle == cudaStreamLegacy) return legacy_streams_[context().ordinal()];
+  if (handle == cudaStreamPerThread) {
+    cudaStream_t& own = per_thread_streams[selected_device];
+    if (!streams.contains(own)) {
+      own = streams.add(std::make_shared<Stream>(current_device(), Stream::kBlocking));
+    }
+    handle = own;
+  }
+  std::shared_ptr<Stream> found = streams.at(handle);
+  found->device.check();
+  return found;
+}
+
+std::vector<Mark> Platform::awaited_in(const std::shared_ptr<Stream>& stream) const {
+  return stream->kind == Stream::kLegacy ? scheduler.frontier(stream) : std::vector{end_of(stream)};
+}
+
+void Platform::synchronize(const std::shared_ptr<Stream>& stream) {
+  scheduler.wait(awaited_in(stream));
+  stream->device.check();
+}
+
+void Platform::synchronize(const Device& device) {
+  scheduler.wait(scheduler.frontier(device));
+  device.check();
+}
+
+}  // namespace hmr::emulator
