@@ -31,6 +31,13 @@ find_package(PkgConfig REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
+
+set(HMR_GPU auto CACHE STRING "What hmrc makes of the stages: auto, cuda, emulated or none")
+set_property(CACHE HMR_GPU PROPERTY STRINGS auto cuda emulated none)
+if(NOT HMR_GPU STREQUAL "none")
+  find_package(CUDAToolkit 12.1 QUIET GLOBAL)
+endif()
 
 add_library(hmr_warnings INTERFACE)
 target_compile_options(hmr_warnings INTERFACE
@@ -39,10 +46,14 @@ target_compile_options(hmr_warnings INTERFACE
 add_subdirectory(dsl)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+add_subdirectory(tools/emulator)
 include(tools/cmake/HMRTargets.cmake)
 
 # hmrc links every program against the runtime.
 add_dependencies(hmrc hmr_runtime)
+if(TARGET hmr_cuda)
+  add_dependencies(hmrc hmr_cuda)
+endif()
 
 if(HMR_BUILD_SAMPLES)
   add_subdirectory(samples)

@@ -19,22 +19,30 @@ hmr_runtime_module(base
   USES PkgConfig::hwloc)
 hmr_runtime_module(sched SOURCES job_tracker.cpp task_tracker.cpp)
 hmr_runtime_module(data
-  SOURCES batch.cpp batch_builder.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
+  SOURCES batch.cpp batch_builder.cpp batch_layout.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
 hmr_runtime_module(net
   SOURCES channel.cpp collectives.cpp local_transport.cpp mpi_transport.cpp
-  USES MPI::MPI_C)
+  USES MPI::MPI_C ${CMAKE_DL_LIBS})
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 hmr_runtime_module(store
   SOURCES file.cpp input_file.cpp npy.cpp output_file.cpp source.cpp stored.cpp table_fields.cpp
           table_source.cpp text_file.cpp text_table.cpp)
 hmr_runtime_module(plan SOURCES fingerprint.cpp node.cpp)
 hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
+hmr_runtime_module(gpu
+  SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp kernel_run.cpp
+          lane.cpp load.cpp memory_pool.cpp residency.cpp)
+target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(shuffle SOURCES exchange.cpp)
 hmr_runtime_module(engine
-  SOURCES actions.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp local_cluster.cpp
-          local_records.cpp phase.cpp pipeline.cpp process.cpp reduce_by_key.cpp sample_sort.cpp
-          stats.cpp step_runner.cpp
+  SOURCES actions.cpp buckets.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp
+          gpu_pipeline.cpp gpu_work.cpp local_cluster.cpp local_records.cpp phase.cpp pipeline.cpp
+          process.cpp reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 # These run once per process, and are slow to optimize.
 set_source_files_properties(engine/command_line.cpp engine/stats.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(CUDAToolkit_FOUND)
+  add_subdirectory(cuda)
+endif()

@@ -3,16 +3,31 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit ${llvm_bindir})
 
 add_executable(unit_tests
-  unit/batch_test.cpp unit/channel_test.cpp unit/hash_test.cpp unit/parse_test.cpp
-  unit/point_set_test.cpp unit/settings_test.cpp unit/str_test.cpp unit/thread_loop_test.cpp
+  unit/batch_test.cpp unit/channel_test.cpp unit/gpu_test.cpp unit/hash_test.cpp unit/parse_test.cpp
+  unit/point_set_test.cpp unit/settings_test.cpp unit/str_test.cpp
   unit/topology_test.cpp unit/trackers_test.cpp)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
-hmr_add_executable(cluster_tests
+set(cluster_sources
   cluster/failures_test.cpp cluster/files_test.cpp cluster/keyed_test.cpp cluster/operators_test.cpp
   cluster/records_test.cpp cluster/scheduling_test.cpp cluster/tables_test.cpp)
+set(gpu_sources gpu/kernels_test.cpp gpu/runtime_test.cpp)
+set(programs unit_tests cluster_tests)
+if(TARGET hmr_cuda)
+  # These two are for a host that has a GPU.
+  set(HMR_GPU cuda)
+  hmr_add_executable(cluster_tests_cuda ${cluster_sources})
+  hmr_add_executable(gpu_tests_cuda ${gpu_sources})
+  set_target_properties(cluster_tests_cuda gpu_tests_cuda PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(cluster_tests_cuda_for_tools gpu_tests_cuda_for_tools
+    PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set(HMR_GPU emulated)
+  hmr_add_executable(gpu_tests ${gpu_sources})
+  list(APPEND programs gpu_tests cluster_tests_cuda gpu_tests_cuda)
+endif()
+hmr_add_executable(cluster_tests ${cluster_sources})
 
-foreach(target unit_tests cluster_tests)
+foreach(target IN LISTS programs)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -O1)
@@ -29,6 +44,22 @@ add_test(NAME mpi_shared_memory
   COMMAND ${mpirun} --bind-to none --mca btl self,vader -np 3 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
 add_test(NAME mpi_tcp
   COMMAND ${mpirun} --bind-to none --mca btl self,tcp -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+
+if(TARGET hmr_cuda)
+  add_test(NAME gpu COMMAND gpu_tests --gtest_random_seed=1)
+  add_test(NAME cluster_gpu COMMAND cluster_tests --gtest_random_seed=2)
+  add_test(NAME mpi_hybrid
+    COMMAND ${mpirun} --bind-to none --mca btl self,vader -np 3 $<TARGET_FILE:cluster_tests>
+            --gtest_brief=1)
+  set_tests_properties(gpu PROPERTIES ENVIRONMENT HMR_EMULATOR_GPUS=2)
+  set_tests_properties(cluster_gpu PROPERTIES ENVIRONMENT HMR_DEVICES=gpu)
+  set_tests_properties(mpi_hybrid PROPERTIES ENVIRONMENT "HMR_DEVICES=hybrid;HMR_EMULATOR_SEED=3")
+  set_tests_properties(gpu cluster_gpu mpi_hybrid PROPERTIES TIMEOUT 300)
+else()
+  add_test(NAME gpu COMMAND ${CMAKE_COMMAND} -E echo "skipped: there is no nvcc")
+  set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
+set_tests_properties(cluster mpi_shared_memory mpi_tcp PROPERTIES ENVIRONMENT HMR_DEVICES=cpu)
 
 list(JOIN mpirun " " mpirun_line)
 add_test(NAME lit

@@ -15,6 +15,7 @@ RUNTIME = [
     "store",
     "plan",
     "device",
+    "gpu",
     "shuffle",
     "engine",
 ]
@@ -23,6 +24,7 @@ PUBLIC = {"runtime/abi", "runtime/api"}
 # What each module may include, beside itself.
 ALLOWED: dict[str, set[str]] = {
     **{f"runtime/{name}": {f"runtime/{n}" for n in RUNTIME[:i]} for i, name in enumerate(RUNTIME)},
+    "runtime/cuda": PUBLIC | {"runtime/base", "runtime/gpu", "dsl/cuda"},
     "dsl/core": PUBLIC,
     "dsl/cpu": PUBLIC | {"dsl/core"},
     "dsl/cuda": PUBLIC | {"dsl/core"},
@@ -40,6 +42,9 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "mpi.h": ("runtime/net/mpi_transport.cpp",),
     "oneapi/": ("runtime/device/funnel.cpp",),
     "hwloc.h": ("runtime/base/topology.cpp",),
+    "cuda": ("runtime/cuda/", "dsl/cuda/"),
+    "cub/": ("runtime/cuda/", "dsl/cuda/"),
+    "xxhash.h": ("runtime/gpu/",),
     "clang/": ("compiler/analysis/",),
     "llvm/": ("compiler/analysis/", "compiler/driver/"),
     "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),
@@ -86,7 +91,7 @@ def main(root: Path) -> None:
         path
         for top in ("runtime", "dsl", "compiler", "samples")
         for path in sorted((root / top).rglob("*"))
-        if path.suffix in {".cpp", ".hpp", ".cuh"}
+        if path.suffix in {".cpp", ".hpp", ".cu", ".cuh"}
     ]
     if not sources:
         sys.exit(f"there are no sources in {root}")

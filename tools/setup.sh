@@ -9,6 +9,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   llvm-19-dev libclang-19-dev libclang-cpp19-dev
   libopenmpi-dev openmpi-bin libtbb-dev libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+  libxxhash-dev
 )
 
 say() { echo "hmr: $*" >&2; }

@@ -99,7 +99,7 @@ void Dependencies::add(const Decl* decl) {
 void Dependencies::add_lambda(const LiftedLambda& lambda) {
   const CXXRecordDecl* closure = lambda.expression->getLambdaClass();
   if (!added_.insert(closure).second) return;
-  if (const std::string why = functor_obstacle(lambda); !why.empty()) {
+  if (const std::string why = functor_obstacle(unit_, lambda); !why.empty()) {
     return obstacles_.push_back({lambda.expression->getBeginLoc(), why});
   }
   for (const FunctionDecl* function : enclosing_functions(closure)) add_scope(function);

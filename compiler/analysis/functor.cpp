@@ -41,9 +41,26 @@ void add_call_operator(const Unit& unit, const LambdaExpr* lambda, SlicePiece& p
   piece.parts.emplace_back(between(unit, lambda->getBody()->getSourceRange()));
 }
 
+// The host has one text for all instantiations, and hands over the captures in that one's order.
+bool matches_the_host(const Unit& unit, const LiftedLambda& lambda) {
+  const auto fields = [](const Lambda& written) {
+    std::vector<std::string> names;
+    for (const Capture& capture : written.captures) {
+      if (capture.kind != Capture::Kind::kConstant) names.push_back(name_in_body(capture));
+    }
+    return names;
+  };
+  const std::vector<Lambda>& lambdas = unit.program().lambdas;
+  const auto host = std::ranges::find(lambdas, lambda.written.whole, &Lambda::whole);
+  return host == lambdas.end() || fields(*host) == fields(lambda.written);
+}
+
 }  // namespace
 
-std::string functor_obstacle(const LiftedLambda& lambda) {
+std::string functor_obstacle(const Unit& unit, const LiftedLambda& lambda) {
+  if (!matches_the_host(unit, lambda)) {
+    return "it captures other variables in each instantiation of its template";
+  }
   for (const auto& [capture, type] : lambda.captures) {
     if (capture.kind == Capture::Kind::kPack) return "it captures the pack '" + capture.name + "'";
   }

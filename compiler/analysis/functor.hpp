@@ -9,7 +9,7 @@
 namespace hmrc {
 
 // Why this lambda cannot be written outside its function; empty if it can.
-std::string functor_obstacle(const LiftedLambda& lambda);
+std::string functor_obstacle(const Unit& unit, const LiftedLambda& lambda);
 
 SlicePiece make_functor(const Unit& unit, DeviceNames& names, const LiftedLambda& lambda);
 

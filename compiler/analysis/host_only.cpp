@@ -120,6 +120,7 @@ bool is_provided_everywhere(const FunctionDecl* function) {
       name == "__assert_fail") {
     return true;
   }
+  if (name == "__addressof") return true;  // a builtin, whose body Clang never instantiates
   return header_of(function) == "math.h" || header_of(function) == "utility" ||
          header_of(function) == "memory" ||
          (function->isExternC() &&

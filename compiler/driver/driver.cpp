@@ -55,10 +55,7 @@ class Driver {
  public:
   Driver(const Options& options, const fs::path& prefix)
       : options_(options), tools_(options, prefix) {
-    if (options.gpu == Gpu::kCuda && !tools_.has_nvcc() && options.emit_dir.empty()) {
-      throw DriverError(
-          "--gpu=cuda needs nvcc, which is neither on the PATH nor in $CUDA_HOME/bin");
-    }
+    if (options.requires_kernels() && options.emit_dir.empty()) tools_.require_cuda();
   }
 
   bool emit_all() {
@@ -100,8 +97,8 @@ class Driver {
   }
 
   [[nodiscard]] Kernels kernels() const {
-    if (options_.gpu == Gpu::kCuda) return Kernels::kRequired;
-    return tools_.has_nvcc() ? Kernels::kWherePossible : Kernels::kNone;
+    if (options_.requires_kernels()) return Kernels::kRequired;
+    return tools_.has_cuda() ? Kernels::kWherePossible : Kernels::kNone;
   }
 
   [[nodiscard]] std::optional<Generated> generate(const std::string& source,
@@ -135,7 +132,7 @@ class Driver {
 
   [[nodiscard]] bool go_on_without_kernels(const std::string& source,
                                            const std::string& log) const {
-    const bool required = options_.gpu == Gpu::kCuda;
+    const bool required = options_.requires_kernels();
     if (required || options_.verbose) std::cerr << std::ifstream(log).rdbuf();
     std::cerr << "hmrc: " << (required ? "error" : "warning") << ": nvcc rejected the kernels of "
               << source << (required ? "\n" : ", so it will run on CPUs only (-v shows why)\n");

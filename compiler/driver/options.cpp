@@ -15,6 +15,8 @@ Compiles C++ that uses HMR, and links it with the runtime.
   -o FILE               the output (default: a.out, or NAME.o with -c)
   -c                    compile, but do not link
   --gpu=auto|cuda|none  make CUDA kernels where nvcc is found (default), always, or never
+  --gpu=emulated        run the kernels on the CPU, on a device of the program's own: for tests
+  -Xptxas=FLAGS         pass flags to CUDA's assembler, such as -warn-spills
   --emit-dir DIR        only write the generated sources into DIR
   --host-compiler=CXX   the compiler for the host code (default: the one that built HMR)
   -v                    print each command that is run
@@ -40,8 +42,8 @@ Gpu parse_gpu(const std::string& mode) {
   if (mode == "auto") return Gpu::kAuto;
   if (mode == "cuda") return Gpu::kCuda;
   if (mode == "none") return Gpu::kNone;
-  const char* fault = mode == "emulated" ? " is not available in this version" : " is not valid";
-  throw DriverError("--gpu=" + mode + fault + ": give auto, cuda or none");
+  if (mode == "emulated") return Gpu::kEmulated;
+  throw DriverError("--gpu=" + mode + " is not valid: give auto, cuda, emulated or none");
 }
 
 class Parser {
@@ -87,6 +89,8 @@ class Parser {
       options_.host_compiler = *compiler;
     } else if (const auto output = value_of("-o")) {
       options_.output = *output;
+    } else if (current_.starts_with("-Xptxas=")) {
+      options_.device.push_back(current_);
     } else if (current_ == "-c") {
       options_.compile_only = true;
     } else if (current_ == "-v") {

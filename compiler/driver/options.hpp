@@ -15,7 +15,7 @@ class DriverError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Gpu : std::uint8_t { kAuto, kCuda, kNone };
+enum class Gpu : std::uint8_t { kAuto, kCuda, kEmulated, kNone };
 
 // A source, or anything else for the linker. Their order matters to it.
 struct LinkItem {
@@ -39,8 +39,10 @@ struct Options {
   Arguments warnings;      // for Clang, which sees the user's text as it is written
   Arguments dependencies;  // -M..., likewise
   Arguments code;          // for the host compiler, also when it links
+  Arguments device;        // for nvcc
   std::vector<LinkItem> link;
 
+  [[nodiscard]] bool requires_kernels() const { return gpu == Gpu::kCuda || gpu == Gpu::kEmulated; }
   [[nodiscard]] Arguments sources() const;
 };
 

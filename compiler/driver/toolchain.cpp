@@ -12,6 +12,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kCudaLibrary = "lib/libhmr_cuda.a";
+constexpr const char* kEmulatorLibrary = "lib/libhmr_emulator.a";
+
 Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -46,6 +49,20 @@ Toolchain::Toolchain(const Options& options, fs::path prefix)
       prefix_(std::move(prefix)),
       host_compiler_(find_host_compiler(options.host_compiler)),
       nvcc_(options.gpu == Gpu::kNone ? fs::path() : find_nvcc()) {}
+
+bool Toolchain::has_cuda() const { return !nvcc_.empty() && fs::exists(prefix_ / kCudaLibrary); }
+
+void Toolchain::require_cuda() const {
+  const bool emulated = options_.gpu == Gpu::kEmulated;
+  const std::string needs = emulated ? "--gpu=emulated needs " : "--gpu=cuda needs ";
+  if (nvcc_.empty()) {
+    throw DriverError(needs + "nvcc, which is neither on the PATH nor in $CUDA_HOME/bin");
+  }
+  const fs::path library = prefix_ / (emulated && has_cuda() ? kEmulatorLibrary : kCudaLibrary);
+  if (!options_.compile_only && !fs::exists(library)) {
+    throw DriverError(needs + library.string() + ": build all of HMR, with nvcc on the PATH");
+  }
+}
 
 // As system headers, HMR's own are never rewritten and give no warnings.
 Arguments Toolchain::includes() const {
@@ -90,12 +107,17 @@ Arguments Toolchain::host(const std::string& source, const std::string& generate
 
 // It needs none of the user's -I or -D: the slice holds every declaration and macro that it uses.
 Arguments Toolchain::device(const std::string& generated, const std::string& object) const {
-  const Arguments architectures{"-gencode=arch=compute_80,code=sm_80",
-                                "-gencode=arch=compute_90,code=[sm_90,compute_90]"};
+  // The PTX stays readable, so that any object can also be linked with the emulator.
+  const Arguments architectures =
+      options_.gpu == Gpu::kEmulated
+          ? Arguments{"--no-compress", "-gencode=arch=compute_90,code=compute_90"}
+          : Arguments{"--no-compress", "-gencode=arch=compute_80,code=sm_80",
+                      "-gencode=arch=compute_90,code=[sm_90,compute_90]"};
   // std::array, std::pair and std::min are constexpr but not marked for the device.
   const Arguments language{"-std=c++20", "--fmad=false", "--expt-relaxed-constexpr",
                            "-Werror=cross-execution-space-call"};
-  return Arguments{nvcc_, "-ccbin", host_compiler_, "-Xcompiler=-fPIC"} + architectures + language +
+  return Arguments{nvcc_, "-ccbin", host_compiler_, "-O1", "-Xcompiler=-fPIC"} + architectures +
+         language + options_.device +
          Arguments{"-isystem", prefix_ / "include", "-c", generated, "-o", object};
 }
 
@@ -105,7 +127,7 @@ Arguments Toolchain::combine(const Arguments& objects, const std::string& object
 
 Arguments Toolchain::link(const Arguments& inputs, const std::string& output) const {
   Arguments command = Arguments{host_compiler_} + options_.code + inputs +
-                      Arguments{"-o", output, prefix_ / "lib/libhmr.a", "-pthread"};
+                      Arguments{"-o", output, prefix_ / "lib/libhmr.a", "-pthread", "-ldl"};
   for (const fs::path library : kRuntimeLibraries) {
     command.push_back(library);
     // A library that a cluster keeps in a module's folder must be found again when the job runs.
@@ -113,13 +135,20 @@ Arguments Toolchain::link(const Arguments& inputs, const std::string& output) co
       command = command + Arguments{"-Xlinker", "-rpath", "-Xlinker", library.parent_path()};
     }
   }
+  return has_cuda() ? command + cuda_libraries() : command;
+}
+
+Arguments Toolchain::cuda_libraries() const {
+  // The runtime refers to the driver weakly, which alone would not draw it from the archive.
+  const Arguments driver{"-Wl,--undefined=hmr_cuda_driver", prefix_ / kCudaLibrary};
+  if (options_.gpu == Gpu::kEmulated) return driver + Arguments{prefix_ / kEmulatorLibrary};
   // Linked statically, the program also starts where there is no CUDA driver.
   const fs::path toolkit = nvcc_.parent_path().parent_path();
   for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu"}) {
     const fs::path cudart = toolkit / folder / "libcudart_static.a";
-    if (has_nvcc() && fs::exists(cudart)) return command + Arguments{cudart, "-ldl", "-lrt"};
+    if (fs::exists(cudart)) return driver + Arguments{cudart, "-ldl", "-lrt"};
   }
-  return command;
+  return driver + Arguments{"-lcudart_static", "-ldl", "-lrt"};
 }
 
 }  // namespace hmrc

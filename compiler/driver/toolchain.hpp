@@ -14,7 +14,10 @@ class Toolchain {
   // `prefix` holds bin/hmrc, include/ and lib/.
   Toolchain(const Options& options, std::filesystem::path prefix);
 
-  [[nodiscard]] bool has_nvcc() const { return !nvcc_.empty(); }
+  // Whether there are nvcc, and the runtime's part that launches kernels.
+  [[nodiscard]] bool has_cuda() const;
+  // Throws unless all that --gpu asks for is there.
+  void require_cuda() const;
 
   // `target` is what a dependency file is to name.
   [[nodiscard]] Arguments analysis(const std::string& source, const std::string& target) const;
@@ -26,6 +29,7 @@ class Toolchain {
 
  private:
   [[nodiscard]] Arguments includes() const;
+  [[nodiscard]] Arguments cuda_libraries() const;
 
   const Options& options_;
   std::filesystem::path prefix_;

@@ -76,6 +76,13 @@ inline constexpr auto kColumnTypes = [] {
 template <class T>
 inline constexpr Schema kSchema{kColumnTypes<T>.data(), kColumnCount<T>};
 
+template <class T>
+inline constexpr std::size_t kVariableColumns = [] {
+  std::size_t count = 0;
+  for (const ColumnType& type : kColumnTypes<T>) count += type.is_variable() ? 1 : 0;
+  return count;
+}();
+
 // Calls, once per column and in order, `out.fixed(elements, count)` or `out.variable(data, bytes)`.
 template <class Writer, class T>
 HMR_PORTABLE void write_columns(Writer& out, const T& value) {

@@ -10,26 +10,42 @@
 namespace hmr::detail {
 
 #ifdef __CUDACC__
-static __device__ DeviceFailure device_failure;
+// Every kernel starts by setting these, so that a lambda can fail from any depth.
+static __shared__ DeviceStatus* block_status;
+static __shared__ volatile bool block_has_failed;
+
+// A barrier does not wait for a thread that has left this way.
+[[noreturn]] __device__ inline void leave_kernel() {
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
 #endif
 
 [[noreturn]] HMR_PORTABLE inline void stop(const char* why, std::size_t size) {
 #ifdef __CUDA_ARCH__
-  if (atomicExch(&device_failure.raised, 1) == 0) {
-    for (std::size_t i = 0; i < size && i + 1 < device_failure.message.size(); ++i) {
-      device_failure.message[i] = why[i];
+  DeviceStatus& status = *block_status;
+  if (atomicExch(&status.failed, 1) == 0) {
+#pragma unroll 1
+    for (std::size_t i = 0; i < size && i + 1 < status.message.size(); ++i) {
+      status.message[i] = why[i];
     }
   }
-  asm volatile("exit;");
-  __builtin_unreachable();
+  block_has_failed = true;
+  __threadfence_block();
+  leave_kernel();
 #else
   throw_failure(why, size);
 #endif
 }
 
 template <std::size_t N>
+[[noreturn]] HMR_PORTABLE void stop(const char (&why)[N]) {
+  stop(why, N - 1);
+}
+
+template <std::size_t N>
 HMR_PORTABLE constexpr void require(bool condition, const char (&why)[N]) {
-  if (!condition) stop(why, N - 1);
+  if (!condition) stop(why);
 }
 
 }  // namespace hmr::detail

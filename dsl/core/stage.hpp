@@ -75,15 +75,16 @@ struct FlatMap {
   }
 };
 
-// The `acc` of accumulate. `Add` knows how this device adds to memory.
+// The `acc` of accumulate. `add(sums, index, term)` knows how this device keeps the sums.
 template <class T, class Add>
 class Accumulator {
  public:
-  HMR_PORTABLE Accumulator(T* sums, std::size_t size) : sums_(sums), size_(size) {}
+  HMR_PORTABLE Accumulator(T* sums, std::size_t size, Add add = {})
+      : sums_(sums), size_(size), add_(add) {}
 
   HMR_PORTABLE void add(std::size_t index, T value) const {
     require(index < size_, "acc.add: the index is past the size given to accumulate");
-    Add{}(sums_[index], value);
+    add_(sums_, index, value);
   }
 
   // Adds values[i] * weight to the sum at offset + i.
@@ -93,14 +94,16 @@ class Accumulator {
     const std::size_t count = values.size();
     require(offset <= size_ && count <= size_ - offset,
             "acc.add: the span ends past the size given to accumulate");
-    T* __restrict sums = sums_ + offset;
+    T* __restrict sums = sums_;
     const auto* __restrict terms = values.data();
-    for (std::size_t i = 0; i < count; ++i) Add{}(sums[i], static_cast<T>(terms[i]) * weight);
+    for (std::size_t i = 0; i < count; ++i)
+      add_(sums, offset + i, static_cast<T>(terms[i]) * weight);
   }
 
  private:
   T* sums_;
   std::size_t size_;
+  [[no_unique_address]] Add add_;
 };
 
 // f(value, record) as a T. A value that owns memory is handed over, so that a reducer which appends
@@ -182,11 +185,24 @@ struct Merge {
   F f;
 };
 
-// hmrc writes a CUDA kernel for each instantiation whose lambdas are all marked.
+// hmrc writes CUDA kernels for each instantiation whose lambdas are all marked.
 template <class Source, class Steps, class Sink>
 struct Stage {
   Steps steps;
   Sink sink;
 };
+
+// Visits the lambdas of a stage, or of a part of one, and the values that its sink was given.
+template <class Part, class OnLambda, class OnValue>
+void for_each_argument(Part& part, const OnLambda& on_lambda, const OnValue& on_value) {
+  if constexpr (requires { part.sink; }) {
+    for_each_argument(part.steps, on_lambda, on_value);
+    for_each_argument(part.sink, on_lambda, on_value);
+  }
+  if constexpr (requires { part.before; }) for_each_argument(part.before, on_lambda, on_value);
+  if constexpr (requires { part.f; }) on_lambda(part.f);
+  if constexpr (requires { part.identity; }) on_value(part.identity);
+  if constexpr (requires { part.size; }) on_value(part.size);
+}
 
 }  // namespace hmr::detail

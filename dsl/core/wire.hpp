@@ -1,11 +1,12 @@
 // A value as one run of bytes, with no padding of its own: the form of nested containers inside a
-// column, and of captures when ranks compare them. Host only.
+// column, and of captures when ranks compare them or a GPU is given them. Host only.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include <hmr/core/hash.hpp>
 #include <hmr/core/record.hpp>
@@ -21,7 +22,8 @@ class WireWriter {
     if (size != 0) bytes_.append(static_cast<const char*>(data), size);
   }
   void align(std::size_t to) { bytes_.resize((bytes_.size() + to - 1) / to * to); }
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] const std::string& bytes() const& { return bytes_; }
+  [[nodiscard]] std::string bytes() && { return std::move(bytes_); }
 
  private:
   std::string bytes_;

@@ -48,7 +48,10 @@ class Bound : public BoundTraits<F> {
     }
   }
 
-  void digest(WireDigest& out) const {
+  [[nodiscard]] SourceLine line() const { return line_; }
+
+  template <class Writer>
+  void write_captures(Writer& out) const {
     if constexpr (IsLifted<F>) write_wire(out, callable());
   }
 

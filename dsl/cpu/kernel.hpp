@@ -29,12 +29,12 @@ inline constexpr bool kAllLifted<Part<Arguments...>> =
 template <class F>
 inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
 
-template <class Part>
-void digest_part(WireDigest& out, const Part& part) {
-  if constexpr (requires { part.before; }) digest_part(out, part.before);
-  if constexpr (requires { part.f.digest(out); }) part.f.digest(out);
-  if constexpr (requires { part.identity; }) write_wire(out, part.identity);
-  if constexpr (requires { part.size; }) write_wire(out, part.size);
+template <class Writer, class Described>
+void write_arguments(Writer& out, const Described& stage) {
+  const auto on_lambda = [&](const auto& f) {
+    if constexpr (requires { f.write_captures(out); }) f.write_captures(out);
+  };
+  for_each_argument(stage, on_lambda, [&](const auto& value) { write_wire(out, value); });
 }
 
 template <class Source, class Steps, class Sink>
@@ -62,16 +62,23 @@ struct CpuStage {
 #endif
 
   static std::uint64_t digest(const void* described) {
-    const auto& stage = *static_cast<const Described*>(described);
     WireDigest out;
-    digest_part(out, stage.steps);
-    digest_part(out, stage.sink);
+    write_arguments(out, *static_cast<const Described*>(described));
     return out.value();
+  }
+
+  static void capture(const void* described, Captured& captured) {
+    const auto& stage = *static_cast<const Described*>(described);
+    WireWriter out;
+    write_arguments(out, stage);
+    captured.wire = std::move(out).bytes();
+    for_each_argument(
+        stage, [&](const auto& f) { captured.lambdas.push_back(f.line()); }, [](const auto&) {});
   }
 
   // A plain lambda may call anything, which is too much to inline, let alone three times.
   static constexpr Kernel plain() {
-    Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}};
+    Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}, {}};
     if constexpr (requires { typename Consumer<Sink>::State; }) {
       using State = typename Consumer<Sink>::State;
       kernel.open = [](const void* stage, std::size_t memory_limit) -> void* {
@@ -89,6 +96,7 @@ struct CpuStage {
   static constexpr Kernel lifted() {
     Kernel kernel = plain();
     kernel.device_key = StageKey<Described>::value;
+    kernel.capture = capture;
     kernel.run[0] = run_baseline;
 #ifdef __x86_64__
     // A merge waits for memory, and would gain nothing for the time it takes to compile.

@@ -103,8 +103,8 @@ class Consumer<Reduce<T, F>> {
 
 struct PlainAdd {
   template <class T>
-  void operator()(T& sum, T term) const {
-    sum = add_wrapping(sum, term);
+  void operator()(T* sums, std::size_t index, T term) const {
+    sums[index] = add_wrapping(sums[index], term);
   }
 };
 

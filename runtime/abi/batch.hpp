@@ -41,6 +41,11 @@ struct BatchView {
   const std::uint64_t* tags;  // may be null
 };
 
+// Of `buckets`, a power of two. A tag that is a hash always has its lowest bit set.
+constexpr std::uint32_t bucket_of(std::uint64_t tag, std::uint32_t buckets) {
+  return static_cast<std::uint32_t>(tag >> 1) & (buckets - 1);
+}
+
 struct OutputColumn {
   std::byte* values;
   std::uint64_t* offsets;

@@ -49,6 +49,8 @@ struct Task {
   std::uint64_t failed_at;  // if the kernel throws: the row, or the line's offset in the text
 };
 
+struct Captured;
+
 inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
 
 struct Kernel {
@@ -62,8 +64,9 @@ struct Kernel {
   void (*close)(void* state);
   // A hash of what the stage captured, which must be the same on all ranks.
   std::uint64_t (*digest)(const void* stage);
-  // Names the stage's DeviceKernel; null if the stage can have none.
+  // Both null if the stage can have no DeviceKernel. The first names it.
   std::uint64_t (*device_key)();
+  void (*capture)(const void* stage, Captured&);
 };
 
 // How to order the rows of one schema.

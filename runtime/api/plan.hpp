@@ -24,6 +24,12 @@ struct Step {
   SourceLine line;
 };
 
+// What a GPU must be told of a stage.
+struct Captured {
+  std::string wire;
+  std::vector<SourceLine> lambdas;
+};
+
 // Records in the caller's memory. They are copied before the call returns.
 struct LocalRecords {
   Schema schema;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/plan.hpp>
@@ -15,6 +16,16 @@ struct Tuning {
   std::size_t backlog_bytes = std::size_t{32} << 20;   // unsent data at which the map pauses
   std::size_t batch_bytes = std::size_t{1} << 20;      // stays in cache between two kernels
   std::size_t combiner_bytes = std::size_t{64} << 20;  // per worker; holds a language's words
+
+  std::size_t gpu_bytes = SIZE_MAX;                         // a cap on the share of each GPU
+  std::size_t streamed_task_bytes = std::size_t{32} << 20;  // over half a millisecond on the bus
+  std::size_t stored_task_bytes = std::size_t{512} << 20;   // read in many times a launch's latency
+  std::size_t staging_bytes = std::size_t{32} << 20;        // pinned, per lane; whole words
+  std::uint64_t first_table_keys = std::uint64_t{1} << 16;  // such a table stays in a GPU's cache
+  std::uint64_t device_hash_mask = UINT64_MAX;              // the bits that a GPU's tables go by
+  // Under `auto`, the input at which a GPU joins: a CPU needs longer for it than CUDA does to
+  // start.
+  std::size_t auto_gpu_bytes = std::size_t{256} << 20;
 };
 
 // Joins the other ranks if a launcher started this process. Collective.

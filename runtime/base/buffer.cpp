@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/check.hpp"
 
@@ -22,11 +23,20 @@ Buffer Buffer::copy_of(std::string_view bytes) {
   return buffer;
 }
 
+Buffer Buffer::on_device(std::shared_ptr<std::byte> memory, std::size_t size) {
+  Buffer buffer;
+  buffer.bytes_ = std::move(memory);
+  buffer.size_ = size;
+  buffer.on_device_ = true;
+  return buffer;
+}
+
 Buffer Buffer::slice(std::size_t offset, std::size_t size) const {
   check(offset <= size_ && size <= size_ - offset, "a slice lies within its buffer");
   Buffer part;
   part.bytes_ = {bytes_, data() + offset};
   part.size_ = size;
+  part.on_device_ = on_device_;
   return part;
 }
 

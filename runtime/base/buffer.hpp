@@ -14,10 +14,13 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::size_t size);  // not initialized
   static Buffer copy_of(std::string_view bytes);
+  // The host cannot read such a buffer. It can be sliced, and sent by a transport that knows GPUs.
+  static Buffer on_device(std::shared_ptr<std::byte> memory, std::size_t size);
 
   [[nodiscard]] std::byte* data() const { return bytes_.get(); }
   [[nodiscard]] char* chars() const { return reinterpret_cast<char*>(data()); }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool is_on_device() const { return on_device_; }
   [[nodiscard]] std::string_view text() const { return {chars(), size_}; }
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t size) const;
 
@@ -27,6 +30,7 @@ class Buffer {
  private:
   std::shared_ptr<std::byte> bytes_;
   std::size_t size_ = 0;
+  bool on_device_ = false;
 };
 
 }  // namespace hmr::detail

@@ -77,6 +77,14 @@ void throw_system_error(std::string_view doing, std::string_view path) {
 
 std::string to_string(SourceLine line) { return fmt::format("{}:{}", line.file, line.line); }
 
+std::string name_lambdas(std::span<const SourceLine> lines) {
+  std::string text = lines.size() == 1 ? "the lambda at " : "the lambdas at ";
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    text += (i == 0 ? "" : i + 1 == lines.size() ? " and " : ", ") + to_string(lines[i]);
+  }
+  return text;
+}
+
 std::string quoted(std::string_view text) {
   constexpr std::size_t kShown = 60;
   std::string shown = "'";

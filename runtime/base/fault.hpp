@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -27,6 +28,8 @@ Fault current_fault(const std::string& place = {});
 [[noreturn]] void throw_system_error(std::string_view doing, std::string_view path);
 
 std::string to_string(SourceLine line);
+// As in "the lambda at a.cpp:3", or "the lambdas at a.cpp:3 and a.cpp:5".
+std::string name_lambdas(std::span<const SourceLine> lines);
 // Input shown in a message: in quotes, cut short, and with control characters escaped.
 std::string quoted(std::string_view text);
 

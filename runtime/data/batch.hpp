@@ -8,20 +8,19 @@
 #include <hmr/abi/batch.hpp>
 
 #include "base/buffer.hpp"
+#include "data/batch_layout.hpp"
 
 namespace hmr::detail {
-
-std::uint64_t schema_hash(Schema schema);
 
 // Rows in one pointer-free allocation of aligned columns, so that the same bytes serve in memory
 // and on the network. Copies share them. Only its maker writes to a batch.
 class Batch {
  public:
   Batch() = default;
-  // Leaves the content unwritten. `variable_bytes` has an entry for every column; those of fixed
-  // columns are ignored.
-  Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
-        bool tagged);
+  // Both leave the content unwritten.
+  explicit Batch(const BatchLayout& layout);
+  Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes, bool tagged)
+      : Batch(BatchLayout(schema, rows, variable_bytes, tagged)) {}
   // Throws unless `bytes` is a sound batch of this schema.
   static Batch decode(Schema schema, Buffer bytes);
 
@@ -40,7 +39,7 @@ class Batch {
   [[nodiscard]] std::uint64_t* tags() const { return tags_; }
 
  private:
-  void locate_columns(std::span<const std::uint64_t> variable_bytes, bool tagged);
+  Batch(const BatchLayout& layout, Buffer bytes);
 
   Schema schema_;
   std::size_t rows_ = 0;
@@ -48,9 +47,5 @@ class Batch {
   std::vector<ColumnView> columns_;
   std::uint64_t* tags_ = nullptr;
 };
-
-inline std::span<const ColumnType> columns_of(Schema schema) {
-  return {schema.columns, schema.size};
-}
 
 }  // namespace hmr::detail

@@ -1,6 +1,7 @@
 #include "device/funnel.hpp"
 
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_scheduler_observer.h>
 
@@ -58,6 +59,11 @@ class Funnel::Group {
   std::unique_ptr<Binder> binder_;
 };
 
+// An arena of its own, since a group's workers may be busy until the phase ends.
+class Funnel::Helpers : public tbb::task_arena {
+  using task_arena::task_arena;
+};
+
 Funnel::Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes) {
   lift_worker_limit();
   for (const CpuGroup& group : groups) {
@@ -66,12 +72,18 @@ Funnel::Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes) {
     }
     groups_.push_back(std::make_unique<Group>(group));
   }
+  helpers_ = std::make_unique<Helpers>(static_cast<int>(slots_.size()));
 }
 
 Funnel::~Funnel() = default;
 
 void Funnel::launch(const Slot& slot, std::function<void()> work) {
   groups_[slot.group]->launch(std::move(work));
+}
+
+void Funnel::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 1) return work(0);
+  helpers_->execute([&] { tbb::parallel_for(std::size_t{0}, count, work); });
 }
 
 bool is_worker_thread() { return in_task; }

@@ -34,12 +34,16 @@ class Funnel {
 
   // Returns at once. `work` must not throw, nor wait for the network.
   void launch(const Slot& slot, std::function<void()> work);
+  // For a feeder, which takes part and waits. The workers need no slot for this.
+  void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
  private:
   class Group;
+  class Helpers;
 
   std::vector<std::unique_ptr<Group>> groups_;
   std::deque<Slot> slots_;
+  std::unique_ptr<Helpers> helpers_;
 };
 
 // Whether this thread is running a task.

@@ -36,14 +36,14 @@ void register_device_kernel(const DeviceKernel& kernel) {
   const auto [known, is_new] = device_kernels().emplace(kernel.key, kernel);
   // Two files may have the same stage. But two stages of one file differ, so neither can be
   // trusted.
-  if (!is_new && known->second.failure == kernel.failure) known->second.entry = nullptr;
+  if (!is_new && known->second.file == kernel.file) known->second.lay_out = nullptr;
 }
 
 const DeviceKernel* find_device_kernel(const Kernel& kernel) {
   if (kernel.device_key == nullptr) return nullptr;
   const auto found = device_kernels().find(kernel.device_key());
-  return found == device_kernels().end() || found->second.entry == nullptr ? nullptr
-                                                                           : &found->second;
+  return found == device_kernels().end() || found->second.lay_out == nullptr ? nullptr
+                                                                             : &found->second;
 }
 
 }  // namespace hmr::detail

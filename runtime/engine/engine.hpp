@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -11,14 +12,15 @@
 #include "device/funnel.hpp"
 #include "engine/cluster.hpp"
 #include "engine/stats.hpp"
-#include "sched/job_tracker.hpp"
+#include "gpu/assign.hpp"
+#include "gpu/feeder.hpp"
 #include "store/output_file.hpp"
 #include "store/source.hpp"
 
 namespace hmr::detail {
 
 // What one rank keeps from action to action. The thread that made it owns the network and
-// coordinates; the funnel's workers compute.
+// coordinates; the funnel's workers and the GPUs compute.
 class Engine {
  public:
   // Collective. A bad setting on any rank is an error on all.
@@ -33,7 +35,12 @@ class Engine {
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] const Grain& grain() const { return grain_; }
   [[nodiscard]] CpuVariant cpu_variant() const { return cpu_variant_; }
-  [[nodiscard]] const std::vector<NodeCapacity>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<RankStats>& ranks() const { return stats_.ranks(); }
+  // What the job asks of the ranks that have GPUs: kAuto, kGpu or kHybrid.
+  [[nodiscard]] Devices devices() const { return devices_; }
+  [[nodiscard]] std::size_t gpus_in_job() const { return gpus_in_job_; }
+  [[nodiscard]] std::deque<Feeder>& feeders() { return feeders_; }
+  [[nodiscard]] const std::deque<Feeder>& feeders() const { return feeders_; }
   [[nodiscard]] Funnel& funnel() const { return *funnel_; }
   [[nodiscard]] Stats& stats() { return stats_; }
 
@@ -42,13 +49,17 @@ class Engine {
   void write_stats();
 
  private:
+  std::vector<GpuStats> make_feeders(const std::vector<VisibleGpus>& visible);
+
   std::shared_ptr<Cluster> cluster_;
   std::thread::id thread_ = std::this_thread::get_id();
   Tuning tuning_;
   Grain grain_{};
   CpuVariant cpu_variant_ = CpuVariant::kBaseline;
-  std::vector<NodeCapacity> nodes_;
+  Devices devices_ = Devices::kAuto;
+  std::size_t gpus_in_job_ = 0;
   std::unique_ptr<Funnel> funnel_;
+  std::deque<Feeder> feeders_;
   Stats stats_;
   std::unique_ptr<OutputFile> stats_file_;
   std::uint64_t serial_ = 0;

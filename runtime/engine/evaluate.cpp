@@ -32,7 +32,8 @@ Pipeline extend(Pipeline pipeline, Node& node) {
             std::make_shared<TableSource>(engine.channel(), op.input, engine.grain(), node.schema)};
       },
       [&](LocalOp& op) -> Pipeline {
-        return {std::make_shared<Stored>(engine.channel(), std::move(op.pieces))};
+        return {std::make_shared<Stored>(engine.channel(), std::move(op.pieces),
+                                         std::make_shared<Residency>())};
       },
       [&](const MapOp& op) -> Pipeline {
         pipeline.steps.push_back(op.step);

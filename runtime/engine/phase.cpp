@@ -26,10 +26,28 @@ enum Signal : std::uint8_t { kRequest, kGrant, kDismiss, kCancel };
 struct Report {
   Counters counters;
   std::optional<Fault> fault;
-  std::uint64_t failed_split = 0;
+  std::uint64_t failed_split = UINT64_MAX;
 
   auto fields() { return std::tie(counters, fault, failed_split); }
 };
+
+std::vector<NodeCapacity> capacities(const Engine& engine, const PhaseWork& work) {
+  std::vector<NodeCapacity> nodes;
+  for (const RankStats& rank : engine.ranks()) {
+    const int gpus = work.gpu ? static_cast<int>(rank.gpus.size()) : 0;
+    nodes.push_back({.devices = rank.cpu_groups + gpus, .workers = rank.threads});
+  }
+  return nodes;
+}
+
+GpuSharing sharing_of(const Engine& engine, const PhaseWork& work, const JobTracker& job) {
+  if (!work.gpu) return {};
+  GpuSharing sharing = work.gpu->sharing;
+  for (int rank = 0; rank < engine.rank(); ++rank) {
+    sharing.gpu_first &= engine.ranks()[rank].gpus.empty() || job.opening(rank).empty();
+  }
+  return sharing;
+}
 
 class Phase {
  public:
@@ -38,10 +56,11 @@ class Phase {
         work_(work),
         port_(engine.channel()),
         exchange_(engine.channel(), engine.tuning().backlog_bytes),
-        job_(work.splits, engine.nodes()),
-        tasks_(engine.nodes()[engine.rank()].workers, job_.opening(engine.rank()),
-               job_.has_partitions()),
-        used_(engine.funnel().slots().size()) {
+        job_(work.splits, capacities(engine, work)),
+        tasks_(engine.ranks()[engine.rank()].threads, job_.opening(engine.rank()),
+               job_.has_partitions(), sharing_of(engine, work, job_)),
+        used_(engine.funnel().slots().size()),
+        busy_lanes_(work.gpu ? engine.feeders().size() : 0) {
     for (Slot& slot : engine.funnel().slots()) idle_.push_back(&slot);
     std::ranges::reverse(idle_);
   }
@@ -61,6 +80,8 @@ class Phase {
     report_.counters.sent_while_mapping = exchange_.sent_bytes();
     start_finishers();
     coordinate_until([&] { return all_idle() && exchange_.all_delivered() && !owes_answers(); });
+    for (Feeder& feeder : engine_.feeders()) report_.counters.traffic += feeder.take_traffic();
+    if (!report_.fault) report_.fault = gpu_fault_;
     report_.counters.partitions = tasks_.partitions();
     report_.counters.sent_bytes = exchange_.sent_bytes();
     conclude(all_gather(engine_.channel(), report_), Clock::now() - start);
@@ -77,6 +98,7 @@ class Phase {
       moved |= exchange_.pump();
       std::unique_lock lock(mutex_);
       talk_to_trackers();
+      start_lanes();
       start_workers();
       if (done()) return;
       if (engine_.size() == 1) {
@@ -134,6 +156,19 @@ class Phase {
     }
   }
 
+  // In turns, so that a few tasks spread over all the GPUs.
+  void start_lanes() {
+    for (std::size_t lanes = 1; lanes <= Feeder::kLanes; ++lanes) {
+      for (int gpu = 0; gpu < std::ssize(busy_lanes_); ++gpu) {
+        const auto task = busy_lanes_[gpu] < lanes ? next_gpu_task(gpu) : std::nullopt;
+        if (!task) continue;
+        ++busy_lanes_[gpu];
+        engine_.feeders()[gpu].launch(
+            [this, first = *task](GpuLane& lane) { return run_gpu_tasks(lane, first); });
+      }
+    }
+  }
+
   void start_finishers() {
     const std::scoped_lock lock(mutex_);
     if (!work_.finish || cancelled_) return;
@@ -163,7 +198,7 @@ class Phase {
       const std::scoped_lock lock(mutex_);
       const std::optional<std::uint64_t> next = next_task();
       if (!next) return release(slot);
-      if (!idle_.empty() && tasks_.waiting() != 0) changed_.notify_one();
+      if (!idle_.empty() && tasks_.has_cpu_task()) changed_.notify_one();
       split = *next;
     }
   }
@@ -180,23 +215,66 @@ class Phase {
       task();
     } catch (...) {
       const std::scoped_lock lock(mutex_);
-      if (!report_.fault || split < report_.failed_split) {
-        report_.fault = current_fault();
-        report_.failed_split = split;
-      }
-      must_announce_failure_ |= !cancelled_;
-      cancel();
+      fail(split, current_fault());
     }
   }
 
-  // With the mutex held, on either.
+  // On a feeder.
+
+  Async<> run_gpu_tasks(GpuLane& lane, Partition task) {
+    const int gpu = lane.gpu().index;
+    while (true) {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): lanes start only if there is GPU work
+      const GpuOutcome outcome = co_await attempt_on_gpu(*work_.gpu, task, lane, exchange_);
+      const std::scoped_lock lock(mutex_);
+      settle(outcome, task, gpu);
+      changed_.notify_one();
+      const std::optional<Partition> next = next_gpu_task(gpu);
+      if (!next) {
+        --busy_lanes_[gpu];
+        co_return;
+      }
+      task = *next;
+    }
+  }
+
+  void settle(const GpuOutcome& outcome, Partition task, int gpu) {
+    switch (outcome.next) {
+      case GpuOutcome::kDone: ++report_.counters.gpu_tasks; break;
+      case GpuOutcome::kHalve: tasks_.halve(task, gpu); break;
+      case GpuOutcome::kGiveToCpus:
+        tasks_.give_to_cpus(task);
+        if (!gpu_fault_) gpu_fault_ = outcome.fault;
+        break;
+      case GpuOutcome::kFail: fail(task.begin, outcome.fault.value_or(Fault())); break;
+    }
+  }
+
+  // With the mutex held, on any.
+
+  void fail(std::uint64_t split, Fault fault) {
+    if (!report_.fault || split < report_.failed_split) {
+      report_.fault = std::move(fault);
+      report_.failed_split = split;
+    }
+    must_announce_failure_ |= !cancelled_;
+    cancel(split);
+  }
+
+  std::optional<Partition> next_gpu_task(int gpu) {
+    return may_start_task() ? tasks_.take_for_gpu(gpu) : std::nullopt;
+  }
 
   std::optional<std::uint64_t> next_task() {
-    if (exchange_.is_congested()) return std::nullopt;
-    if (engine_.rank() == 0) serve_own_request();
-    const std::optional<std::uint64_t> split = tasks_.take();
+    const std::optional<std::uint64_t> split = may_start_task() ? tasks_.take() : std::nullopt;
     if (split) ++report_.counters.cpu_tasks;
     return split;
+  }
+
+  bool may_start_task() {
+    if (exchange_.is_congested()) return false;
+    if (engine_.rank() == 0) serve_own_request();
+    return true;
   }
 
   void serve_own_request() {
@@ -208,12 +286,15 @@ class Phase {
     changed_.notify_one();
   }
 
-  void cancel() {
+  void cancel(std::uint64_t failed_split = 0) {
     cancelled_ = true;
-    tasks_.cancel();
+    tasks_.cancel(failed_split);
   }
 
-  [[nodiscard]] bool all_idle() const { return idle_.size() == used_.size(); }
+  [[nodiscard]] bool all_idle() const {
+    return idle_.size() == used_.size() &&
+           std::ranges::all_of(busy_lanes_, [](std::size_t lanes) { return lanes == 0; });
+  }
 
   Engine& engine_;
   const PhaseWork& work_;
@@ -226,7 +307,9 @@ class Phase {
   TaskTracker tasks_;
   std::vector<Slot*> idle_;
   std::vector<bool> used_;
+  std::vector<std::size_t> busy_lanes_;  // by GPU
   Report report_;
+  std::optional<Fault> gpu_fault_;  // it stands if the CPUs do not meet it again
   bool cancelled_ = false;
   bool must_announce_failure_ = false;
 };

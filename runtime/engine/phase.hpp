@@ -1,12 +1,14 @@
 // A phase is one pass of all ranks over a set of splits: the trackers decide who runs which, the
-// funnel runs them, and the exchange carries off what they produce.
+// funnel and the feeders run them, and the exchange carries off what they produce.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "engine/engine.hpp"
+#include "engine/gpu_work.hpp"
 #include "shuffle/exchange.hpp"
 
 namespace hmr::detail {
@@ -17,6 +19,7 @@ struct PhaseWork {
   // Both run on workers. `finish` may be empty; it runs after the last task, on each slot used.
   std::function<void(std::uint64_t split, Slot&, Exchange&)> run;
   std::function<void(Slot&, Exchange&)> finish{};
+  std::optional<GpuWork> gpu{};  // on all ranks or on none
 };
 
 // Collective. Returns what was sent to this rank. If a task throws, the others are cancelled and

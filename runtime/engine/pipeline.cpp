@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "device/variants.hpp"
+#include "engine/gpu_pipeline.hpp"
 #include "engine/step_runner.hpp"
 
 namespace hmr::detail {
@@ -37,7 +39,7 @@ class PipelineRun {
         .label = steps_.empty() ? PhaseLabel{outlet_.name} : steps_.back().label(),
         .splits = clipped(source_.runs(), window),
         .run = [this](std::uint64_t split, Slot& slot, Exchange& out) { run(split, slot, out); }};
-    work.label.is_shuffle = outlet_.is_shuffle;
+    work.label.is_shuffle = outlet_.is_shuffle();
     if (!steps_.empty() && steps_.back().keeps_state()) {
       work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
     }
@@ -59,7 +61,7 @@ class PipelineRun {
       for (const Input& input : inputs) {
         const Locate locate = [&](auto at) { return source_.place(split, origin_of(input, at)); };
         if (&step == &steps_.back()) {
-          step.run(slot, input, outlet_.is_shuffle, to_outlet, locate);
+          step.run(slot, input, outlet_.is_shuffle(), to_outlet, locate);
         } else {
           step.run(slot, input, source_.has_places(), keeping_origins(input, made), locate);
         }
@@ -73,7 +75,7 @@ class PipelineRun {
   // What a slot has gathered belongs to no split, and comes after all of them.
   void finish(Slot& slot, Exchange& exchange) {
     Order order{UINT64_MAX - slot.index, rank_ << 32};
-    steps_.back().flush(slot, outlet_.is_shuffle, outlet_sink(exchange, order));
+    steps_.back().flush(slot, outlet_.is_shuffle(), outlet_sink(exchange, order));
     steps_.back().release(slot);
   }
 
@@ -99,39 +101,88 @@ class PipelineRun {
   std::deque<StepRunner> steps_;
 };
 
+bool has_kernel(const Step& step) { return find_device_kernel(*step.kernel) != nullptr; }
+
+Inbox run_on_cpus(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
+                  Partition window) {
+  PipelineRun run(engine, pipeline, outlet);
+  return run_phase(engine, run.work(window));
+}
+
+// Every step has a kernel, or none has.
+Inbox run_alike(Engine& engine, const Pipeline& pipeline, const Outlet& outlet, Partition window) {
+  if (!has_kernel(pipeline.steps.front())) return run_on_cpus(engine, pipeline, outlet, window);
+  PipelineRun on_cpus(engine, pipeline, outlet);
+  GpuPipeline on_gpus(engine, pipeline, outlet);
+  PhaseWork work = on_cpus.work(window);
+  work.gpu = on_gpus.work(window);
+  return run_phase(engine, work);
+}
+
+std::shared_ptr<const Stored> store_with(Engine& engine, Schema schema,
+                                         const std::function<Inbox(const Outlet&)>& run) {
+  const auto residency = std::make_shared<Residency>();
+  const auto keep = [](Exchange& exchange, Order order, const Batch& batch) {
+    exchange.keep({order, batch.bytes()});
+  };
+  return store(engine, run({.name = "store", .take = keep, .residency = residency.get()}), schema,
+               residency);
+}
+
+// A phase for each stretch of steps that are alike, with what passes between them stored.
+Inbox run_in_stretches(Engine& engine, const Pipeline& whole, const Outlet& outlet,
+                       Partition window) {
+  Pipeline stretch{whole.source};
+  for (const Step& step : whole.steps) {
+    if (!stretch.steps.empty() && has_kernel(step) != has_kernel(stretch.steps.back())) {
+      const auto run = [&](const Outlet& keep) { return run_alike(engine, stretch, keep, window); };
+      stretch = {store_with(engine, stretch.steps.back().kernel->output, run)};
+      window = {0, stretch.source->splits()};
+    }
+    stretch.steps.push_back(step);
+  }
+  return run_alike(engine, stretch, outlet, window);
+}
+
 }  // namespace
 
 Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
                    Partition window) {
-  PipelineRun run(engine, pipeline, outlet);
-  return run_phase(engine, run.work(window));
+  const Source& source = *pipeline.source;
+  window.end = std::min(window.end, source.splits());
+  const auto kernels = uses_gpus(engine, window.size(), source.split_bytes())
+                           ? std::ranges::count_if(pipeline.steps, has_kernel)
+                           : 0;
+  if (kernels == 0) return run_on_cpus(engine, pipeline, outlet, window);
+  if (kernels == std::ssize(pipeline.steps)) return run_alike(engine, pipeline, outlet, window);
+  // Storing what passes between CPU and GPU steps seldom pays, so only a demand brings it about.
+  if (engine.devices() == Devices::kAuto) return run_on_cpus(engine, pipeline, outlet, window);
+  try {
+    return run_in_stretches(engine, pipeline, outlet, window);
+  } catch (const Error&) {
+    // Stored records have lost their places in the file. In one phase, the error names the place.
+    if (source.has_places()) run_on_cpus(engine, pipeline, outlet, window);
+    throw;
+  }
 }
 
 std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Schema schema) {
   if (pipeline.steps.empty()) {
     if (auto stored = std::dynamic_pointer_cast<const Stored>(pipeline.source)) return stored;
   }
-  const Outlet keep{"store", [](Exchange& exchange, Order order, const Batch& batch) {
-                      exchange.keep({order, batch.bytes()});
-                    }};
-  return store(engine, run_pipeline(engine, pipeline, keep), schema);
+  return store_with(engine, schema,
+                    [&](const Outlet& keep) { return run_pipeline(engine, pipeline, keep); });
 }
 
-std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema) {
+std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema,
+                                    std::shared_ptr<Residency> residency) {
   std::vector<Piece> pieces;
   for (const auto& [bucket, parcels] : kept) {
     for (const Parcel& parcel : parcels) {
       pieces.push_back({parcel.order, Batch::decode(schema, parcel.bytes)});
     }
   }
-  return std::make_shared<Stored>(engine.channel(), std::move(pieces));
-}
-
-std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
-  std::vector<Batch> batches;
-  batches.reserve(parcels.size());
-  for (const Parcel& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
-  return batches;
+  return std::make_shared<Stored>(engine.channel(), std::move(pieces), std::move(residency));
 }
 
 }  // namespace hmr::detail

@@ -20,7 +20,12 @@ struct Pipeline {
 struct Outlet {
   const char* name;
   std::function<void(Exchange&, Order, const Batch&)> take;
-  bool is_shuffle = false;  // then a batch's tags are its keys' hashes
+  // In a shuffle the tags of a CPU's batch are its keys' hashes, and a GPU's is in bucket order.
+  std::uint32_t buckets = 0;
+  std::function<Async<>(GpuLane&, Exchange&, Order, const DeviceOutput&)> take_buckets{};
+  Residency* residency = nullptr;  // if the batches are stored
+
+  [[nodiscard]] bool is_shuffle() const { return buckets != 0; }
 };
 
 inline constexpr Partition kAllSplits{0, UINT64_MAX};
@@ -33,8 +38,7 @@ Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outle
 std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Schema schema);
 
 // Collective. A dataset of the batches that each rank has kept.
-std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema);
-
-std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels);
+std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema,
+                                    std::shared_ptr<Residency> residency);
 
 }  // namespace hmr::detail

@@ -4,7 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "data/select_rows.hpp"
+#include "device/variants.hpp"
+#include "engine/buckets.hpp"
 #include "engine/step_runner.hpp"
 
 namespace hmr::detail {
@@ -12,50 +13,96 @@ namespace {
 
 // Several for each worker, to even out their sizes; and for a large input enough that a bucket's
 // table stays in cache, but not so many that its parcels become tiny.
-std::size_t bucket_count(const Engine& engine, std::uint64_t splits) {
+std::uint32_t bucket_count(const Engine& engine, std::uint64_t splits) {
   constexpr std::uint64_t kForLargeInput = 256;
   return std::bit_ceil(std::max(4 * engine.grain().workers, std::min(splits, kForLargeInput)));
 }
 
-Outlet shuffle_into(std::size_t buckets) {
-  const auto take = [buckets](Exchange& exchange, Order order, const Batch& batch) {
-    std::vector<std::uint32_t> bucket_of_row(batch.rows());
-    for (std::size_t row = 0; row < batch.rows(); ++row) {
-      bucket_of_row[row] = (batch.tags()[row] >> 1) & (buckets - 1);  // bit 0 is always set
-    }
-    scatter(batch, bucket_of_row, buckets, [&](std::size_t bucket, const Batch& part) {
-      exchange.send(bucket, {order, part.bytes()});
-    });
-  };
-  return {"shuffle", take, true};
+Outlet shuffle_into(Buckets& buckets) {
+  return {.name = "shuffle",
+          .take = [&](Exchange& out, Order order,
+                      const Batch& batch) { buckets.send(out, order, batch); },
+          .buckets = buckets.count(),
+          .take_buckets =
+              [&](GpuLane& lane, Exchange& out, Order order, const DeviceOutput& output) {
+                return buckets.send(lane, out, order, output);
+              }};
 }
 
-}  // namespace
+class Merger {
+ public:
+  // With no limit, the CPU's table gives up each key exactly once.
+  Merger(Engine& engine, const Step& step, Buckets& buckets)
+      : engine_(engine), step_(step), buckets_(buckets), on_cpu_(engine, step, SIZE_MAX) {}
 
-std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input,
-                                            const ReduceByKeyOp& op) {
-  const Schema schema = op.merge.kernel->output;
-  const std::size_t buckets = bucket_count(engine, input.source->splits());
-  input.steps.push_back(op.combine);
-  Inbox shuffled = run_pipeline(engine, std::exchange(input, {}), shuffle_into(buckets));
+  std::shared_ptr<const Stored> run(const DeviceKernel* kernel) {
+    PhaseWork work{on_cpu_.label(), buckets_.runs(),
+                   [this](std::uint64_t bucket, Slot& slot, Exchange& out) {
+                     merge_on_cpu(bucket, slot, out);
+                   }};
+    if (kernel != nullptr) work.gpu = gpu_work(*kernel);
+    return store(engine_, run_phase(engine_, work), step_.kernel->output, residency_);
+  }
 
-  // With no limit, the table gives up each key exactly once.
-  StepRunner merge(engine, op.merge, SIZE_MAX);
-  const auto merge_bucket = [&](std::uint64_t bucket, Slot& slot, Exchange& exchange) {
-    const auto parcels = shuffled.find(bucket);
-    if (parcels == shuffled.end()) return;
+ private:
+  GpuWork gpu_work(const DeviceKernel& kernel) {
+    on_gpu_ = std::make_unique<DeviceStep>(step_, kernel, engine_.feeders().size());
+    GpuSharing sharing = share_with_gpus(engine_, buckets_.count(), 0, SIZE_MAX);
+    sharing.reserved = buckets_.reservations(sharing.splits_per_task);
+    return {std::move(sharing), on_gpu_->lines(),
+            [this](Partition run, GpuLane& lane, Exchange& out) {
+              return merge_on_gpu(run, lane, out);
+            },
+            [this](Partition run, GpuLane& lane) { return buckets_.bring_to_host(lane, run); }};
+  }
+
+  void merge_on_cpu(std::uint64_t bucket, Slot& slot, Exchange& exchange) {
+    const std::vector<Batch> batches = buckets_.take(bucket);
+    if (batches.empty()) return;
     Order order{bucket, 0};
     const BatchSink keep = [&](const Batch& batch) {
       exchange.keep({order, batch.bytes()});
       ++order.part;
     };
-    for (const Batch& batch : decode_all(schema, std::exchange(parcels->second, {}))) {
-      merge.run(slot, input_of(batch), false, keep);
+    for (const Batch& batch : batches) on_cpu_.run(slot, input_of(batch), false, keep);
+    on_cpu_.flush(slot, false, keep);
+  }
+
+  // No key is in two buckets, so a run of them can share one table.
+  Async<> merge_on_gpu(Partition run, GpuLane& lane, Exchange& exchange) {
+    const DeviceBatch pairs = co_await assemble(lane, step_.kernel->output, buckets_.parts(run));
+    if (pairs.rows() != 0) {
+      const DeviceInput input = DeviceInput::of(pairs);
+      const DeviceOutput merged = co_await on_gpu_->run(lane, input, 1);
+      const TakePiece keep = [&](Order order, const Batch& batch) {
+        exchange.keep({order, batch.bytes()});
+      };
+      co_await deliver(lane, merged.batch, run.begin, residency_.get(), keep);
     }
-    merge.flush(slot, false, keep);
-  };
-  const PhaseWork work{merge.label(), bucket_runs(buckets, engine.size()), merge_bucket};
-  return store(engine, run_phase(engine, work), schema);
+    buckets_.drop(run);
+  }
+
+  Engine& engine_;
+  const Step& step_;
+  Buckets& buckets_;
+  StepRunner on_cpu_;
+  std::unique_ptr<DeviceStep> on_gpu_;
+  std::shared_ptr<Residency> residency_ = std::make_shared<Residency>();
+};
+
+}  // namespace
+
+std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input,
+                                            const ReduceByKeyOp& op) {
+  const std::uint64_t splits = input.source->splits();
+  const DeviceKernel* merge_kernel = uses_gpus(engine, splits, input.source->split_bytes())
+                                         ? find_device_kernel(*op.merge.kernel)
+                                         : nullptr;
+  Buckets buckets(engine, op.merge.kernel->output, bucket_count(engine, splits),
+                  merge_kernel != nullptr);
+  input.steps.push_back(op.combine);
+  buckets.receive(run_pipeline(engine, std::exchange(input, {}), shuffle_into(buckets)));
+  return Merger(engine, op.merge, buckets).run(merge_kernel);
 }
 
 }  // namespace hmr::detail

@@ -92,7 +92,7 @@ std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const 
     }
   };
   const PhaseWork work{{"sort"}, bucket_runs(ranges, engine.size()), sort_range};
-  return store(engine, run_phase(engine, work), schema);
+  return store(engine, run_phase(engine, work), schema, std::make_shared<Residency>());
 }
 
 }  // namespace hmr::detail

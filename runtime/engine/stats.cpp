@@ -16,6 +16,10 @@ void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, d
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     const Counters& counters = by_rank[rank];
     phase->cpu_tasks += counters.cpu_tasks;
+    phase->gpu_tasks += counters.gpu_tasks;
+    phase->host_to_device_bytes += counters.traffic.host_to_device_bytes;
+    traffic_ += counters.traffic;
+    ranks_[rank].gpu_tasks += counters.gpu_tasks;
     ranks_[rank].cpu_tasks += counters.cpu_tasks;
     ranks_[rank].partitions += counters.partitions;
     if (!label.is_shuffle) continue;
@@ -27,34 +31,43 @@ void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, d
 std::string Stats::json() const {
   using Json = nlohmann::ordered_json;
   std::uint64_t cpu_tasks = 0;
+  std::uint64_t gpu_tasks = 0;
   Json ranks = Json::array();
   for (const RankStats& rank : ranks_) {
     cpu_tasks += rank.cpu_tasks;
+    gpu_tasks += rank.gpu_tasks;
+    Json gpus = Json::array();
+    for (const auto& [ordinal, name] : rank.gpus) {
+      gpus.push_back({{"ordinal", ordinal}, {"name", name}});
+    }
     ranks.push_back({{"host", rank.host},
                      {"cpu_groups", rank.cpu_groups},
                      {"threads", rank.threads},
                      {"cpu_variant", name_of(rank.cpu_variant)},
+                     {"gpus", gpus},
                      {"partitions", rank.partitions},
-                     {"cpu_tasks", rank.cpu_tasks}});
+                     {"cpu_tasks", rank.cpu_tasks},
+                     {"gpu_tasks", rank.gpu_tasks}});
   }
   Json phases = Json::array();
   for (const PhaseStats& phase : phases_) {
     phases.push_back({{"name", phase.label.name},
                       {"runs", phase.runs},
                       {"cpu_tasks", phase.cpu_tasks},
+                      {"gpu_tasks", phase.gpu_tasks},
+                      {"host_to_device_bytes", phase.host_to_device_bytes},
                       {"seconds", phase.seconds},
                       {"cpu_variant", name_of(phase.label.cpu_variant)},
                       {"has_cuda_kernel", phase.label.has_cuda_kernel}});
   }
-  // The runtime neither launches kernels nor spills, so those totals are zero.
-  const Json summary{{"cpu_tasks", cpu_tasks},
-                     {"gpu_tasks", 0},
-                     {"shuffled_bytes", shuffled_bytes_},
-                     {"shuffled_during_map_bytes", overlapped_bytes_},
-                     {"spilled_bytes", 0},
-                     {"host_to_device_bytes", 0},
-                     {"ranks", ranks},
-                     {"phases", phases}};
+  Json summary{{"cpu_tasks", cpu_tasks},
+               {"gpu_tasks", gpu_tasks},
+               {"shuffled_bytes", shuffled_bytes_},
+               {"shuffled_during_map_bytes", overlapped_bytes_},
+               {"spilled_bytes", 0}};  // the runtime does not spill
+  for (const auto& [name, field] : kTrafficFields) summary[std::string(name)] = traffic_.*field;
+  summary["ranks"] = ranks;
+  summary["phases"] = phases;
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -8,13 +8,24 @@
 
 #include <hmr/runtime/config.hpp>
 
+#include "gpu/traffic.hpp"
+
 namespace hmr::detail {
 
 struct Counters {
   std::uint64_t partitions = 0;
   std::uint64_t cpu_tasks = 0;
+  std::uint64_t gpu_tasks = 0;
+  Traffic traffic;
   std::uint64_t sent_bytes = 0;
   std::uint64_t sent_while_mapping = 0;  // of sent_bytes: before the rank's last task ended
+};
+
+struct GpuStats {
+  int ordinal = 0;
+  std::string name;
+
+  auto fields() { return std::tie(ordinal, name); }
 };
 
 struct RankStats {
@@ -22,10 +33,12 @@ struct RankStats {
   int cpu_groups = 0;
   int threads = 0;
   CpuVariant cpu_variant = CpuVariant::kBaseline;
+  std::vector<GpuStats> gpus{};
   std::uint64_t partitions = 0;
   std::uint64_t cpu_tasks = 0;
+  std::uint64_t gpu_tasks = 0;
 
-  auto fields() { return std::tie(host, cpu_groups, threads, cpu_variant); }
+  auto fields() { return std::tie(host, cpu_groups, threads, cpu_variant, gpus); }
 };
 
 // A kind of phase; the runs of a loop add up under one.
@@ -40,6 +53,8 @@ struct PhaseStats {
   PhaseLabel label;
   std::uint64_t runs = 0;
   std::uint64_t cpu_tasks = 0;
+  std::uint64_t gpu_tasks = 0;
+  std::uint64_t host_to_device_bytes = 0;
   double seconds = 0;
 };
 
@@ -47,12 +62,14 @@ class Stats {
  public:
   explicit Stats(std::vector<RankStats> ranks = {}) : ranks_(std::move(ranks)) {}
 
+  [[nodiscard]] const std::vector<RankStats>& ranks() const { return ranks_; }
   void add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
   [[nodiscard]] std::string json() const;
 
  private:
   std::vector<RankStats> ranks_;
   std::vector<PhaseStats> phases_;
+  Traffic traffic_;
   std::uint64_t shuffled_bytes_ = 0;
   std::uint64_t overlapped_bytes_ = 0;
 };

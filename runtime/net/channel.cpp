@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "base/check.hpp"
 #include "base/pack.hpp"
 
 namespace hmr::detail {
@@ -18,6 +17,30 @@ std::size_t take_bytes(std::string_view& from, char* to, std::size_t wanted) {
   const std::size_t count = from.copy(to, wanted);
   from.remove_prefix(count);
   return count;
+}
+
+// Removes up to `most` bytes from the first buffer.
+Buffer take_front(std::deque<Buffer>& stream, std::size_t most) {
+  Buffer& front = stream.front();
+  Buffer taken = front.slice(0, std::min(most, front.size()));
+  front = front.slice(taken.size(), front.size() - taken.size());
+  if (front.size() == 0) stream.pop_front();
+  return taken;
+}
+
+// Removes up to `most` bytes from the first buffers, as far as the host can read them.
+Buffer gather_front(std::deque<Buffer>& stream, std::size_t most) {
+  std::size_t readable = 0;
+  for (auto each = stream.begin(); each != stream.end() && readable < most; ++each) {
+    if (each->is_on_device()) break;
+    readable += each->size();
+  }
+  Buffer frame(std::min(readable, most));
+  for (std::size_t filled = 0; filled < frame.size();) {
+    const Buffer part = take_front(stream, frame.size() - filled);
+    filled += part.text().copy(frame.chars() + filled, part.size());
+  }
+  return frame;
 }
 
 }  // namespace
@@ -71,14 +94,9 @@ bool Channel::send_frames() {
 }
 
 Buffer Channel::next_frame(Peer& peer) {
-  Buffer frame(std::min(peer.unsent_bytes, limits_.frame_bytes));
-  for (std::size_t filled = 0; filled < frame.size();) {
-    Buffer& front = peer.unsent.front();
-    const std::size_t count = front.text().copy(frame.chars() + filled, frame.size() - filled);
-    filled += count;
-    front = front.slice(count, front.size() - count);
-    if (front.size() == 0) peer.unsent.pop_front();
-  }
+  Buffer frame = peer.unsent.front().is_on_device()
+                     ? take_front(peer.unsent, limits_.frame_bytes)
+                     : gather_front(peer.unsent, limits_.frame_bytes);
   peer.unsent_bytes -= frame.size();
   unsent_bytes_ -= frame.size();
   return frame;

@@ -1,7 +1,8 @@
 // Messages of any size over a Transport. To each peer, bulk messages form one stream of bytes that
 // is cut into bounded frames, so small ones share a frame and large ones take several. A frame
 // costs a credit, which the receiver returns when it has taken the frame in; that bounds what MPI
-// must buffer. Only the transport's thread may call it.
+// must buffer. A body on a GPU goes in frames of its own, uncopied. Only the transport's thread may
+// call it.
 #pragma once
 
 #include <array>
@@ -35,6 +36,7 @@ class Channel {
 
   [[nodiscard]] int rank() const { return transport_->rank(); }
   [[nodiscard]] int size() const { return transport_->size(); }
+  [[nodiscard]] bool sends_from_devices() const { return transport_->sends_from_devices(); }
   void set_limits(FlowLimits limits) { limits_ = limits; }
 
   // Sends what credits allow, and sorts what has arrived to its ports. True if anything moved.

@@ -1,5 +1,6 @@
 #include "net/mpi_transport.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <mpi.h>
 
@@ -42,6 +43,12 @@ class MpiTransport final : public Transport {
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
   [[nodiscard]] bool is_busy() const override { return !sends_.empty(); }
+
+  // Open MPI and MPICH have this extension, and other libraries need not link to it.
+  [[nodiscard]] bool sends_from_devices() const override {
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    return query != nullptr && query() == 1;
+  }
 
   void send(Frame frame) override {
     check(frame.bytes.size() <= INT_MAX, "a frame's size fits MPI's int");

@@ -29,6 +29,9 @@ class Transport {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
 
+  // Whether a frame may lie in a GPU's memory.
+  [[nodiscard]] virtual bool sends_from_devices() const { return false; }
+
   virtual void send(Frame frame) = 0;
   virtual std::optional<Frame> poll() = 0;
   // Whether a frame is under way that will get no further unless this rank polls.

@@ -46,10 +46,7 @@ std::uint64_t JobTracker::partition_size(int node, std::uint64_t splits) const {
 }
 
 Partition JobTracker::cut(std::uint64_t size) {
-  Partition& front = free_.front();
-  const Partition partition{front.begin, front.begin + std::min(size, front.size())};
-  front.begin = partition.end;
-  if (front.size() == 0) free_.pop_front();
+  const Partition partition = cut_front(free_, size);
   unassigned_ -= partition.size();
   return partition;
 }

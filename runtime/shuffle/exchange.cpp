@@ -5,6 +5,13 @@
 
 namespace hmr::detail {
 
+std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
+  std::vector<Batch> batches;
+  batches.reserve(parcels.size());
+  for (const Parcel& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
+  return batches;
+}
+
 std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks) {
   std::vector<SplitRun> runs(buckets);
   for (std::uint64_t bucket = 0; bucket < buckets; ++bucket) {

@@ -19,6 +19,8 @@ struct Parcel {
   Buffer bytes;
 };
 
+std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels);
+
 // The parcels of each bucket, in their order.
 using Inbox = std::map<std::uint64_t, std::vector<Parcel>>;
 

@@ -33,6 +33,7 @@ template <class Layout>
 class FileSource : public Source {
  public:
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
+  [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] bool has_places() const override { return true; }
 
  protected:

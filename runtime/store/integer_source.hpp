@@ -21,6 +21,10 @@ class IntegerSource final : public Source {
     return {{{0, divide_up(size_, per_split_)}}};
   }
 
+  [[nodiscard]] std::uint64_t split_bytes() const override {
+    return per_split_ * sizeof(std::int64_t);
+  }
+
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& /*scratch*/) const override {
     const std::uint64_t skipped = split * per_split_;
     SplitData data;

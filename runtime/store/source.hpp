@@ -31,6 +31,8 @@ class Source {
 
   // They cover the splits from 0 up, in order.
   [[nodiscard]] virtual std::vector<SplitRun> runs() const = 0;
+  // About how much a split holds. A record of a range counts as 8 bytes.
+  [[nodiscard]] virtual std::uint64_t split_bytes() const = 0;
   // Raw text lies in `scratch`.
   [[nodiscard]] virtual SplitData read(std::uint64_t split, Buffer& scratch) const = 0;
 

@@ -13,15 +13,18 @@ struct Listing {
   std::int64_t holder;
   std::uint64_t index;  // among the holder's pieces
   std::uint64_t rows;
+  std::uint64_t bytes;
 };
 
 }  // namespace
 
-Stored::Stored(Channel& channel, std::vector<Piece> mine) {
+Stored::Stored(Channel& channel, std::vector<Piece> mine, std::shared_ptr<Residency> residency)
+    : residency_(std::move(residency)) {
   std::vector<Listing> listed;
   listed.reserve(mine.size());
   for (const Piece& piece : mine) {
-    listed.push_back({piece.order, channel.rank(), listed.size(), piece.batch.rows()});
+    listed.push_back({piece.order, channel.rank(), listed.size(), piece.batch.rows(),
+                      piece.batch.bytes().size()});
   }
   std::vector<Listing> all;
   for (const auto& of_rank : all_gather(channel, std::move(listed))) {
@@ -29,15 +32,18 @@ Stored::Stored(Channel& channel, std::vector<Piece> mine) {
   }
   std::ranges::sort(all, {}, &Listing::order);
 
+  std::uint64_t bytes = 0;
   for (const Listing& piece : all) {
+    bytes += piece.bytes;
     const auto holder = static_cast<int>(piece.holder);
     if (runs_.empty() || runs_.back().holder != holder) {
       runs_.push_back({{entries_.size(), entries_.size()}, holder});
     }
     ++runs_.back().splits.end;
-    entries_.push_back({holder, rows(), piece.rows,
+    entries_.push_back({piece.order, holder, rows(), piece.rows,
                         holder == channel.rank() ? std::move(mine[piece.index].batch) : Batch()});
   }
+  if (!all.empty()) split_bytes_ = bytes / all.size();
 }
 
 }  // namespace hmr::detail

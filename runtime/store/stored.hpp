@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "data/batch.hpp"
@@ -24,11 +25,14 @@ struct Piece {
   Batch batch;
 };
 
+class Residency;
+
 // A dataset in the cluster's memory. Each piece stays on the rank that made it, and is one split.
 // Every rank knows where all of them are.
 class Stored final : public Source {
  public:
   struct Entry {
+    Order order;
     int holder;
     std::uint64_t first_row;
     std::uint64_t rows;
@@ -36,14 +40,17 @@ class Stored final : public Source {
   };
 
   // Collective: each rank passes the pieces that it holds.
-  Stored(Channel& channel, std::vector<Piece> mine);
+  Stored(Channel& channel, std::vector<Piece> mine, std::shared_ptr<Residency> residency);
 
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
+  [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& /*scratch*/) const override {
     return {.batch = entries_[split].batch};
   }
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  // The copies on this rank's GPUs.
+  [[nodiscard]] Residency& residency() const { return *residency_; }
   [[nodiscard]] std::uint64_t rows() const {
     return entries_.empty() ? 0 : entries_.back().first_row + entries_.back().rows;
   }
@@ -51,6 +58,8 @@ class Stored final : public Source {
  private:
   std::vector<Entry> entries_;
   std::vector<SplitRun> runs_;
+  std::uint64_t split_bytes_ = 0;
+  std::shared_ptr<Residency> residency_;
 };
 
 }  // namespace hmr::detail

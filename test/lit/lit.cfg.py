@@ -20,10 +20,10 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), os.environ["PATH"], parameters["llvm_bin"]]
+    [str(build / "bin"), str(build / "test"), os.environ["PATH"], parameters["llvm_bin"]]
 )
 
-has_cuda = shutil.which("nvcc") is not None
+has_cuda = shutil.which("nvcc") is not None and (build / "lib/libhmr_cuda.a").exists()
 if has_cuda:
     config.available_features.add("cuda")
 if len(os.sched_getaffinity(0)) > 1:
@@ -33,9 +33,10 @@ if "avx2" in Path("/proc/cpuinfo").read_text():
 
 config.substitutions += [
     ("%hmrc", "hmrc"),
-    ("%gpu", "--gpu=cuda" if has_cuda else "--gpu=none"),
+    ("%gpu", "--gpu=emulated" if has_cuda else "--gpu=none"),
     ("%diagnose", "not hmrc --gpu=none --emit-dir %t.dir %s 2>&1"),
     ("%every_stage_has_kernel", f"{sys.executable} {here}/Inputs/every_stage_has_kernel.py"),
+    ("%ran_on_gpus", f"{sys.executable} {here}/Inputs/ran_on_gpus.py"),
     ("%mpirun", parameters["mpirun"] + " --mca btl self,vader"),
     ("%build", str(build)),
     ("%python", sys.executable),

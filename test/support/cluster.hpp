@@ -24,7 +24,11 @@ inline constexpr detail::Tuning kTiny{.frame_bytes = 1000,
                                       .credits = 2,
                                       .backlog_bytes = 4096,
                                       .batch_bytes = 2048,
-                                      .combiner_bytes = 16384};
+                                      .combiner_bytes = 16384,
+                                      .streamed_task_bytes = 4096,
+                                      .stored_task_bytes = 8192,
+                                      .staging_bytes = 1000,
+                                      .first_table_keys = 16};
 
 struct Setup {
   Config config{.threads = 2};

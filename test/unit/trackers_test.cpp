@@ -38,6 +38,34 @@ TEST(TaskTracker, AsksOnceAndBeforeItRunsDry) {
   EXPECT_TRUE(tasks.exhausted());
 }
 
+TEST(TaskTracker, AGpuTakesItsOwnSplitsFirstAndLeavesSomeToTheCpus) {
+  TaskTracker tasks(1, {{0, 10}}, false,
+                    {.gpus = 2, .splits_per_task = 8, .reserved = {{{4, 7}, 1}}});
+  EXPECT_EQ(tasks.take_for_gpu(1), (Partition{4, 7}));
+  EXPECT_EQ(tasks.take_for_gpu(1), (Partition{0, 3}));
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{3, 4}));  // a task is never two runs
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{7, 8}));
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{8, 9}));
+  EXPECT_EQ(tasks.take_for_gpu(0), std::nullopt);
+  EXPECT_EQ(tasks.take(), 9);
+  EXPECT_TRUE(tasks.exhausted());
+}
+
+TEST(TaskTracker, CpusThatDoNotShareRunOnlyWhatIsGivenBack) {
+  TaskTracker tasks(1, {{0, 8}}, false, {.gpus = 1, .splits_per_task = 8, .with_cpus = false});
+  EXPECT_EQ(tasks.take(), std::nullopt);
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{0, 8}));
+  tasks.halve({0, 8}, 0);
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{0, 4}));
+  EXPECT_EQ(tasks.take_for_gpu(0), (Partition{4, 8}));
+  tasks.give_to_cpus({4, 8});
+  EXPECT_EQ(tasks.take(), 4);
+  tasks.cancel(4);
+  EXPECT_TRUE(tasks.exhausted());
+  tasks.give_to_cpus({0, 4});  // it may hold an earlier fault
+  EXPECT_EQ(tasks.take(), 0);
+}
+
 TEST(Trackers, EverySplitRunsOnceInAnyOrderOfEvents) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
@@ -57,7 +85,9 @@ TEST(Trackers, EverySplitRunsOnceInAnyOrderOfEvents) {
     std::vector<TaskTracker> trackers;
     trackers.reserve(nodes.size());
     for (int node = 0; node < std::ssize(nodes); ++node) {
-      trackers.emplace_back(nodes[node].workers, job.opening(node), job.has_partitions());
+      trackers.emplace_back(
+          nodes[node].workers, job.opening(node), job.has_partitions(),
+          GpuSharing{.gpus = node % 2, .splits_per_task = 5, .with_cpus = seed % 2 == 0});
     }
     std::vector<int> times_run(holders.size());
     std::vector<bool> asked(nodes.size());
@@ -68,6 +98,15 @@ TEST(Trackers, EverySplitRunsOnceInAnyOrderOfEvents) {
         asked[node] = false;
       } else if (trackers[node].start_request()) {
         asked[node] = true;
+      } else if (node % 2 == 1 && below(2) == 0) {
+        const Partition task = trackers[node].take_for_gpu(0).value_or(Partition());
+        if (below(4) == 0) {
+          trackers[node].give_to_cpus(task);
+        } else if (task.size() > 1 && below(4) == 0) {
+          trackers[node].halve(task, 0);
+        } else {
+          for (auto split = task.begin; split < task.end; ++split) ++times_run[split];
+        }
       } else if (const auto split = trackers[node].take()) {
         ++times_run[*split];
         EXPECT_THAT(holders[*split], testing::AnyOf(kAnyNode, node));

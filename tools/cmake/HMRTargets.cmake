@@ -1,9 +1,7 @@
 # hmr_add_executable(name SOURCES...) and hmr_add_library(name [STATIC|SHARED] SOURCES...) make
 # ordinary targets whose C++ sources are compiled by hmrc, with the target's own include folders,
-# definitions and options.
-
-set(HMR_GPU auto CACHE STRING "Whether hmrc makes CUDA kernels: auto, cuda or none")
-set_property(CACHE HMR_GPU PROPERTY STRINGS auto cuda none)
+# definitions and options. They read two variables: HMR_GPU is hmrc's --gpu, and HMR_FLAGS lists
+# further flags for it.
 
 function(hmr_add_executable name)
   add_executable(${name})
@@ -33,17 +31,16 @@ function(_hmr_add_sources target)
   # Decided here and not by hmrc, since the link must agree.
   set(gpu none)
   set(nvcc_on_path "")
-  if(HMR_GPU STREQUAL "cuda")
-    find_package(CUDAToolkit 12 REQUIRED)
-  elseif(HMR_GPU STREQUAL "auto")
-    find_package(CUDAToolkit 12 QUIET)
-  elseif(NOT HMR_GPU STREQUAL "none")
-    message(FATAL_ERROR "HMR_GPU=${HMR_GPU} is not valid: give auto, cuda or none")
-  endif()
-  if(CUDAToolkit_FOUND AND NOT HMR_GPU STREQUAL "none")
+  if(NOT HMR_GPU MATCHES "^(auto|cuda|emulated|none)$")
+    message(FATAL_ERROR "HMR_GPU=${HMR_GPU} is not valid: give auto, cuda, emulated or none")
+  elseif(TARGET hmr_cuda AND NOT HMR_GPU STREQUAL "none")
     set(gpu ${HMR_GPU})
-    set(nvcc_on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CUDAToolkit_BIN_DIR})
-    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+    get_target_property(nvcc_folder hmr_cuda HMR_NVCC_FOLDER)
+    set(nvcc_on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${nvcc_folder})
+    target_link_libraries(${target} PRIVATE hmr_cuda
+      $<IF:$<STREQUAL:${gpu},emulated>,hmr_emulator,CUDA::cudart_static>)
+  elseif(HMR_GPU MATCHES "^(cuda|emulated)$")
+    message(FATAL_ERROR "HMR_GPU=${HMR_GPU} needs the CUDA toolkit, 12.1 or later")
   endif()
 
   _hmr_flags(includes ${target} INCLUDE_DIRECTORIES -I)
@@ -67,7 +64,7 @@ function(_hmr_add_sources target)
     add_custom_command(
       OUTPUT ${object}
       COMMAND ${nvcc_on_path} $<TARGET_FILE:hmrc> --gpu=${gpu} --host-compiler=${CMAKE_CXX_COMPILER}
-              ${flags} -fPIC "${includes}" "${definitions}" "${options}"
+              ${flags} ${HMR_FLAGS} -fPIC "${includes}" "${definitions}" "${options}"
               -MD -MF ${object}.d -c ${source} -o ${object}
       DEPENDS ${source} hmrc
       DEPFILE ${object}.d

@@ -1,5 +1,6 @@
 // RUN: %hmrc %gpu %s -o %t
 // RUN: %t | FileCheck %s
+// RUN: %if cuda %{ env HMR_DEVICES=gpu %t | FileCheck %s %}
 #include <array>
 #include <cassert>
 #include <iostream>

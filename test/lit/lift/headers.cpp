@@ -1,8 +1,9 @@
 // Lambdas, structs and macros from headers, in a program of two files.
 // RUN: %hmrc %gpu -DSCALE=3 -c %s -o %t.o
 // RUN: %hmrc %gpu %t.o %S/Inputs/second_file.cpp -o %t
-// RUN: env HMR_STATS=%t.json %t | FileCheck %s --match-full-lines
-// RUN: %if cuda %{ %every_stage_has_kernel %t.json %}
+// RUN: %t | FileCheck %s --match-full-lines
+// RUN: %if cuda %{ env HMR_DEVICES=gpu HMR_STATS=%t.json %t | FileCheck %s --match-full-lines %}
+// RUN: %if cuda %{ %ran_on_gpus %t.json %}
 #include <iostream>
 
 #include "Inputs/geometry.hpp"

@@ -1,6 +1,7 @@
 // RUN: %hmrc %gpu %s -o %t
-// RUN: env HMR_STATS=%t.json %t | FileCheck %s --match-full-lines
-// RUN: %if cuda %{ %every_stage_has_kernel %t.json %}
+// RUN: %t | FileCheck %s --match-full-lines
+// RUN: %if cuda %{ env HMR_DEVICES=gpu HMR_STATS=%t.json %t | FileCheck %s --match-full-lines %}
+// RUN: %if cuda %{ %ran_on_gpus %t.json %}
 #include <iostream>
 
 #include <hmr/hmr.hpp>

@@ -1,0 +1,156 @@
+// Host code that rebuilds a stage's captures, from their wire form, as the kernels see them. A
+// closure is never copied as bytes: where the host has a vector or a string, this side has a view.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+#include <tuple>
+
+#include <hmr/cuda/device_library.cuh>
+#include <hmr/cuda/task.cuh>
+
+namespace hmr::detail {
+
+template <class T>
+concept DeviceView = View<T> || kIsA<T, DeviceVector> || std::same_as<T, DeviceString>;
+
+// Memory for a T that no constructor has run on. The slice may have left all of them out.
+template <class T>
+struct Zeroed {
+  alignas(T) std::byte bytes[sizeof(T)]{};
+  T& operator*() { return *reinterpret_cast<T*>(bytes); }
+};
+
+// The mirror of write_wire. A view that is not inside another gets a block of the heap, which also
+// takes what the views inside it point at.
+class CaptureReader {
+ public:
+  CaptureReader(std::string_view wire, CaptureHeap& heap) : wire_(wire), heap_(heap) {}
+
+  [[nodiscard]] bool has_read_all() const { return at_ == wire_.size(); }
+
+  template <class T>
+  void read(T& value) {
+    if constexpr (std::is_const_v<T>) {
+      read(const_cast<std::remove_const_t<T>&>(value));
+    } else if constexpr (Scalar<T>) {
+      take(&value, sizeof(T));
+    } else if constexpr (DeviceView<T>) {
+      using Element = typename T::value_type;
+      const std::uint64_t size = read_size();
+      const std::byte* elements = block_ ? lay_out<Element>(size) : place<Element>(size);
+      value = T(reinterpret_cast<const Element*>(elements), size);
+    } else if constexpr (kIsText<T>) {
+      const std::uint64_t size = read_size();
+      if (fits(size)) value = T(wire_.data() + at_, size);
+      at_ += size;
+    } else if constexpr (Array<T>) {
+      for (auto& element : value) read(element);
+    } else if constexpr (Optional<T>) {
+      bool present = false;
+      read(present);
+      if (present) read(value.emplace(*Zeroed<typename T::value_type>()));
+    } else {
+      std::apply([&](const auto&... fields) { (read(fields), ...); }, fields_of(value));
+    }
+  }
+
+ private:
+  struct Block {
+    std::byte* host;  // null while it is only measured
+    std::byte* device;
+    std::size_t used = 0;
+  };
+
+  [[nodiscard]] bool fits(std::size_t bytes) const {
+    return at_ <= wire_.size() && bytes <= wire_.size() - at_;
+  }
+
+  void take(void* to, std::size_t bytes) {
+    if (to != nullptr && fits(bytes)) std::memcpy(to, wire_.data() + at_, bytes);
+    at_ += bytes;
+  }
+
+  std::uint64_t read_size() {
+    std::uint64_t size = 0;
+    read(size);
+    return size;
+  }
+
+  template <class Element>
+  const std::byte* lay_out(std::uint64_t size) {
+    const std::size_t start = aligned(block_->used, alignof(Element));
+    block_->used = start + size * sizeof(Element);
+    std::byte* const host = block_->host == nullptr ? nullptr : block_->host + start;
+    if constexpr (Scalar<Element>) {
+      at_ = aligned(at_, alignof(Element));
+      take(host, size * sizeof(Element));
+    } else {
+      for (std::uint64_t i = 0; i < size && fits(0); ++i) {
+        Zeroed<Element> element;
+        read(*element);
+        if (host != nullptr)
+          std::memcpy(host + i * sizeof(Element), element.bytes, sizeof(Element));
+      }
+    }
+    return host == nullptr ? nullptr : block_->device + start;
+  }
+
+  template <class Element>
+  const std::byte* place(std::uint64_t size) {
+    const std::size_t start = at_;
+    const auto lay_out_in = [&](Block block) {
+      at_ = start;
+      block_ = &block;
+      lay_out<Element>(size);
+      block_ = nullptr;
+      return block.used;
+    };
+    const std::size_t bytes = lay_out_in({nullptr, nullptr});
+    if (!fits(0)) return nullptr;
+    const std::size_t content = Scalar<Element> ? at_ - bytes : start;  // without the padding
+    return heap_.place(type_number<Element>(), wire_.substr(content, at_ - content), bytes,
+                       [&](std::byte* host, std::byte* device) { lay_out_in({host, device}); });
+  }
+
+  template <class T>
+  static std::uint64_t type_number() {
+    static char unique;
+    return Scalar<T> ? 0 : reinterpret_cast<std::uintptr_t>(&unique);
+  }
+
+  static std::size_t aligned(std::size_t offset, std::size_t to) {
+    return (offset + to - 1) / to * to;
+  }
+
+  std::string_view wire_;
+  CaptureHeap& heap_;
+  std::size_t at_ = 0;
+  Block* block_ = nullptr;
+};
+
+template <class Stage>
+bool lay_out_stage(std::string_view wire, CaptureHeap& heap, StageArgument& argument) {
+  const auto stage = std::make_unique<Zeroed<Stage>>();
+  CaptureReader reader(wire, heap);
+  const auto read = [&](auto& part) { reader.read(part); };
+  for_each_argument(**stage, read, read);
+  if constexpr (requires { (**stage).sink.size; }) argument.sums = (**stage).sink.size;
+
+  if constexpr (Held<Stage>::kInline) {
+    std::memcpy(argument.bytes.data(), stage->bytes, sizeof(Stage));
+  } else {
+    const std::string_view image(reinterpret_cast<const char*>(stage->bytes), sizeof(Stage));
+    const std::byte* address = heap.place(0, image, image.size(), [&](std::byte* host, std::byte*) {
+      std::memcpy(host, image.data(), image.size());
+    });
+    std::memcpy(argument.bytes.data(), &address, sizeof(address));
+  }
+  return reader.has_read_all();
+}
+
+}  // namespace hmr::detail

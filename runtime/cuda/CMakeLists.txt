@@ -1,0 +1,22 @@
+# The part of the runtime that needs the toolkit. The same library serves GPUs and the emulator.
+set(steps ${CMAKE_CURRENT_BINARY_DIR}/steps.o)
+add_custom_command(
+  OUTPUT ${steps}
+  COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${CMAKE_CXX_COMPILER}
+          -std=c++20 -O2 -Xcompiler=-fPIC --expt-relaxed-constexpr --no-compress
+          -gencode=arch=compute_80,code=sm_80 "-gencode=arch=compute_90,code=[sm_90,compute_90]"
+          -Xptxas=-warn-spills,-Werror -I${PROJECT_BINARY_DIR}/include -I${PROJECT_SOURCE_DIR}/runtime
+          -MD -MF ${steps}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/steps.cu -o ${steps}
+  DEPENDS steps.cu
+  DEPFILE ${steps}.d
+  COMMENT "Compiling steps.cu"
+  VERBATIM)
+
+add_library(hmr_cuda STATIC driver.cpp stream.cpp ${steps})
+set_target_properties(hmr_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(hmr_cuda PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(hmr_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(hmr_cuda PRIVATE hmr_headers hmr_warnings)
+set_target_properties(hmr_cuda PROPERTIES HMR_NVCC_FOLDER ${CUDAToolkit_BIN_DIR})
+# The runtime refers to it weakly, which alone would not draw it from the archive.
+target_link_options(hmr_cuda INTERFACE LINKER:--undefined=hmr_cuda_driver)

@@ -1,0 +1,81 @@
+#include "gpu/driver.hpp"
+
+#include "cuda/check.hpp"
+#include "cuda/stream.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr int kOldestMajor = 8;  // hmrc compiles for sm_80 and later
+
+class CudaDriver final : public Driver {
+ public:
+  GpuSurvey survey() override {
+    int count = 0;  // left unwritten where there is no driver
+    if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+      cudaGetLastError();
+      return {{}, cudaGetErrorString(result)};
+    }
+    GpuSurvey found{{}, "CUDA sees none"};
+    for (int gpu = 0; gpu < count; ++gpu) {
+      cudaDeviceProp properties{};
+      check_cuda(cudaGetDeviceProperties(&properties, gpu), "cudaGetDeviceProperties");
+      if (properties.major < kOldestMajor) {
+        return {{},
+                std::string(properties.name) +
+                    " is older than compute capability 8.0; CUDA_VISIBLE_DEVICES can hide it"};
+      }
+      found.visible.push_back({properties.name,
+                               {properties.uuid.bytes, sizeof(properties.uuid.bytes)},
+                               properties.totalGlobalMem});
+    }
+    return found;
+  }
+
+  std::unique_ptr<Stream> make_stream(int gpu) override { return make_cuda_stream(gpu); }
+
+  void attach(int gpu, std::span<const int> peers) override {
+    check_cuda(cudaSetDevice(gpu), "cudaSetDevice");
+    for (const int peer : peers) {
+      int reachable = 0;
+      if (peer != gpu) {
+        check_cuda(cudaDeviceCanAccessPeer(&reachable, gpu, peer), "cudaDeviceCanAccessPeer");
+      }
+      // Without access CUDA copies through the host, so a refusal costs only speed.
+      if (reachable != 0 && cudaDeviceEnablePeerAccess(peer, 0) != cudaSuccess) cudaGetLastError();
+    }
+  }
+
+  std::byte* allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    const cudaError_t result = cudaMalloc(&memory, bytes);
+    if (result == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check_cuda(result, "cudaMalloc");
+    return static_cast<std::byte*>(memory);
+  }
+
+  std::byte* allocate_pinned(std::size_t bytes) override {
+    void* memory = nullptr;
+    check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), "cudaHostAlloc");
+    return static_cast<std::byte*>(memory);
+  }
+
+  // These fail only after a fault that has been reported, or when CUDA has already shut down.
+  void free(std::byte* memory) noexcept override {
+    if (cudaFree(memory) != cudaSuccess) cudaGetLastError();
+  }
+  void free_pinned(std::byte* memory) noexcept override {
+    if (cudaFreeHost(memory) != cudaSuccess) cudaGetLastError();
+  }
+};
+
+}  // namespace
+}  // namespace hmr::detail
+
+hmr::detail::Driver* hmr_cuda_driver() {
+  static hmr::detail::CudaDriver driver;
+  return &driver;
+}

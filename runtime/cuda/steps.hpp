@@ -1,0 +1,27 @@
+// The kernels that are compiled once. Stream, in gpu/driver.hpp, says what each does.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hmr::detail::steps {
+
+struct Queue {
+  cudaStream_t stream;
+  unsigned most_blocks;
+};
+
+// With no scratch, it only sets `scratch_bytes`.
+void exclusive_sums(Queue queue, std::uint64_t* words, std::uint64_t count, std::byte* scratch,
+                    std::size_t& scratch_bytes);
+void add_to_each(Queue queue, std::uint64_t* words, std::uint64_t count, std::uint64_t term);
+void count_lines(Queue queue, const std::byte* text, std::uint64_t size, char newline,
+                 std::uint64_t* counts);
+void mark_lines(Queue queue, const std::byte* text, std::uint64_t size, char newline,
+                const std::uint64_t* sums, std::uint64_t* offsets);
+void group_slots(Queue queue, const std::uint64_t* tags, std::uint32_t slots, std::uint32_t buckets,
+                 std::uint32_t* cursors, std::uint32_t* order);
+
+}  // namespace hmr::detail::steps

@@ -1,0 +1,116 @@
+#include "cuda/stream.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <hmr/abi/device_kernel.hpp>
+
+#include "cuda/check.hpp"
+#include "cuda/steps.hpp"
+
+namespace hmr::detail {
+namespace {
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(int gpu)
+      : gpu_(gpu),
+        processors_(attribute(cudaDevAttrMultiProcessorCount)),
+        blocks_per_processor_(attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / kBlockThreads) {
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+  }
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+  // It fails only on a GPU whose fault has been reported.
+  ~CudaStream() override { cudaStreamDestroy(stream_); }
+
+  bool is_idle() override {
+    const cudaError_t state = cudaStreamQuery(stream_);
+    if (state != cudaErrorNotReady) check_cuda(state, "a kernel or a copy");
+    return state == cudaSuccess;
+  }
+
+  void wait() override { check_cuda(cudaStreamSynchronize(stream_), "a kernel or a copy"); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes == 0) return;
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+  }
+
+  void copy_from_peer(void* to, const void* from, int peer, std::size_t bytes) override {
+    if (bytes == 0) return;
+    check_cuda(cudaMemcpyPeerAsync(to, gpu_, from, peer, bytes, stream_), "cudaMemcpyPeerAsync");
+  }
+
+  void clear(void* memory, std::size_t bytes) override {
+    if (bytes != 0) check_cuda(cudaMemsetAsync(memory, 0, bytes, stream_), "cudaMemsetAsync");
+  }
+
+  unsigned resident_blocks(const void* kernel) override {
+    int& blocks = occupancy_[kernel];
+    if (blocks == 0) {
+      check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, kBlockThreads, 0),
+                 "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    }
+    return std::max(blocks, 1) * processors_;
+  }
+
+  void launch(const void* kernel, unsigned blocks, std::span<const void*> arguments) override {
+    check_cuda(cudaLaunchKernel(kernel, blocks, kBlockThreads, const_cast<void**>(arguments.data()),
+                                0, stream_),
+               "cudaLaunchKernel");
+  }
+
+  std::size_t scan_scratch_bytes(std::uint64_t count) override {
+    std::size_t bytes = 0;
+    steps::exclusive_sums(queue(), nullptr, count, nullptr, bytes);
+    return bytes;
+  }
+
+  void exclusive_sums(std::uint64_t* words, std::uint64_t count, std::byte* scratch,
+                      std::size_t scratch_bytes) override {
+    steps::exclusive_sums(queue(), words, count, scratch, scratch_bytes);
+  }
+
+  void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) override {
+    steps::add_to_each(queue(), words, count, term);
+  }
+
+  void count_lines(const std::byte* text, std::uint64_t size, char newline,
+                   std::uint64_t* counts) override {
+    steps::count_lines(queue(), text, size, newline, counts);
+  }
+
+  void mark_lines(const std::byte* text, std::uint64_t size, char newline,
+                  const std::uint64_t* sums, std::uint64_t* offsets) override {
+    steps::mark_lines(queue(), text, size, newline, sums, offsets);
+  }
+
+  void group_slots(const std::uint64_t* tags, std::uint32_t slots, std::uint32_t buckets,
+                   std::uint32_t* cursors, std::uint32_t* order) override {
+    steps::group_slots(queue(), tags, slots, buckets, cursors, order);
+  }
+
+ private:
+  [[nodiscard]] unsigned attribute(cudaDeviceAttr which) const {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, which, gpu_), "cudaDeviceGetAttribute");
+    return value;
+  }
+
+  [[nodiscard]] steps::Queue queue() const {
+    return {stream_, processors_ * blocks_per_processor_};
+  }
+
+  int gpu_;
+  unsigned processors_;
+  unsigned blocks_per_processor_;
+  cudaStream_t stream_ = nullptr;
+  std::unordered_map<const void*, int> occupancy_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> make_cuda_stream(int gpu) { return std::make_unique<CudaStream>(gpu); }
+
+}  // namespace hmr::detail

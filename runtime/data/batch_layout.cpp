@@ -1,0 +1,88 @@
+#include "data/batch_layout.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/arithmetic.hpp"
+#include "base/buffer.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// It is followed by a word per column, the size of its values if it is variable.
+struct Header {
+  std::uint64_t schema_hash;
+  std::uint64_t rows;
+  std::uint64_t tagged;
+};
+
+constexpr std::size_t kWord = sizeof(std::uint64_t);
+
+std::size_t header_bytes(Schema schema) { return sizeof(Header) + schema.size * kWord; }
+
+}  // namespace
+
+std::uint64_t schema_hash(Schema schema) {
+  constexpr std::uint64_t kOddFactor = 0x9e3779b97f4a7c15;
+  std::uint64_t hash = schema.size;
+  for (const ColumnType& column : columns_of(schema)) {
+    for (const std::uint32_t part : {static_cast<std::uint32_t>(column.kind),
+                                     std::uint32_t{column.element_bytes}, column.elements}) {
+      hash = (hash + part + 1) * kOddFactor;
+    }
+  }
+  return hash;
+}
+
+BatchLayout::BatchLayout(Schema schema, std::size_t rows,
+                         std::span<const std::uint64_t> variable_bytes, bool tagged)
+    : schema_(schema), rows_(rows), tagged_(tagged) {
+  const auto add = [&](std::size_t size) {
+    regions_.push_back({size_, size});
+    size_ += round_up(size, Buffer::kAlignment);
+  };
+  regions_.reserve(2 + 2 * schema.size);
+  add(header_bytes(schema));
+  add(tagged ? rows * kWord : 0);
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    const ColumnType type = schema.columns[i];
+    add(type.is_variable() ? (rows + 1) * kWord : 0);
+    add(type.is_variable() ? variable_bytes[i] : rows * type.row_bytes());
+  }
+}
+
+std::optional<BatchLayout> BatchLayout::read(Schema schema, std::string_view bytes) {
+  if (bytes.size() < header_bytes(schema)) return std::nullopt;
+  Header header{};
+  std::memcpy(&header, bytes.data(), sizeof(header));
+  const std::span variable_bytes(
+      reinterpret_cast<const std::uint64_t*>(bytes.data() + sizeof(header)), schema.size);
+  // The two bounds keep the sum of the sizes from overflowing.
+  if (header.schema_hash != schema_hash(schema) || header.rows > UINT32_MAX ||
+      std::ranges::any_of(variable_bytes, [&](auto size) { return size > bytes.size(); })) {
+    return std::nullopt;
+  }
+  BatchLayout layout(schema, header.rows, variable_bytes, header.tagged != 0);
+  if (layout.size() != bytes.size()) return std::nullopt;
+  return layout;
+}
+
+std::vector<ColumnView> BatchLayout::columns_at(const std::byte* start) const {
+  std::vector<ColumnView> columns(schema_.size);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i] = {start + values(i).start,
+                  reinterpret_cast<const std::uint64_t*>(start + offsets(i).start)};
+  }
+  return columns;
+}
+
+void BatchLayout::write_header(std::byte* start) const {
+  const Header header{schema_hash(schema_), rows_, tagged_ ? 1U : 0U};
+  std::memcpy(start, &header, sizeof(header));
+  for (std::size_t i = 0; i < schema_.size; ++i) {
+    const std::uint64_t size = schema_.columns[i].is_variable() ? values(i).size : 0;
+    std::memcpy(start + sizeof(header) + i * kWord, &size, kWord);
+  }
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <hmr/abi/batch.hpp>
+
+namespace hmr::detail {
+
+std::uint64_t schema_hash(Schema schema);
+
+inline std::span<const ColumnType> columns_of(Schema schema) {
+  return {schema.columns, schema.size};
+}
+
+// Where the parts of a batch lie in its one allocation, on the host or on a GPU: a header, the
+// tags, and each column's offsets and values. Each starts on a cache line.
+class BatchLayout {
+ public:
+  struct Region {
+    std::size_t start;
+    std::size_t size;
+  };
+
+  // `variable_bytes` has an entry for every column; those of fixed columns are ignored.
+  BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
+              bool tagged = false);
+  // Empty unless `bytes` are a batch of this schema, as far as their header and size show.
+  static std::optional<BatchLayout> read(Schema schema, std::string_view bytes);
+
+  [[nodiscard]] Schema schema() const { return schema_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] bool tagged() const { return tagged_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  [[nodiscard]] std::span<const Region> regions() const { return regions_; }
+  [[nodiscard]] Region header() const { return regions_[0]; }
+  [[nodiscard]] Region tags() const { return regions_[1]; }
+  [[nodiscard]] Region offsets(std::size_t column) const { return regions_[2 + 2 * column]; }
+  [[nodiscard]] Region values(std::size_t column) const { return regions_[3 + 2 * column]; }
+
+  [[nodiscard]] std::vector<ColumnView> columns_at(const std::byte* start) const;
+  void write_header(std::byte* start) const;
+
+ private:
+  Schema schema_;
+  std::size_t rows_;
+  bool tagged_;
+  std::size_t size_ = 0;
+  std::vector<Region> regions_;  // an absent one is empty
+};
+
+}  // namespace hmr::detail

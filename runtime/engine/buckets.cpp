@@ -1,0 +1,151 @@
+#include "engine/buckets.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+#include "data/select_rows.hpp"
+
+namespace hmr::detail {
+
+Buckets::Buckets(const Engine& engine, Schema schema, std::uint32_t count, bool merges_on_gpus)
+    : schema_(schema),
+      count_(count),
+      ranks_(engine.size()),
+      owned_(owned_by(engine.rank())),
+      for_gpus_{owned_.begin, owned_.begin},
+      // A message from a GPU shares its frames with no other, so small ones are better staged.
+      least_direct_bytes_(engine.channel().sends_from_devices() ? engine.tuning().frame_bytes / 4
+                                                                : SIZE_MAX),
+      contents_(owned_.size()) {
+  if (!merges_on_gpus || engine.feeders().empty()) return;
+  for_gpus_.end += engine.devices() == Devices::kGpu ? owned_.size() : owned_.size() / 2;
+  // What waits for the merge cannot be evicted.
+  for (const Feeder& feeder : engine.feeders()) room_.push_back(feeder.budget() / 4);
+}
+
+Partition Buckets::owned_by(int rank) const {
+  return {divide_up(std::uint64_t{count_} * rank, ranks_),
+          divide_up(std::uint64_t{count_} * (rank + 1), ranks_)};
+}
+
+std::uint64_t Buckets::address_of(std::uint64_t bucket) const {
+  return bucket * ranks_ + bucket * ranks_ / count_;
+}
+
+std::vector<SplitRun> Buckets::runs() const {
+  std::vector<SplitRun> runs(ranks_);
+  for (int rank = 0; rank < ranks_; ++rank) runs[rank] = {owned_by(rank), rank};
+  return runs;
+}
+
+std::vector<Reservation> Buckets::reservations(std::uint64_t buckets_per_task) const {
+  std::vector<Reservation> reserved;
+  for (std::uint64_t first = for_gpus_.begin; first < for_gpus_.end; first += buckets_per_task) {
+    reserved.push_back({{first, std::min(first + buckets_per_task, for_gpus_.end)},
+                        static_cast<int>(reserved.size() % room_.size())});
+  }
+  return reserved;
+}
+
+void Buckets::send(Exchange& exchange, Order order, const Batch& tagged) const {
+  std::vector<std::uint32_t> bucket_of_row(tagged.rows());
+  for (std::size_t row = 0; row < tagged.rows(); ++row) {
+    bucket_of_row[row] = bucket_of(tagged.tags()[row], count_);
+  }
+  scatter(tagged, bucket_of_row, count_, [&](std::size_t bucket, const Batch& part) {
+    exchange.send(address_of(bucket), {order, part.bytes()});
+  });
+}
+
+bool Buckets::may_keep(const GpuLane& lane, const DeviceBatch& batch) {
+  const std::scoped_lock lock(mutex_);
+  if (for_gpus_.size() == 0 || batch.layout.size() > room_[lane.gpu().index]) return false;
+  room_[lane.gpu().index] -= batch.layout.size();
+  return true;
+}
+
+Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const DeviceOutput& output) {
+  const DeviceBatch& batch = output.batch;
+  if (batch.rows() == 0) co_return;
+  const auto cuts_of = [&](Partition buckets) {
+    return std::span(output.bucket_starts).subspan(buckets.begin, buckets.size() + 1);
+  };
+  const bool direct = batch.layout.size() / count_ >= least_direct_bytes_;
+  const Partition kept = may_keep(lane, batch) ? for_gpus_ : Partition{owned_.begin, owned_.begin};
+
+  std::vector<Buffer> parcels(count_);
+  const Partition for_host{kept.end, owned_.end};
+  const std::array leaving{Partition{0, owned_.begin}, for_host, Partition{owned_.end, count_}};
+  for (const Partition buckets : leaving) {
+    if (buckets.size() == 0) continue;
+    if (direct && buckets != for_host) {
+      const std::vector<DeviceSlice> slices = co_await cut(lane, batch, cuts_of(buckets));
+      for (std::size_t i = 0; i < slices.size(); ++i) {
+        if (slices[i].rows.size() == 0) continue;
+        parcels[buckets.begin + i] = co_await encode_on_device(lane, slices[i]);
+      }
+    } else {
+      const std::vector<Batch> batches = co_await download(lane, batch, cuts_of(buckets));
+      for (std::size_t i = 0; i < batches.size(); ++i) {
+        if (batches[i].rows() != 0) parcels[buckets.begin + i] = batches[i].bytes();
+      }
+    }
+  }
+  const std::vector<DeviceSlice> staying = co_await cut(lane, batch, cuts_of(kept));
+  if (direct) co_await lane.drained();
+
+  for (std::uint64_t bucket = 0; bucket < count_; ++bucket) {
+    if (parcels[bucket].size() != 0) exchange.send(address_of(bucket), {order, parcels[bucket]});
+  }
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < staying.size(); ++i) contents_[i].on_gpus.push_back(staying[i]);
+}
+
+void Buckets::receive(const Inbox& inbox) {
+  for (const auto& [address, parcels] : inbox) {
+    contents_[address / ranks_ - owned_.begin].encoded = parcels;
+  }
+}
+
+std::vector<Batch> Buckets::take(std::uint64_t bucket) {
+  return decode_all(schema_, std::exchange(contents_[bucket - owned_.begin], {}).encoded);
+}
+
+std::vector<BatchPart> Buckets::parts(Partition buckets) const {
+  std::vector<BatchPart> parts;
+  // A GPU's output is in the order of the buckets, so its share of a run of them is one slice.
+  std::map<const std::byte*, DeviceSlice> slices;
+  for (std::uint64_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
+    const Content& content = contents_[bucket - owned_.begin];
+    for (Batch& batch : decode_all(schema_, content.encoded)) parts.emplace_back(std::move(batch));
+    for (const DeviceSlice& slice : content.on_gpus) {
+      const auto [known, is_new] = slices.try_emplace(slice.batch.memory.get(), slice);
+      if (!is_new) known->second.extend(slice);
+    }
+  }
+  for (auto& [batch, slice] : slices) parts.emplace_back(std::move(slice));
+  return parts;
+}
+
+void Buckets::drop(Partition buckets) {
+  std::ranges::fill(std::span(contents_).subspan(buckets.begin - owned_.begin, buckets.size()),
+                    Content());
+}
+
+Async<> Buckets::bring_to_host(GpuLane& lane, Partition buckets) {
+  for (std::uint64_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
+    Content& content = contents_[bucket - owned_.begin];
+    for (const DeviceSlice& slice : content.on_gpus) {
+      const std::array cuts{slice.rows.begin, slice.rows.end};
+      const std::vector<Batch> batches = co_await download(lane, slice.batch, cuts);
+      content.encoded.push_back({{}, batches.front().bytes()});
+    }
+    content.on_gpus.clear();
+  }
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,54 @@
+// Whether GPUs take part in a phase, and what they run there.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "gpu/device_step.hpp"
+#include "gpu/residency.hpp"
+#include "sched/task_tracker.hpp"
+#include "shuffle/exchange.hpp"
+
+namespace hmr::detail {
+
+struct GpuWork {
+  GpuSharing sharing;
+  std::vector<SourceLine> lambdas{};  // to blame for a fault
+  // Both run on a feeder. `run` sends nothing unless it succeeds, so the task can be run again.
+  std::function<Async<>(Partition, GpuLane&, Exchange&)> run{};
+  // May be empty. It brings to the host what only GPUs have of these splits, for the CPUs to run.
+  std::function<Async<>(Partition, GpuLane&)> give_up{};
+};
+
+struct GpuOutcome {
+  enum Next : std::uint8_t { kDone, kHalve, kGiveToCpus, kFail };
+
+  Next next;
+  std::optional<Fault> fault{};
+};
+
+// Never throws. A task in which a lambda fails goes to the CPUs, which can say on which record.
+Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
+                                 Exchange& exchange);
+
+// The same on all ranks.
+bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes);
+
+// Tasks of up to `task_bytes`, but enough of them for every lane of the job.
+GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes,
+                           std::uint64_t task_bytes);
+
+// Keeps the pieces that this rank's GPUs hold for those GPUs, with small runs joined into one task.
+void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window);
+
+using TakePiece = std::function<void(Order, const Batch&)>;
+
+// Downloads `batch` and gives `take` its pieces, which follow `split`. If the pieces are to be
+// stored, `residency` is their dataset's and the GPU keeps its copy.
+Async<> deliver(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split, Residency* residency,
+                const TakePiece& take);
+
+}  // namespace hmr::detail

@@ -1,0 +1,68 @@
+#include "gpu/device_step.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+
+namespace hmr::detail {
+namespace {
+
+class Uploader final : public CaptureHeap {
+ public:
+  Uploader(GpuLane& lane, std::vector<DeviceMemory>& used) : lane_(lane), used_(used) {}
+
+  std::byte* place(std::uint64_t type, std::string_view wire, std::size_t bytes,
+                   const Fill& fill) override {
+    Gpu& gpu = lane_.gpu();
+    const CaptureCache::Key key = CaptureCache::key_of(type, wire);
+    DeviceMemory memory = gpu.captures.find(key);
+    if (!memory) {
+      memory = lane_.allocate(bytes);
+      std::vector<std::byte> image(bytes);
+      fill(image.data(), memory.get());
+      lane_.stream().copy(memory.get(), image.data(), bytes);
+      lane_.stream().wait();  // the other lanes read it too
+      gpu.traffic.host_to_device_bytes += bytes;
+      gpu.captures.add(key, gpu.pool->make_resident(memory));
+    }
+    return used_.emplace_back(std::move(memory)).get();
+  }
+
+ private:
+  GpuLane& lane_;
+  std::vector<DeviceMemory>& used_;
+};
+
+}  // namespace
+
+DeviceStep::DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus)
+    : kernel_(kernel), prepared_(gpus) {
+  step.kernel->capture(step.stage.get(), captured_);
+  if (captured_.lambdas.empty()) captured_.lambdas.push_back(step.line);
+}
+
+const StageArgument& DeviceStep::prepare(GpuLane& lane) {
+  std::unique_ptr<Prepared>& known = prepared_[lane.gpu().index];
+  if (!known) {
+    auto prepared = std::make_unique<Prepared>();
+    Uploader heap(lane, prepared->captures);
+    check(kernel_.lay_out(captured_.wire, heap, prepared->argument),
+          "a stage and its kernels agree on what it captures");
+    known = std::move(prepared);
+  }
+  return known->argument;
+}
+
+Async<DeviceOutput> DeviceStep::run(GpuLane& lane, DeviceInput input, std::uint32_t buckets) {
+  KernelRun run(lane, kernel_, prepare(lane), lines());
+  if (kernel_.store.write != nullptr) {
+    const DeviceOutput stored = co_await run.write_rows(kernel_.store, input);
+    if (kernel_.sink == DeviceSink::kStore) co_return stored;
+    input = DeviceInput::of(stored.batch);
+  }
+  if (kernel_.sink == DeviceSink::kFold) co_return co_await run.fold(input);
+  if (kernel_.sink == DeviceSink::kAccumulate) co_return co_await run.accumulate(input);
+  co_return co_await run.combine(input, buckets);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <hmr/abi/device_kernel.hpp>
+#include <hmr/runtime/plan.hpp>
+
+#include "gpu/kernel_run.hpp"
+
+namespace hmr::detail {
+
+// Launches a step's kernels, and keeps its captures on each GPU. Different GPUs may use it at once.
+class DeviceStep {
+ public:
+  DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus);
+
+  // Writes only fresh memory, and throws if a lambda fails. `buckets` is a power of two.
+  Async<DeviceOutput> run(GpuLane& lane, DeviceInput input, std::uint32_t buckets);
+
+  // Those of its lambdas, or its own if it has none.
+  [[nodiscard]] const std::vector<SourceLine>& lines() const { return captured_.lambdas; }
+
+ private:
+  struct Prepared {
+    StageArgument argument;
+    std::vector<DeviceMemory> captures;
+  };
+
+  const StageArgument& prepare(GpuLane& lane);
+
+  const DeviceKernel& kernel_;
+  Captured captured_;
+  std::vector<std::unique_ptr<Prepared>> prepared_;  // by GPU
+};
+
+}  // namespace hmr::detail

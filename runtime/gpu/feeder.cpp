@@ -1,0 +1,82 @@
+#include "gpu/feeder.hpp"
+
+#include <optional>
+#include <utility>
+
+namespace hmr::detail {
+namespace {
+
+struct Running {
+  explicit Running(Gpu& gpu) : lane(gpu) {}
+
+  GpuLane lane;
+  Feeder::Work work;
+  std::optional<Async<>> task;
+};
+
+}  // namespace
+
+Feeder::~Feeder() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    ending_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void Feeder::launch(Work work) {
+  const std::scoped_lock lock(mutex_);
+  queue_.push_back(std::move(work));
+  if (!thread_.joinable()) {
+    thread_ = std::thread([this] {
+      feed();
+      // Freed here, since on another thread CUDA would first make a context on GPU 0.
+      gpu_.captures = {};
+      gpu_.pool.reset();
+    });
+  }
+  changed_.notify_one();
+}
+
+Traffic Feeder::take_traffic() {
+  gpu_.traffic.evictions = gpu_.pool->take_evictions();
+  return std::exchange(gpu_.traffic, {});
+}
+
+Feeder::Work Feeder::next_work(bool must_wait) {
+  std::unique_lock lock(mutex_);
+  if (must_wait) changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+  if (queue_.empty()) return {};
+  Work work = std::move(queue_.front());
+  queue_.pop_front();
+  return work;
+}
+
+// It spins while a stream is busy, as CUDA's own waits do: a sleep is longer than most kernels.
+void Feeder::feed() {
+  std::deque<Running> lanes;
+  for (std::size_t i = 0; i < kLanes; ++i) lanes.emplace_back(gpu_);
+  for (std::size_t busy = 0;;) {
+    bool moved = false;
+    for (auto& [lane, work, task] : lanes) {
+      if (task) {
+        moved |= lane.poll();
+      } else if ((work = next_work(busy == 0))) {
+        ++busy;
+        task.emplace(work(lane)).start();
+        moved = true;
+      } else if (busy == 0) {
+        return;
+      }
+      if (task && task->is_done()) {
+        task.reset();
+        --busy;
+      }
+    }
+    if (!moved) std::this_thread::yield();
+  }
+}
+
+}  // namespace hmr::detail

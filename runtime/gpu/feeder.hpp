@@ -1,0 +1,49 @@
+// The way to one GPU: a thread, outside oneTBB, that keeps the context and the lanes for as long as
+// the engine lives. It starts with the first task, so a job that never uses the GPU pays nothing.
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "gpu/lane.hpp"
+
+namespace hmr::detail {
+
+class Feeder {
+ public:
+  // One each to upload, compute and download, and one that the host is filling.
+  static constexpr std::size_t kLanes = 4;
+  using Work = std::function<Async<>(GpuLane&)>;
+
+  explicit Feeder(Gpu gpu) : gpu_(std::move(gpu)) {}
+  Feeder(const Feeder&) = delete;
+  Feeder& operator=(const Feeder&) = delete;
+  ~Feeder();
+
+  // Returns at once. `work` must not throw, and gets a lane when one is free.
+  void launch(Work work);
+
+  [[nodiscard]] std::size_t budget() const { return gpu_.pool->budget(); }
+  // While no work runs.
+  Traffic take_traffic();
+
+ private:
+  void feed();
+  // Empty if there is none; then `must_wait` makes it wait for some, or for the end.
+  Work next_work(bool must_wait);
+
+  Gpu gpu_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Work> queue_;
+  bool ending_ = false;
+  std::thread thread_;
+};
+
+}  // namespace hmr::detail

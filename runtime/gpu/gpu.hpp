@@ -1,0 +1,46 @@
+// What a rank keeps of one GPU from action to action. Only the GPU's feeder uses it while a phase
+// runs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include <hmr/runtime/session.hpp>
+
+#include "gpu/capture_cache.hpp"
+#include "gpu/driver.hpp"
+#include "gpu/memory_pool.hpp"
+#include "gpu/traffic.hpp"
+
+namespace hmr::detail {
+
+// Runs `work` for each index below `count`, on several of the host's cores, and waits for it.
+using ParallelFor = std::function<void(std::size_t count, const std::function<void(std::size_t)>&)>;
+
+struct Gpu {
+  Driver& driver;
+  int index;               // among the rank's
+  int ordinal;             // among the visible
+  std::vector<int> peers;  // the ordinals of all the rank's
+  Tuning tuning;
+  ParallelFor in_parallel;
+  std::shared_ptr<MemoryPool> pool;
+  CaptureCache captures{};
+  // The most keys that a task of each table kernel has met lately.
+  std::unordered_map<const void*, std::uint64_t> keys_seen{};
+  Traffic traffic{};
+  bool is_attached = false;
+  bool has_failed = false;
+
+  // Makes the context, for the first task.
+  void attach() {
+    if (!is_attached) driver.attach(ordinal, peers);
+    is_attached = true;
+  }
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,179 @@
+#include "gpu/lane.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr std::size_t kWord = sizeof(std::uint64_t);
+constexpr std::size_t kLeastStaging = std::size_t{64} << 10;
+constexpr std::size_t kBytesPerCore = std::size_t{256} << 10;  // long enough to be worth a task
+
+std::size_t total_size(std::span<const HostPart> parts) {
+  std::size_t size = 0;
+  for (const HostPart& part : parts) size += part.size;
+  return size;
+}
+
+void copy_shifted(std::byte* to, const std::byte* from, std::size_t size, std::uint64_t shift) {
+  if (shift == 0) {
+    std::memcpy(to, from, size);
+    return;
+  }
+  const auto* words = reinterpret_cast<const std::uint64_t*>(from);
+  std::transform(words, words + size / kWord, reinterpret_cast<std::uint64_t*>(to),
+                 [&](std::uint64_t word) { return word + shift; });
+}
+
+// Goes through some host parts, a window of pinned memory at a time. One core cannot copy as fast
+// as the bus does, so several share each window.
+class PartCursor {
+ public:
+  PartCursor(std::span<const HostPart> parts, const ParallelFor& in_parallel)
+      : parts_(parts), in_parallel_(in_parallel) {}
+
+  void fill(std::span<std::byte> window) {
+    advance(window, [](const HostPart& part, std::byte* pinned) {
+      copy_shifted(pinned, part.data, part.size, part.shift);
+    });
+  }
+
+  void empty(std::span<std::byte> window) {
+    advance(window, [](const HostPart& part, std::byte* pinned) {
+      copy_shifted(part.data, pinned, part.size, 0 - part.shift);
+    });
+  }
+
+ private:
+  void advance(std::span<std::byte> window, void (*copy)(const HostPart&, std::byte* pinned)) {
+    std::vector<std::pair<HostPart, std::byte*>> pieces;
+    for (std::size_t done = 0; done < window.size();) {
+      const HostPart& part = parts_.front();
+      const std::size_t size = std::min({part.size - at_, window.size() - done, kBytesPerCore});
+      if (size != 0)
+        pieces.emplace_back(HostPart{part.data + at_, size, part.shift}, &window[done]);
+      done += size;
+      if ((at_ += size) == part.size) {
+        parts_ = parts_.subspan(1);
+        at_ = 0;
+      }
+    }
+    const auto copy_piece = [&](std::size_t i) { copy(pieces[i].first, pieces[i].second); };
+    if (window.size() > kBytesPerCore) return in_parallel_(pieces.size(), copy_piece);
+    for (std::size_t i = 0; i < pieces.size(); ++i) copy_piece(i);
+  }
+
+  std::span<const HostPart> parts_;
+  const ParallelFor& in_parallel_;
+  std::size_t at_ = 0;  // in the first part
+};
+
+}  // namespace
+
+GpuLane::~GpuLane() {
+  if (!staging_.empty()) gpu_.driver.free_pinned(staging_.data());
+}
+
+Stream& GpuLane::stream() {
+  if (!stream_) stream_ = gpu_.driver.make_stream(gpu_.ordinal);
+  return *stream_;
+}
+
+void GpuLane::release(const void* array) {
+  std::erase_if(held_, [&](const DeviceMemory& memory) { return memory.get() == array; });
+}
+
+void GpuLane::end_task() noexcept {
+  try {
+    if (stream_) stream_->wait();
+  } catch (const GpuError&) {  // NOLINT(bugprone-empty-catch): the next call on this GPU reports it
+  }
+  staged_ = 0;
+  held_.clear();
+}
+
+void GpuLane::Drained::await_resume() const {
+  lane->staged_ = 0;
+  if (lane->failure_) std::rethrow_exception(std::exchange(lane->failure_, nullptr));
+}
+
+bool GpuLane::poll() {
+  try {
+    if (!stream().is_idle()) return false;
+  } catch (const GpuError&) {
+    failure_ = std::current_exception();
+  }
+  std::exchange(waiting_, nullptr).resume();
+  return true;
+}
+
+Async<std::span<std::byte>> GpuLane::take_staging(std::size_t wanted) {
+  const std::size_t size = std::min(wanted, gpu_.tuning.staging_bytes);
+  const std::size_t needed = staged_ + round_up(size, kWord);
+  if (needed > staging_.size()) {
+    if (staged_ != 0) co_await drained();
+    // Pinning is slow, so a small job does not pay for the whole.
+    const std::size_t capacity =
+        std::min(std::bit_ceil(std::max(needed, kLeastStaging)), gpu_.tuning.staging_bytes);
+    if (capacity > staging_.size()) {
+      if (!staging_.empty()) gpu_.driver.free_pinned(std::exchange(staging_, {}).data());
+      staging_ = {gpu_.driver.allocate_pinned(capacity), capacity};
+    }
+  }
+  co_return staging_.subspan(std::exchange(staged_, staged_ + round_up(size, kWord)), size);
+}
+
+Async<> GpuLane::upload(std::byte* to, std::span<const HostPart> parts) {
+  PartCursor cursor(parts, gpu_.in_parallel);
+  for (std::size_t left = total_size(parts); left != 0;) {
+    const std::span<std::byte> window = co_await take_staging(left);
+    cursor.fill(window);
+    stream().copy(to, window.data(), window.size());
+    gpu_.traffic.host_to_device_bytes += window.size();
+    to += window.size();
+    left -= window.size();
+  }
+}
+
+Async<> GpuLane::download(const std::byte* from, std::span<const HostPart> parts) {
+  PartCursor cursor(parts, gpu_.in_parallel);
+  for (std::size_t left = total_size(parts); left != 0;) {
+    const std::span<std::byte> window = co_await take_staging(left);
+    stream().copy(window.data(), from, window.size());
+    co_await drained();
+    cursor.empty(window);
+    gpu_.traffic.device_to_host_bytes += window.size();
+    from += window.size();
+    left -= window.size();
+  }
+}
+
+Async<> GpuLane::fetch(std::span<const Place> places, void* to) {
+  std::size_t total = 0;
+  for (const Place& place : places) total += place.size;
+  std::size_t at = 0;  // in the first place
+  for (std::size_t done = 0; done < total;) {
+    const std::span<std::byte> window = co_await take_staging(total - done);
+    for (std::size_t filled = 0; filled < window.size();) {
+      const auto [address, size] = places.front();
+      const std::size_t count = std::min(size - at, window.size() - filled);
+      stream().copy(&window[filled], static_cast<const std::byte*>(address) + at, count);
+      filled += count;
+      if ((at += count) == size) {
+        places = places.subspan(1);
+        at = 0;
+      }
+    }
+    co_await drained();
+    std::ranges::copy(window, static_cast<std::byte*>(to) + done);
+    done += window.size();
+  }
+  gpu_.traffic.device_to_host_bytes += total;
+}
+
+}  // namespace hmr::detail

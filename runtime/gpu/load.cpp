@@ -1,0 +1,97 @@
+#include "gpu/load.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+#include "gpu/residency.hpp"
+
+namespace hmr::detail {
+namespace {
+
+Async<DeviceInput> load_stored(GpuLane& lane, const Stored& stored, Partition splits) {
+  const std::vector<Stored::Entry>& entries = stored.entries();
+  Residency& residency = stored.residency();
+  std::vector<BatchPart> parts;
+  bool is_one_run = false;
+  for (std::uint64_t split = splits.begin; split < splits.end;) {
+    const auto run = residency.find(entries[split].order);
+    const auto copy = residency.use(entries[split].order);
+    if (run && copy && run->pieces <= splits.end - split) {
+      parts.emplace_back(DeviceSlice::all_of(*copy));
+      is_one_run = run->pieces == splits.size() && run->gpu == lane.gpu().index;
+      split += run->pieces;
+    } else {
+      parts.emplace_back(entries[split++].batch);
+    }
+  }
+  const Schema schema = entries[splits.begin].batch.schema();
+  const DeviceBatch batch = co_await assemble(lane, schema, std::move(parts));
+  if (!is_one_run) {
+    co_await lane.drained();  // other streams may read it from now on
+    residency.add(lane, entries[splits.begin].order, entries[splits.end - 1].order, splits.size(),
+                  batch);
+  }
+  co_return DeviceInput::of(batch);
+}
+
+// The text goes up as it is, and becomes a column once the GPU has found its lines.
+Async<DeviceInput> load_text(GpuLane& lane, const std::vector<SplitData>& splits) {
+  const char newline = splits.front().raw.text.newline;
+  std::vector<HostPart> parts;
+  std::uint64_t size = 0;
+  for (const SplitData& split : splits) {
+    const TextInput text = split.raw.text;
+    if (text.newline != newline) throw DoesNotFit();
+    parts.push_back({reinterpret_cast<std::byte*>(const_cast<char*>(text.data)), text.size});
+    size += text.size;
+  }
+  if (size == 0) co_return DeviceInput();
+
+  const std::uint64_t stretches = divide_up(size, Stream::kTextStretch);
+  auto* const text = lane.allocate_array<std::byte>(stretches * Stream::kTextStretch);
+  auto* const counts = lane.allocate_array<std::uint64_t>(stretches + 1);
+  co_await lane.upload(text, parts);
+  lane.stream().count_lines(text, size, newline, counts);
+  sum_up(lane, counts, stretches);
+
+  DeviceInput input;
+  const GpuLane::Place total{counts + stretches, sizeof(input.records)};
+  co_await lane.fetch({&total, 1}, &input.records);
+  auto* const offsets = lane.allocate_array<std::uint64_t>(input.records + 1);
+  lane.stream().mark_lines(text, size, newline, counts, offsets);
+  input.columns.push_back({text, offsets});
+  co_return input;
+}
+
+}  // namespace
+
+Async<DeviceInput> load(GpuLane& lane, const Source& source, Partition splits) {
+  if (const auto* stored = dynamic_cast<const Stored*>(&source)) {
+    co_return co_await load_stored(lane, *stored, splits);
+  }
+  std::vector<Buffer>& scratch = lane.scratch();
+  scratch.resize(std::max<std::size_t>(scratch.size(), splits.size()));
+  std::vector<SplitData> data(splits.size());
+  lane.gpu().in_parallel(
+      data.size(), [&](std::size_t i) { data[i] = source.read(splits.begin + i, scratch[i]); });
+
+  if (const std::optional<Batch>& first = data.front().batch) {
+    std::vector<BatchPart> parts;
+    for (const SplitData& split : data) parts.emplace_back(split.batch.value_or(Batch()));
+    const DeviceBatch batch = co_await assemble(lane, first->schema(), std::move(parts));
+    co_return DeviceInput::of(batch);
+  }
+  if (data.front().raw.range.count == 0) co_return co_await load_text(lane, data);
+  DeviceInput range{0, data.front().raw.range.first};
+  for (const SplitData& split : data) range.records += split.raw.range.count;
+  co_return range;
+}
+
+void sum_up(GpuLane& lane, std::uint64_t* words, std::uint64_t count) {
+  const std::size_t scratch_bytes = lane.stream().scan_scratch_bytes(count + 1);
+  lane.stream().exclusive_sums(words, count + 1, lane.allocate_array<std::byte>(scratch_bytes),
+                               scratch_bytes);
+}
+
+}  // namespace hmr::detail

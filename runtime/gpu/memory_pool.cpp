@@ -1,0 +1,100 @@
+#include "gpu/memory_pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "base/arithmetic.hpp"
+
+namespace hmr::detail {
+namespace {
+
+std::atomic<std::uint64_t> uses = 0;
+
+// Eight sizes to each power of two: similar tasks share blocks, and waste an eighth at most.
+std::size_t block_size(std::size_t bytes) {
+  constexpr std::size_t kLeast = 256;  // cudaMalloc's alignment
+  return round_up(std::max(bytes, kLeast), std::max(kLeast, std::bit_floor(bytes) / 8));
+}
+
+}  // namespace
+
+DeviceMemory Resident::use() {
+  const std::scoped_lock lock(mutex_);
+  last_use_ = ++uses;
+  return memory_;
+}
+
+bool Resident::is_evicted() const {
+  const std::scoped_lock lock(mutex_);
+  return memory_ == nullptr;
+}
+
+MemoryPool::~MemoryPool() {
+  for (const auto& [size, block] : spare_) driver_.free(block);
+}
+
+DeviceMemory MemoryPool::allocate(std::size_t bytes) {
+  if (bytes > budget_) throw DoesNotFit();
+  const std::size_t size = block_size(bytes);
+  std::byte* block = nullptr;
+  while ((block = take_spare(size)) == nullptr) {
+    // Another process may have taken what the budget counted on.
+    if (allocated_ + size <= budget_ && (block = driver_.allocate(size)) != nullptr) {
+      allocated_ += size;
+      break;
+    }
+    if (!free_largest_spare() && !evict_one()) throw DoesNotFit();
+  }
+  return {block, [pool = shared_from_this(), size](std::byte* unused) {
+            const std::scoped_lock lock(pool->mutex_);
+            pool->spare_.emplace(size, unused);
+          }};
+}
+
+std::shared_ptr<Resident> MemoryPool::make_resident(DeviceMemory memory) {
+  if (residents_.size() == residents_.capacity()) {
+    std::erase_if(residents_, [](const auto& resident) { return resident.expired(); });
+  }
+  auto resident = std::make_shared<Resident>(std::move(memory));
+  resident->use();
+  residents_.push_back(resident);
+  return resident;
+}
+
+std::byte* MemoryPool::take_spare(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const auto spare = spare_.extract(bytes);
+  return spare ? spare.mapped() : nullptr;
+}
+
+bool MemoryPool::free_largest_spare() {
+  std::unique_lock lock(mutex_);
+  if (spare_.empty()) return false;
+  const auto largest = spare_.extract(std::prev(spare_.end()));
+  lock.unlock();
+  driver_.free(largest.mapped());
+  allocated_ -= largest.key();
+  return true;
+}
+
+bool MemoryPool::evict_one() {
+  std::shared_ptr<Resident> oldest;
+  std::uint64_t oldest_use = UINT64_MAX;
+  for (const auto& each : residents_) {
+    const std::shared_ptr<Resident> resident = each.lock();
+    if (!resident) continue;
+    const std::scoped_lock lock(resident->mutex_);
+    if (resident->memory_.use_count() == 1 && resident->last_use_ < oldest_use) {
+      oldest = resident;
+      oldest_use = resident->last_use_;
+    }
+  }
+  if (!oldest) return false;
+  const std::scoped_lock lock(oldest->mutex_);
+  oldest->memory_.reset();
+  ++evictions_;
+  return true;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace hmr::detail {
+
+// What GPUs have moved and redone, as HMR_STATS reports it.
+struct Traffic {
+  std::uint64_t host_to_device_bytes = 0;
+  std::uint64_t device_to_host_bytes = 0;
+  std::uint64_t peer_bytes = 0;
+  std::uint64_t device_to_network_bytes = 0;
+  std::uint64_t evictions = 0;
+  std::uint64_t table_reruns = 0;
+  std::uint64_t tasks_handed_to_cpu = 0;
+
+  Traffic& operator+=(const Traffic& other);
+};
+
+inline constexpr auto kTrafficFields =
+    std::to_array<std::pair<std::string_view, std::uint64_t Traffic::*>>({
+        {"host_to_device_bytes", &Traffic::host_to_device_bytes},
+        {"device_to_host_bytes", &Traffic::device_to_host_bytes},
+        {"peer_bytes", &Traffic::peer_bytes},
+        {"device_to_network_bytes", &Traffic::device_to_network_bytes},
+        {"evictions", &Traffic::evictions},
+        {"table_reruns", &Traffic::table_reruns},
+        {"tasks_handed_to_cpu", &Traffic::tasks_handed_to_cpu},
+    });
+
+inline Traffic& Traffic::operator+=(const Traffic& other) {
+  for (const auto& [name, field] : kTrafficFields) this->*field += other.*field;
+  return *this;
+}
+
+}  // namespace hmr::detail

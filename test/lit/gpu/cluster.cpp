@@ -1,0 +1,77 @@
+// REQUIRES: cuda
+// RUN: %hmrc --gpu=emulated -rdynamic %s -o %t
+// DEFINE: %{job} = env HMR_DEVICES=gpu HMR_STATS=- HMR_THREADS=1
+
+// A GPU on one of two ranks, and on neither.
+// RUN: %{job} %mpirun -np 1 env HMR_EMULATOR_GPUS=0 %t sum : -np 1 %t sum | FileCheck %s --check-prefix=ONE
+// ONE: 49999995000000
+// ONE: "gpus": [],
+// ONE: "gpu_tasks": 0
+// ONE: "ordinal": 0,
+// ONE: "cpu_tasks": 0,
+// RUN: env HMR_EMULATOR_GPUS=0 %mpirun -np 2 %t sum | grep -x 49999995000000
+// RUN: not %{job} HMR_EMULATOR_GPUS=0 %mpirun -np 2 %t sum 2>&1 | grep -c 'no rank has one' | grep -x 1
+
+// Four ranks on two GPUs; and when each sees one.
+// RUN: %{job} HMR_EMULATOR_GPUS=2 %mpirun -np 4 %t keys > %t.json
+// RUN: grep ordinal %t.json | tr -dc 0-9 | grep -x 0101
+// RUN: grep '"device_to_network_bytes": 0' %t.json
+// RUN: %{job} HMR_EMULATOR_GPUS=2 %mpirun -np 2 env CUDA_VISIBLE_DEVICES=0 %t keys \
+// RUN:   : -np 2 env CUDA_VISIBLE_DEVICES=1 %t keys | grep ordinal | tr -dc 0-9 | grep -x 0000
+
+// An MPI that knows CUDA is given device buffers.
+// RUN: %{job} KNOWS_CUDA=1 %mpirun -np 3 %t keys | grep '"device_to_network_bytes": [1-9]'
+
+// RUN: not %{job} %t fault 2>&1 | FileCheck %s --check-prefix=FAULT
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+#include <string_view>
+#include <vector>
+
+#include <hmr/hmr.hpp>
+
+// A stand-in for the CUDA support that Debian's Open MPI lacks, through MPI's profiling interface.
+// Without it, MPI would crash on a device buffer.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+int cudaMemcpy(void* to, const void* from, std::size_t bytes, int kind);
+int PMPI_Isend(const void*, int, void*, int, int, void*, void*);
+
+int MPIX_Query_cuda_support() { return std::getenv("KNOWS_CUDA") != nullptr ? 1 : 0; }
+
+int MPI_Isend(const void* data, int bytes, void* type, int peer, int tag, void* world, void* request) {
+  constexpr int kAnyMemory = 4;
+  static auto& staged = *new std::deque<std::vector<char>>;
+  if (MPIX_Query_cuda_support() == 1) {
+    if (cudaMemcpy(staged.emplace_back(bytes).data(), data, bytes, kAnyMemory) != 0) std::abort();
+    data = staged.back().data();
+  }
+  return PMPI_Isend(data, bytes, type, peer, tag, world, request);
+}
+}
+// NOLINTEND(readability-identifier-naming)
+
+int main(int /*argc*/, char** argv) {
+  const hmr::Context cx(hmr::detail::start_engine({}, {.frame_bytes = 200}));
+  const std::string_view job = argv[1];
+  if (job == "sum") {
+    const long sum = cx.range(0, 10'000'000).sum();
+    if (cx.is_root()) std::cout << sum << '\n'
+                                << std::flush;
+    return 0;
+  }
+  // A fault reads far past the end of the names.
+  const long stride = job == "fault" ? 1L << 36 : 1;
+  std::vector<std::string> names(500);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = std::to_string(i * i);
+  // FAULT: error: GPU 0 failed while it ran the lambdas at {{.*}}cluster.cpp:[[#@LINE+1]] and {{.*}}:[[#@LINE+5]]:
+  const auto named = cx.range(0, 5000).map([&] HMR_FN(long i) {
+    const auto& name = names[i % 500 * stride];
+    return std::pair(hmr::Str(name.data(), name.size()), i);
+  });
+  const auto sums = named.reduce_by_key([] HMR_FN(long a, long b) { return a + b; }).collect();
+  long right = 0;
+  for (const auto& [name, sum] : sums) right += name == names[(sum - 22'500) / 10] ? 1 : 0;
+  return right == 500 && sums.size() == 500 ? 0 : 1;
+}
