@@ -9,7 +9,8 @@ if(NOT TARGET hmr_emulator OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXEC
 endif()
 find_package(GTest REQUIRED)
 
-add_executable(emulator_tests support.cpp)
+add_executable(emulator_tests
+  devices_test.cpp instructions_test.cpp objects_test.cpp streams_test.cpp support.cpp)
 set_target_properties(emulator_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD ON)
 target_compile_options(emulator_tests PRIVATE -O0)
@@ -29,7 +30,23 @@ function(add_cuda_object name source)
 endfunction()
 
 set(plain_ptx --no-compress -gencode=arch=compute_90,code=compute_90)
-add_cuda_object(cub_test cub_test.cu ${plain_ptx})
+set(shared_stubs -static-global-template-stub=false)
+foreach(test cub_test faults_test language_test threads_test)
+  add_cuda_object(${test} ${test}.cu ${plain_ptx})
+endforeach()
+if(HMR_SLOW_EMULATOR_TESTS)
+  add_cuda_object(libraries_test libraries_test.cu ${plain_ptx})
+endif()
+
+function(add_object_to_try launcher value)
+  add_cuda_object(${launcher} object.cu -DLAUNCHER=${launcher} -DVALUE=${value} ${ARGN})
+endfunction()
+add_object_to_try(launch_beside_machine_code int --no-compress
+  -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90])
+add_object_to_try(launch_with_debug_information long ${plain_ptx} -G ${shared_stubs})
+add_object_to_try(launch_the_same_instance long ${plain_ptx} ${shared_stubs})
+add_object_to_try(launch_compressed short -gencode=arch=compute_90,code=compute_90)
+add_object_to_try(launch_without_ptx char --no-compress -gencode=arch=compute_90,code=sm_90)
 
 add_test(NAME emulator COMMAND emulator_tests --gtest_brief=1)
 set_tests_properties(emulator PROPERTIES TIMEOUT 300)

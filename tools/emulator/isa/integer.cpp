@@ -29,12 +29,13 @@ S32 saturated(S64 value) {
   return static_cast<S32>(std::clamp<S64>(value, Limits::min(), Limits::max()));
 }
 
-// Slots: the result, two operands, the carry in and the carry out. A borrow is a set carry.
+// Slots: the result, two operands, the carry in and the carry out. To subtract is to add the
+// complement, so a borrow is a clear carry; nvcc's 128-bit division reads it with addc.
 template <class T, bool kSubtract>
 Next with_carry(const Instruction* in, Word* r, Thread& thread) {
   const Wide<T> a = from_word<T>(r[in->slot[1]]);
-  const Wide<T> b = Wide<T>{from_word<T>(r[in->slot[2]])} + (r[in->slot[3]] & 1);
-  const Wide<T> result = kSubtract ? a - b : a + b;
+  const T b = from_word<T>(r[in->slot[2]]);
+  const Wide<T> result = a + (kSubtract ? ~b : b) + (r[in->slot[3]] & 1);
   r[in->slot[0]] = static_cast<T>(result);
   r[in->slot[4]] = (result >> kBitsOf<T>)&1;
   return proceed(in, r, thread);
@@ -44,7 +45,7 @@ bool uses_carry(const Lowering& in) { return in.opcode().ends_with('c') || in.ha
 
 template <bool kSubtract>
 void emit_with_carry(Lowering& in, Type type, Slot a, Slot b) {
-  const Slot carry_in = in.opcode().ends_with('c') ? kCarryFlag : in.constant(0);
+  const Slot carry_in = in.opcode().ends_with('c') ? kCarryFlag : in.constant(to_word(kSubtract));
   const Slot carry_out = in.accept(".cc") ? kCarryFlag : kDiscard;
   const Handler handler = type.bytes == 8   ? with_carry<U64, kSubtract>
                           : type.bytes == 4 ? with_carry<U32, kSubtract>

@@ -67,6 +67,26 @@ Handler transfer_of(Type type, Space space) {
   }
 }
 
+// A load whose last bytes are not used, and so need not exist. This is the constant in slot 5.
+struct PartialLoad {
+  Space space;
+  U8 element_bytes;
+  U16 count;
+  U32 used_bytes;
+};
+
+Next load_partly(const Instruction* in, Word* r, Thread& thread) {
+  const auto load = std::bit_cast<PartialLoad>(r[in->slot[5]]);
+  const Request request{load.space, Access::kRead, r[in->slot[kBaseSlot]] + in->immediate,
+                        load.used_bytes, std::size_t{load.element_bytes} * load.count};
+  std::array<std::byte, 4 * sizeof(Word)> bytes{};
+  std::memcpy(bytes.data(), locate(in, thread, request), load.used_bytes);
+  for (std::size_t i = 0; i < load.count; ++i) {
+    std::memcpy(&(r[in->slot[i]] = 0), &bytes[i * load.element_bytes], load.element_bytes);
+  }
+  return proceed_or_yield(in, r, thread);
+}
+
 Next charge_for_polling(const Instruction* in, Word* r, Thread& thread) {
   return proceed_or_yield(in, r, thread, kPollTicks);
 }
@@ -89,7 +109,15 @@ void lower_transfer(Lowering& in) {
   const Handler handler = count == 1   ? transfer_of<kAccess, 1>(type, place.space)
                           : count == 2 ? transfer_of<kAccess, 2>(type, place.space)
                                        : transfer_of<kAccess, 4>(type, place.space);
-  in.emit(handler, {slots[0], slots[1], slots[2], slots[3], place.base}, place.offset);
+  const std::size_t used = in.used_bytes().value_or(SIZE_MAX);
+  if (kLoads && used < count * type.bytes) {
+    const PartialLoad load{place.space, type.bytes, static_cast<U16>(count),
+                           static_cast<U32>(used)};
+    const Slot shape = in.constant(std::bit_cast<Word>(load));
+    in.emit(load_partly, {slots[0], slots[1], slots[2], slots[3], place.base, shape}, place.offset);
+  } else {
+    in.emit(handler, {slots[0], slots[1], slots[2], slots[3], place.base}, place.offset);
+  }
   if (kLoads && type.kind == Type::kSigned && type.bytes < 8) {
     for (std::size_t i = 0; i < count; ++i) in.assign(slots[i], extension(type), {slots[i]});
   }

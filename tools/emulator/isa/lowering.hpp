@@ -31,6 +31,7 @@ class Lowering {
 
   [[nodiscard]] FunctionBuilder& builder() const { return builder_; }
   [[nodiscard]] std::string_view opcode() const { return statement_.opcode; }
+  [[nodiscard]] std::optional<std::size_t> used_bytes() const { return statement_.used_bytes; }
   [[nodiscard]] bool has(std::string_view modifier) const;
   bool accept(std::string_view modifier);
   void expect(std::string_view modifier);

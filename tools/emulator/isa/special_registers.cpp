@@ -15,7 +15,7 @@ Next read_special(const Instruction* in, Word* r, Thread& thread) {
 
 template <int kAxis>
 Word thread_position(const Thread& thread) {
-  return thread.block->position_of(thread)[kAxis];
+  return thread.position[kAxis];
 }
 template <int kAxis>
 Word block_extent(const Thread& thread) {

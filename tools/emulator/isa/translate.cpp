@@ -61,6 +61,7 @@ bool at_label(Lexer lexer) {
 void lower_scope(FunctionBuilder& builder, Lexer& lexer) {
   lexer.expect("{");
   builder.open_scope();
+  std::optional<std::size_t> used_bytes;
   while (!lexer.accept("}")) {
     if (lexer.accept(";")) continue;
     if (lexer.peek() == "{") {
@@ -68,13 +69,15 @@ void lower_scope(FunctionBuilder& builder, Lexer& lexer) {
     } else if (lexer.peek() == ".loc") {
       lexer.skip_line();
     } else if (lexer.accept(".pragma")) {
-      lexer.skip_past(";");
+      used_bytes = parse_pragma(lexer);
     } else if (lexer.at_dot()) {
       for (const Variable& variable : parse_variables(lexer)) builder.declare(variable);
     } else if (at_label(lexer)) {
       lower_label(builder, lexer);
     } else {
-      lower_statement(builder, parse_statement(lexer));
+      Statement statement = parse_statement(lexer);
+      statement.used_bytes = std::exchange(used_bytes, std::nullopt);
+      lower_statement(builder, std::move(statement));
     }
   }
   builder.close_scope();

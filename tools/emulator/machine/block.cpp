@@ -1,10 +1,15 @@
 #include "machine/block.hpp"
 
+#include <utility>
+
 namespace hmr::emulator {
 namespace {
 
 // Turns last up to 2^8 ticks. A fifth of them are a single tick, and the mean is near 30.
 constexpr int kTurnBits = 8;
+// One time in four, only some of a warp's lanes run, and briefly, which puts them out of step.
+constexpr int kRoundsPerSplit = 4;
+constexpr int kSplitTurnBits = 3;
 
 Extent position_in(const Extent& extent, std::size_t index) {
   if (index < extent[0]) return {static_cast<unsigned>(index), 0, 0};
@@ -19,10 +24,6 @@ std::string spelled(const Extent& position) {
   return join({"(", position[0], ",", position[1], ",", position[2], ")"});
 }
 
-Extent Block::position_of(const Thread& thread) const {
-  return position_in(launch_->block, thread.index);
-}
-
 void Block::start(Launch& launch, std::size_t index, Random& random) {
   launch_ = &launch;
   index_ = index;
@@ -30,13 +31,14 @@ void Block::start(Launch& launch, std::size_t index, Random& random) {
   clock_ = 0;
   live_ = volume(launch.block);
   if (threads_.size() < live_) threads_.resize(live_);
-  ready_.clear();
+  ready_ = {};
   for (unsigned i = 0; i < live_; ++i) {
     Thread& thread = threads_[i];
     thread.block = this;
     thread.index = i;
+    thread.position = position_in(launch.block, i);
     thread.start(*launch.program->kernel);
-    ready_.push_back(&thread);
+    ready_.add(thread);
   }
   rendezvous_.reset({threads_.data(), live_}, ready_);
   lay_out_shared_memory(random);
@@ -58,11 +60,20 @@ void Block::lay_out_shared_memory(Random& random) {
 void Block::run(int ticks, Random& random) {
   for (const std::uint64_t end = clock_ + ticks; clock_ < end && !finished();) {
     if (ready_.empty()) report_deadlock();
-    Thread*& chosen = ready_[random.below(ready_.size())];
-    Thread& thread = *chosen;
-    chosen = ready_.back();
-    ready_.pop_back();
-    take_turn(thread, random.magnitude(kTurnBits));
+    const unsigned warp = ready_.any_warp(random);
+    const bool split = random.one_in(kRoundsPerSplit);
+    const Lanes lanes = ready_.take(warp, split ? static_cast<Lanes>(random.next()) : kAllLanes);
+    run_lanes(warp, lanes, random.magnitude(split ? kSplitTurnBits : kTurnBits), random);
+  }
+}
+
+void Block::run_lanes(unsigned warp, Lanes lanes, int ticks, Random& random) {
+  std::array<Thread*, kWarpSize> due;
+  std::size_t count = 0;
+  for_each_lane(lanes, [&](unsigned lane) { due[count++] = &threads_[warp * kWarpSize + lane]; });
+  while (count > 0) {
+    Thread*& chosen = due[random.below(count--)];
+    take_turn(*std::exchange(chosen, due[count]), ticks);
   }
 }
 
@@ -79,7 +90,7 @@ void Block::take_turn(Thread& thread, int ticks) {
   }
   if (pc == nullptr) return;  // it has ended, or is the rendezvous's to wake
   thread.pc = pc;
-  ready_.push_back(&thread);
+  ready_.add(thread);
 }
 
 void Block::end_thread(Thread& thread, Thread::State how) {
@@ -91,8 +102,8 @@ void Block::end_thread(Thread& thread, Thread::State how) {
 void Block::report(const Thread& thread, const Fault& fault) const {
   const Program& program = *launch_->program;
   fail(fault.error.code, {fault.error.detail, "; at ", program.describe(fault.at), " in thread ",
-                          spelled(position_of(thread)), " of block ", spelled(position_),
-                          " of kernel ", readable_name(program.kernel->routine->name)});
+                          spelled(thread.position), " of block ", spelled(position_), " of kernel ",
+                          readable_name(program.kernel->routine->name)});
 }
 
 void Block::report_deadlock() const {

@@ -1,5 +1,6 @@
-// A resident block: its threads, its shared memory, and the choice of who runs next. Any ready
-// thread may, whatever its warp, and for a seeded number of ticks.
+// A resident block: its threads, its shared memory, and the choice of who runs next. That is the
+// ready lanes of any warp, one after another in any order, for a seeded number of ticks each. Warps
+// drift far apart, while a warp's lanes stay near enough to share the host's cache lines.
 #pragma once
 
 #include <memory>
@@ -37,7 +38,6 @@ class Block {
   [[nodiscard]] Launch& launch() const { return *launch_; }
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] const Extent& position() const { return position_; }
-  [[nodiscard]] Extent position_of(const Thread& thread) const;
   // One for each of the program's shared variables.
   [[nodiscard]] std::span<const std::span<std::byte>> segments() const { return segments_; }
   // Ticks since the block started.
@@ -45,6 +45,7 @@ class Block {
 
  private:
   void lay_out_shared_memory(Random& random);
+  void run_lanes(unsigned warp, Lanes lanes, int ticks, Random& random);
   void take_turn(Thread& thread, int ticks);
   [[noreturn]] void report(const Thread& thread, const Fault& fault) const;
   [[noreturn]] void report_deadlock() const;
@@ -56,7 +57,7 @@ class Block {
   std::uint64_t clock_ = 0;
   std::size_t live_ = 0;
   std::vector<Thread> threads_;  // may have spares from a larger launch
-  std::vector<Thread*> ready_;
+  ReadyThreads ready_;
   std::vector<std::byte> shared_;
   Rendezvous rendezvous_;
 };

@@ -5,8 +5,6 @@
 namespace hmr::emulator {
 namespace {
 
-Lanes lane_bit(const Thread& thread) { return Lanes{1} << thread.lane(); }
-
 // A waiting thread resumes at the instruction after the one that it waits in.
 void suspend(const Instruction* in, Thread& thread, Thread::State state) {
   thread.pc = in + 1;
@@ -15,7 +13,7 @@ void suspend(const Instruction* in, Thread& thread, Thread::State state) {
 
 }  // namespace
 
-void Rendezvous::reset(std::span<Thread> threads, std::vector<Thread*>& ready) {
+void Rendezvous::reset(std::span<Thread> threads, ReadyThreads& ready) {
   threads_ = threads;
   ready_ = &ready;
   excused_ = 0;
@@ -28,7 +26,7 @@ void Rendezvous::reset(std::span<Thread> threads, std::vector<Thread*>& ready) {
 
 void Rendezvous::wake(Thread& thread) {
   thread.state = Thread::kReady;
-  ready_->push_back(&thread);
+  ready_->add(thread);
 }
 
 void Rendezvous::join_warp(const Instruction* in, Thread& thread, Lanes mask, Word offer,
@@ -166,7 +164,7 @@ std::string Rendezvous::explain_wait(const Thread& thread) const {
   const Thread* awaited = awaited_by(thread);
   if (awaited == nullptr) return "it waits for more threads than can arrive";
   const Block& block = *thread.block;
-  const std::string who = join({"it waits for thread ", spelled(block.position_of(*awaited))});
+  const std::string who = join({"it waits for thread ", spelled(awaited->position)});
   if (awaited->state == Thread::kReturned) return who + ", which has returned from the kernel";
   if (awaited->pc == thread.pc) return who + ", which has given another mask";
   return join({who, ", which waits at ", block.launch().program->describe(awaited->pc - 1)});

@@ -1,5 +1,5 @@
 // Where the threads of a block wait for each other: its barriers, and each warp's collectives.
-// A waiting thread leaves the ready list, and the last to arrive writes every member's result.
+// A waiting thread is not among the ready, and the last to arrive writes every member's result.
 //
 // A thread that ends by `exit` is excused from all of them. One that returns from the kernel is
 // not: hardware would excuse it too, but it nearly always marks a barrier under a condition.
@@ -9,17 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "machine/thread.hpp"
+#include "machine/ready_threads.hpp"
 
 namespace hmr::emulator {
-
-using Lanes = std::uint32_t;
-inline constexpr Lanes kAllLanes = ~Lanes{0};
-
-template <class Visit>
-void for_each_lane(Lanes lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
-}
 
 // What the members of a collective brought to it.
 struct Exchange {
@@ -41,7 +33,7 @@ struct Arrival {
 
 class Rendezvous {
  public:
-  void reset(std::span<Thread> threads, std::vector<Thread*>& ready);
+  void reset(std::span<Thread> threads, ReadyThreads& ready);
 
   void join_warp(const Instruction* in, Thread& thread, Lanes mask, Word offer, Completion);
   void arrive(const Instruction* in, Thread& thread, const Arrival& arrival);
@@ -56,8 +48,6 @@ class Rendezvous {
   [[nodiscard]] std::string explain_wait(const Thread& thread) const;
 
  private:
-  static constexpr unsigned kMostWarps = kMostThreadsPerBlock / kWarpSize;
-
   struct Warp {
     Lanes excused = 0;  // they have exited, or lie beyond the end of the block
     Lanes waiting = 0;
@@ -85,7 +75,7 @@ class Rendezvous {
   [[nodiscard]] const Thread* awaited_by(const Thread& thread) const;
 
   std::span<Thread> threads_;
-  std::vector<Thread*>* ready_ = nullptr;
+  ReadyThreads* ready_ = nullptr;
   std::size_t excused_ = 0;
   std::vector<Warp> warps_;
   std::vector<Barrier> barriers_;  // up to the highest in use

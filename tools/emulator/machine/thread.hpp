@@ -44,6 +44,7 @@ struct Thread {
   int ticks = 0;  // left in this turn
   State state = kReady;
   unsigned index = 0;
+  Extent position{};
   std::size_t local_bytes = 0;  // in use
   std::vector<std::byte> local;
 

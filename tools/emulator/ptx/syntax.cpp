@@ -195,6 +195,15 @@ std::vector<Variable> parse_variables(Lexer& lexer) {
   return variables;
 }
 
+std::optional<std::size_t> parse_pragma(Lexer& lexer) {
+  const std::string_view string = lexer.take();
+  lexer.skip_past(";");
+  if (!string.starts_with("\"used_bytes_mask ")) return std::nullopt;
+  Lexer words(string.substr(1));
+  words.take();
+  return std::bit_width(parse_literal(words).bits);
+}
+
 Statement parse_statement(Lexer& lexer) {
   Statement statement;
   const std::string_view first = lexer.peek();

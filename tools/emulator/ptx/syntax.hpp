@@ -69,6 +69,8 @@ struct Statement {
   std::string_view opcode;
   std::vector<std::string_view> modifiers;
   std::vector<Operand> operands;
+  // nvcc may widen a load past the end of its variable. A pragma then says how much is used.
+  std::optional<std::size_t> used_bytes;
 };
 
 Literal parse_literal(Lexer& lexer);
@@ -80,6 +82,8 @@ std::uint64_t parse_offset(Lexer& lexer);
 Variable parse_parameter(Lexer& lexer);
 std::vector<Variable> parse_variables(Lexer& lexer);
 
+// What follows .pragma. Returns the next statement's `used_bytes`, if that is what it gives.
+std::optional<std::size_t> parse_pragma(Lexer& lexer);
 Statement parse_statement(Lexer& lexer);
 
 }  // namespace hmr::emulator
