@@ -25,8 +25,8 @@ hmr_runtime_module(net
   USES MPI::MPI_C ${CMAKE_DL_LIBS})
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 hmr_runtime_module(store
-  SOURCES file.cpp input_file.cpp npy.cpp output_file.cpp source.cpp stored.cpp table_fields.cpp
-          table_source.cpp text_file.cpp text_table.cpp)
+  SOURCES example_rows.cpp file.cpp input_file.cpp libsvm.cpp npy.cpp output_file.cpp source.cpp
+          stored.cpp table_fields.cpp table_source.cpp text_file.cpp text_table.cpp)
 hmr_runtime_module(plan SOURCES fingerprint.cpp node.cpp)
 hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
 hmr_runtime_module(gpu

@@ -4,7 +4,7 @@ if(HMR_WARNINGS_AS_ERRORS AND TARGET hmr_cuda AND HMR_GPU MATCHES "^(auto|cuda)$
   set(HMR_FLAGS -Xptxas=-warn-spills,-Werror)
 endif()
 
-foreach(sample kmeans stations sum wordcount)
+foreach(sample gemv kmeans logreg stations sum wordcount)
   hmr_add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE hmr_warnings)
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <hmr/api/dataset.hpp>
+#include <hmr/core/example.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/session.hpp>
 
@@ -86,6 +87,15 @@ class Context {
                   "read_table<T>: T must be an integer, float or double");
     return Dataset<Span<T>>(
         detail::table_node(engine_, std::move(paths.all), detail::kSchema<Span<T>>));
+  }
+
+  // The lines of LIBSVM files, or the rows of tables whose first column is the label.
+  template <class T>
+  [[nodiscard]] Dataset<Example<T>> read_examples(detail::Paths paths) const {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>,
+                  "read_examples<T>: T must be float or double");
+    return Dataset<Example<T>>(
+        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Example<T>>));
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <numbers>
 #include <numeric>
 
+#include <hmr/core/example.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>
 #include <hmr/core/point_set.hpp>

@@ -5,16 +5,17 @@
 #include <variant>
 
 #include "store/file_source.hpp"
+#include "store/libsvm.hpp"
 #include "store/npy.hpp"
 #include "store/text_table.hpp"
 
 namespace hmr::detail {
 
-using TableLayout = std::variant<TextTableLayout, NpyLayout>;
+using TableLayout = std::variant<TextTableLayout, NpyLayout, LibsvmLayout>;
 
 std::uint64_t data_start(const TableLayout& layout);
 
-// The source of read_table. A file's content, not its name, says which format it has.
+// The source of read_table and read_examples. A file's content, not its name, gives its format.
 class TableSource final : public FileSource<TableLayout> {
  public:
   TableSource(Channel& channel, InputPaths& input, const Grain& grain, Schema schema);

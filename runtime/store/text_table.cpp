@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +10,7 @@
 #include "base/fault.hpp"
 #include "data/element_type.hpp"
 #include "store/number_rows.hpp"
+#include "store/read_number.hpp"
 #include "store/table_fields.hpp"
 
 namespace hmr::detail {
@@ -21,30 +19,6 @@ namespace {
 constexpr std::size_t kSampleBytes = std::size_t{64} << 10;
 constexpr std::string_view kDigits = "0123456789";
 constexpr auto kNowhere = std::string_view::npos;
-
-template <class T>
-std::errc read_number(std::string_view field, bool decimal_comma, T& value) {
-  std::string with_point;
-  if (decimal_comma) {
-    if (field.find('.') != kNowhere) return std::errc::invalid_argument;
-    with_point = field;
-    std::ranges::replace(with_point, ',', '.');
-    field = with_point;
-  }
-  if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
-  const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
-  if (end != field.end()) return std::errc::invalid_argument;
-  if constexpr (std::is_same_v<T, float>) {
-    // A double that is too small for a float is as good as zero, like any other rounding.
-    double wide = 0;
-    if (error == std::errc::result_out_of_range && read_number(field, false, wide) == std::errc{} &&
-        std::abs(wide) < 1) {
-      value = static_cast<float>(wide);
-      return {};
-    }
-  }
-  return error;
-}
 
 bool starts_like_number(std::string_view field) {
   const std::size_t digit = field.find_first_of(kDigits);
