@@ -21,12 +21,12 @@ TEST(Faults, HostPointerInAKernel) {
 TEST(Faults, GlobalAccessOutOfBounds) {
   copy_from<<<1, 64>>>(allocate<int>(63), allocate<int>(64));
   EXPECT_TRUE(faults(cudaErrorIllegalAddress,
-                     {"4-byte read of global memory", "offset 252 of a 252-byte allocation",
+                     {"4-byte read of global memory", "offset 252 of the 252-byte allocation",
                       "thread (63,0,0) of block (0,0,0)", "copy_from(int const*, int*)"}));
   store_at<<<1, 1>>>(allocate<int>(4), -1);
-  EXPECT_TRUE(faults(cudaErrorIllegalAddress, {"offset -4 of a 16-byte allocation"}));
+  EXPECT_TRUE(faults(cudaErrorIllegalAddress, {"offset -4 of the 16-byte allocation"}));
   store_at<<<1, 1>>>(reinterpret_cast<int*>(allocate<char>(7)), 1);
-  EXPECT_TRUE(faults(cudaErrorIllegalAddress, {"offset 4 of a 7-byte allocation"}));
+  EXPECT_TRUE(faults(cudaErrorIllegalAddress, {"offset 4 of the 7-byte allocation"}));
 }
 
 TEST(Faults, UseAfterFree) {
@@ -77,7 +77,8 @@ __global__ void index_local(int written, int read, int* out) {
 
 TEST(Faults, LocalAccessOutOfBounds) {
   index_local<<<1, 1>>>(8, 0, allocate<int>(1));
-  EXPECT_TRUE(faults(cudaErrorIllegalAddress, {"write of local memory", "offset 32 of a 32-byte"}));
+  EXPECT_TRUE(
+      faults(cudaErrorIllegalAddress, {"write of local memory", "offset 32 of the 32-byte"}));
 }
 
 struct Table {

@@ -1,11 +1,6 @@
 // Where kernels come from: the objects that nvcc makes with various flags, and PTX text.
+#include "object.hpp"
 #include "support.hpp"
-
-void launch_beside_machine_code(int* value);
-void launch_with_debug_information(long* value);
-void launch_the_same_instance(long* value);
-void launch_compressed(short* value);
-void launch_without_ptx(char* value);
 
 namespace hmr::test {
 namespace {

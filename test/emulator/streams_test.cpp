@@ -203,7 +203,7 @@ TEST(Copies, RefuseAWrongKindOrRange) {
   EXPECT_TRUE(gives(cudaMemcpy(device, host, 8, cudaMemcpyDeviceToHost), cudaErrorInvalidValue,
                     {"from host to device"}));
   EXPECT_TRUE(gives(cudaMemcpy(host, device + 1, 8, cudaMemcpyDeviceToHost), cudaErrorInvalidValue,
-                    {"offset 4 of a 8-byte allocation"}));
+                    {"offset 4 of the 8-byte allocation"}));
   EXPECT_TRUE(gives(cudaMemcpy(pinned_int(0), device, 8, cudaMemcpyDefault), cudaErrorInvalidValue,
                     {"4 bytes of pinned host memory"}));
   EXPECT_TRUE(gives(cudaMemsetAsync(device, 0, SIZE_MAX), cudaErrorInvalidValue));

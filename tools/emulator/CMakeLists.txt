@@ -38,3 +38,6 @@ set_target_properties(hmr_emulator PROPERTIES
 set_source_files_properties(${base} ${ptx} ${machine} ${link} PROPERTIES UNITY_GROUP machine)
 set_source_files_properties(${isa} PROPERTIES UNITY_GROUP isa)
 set_source_files_properties(${runtime} ${api} PROPERTIES UNITY_GROUP runtime)
+
+# clang-tidy looks for its settings above those units, which are in the build tree.
+configure_file(.clang-tidy .clang-tidy COPYONLY)

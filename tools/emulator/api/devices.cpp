@@ -24,8 +24,8 @@ cudaDeviceProp properties_of(const Device& device) {
   p.maxThreadsPerMultiProcessor = kBlocksPerMultiprocessor * kMostThreadsPerBlock;
   p.warpSize = kWarpSize;
   p.maxThreadsPerBlock = kMostThreadsPerBlock;
-  std::copy(kLargestBlock.begin(), kLargestBlock.end(), p.maxThreadsDim);
-  std::copy(kLargestGrid.begin(), kLargestGrid.end(), p.maxGridSize);
+  std::ranges::copy(kLargestBlock, p.maxThreadsDim);
+  std::ranges::copy(kLargestGrid, p.maxGridSize);
   p.sharedMemPerBlock = kDefaultSharedBytes;
   p.sharedMemPerBlockOptin = kMostSharedBytes;
   p.sharedMemPerMultiprocessor = kSharedBytesPerMultiprocessor;

@@ -48,7 +48,7 @@ constexpr auto kObserve = [](MemoryBarrier&, U32, S32) {};
 
 Slot generic_address(Lowering& in, std::size_t index, Space space) {
   constexpr Operation kWindowed =
-      operation([](U32 base, U32 offset, Word window) { return window + U32{base + offset}; });
+      operation([](U32 base, U32 offset, Word window) { return window + (base + offset); });
   const Place place = in.place(index, space);
   const Address window = in.window(place.space);
   return in.apply(window == 0 ? kAdd : kWindowed,

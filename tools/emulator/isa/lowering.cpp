@@ -151,13 +151,13 @@ Place Lowering::place(std::size_t index, Space space) {
 std::size_t Lowering::emit(Handler handler, Slots slots, std::int64_t immediate) {
   if (handler == nullptr) reject({"unknown type for '", opcode(), "'"});
   Instruction instruction{handler, {}, immediate};
-  std::copy(slots.begin(), slots.end(), instruction.slot.begin());
+  std::ranges::copy(slots, instruction.slot.begin());
   return builder_.emit(instruction);
 }
 
 void Lowering::assign(Slot result, Operation operation, std::span<const Slot> operands) {
   std::array<Slot, 4> from{};
-  std::copy(operands.begin(), operands.end(), from.begin());
+  std::ranges::copy(operands, from.begin());
   emit(operation.handler, {result, from[0], from[1], from[2], from[3]});
 }
 

@@ -18,29 +18,29 @@ FunctionBuilder::FunctionBuilder(Linker& linker, Function& function)
 }
 
 void FunctionBuilder::finish() {
-  if (const std::vector<Jump>& lost = scopes_.back().jumps; !lost.empty()) {
+  if (const std::vector<Jump>& lost = scopes_.front().jumps; !lost.empty()) {
     fail(cudaErrorInvalidPtx,
          {"there is no label '", lost[0].label, "', at ", quoted(function_.sources[lost[0].from])});
   }
   if (function_.variable_bytes > kMostLocalBytes) {
     fail(cudaErrorInvalidPtx, {"a thread may have at most 512 KiB of local memory"});
   }
-  std::reverse(function_.constants.begin(), function_.constants.end());
+  std::ranges::reverse(function_.constants);
 }
 
 void FunctionBuilder::open_scope() {
-  scopes_.emplace_back().outer_parameter_bytes = parameter_bytes_;
+  scopes_.emplace_front().outer_parameter_bytes = parameter_bytes_;
 }
 
 void FunctionBuilder::close_scope() {
-  const Scope scope = std::move(scopes_.back());
-  scopes_.pop_back();
+  const Scope scope = std::move(scopes_.front());
+  scopes_.pop_front();
   parameter_bytes_ = scope.outer_parameter_bytes;
   for (const Jump& jump : scope.jumps) {
     if (const auto label = scope.labels.find(jump.label); label != scope.labels.end()) {
       aim(jump.from, label->second);
     } else {
-      scopes_.back().jumps.push_back(jump);
+      scopes_.front().jumps.push_back(jump);
     }
   }
 }
@@ -54,7 +54,8 @@ Parameter FunctionBuilder::declare_parameter(const Variable& variable) {
   function_.parameter_bytes = std::max(function_.parameter_bytes, parameter_bytes_);
   function_.alignment = std::max(function_.alignment, variable.alignment);
   const auto offset = -static_cast<std::int64_t>(parameter_bytes_);
-  scopes_.back().symbols[variable.name] = {Symbol::kInFrame, Space::kParam, offset, variable.bytes};
+  scopes_.front().symbols[variable.name] = {Symbol::kInFrame, Space::kParam, offset,
+                                            variable.bytes};
   return {offset, variable.bytes};
 }
 
@@ -65,12 +66,12 @@ Parameter FunctionBuilder::declare_kernel_parameter(const Variable& variable) {
   if (total > kMostParameterBytes) {
     fail(cudaErrorInvalidPtx, {"a kernel may have ", kMostParameterBytes, " bytes of parameters"});
   }
-  scopes_.back().symbols[variable.name] = {Symbol::kFixed, Space::kParam, offset, variable.bytes};
+  scopes_.front().symbols[variable.name] = {Symbol::kFixed, Space::kParam, offset, variable.bytes};
   return {offset, variable.bytes};
 }
 
 void FunctionBuilder::declare(const Variable& variable) {
-  Scope& scope = scopes_.back();
+  Scope& scope = scopes_.front();
   switch (variable.space) {
     case Space::kRegister: {
       std::size_t& family = scope.families[variable.name];
@@ -103,12 +104,12 @@ bool FunctionBuilder::Scope::declares_register(std::string_view name) const {
 }
 
 std::optional<Symbol> FunctionBuilder::find(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto known = scope->symbols.find(name); known != scope->symbols.end()) {
+  for (Scope& scope : scopes_) {
+    if (const auto known = scope.symbols.find(name); known != scope.symbols.end()) {
       return known->second;
     }
-    if (scope->declares_register(name)) {
-      return scope->symbols[name] = {Symbol::kRegister, Space::kRegister, function_.registers++};
+    if (scope.declares_register(name)) {
+      return scope.symbols[name] = {Symbol::kRegister, Space::kRegister, function_.registers++};
     }
   }
   const Module& module = linker_.image().module();
@@ -125,18 +126,18 @@ std::optional<Symbol> FunctionBuilder::find(std::string_view name) {
 }
 
 void FunctionBuilder::place_label(std::string_view name) {
-  if (!scopes_.back().labels.try_emplace(name, function_.code.size()).second) {
+  if (!scopes_.front().labels.try_emplace(name, function_.code.size()).second) {
     fail(cudaErrorInvalidPtx, {"the label '", name, "' is defined twice"});
   }
 }
 
 void FunctionBuilder::declare_targets(std::string_view name, std::vector<std::string_view> labels) {
-  scopes_.back().targets[name] = std::move(labels);
+  scopes_.front().targets[name] = std::move(labels);
 }
 
 const std::vector<std::string_view>* FunctionBuilder::find_targets(std::string_view name) const {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (scope->targets.contains(name)) return &scope->targets.at(name);
+  for (const Scope& scope : scopes_) {
+    if (scope.targets.contains(name)) return &scope.targets.at(name);
   }
   return nullptr;
 }
@@ -164,7 +165,7 @@ std::size_t FunctionBuilder::emit(const Instruction& instruction) {
 }
 
 void FunctionBuilder::aim_at_label(std::size_t jump, std::string_view label) {
-  scopes_.back().jumps.push_back({jump, label});
+  scopes_.front().jumps.push_back({jump, label});
 }
 
 void FunctionBuilder::aim(std::size_t jump, std::size_t target) {

@@ -1,6 +1,7 @@
 // A Function in the making: its nested scopes of names and labels, its frame and its code.
 #pragma once
 
+#include <forward_list>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -74,7 +75,7 @@ class FunctionBuilder {
 
   Linker& linker_;
   Function& function_;
-  std::vector<Scope> scopes_;
+  std::forward_list<Scope> scopes_;  // the innermost is first
   std::size_t parameter_bytes_ = 0;  // of the open scopes
   std::map<Word, Slot> constants_;
   std::vector<Slot> temporaries_;

@@ -43,9 +43,8 @@ std::size_t Grid::take_next_index() {
   while (candidates_.size() < kCandidates && next_index_ < volume(launch_.grid)) {
     candidates_.push_back(next_index_++);
   }
-  const bool lowest_is_resident = std::any_of(resident_.begin(), resident_.end(), [&](auto& block) {
-    return block->index() < candidates_.front();
-  });
+  const bool lowest_is_resident = std::ranges::any_of(
+      resident_, [&](auto& block) { return block->index() < candidates_.front(); });
   const std::size_t choice = lowest_is_resident ? random_.below(candidates_.size()) : 0;
   const std::size_t index = candidates_[choice];
   candidates_.erase(candidates_.begin() + static_cast<std::ptrdiff_t>(choice));

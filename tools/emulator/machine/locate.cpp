@@ -45,7 +45,7 @@ std::string describe_global(const Launch& launch, const Request& request) {
       break;
     case Space::kLocal:
       space = "local";
-      place = join({"at offset ", offset, " of a ", thread.local_bytes, "-byte stack"});
+      place = join({"at offset ", offset, " of the ", thread.local_bytes, "-byte stack"});
       break;
     case Space::kParam:
       space = "parameter";

@@ -133,7 +133,7 @@ std::byte* Memory::storage(Address address, std::size_t bytes) {
 }
 
 Address Memory::window(Space space) const {
-  const Space* found = std::find(std::begin(kWindows), std::end(kWindows), space);
+  const Space* found = std::ranges::find(kWindows, space);
   return found == std::end(kWindows) ? 0 : base_ + (found - kWindows) * kWindowBytes;
 }
 
@@ -156,7 +156,7 @@ std::string Memory::describe(Address address) const {
   if (nearest.kind == Allocation::kNone) return "in no allocation";
   constexpr const char* kKinds[] = {"", "freed allocation", "allocation", "__device__ variable",
                                     "__constant__ variable"};
-  return join({"at offset ", address - nearest.begin, " of a ", nearest.size, "-byte ",
+  return join({"at offset ", address - nearest.begin, " of the ", nearest.size, "-byte ",
                kKinds[nearest.kind], " on device ", nearest.device});
 }
 

@@ -21,7 +21,7 @@ struct Exchange {
 };
 
 // Writes one member's results. Two collectives are of a kind if they have the same completion.
-using Completion = void (*)(const Instruction& in, Word* r, unsigned lane, const Exchange&);
+using Completion = void (*)(const Instruction& in, Word* r, unsigned lane, const Exchange& all);
 
 struct Arrival {
   unsigned barrier;
@@ -35,7 +35,8 @@ class Rendezvous {
  public:
   void reset(std::span<Thread> threads, ReadyThreads& ready);
 
-  void join_warp(const Instruction* in, Thread& thread, Lanes mask, Word offer, Completion);
+  void join_warp(const Instruction* in, Thread& thread, Lanes mask, Word offer,
+                 Completion completion);
   void arrive(const Instruction* in, Thread& thread, const Arrival& arrival);
   void excuse(const Thread& thread);
 

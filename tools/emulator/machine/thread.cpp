@@ -11,8 +11,7 @@ constexpr std::size_t kDeepestCall = 4096;
 constexpr int kStackGarbage = 0xcb;
 
 bool same_sizes(const std::vector<Parameter>& these, const std::vector<Parameter>& those) {
-  return std::equal(these.begin(), these.end(), those.begin(), those.end(),
-                    [](const Parameter& a, const Parameter& b) { return a.bytes == b.bytes; });
+  return std::ranges::equal(these, those, {}, &Parameter::bytes, &Parameter::bytes);
 }
 
 void copy_parameters(std::byte* to_frame, const std::vector<Parameter>& to,
@@ -33,7 +32,7 @@ void Thread::push_frame(const Function& function) {
   words_ = origin + function.registers;
   if (stack_.size() < words_) stack_.resize(words_, Word{0x0101010101010101} * kStackGarbage);
   registers = stack_.data() + origin;
-  std::copy_backward(function.constants.begin(), function.constants.end(), registers);
+  std::ranges::copy_backward(function.constants, registers);
 
   const std::size_t frame = round_up(local_bytes + function.parameter_bytes, function.alignment);
   registers[kFramePointer] = frame;

@@ -67,7 +67,8 @@ struct Thread {
 
 // Ends a handler at a point where the thread may lose its turn.
 inline Next proceed_or_yield(const Instruction* in, Word* r, Thread& thread, int ticks = 1) {
-  if ((thread.ticks -= ticks) <= 0) return in + 1;
+  thread.ticks -= ticks;
+  if (thread.ticks <= 0) return in + 1;
   return proceed(in, r, thread);
 }
 

@@ -108,13 +108,13 @@ std::string_view Lexer::take_braces() {
       default: break;
     }
   }
-  token_ = {token_.data(), n + 1};
+  token_ = {token_.begin(), token_.end() + n};
   rest_.remove_prefix(n);
   return take();
 }
 
 void Lexer::reject(Message why) const {
-  const std::string_view before(start_, token_.data());
+  const std::string_view before(start_, token_.begin());
   const char* line_start = start_ + (before.rfind('\n') + 1);
   const std::string_view line(line_start, rest_.data() + end_of(rest_, "\n", 0));
   fail(cudaErrorInvalidPtx, {join(why), ", at ", quoted(line)});

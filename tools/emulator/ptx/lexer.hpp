@@ -32,7 +32,7 @@ class Lexer {
 
   // The text from the start of `first` to the end of the last token that was taken.
   [[nodiscard]] std::string_view since(std::string_view first) const {
-    return {first.data(), taken_end_};
+    return {first.begin(), taken_end_};
   }
 
   // Throws, quoting the current line.
