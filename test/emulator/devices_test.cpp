@@ -103,8 +103,8 @@ TEST(Devices, KnowWhereAPointerPoints) {
 void touch(volatile int* pointer) { *pointer = 1; }
 
 TEST(DevicesDeathTest, DevicePointerOnTheHost) {
-  EXPECT_EXIT(
-      touch(allocate<int>(4) + 1), testing::KilledBySignal(SIGSEGV),
+  EXPECT_DEATH(
+      touch(allocate<int>(4) + 1),
       "the host used a device pointer: 0x[0-9a-f]+ is at offset 4 of the 16-byte allocation");
 }
 

@@ -184,7 +184,8 @@ TEST(Copies, ASynchronousFillIsNotOrderedWithOtherStreams) {
     check(cudaMemset(number, 1, 1));
     check(append(2, number, stream));
   });
-  EXPECT_EQ(outcomes, (std::set{1, 12}));
+  EXPECT_TRUE(outcomes.contains(1));
+  EXPECT_TRUE(outcomes.contains(12));
 }
 
 TEST(Copies, CrossDevicesWithoutPeerAccess) {

@@ -43,9 +43,9 @@ __global__ void swap_with_neighbour(bool synchronize, int* wrong) {
 
 TEST(Threads, OfAWarpAreNotInStep) {
   int* wrong = zeros<int>(1);
-  swap_with_neighbour<<<1, 64>>>(true, wrong);
+  swap_with_neighbour<<<10, 64>>>(true, wrong);
   EXPECT_EQ(download(wrong), 0);
-  swap_with_neighbour<<<1, 64>>>(false, wrong);
+  swap_with_neighbour<<<10, 64>>>(false, wrong);
   EXPECT_GT(download(wrong), 0);
 }
 
