@@ -114,13 +114,12 @@ BOTH U64 dispatch(U64 a, U64 b) {
 
 TEST(Language, SwitchesVirtualCallsAndFunctionPointers) { expect_the_hosts_results<dispatch>(); }
 
+// clang-format off
 #define UNARY_FUNCTIONS(X)                                                                       \
-  X(sin)                                                                                         \
-  X(cos)                                                                                         \
-  X(tan)                                                                                         \
-  X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(exp) X(exp2)      \
-      X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(sqrt) X(cbrt) X(erf) X(erfc) X(tgamma) \
-          X(lgamma) X(floor) X(ceil) X(trunc) X(round) X(rint)
+  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh)         \
+  X(atanh) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(sqrt) X(cbrt)      \
+  X(erf) X(erfc) X(tgamma) X(lgamma) X(floor) X(ceil) X(trunc) X(round) X(rint)
+// clang-format on
 #define BINARY_FUNCTIONS(X) X(pow) X(fmod) X(remainder) X(atan2) X(hypot) X(fdim) X(nextafter)
 #define CALL_UNARY(name) *out++ = std::name(a);
 #define CALL_BINARY(name) *out++ = std::name(a, b);
