@@ -48,6 +48,7 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools/emulator)
 include(tools/cmake/HMRTargets.cmake)
+include(tools/cmake/Install.cmake)
 
 # hmrc links every program against the runtime.
 add_dependencies(hmrc hmr_runtime)

@@ -24,6 +24,7 @@ const Decl* unwrapped(const Decl* decl) {
 struct Group {
   const Decl* first;
   Range range;
+  const Decl* last = first;
 };
 
 class Cutter {
@@ -82,6 +83,7 @@ class Cutter {
       Range* last = groups.empty() ? nullptr : &groups.back().range;
       if (last != nullptr && last->file == range->file && range->begin < last->end) {
         *last = {last->file, std::min(last->begin, range->begin), std::max(last->end, range->end)};
+        groups.back().last = decl;
       } else {
         groups.push_back({decl, *range});
       }
@@ -90,12 +92,14 @@ class Cutter {
   }
 
  private:
-  // A function is not needed just because something is moved out of it.
+  // A function is not needed just because something is moved out of it. Nor is what a macro
+  // declares on the way to one, as TEST does.
   [[nodiscard]] bool is_needed(const Group& group) const {
-    const auto* function = dyn_cast<FunctionDecl>(unwrapped(group.first));
-    return is_needed(function == nullptr
-                         ? group.range
-                         : unit_.expansion(function->getLocation()).value_or(group.range));
+    const auto* function = dyn_cast<FunctionDecl>(unwrapped(group.last));
+    const auto name = function == nullptr ? std::nullopt : unit_.expansion(function->getLocation());
+    if (!name) return is_needed(group.range);
+    return is_needed(group.first == group.last ? *name
+                                               : Range{name->file, group.range.begin, name->end});
   }
 
   [[nodiscard]] bool is_needed(Range range) const {

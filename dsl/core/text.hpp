@@ -14,7 +14,7 @@ class Text {
   using value_type = char;
 
   // User-provided, so that `Text<N>{}` does not spend time on clearing N bytes.
-  HMR_PORTABLE Text() {}  // NOLINT(modernize-use-equals-default)
+  HMR_PORTABLE constexpr Text() {}  // NOLINT(modernize-use-equals-default)
   HMR_PORTABLE Text(const char* data, std::size_t size) { append({data, size}); }
   HMR_PORTABLE explicit Text(Str text) { append(text); }
 

@@ -8,6 +8,9 @@ namespace {
 
 constexpr int kOldestMajor = 8;  // hmrc compiles for sm_80 and later
 
+// A feeder keeps its GPU. Any other thread has whichever it read from last.
+thread_local bool attached = false;
+
 class CudaDriver final : public Driver {
  public:
   GpuSurvey survey() override {
@@ -36,6 +39,7 @@ class CudaDriver final : public Driver {
 
   void attach(int gpu, std::span<const int> peers) override {
     check_cuda(cudaSetDevice(gpu), "cudaSetDevice");
+    attached = true;
     for (const int peer : peers) {
       int reachable = 0;
       if (peer != gpu) {
@@ -55,6 +59,12 @@ class CudaDriver final : public Driver {
     }
     check_cuda(result, "cudaMalloc");
     return static_cast<std::byte*>(memory);
+  }
+
+  // The default stream does not wait for the lanes', which are non-blocking.
+  void read(int gpu, void* to, const void* from, std::size_t bytes) override {
+    if (!attached) check_cuda(cudaSetDevice(gpu), "cudaSetDevice");
+    check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
   }
 
   std::byte* allocate_pinned(std::size_t bytes) override {

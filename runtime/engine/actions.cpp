@@ -28,6 +28,9 @@ auto act(const NodePtr& node, const std::string& name, SourceLine line, const Bo
   if (engine.size() > 1) engine.cluster().agree(action, fingerprint(node));
   try {
     return body(engine);
+  } catch (const GpuError&) {  // outside a phase, which would have told the others
+    if (engine.size() > 1) abandon_job();
+    throw;
   } catch (const Error&) {
     throw;
   } catch (...) {

@@ -112,7 +112,12 @@ void Buckets::receive(const Inbox& inbox) {
 }
 
 std::vector<Batch> Buckets::take(std::uint64_t bucket) {
-  return decode_all(schema_, std::exchange(contents_[bucket - owned_.begin], {}).encoded);
+  const Content content = std::exchange(contents_[bucket - owned_.begin], {});
+  std::vector<Batch> batches = decode_all(schema_, content.encoded);
+  for (const DeviceSlice& slice : content.on_gpus) {
+    if (slice.rows.size() != 0) batches.push_back(read_rows(slice.batch, slice.rows));
+  }
+  return batches;
 }
 
 std::vector<BatchPart> Buckets::parts(Partition buckets) const {
@@ -134,18 +139,6 @@ std::vector<BatchPart> Buckets::parts(Partition buckets) const {
 void Buckets::drop(Partition buckets) {
   std::ranges::fill(std::span(contents_).subspan(buckets.begin - owned_.begin, buckets.size()),
                     Content());
-}
-
-Async<> Buckets::bring_to_host(GpuLane& lane, Partition buckets) {
-  for (std::uint64_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
-    Content& content = contents_[bucket - owned_.begin];
-    for (const DeviceSlice& slice : content.on_gpus) {
-      const std::array cuts{slice.rows.begin, slice.rows.end};
-      const std::vector<Batch> batches = co_await download(lane, slice.batch, cuts);
-      content.encoded.push_back({{}, batches.front().bytes()});
-    }
-    content.on_gpus.clear();
-  }
 }
 
 }  // namespace hmr::detail

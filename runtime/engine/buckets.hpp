@@ -31,7 +31,6 @@ class Buckets {
   std::vector<Batch> take(std::uint64_t bucket);
   [[nodiscard]] std::vector<BatchPart> parts(Partition buckets) const;
   void drop(Partition buckets);
-  Async<> bring_to_host(GpuLane& lane, Partition buckets);
 
  private:
   struct Content {

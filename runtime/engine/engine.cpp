@@ -126,14 +126,14 @@ std::vector<GpuStats> Engine::make_feeders(const std::vector<VisibleGpus>& visib
   std::vector<GpuStats> listed;
   for (const auto [ordinal, memory] : shares) {
     Driver& driver = *hmr_cuda_driver();
-    feeders_.emplace_back(
-        Gpu{.driver = driver,
-            .index = static_cast<int>(feeders_.size()),
-            .ordinal = ordinal,
-            .peers = ordinals,
-            .tuning = tuning_,
-            .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
-            .pool = std::make_shared<MemoryPool>(driver, std::min(memory, tuning_.gpu_bytes))});
+    feeders_.emplace_back(Gpu{.driver = driver,
+                              .index = static_cast<int>(feeders_.size()),
+                              .ordinal = ordinal,
+                              .peers = ordinals,
+                              .tuning = tuning_,
+                              .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
+                              .pool = std::make_shared<MemoryPool>(
+                                  driver, ordinal, std::min(memory, tuning_.gpu_bytes))});
     listed.push_back({ordinal, visible[rank()].gpus[ordinal].name});
   }
   return listed;

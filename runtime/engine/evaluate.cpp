@@ -32,7 +32,7 @@ Pipeline extend(Pipeline pipeline, Node& node) {
             std::make_shared<TableSource>(engine.channel(), op.input, engine.grain(), node.schema)};
       },
       [&](LocalOp& op) -> Pipeline {
-        return {std::make_shared<Stored>(engine.channel(), std::move(op.pieces),
+        return {std::make_shared<Stored>(engine.channel(), node.schema, std::move(op.pieces),
                                          std::make_shared<Residency>())};
       },
       [&](const MapOp& op) -> Pipeline {
@@ -44,7 +44,7 @@ Pipeline extend(Pipeline pipeline, Node& node) {
       },
       [&](const SortOp& op) -> Pipeline {
         auto input = stored();
-        return {sample_sort(engine, std::move(input), node.schema, *op.ordering)};
+        return {sample_sort(engine, std::move(input), *op.ordering)};
       },
       [&](const CacheOp& /*op*/) -> Pipeline { return {stored()}; },
       [&](const StoredOp& op) -> Pipeline { return {op.data}; },

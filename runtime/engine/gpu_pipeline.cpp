@@ -41,11 +41,13 @@ Async<> GpuPipeline::run(Partition splits, GpuLane& lane, Exchange& exchange) {
   if (outlet_.is_shuffle()) {
     const Order order{splits.begin, 0};
     co_await outlet_.take_buckets(lane, exchange, order, output);
+  } else if (outlet_.residency != nullptr) {
+    outlet_.residency->add_made(lane, output.batch, splits.begin);
   } else {
-    const TakePiece take = [&](Order order, const Batch& batch) {
-      outlet_.take(exchange, order, batch);
-    };
-    co_await deliver(lane, output.batch, splits.begin, outlet_.residency, take);
+    const std::vector<Batch> pieces = co_await download(lane, output.batch);
+    lane.gpu().in_parallel(pieces.size(), [&](std::size_t part) {
+      outlet_.take(exchange, {splits.begin, part}, pieces[part]);
+    });
   }
 }
 

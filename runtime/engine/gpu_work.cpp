@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 
@@ -12,43 +13,43 @@ namespace {
 // Every lane needs room for a task's input, its output and what lies between.
 constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
 
-Async<GpuOutcome> run_or_give_up(const GpuWork& work, Partition task, GpuLane& lane,
-                                 Exchange& exchange) {
-  GpuOutcome outcome{GpuOutcome::kGiveToCpus};
+// The first task makes the context. Another job may have filled the GPU, or have it to itself.
+bool is_usable(Gpu& gpu) {
+  if (std::exchange(gpu.is_attached, true)) return !gpu.has_failed;
   try {
-    if (!lane.gpu().has_failed) {
-      lane.gpu().attach();
-      co_await work.run(task, lane, exchange);
-      outcome.next = GpuOutcome::kDone;
-    }
-  } catch (const DoesNotFit&) {
-    if (task.size() > 1) outcome.next = GpuOutcome::kHalve;
-  } catch (const GpuError&) {
-    throw;
+    gpu.driver.attach(gpu.ordinal, gpu.peers);
   } catch (...) {
-    outcome.fault = current_fault();
+    gpu.has_failed = true;
+    print_warning(fmt::format("GPU {} cannot be used, so its tasks go to the CPUs: {}", gpu.ordinal,
+                              current_fault().what));
   }
-  if (outcome.next == GpuOutcome::kGiveToCpus) {
-    ++lane.gpu().traffic.tasks_handed_to_cpu;
-    if (work.give_up) co_await work.give_up(task, lane);
-  }
-  co_return outcome;
+  return !gpu.has_failed;
 }
 
 }  // namespace
 
 Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
                                  Exchange& exchange) {
-  GpuOutcome outcome{GpuOutcome::kFail};
+  Gpu& gpu = lane.gpu();
+  GpuOutcome outcome{GpuOutcome::kGiveToCpus};
   try {
-    outcome = co_await run_or_give_up(work, task, lane, exchange);
-  } catch (...) {
+    if (is_usable(gpu)) {
+      co_await work.run(task, lane, exchange);
+      outcome.next = GpuOutcome::kDone;
+    }
+  } catch (const DoesNotFit&) {
+    if (task.size() > 1) outcome.next = GpuOutcome::kHalve;
+  } catch (const GpuError& error) {
     // CUDA does not say which stream's kernel it was, and cannot use the context again.
-    lane.gpu().has_failed = true;
-    outcome.fault = {fmt::format("GPU {} failed while it ran {}: {}", lane.gpu().ordinal,
-                                 name_lambdas(work.lambdas), current_fault().what),
+    gpu.has_failed = true;
+    outcome.next = GpuOutcome::kFail;
+    outcome.fault = {fmt::format("GPU {} failed while it ran {}: {}", gpu.ordinal,
+                                 name_lambdas(work.lambdas), error.what()),
                      {}};
+  } catch (...) {
+    outcome.fault = current_fault();
   }
+  if (outcome.next == GpuOutcome::kGiveToCpus) ++gpu.traffic.tasks_handed_to_cpu;
   lane.end_task();
   co_return outcome;
 }
@@ -78,7 +79,7 @@ void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Parti
     if (holder != rank) continue;
     const std::uint64_t end = std::min(splits.end, window.end);
     for (std::uint64_t split = std::max(splits.begin, window.begin); split < end;) {
-      const auto run = stored.residency().find(stored.entries()[split].order);
+      const auto run = stored.residency().find(stored.entries()[split].piece.order);
       if (!run || run->pieces > end - split) {
         any_left = true;
         ++split;
@@ -92,16 +93,6 @@ void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Parti
     }
   }
   if (sharing.with_cpus && !any_left && !reserved.empty()) reserved.pop_back();
-}
-
-Async<> deliver(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split, Residency* residency,
-                const TakePiece& take) {
-  const std::vector<Batch> pieces = co_await download(lane, batch);
-  if (pieces.empty()) co_return;
-  lane.gpu().in_parallel(pieces.size(), [&](std::size_t i) { take({split, i}, pieces[i]); });
-  if (residency != nullptr) {
-    residency->add(lane, {split, 0}, {split, pieces.size() - 1}, pieces.size(), batch);
-  }
 }
 
 }  // namespace hmr::detail

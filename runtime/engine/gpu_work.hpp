@@ -17,10 +17,8 @@ namespace hmr::detail {
 struct GpuWork {
   GpuSharing sharing;
   std::vector<SourceLine> lambdas{};  // to blame for a fault
-  // Both run on a feeder. `run` sends nothing unless it succeeds, so the task can be run again.
+  // Runs on a feeder. It sends nothing unless it succeeds, so the task can be run again.
   std::function<Async<>(Partition, GpuLane&, Exchange&)> run{};
-  // May be empty. It brings to the host what only GPUs have of these splits, for the CPUs to run.
-  std::function<Async<>(Partition, GpuLane&)> give_up{};
 };
 
 struct GpuOutcome {
@@ -43,12 +41,5 @@ GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint
 
 // Keeps the pieces that this rank's GPUs hold for those GPUs, with small runs joined into one task.
 void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window);
-
-using TakePiece = std::function<void(Order, const Batch&)>;
-
-// Downloads `batch` and gives `take` its pieces, which follow `split`. If the pieces are to be
-// stored, `residency` is their dataset's and the GPU keeps its copy.
-Async<> deliver(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split, Residency* residency,
-                const TakePiece& take);
 
 }  // namespace hmr::detail

@@ -15,8 +15,8 @@ NodePtr node_of(const EnginePtr& engine, const LocalRecords& records, std::size_
   std::vector<Piece> pieces;
   BatchBuilder builder(engine->tuning().batch_bytes);
   Output& output = builder.start(records.schema, false, [&](Batch batch) {
-    pieces.push_back(
-        {{static_cast<std::uint64_t>(engine->rank()), pieces.size()}, std::move(batch)});
+    pieces.emplace_back(Order{static_cast<std::uint64_t>(engine->rank()), pieces.size()},
+                        std::move(batch));
   });
   while (begin < end) {
     const std::size_t count = std::min<std::uint64_t>(per_piece, end - begin);

@@ -176,13 +176,14 @@ std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Sc
 
 std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema,
                                     std::shared_ptr<Residency> residency) {
-  std::vector<Piece> pieces;
+  std::vector<Piece> pieces = residency->take_made();
   for (const auto& [bucket, parcels] : kept) {
     for (const Parcel& parcel : parcels) {
-      pieces.push_back({parcel.order, Batch::decode(schema, parcel.bytes)});
+      pieces.emplace_back(parcel.order, Batch::decode(schema, parcel.bytes));
     }
   }
-  return std::make_shared<Stored>(engine.channel(), std::move(pieces), std::move(residency));
+  return std::make_shared<Stored>(engine.channel(), schema, std::move(pieces),
+                                  std::move(residency));
 }
 
 }  // namespace hmr::detail

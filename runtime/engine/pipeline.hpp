@@ -23,7 +23,7 @@ struct Outlet {
   // In a shuffle the tags of a CPU's batch are its keys' hashes, and a GPU's is in bucket order.
   std::uint32_t buckets = 0;
   std::function<Async<>(GpuLane&, Exchange&, Order, const DeviceOutput&)> take_buckets{};
-  Residency* residency = nullptr;  // if the batches are stored
+  Residency* residency = nullptr;  // if the batches are stored: takes those of a GPU
 
   [[nodiscard]] bool is_shuffle() const { return buckets != 0; }
 };
@@ -37,7 +37,7 @@ Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outle
 // Collective. Each batch stays where it was made.
 std::shared_ptr<const Stored> store(Engine& engine, const Pipeline& pipeline, Schema schema);
 
-// Collective. A dataset of the batches that each rank has kept.
+// Collective. A dataset of the batches that each rank has kept, and that its GPUs have made.
 std::shared_ptr<const Stored> store(Engine& engine, const Inbox& kept, Schema schema,
                                     std::shared_ptr<Residency> residency);
 

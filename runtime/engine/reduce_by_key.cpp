@@ -50,10 +50,9 @@ class Merger {
     GpuSharing sharing = share_with_gpus(engine_, buckets_.count(), 0, SIZE_MAX);
     sharing.reserved = buckets_.reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
-            [this](Partition run, GpuLane& lane, Exchange& out) {
-              return merge_on_gpu(run, lane, out);
-            },
-            [this](Partition run, GpuLane& lane) { return buckets_.bring_to_host(lane, run); }};
+            [this](Partition run, GpuLane& lane, Exchange& /*out*/) {
+              return merge_on_gpu(run, lane);
+            }};
   }
 
   void merge_on_cpu(std::uint64_t bucket, Slot& slot, Exchange& exchange) {
@@ -69,15 +68,12 @@ class Merger {
   }
 
   // No key is in two buckets, so a run of them can share one table.
-  Async<> merge_on_gpu(Partition run, GpuLane& lane, Exchange& exchange) {
+  Async<> merge_on_gpu(Partition run, GpuLane& lane) {
     const DeviceBatch pairs = co_await assemble(lane, step_.kernel->output, buckets_.parts(run));
     if (pairs.rows() != 0) {
       const DeviceInput input = DeviceInput::of(pairs);
       const DeviceOutput merged = co_await on_gpu_->run(lane, input, 1);
-      const TakePiece keep = [&](Order order, const Batch& batch) {
-        exchange.keep({order, batch.bytes()});
-      };
-      co_await deliver(lane, merged.batch, run.begin, residency_.get(), keep);
+      residency_->add_made(lane, merged.batch, run.begin);
     }
     buckets_.drop(run);
   }

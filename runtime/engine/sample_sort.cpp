@@ -34,20 +34,20 @@ std::vector<std::uint64_t> sample_positions(std::uint64_t rows, std::uint64_t co
 }
 
 // Collective. The rows at `positions`, in that order.
-Batch fetch_rows(Engine& engine, const Stored& data, Schema schema,
-                 std::span<const std::uint64_t> positions) {
+Batch fetch_rows(Engine& engine, const Stored& data, std::span<const std::uint64_t> positions) {
+  const Schema schema = data.schema();
   std::vector<Batch> held;
   std::vector<RowRef> mine;
   std::vector<RowRef> from_ranks;
   std::vector<std::uint32_t> taken(engine.size());
   auto entry = data.entries().begin();
   for (const std::uint64_t position : positions) {
-    while (position >= entry->first_row + entry->rows) ++entry;
+    while (position >= entry->first_row + entry->piece.rows) ++entry;
     from_ranks.push_back({static_cast<std::uint32_t>(entry->holder), taken[entry->holder]++});
     if (entry->holder != engine.rank()) continue;
     mine.push_back({static_cast<std::uint32_t>(held.size()),
                     static_cast<std::uint32_t>(position - entry->first_row)});
-    held.push_back(entry->batch);
+    held.push_back(entry->piece.batch());
   }
   std::vector<Batch> by_rank;
   for (Buffer& bytes :
@@ -57,14 +57,14 @@ Batch fetch_rows(Engine& engine, const Stored& data, Schema schema,
   return select_rows(schema, by_rank, from_ranks);
 }
 
-Inbox send_to_ranges(Engine& engine, const Stored& input, Schema schema, const Ordering& ordering,
+Inbox send_to_ranges(Engine& engine, const Stored& input, const Ordering& ordering,
                      std::size_t ranges) {
   const auto positions = sample_positions(input.rows(), ranges * kSamplesPerRange);
-  const Splitters splitters(fetch_rows(engine, input, schema, positions), positions, ranges,
-                            ordering);
+  const Splitters splitters(fetch_rows(engine, input, positions), positions, ranges, ordering);
   const auto route = [&](std::uint64_t split, Slot& /*slot*/, Exchange& exchange) {
     const Stored::Entry& entry = input.entries()[split];
-    scatter(entry.batch, splitters.ranges_of(entry.batch, entry.first_row), ranges,
+    const Batch batch = entry.piece.batch();
+    scatter(batch, splitters.ranges_of(batch, entry.first_row), ranges,
             [&](std::size_t range, const Batch& part) {
               exchange.send(range, {{split, 0}, part.bytes()});
             });
@@ -75,9 +75,10 @@ Inbox send_to_ranges(Engine& engine, const Stored& input, Schema schema, const O
 }  // namespace
 
 std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const Stored> input,
-                                          Schema schema, const Ordering& ordering) {
+                                          const Ordering& ordering) {
+  const Schema schema = input->schema();
   const std::size_t ranges = range_count(engine, input->rows());
-  Inbox routed = send_to_ranges(engine, *input, schema, ordering, ranges);
+  Inbox routed = send_to_ranges(engine, *input, ordering, ranges);
   input.reset();
 
   const auto sort_range = [&](std::uint64_t range, Slot& /*slot*/, Exchange& exchange) {

@@ -9,6 +9,6 @@ namespace hmr::detail {
 // Collective and stable. A sample cuts the keys into ranges of about equal size, each row goes to
 // its range's owner, and each range is sorted by itself.
 std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const Stored> input,
-                                          Schema schema, const Ordering& ordering);
+                                          const Ordering& ordering);
 
 }  // namespace hmr::detail

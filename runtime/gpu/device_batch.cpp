@@ -69,7 +69,7 @@ Async<> write_values(GpuLane& lane, std::span<const BatchPart> parts, std::size_
     }
     const auto& [from, rows, bytes] = std::get<DeviceSlice>(part);
     const std::byte* values = from.memory.get() + from.layout.values(column).start;
-    co_await writer.add(values + bytes[column].begin, from.gpu, bytes[column].size(), 0);
+    co_await writer.add(values + bytes[column].begin, from.pool->gpu(), bytes[column].size(), 0);
   }
   co_await writer.flush();
 }
@@ -86,7 +86,7 @@ Async<> write_offsets(GpuLane& lane, std::span<const BatchPart> parts, std::size
     } else {
       const auto& [from, rows, bytes] = std::get<DeviceSlice>(part);
       const std::byte* offsets = from.memory.get() + from.layout.offsets(column).start;
-      co_await writer.add(offsets + (rows.begin + 1) * kWord, from.gpu, rows.size() * kWord,
+      co_await writer.add(offsets + (rows.begin + 1) * kWord, from.pool->gpu(), rows.size() * kWord,
                           start - bytes[column].begin);
     }
     start += bytes_in(part, column);
@@ -134,13 +134,13 @@ void DeviceSlice::extend(const DeviceSlice& next) {
 
 DeviceBatch allocate_batch(GpuLane& lane, BatchLayout layout) {
   DeviceMemory memory = lane.allocate(layout.size());
-  return {std::move(layout), std::move(memory), lane.gpu().ordinal};
+  return {std::move(layout), std::move(memory), lane.gpu().pool.get()};
 }
 
 Async<DeviceBatch> assemble(GpuLane& lane, Schema schema, std::vector<BatchPart> parts) {
   std::erase_if(parts, [](const BatchPart& part) { return rows_in(part) == 0; });
   const auto* only = parts.size() == 1 ? std::get_if<DeviceSlice>(parts.data()) : nullptr;
-  if (only != nullptr && only->batch.gpu == lane.gpu().ordinal &&
+  if (only != nullptr && only->batch.pool == lane.gpu().pool.get() &&
       only->rows.size() == only->batch.rows()) {
     lane.hold(only->batch.memory);
     co_return only->batch;
@@ -205,15 +205,40 @@ Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch,
   co_return batches;
 }
 
-Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch) {
+std::uint64_t piece_count(const GpuLane& lane, const DeviceBatch& batch) {
   const std::size_t size = std::max(batch.layout.size(), batch.rows());  // a row may be empty
-  const std::uint64_t pieces =
-      std::min(batch.rows(), divide_up(size, lane.gpu().tuning.batch_bytes));
+  return std::min(batch.rows(), divide_up(size, lane.gpu().tuning.batch_bytes));
+}
+
+Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch) {
+  const std::uint64_t pieces = piece_count(lane, batch);
   std::vector<std::uint64_t> cuts;
   for (std::uint64_t i = 0; pieces != 0 && i <= pieces; ++i) {
     cuts.push_back(share_start(batch.rows(), pieces, i));
   }
   co_return co_await download(lane, batch, cuts);
+}
+
+Batch read_rows(const DeviceBatch& batch, Partition rows) {
+  const Schema schema = batch.layout.schema();
+  const std::vector<ColumnView> columns = batch.columns();
+  std::vector<std::vector<std::uint64_t>> offsets(schema.size);
+  std::vector<std::uint64_t> bytes(schema.size);
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    if (!schema.columns[i].is_variable()) continue;
+    offsets[i].resize(rows.size() + 1);
+    batch.pool->read(offsets[i].data(), columns[i].offsets + rows.begin, offsets[i].size() * kWord);
+    bytes[i] = offsets[i].back() - offsets[i].front();
+  }
+  const BatchLayout layout(schema, rows.size(), bytes);
+  Batch copy(layout);
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    const std::uint64_t start =
+        offsets[i].empty() ? rows.begin * schema.columns[i].row_bytes() : offsets[i].front();
+    batch.pool->read(copy.values(i), columns[i].values + start, layout.values(i).size);
+    std::ranges::transform(offsets[i], copy.offsets(i), [&](auto end) { return end - start; });
+  }
+  return copy;
 }
 
 Async<Buffer> encode_on_device(GpuLane& lane, const DeviceSlice& slice) {

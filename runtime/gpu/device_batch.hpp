@@ -16,7 +16,7 @@ namespace hmr::detail {
 struct DeviceBatch {
   BatchLayout layout;
   DeviceMemory memory;
-  int gpu;  // its ordinal
+  MemoryPool* pool;
 
   [[nodiscard]] std::size_t rows() const { return layout.rows(); }
   [[nodiscard]] std::vector<ColumnView> columns() const { return layout.columns_at(memory.get()); }
@@ -46,8 +46,13 @@ Async<std::vector<DeviceSlice>> cut(GpuLane& lane, const DeviceBatch& batch,
 // The same on the host.
 Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch,
                                    std::span<const std::uint64_t> cuts);
-// All rows, in batches of the size that a CPU makes.
+// How many batches of the size that a CPU makes it is worth.
+std::uint64_t piece_count(const GpuLane& lane, const DeviceBatch& batch);
+// All rows, in that many.
 Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch);
+
+// The slower way to the host, for any thread. It waits for the copy, but for no kernel.
+Batch read_rows(const DeviceBatch& batch, Partition rows);
 
 // The bytes of a whole batch, still on the device, for a transport that can send from there.
 Async<Buffer> encode_on_device(GpuLane& lane, const DeviceSlice& slice);

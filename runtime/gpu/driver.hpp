@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -32,6 +33,11 @@ struct GpuSurvey {
 // A CUDA call has failed, or a kernel has faulted.
 class GpuError : public Error {
   using Error::Error;
+};
+
+// A task cannot be run as it is, mostly for want of memory. A smaller one might be.
+struct DoesNotFit : std::runtime_error {
+  DoesNotFit() : runtime_error("out of GPU memory") {}
 };
 
 // A queue of work on one GPU. Only `is_idle` and `wait` ever wait for it.
@@ -86,6 +92,8 @@ class Driver {
   // On the calling thread's GPU; null if that is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void free(std::byte* memory) noexcept = 0;
+  // Copies to the host, beside whatever the streams are doing, and waits for that.
+  virtual void read(int gpu, void* to, const void* from, std::size_t bytes) = 0;
   virtual std::byte* allocate_pinned(std::size_t bytes) = 0;
   virtual void free_pinned(std::byte* memory) noexcept = 0;
 

@@ -41,7 +41,7 @@ void Feeder::launch(Work work) {
 }
 
 Traffic Feeder::take_traffic() {
-  gpu_.traffic.evictions = gpu_.pool->take_evictions();
+  gpu_.traffic += gpu_.pool->take_traffic();
   return std::exchange(gpu_.traffic, {});
 }
 

@@ -35,12 +35,6 @@ struct Gpu {
   Traffic traffic{};
   bool is_attached = false;
   bool has_failed = false;
-
-  // Makes the context, for the first task.
-  void attach() {
-    if (!is_attached) driver.attach(ordinal, peers);
-    is_attached = true;
-  }
 };
 
 }  // namespace hmr::detail

@@ -15,22 +15,21 @@ Async<DeviceInput> load_stored(GpuLane& lane, const Stored& stored, Partition sp
   std::vector<BatchPart> parts;
   bool is_one_run = false;
   for (std::uint64_t split = splits.begin; split < splits.end;) {
-    const auto run = residency.find(entries[split].order);
-    const auto copy = residency.use(entries[split].order);
+    const auto run = residency.find(entries[split].piece.order);
+    const auto copy = residency.use(entries[split].piece.order);
     if (run && copy && run->pieces <= splits.end - split) {
       parts.emplace_back(DeviceSlice::all_of(*copy));
       is_one_run = run->pieces == splits.size() && run->gpu == lane.gpu().index;
       split += run->pieces;
     } else {
-      parts.emplace_back(entries[split++].batch);
+      parts.emplace_back(entries[split++].piece.batch());
     }
   }
-  const Schema schema = entries[splits.begin].batch.schema();
-  const DeviceBatch batch = co_await assemble(lane, schema, std::move(parts));
+  const DeviceBatch batch = co_await assemble(lane, stored.schema(), std::move(parts));
   if (!is_one_run) {
     co_await lane.drained();  // other streams may read it from now on
-    residency.add(lane, entries[splits.begin].order, entries[splits.end - 1].order, splits.size(),
-                  batch);
+    residency.add_copy(lane, batch, entries[splits.begin].piece.order,
+                       entries[splits.end - 1].piece.order, splits.size());
   }
   co_return DeviceInput::of(batch);
 }

@@ -52,14 +52,25 @@ DeviceMemory MemoryPool::allocate(std::size_t bytes) {
           }};
 }
 
-std::shared_ptr<Resident> MemoryPool::make_resident(DeviceMemory memory) {
+std::shared_ptr<Resident> MemoryPool::make_resident(DeviceMemory memory,
+                                                    std::function<void()> save) {
   if (residents_.size() == residents_.capacity()) {
     std::erase_if(residents_, [](const auto& resident) { return resident.expired(); });
   }
-  auto resident = std::make_shared<Resident>(std::move(memory));
+  auto resident = std::make_shared<Resident>(std::move(memory), std::move(save));
   resident->use();
   residents_.push_back(resident);
   return resident;
+}
+
+void MemoryPool::read(void* to, const void* from, std::size_t bytes) {
+  if (bytes != 0) driver_.read(gpu_, to, from, bytes);
+  bytes_read_ += bytes;
+}
+
+Traffic MemoryPool::take_traffic() {
+  return {.device_to_host_bytes = bytes_read_.exchange(0),
+          .evictions = std::exchange(evictions_, 0)};
 }
 
 std::byte* MemoryPool::take_spare(std::size_t bytes) {
@@ -91,6 +102,7 @@ bool MemoryPool::evict_one() {
     }
   }
   if (!oldest) return false;
+  if (oldest->save_) oldest->save_();
   const std::scoped_lock lock(oldest->mutex_);
   oldest->memory_.reset();
   ++evictions_;

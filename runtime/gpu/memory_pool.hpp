@@ -2,9 +2,10 @@
 // stream. Only the feeder allocates; any thread may let go of a block.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,19 +13,18 @@
 #include <vector>
 
 #include "gpu/driver.hpp"
+#include "gpu/traffic.hpp"
 
 namespace hmr::detail {
 
 // Its last owner must not let go while a stream may still use it.
 using DeviceMemory = std::shared_ptr<std::byte>;
 
-// A task cannot be run as it is, mostly for want of memory. A smaller one might be.
-struct DoesNotFit : std::exception {};
-
-// A copy of what the host also has, kept until the pool needs the room.
+// Memory that is kept until the pool needs the room. Then `save` runs, if the host has no copy.
 class Resident {
  public:
-  explicit Resident(DeviceMemory memory) : memory_(std::move(memory)) {}
+  Resident(DeviceMemory memory, std::function<void()> save)
+      : memory_(std::move(memory)), save_(std::move(save)) {}
 
   // Null once it has been evicted, which cannot happen while the result is held.
   DeviceMemory use();
@@ -35,22 +35,27 @@ class Resident {
 
   mutable std::mutex mutex_;
   DeviceMemory memory_;
+  std::function<void()> save_;
   std::uint64_t last_use_ = 0;
 };
 
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
-  MemoryPool(Driver& driver, std::size_t budget) : driver_(driver), budget_(budget) {}
+  MemoryPool(Driver& driver, int gpu, std::size_t budget)
+      : driver_(driver), gpu_(gpu), budget_(budget) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
 
   // Evicts what it must, the least recently used first, and throws DoesNotFit if that is no help.
   DeviceMemory allocate(std::size_t bytes);
-  std::shared_ptr<Resident> make_resident(DeviceMemory memory);
+  std::shared_ptr<Resident> make_resident(DeviceMemory memory, std::function<void()> save = {});
+  // From any thread.
+  void read(void* to, const void* from, std::size_t bytes);
 
   [[nodiscard]] std::size_t budget() const { return budget_; }
-  std::uint64_t take_evictions() { return std::exchange(evictions_, 0); }
+  [[nodiscard]] int gpu() const { return gpu_; }
+  Traffic take_traffic();
 
  private:
   std::byte* take_spare(std::size_t bytes);
@@ -58,10 +63,12 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   bool evict_one();
 
   Driver& driver_;
+  int gpu_;  // its ordinal
   std::size_t budget_;
   std::size_t allocated_ = 0;  // spare blocks too
   std::vector<std::weak_ptr<Resident>> residents_;
   std::uint64_t evictions_ = 0;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
 
   std::mutex mutex_;
   std::multimap<std::size_t, std::byte*> spare_;

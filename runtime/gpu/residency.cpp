@@ -1,28 +1,40 @@
 #include "gpu/residency.hpp"
 
+#include "gpu/made_pieces.hpp"
+
 namespace hmr::detail {
 
-void Residency::add(GpuLane& lane, Order first, Order last, std::uint64_t pieces,
-                    const DeviceBatch& batch) {
-  const Copy copy{{pieces, lane.gpu().index},
-                  {batch.layout, nullptr, batch.gpu},
+void Residency::add_made(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split) {
+  if (batch.rows() == 0) return;
+  const auto [pieces, memory] = make_pieces(lane, batch, split);
+  const std::scoped_lock lock(mutex_);
+  made_.insert(made_.end(), pieces.begin(), pieces.end());
+  runs_.emplace(
+      pieces.front().order,
+      Held{{pieces.size(), lane.gpu().index}, {batch.layout, nullptr, batch.pool}, memory});
+}
+
+void Residency::add_copy(GpuLane& lane, const DeviceBatch& batch, Order first, Order last,
+                         std::uint64_t pieces) {
+  const Held copy{{pieces, lane.gpu().index},
+                  {batch.layout, nullptr, batch.pool},
                   lane.gpu().pool->make_resident(batch.memory)};
   const std::scoped_lock lock(mutex_);
-  copies_.erase(copies_.lower_bound(first), copies_.upper_bound(last));
-  copies_.emplace(first, copy);
+  runs_.erase(runs_.lower_bound(first), runs_.upper_bound(last));
+  runs_.emplace(first, copy);
 }
 
 std::optional<Residency::Run> Residency::find(Order first) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = copies_.find(first);
-  if (found == copies_.end() || found->second.memory->is_evicted()) return std::nullopt;
+  const auto found = runs_.find(first);
+  if (found == runs_.end() || found->second.memory->is_evicted()) return std::nullopt;
   return found->second.run;
 }
 
 std::optional<DeviceBatch> Residency::use(Order first) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = copies_.find(first);
-  if (found == copies_.end()) return std::nullopt;
+  const auto found = runs_.find(first);
+  if (found == runs_.end()) return std::nullopt;
   DeviceBatch batch = found->second.batch;
   batch.memory = found->second.memory->use();
   if (!batch.memory) return std::nullopt;

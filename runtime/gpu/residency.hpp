@@ -1,5 +1,4 @@
-// Which pieces of a stored dataset this rank's GPUs have copies of. The host keeps every piece, so
-// an eviction writes nothing back. Any thread may call it.
+// Which pieces of a stored dataset lie on this rank's GPUs. Any thread may call it.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "gpu/device_batch.hpp"
 #include "store/stored.hpp"
@@ -20,22 +20,28 @@ class Residency {
     int gpu;  // its index
   };
 
-  // `batch` holds the pieces from `first` to `last`, and replaces the runs that start among those.
-  void add(GpuLane& lane, Order first, Order last, std::uint64_t pieces, const DeviceBatch& batch);
+  // While the dataset is being made: `batch` is its pieces that follow `split`.
+  void add_made(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split);
+  std::vector<Piece> take_made() { return std::move(made_); }
+
+  // `batch` is a copy of the pieces from `first` to `last`. It replaces the runs that start there.
+  void add_copy(GpuLane& lane, const DeviceBatch& batch, Order first, Order last,
+                std::uint64_t pieces);
 
   // The run that starts with this piece, if one is still there.
   [[nodiscard]] std::optional<Run> find(Order first) const;
   [[nodiscard]] std::optional<DeviceBatch> use(Order first) const;
 
  private:
-  struct Copy {
+  struct Held {
     Run run;
     DeviceBatch batch;  // without its memory
     std::shared_ptr<Resident> memory;
   };
 
   mutable std::mutex mutex_;
-  std::map<Order, Copy> copies_;
+  std::map<Order, Held> runs_;
+  std::vector<Piece> made_;
 };
 
 }  // namespace hmr::detail

@@ -18,13 +18,13 @@ struct Listing {
 
 }  // namespace
 
-Stored::Stored(Channel& channel, std::vector<Piece> mine, std::shared_ptr<Residency> residency)
-    : residency_(std::move(residency)) {
+Stored::Stored(Channel& channel, Schema schema, std::vector<Piece> mine,
+               std::shared_ptr<Residency> residency)
+    : schema_(schema), residency_(std::move(residency)) {
   std::vector<Listing> listed;
   listed.reserve(mine.size());
   for (const Piece& piece : mine) {
-    listed.push_back({piece.order, channel.rank(), listed.size(), piece.batch.rows(),
-                      piece.batch.bytes().size()});
+    listed.push_back({piece.order, channel.rank(), listed.size(), piece.rows, piece.bytes});
   }
   std::vector<Listing> all;
   for (const auto& of_rank : all_gather(channel, std::move(listed))) {
@@ -40,8 +40,10 @@ Stored::Stored(Channel& channel, std::vector<Piece> mine, std::shared_ptr<Reside
       runs_.push_back({{entries_.size(), entries_.size()}, holder});
     }
     ++runs_.back().splits.end;
-    entries_.push_back({piece.order, holder, rows(), piece.rows,
-                        holder == channel.rank() ? std::move(mine[piece.index].batch) : Batch()});
+    entries_.push_back({holder, rows(),
+                        holder == channel.rank()
+                            ? std::move(mine[piece.index])
+                            : Piece(piece.order, piece.rows, piece.bytes, nullptr)});
   }
   if (!all.empty()) split_bytes_ = bytes / all.size();
 }

@@ -50,8 +50,9 @@ TEST(Failures, FailNamesTheLambdaAndTheRecord) {
     EXPECT_THAT(error_of([&] { twice.map(number).sum(); }), expected);
 
     const auto table = cx.read_table<int>(folder.file("table", "a b\n1 2\n\n3 4\n"));
-    EXPECT_THAT(error_of([&] { table.map([](Span<int> row) { return row.at(row[0]); }).sum(); }),
-                HasSubstr("table:4: at: the index is past the end"));
+    EXPECT_THAT(
+        error_of([&] { table.map([] HMR_FN(Span<int> row) { return row.at(row[0]); }).sum(); }),
+        HasSubstr("table:4: at: the index is past the end"));
   });
 }
 
@@ -60,12 +61,13 @@ TEST(Failures, TheVocabularyChecksItsBounds) {
     const auto error_from = [&](auto f) {
       return error_of([&] { cx.range(3, 4).map(f).count(); });
     };
-    EXPECT_THAT(error_from([](long i) { return Str("ab").substr(i); }),
+    EXPECT_THAT(error_from([] HMR_FN(long i) { return Str("ab").substr(i); }),
                 HasSubstr("substr: the start is past"));
-    EXPECT_THAT(error_from([](long) { return Text<2>("abc"); }),
+    EXPECT_THAT(error_from([] HMR_FN(long) { return Text<2>("abc"); }),
                 HasSubstr("hmr::Text<N> overflowed"));
     EXPECT_THAT(error_of([&] {
-                  cx.range(0, 3).accumulate<int>(2, [](long i, auto& acc) { acc.add(i, 1); });
+                  cx.range(0, 3).accumulate<int>(2,
+                                                 [] HMR_FN(long i, auto& acc) { acc.add(i, 1); });
                 }),
                 HasSubstr("acc.add: the index is past"));
   });

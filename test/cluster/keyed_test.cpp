@@ -160,7 +160,7 @@ struct Padded {
 TEST(Keyed, PaddingIsNoPartOfAKey) {
   on_clusters({}, [](const Context& cx) {
     const auto counted = cx.range(1, 3)
-                             .flat_map<std::pair<Padded, long>>([](long i, auto& emit) {
+                             .flat_map<std::pair<Padded, long>>([] HMR_FN(long i, auto& emit) {
                                std::pair<Padded, long> record;
                                std::memset(&record.first, static_cast<int>(i), sizeof(Padded));
                                record.first.c = 'c';

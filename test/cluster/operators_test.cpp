@@ -38,8 +38,8 @@ TEST(Operators, EmptyInputGivesTheIdentities) {
          {Dataset<long>(cx.range(5, 2)), cx.parallelize(std::vector<long>())}) {
       EXPECT_EQ(none.count(), 0);
       EXPECT_EQ(none.sum(), 0);
-      EXPECT_EQ(none.reduce(-7, [](long a, long b) { return std::max(a, b); }), -7);
-      EXPECT_THAT(none.accumulate<int>(2, [](long, auto& acc) { acc.add(0, 1); }),
+      EXPECT_EQ(none.reduce(-7, [] HMR_FN(long a, long b) { return std::max(a, b); }), -7);
+      EXPECT_THAT(none.accumulate<int>(2, [] HMR_FN(long, auto& acc) { acc.add(0, 1); }),
                   ElementsAre(0, 0));
       EXPECT_TRUE(none.take(3).empty());
     }

@@ -1,4 +1,4 @@
-// Each kind of record goes into columns, across the network and back.
+// Each kind of record goes into columns, through a stage, across the network and back.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -13,8 +13,10 @@ namespace {
 
 template <class T>
 void expect_round_trip(const std::vector<T>& records) {
-  on_clusters(
-      [&](const Context& cx) { EXPECT_TRUE(cx.parallelize(records).collect() == records); });
+  on_clusters([&](const Context& cx) {
+    const auto kept = cx.parallelize(records).filter([] HMR_FN(const T&) { return true; });
+    EXPECT_TRUE(kept.collect() == records);
+  });
 }
 
 enum class Suit : std::uint8_t { kClubs, kHearts };

@@ -13,8 +13,8 @@ using Rows = std::vector<std::vector<T>>;
 template <class T>
 Rows<T> rows_of(const Context& cx, const std::string& path) {
   Rows<T> rows;
-  for (const Span<T> row : cx.read_table<T>(path).collect())
-    rows.emplace_back(row.begin(), row.end());
+  const auto table = cx.read_table<T>(path).map([] HMR_FN(Span<T> row) { return row; });
+  for (const Span<T> row : table.collect()) rows.emplace_back(row.begin(), row.end());
   return rows;
 }
 

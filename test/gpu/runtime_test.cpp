@@ -35,13 +35,28 @@ TEST(GpuMemory, OnlyWhatHasChangedIsUploadedAgain) {
   EXPECT_EQ(uploaded({2, 3, 3, 2}).first, once + weight_bytes);
 }
 
-TEST(GpuMemory, WhatAGpuHasMadeIsNeverUploaded) {
-  const Summary summary = run_job({.tuning = kTiny}, [](const Context& cx) {
-    const Dataset<long> cached = cx.range(0, 2000).cache();
-    for (int round = 0; round < 2; ++round) EXPECT_EQ(cached.sum(), 1'999'000);
+// Each round caches what it makes of the cache before.
+Summary iterate(const Run& run) {
+  return run_job(run, [](const Context& cx) {
+    Dataset<long> numbers = cx.range(0, kCount).cache();
+    for (int round = 1; round <= 3; ++round) {
+      numbers = numbers.map([] HMR_FN(long i) { return i + 1; }).cache();
+      EXPECT_EQ(numbers.sum(), kCount * (kCount - 1) / 2 + kCount * round);
+    }
+    EXPECT_THAT(numbers.take(2), testing::ElementsAre(3, 4));
   });
+}
+
+TEST(GpuMemory, WhatAGpuHasCachedStaysThere) {
+  const Summary summary = iterate({});
   EXPECT_EQ(summary["host_to_device_bytes"], 0);
-  EXPECT_EQ(summary["cpu_tasks"], 0);
+  EXPECT_LT(summary["device_to_host_bytes"], kCachedBytes / 2);
+}
+
+TEST(GpuMemory, WhatOnlyAGpuHasIsSavedBeforeItIsEvicted) {
+  const Summary summary = iterate({.tuning = {.gpu_bytes = kCachedBytes / 2}});
+  EXPECT_GT(summary["evictions"], 0);
+  EXPECT_EQ(summary["tasks_handed_to_cpu"], 0);
 }
 
 TEST(GpuMemory, ACacheLargerThanTheGpuIsEvicted) {

@@ -1,10 +1,13 @@
 // The parts of the GPU runtime that need no device.
 #include <gmock/gmock.h>
 
+#include <latch>
 #include <map>
+#include <set>
+#include <thread>
 
 #include "gpu/assign.hpp"
-#include "gpu/memory_pool.hpp"
+#include "gpu/feeder.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -36,6 +39,30 @@ TEST(AssignGpus, FewerRanksTakeSeveralEach) {
   EXPECT_THAT(assign_gpus(ranks, 3), ElementsAre(GpuShare{1, 700}));
 }
 
+// Its work ends when `gate` opens.
+struct GatedStream final : Stream {
+  explicit GatedStream(const std::latch& gate) : gate(gate) {}
+  bool is_idle() override { return gate.try_wait(); }
+  // NOLINTBEGIN(readability-named-parameter)
+  void wait() override {}
+  void copy(void*, const void*, std::size_t) override {}
+  void copy_from_peer(void*, const void*, int, std::size_t) override {}
+  void clear(void*, std::size_t) override {}
+  unsigned resident_blocks(const void*) override { return 1; }
+  void launch(const void*, unsigned, std::span<const void*>) override {}
+  std::size_t scan_scratch_bytes(std::uint64_t) override { return 0; }
+  void exclusive_sums(std::uint64_t*, std::uint64_t, std::byte*, std::size_t) override {}
+  void add_to_each(std::uint64_t*, std::uint64_t, std::uint64_t) override {}
+  void count_lines(const std::byte*, std::uint64_t, char, std::uint64_t*) override {}
+  void mark_lines(const std::byte*, std::uint64_t, char, const std::uint64_t*,
+                  std::uint64_t*) override {}
+  void group_slots(const std::uint64_t*, std::uint32_t, std::uint32_t, std::uint32_t*,
+                   std::uint32_t*) override {}
+  // NOLINTEND(readability-named-parameter)
+
+  const std::latch& gate;
+};
+
 // It has `capacity` bytes, and counts the calls that would stall a real GPU.
 struct CountingDriver final : Driver {
   std::byte* allocate(std::size_t bytes) override {
@@ -49,19 +76,25 @@ struct CountingDriver final : Driver {
     delete memory;
   }
   GpuSurvey survey() override { return {}; }
-  std::unique_ptr<Stream> make_stream(int /*gpu*/) override { return nullptr; }
+  std::unique_ptr<Stream> make_stream(int /*gpu*/) override {
+    ++streams;
+    return std::make_unique<GatedStream>(gate);
+  }
   void attach(int /*gpu*/, std::span<const int> /*peers*/) override {}
+  void read(int /*gpu*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
   std::byte* allocate_pinned(std::size_t /*bytes*/) override { return nullptr; }
   void free_pinned(std::byte* /*memory*/) noexcept override {}
 
   std::size_t capacity = 1 << 20;
   int allocations = 0;
+  int streams = 0;
+  std::latch gate{Feeder::kLanes};
   std::map<std::byte*, std::size_t> sizes;
 };
 
 TEST(MemoryPool, ReusesBlocksAndFreesThemAll) {
   CountingDriver driver;
-  auto pool = std::make_shared<MemoryPool>(driver, 1 << 16);
+  auto pool = std::make_shared<MemoryPool>(driver, 0, 1 << 16);
   for (std::size_t bytes = 8193; bytes <= 9216; ++bytes) pool->allocate(bytes);
   EXPECT_EQ(driver.allocations, 1);
   DeviceMemory last = pool->allocate(1 << 16);
@@ -76,7 +109,7 @@ TEST(MemoryPool, EvictsTheLeastRecentlyUsedButNothingInUse) {
   for (const auto& [budget, capacity] : {std::pair(3072, 1 << 20), {1 << 20, 3072}}) {
     CountingDriver driver;
     driver.capacity = capacity;
-    const auto pool = std::make_shared<MemoryPool>(driver, budget);
+    const auto pool = std::make_shared<MemoryPool>(driver, 0, budget);
     const DeviceMemory held = pool->allocate(1024);
     const auto in_use = pool->make_resident(held);
     const auto recent = pool->make_resident(pool->allocate(1024));
@@ -88,6 +121,27 @@ TEST(MemoryPool, EvictsTheLeastRecentlyUsedButNothingInUse) {
     EXPECT_THROW(pool->allocate(2048), DoesNotFit);
     EXPECT_EQ(in_use->use(), held);
   }
+}
+
+// No stream finishes until every lane has queued work, which one that waited in turn never would.
+TEST(Feeder, OneThreadKeepsAllItsStreamsBusy) {
+  CountingDriver driver;
+  std::set<std::thread::id> threads;
+  std::size_t begun = 0;
+  std::latch ended(3 * Feeder::kLanes);
+  const auto task = [&](GpuLane& lane) -> Async<> {
+    threads.insert(std::this_thread::get_id());
+    if (begun++ < Feeder::kLanes) driver.gate.count_down();
+    co_await lane.drained();
+    ended.count_down();
+  };
+  {
+    Feeder feeder({driver, 0, 0, {}, {}, {}, std::make_shared<MemoryPool>(driver, 0, 0)});
+    for (std::size_t i = 0; i < 3 * Feeder::kLanes; ++i) feeder.launch(task);
+    ended.wait();
+  }
+  EXPECT_EQ(threads.size(), 1);
+  EXPECT_EQ(driver.streams, Feeder::kLanes);
 }
 
 }  // namespace

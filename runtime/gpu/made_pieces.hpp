@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/device_batch.hpp"
+#include "store/stored.hpp"
+
+namespace hmr::detail {
+
+struct MadePieces {
+  std::vector<Piece> pieces;
+  std::shared_ptr<Resident> memory;
+};
+
+// A GPU's output as the pieces of a stored dataset that follow `split`. A piece comes to the host
+// only when a CPU asks for it or the pool evicts it, so a loop over caches never crosses the bus.
+MadePieces make_pieces(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split);
+
+}  // namespace hmr::detail
