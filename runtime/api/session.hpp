@@ -19,8 +19,8 @@ struct Tuning {
 
   std::size_t gpu_bytes = SIZE_MAX;                         // a cap on the share of each GPU
   std::size_t streamed_task_bytes = std::size_t{32} << 20;  // over half a millisecond on the bus
-  std::size_t stored_task_bytes = std::size_t{512} << 20;   // read in many times a launch's latency
-  std::size_t staging_bytes = std::size_t{32} << 20;        // pinned, per lane; whole words
+  std::size_t stored_task_bytes = std::size_t{2} << 30;     // read in many times a launch's latency
+  std::size_t staging_bytes = std::size_t{32} << 20;        // pinned, per lane
   std::uint64_t first_table_keys = std::uint64_t{1} << 16;  // such a table stays in a GPU's cache
   std::uint64_t device_hash_mask = UINT64_MAX;              // the bits that a GPU's tables go by
   // Under `auto`, the input at which a GPU joins: a CPU needs longer for it than CUDA does to

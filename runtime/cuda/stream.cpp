@@ -26,8 +26,12 @@ class CudaStream final : public Stream {
 
   bool is_idle() override {
     const cudaError_t state = cudaStreamQuery(stream_);
-    if (state != cudaErrorNotReady) check_cuda(state, "a kernel or a copy");
-    return state == cudaSuccess;
+    if (state == cudaErrorNotReady) {
+      cudaGetLastError();  // or the next launch might take it for its own
+      return false;
+    }
+    check_cuda(state, "a kernel or a copy");
+    return true;
   }
 
   void wait() override { check_cuda(cudaStreamSynchronize(stream_), "a kernel or a copy"); }

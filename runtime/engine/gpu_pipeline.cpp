@@ -18,9 +18,10 @@ GpuWork GpuPipeline::work(Partition window) {
   // A file passes through the host's memory and over the bus, where small tasks overlap best.
   const std::uint64_t task_bytes =
       source_.has_places() ? tuning.streamed_task_bytes : tuning.stored_task_bytes;
-  GpuWork work{share_with_gpus(engine_, window.size(), source_.split_bytes(), task_bytes)};
+  const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), task_bytes);
+  GpuWork work{share_with_gpus(engine_, window.size(), most)};
   if (const auto* stored = dynamic_cast<const Stored*>(&source_)) {
-    reserve_resident(work.sharing, *stored, engine_.rank(), window);
+    reserve_resident(work.sharing, *stored, engine_.rank(), window, most);
   }
   for (const DeviceStep& step : steps_) {
     work.lambdas.insert(work.lambdas.end(), step.lines().begin(), step.lines().end());

@@ -60,19 +60,25 @@ bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_b
          (split_bytes != 0 && splits >= divide_up(engine.tuning().auto_gpu_bytes, split_bytes));
 }
 
-GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes,
-                           std::uint64_t task_bytes) {
+std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
+                              std::uint64_t task_bytes) {
   for (const Feeder& feeder : engine.feeders()) {
     task_bytes = std::min(task_bytes, feeder.budget() / kTasksPerBudget);
   }
+  return task_bytes / std::max<std::uint64_t>(split_bytes, 1);
+}
+
+GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t most) {
   const std::uint64_t by_lanes = divide_up(splits, engine.gpus_in_job() * Feeder::kLanes);
-  const std::uint64_t by_size = task_bytes / std::max<std::uint64_t>(split_bytes, 1);
   return {.gpus = static_cast<int>(engine.feeders().size()),
-          .splits_per_task = std::max<std::uint64_t>(1, std::min(by_lanes, by_size)),
+          .splits_per_task = std::max<std::uint64_t>(1, std::min(by_lanes, most)),
           .with_cpus = engine.devices() != Devices::kGpu};
 }
 
-void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window) {
+void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
+                      std::uint64_t most) {
+  // The CPUs may need one of the runs, and should not be left a large one.
+  if (sharing.with_cpus) most = sharing.splits_per_task;
   std::vector<Reservation>& reserved = sharing.reserved;
   bool any_left = false;
   for (const auto& [splits, holder] : stored.runs()) {
@@ -87,7 +93,7 @@ void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Parti
       }
       const bool joins = !reserved.empty() && reserved.back().gpu == run->gpu &&
                          reserved.back().splits.end == split &&
-                         reserved.back().splits.size() + run->pieces <= sharing.splits_per_task;
+                         reserved.back().splits.size() + run->pieces <= most;
       if (!joins) reserved.push_back({{split, split}, run->gpu});
       reserved.back().splits.end = split += run->pieces;
     }

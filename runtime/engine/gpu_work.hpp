@@ -35,11 +35,16 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& l
 // The same on all ranks.
 bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes);
 
-// Tasks of up to `task_bytes`, but enough of them for every lane of the job.
-GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes,
-                           std::uint64_t task_bytes);
+// How many splits a task of up to `task_bytes` may have, given the memory of this rank's GPUs.
+std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
+                              std::uint64_t task_bytes);
 
-// Keeps the pieces that this rank's GPUs hold for those GPUs, with small runs joined into one task.
-void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window);
+// Tasks of up to `most` splits, but enough of them for every lane of the job.
+GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t most);
+
+// Keeps the pieces that this rank's GPUs hold for those GPUs. They have no copy to overlap, so
+// small runs are joined into tasks of up to `most`.
+void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
+                      std::uint64_t most);
 
 }  // namespace hmr::detail

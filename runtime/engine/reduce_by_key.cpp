@@ -47,7 +47,7 @@ class Merger {
  private:
   GpuWork gpu_work(const DeviceKernel& kernel) {
     on_gpu_ = std::make_unique<DeviceStep>(step_, kernel, engine_.feeders().size());
-    GpuSharing sharing = share_with_gpus(engine_, buckets_.count(), 0, SIZE_MAX);
+    GpuSharing sharing = share_with_gpus(engine_, buckets_.count(), buckets_.count());
     sharing.reserved = buckets_.reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
             [this](Partition run, GpuLane& lane, Exchange& /*out*/) {
@@ -67,14 +67,19 @@ class Merger {
     on_cpu_.flush(slot, false, keep);
   }
 
-  // No key is in two buckets, so a run of them can share one table.
+  // No key is in two buckets, so a run of them can share one table. A single part came out of
+  // one table, and has no key twice.
   Async<> merge_on_gpu(Partition run, GpuLane& lane) {
-    const DeviceBatch pairs = co_await assemble(lane, step_.kernel->output, buckets_.parts(run));
-    if (pairs.rows() != 0) {
+    const std::vector<BatchPart> parts = buckets_.parts(run);
+    DeviceBatch pairs = co_await assemble(lane, step_.kernel->output, parts);
+    if (parts.size() > 1 && pairs.rows() != 0) {
       const DeviceInput input = DeviceInput::of(pairs);
       const DeviceOutput merged = co_await on_gpu_->run(lane, input, 1);
-      residency_->add_made(lane, merged.batch, run.begin);
+      pairs = merged.batch;
+    } else {
+      co_await lane.drained();
     }
+    residency_->add_made(lane, pairs, run.begin);
     buckets_.drop(run);
   }
 

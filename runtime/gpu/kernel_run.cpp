@@ -51,13 +51,15 @@ void KernelRun::launch(const void* kernel, unsigned blocks, const DeviceInput& i
 Async<DeviceStatus> KernelRun::finish(std::vector<GpuLane::Place> places, void* to) {
   std::size_t size = 0;
   for (const GpuLane::Place& place : places) size += place.size;
-  places.push_back({task_.status, sizeof(DeviceStatus)});
-  std::vector<std::byte> fetched(size + sizeof(DeviceStatus));
+  constexpr std::size_t kHead = offsetof(DeviceStatus, message);
+  places.push_back({task_.status, kHead});
+  std::vector<std::byte> fetched(size + kHead);
   co_await lane_.fetch(places, fetched.data());
   std::copy_n(fetched.data(), size, static_cast<std::byte*>(to));
   DeviceStatus status{};
-  std::memcpy(&status, &fetched[size], sizeof(status));
+  std::memcpy(&status, &fetched[size], kHead);
   if (status.failed != 0) {
+    lane_.gpu().pool->read(&status, task_.status, sizeof(status));
     throw Error(fmt::format("{} (on a GPU, in {})", status.message.data(), name_lambdas(lambdas_)));
   }
   co_return status;

@@ -113,7 +113,8 @@ bool GpuLane::poll() {
 }
 
 Async<std::span<std::byte>> GpuLane::take_staging(std::size_t wanted) {
-  const std::size_t size = std::min(wanted, gpu_.tuning.staging_bytes);
+  // In quarters, so that the host fills one while the bus empties another.
+  const std::size_t size = std::min(wanted, gpu_.tuning.staging_bytes / 4 / kWord * kWord);
   const std::size_t needed = staged_ + round_up(size, kWord);
   if (needed > staging_.size()) {
     if (staged_ != 0) co_await drained();

@@ -18,6 +18,11 @@ long weighted_sum(const Dataset<long>& numbers, const std::vector<long>& weights
 
 std::vector<long> ones() { return std::vector<long>(kCount, 1); }
 
+// All the GPUs together.
+Run with_memory(std::size_t bytes) {
+  return {.tuning = {.gpu_bytes = bytes / run_job({}, [](const Context&) {}).gpus()}};
+}
+
 TEST(GpuMemory, OnlyWhatHasChangedIsUploadedAgain) {
   const auto uploaded = [](const std::vector<long>& weights_by_round) {
     const Summary summary = run_job({}, [&](const Context& cx) {
@@ -26,7 +31,7 @@ TEST(GpuMemory, OnlyWhatHasChangedIsUploadedAgain) {
         EXPECT_EQ(weighted_sum(numbers, std::vector<long>(100, weight)), kCount * weight);
       }
     });
-    return std::pair(summary["host_to_device_bytes"], summary.has_two_gpus() ? 2 : 1);
+    return std::pair(summary["host_to_device_bytes"], summary.gpus());
   };
   const auto [once, gpus] = uploaded({2});
   const long weight_bytes = gpus * 100L * sizeof(long);
@@ -48,23 +53,22 @@ Summary iterate(const Run& run) {
 }
 
 TEST(GpuMemory, WhatAGpuHasCachedStaysThere) {
-  const Summary summary = iterate({});
+  const Summary summary = iterate({.tuning = {.batch_bytes = kCachedBytes / 10}});
   EXPECT_EQ(summary["host_to_device_bytes"], 0);
   EXPECT_LT(summary["device_to_host_bytes"], kCachedBytes / 2);
 }
 
 TEST(GpuMemory, WhatOnlyAGpuHasIsSavedBeforeItIsEvicted) {
-  const Summary summary = iterate({.tuning = {.gpu_bytes = kCachedBytes / 2}});
+  const Summary summary = iterate(with_memory(kCachedBytes / 2));
   EXPECT_GT(summary["evictions"], 0);
   EXPECT_EQ(summary["tasks_handed_to_cpu"], 0);
 }
 
 TEST(GpuMemory, ACacheLargerThanTheGpuIsEvicted) {
-  const Summary summary =
-      run_job({.tuning = {.gpu_bytes = kCachedBytes / 3}}, [](const Context& cx) {
-        const Dataset<long> numbers = cx.parallelize(ones());
-        for (int round = 0; round < 3; ++round) EXPECT_EQ(numbers.sum(), kCount);
-      });
+  const Summary summary = run_job(with_memory(kCachedBytes / 3), [](const Context& cx) {
+    const Dataset<long> numbers = cx.parallelize(ones());
+    for (int round = 0; round < 3; ++round) EXPECT_EQ(numbers.sum(), kCount);
+  });
   EXPECT_GT(summary["evictions"], 0);
   EXPECT_EQ(summary["cpu_tasks"], 0);
   EXPECT_GT(summary["host_to_device_bytes"], kCachedBytes);
@@ -111,7 +115,7 @@ TEST(GpuShuffle, PairsGoFromGpuToGpuWithoutTheHost) {
   const long result_bytes = 5000 * 2 * sizeof(long);
   EXPECT_LT(summary["host_to_device_bytes"], result_bytes / 10);
   EXPECT_LT(summary["device_to_host_bytes"], result_bytes * 3 / 2);
-  if (!summary.has_two_gpus()) GTEST_SKIP() << "peer copies need two GPUs";
+  if (summary.gpus() < 2) GTEST_SKIP() << "peer copies need two GPUs";
   EXPECT_GT(summary["peer_bytes"], result_bytes / 2);
 }
 

@@ -26,8 +26,9 @@ class Summary {
   long operator[](const std::string& name) const {
     return std::stol(json_.substr(json_.find('"' + name + '"') + name.size() + 3));
   }
-  [[nodiscard]] bool has_two_gpus() const {
-    return json_.find("\"ordinal\": 1") != std::string::npos;
+  // Of a job of one rank.
+  [[nodiscard]] long gpus() const {
+    return std::stol(json_.substr(json_.rfind("\"ordinal\"") + 10)) + 1;
   }
 
  private:
