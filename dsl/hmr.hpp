@@ -5,6 +5,7 @@
 #include <hmr/api/collected.hpp>
 #include <hmr/api/context.hpp>
 #include <hmr/api/dataset.hpp>
+#include <hmr/api/kernel.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>

@@ -30,8 +30,8 @@ hmr_runtime_module(store
 hmr_runtime_module(plan SOURCES fingerprint.cpp node.cpp)
 hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
 hmr_runtime_module(gpu
-  SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp kernel_run.cpp
-          lane.cpp load.cpp made_pieces.cpp memory_pool.cpp residency.cpp)
+  SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp hand_kernel.cpp
+          kernel_run.cpp lane.cpp load.cpp made_pieces.cpp memory_pool.cpp residency.cpp)
 target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(shuffle SOURCES exchange.cpp)
 hmr_runtime_module(engine

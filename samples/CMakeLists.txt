@@ -4,17 +4,20 @@ if(HMR_WARNINGS_AS_ERRORS AND TARGET hmr_cuda AND HMR_GPU MATCHES "^(auto|cuda)$
   set(HMR_FLAGS -Xptxas=-warn-spills,-Werror)
 endif()
 
-foreach(sample gemv kmeans logreg stations sum wordcount)
+# NAME_emulated has the objects of NAME, on the emulated GPU.
+function(add_emulated_copy name)
+  get_target_property(objects ${name} SOURCES)
+  add_executable(${name}_emulated ${ARGN} ${objects})
+  add_dependencies(${name}_emulated ${name})
+  target_link_libraries(${name}_emulated PRIVATE HMR::runtime hmr_cuda hmr_emulator)
+  set_target_properties(${name}_emulated PROPERTIES
+    LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+endfunction()
+
+foreach(sample gemv kmeans logreg scale_points stations sum wordcount)
   hmr_add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE hmr_warnings)
-
-  # The same objects, on the emulated GPU.
   if(HMR_BUILD_TESTS AND TARGET hmr_cuda)
-    get_target_property(objects ${sample} SOURCES)
-    add_executable(${sample}_emulated ${objects})
-    add_dependencies(${sample}_emulated ${sample})
-    target_link_libraries(${sample}_emulated PRIVATE HMR::runtime hmr_cuda hmr_emulator)
-    set_target_properties(${sample}_emulated PROPERTIES
-      LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+    add_emulated_copy(${sample})
   endif()
 endforeach()

@@ -10,6 +10,7 @@
 
 #include "analysis/check_calls.hpp"
 #include "analysis/check_writes.hpp"
+#include "analysis/hand_kernels.hpp"
 #include "analysis/records.hpp"
 #include "analysis/slice.hpp"
 #include "analysis/source_recorder.hpp"
@@ -20,6 +21,7 @@ namespace {
 void run_steps(Unit& unit, Kernels kernels) {
   const Survey found = survey(unit);
   describe_records(unit, found);
+  find_hand_kernels(unit, found);
   const LiftedLambdas lambdas = lift_lambdas(unit, found);
 
   CallChecker calls(unit);
@@ -29,7 +31,9 @@ void run_steps(Unit& unit, Kernels kernels) {
     check_writes(unit, lambda->second);
     calls.check(lambda->second);
   }
-  if (kernels != Kernels::kNone && !unit.has_errors()) {
+  if (kernels == Kernels::kNone) {
+    unit.program().hand_kernels.clear();
+  } else if (!unit.has_errors()) {
     slice_stages(unit, found, lambdas, calls, kernels);
   }
 }

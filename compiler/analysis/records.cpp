@@ -30,7 +30,7 @@ bool is_node_container(const CXXRecordDecl* record) {
 std::optional<std::vector<QualType>> library_parts(const CXXRecordDecl* record) {
   std::vector<QualType> parts = type_arguments(record);
   if (is_one_of(record, "std", {"pair", "tuple", "array", "optional"}) ||
-      is_one_of(record, "hmr", {"Str", "Span", "Text", "PointSet", "Collected"})) {
+      is_one_of(record, "hmr", {"Str", "Span", "Text", "PointSet", "Example", "Collected"})) {
     return parts;
   }
   if (is_sequence(record) || is_node_container(record) ||

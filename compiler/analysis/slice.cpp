@@ -20,7 +20,7 @@ bool is_portable(QualType part, const LiftedLambdas& lambdas) {
     const CXXRecordDecl* closure = arguments.front()->getAsCXXRecordDecl();
     return is_marked(closure) && lambdas.contains(closure);
   }
-  return record->getName() != "Partials" &&
+  return !llvm::is_contained({"Partials", "Twin"}, record->getName()) &&
          llvm::all_of(arguments, [&](QualType each) { return is_portable(each, lambdas); });
 }
 

@@ -6,12 +6,23 @@
 #include "analysis/walk.hpp"
 
 namespace hmrc {
+namespace {
 
 using namespace clang;
+
+bool names_kernel(const CallExpr* call) {
+  const FunctionDecl* callee = call->getDirectCallee();
+  return callee != nullptr && callee->getIdentifier() != nullptr && callee->getName() == "kernel" &&
+         callee->getPrimaryTemplate() != nullptr && is_within(callee, "hmr");
+}
+
+}  // namespace
 
 Survey survey(const Unit& unit) {
   Survey found;
   const auto on_statement = [&](const Stmt* statement) {
+    const auto* call = dyn_cast<CallExpr>(statement);
+    if (call != nullptr && names_kernel(call)) found.kernel_calls.push_back(call);
     const auto* lambda = dyn_cast<LambdaExpr>(statement);
     if (lambda == nullptr || lambda->getLambdaClass()->isDependentContext()) return;
     if (found.lambda_of_closure.emplace(lambda->getLambdaClass(), lambda).second) {

@@ -6,8 +6,9 @@
 #include "analysis/unit.hpp"
 
 namespace clang {
+class CallExpr;
 class LambdaExpr;
-}
+}  // namespace clang
 
 namespace hmrc {
 
@@ -18,6 +19,7 @@ struct Survey {
   std::map<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambda_of_closure;
   std::vector<const clang::UsingDirectiveDecl*> using_directives;
   std::vector<const clang::FunctionDecl*> equality_operators;  // as written, not instantiated
+  std::vector<const clang::CallExpr*> kernel_calls;            // of hmr::kernel
 };
 
 Survey survey(const Unit& unit);

@@ -1,17 +1,21 @@
 #include "driver/driver.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <future>
 #include <iostream>
+#include <map>
 #include <set>
 #include <system_error>
 
 #include "analysis/analyze.hpp"
+#include "driver/dependency_file.hpp"
 #include "driver/process.hpp"
 #include "driver/toolchain.hpp"
 #include "emit/cuda_file.hpp"
+#include "emit/hand_kernels.hpp"
 #include "emit/host_file.hpp"
 
 namespace hmrc {
@@ -87,7 +91,9 @@ class Driver {
  private:
   struct Generated {
     std::string host;
-    std::string cuda;  // empty if there are no kernels
+    std::string cuda;                               // empty if there are no kernels
+    std::map<std::string, std::string> wrappers{};  // for each of the user's .cu files
+    std::set<std::string> kernel_files{};           // those and the .ptx files
   };
 
   std::string object_for(const std::string& source) {
@@ -109,25 +115,58 @@ class Driver {
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     write_file(files.host, host_file(*program));
     if (!files.cuda.empty()) write_file(files.cuda, cuda_file(*program));
+    for (const auto& [path, text] : hand_kernel_files(*program)) {
+      const std::string wrapper =
+          stem + ".hand" + std::to_string(files.wrappers.size() + 1) + ".cu";
+      write_file(wrapper, options_.macro_directives() + text);
+      files.wrappers[path] = wrapper;
+    }
+    for (const HandKernel& kernel : program->hand_kernels) files.kernel_files.insert(kernel.path);
     return files;
   }
 
   bool compile(const std::string& source, const std::string& object, const std::string& target) {
     const std::string stem = scratch_.new_stem();
     const std::optional<Generated> files = generate(source, stem, target);
-    if (!files) return false;
-    if (files->cuda.empty()) return run(tools_.host(source, files->host, object), options_.verbose);
+    Arguments objects{stem + ".host.o"};
+    if (!files || !compile_hand_kernels(*files, target, objects)) return false;
+    if (files->cuda.empty() && files->wrappers.empty()) {
+      return run(tools_.host(source, files->host, object), options_.verbose);
+    }
 
-    Arguments objects{stem + ".host.o", stem + ".device.o"};
     const std::string log = stem + ".log";
-    auto device = std::async(std::launch::async, run, tools_.device(files->cuda, objects[1]),
-                             options_.verbose, log);
+    const std::string kernels = stem + ".device.o";
+    std::future<bool> device;
+    if (!files->cuda.empty()) {
+      device = std::async(std::launch::async, run, tools_.device(files->cuda, kernels),
+                          options_.verbose, log);
+    }
     if (!run(tools_.host(source, files->host, objects[0]), options_.verbose)) return false;
-    if (!device.get()) {
-      if (!go_on_without_kernels(source, log)) return false;
-      objects.pop_back();
+    if (device.valid()) {
+      if (device.get()) {
+        objects.push_back(kernels);
+      } else if (!go_on_without_kernels(source, log)) {
+        return false;
+      }
     }
     return run(tools_.combine(objects, object), options_.verbose);
+  }
+
+  // The user wrote these, so nvcc's messages are shown, and its refusal is always an error.
+  bool compile_hand_kernels(const Generated& files, const std::string& target, Arguments& objects) {
+    std::set<std::string> read = files.kernel_files;
+    for (const auto& [path, wrapper] : files.wrappers) {
+      objects.push_back(wrapper + ".o");
+      if (!run(tools_.hand_written(wrapper, objects.back(), wrapper + ".d"), options_.verbose)) {
+        std::cerr << "hmrc: error: nvcc rejected the kernels of " << path << "\n";
+        return false;
+      }
+      read.merge(included_by_nvcc(wrapper + ".d"));
+    }
+    if (const auto rule = options_.dependency_file(target); rule && !read.empty()) {
+      add_dependencies(*rule, read, std::ranges::count(options_.dependencies, "-MP") != 0);
+    }
+    return true;
   }
 
   [[nodiscard]] bool go_on_without_kernels(const std::string& source,

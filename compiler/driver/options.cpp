@@ -172,6 +172,28 @@ Arguments Options::sources() const {
   return found;
 }
 
+std::optional<std::string> Options::dependency_file(const std::string& target) const {
+  std::string file = std::filesystem::path(target).replace_extension(".d");
+  bool is_wanted = false;
+  for (std::size_t i = 0; i < dependencies.size(); ++i) {
+    is_wanted |= dependencies[i] == "-MD" || dependencies[i] == "-MMD";
+    if (dependencies[i] == "-MF") file = dependencies[++i];
+  }
+  return is_wanted ? std::optional(file) : std::nullopt;
+}
+
+std::string Options::macro_directives() const {
+  std::string text;
+  for (std::size_t i = 0; i < preprocessor.size(); i += 2) {
+    const std::string& macro = preprocessor[i + 1];
+    const std::size_t equals = macro.find('=');
+    const std::string value = equals == std::string::npos ? "1" : macro.substr(equals + 1);
+    if (preprocessor[i] == "-D") text += "#define " + macro.substr(0, equals) + " " + value + "\n";
+    if (preprocessor[i] == "-U") text += "#undef " + macro + "\n";
+  }
+  return text;
+}
+
 Options parse_options(std::span<const std::string> arguments) {
   Options options = Parser(arguments).parse();
   if (options.wants_help || options.wants_version) return options;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -44,6 +45,10 @@ struct Options {
 
   [[nodiscard]] bool requires_kernels() const { return gpu == Gpu::kCuda || gpu == Gpu::kEmulated; }
   [[nodiscard]] Arguments sources() const;
+  // Where the rule for `target` is to be written, if anywhere.
+  [[nodiscard]] std::optional<std::string> dependency_file(const std::string& target) const;
+  // -D and -U as lines of source, since nvcc would cut a flag at its commas.
+  [[nodiscard]] std::string macro_directives() const;
 };
 
 Options parse_options(std::span<const std::string> arguments);

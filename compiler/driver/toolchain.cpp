@@ -81,12 +81,10 @@ Arguments Toolchain::analysis(const std::string& source, const std::string& targ
     if (flag.starts_with("-m") || flag.ends_with("signed-char")) command.push_back(flag);
   }
   Arguments dependencies = options_.dependencies;
-  if (has(dependencies, "-MD") || has(dependencies, "-MMD")) {
+  if (const auto rule = options_.dependency_file(target)) {
     if (!has(dependencies, "-MT") && !has(dependencies, "-MQ"))
       dependencies = dependencies + Arguments{"-MQ", target};
-    if (!has(dependencies, "-MF")) {
-      dependencies = dependencies + Arguments{"-MF", fs::path(target).replace_extension(".d")};
-    }
+    dependencies = dependencies + Arguments{"-MF", *rule};
   }
   return command + includes() + options_.warnings + dependencies + Arguments{source};
 }
@@ -119,6 +117,17 @@ Arguments Toolchain::device(const std::string& generated, const std::string& obj
   return Arguments{nvcc_, "-ccbin", host_compiler_, "-O1", "-Xcompiler=-fPIC"} + architectures +
          language + options_.device +
          Arguments{"-isystem", prefix_ / "include", "-c", generated, "-o", object};
+}
+
+Arguments Toolchain::hand_written(const std::string& generated, const std::string& object,
+                                  const std::string& rule) const {
+  Arguments command = device(generated, object) + Arguments{"-MMD", "-MF", rule};
+  for (std::size_t i = 0; i < options_.preprocessor.size(); i += 2) {
+    const std::string& flag = options_.preprocessor[i];
+    if (flag == "-D" || flag == "-U") continue;  // see Options::macro_directives
+    command = command + Arguments{flag == "-iquote" ? "-I" : flag, options_.preprocessor[i + 1]};
+  }
+  return command;
 }
 
 Arguments Toolchain::combine(const Arguments& objects, const std::string& object) const {

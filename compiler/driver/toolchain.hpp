@@ -24,6 +24,9 @@ class Toolchain {
   [[nodiscard]] Arguments host(const std::string& source, const std::string& generated,
                                const std::string& object) const;
   [[nodiscard]] Arguments device(const std::string& generated, const std::string& object) const;
+  // For a file that includes the user's own kernels. `rule` is where nvcc lists what that includes.
+  [[nodiscard]] Arguments hand_written(const std::string& generated, const std::string& object,
+                                       const std::string& rule) const;
   [[nodiscard]] Arguments combine(const Arguments& objects, const std::string& object) const;
   [[nodiscard]] Arguments link(const Arguments& inputs, const std::string& output) const;
 

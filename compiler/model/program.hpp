@@ -120,6 +120,23 @@ struct Slice {
   std::vector<Stage> stages;
 };
 
+// The type that an operator asks of a hand-written kernel.
+struct HandSignature {
+  std::string parameters;
+  std::string shape;     // by which the runtime tells it from others of the name
+  std::string mismatch;  // what to say if it has another
+};
+
+// A call of hmr::kernel.
+struct HandKernel {
+  Range call;
+  std::string path;
+  std::string name;
+  std::uint64_t site = 0;
+  std::optional<std::string> ptx;  // the text of a .ptx file
+  std::vector<HandSignature> signatures;
+};
+
 struct Program {
   std::vector<SourceFile> files;  // the source file is the first
   std::vector<std::string> standard_headers;
@@ -128,6 +145,7 @@ struct Program {
   std::vector<Record> records;
   std::vector<Range> asserts;  // the name `assert`, wherever an HMR_FN lambda reaches it
   Slice slice;
+  std::vector<HandKernel> hand_kernels;
 };
 
 // The name by which a lambda's body knows a capture.

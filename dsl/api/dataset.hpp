@@ -11,6 +11,7 @@
 
 #include <hmr/api/collected.hpp>
 #include <hmr/api/signatures.hpp>
+#include <hmr/cpu/hand_step.hpp>
 #include <hmr/cpu/kernel.hpp>
 #include <hmr/cpu/ordering.hpp>
 #include <hmr/runtime/plan.hpp>
@@ -40,6 +41,23 @@ class Chain {
     if constexpr (kIsMapper<F, T>) {
       using U = MapResult<F, T>;
       return then<U>(Map<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+    } else {
+      return Rejected();
+    }
+  }
+
+  // With an hmr::kernel, it is a step of its own.
+  template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
+  [[nodiscard]] auto map(HandKernel<File, Name, Site, F, Arguments...> named,
+                         SourceLine line = SourceLine::here()) const {
+    constexpr bool kIsTwin = kIsTwinOfMap<F, T, Arguments...>;
+    static_assert(kIsTwin,
+                  "map: the twin must take a record and the arguments, and return a value");
+    if constexpr (kIsTwin) {
+      using U = MapResult<Twin<F, Arguments...>, T>;
+      using Mapped = Map<NoSteps, Twin<Bound<F>, Arguments...>, U>;
+      return Dataset<U>(map_node(
+          records(line), make_hand_step<T>(named, Mapped{{}, named.bind(line)}, Store<U>(), line)));
     } else {
       return Rejected();
     }
@@ -135,6 +153,23 @@ class Chain {
       const Rows result = fold_with(sink, sink, line);
       if constexpr (kHasViews<T>) retain(input_, result);
       return only_row<T>(result);
+    } else {
+      return Rejected();
+    }
+  }
+
+  // The kernel leaves a partial result for each block, and its twin joins those.
+  template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
+  auto reduce(const T& identity, HandKernel<File, Name, Site, F, Arguments...> named,
+              SourceLine line = SourceLine::here()) const {
+    constexpr bool kIsTwin = kIsTwinOfReduce<F, T, Arguments...>;
+    static_assert(kIsTwin,
+                  "reduce: the twin must take two records and the arguments, and return one");
+    if constexpr (kIsTwin) {
+      const Reduce<T, Twin<Bound<F>, Arguments...>> sink{identity, named.bind(line)};
+      const NodePtr partials =
+          map_node(records(line), make_hand_step<T>(named, NoSteps(), sink, line));
+      return only_row<T>(fold(partials, make_final_step<T>(sink, line), line));
     } else {
       return Rejected();
     }

@@ -41,6 +41,18 @@ template <class F, class T, class Sum>
 inline constexpr bool kIsAccumulating =
     requires { typename ResultOf<F, const T&, Accumulator<Sum, PlainAdd>&>; };
 
+template <class F, class T, class... Arguments>
+inline constexpr bool kIsTwinOfMap =
+    requires { requires !std::is_void_v<ResultOf<F, const T&, const Arguments&...>>; };
+
+template <class F, class T, class... Arguments>
+inline constexpr bool kIsTwinOfReduce = requires {
+  requires std::is_convertible_v<ResultOf<F, const T&, const T&, const Arguments&...>, T>;
+};
+
+template <class T>
+inline constexpr bool kIsKernelArgument = Scalar<T> || (kIsA<T, std::vector> && Run<T>);
+
 // What every device can add atomically.
 template <class T>
 inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeof(T) == 8; };

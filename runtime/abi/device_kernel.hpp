@@ -72,6 +72,8 @@ struct StageArgument {
   std::uint64_t sums;  // the size given to accumulate
 };
 
+class HandLauncher;
+
 struct DeviceKernel {
   std::uint64_t key;  // equals Kernel::device_key() of the same stage
   const void* file;   // tells the generated files apart
@@ -87,6 +89,8 @@ struct DeviceKernel {
   std::uint32_t entry_bytes;
   std::uint32_t entries_per_block;  // of a kFold
   RowKernels results;               // writes the entries of a kFold or a kTable
+
+  HandLauncher* by_hand = nullptr;  // the user's own kernel, in place of all these
 };
 
 // Called by static initializers of generated code.

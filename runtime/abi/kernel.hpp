@@ -50,6 +50,7 @@ struct Task {
 };
 
 struct Captured;
+struct DeviceKernel;
 
 inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
 
@@ -67,6 +68,8 @@ struct Kernel {
   // Both null if the stage can have no DeviceKernel. The first names it.
   std::uint64_t (*device_key)();
   void (*capture)(const void* stage, Captured&);
+  // If the stage names a hand-written kernel: that, or null if the program was built without it.
+  const DeviceKernel* (*hand_kernel)() = nullptr;
 };
 
 // How to order the rows of one schema.

@@ -50,6 +50,21 @@ class CudaDriver final : public Driver {
     }
   }
 
+  // The library stays loaded, as the program's own kernels do.
+  const void* load_kernel([[maybe_unused]] const char* ptx, const char* name) override {
+#if CUDART_VERSION >= 12080
+    const std::string loading = std::string("loading the PTX of ") + name;
+    cudaLibrary_t library = nullptr;
+    cudaKernel_t kernel = nullptr;
+    check_cuda(cudaLibraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0),
+               loading.c_str());
+    check_cuda(cudaLibraryGetKernel(&kernel, library, name), loading.c_str());
+    return kernel;
+#else
+    throw GpuError(std::string(name) + " is in a .ptx file, which needs CUDA 12.8 or later");
+#endif
+  }
+
   std::byte* allocate(std::size_t bytes) override {
     void* memory = nullptr;
     const cudaError_t result = cudaMalloc(&memory, bytes);

@@ -40,6 +40,7 @@ void register_device_kernel(const DeviceKernel& kernel) {
 }
 
 const DeviceKernel* find_device_kernel(const Kernel& kernel) {
+  if (kernel.hand_kernel != nullptr) return kernel.hand_kernel();
   if (kernel.device_key == nullptr) return nullptr;
   const auto found = device_kernels().find(kernel.device_key());
   return found == device_kernels().end() || found->second.lay_out == nullptr ? nullptr

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "gpu/hand_kernel.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -54,6 +55,8 @@ const StageArgument& DeviceStep::prepare(GpuLane& lane) {
 }
 
 Async<DeviceOutput> DeviceStep::run(GpuLane& lane, DeviceInput input, std::uint32_t buckets) {
+  if (kernel_.by_hand != nullptr)
+    co_return co_await kernel_.by_hand->run(lane, prepare(lane), input);
   KernelRun run(lane, kernel_, prepare(lane), lines());
   if (kernel_.store.write != nullptr) {
     const DeviceOutput stored = co_await run.write_rows(kernel_.store, input);

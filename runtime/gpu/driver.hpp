@@ -89,6 +89,9 @@ class Driver {
   // Makes `gpu` the calling thread's, and lets it reach those of `peers` that it can.
   virtual void attach(int gpu, std::span<const int> peers) = 0;
 
+  // Compiles PTX, and returns a kernel of it that a Stream of any GPU can launch.
+  virtual const void* load_kernel(const char* ptx, const char* name) = 0;
+
   // On the calling thread's GPU; null if that is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void free(std::byte* memory) noexcept = 0;

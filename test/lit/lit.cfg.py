@@ -37,6 +37,8 @@ config.substitutions += [
     ("%diagnose", "not hmrc --gpu=none --emit-dir %t.dir %s 2>&1"),
     ("%every_stage_has_kernel", f"{sys.executable} {here}/Inputs/every_stage_has_kernel.py"),
     ("%ran_on_gpus", f"{sys.executable} {here}/Inputs/ran_on_gpus.py"),
+    ("%on_gpu", "env HMR_DEVICES=gpu HMR_STATS=gpu.json"),
+    ("%agrees_with ", f"awk -f {root}/tools/gpu_check/agree.awk -v tolerance=1e-5 -v reference="),
     ("%mpirun", parameters["mpirun"] + " --mca btl self,vader"),
     ("%build", str(build)),
     ("%python", sys.executable),

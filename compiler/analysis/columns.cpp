@@ -1,0 +1,81 @@
+#include "analysis/columns.hpp"
+
+namespace hmrc {
+namespace {
+
+using namespace clang;
+
+// Each member returns false for a type that has no such columns.
+class ColumnLister {
+ public:
+  explicit ColumnLister(const ASTContext& ast) : ast_(ast) {}
+
+  bool add(QualType type) {
+    if (const auto* array = ast_.getAsConstantArrayType(type)) {
+      return add_array(array->getElementType(), array->getZExtSize());
+    }
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (record == nullptr) return add_numbers(type, false);
+    if (is_within(record, "std") || is_within(record, "hmr")) return add_library_class(record);
+    return add_fields(record);
+  }
+
+  std::vector<Column> columns;
+
+ private:
+  bool add_numbers(QualType type, bool is_variable) {
+    if (const auto* named = type->getAs<EnumType>()) type = named->getDecl()->getIntegerType();
+    type = type.getCanonicalType().getUnqualifiedType();
+    if (!type->isArithmeticType() || ast_.getTypeSize(type) > 64) return false;
+    if (type->isIntegerType() && type != ast_.BoolTy && type != ast_.CharTy) {
+      type =
+          ast_.getIntTypeForBitwidth(ast_.getTypeSize(type), type->isSignedIntegerType() ? 1 : 0);
+    }
+    columns.push_back({type, is_variable});
+    return true;
+  }
+
+  bool add_array(QualType element, std::uint64_t size) {
+    if (element->isScalarType()) return add_numbers(element, false);
+    for (std::uint64_t i = 0; i < size; ++i) {
+      if (!add(element)) return false;
+    }
+    return true;
+  }
+
+  bool add_fields(const CXXRecordDecl* record) {
+    return record->hasDefinition() &&
+           llvm::all_of(record->bases(), [&](const auto& base) { return add(base.getType()); }) &&
+           llvm::all_of(record->fields(), [&](const auto* field) { return add(field->getType()); });
+  }
+
+  bool add_library_class(const CXXRecordDecl* record) {
+    const StringRef name = record->getName();
+    const std::vector<QualType> parts = type_arguments(record);
+    if (name == "Str" || name == "Text") return add_numbers(ast_.CharTy, true);
+    if (name == "Example") return add_fields(record);
+    if (name == "vector" && parts[0]->isBooleanType()) return false;  // it holds bits
+    if (llvm::is_contained({"Span", "vector", "basic_string", "basic_string_view"}, name)) {
+      return add_numbers(parts[0], true);
+    }
+    if (name == "array") {
+      const auto& arguments = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs();
+      return add_array(parts[0], arguments[1].getAsIntegral().getZExtValue());
+    }
+    if (name == "optional") return add(ast_.BoolTy) && add(parts[0]);
+    if (name != "pair" && name != "tuple") return record->hasDefinition() && record->isEmpty();
+    return llvm::all_of(parts, [&](QualType part) { return add(part); });
+  }
+
+  const ASTContext& ast_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Column>> columns_of(const Unit& unit, QualType record) {
+  ColumnLister lister(unit.ast());
+  if (!lister.add(record)) return std::nullopt;
+  return std::move(lister.columns);
+}
+
+}  // namespace hmrc
