@@ -43,7 +43,7 @@ function time_target(title, job,    ratio) {
 { seconds[$1, $2] = $3 }
 
 END {
-  row = "%-20s %12s %12s %12s %14s\n"
+  row = "%-22s %12s %12s %12s %14s\n"
   printf row, timed ? "Round, in ms" : "Round", "cpu", "gpu", "hybrid", "hand-written"
   count = split("sum scale kmeans logreg few_keys many_keys stream", jobs)
   for (i = 1; i <= count; ++i) {
