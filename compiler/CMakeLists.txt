@@ -24,11 +24,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS driver/build_conf
 
 add_executable(hmrc
   analysis/analyze.cpp analysis/check_calls.cpp analysis/check_writes.cpp analysis/columns.cpp
-  analysis/dependencies.cpp
-  analysis/device_names.cpp analysis/excerpts.cpp analysis/functor.cpp analysis/hand_kernels.cpp
-  analysis/host_only.cpp analysis/lambdas.cpp analysis/own_equality.cpp analysis/ptx_entries.cpp
-  analysis/records.cpp analysis/slice.cpp analysis/source_recorder.cpp analysis/survey.cpp
-  analysis/template_bindings.cpp analysis/unit.cpp analysis/walk.cpp
+  analysis/dependencies.cpp analysis/device_names.cpp analysis/excerpts.cpp analysis/functor.cpp
+  analysis/hand_kernels.cpp analysis/host_only.cpp analysis/lambdas.cpp analysis/own_equality.cpp
+  analysis/ptx_entries.cpp analysis/records.cpp analysis/slice.cpp analysis/source_recorder.cpp
+  analysis/survey.cpp analysis/template_bindings.cpp analysis/unit.cpp analysis/walk.cpp
   driver/dependency_file.cpp driver/driver.cpp driver/main.cpp driver/options.cpp driver/process.cpp
   driver/toolchain.cpp
   emit/cuda_file.cpp emit/edits.cpp emit/hand_kernels.cpp emit/host_file.cpp

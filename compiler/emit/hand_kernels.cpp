@@ -31,6 +31,7 @@ std::vector<Edit> hand_kernel_edits(const Program& program) {
   std::map<Range, std::uint64_t> sites;  // a call in a template is listed for each instantiation
   for (const HandKernel& kernel : program.hand_kernels) sites[kernel.call] = kernel.site;
   std::vector<Edit> edits;
+  edits.reserve(sites.size());
   for (const auto& [call, site] : sites) {
     edits.push_back({{call.file, call.end, call.end},
                      fmt::format(".found_at(::hmr::detail::Constant<{:#x}UL>())", site)});

@@ -48,7 +48,7 @@ class Chain {
 
   // With an hmr::kernel, it is a step of its own.
   template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
-  [[nodiscard]] auto map(HandKernel<File, Name, Site, F, Arguments...> named,
+  [[nodiscard]] auto map(const HandKernel<File, Name, Site, F, Arguments...>& named,
                          SourceLine line = SourceLine::here()) const {
     constexpr bool kIsTwin = kIsTwinOfMap<F, T, Arguments...>;
     static_assert(kIsTwin,
@@ -160,7 +160,7 @@ class Chain {
 
   // The kernel leaves a partial result for each block, and its twin joins those.
   template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
-  auto reduce(const T& identity, HandKernel<File, Name, Site, F, Arguments...> named,
+  auto reduce(const T& identity, const HandKernel<File, Name, Site, F, Arguments...>& named,
               SourceLine line = SourceLine::here()) const {
     constexpr bool kIsTwin = kIsTwinOfReduce<F, T, Arguments...>;
     static_assert(kIsTwin,

@@ -78,7 +78,8 @@ bool lay_out_arguments(std::string_view wire, CaptureHeap& heap, StageArgument& 
   const std::byte* in = start;
   std::byte* word = words.bytes.data();
   const auto put = [&](const auto& value) {
-    std::memcpy(std::exchange(word, word + sizeof(std::uint64_t)), &value, sizeof(value));
+    std::memcpy(std::exchange(word, word + sizeof(std::uint64_t)), static_cast<const void*>(&value),
+                sizeof(value));
   };
   [[maybe_unused]] const auto lay_out = [&]<class T>(std::type_identity<T>) {
     if constexpr (Scalar<T>) {
