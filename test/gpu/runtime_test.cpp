@@ -18,9 +18,10 @@ long weighted_sum(const Dataset<long>& numbers, const std::vector<long>& weights
 
 std::vector<long> ones() { return std::vector<long>(kCount, 1); }
 
-// All the GPUs together.
+// Of all the GPUs together. The splits are so small that each lane has room for one.
 Run with_memory(std::size_t bytes) {
-  return {.tuning = {.gpu_bytes = bytes / run_job({}, [](const Context&) {}).gpus()}};
+  return {.tuning = {.gpu_bytes = bytes / run_job({}, [](const Context&) {}).gpus()},
+          .split_bytes = 400};
 }
 
 TEST(GpuMemory, OnlyWhatHasChangedIsUploadedAgain) {
