@@ -33,6 +33,7 @@ GpuWork GpuPipeline::work(Partition window) {
 }
 
 Async<> GpuPipeline::run(Partition splits, GpuLane& lane, Exchange& exchange) {
+  for (DeviceStep& step : steps_) step.prepare(lane);  // no input goes up if these do not fit
   DeviceInput input = co_await load(lane, source_, splits);
   for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
     const DeviceOutput between = co_await steps_[i].run(lane, input, 0);

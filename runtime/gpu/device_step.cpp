@@ -45,12 +45,17 @@ DeviceStep::DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t
 const StageArgument& DeviceStep::prepare(GpuLane& lane) {
   std::unique_ptr<Prepared>& known = prepared_[lane.gpu().index];
   if (!known) {
-    auto prepared = std::make_unique<Prepared>();
-    Uploader heap(lane, prepared->captures);
-    check(kernel_.lay_out(captured_.wire, heap, prepared->argument),
-          "a stage and its kernels agree on what it captures");
-    known = std::move(prepared);
+    known = std::make_unique<Prepared>();
+    Uploader heap(lane, known->captures);
+    try {
+      check(kernel_.lay_out(captured_.wire, heap, known->argument),
+            "a stage and its kernels agree on what it captures");
+    } catch (...) {
+      *known = {.fits = false};  // a smaller task would fare no better
+      throw;
+    }
   }
+  if (!known->fits) throw DoesNotFit();
   return known->argument;
 }
 

@@ -17,6 +17,8 @@ class DeviceStep {
  public:
   DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus);
 
+  // Uploads the captures, if this is the first task on its GPU.
+  const StageArgument& prepare(GpuLane& lane);
   // Writes only fresh memory, and throws if a lambda fails. `buckets` is a power of two.
   Async<DeviceOutput> run(GpuLane& lane, DeviceInput input, std::uint32_t buckets);
 
@@ -25,11 +27,10 @@ class DeviceStep {
 
  private:
   struct Prepared {
-    StageArgument argument;
-    std::vector<DeviceMemory> captures;
+    StageArgument argument{};
+    std::vector<DeviceMemory> captures{};
+    bool fits = true;
   };
-
-  const StageArgument& prepare(GpuLane& lane);
 
   const DeviceKernel& kernel_;
   Captured captured_;

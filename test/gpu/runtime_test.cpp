@@ -92,6 +92,7 @@ TEST(GpuMemory, WhatDoesNotFitGoesToTheCpus) {
     EXPECT_EQ(weighted_sum(cx.parallelize(std::vector{3L, 4L}), ones()), 7);
   });
   EXPECT_EQ(captured["gpu_tasks"], 0);
+  EXPECT_EQ(captured["host_to_device_bytes"], 0);
 }
 
 Summary sum_by_key(const Run& run, long keys) {
