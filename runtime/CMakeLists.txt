@@ -8,7 +8,10 @@ function(hmr_runtime_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   list(TRANSFORM arg_SOURCES PREPEND ${name}/)
   add_library(hmr_${name} OBJECT ${arg_SOURCES})
-  set_target_properties(hmr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # The files are small beside the headers that they share, so they are compiled several at a time.
+  set_target_properties(hmr_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
+  # g++ takes a file that is included for a header, where an anonymous namespace would be a mistake.
+  target_compile_options(hmr_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(hmr_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(hmr_${name} PRIVATE hmr_headers hmr_warnings fmt::fmt ${arg_USES})
   target_link_libraries(hmr_runtime PRIVATE hmr_${name} fmt::fmt ${arg_USES})

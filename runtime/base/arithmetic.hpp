@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace hmr::detail {
+
+inline constexpr std::size_t kWord = sizeof(std::uint64_t);
 
 constexpr std::uint64_t divide_up(std::uint64_t total, std::uint64_t part) {
   return total / part + (total % part != 0 ? 1 : 0);

@@ -4,11 +4,9 @@
 #include <cstdint>
 #include <utility>
 
-namespace hmr::detail {
+#include "base/arithmetic.hpp"
 
-namespace {
-constexpr std::size_t kWord = sizeof(std::uint64_t);
-}
+namespace hmr::detail {
 
 BatchBuilder::BatchBuilder(std::size_t batch_bytes) : Output{}, batch_bytes_(batch_bytes) {
   seal = [](Output& out) { static_cast<BatchBuilder&>(out).finish(); };

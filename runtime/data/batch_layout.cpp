@@ -16,8 +16,6 @@ struct Header {
   std::uint64_t tagged;
 };
 
-constexpr std::size_t kWord = sizeof(std::uint64_t);
-
 std::size_t header_bytes(Schema schema) { return sizeof(Header) + schema.size * kWord; }
 
 }  // namespace

@@ -8,8 +8,6 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::size_t kWord = sizeof(std::uint64_t);
-
 std::byte* bytes_of(const std::uint64_t* words) {
   return reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(words));
 }

@@ -63,12 +63,13 @@ void Feeder::feed() {
     for (auto& [lane, work, task] : lanes) {
       if (task) {
         moved |= lane.poll();
-      } else if ((work = next_work(busy == 0))) {
+      } else {
+        work = next_work(busy == 0);
+        if (!work && busy == 0) return;
+        if (!work) continue;
         ++busy;
         task.emplace(work(lane)).start();
         moved = true;
-      } else if (busy == 0) {
-        return;
       }
       if (task && task->is_done()) {
         task.reset();

@@ -15,7 +15,6 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::size_t kWord = sizeof(std::uint64_t);
 constexpr std::uint32_t kMostSlotBits = 31;
 // A table that overflows gives up early, so a few large steps cost less than many small ones.
 constexpr std::uint32_t kGrowthBits = 3;

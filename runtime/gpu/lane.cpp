@@ -10,7 +10,6 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::size_t kWord = sizeof(std::uint64_t);
 constexpr std::size_t kLeastStaging = std::size_t{64} << 10;
 constexpr std::size_t kBytesPerCore = std::size_t{256} << 10;  // long enough to be worth a task
 
@@ -58,7 +57,8 @@ class PartCursor {
       if (size != 0)
         pieces.emplace_back(HostPart{part.data + at_, size, part.shift}, &window[done]);
       done += size;
-      if ((at_ += size) == part.size) {
+      at_ += size;
+      if (at_ == part.size) {
         parts_ = parts_.subspan(1);
         at_ = 0;
       }
@@ -165,7 +165,8 @@ Async<> GpuLane::fetch(std::span<const Place> places, void* to) {
       const std::size_t count = std::min(size - at, window.size() - filled);
       stream().copy(&window[filled], static_cast<const std::byte*>(address) + at, count);
       filled += count;
-      if ((at += count) == size) {
+      at += count;
+      if (at == size) {
         places = places.subspan(1);
         at = 0;
       }

@@ -77,6 +77,7 @@ Async<DeviceInput> load(GpuLane& lane, const Source& source, Partition splits) {
 
   if (const std::optional<Batch>& first = data.front().batch) {
     std::vector<BatchPart> parts;
+    parts.reserve(data.size());
     for (const SplitData& split : data) parts.emplace_back(split.batch.value_or(Batch()));
     const DeviceBatch batch = co_await assemble(lane, first->schema(), std::move(parts));
     co_return DeviceInput::of(batch);

@@ -37,13 +37,8 @@ MemoryPool::~MemoryPool() {
 DeviceMemory MemoryPool::allocate(std::size_t bytes) {
   if (bytes > budget_) throw DoesNotFit();
   const std::size_t size = block_size(bytes);
-  std::byte* block = nullptr;
-  while ((block = take_spare(size)) == nullptr) {
-    // Another process may have taken what the budget counted on.
-    if (allocated_ + size <= budget_ && (block = driver_.allocate(size)) != nullptr) {
-      allocated_ += size;
-      break;
-    }
+  std::byte* block = take(size);
+  for (; block == nullptr; block = take(size)) {
     if (!free_largest_spare() && !evict_one()) throw DoesNotFit();
   }
   return {block, [pool = shared_from_this(), size](std::byte* unused) {
@@ -73,10 +68,15 @@ Traffic MemoryPool::take_traffic() {
           .evictions = std::exchange(evictions_, 0)};
 }
 
-std::byte* MemoryPool::take_spare(std::size_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  const auto spare = spare_.extract(bytes);
-  return spare ? spare.mapped() : nullptr;
+std::byte* MemoryPool::take(std::size_t size) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto spare = spare_.extract(size)) return spare.mapped();
+  }
+  // The driver may refuse too, if another process has taken what the budget counted on.
+  std::byte* const block = allocated_ + size <= budget_ ? driver_.allocate(size) : nullptr;
+  if (block != nullptr) allocated_ += size;
+  return block;
 }
 
 bool MemoryPool::free_largest_spare() {

@@ -58,7 +58,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   Traffic take_traffic();
 
  private:
-  std::byte* take_spare(std::size_t bytes);
+  // A spare block or a new one; null if there is no room.
+  std::byte* take(std::size_t size);
   bool free_largest_spare();
   bool evict_one();
 

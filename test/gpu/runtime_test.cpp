@@ -35,7 +35,7 @@ TEST(GpuMemory, OnlyWhatHasChangedIsUploadedAgain) {
     return std::pair(summary["host_to_device_bytes"], summary.gpus());
   };
   const auto [once, gpus] = uploaded({2});
-  const long weight_bytes = gpus * 100L * sizeof(long);
+  const long weight_bytes = gpus * 100 * long{sizeof(long)};
   EXPECT_EQ(once, kCachedBytes + weight_bytes);
   EXPECT_EQ(uploaded({2, 2, 2}).first, once);
   EXPECT_EQ(uploaded({2, 3, 3, 2}).first, once + weight_bytes);

@@ -82,6 +82,7 @@ struct CountingDriver final : Driver {
   }
   void attach(int /*gpu*/, std::span<const int> /*peers*/) override {}
   void read(int /*gpu*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
+  const void* load_kernel(const char* /*ptx*/, const char* /*name*/) override { return nullptr; }
   std::byte* allocate_pinned(std::size_t /*bytes*/) override { return nullptr; }
   void free_pinned(std::byte* /*memory*/) noexcept override {}
 
