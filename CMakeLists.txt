@@ -50,10 +50,14 @@ add_subdirectory(tools/emulator)
 include(tools/cmake/HMRTargets.cmake)
 include(tools/cmake/Install.cmake)
 
-# hmrc links every program against the runtime.
+# hmrc links every program against the runtime, and those with kernels against more.
 add_dependencies(hmrc hmr_runtime)
 if(TARGET hmr_cuda)
   add_dependencies(hmrc hmr_cuda)
+  # With a toolkit that the emulator is not tested on, it must not stand between a user and hmrc.
+  if(CUDAToolkit_VERSION_MAJOR EQUAL 13)
+    add_dependencies(hmrc hmr_emulator)
+  endif()
 endif()
 
 if(HMR_BUILD_SAMPLES)

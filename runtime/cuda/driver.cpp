@@ -17,7 +17,10 @@ class CudaDriver final : public Driver {
     int count = 0;  // left unwritten where there is no driver
     if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
       cudaGetLastError();
-      return {{}, cudaGetErrorString(result)};
+      return {{},
+              result == cudaErrorInsufficientDriver
+                  ? "there is no NVIDIA driver, or it is older than the program's CUDA"
+                  : cudaGetErrorString(result)};
     }
     GpuSurvey found{{}, "CUDA sees none"};
     for (int gpu = 0; gpu < count; ++gpu) {

@@ -17,7 +17,8 @@ thread_local bool in_task = false;
 // TBB keeps a core for the calling thread, but that one only coordinates; and HMR_THREADS may ask
 // for more than there are cores. Threads are still made only as arenas need them.
 void lift_worker_limit() {
-  [[maybe_unused]] static const auto* const for_good =
+  // The pointer must stay in memory, or a leak checker would report it.
+  [[gnu::used]] static const auto* const for_good =
       new tbb::global_control(tbb::global_control::max_allowed_parallelism, kMostThreads + 1);
 }
 
