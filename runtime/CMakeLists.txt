@@ -1,6 +1,5 @@
 # One object library per module, so that each sees only the third-party code that it needs.
 add_library(hmr_runtime STATIC)
-add_library(HMR::runtime ALIAS hmr_runtime)
 set_target_properties(hmr_runtime PROPERTIES OUTPUT_NAME hmr)
 target_link_libraries(hmr_runtime PUBLIC hmr_headers)
 

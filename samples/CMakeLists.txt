@@ -6,10 +6,9 @@ endif()
 
 # NAME_emulated has the objects of NAME, on the emulated GPU.
 function(add_emulated_copy name)
-  get_target_property(objects ${name} SOURCES)
-  add_executable(${name}_emulated ${ARGN} ${objects})
+  add_executable(${name}_emulated ${ARGN} $<TARGET_OBJECTS:${name}>)
   add_dependencies(${name}_emulated ${name})
-  target_link_libraries(${name}_emulated PRIVATE HMR::runtime hmr_cuda hmr_emulator)
+  target_link_libraries(${name}_emulated PRIVATE HMR::emulator)
   set_target_properties(${name}_emulated PROPERTIES
     LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 endfunction()

@@ -19,9 +19,8 @@ if(TARGET hmr_cuda)
   set(HMR_GPU cuda)
   hmr_add_executable(cluster_tests_cuda ${cluster_sources})
   hmr_add_executable(gpu_tests_cuda ${gpu_sources})
-  set_target_properties(cluster_tests_cuda gpu_tests_cuda PROPERTIES EXCLUDE_FROM_ALL ON)
-  set_target_properties(cluster_tests_cuda_for_tools gpu_tests_cuda_for_tools
-    PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(cluster_tests_cuda gpu_tests_cuda
+    PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
   set(HMR_GPU emulated)
   hmr_add_executable(gpu_tests ${gpu_sources})
   list(APPEND programs gpu_tests cluster_tests_cuda gpu_tests_cuda)
@@ -39,18 +38,27 @@ add_test(NAME unit COMMAND unit_tests)
 add_test(NAME cluster COMMAND cluster_tests --gtest_random_seed=1)
 
 # For tests only: any number of ranks, as any user, with no traffic beyond this host.
-set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --mca pml ob1
-  --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo)
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE mpirun_version ERROR_QUIET)
+if(mpirun_version MATCHES HYDRA)  # MPICH's
+  set(mpirun ${MPIEXEC_EXECUTABLE} -hosts 127.0.0.1 -iface lo -genv UCX_NET_DEVICES lo)
+  set(over_memory -genv UCX_TLS self,sm)
+  set(over_tcp -genv UCX_TLS self,tcp -genv MPIR_CVAR_NOLOCAL 1)
+else()
+  set(mpirun ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --mca pml ob1
+    --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo)
+  set(over_memory --mca btl self,vader)
+  set(over_tcp --mca btl self,tcp)
+endif()
 add_test(NAME mpi_shared_memory
-  COMMAND ${mpirun} --bind-to none --mca btl self,vader -np 3 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+  COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
 add_test(NAME mpi_tcp
-  COMMAND ${mpirun} --bind-to none --mca btl self,tcp -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+  COMMAND ${mpirun} --bind-to none ${over_tcp} -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
 
 if(TARGET hmr_cuda)
   add_test(NAME gpu COMMAND gpu_tests --gtest_random_seed=1)
   add_test(NAME cluster_gpu COMMAND cluster_tests --gtest_random_seed=2)
   add_test(NAME mpi_hybrid
-    COMMAND ${mpirun} --bind-to none --mca btl self,vader -np 3 $<TARGET_FILE:cluster_tests>
+    COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:cluster_tests>
             --gtest_brief=1)
   set_tests_properties(gpu PROPERTIES ENVIRONMENT HMR_EMULATOR_GPUS=2)
   set_tests_properties(cluster_gpu PROPERTIES ENVIRONMENT HMR_DEVICES=gpu)
@@ -62,6 +70,7 @@ else()
 endif()
 set_tests_properties(cluster mpi_shared_memory mpi_tcp PROPERTIES ENVIRONMENT HMR_DEVICES=cpu)
 
+list(APPEND mpirun ${over_memory})
 list(JOIN mpirun " " mpirun_line)
 add_test(NAME lit
   COMMAND Python3::Interpreter ${LIT} --verbose --show-unsupported
@@ -72,6 +81,6 @@ set_tests_properties(lit PROPERTIES TIMEOUT 900)
 
 # clang-tidy needs the flags of the lit programs that are meant to compile.
 file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
-list(FILTER lit_programs EXCLUDE REGEX "/lit/signatures/")
+list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|signatures)/")
 add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
 target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)

@@ -11,12 +11,18 @@ build_packages=(
   libopenmpi-dev openmpi-bin libtbb-dev libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
   libxxhash-dev
 )
+# shellcheck disable=SC2034 # for the scripts that run tests
+test_packages=(libgtest-dev libgmock-dev llvm-19-tools python3 make clangd-19 dpkg-dev file)
 
 say() { echo "hmr: $*" >&2; }
 
 # Installs those of these Debian packages, and of the ones that every build needs, that are missing.
 install_packages() {
   local wanted=("${build_packages[@]}" "$@") missing=() installed package
+  # The environment of environment.yml has all that a build needs.
+  if [[ $# -eq 0 && -n ${CONDA_PREFIX:-} && -d $CONDA_PREFIX/include/clang/Tooling ]]; then
+    return
+  fi
   if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     if [[ ! -f $build/build.ninja || $# -gt 0 ]]; then
       say "this is not a Debian system, so nothing is installed. You need what these provide:"

@@ -1,12 +1,14 @@
 #include "driver/dependency_file.hpp"
 
 #include <fstream>
-#include <sstream>
+#include <utility>
 
-#include "driver/options.hpp"
+#include "driver/scratch_folder.hpp"
 
 namespace hmrc {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::string escaped_for_make(const std::string& file) {
   std::string text;
@@ -18,10 +20,57 @@ std::string escaped_for_make(const std::string& file) {
   return text;
 }
 
+struct Rule {
+  std::string targets;  // as they were written
+  Arguments files;      // the source comes first
+};
+
+// The first rule of a file that g++ or Clang wrote.
+Rule read_rule(const fs::path& rule_file) {
+  const std::string text = read_file(rule_file) + "\n";
+  const std::size_t colon = std::min(text.find(": "), text.find(":\n"));
+  if (colon == std::string::npos)
+    throw DriverError("cannot read a rule from " + rule_file.string());
+  Rule rule{text.substr(0, colon), {}};
+  std::string file;
+  for (std::size_t i = colon + 1; i < text.size(); ++i) {
+    const std::string_view two = std::string_view(text).substr(i, 2);
+    if (is_any(two, {"\\ ", "\\#", "$$"})) {
+      file += text[++i];
+    } else if (two == "\\\n") {
+      ++i;
+    } else if (text[i] != ' ' && text[i] != '\n') {
+      file += text[i];
+    } else {
+      if (!file.empty()) rule.files.push_back(std::exchange(file, ""));
+      if (text[i] == '\n') break;
+    }
+  }
+  return rule;
+}
+
+void write_rule(const fs::path& rule_file, const Rule& rule, bool phony) {
+  std::string text = rule.targets + ":";
+  std::string phony_rules;
+  std::set<std::string> seen;
+  for (const std::string& file : rule.files) {
+    if (!seen.insert(file).second) continue;
+    text += " \\\n  " + escaped_for_make(file);
+    if (phony && seen.size() > 1) phony_rules += escaped_for_make(file) + ":\n";
+  }
+  write_file(rule_file, text + "\n" + phony_rules);
+}
+
+// Ninja knows what it builds only by the path from its own folder, and it may build hmrc.
+std::string as_build_tools_name(const fs::path& file) {
+  const fs::path relative = file.lexically_relative(fs::current_path());
+  return *relative.begin() == ".." ? file : relative;
+}
+
 }  // namespace
 
 // nvcc puts each on a line of its own, and escapes only blanks.
-std::set<std::string> included_by_nvcc(const std::filesystem::path& rule_file) {
+std::set<std::string> included_by_nvcc(const fs::path& rule_file) {
   std::ifstream in(rule_file);
   std::set<std::string> files;
   std::string line;
@@ -35,21 +84,25 @@ std::set<std::string> included_by_nvcc(const std::filesystem::path& rule_file) {
   return files;
 }
 
-void add_dependencies(const std::filesystem::path& rule_file, const std::set<std::string>& files,
-                      bool phony) {
-  std::string text = (std::ostringstream() << std::ifstream(rule_file).rdbuf()).str();
-  std::size_t end = text.find('\n');
-  while (end != std::string::npos && end != 0 && text[end - 1] == '\\') {
-    end = text.find('\n', end + 1);
-  }
-  if (end == std::string::npos) throw DriverError("cannot read a rule from " + rule_file.string());
-  std::string prerequisites;
-  for (const std::string& file : files) {
-    prerequisites += " \\\n  " + escaped_for_make(file);
-    if (phony) text += escaped_for_make(file) + ":\n";
-  }
-  if (!(std::ofstream(rule_file) << text.insert(end, prerequisites)).flush()) {
-    throw DriverError("cannot write " + rule_file.string());
+void add_dependencies(const fs::path& rule_file, const std::set<std::string>& files, bool phony) {
+  Rule rule = read_rule(rule_file);
+  rule.files.insert(rule.files.end(), files.begin(), files.end());
+  write_rule(rule_file, rule, phony);
+}
+
+void complete_rules(const Options& options, const fs::path& hmrc) {
+  for (const std::string& source : options.sources()) {
+    const auto rule_file = options.dependency_file(options.target_of(source));
+    if (!rule_file || !fs::is_regular_file(*rule_file)) continue;
+    Rule rule = read_rule(*rule_file);
+    if (const std::string host_rule = host_rule_for(*rule_file); fs::exists(host_rule)) {
+      rule.files += read_rule(host_rule).files;
+      fs::remove(host_rule);
+    }
+    rule.files.insert(rule.files.begin(), source);
+    rule.files.push_back(as_build_tools_name(hmrc));
+    std::erase_if(rule.files, [](const std::string& file) { return !fs::exists(file); });
+    write_rule(*rule_file, rule, has(options.dependencies, "-MP"));
   }
 }
 

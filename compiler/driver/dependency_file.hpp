@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include "driver/options.hpp"
+
 namespace hmrc {
 
 // The files in a rule that nvcc wrote, after the first, which is the one that it compiled.
@@ -13,5 +15,12 @@ std::set<std::string> included_by_nvcc(const std::filesystem::path& rule_file);
 // With `phony`, as under -MP, each file also becomes a target, so that make survives its removal.
 void add_dependencies(const std::filesystem::path& rule_file, const std::set<std::string>& files,
                       bool phony);
+
+// Where the host compiler lists what it reads, which `#if` may have kept from Clang.
+inline std::string host_rule_for(const std::string& rule_file) { return rule_file + ".host"; }
+
+// Once the scratch files are gone: takes them out of each rule, and adds what the host compiler
+// read, and `hmrc` itself.
+void complete_rules(const Options& options, const std::filesystem::path& hmrc);
 
 }  // namespace hmrc

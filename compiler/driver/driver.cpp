@@ -1,18 +1,17 @@
 #include "driver/driver.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <iostream>
 #include <map>
 #include <set>
-#include <system_error>
 
 #include "analysis/analyze.hpp"
 #include "driver/dependency_file.hpp"
+#include "driver/forced_includes.hpp"
 #include "driver/process.hpp"
+#include "driver/scratch_folder.hpp"
 #include "driver/toolchain.hpp"
 #include "emit/cuda_file.hpp"
 #include "emit/hand_kernels.hpp"
@@ -23,42 +22,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void cannot_write(const fs::path& path) {
-  throw DriverError("cannot write " + path.string() + ": " +
-                    std::generic_category().message(errno));
-}
-
-void write_file(const fs::path& path, const std::string& text) {
-  std::ofstream out(path, std::ios::binary);
-  if (!(out << text).flush()) cannot_write(path);
-}
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string name = fs::temp_directory_path() / "hmrc-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) cannot_write(name);
-    path_ = name;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  // Numbered, since nvcc passes its file names through a shell.
-  std::string new_stem() { return path_ / std::to_string(++count_); }
-
- private:
-  fs::path path_;
-  int count_ = 0;
-};
-
 class Driver {
  public:
   Driver(const Options& options, const fs::path& prefix)
-      : options_(options), tools_(options, prefix) {
+      : options_(options), tools_(options, prefix), scratch_(options) {
+    tools_.check();
     if (options.requires_kernels() && options.emit_dir.empty()) tools_.require_cuda();
   }
 
@@ -97,9 +65,7 @@ class Driver {
   };
 
   std::string object_for(const std::string& source) {
-    if (!options_.compile_only) return scratch_.new_stem() + ".o";
-    if (!options_.output.empty()) return options_.output;
-    return fs::path(source).filename().replace_extension(".o");
+    return options_.compile_only ? options_.target_of(source) : scratch_.new_stem() + ".o";
   }
 
   [[nodiscard]] Kernels kernels() const {
@@ -110,7 +76,8 @@ class Driver {
   [[nodiscard]] std::optional<Generated> generate(const std::string& source,
                                                   const std::string& stem,
                                                   const std::string& target) const {
-    const std::optional<Program> program = analyze(tools_.analysis(source, target), kernels());
+    const std::string whole = with_forced_includes(options_, source, stem);
+    const std::optional<Program> program = analyze(tools_.analysis(whole, target), kernels());
     if (!program) return std::nullopt;
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     write_file(files.host, host_file(*program));

@@ -1,16 +1,20 @@
 #include "driver/options.hpp"
 
-#include <algorithm>
+#include <llvm/Support/Allocator.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Error.h>
+
+#include <deque>
 #include <filesystem>
-#include <initializer_list>
-#include <optional>
-#include <string_view>
+#include <sstream>
 
 namespace hmrc {
 
 const char* const kUsage = R"(Usage: hmrc [flags] FILE...
+       hmrc [flags] -- [LAUNCHER...] CXX ARGUMENT...
 
-Compiles C++ that uses HMR, and links it with the runtime.
+Compiles C++ that uses HMR, and links it with the runtime. The second form stands in front of a
+build system's compiler, and leaves to it whatever does not compile a source that includes HMR.
 
   -o FILE               the output (default: a.out, or NAME.o with -c)
   -c                    compile, but do not link
@@ -19,24 +23,17 @@ Compiles C++ that uses HMR, and links it with the runtime.
   -Xptxas=FLAGS         pass flags to CUDA's assembler, such as -warn-spills
   --emit-dir DIR        only write the generated sources into DIR
   --host-compiler=CXX   the compiler for the host code (default: the one that built HMR)
+  --nvcc=PATH           default: the one on the PATH, or in $CUDA_HOME/bin
   -v                    print each command that is run
   --help, --version
 
-As in g++: -I -D -U -isystem -iquote -std= -O (default: -O2) -g -f... -m... -W... -w
--MD -MMD -MF -MT -MP -l -L -Wl,... -shared -pthread, and object files and libraries.
+As in g++: -I -D -U -isystem -iquote -idirafter -include --sysroot -x -std= -O (default: -O2) -g
+-f... -m... -W... -w -E -M... -l -L -Wl,... -shared -pthread, @FILE, object files and libraries.
 )";
 
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-bool starts_with_any(std::string_view text, Names prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
-}
-
-bool is_any(std::string_view text, Names names) {
-  return std::ranges::find(names, text) != names.end();
-}
+namespace fs = std::filesystem;
 
 Gpu parse_gpu(const std::string& mode) {
   if (mode == "auto") return Gpu::kAuto;
@@ -46,35 +43,69 @@ Gpu parse_gpu(const std::string& mode) {
   throw DriverError("--gpu=" + mode + " is not valid: give auto, cuda, emulated or none");
 }
 
+Arguments with_response_files_read(const Arguments& arguments) {
+  llvm::SmallVector<const char*> words;
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  llvm::BumpPtrAllocator memory;
+  llvm::cl::ExpansionContext reader(memory, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = reader.expandResponseFiles(words)) {
+    throw DriverError(llvm::toString(std::move(error)));
+  }
+  return {words.begin(), words.end()};
+}
+
 class Parser {
  public:
-  explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
-
-  Options parse() {
-    while (!rest_.empty()) {
-      current_ = take();
-      if (!current_.starts_with('-')) {
-        add_file();
-      } else if (!own_flag() && !flag_with_value() && !plain_flag()) {
-        throw DriverError("unknown flag " + current_ + " (see --help)");
-      }
-    }
+  Options parse(const Arguments& arguments) {
+    const auto dashes = std::ranges::find(arguments, "--");
+    read({arguments.begin(), dashes});
+    if (dashes != arguments.end()) read(unwrap({dashes + 1, arguments.end()}));
     return options_;
   }
 
  private:
+  // Finds the compiler in the command, and returns its arguments.
+  Arguments unwrap(Arguments command) {
+    std::erase(command, "");  // what is left of a launcher that the configuration does not use
+    if (command.empty()) throw DriverError("-- needs a compiler's command after it");
+    if (options_.host_compiler.empty()) options_.host_compiler = command.front();
+    const auto compiler = std::ranges::find(command, options_.host_compiler);
+    if (compiler == command.end()) {
+      throw DriverError("the command after -- does not call " + options_.host_compiler);
+    }
+    options_.wrapped = command;
+    options_.launcher = {command.begin(), compiler};
+    return {compiler + 1, command.end()};
+  }
+
+  [[nodiscard]] bool is_wrapping() const { return !options_.wrapped.empty(); }
+
+  void read(const Arguments& arguments) {
+    for (const std::string& word : with_response_files_read(arguments)) rest_.push_back(word);
+    while (!rest_.empty()) {
+      taken_.clear();
+      current_ = take();
+      if ((!is_wrapping() && own_flag()) || unpack()) continue;
+      if (!current_.starts_with('-')) {
+        add_file();
+      } else if (!mode_flag() && !flag_with_value() && !plain_flag()) {
+        if (!is_wrapping()) throw DriverError("unknown flag " + current_ + " (see --help)");
+        options_.code.push_back(current_);  // the build system knows its compiler
+      }
+      options_.compiler_flags += taken_;
+    }
+  }
+
   std::string take() {
-    const std::string& first = rest_.front();
-    rest_ = rest_.subspan(1);
-    return first;
+    if (rest_.empty()) throw DriverError(current_ + " needs a value");
+    taken_.push_back(rest_.front());
+    rest_.pop_front();
+    return taken_.back();
   }
 
   // "-Ivalue" or "-I value"; "--flag=value" or "--flag value".
   std::optional<std::string> value_of(std::string_view flag) {
-    if (current_ == flag) {
-      if (rest_.empty()) throw DriverError(current_ + " needs a value");
-      return take();
-    }
+    if (current_ == flag) return take();
     const std::string prefix = std::string(flag) + (flag.starts_with("--") ? "=" : "");
     if (!current_.starts_with(prefix)) return std::nullopt;
     return current_.substr(prefix.size());
@@ -87,14 +118,10 @@ class Parser {
       options_.emit_dir = *folder;
     } else if (const auto compiler = value_of("--host-compiler")) {
       options_.host_compiler = *compiler;
-    } else if (const auto output = value_of("-o")) {
-      options_.output = *output;
+    } else if (const auto nvcc = value_of("--nvcc")) {
+      options_.nvcc = *nvcc;
     } else if (current_.starts_with("-Xptxas=")) {
       options_.device.push_back(current_);
-    } else if (current_ == "-c") {
-      options_.compile_only = true;
-    } else if (current_ == "-v") {
-      options_.verbose = true;
     } else if (current_ == "--version") {
       options_.wants_version = true;
     } else if (is_any(current_, {"--help", "-h"})) {
@@ -105,41 +132,100 @@ class Parser {
     return true;
   }
 
+  // Flags that are handed on to a part of the compiler count as if they had been given plainly.
+  bool unpack() {
+    if (current_ == "-Xpreprocessor") return true;
+    if (current_ == "-Xclang" && rest_.size() >= 3 && rest_[1] == "-Xclang" &&
+        is_any(rest_[0], {"-include", "-include-pch"})) {
+      rest_.erase(rest_.begin() + 1);
+      return true;
+    }
+    if (!current_.starts_with("-Wp,")) return false;
+    Arguments words;
+    std::istringstream list(current_.substr(4));
+    for (std::string word; std::getline(list, word, ',');) {
+      words.push_back(word);
+      if (is_any(word, {"-MD", "-MMD"})) words.emplace_back("-MF");  // here they name the file
+    }
+    rest_.insert(rest_.begin(), words.begin(), words.end());
+    return true;
+  }
+
+  bool mode_flag() {
+    if (current_ == "-c") {
+      options_.compile_only = true;
+    } else if (current_ == "-fsyntax-only") {
+      options_.syntax_only = true;
+    } else if (current_ == "-v") {
+      options_.verbose = true;
+    } else if (is_any(current_,
+                      {"-E", "-M", "-MM", "-dumpversion", "-dumpfullversion", "-dumpmachine"}) ||
+               current_.starts_with("-print-")) {
+      options_.makes_no_object = true;
+    } else if (current_ == "-S") {
+      if (!is_wrapping()) throw DriverError("-S is not supported: compile what --emit-dir writes");
+      options_.makes_no_object = true;
+    } else if (const auto language = value_of("-x")) {
+      if (!is_wrapping() && !is_any(*language, {"c++", "none"})) {
+        throw DriverError("-x " + *language + " is not supported: give c++ or none");
+      }
+      language_ = *language;
+    } else if (const auto output = value_of("-o")) {
+      options_.output = *output;
+    } else {
+      return is_any(current_, {"-P", "-C", "-dM", "-dD", "-MG"});  // these only shape -E and -M
+    }
+    return true;
+  }
+
   bool flag_with_value() {
-    const auto pass = [&](Names flags, const auto& add) {
+    Arguments pair;
+    const auto is = [&](Names flags) {
       return std::ranges::any_of(flags, [&](std::string_view flag) {
         const auto value = value_of(flag);
-        if (value) add({std::string(flag), *value});
+        if (value) pair = {std::string(flag), *value};
         return value.has_value();
       });
     };
-    const auto to = [](Arguments& list) {
-      return [&list](const Arguments& pair) { list.insert(list.end(), pair.begin(), pair.end()); };
-    };
-    const auto to_linker = [&](const Arguments& pair) {
-      for (const std::string& each : pair) options_.link.push_back({each, false});
-    };
-    return pass({"-I", "-D", "-U", "-isystem", "-iquote"}, to(options_.preprocessor)) ||
-           pass({"-MF", "-MT", "-MQ"}, to(options_.dependencies)) ||
-           pass({"-l", "-L", "-Xlinker"}, to_linker);
+    if (is({"-I", "-D", "-U", "-isystem", "-iquote", "-idirafter"})) {
+      options_.preprocessor += pair;
+    } else if (is({"-include-pch"})) {
+      // The header is read anew, since a lambda or a record in it must be rewritten.
+    } else if (is({"-include", "-imacros"})) {
+      options_.forced_includes.push_back(pair[1]);
+    } else if (is({"-MF", "-MT", "-MQ"})) {
+      options_.dependencies += pair;
+    } else if (is({"--sysroot", "--gcc-toolchain", "--gcc-install-dir", "--target"})) {
+      options_.platform.push_back(pair[0] + "=" + pair[1]);
+    } else if (is({"-isysroot", "-B"})) {
+      options_.platform.push_back(pair[0] + pair[1]);
+    } else if (current_ == "-target") {
+      options_.platform.push_back("--target=" + take());
+    } else if (is({"--param", "-mllvm", "-Xclang", "-Xassembler"})) {
+      options_.code += taken_;
+    } else if (is({"-l", "-L", "-Xlinker", "-T", "-z"}) || (current_ == "-u" && is({"-u"}))) {
+      for (const std::string& word : pair) options_.link.push_back({word, false});
+    } else {
+      return false;
+    }
+    return true;
   }
 
   bool plain_flag() {
     if (current_.starts_with("-std=")) {
-      if (!starts_with_any(current_.substr(5), {"c++2", "gnu++2"})) {
-        throw DriverError(current_ + ": HMR needs C++20 or later");
-      }
       options_.standard = current_;
-    } else if (starts_with_any(current_,
-                               {"-Wl,", "-shared", "-static", "-rdynamic", "-pie", "-no-pie"})) {
+    } else if (starts_with_any(current_, {"-stdlib=", "-nostdinc", "-specs=", "--specs="})) {
+      options_.platform.push_back(current_);
+    } else if (starts_with_any(current_, {"-Wl,", "-shared", "-static", "-nostdlib", "-rtlib="}) ||
+               is_any(current_, {"-rdynamic", "-pie", "-no-pie", "-s", "-nodefaultlibs"})) {
       options_.link.push_back({current_, false});
-    } else if (starts_with_any(current_, {"-W", "-pedantic"}) || current_ == "-w") {
+    } else if (starts_with_any(current_, {"-O", "-g", "-f", "-m", "-Wa,", "-Q", "-Rpass"}) ||
+               is_any(current_, {"-pthread", "-pipe", "-pg", "--coverage", "-coverage"})) {
+      options_.code.push_back(current_);
+    } else if (starts_with_any(current_, {"-W", "-pedantic", "--pedantic"}) || current_ == "-w") {
       options_.warnings.push_back(current_);
     } else if (is_any(current_, {"-MD", "-MMD", "-MP"})) {
       options_.dependencies.push_back(current_);
-    } else if (starts_with_any(current_, {"-O", "-g", "-f", "-m"}) ||
-               is_any(current_, {"-pthread", "-pipe", "-pg", "--coverage"})) {
-      options_.code.push_back(current_);
     } else {
       return false;
     }
@@ -147,18 +233,28 @@ class Parser {
   }
 
   void add_file() {
-    const std::string extension = std::filesystem::path(current_).extension();
-    const bool is_source = is_any(extension, {".cpp", ".cc", ".cxx", ".C", ".c++"});
-    if (!is_source && !is_any(extension, {".o", ".a", ".so"}) &&
-        current_.find(".so.") == std::string::npos) {
+    if (current_.starts_with('@'))
+      throw DriverError("cannot read flags from " + current_.substr(1));
+    const std::string extension = fs::path(current_).extension();
+    const bool is_cxx = is_any(extension, {".cpp", ".cc", ".cxx", ".C", ".c++", ".cp", ".CPP"}) ||
+                        (is_wrapping() && extension == ".c");  // as g++ reads it
+    const bool is_for_linker =
+        is_any(extension, {".o", ".a", ".so", ".lo"}) || current_.find(".so.") != std::string::npos;
+    const bool is_source = language_ == "none" ? is_cxx : language_ == "c++";
+    if (is_source || is_for_linker) {
+      options_.link.push_back({current_, is_source});
+    } else if (is_wrapping()) {
+      options_.code.push_back(current_);  // the value of a flag that hmrc does not know
+    } else {
       throw DriverError(current_ +
                         " is neither C++ (.cpp, .cc, .cxx), an object file nor a library");
     }
-    options_.link.push_back({current_, is_source});
   }
 
-  std::span<const std::string> rest_;
+  std::deque<std::string> rest_;
   std::string current_;
+  Arguments taken_;  // the current flag and its value, as they were spelt
+  std::string language_ = "none";
   Options options_;
 };
 
@@ -172,8 +268,15 @@ Arguments Options::sources() const {
   return found;
 }
 
+std::string Options::target_of(const std::string& source) const {
+  const fs::path name = fs::path(source).filename();
+  if (!emit_dir.empty()) return (emit_dir / name.stem()).string() + ".host.cpp";
+  if (!output.empty()) return output;
+  return compile_only ? fs::path(name).replace_extension(".o") : "a.out";
+}
+
 std::optional<std::string> Options::dependency_file(const std::string& target) const {
-  std::string file = std::filesystem::path(target).replace_extension(".d");
+  std::string file = fs::path(target).replace_extension(".d");
   bool is_wanted = false;
   for (std::size_t i = 0; i < dependencies.size(); ++i) {
     is_wanted |= dependencies[i] == "-MD" || dependencies[i] == "-MMD";
@@ -194,23 +297,22 @@ std::string Options::macro_directives() const {
   return text;
 }
 
-Options parse_options(std::span<const std::string> arguments) {
-  Options options = Parser(arguments).parse();
-  if (options.wants_help || options.wants_version) return options;
+Options parse_options(const Arguments& arguments) { return Parser().parse(arguments); }
+
+void check_files(const Options& options) {
   if (options.link.empty()) throw DriverError("no input files (see --help)");
   if (options.compile_only && !options.output.empty() && options.sources().size() > 1) {
     throw DriverError("-o with -c names one output, but there are several sources");
   }
   for (const std::string& source : options.sources()) {
     std::error_code error;
-    if (!std::filesystem::is_regular_file(source, error)) {
+    if (!fs::is_regular_file(source, error)) {
       throw DriverError("cannot read " + source + ": " + (error ? error.message() : "not a file"));
     }
-    if (std::filesystem::equivalent(source, options.output, error)) {
+    if (fs::equivalent(source, options.output, error)) {
       throw DriverError("the output would overwrite the source " + source);
     }
   }
-  return options;
 }
 
 }  // namespace hmrc

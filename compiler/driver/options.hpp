@@ -2,19 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "driver/arguments.hpp"
+
 namespace hmrc {
-
-using Arguments = std::vector<std::string>;
-
-// A mistake on the command line, or a tool that is missing or has failed.
-class DriverError : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 enum class Gpu : std::uint8_t { kAuto, kCuda, kEmulated, kNone };
 
@@ -30,28 +23,42 @@ struct Options {
   std::string output;
   std::string emit_dir;
   std::string host_compiler;
+  std::string nvcc;
   bool compile_only = false;
+  bool syntax_only = false;
+  bool makes_no_object = false;  // as with -E, -M and -dumpversion
   bool verbose = false;
   bool wants_help = false;
   bool wants_version = false;
 
-  Arguments preprocessor;  // for every compiler
+  Arguments wrapped;         // the command after `--`, as it was given
+  Arguments launcher;        // its words before the compiler, such as ccache
+  Arguments compiler_flags;  // all that is not hmrc's own, in order
+
+  Arguments preprocessor;  // pairs of a flag and its value, for every compiler
+  Arguments forced_includes;
   std::string standard = "-std=gnu++20";
   Arguments warnings;      // for Clang, which sees the user's text as it is written
   Arguments dependencies;  // -M..., likewise
+  Arguments platform;      // what chooses the system's headers and tools, such as --sysroot
   Arguments code;          // for the host compiler, also when it links
   Arguments device;        // for nvcc
   std::vector<LinkItem> link;
 
   [[nodiscard]] bool requires_kernels() const { return gpu == Gpu::kCuda || gpu == Gpu::kEmulated; }
   [[nodiscard]] Arguments sources() const;
+  // The object or the program that a source ends in.
+  [[nodiscard]] std::string target_of(const std::string& source) const;
   // Where the rule for `target` is to be written, if anywhere.
   [[nodiscard]] std::optional<std::string> dependency_file(const std::string& target) const;
   // -D and -U as lines of source, since nvcc would cut a flag at its commas.
   [[nodiscard]] std::string macro_directives() const;
 };
 
-Options parse_options(std::span<const std::string> arguments);
+Options parse_options(const Arguments& arguments);
+
+// Throws unless there is something to build, and it can be read.
+void check_files(const Options& options);
 
 extern const char* const kUsage;
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "driver/options.hpp"
+#include "driver/arguments.hpp"
 
 namespace hmrc {
 
@@ -13,5 +13,14 @@ std::optional<std::string> find_program(const std::string& name);
 
 // Whether it exited with 0. Its output goes to the file `log` if one is named.
 bool run(const Arguments& command, bool verbose, const std::string& log = "");
+
+struct Answer {
+  bool succeeded;
+  std::string output;
+  std::string errors;
+};
+
+// Runs it, and keeps what it prints.
+Answer ask(const Arguments& command);
 
 }  // namespace hmrc

@@ -1,10 +1,12 @@
 #include "driver/toolchain.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
 #include "driver/build_config.hpp"
+#include "driver/dependency_file.hpp"
+#include "driver/flag_rules.hpp"
+#include "driver/parse_flags.hpp"
 #include "driver/process.hpp"
 
 namespace hmrc {
@@ -12,16 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kRuntimeLibrary = "lib/libhmr.a";
 constexpr const char* kCudaLibrary = "lib/libhmr_cuda.a";
 constexpr const char* kEmulatorLibrary = "lib/libhmr_emulator.a";
 
-Arguments operator+(Arguments first, const Arguments& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-fs::path find_nvcc() {
-  if (const auto on_path = find_program("nvcc")) return fs::canonical(*on_path);
+fs::path find_nvcc(const Options& options) {
+  if (options.gpu == Gpu::kNone) return {};
+  if (const auto found = find_program(options.nvcc.empty() ? "nvcc" : options.nvcc)) {
+    return fs::canonical(*found);
+  }
+  if (!options.nvcc.empty()) throw DriverError("cannot find " + options.nvcc + " (see --nvcc)");
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     const char* toolkit = std::getenv(variable);
     if (toolkit != nullptr && fs::exists(fs::path(toolkit) / "bin/nvcc")) {
@@ -31,76 +33,116 @@ fs::path find_nvcc() {
   return {};
 }
 
-std::string find_host_compiler(const std::string& chosen) {
-  const std::string name = chosen.empty() ? kHostCompiler : chosen;
-  const auto found = find_program(name);
-  if (!found) throw DriverError("cannot find the host compiler " + name + " (see --host-compiler)");
-  return *found;
+std::string why_no_cuda(const fs::path& nvcc, const fs::path& library) {
+  if (nvcc.empty()) return "nvcc, which is neither on the PATH nor in $CUDA_HOME/bin";
+  if (*kCudaMajor == 0 || !fs::exists(library)) {
+    return library.string() + ": build all of HMR, with nvcc on the PATH";
+  }
+  const std::string major = kCudaMajor;
+  if (ask({nvcc, "--version"}).output.find("release " + major + ".") == std::string::npos) {
+    return "CUDA " + major + ", as HMR was built with, but " + nvcc.string() + " is of another";
+  }
+  return "";
 }
 
-bool has(const Arguments& flags, const std::string& flag) {
-  return std::ranges::find(flags, flag) != flags.end();
+void require_file(const fs::path& file, const std::string& remedy) {
+  if (!fs::exists(file)) throw DriverError(file.string() + " is missing: " + remedy);
 }
+
+// Without the quotes, nvcc would cut it at commas and blanks.
+std::string for_nvccs_compiler(const std::string& flag) { return "-Xcompiler=\"" + flag + "\""; }
 
 }  // namespace
 
 Toolchain::Toolchain(const Options& options, fs::path prefix)
     : options_(options),
       prefix_(std::move(prefix)),
-      host_compiler_(find_host_compiler(options.host_compiler)),
-      nvcc_(options.gpu == Gpu::kNone ? fs::path() : find_nvcc()) {}
+      host_(ask_host_compiler(options)),
+      nvcc_(find_nvcc(options)),
+      why_no_cuda_(why_no_cuda(nvcc_, prefix_ / kCudaLibrary)) {}
 
-bool Toolchain::has_cuda() const { return !nvcc_.empty() && fs::exists(prefix_ / kCudaLibrary); }
+void Toolchain::check() const {
+  const std::string keep_together = "hmrc looks for include/ and lib/ beside its own bin/";
+  require_file(prefix_ / "include/hmr/hmr.hpp", keep_together);
+  require_file(fs::path(kClangResourceDir) / "include/stddef.h",
+               "install the built-in headers of the Clang that HMR was built with");
+  if (!options_.compile_only && options_.emit_dir.empty()) {
+    require_file(prefix_ / kRuntimeLibrary, keep_together);
+    for (const char* library : kRuntimeLibraries) {
+      require_file(library, "HMR's runtime was built against it, so install it or rebuild HMR");
+    }
+  }
+  for (const std::string flag : {"-fwrapv", "-fno-strict-overflow"}) {
+    if (has_cuda() && has(options_.code, flag)) {
+      warn(options_, flag + " does not hold in kernels, where signed overflow stays undefined");
+    }
+  }
+}
+
+bool Toolchain::has_cuda() const { return why_no_cuda_.empty(); }
 
 void Toolchain::require_cuda() const {
   const bool emulated = options_.gpu == Gpu::kEmulated;
   const std::string needs = emulated ? "--gpu=emulated needs " : "--gpu=cuda needs ";
-  if (nvcc_.empty()) {
-    throw DriverError(needs + "nvcc, which is neither on the PATH nor in $CUDA_HOME/bin");
-  }
-  const fs::path library = prefix_ / (emulated && has_cuda() ? kEmulatorLibrary : kCudaLibrary);
-  if (!options_.compile_only && !fs::exists(library)) {
-    throw DriverError(needs + library.string() + ": build all of HMR, with nvcc on the PATH");
+  if (!has_cuda()) throw DriverError(needs + why_no_cuda_);
+  if (emulated && !options_.compile_only) {
+    require_file(prefix_ / kEmulatorLibrary, "build all of HMR, with nvcc on the PATH");
   }
 }
 
-// As system headers, HMR's own are never rewritten and give no warnings.
-Arguments Toolchain::includes() const {
-  return options_.preprocessor + Arguments{"-isystem", prefix_ / "include"};
+// As system headers, they are never rewritten and give no warnings. To name a folder that is one
+// already, such as /usr/include, would put it before the C++ library's and break #include_next.
+Arguments Toolchain::own_headers() const {
+  const std::string folder = prefix_ / "include";
+  return host_.searches(folder) ? Arguments() : Arguments{"-isystem", folder};
 }
 
 Arguments Toolchain::analysis(const std::string& source, const std::string& target) const {
-  Arguments command{kClang,           "-fsyntax-only",
-                    "-resource-dir",  kClangResourceDir,
-                    "-DHMR_ANALYSIS", "-Wno-unknown-warning-option",
-                    options_.standard};
-  // Or Clang warns of libstdc++'s own use of deprecated names, as in std::stable_sort.
-  command.emplace_back("-U__DEPRECATED");
-  // These define macros that the user's code may test.
-  for (const std::string& flag : options_.code) {
-    if (flag.starts_with("-m") || flag.ends_with("signed-char")) command.push_back(flag);
-  }
-  Arguments dependencies = options_.dependencies;
+  Arguments dependencies;
   if (const auto rule = options_.dependency_file(target)) {
-    if (!has(dependencies, "-MT") && !has(dependencies, "-MQ"))
-      dependencies = dependencies + Arguments{"-MQ", target};
-    dependencies = dependencies + Arguments{"-MF", *rule};
+    dependencies = options_.dependencies + Arguments{"-MF", *rule};
+    if (!has(dependencies, "-MT") && !has(dependencies, "-MQ")) dependencies += {"-MQ", target};
   }
-  return command + includes() + options_.warnings + dependencies + Arguments{source};
+  return Arguments{kClang, "-fsyntax-only", "-DHMR_ANALYSIS"} + language_flags(options_, host_) +
+         options_.preprocessor + own_headers() + system_folder_flags(host_) + dependencies +
+         Arguments{"-x", "c++", source};
 }
 
 Arguments Toolchain::host(const std::string& source, const std::string& generated,
                           const std::string& object) const {
-  Arguments command{host_compiler_, options_.standard, "-O2", "-w"};
-  // Below -O3, g++ vectorizes only loops whose length it knows.
-  if (fs::canonical(host_compiler_).filename().string().find("clang") == std::string::npos) {
-    command.emplace_back("-fvect-cost-model=dynamic");
+  Arguments command = options_.launcher + Arguments{host_.path, options_.standard, "-O2", "-w"};
+  command.front() = find_program(command.front()).value_or(command.front());
+  // Some of these also turn an error off, as -Wno-narrowing does.
+  for (const std::string& flag : options_.warnings) {
+    if (flag.starts_with("-Wno-") && !flag.starts_with("-Wno-error")) command.push_back(flag);
   }
-  // Last, since results must not depend on the device: no fused multiply-adds.
+  // Below -O3, g++ vectorizes only loops whose length it knows.
+  if (!host_.is_clang()) command.emplace_back("-fvect-cost-model=dynamic");
+  // Last, since results must not depend on the device: no fused multiply-adds, here or in a link.
   const Arguments arithmetic{"-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math",
-                             "-ffp-contract=off"};
-  return command + options_.code + arithmetic + includes() +
-         Arguments{"-iquote", fs::absolute(source).parent_path(), "-c", generated, "-o", object};
+                             "-ffp-contract=off", "-fno-lto"};
+  return command + options_.platform + options_.code + arithmetic +
+         side_files(options_.target_of(source)) +
+         Arguments{"-iquote", fs::absolute(source).parent_path()} + options_.preprocessor +
+         own_headers() + Arguments{"-c", generated, "-o", object};
+}
+
+// They would be named after the host's object, which may be a scratch file.
+Arguments Toolchain::side_files(const std::string& target) const {
+  Arguments flags;
+  if (const auto rule = options_.dependency_file(target); rule && fs::is_regular_file(*rule)) {
+    flags = {has(options_.dependencies, "-MD") ? "-MD" : "-MMD", "-MF", host_rule_for(*rule)};
+  }
+  if (has(options_.code, "-gsplit-dwarf")) flags.emplace_back("-gno-split-dwarf");
+  const bool counts = std::ranges::any_of(options_.code, [](const std::string& flag) {
+    return flag.ends_with("-coverage") || flag.starts_with("-fprofile-");
+  });
+  if (!counts || !options_.compile_only) return flags;
+  const std::string stem = fs::absolute(target).replace_extension();
+  if (!host_.is_clang()) return flags + Arguments{"-dumpbase", stem};
+  if (!has(options_.code, "--coverage") && !has(options_.code, "-ftest-coverage")) return flags;
+  return flags + Arguments{"-Xclang", "-coverage-notes-file", "-Xclang", stem + ".gcno",
+                           "-Xclang", "-coverage-data-file",  "-Xclang", stem + ".gcda"};
 }
 
 // It needs none of the user's -I or -D: the slice holds every declaration and macro that it uses.
@@ -112,11 +154,18 @@ Arguments Toolchain::device(const std::string& generated, const std::string& obj
           : Arguments{"--no-compress", "-gencode=arch=compute_80,code=sm_80",
                       "-gencode=arch=compute_90,code=[sm_90,compute_90]"};
   // std::array, std::pair and std::min are constexpr but not marked for the device.
-  const Arguments language{"-std=c++20", "--fmad=false", "--expt-relaxed-constexpr",
-                           "-Werror=cross-execution-space-call"};
-  return Arguments{nvcc_, "-ccbin", host_compiler_, "-O1", "-Xcompiler=-fPIC"} + architectures +
-         language + options_.device +
-         Arguments{"-isystem", prefix_ / "include", "-c", generated, "-o", object};
+  Arguments language{"-std=c++20", "--fmad=false", "--expt-relaxed-constexpr",
+                     "-Werror=cross-execution-space-call"};
+  // nvcc has no flag for the sign of char, but its front ends have.
+  if (std::ranges::any_of(options_.code,
+                          [](auto& flag) { return flag.ends_with("signed-char"); })) {
+    const std::string sign = host_.macros.contains("__CHAR_UNSIGNED__") ? "unsigned" : "signed";
+    language += {"-Xcompiler=-f" + sign + "-char", "-Xcicc=--" + sign + "_chars",
+                 "-Xcudafe=--" + sign + "_chars"};
+  }
+  for (const std::string& flag : options_.platform) language.push_back(for_nvccs_compiler(flag));
+  return Arguments{nvcc_, "-ccbin", host_.path, "-O1", "-Xcompiler=-fPIC"} + architectures +
+         language + options_.device + own_headers() + Arguments{"-c", generated, "-o", object};
 }
 
 Arguments Toolchain::hand_written(const std::string& generated, const std::string& object,
@@ -125,26 +174,38 @@ Arguments Toolchain::hand_written(const std::string& generated, const std::strin
   for (std::size_t i = 0; i < options_.preprocessor.size(); i += 2) {
     const std::string& flag = options_.preprocessor[i];
     if (flag == "-D" || flag == "-U") continue;  // see Options::macro_directives
-    command = command + Arguments{flag == "-iquote" ? "-I" : flag, options_.preprocessor[i + 1]};
+    command +=
+        {flag == "-I" || flag == "-iquote" ? "-I" : "-isystem", options_.preprocessor[i + 1]};
   }
   return command;
 }
 
 Arguments Toolchain::combine(const Arguments& objects, const std::string& object) const {
-  return Arguments{host_compiler_, "-r", "-nostdlib", "-o", object} + objects;
+  return Arguments{host_.path, "-r", "-nostdlib", "-o", object} + options_.platform + objects;
 }
 
 Arguments Toolchain::link(const Arguments& inputs, const std::string& output) const {
-  Arguments command = Arguments{host_compiler_} + options_.code + inputs +
-                      Arguments{"-o", output, prefix_ / "lib/libhmr.a", "-pthread", "-ldl"};
+  Arguments command = Arguments{host_.path} + options_.platform + options_.code + inputs +
+                      Arguments{"-o", output, prefix_ / kRuntimeLibrary, "-pthread", "-ldl"};
   for (const fs::path library : kRuntimeLibraries) {
     command.push_back(library);
     // A library that a cluster keeps in a module's folder must be found again when the job runs.
     if (!library.string().starts_with("/usr/lib")) {
-      command = command + Arguments{"-Xlinker", "-rpath", "-Xlinker", library.parent_path()};
+      command += {"-Xlinker", "-rpath", "-Xlinker", library.parent_path()};
     }
   }
   return has_cuda() ? command + cuda_libraries() : command;
+}
+
+Arguments Toolchain::list_macros(const std::string& source) const {
+  Arguments command = Arguments{host_.path, options_.standard, "-w", "-E", "-dM"} +
+                      options_.platform + options_.code + options_.preprocessor + own_headers();
+  for (const std::string& header : options_.forced_includes) command += {"-include", header};
+  return command + Arguments{"-x", "c++", source};
+}
+
+Arguments Toolchain::host_alone() const {
+  return Arguments{host_.path, options_.standard, "-O2"} + options_.compiler_flags + own_headers();
 }
 
 Arguments Toolchain::cuda_libraries() const {
@@ -153,7 +214,7 @@ Arguments Toolchain::cuda_libraries() const {
   if (options_.gpu == Gpu::kEmulated) return driver + Arguments{prefix_ / kEmulatorLibrary};
   // Linked statically, the program also starts where there is no CUDA driver.
   const fs::path toolkit = nvcc_.parent_path().parent_path();
-  for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu"}) {
+  for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu", "targets/x86_64-linux/lib"}) {
     const fs::path cudart = toolkit / folder / "libcudart_static.a";
     if (fs::exists(cudart)) return driver + Arguments{cudart, "-ldl", "-lrt"};
   }

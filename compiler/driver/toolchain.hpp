@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "driver/host_compiler.hpp"
 #include "driver/options.hpp"
 
 namespace hmrc {
@@ -14,6 +15,8 @@ class Toolchain {
   // `prefix` holds bin/hmrc, include/ and lib/.
   Toolchain(const Options& options, std::filesystem::path prefix);
 
+  // Throws if a file that hmrc needs is missing, and warns of a flag that kernels cannot follow.
+  void check() const;
   // Whether there are nvcc, and the runtime's part that launches kernels.
   [[nodiscard]] bool has_cuda() const;
   // Throws unless all that --gpu asks for is there.
@@ -30,14 +33,21 @@ class Toolchain {
   [[nodiscard]] Arguments combine(const Arguments& objects, const std::string& object) const;
   [[nodiscard]] Arguments link(const Arguments& inputs, const std::string& output) const;
 
+  // Prints the macros that are defined at the end of the source.
+  [[nodiscard]] Arguments list_macros(const std::string& source) const;
+  // The user's whole command, for the host compiler.
+  [[nodiscard]] Arguments host_alone() const;
+
  private:
-  [[nodiscard]] Arguments includes() const;
+  [[nodiscard]] Arguments own_headers() const;
+  [[nodiscard]] Arguments side_files(const std::string& target) const;
   [[nodiscard]] Arguments cuda_libraries() const;
 
   const Options& options_;
   std::filesystem::path prefix_;
-  std::string host_compiler_;
+  HostCompiler host_;
   std::filesystem::path nvcc_;
+  std::string why_no_cuda_;  // empty if kernels can be made
 };
 
 }  // namespace hmrc

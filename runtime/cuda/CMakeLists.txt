@@ -17,6 +17,3 @@ set_target_properties(hmr_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(hmr_cuda PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(hmr_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(hmr_cuda PRIVATE hmr_headers hmr_warnings)
-set_target_properties(hmr_cuda PROPERTIES HMR_NVCC_FOLDER ${CUDAToolkit_BIN_DIR})
-# The runtime refers to it weakly, which alone would not draw it from the archive.
-target_link_options(hmr_cuda INTERFACE LINKER:--undefined=hmr_cuda_driver)

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <cfenv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <limits>
 #include <thread>
 
 #include "engine/engine.hpp"
@@ -72,10 +74,19 @@ void on_terminate() {
   std::abort();
 }
 
+// Linking with -ffast-math makes a process round subnormal numbers to zero, which no GPU does.
+// The workers take their floating-point mode from this thread.
+void keep_subnormals() {
+  const volatile float least_normal = std::numeric_limits<float>::min();
+  const volatile float half = least_normal / 2;
+  if (half == 0) std::fesetenv(FE_DFL_ENV);
+}
+
 }  // namespace
 
 EnginePtr start_engine(const Config& config, const Tuning& tuning) {
   if (is_worker_thread()) throw Error("a Context cannot be made inside a lambda");
+  keep_subnormals();
   if (!is_mpi_job()) {
     auto alone = std::make_shared<Cluster>(std::move(make_local_transports(1, 0).front()));
     return std::make_shared<Engine>(std::move(alone), config, tuning);

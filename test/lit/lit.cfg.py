@@ -39,8 +39,24 @@ config.substitutions += [
     ("%ran_on_gpus", f"{sys.executable} {here}/Inputs/ran_on_gpus.py"),
     ("%on_gpu", "env HMR_DEVICES=gpu HMR_STATS=gpu.json"),
     ("%agrees_with ", f"awk -f {root}/tools/gpu_check/agree.awk -v tolerance=1e-5 -v reference="),
-    ("%mpirun", parameters["mpirun"] + " --mca btl self,vader"),
+    ("%mpirun", parameters["mpirun"]),
     ("%build", str(build)),
     ("%python", sys.executable),
     ("%root", str(root)),
+]
+
+# For the tests in cmake/. tools/check-packaging tries other values, and asks for the slow tests.
+host_compiler = parameters.get("cxx", "c++")
+for program, feature in [("clangd-19", "clangd"), ("ccache", "ccache"), ("dpkg-shlibdeps", "dpkg")]:
+    if shutil.which(program):
+        config.available_features.add(feature)
+if "slow" in parameters:
+    config.available_features.add("slow")
+config.substitutions += [
+    ("%install", f"cmake --install {build} > /dev/null --prefix"),
+    ("%configure", f"cmake --log-level=WARNING -DCMAKE_CXX_COMPILER={host_compiler}"),
+    ("%generator", f"-G '{parameters.get('generator', 'Ninja')}'"),
+    ("%cmake_gpu", "-DHMR_GPU=emulated" if has_cuda else "-DHMR_GPU=none"),
+    ("%on_kernels", "env HMR_DEVICES=gpu" if has_cuda else "env"),
+    ("%cxx", host_compiler),
 ]

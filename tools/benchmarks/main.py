@@ -4,6 +4,7 @@ import argparse
 import filecmp
 import math
 import os
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import inputs
 import numpy as np
-from measure import DisagreementError, Result, alternate, peer, speedup, whole_process
+from measure import Command, DisagreementError, Result, alternate, peer, speedup, whole_process
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -107,9 +108,28 @@ def startup(bench: Bench) -> list[Result]:
 
 def compile_time(bench: Bench) -> list[Result]:
     source = ROOT / "samples/wordcount.cpp"
-    command: list[str | Path] = [bench.bin / "hmrc", "--gpu=none", "-O2", source, "-o", bench.ours]
-    [run] = alternate(bench.repeats, whole_process(command))
-    return [Result("hmrc on the word count", f"{run.seconds:.1f} s", "10 s", run.seconds < 10)]
+    hmrc = bench.bin / "hmrc"
+
+    def build_time(job: str, gpu: str, limit: int) -> Result:
+        command: Command = [hmrc, f"--gpu={gpu}", "-O2", source, "-o", bench.ours]
+        [run] = alternate(bench.repeats, whole_process(command))
+        return Result(job, f"{run.seconds:.1f} s", f"{limit} s", run.seconds < limit)
+
+    parse = ["clang++-19", "-fsyntax-only", "-std=gnu++20", "-O2", "-w"]
+    ours, clang = alternate(
+        bench.repeats,
+        whole_process([hmrc, "--gpu=cuda", "--emit-dir", bench.data / "generated", source]),
+        whole_process([*parse, "-isystem", bench.bin.parent / "include", source]),
+    )
+    ratio = ours.seconds / clang.seconds
+    cost = f"{ratio:.2f} x Clang's parse ({ours.seconds:.2f} s against {clang.seconds:.2f} s)"
+    has_cuda = shutil.which("nvcc") and (bench.bin.parent / "lib/libhmr_cuda.a").exists()
+    with_cuda = "  with CUDA"
+    return [
+        build_time("hmrc on the word count", "none", 10),
+        build_time(with_cuda, "cuda", 25) if has_cuda else Result(with_cuda, "skipped: no nvcc"),
+        Result("  its own pass, with kernels", cost, "1.5 x", ratio <= 1.5),
+    ]
 
 
 BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {

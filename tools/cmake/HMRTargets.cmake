@@ -1,85 +1,119 @@
-# hmr_add_executable(name SOURCES...) and hmr_add_library(name [STATIC|SHARED] SOURCES...) make
-# ordinary targets whose C++ sources are compiled by hmrc, with the target's own include folders,
-# definitions and options. They read two variables: HMR_GPU is hmrc's --gpu, and HMR_FLAGS lists
-# further flags for it.
+# hmr_add_executable and hmr_add_library, for a checkout and for an installation. See docs/cmake.md.
+#
+# hmrc is the target's compiler launcher. So CMake evaluates every flag, tracks every header and
+# writes compile_commands.json, just as it does for any other target.
+cmake_policy(VERSION 3.25)
+
+set(HMR_GPU auto CACHE STRING "What hmrc makes of the stages: auto, cuda, emulated or none")
+set_property(CACHE HMR_GPU PROPERTY STRINGS auto cuda emulated none)
 
 function(hmr_add_executable name)
-  add_executable(${name})
-  _hmr_add_sources(${name} ${ARGN})
+  add_executable(${name} ${ARGN})
+  _hmr_adopt(${name})
 endfunction()
 
 function(hmr_add_library name)
-  set(sources ${ARGN})
-  set(kind "")
-  if(ARGV1 MATCHES "^(STATIC|SHARED)$")
-    list(POP_FRONT sources kind)
+  add_library(${name} ${ARGN})
+  _hmr_adopt(${name})
+endfunction()
+
+# These are imported even in a checkout, so that a project can export targets that link to them.
+function(_hmr_add_interface name)
+  add_library(HMR::${name} INTERFACE IMPORTED GLOBAL)
+  set_property(TARGET HMR::${name} PROPERTY INTERFACE_LINK_LIBRARIES ${ARGN})
+endfunction()
+
+# Call it after find_package(CUDAToolkit).
+function(_hmr_add_gpu_targets cuda_library emulator_library)
+  # The runtime refers to the driver weakly, which alone would not draw it from the archive.
+  set(driver -Wl,--undefined=hmr_cuda_driver ${cuda_library} HMR::runtime)
+  _hmr_add_interface(emulator ${driver} ${emulator_library})
+  # $<TARGET_PROPERTY:...> asks what is being linked, which may have these through a library.
+  set(is_real "$<NOT:$<BOOL:$<TARGET_PROPERTY:_HMR_IS_EMULATED>>>")
+  set(is_shared "$<IN_LIST:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY$<SEMICOLON>MODULE_LIBRARY>")
+  _hmr_add_interface(cuda ${driver} "$<${is_real}:$<IF:${is_shared},HMR::cudart,CUDA::cudart_static>>")
+  set_property(TARGET HMR::cuda PROPERTY _HMR_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})
+  add_library(HMR::cudart SHARED IMPORTED GLOBAL)
+  set_property(TARGET HMR::cudart PROPERTY IMPORTED_LOCATION ${CUDA_cudart_LIBRARY})
+endfunction()
+
+# As target_link_libraries(PUBLIC) does, but leaves both its signatures to the user.
+function(_hmr_link target library)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
+endfunction()
+
+function(_hmr_adopt target)
+  get_target_property(type ${target} TYPE)
+  get_target_property(is_imported ${target} IMPORTED)
+  get_target_property(original ${target} ALIASED_TARGET)
+  if(is_imported OR original)
+    message(FATAL_ERROR "${target} has nothing to compile: make it with add_library or add_executable")
+  elseif(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "HMR needs a Ninja or a Makefile generator, not ${CMAKE_GENERATOR}")
+  elseif(NOT CMAKE_CXX_COMPILER_LOADED)
+    message(FATAL_ERROR "${target} needs C++: add CXX to the LANGUAGES of project()")
+  elseif(type STREQUAL "INTERFACE_LIBRARY")
+    target_link_libraries(${target} INTERFACE HMR::runtime)
+    return()
   endif()
-  add_library(${name} ${kind})
-  _hmr_add_sources(${name} ${sources})
+
+  _hmr_link(${target} HMR::runtime)
+  _hmr_choose_gpu(${target} gpu_flags)
+  add_dependencies(${target} HMR::hmrc)
+  # A scan for C++20 modules would add flags, and put a step before hmrc.
+  set_property(TARGET ${target} PROPERTY CXX_SCAN_FOR_MODULES OFF)
+  if("${CMAKE_EXPORT_COMPILE_COMMANDS}" STREQUAL "")
+    set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  endif()
+
+  # With CXX="ccache g++", what CMake calls the compiler is only the first word.
+  set(compiler ${CMAKE_CXX_COMPILER})
+  if(CMAKE_CXX_COMPILER_ARG1 MATCHES "^ *([^- ][^ ]*)")
+    set(compiler ${CMAKE_MATCH_1})
+  endif()
+  set(flags ${gpu_flags} --host-compiler=${compiler} "-O$<IF:$<CONFIG:Debug>,0,2>" ${HMR_FLAGS})
+  # Make compiles again when a definition changes, but not when a launcher does.
+  string(MD5 digest "${flags}")
+  string(SUBSTRING ${digest} 0 8 digest)
+  target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:HMR_SETTINGS_${digest}>)
+  # Last of all, since the project may still give the target a launcher of its own.
+  set_property(TARGET ${target} PROPERTY _HMR_FLAGS ${flags})
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [=[${CMAKE_SOURCE_DIR}]=] CALL _hmr_set_launcher ${target})")
 endfunction()
 
-# Sets `result` to a generator expression for the target's property, each item after `prefix`.
-function(_hmr_flags result target property prefix)
-  set(items "$<TARGET_PROPERTY:${target},${property}>")
-  set(${result} "$<$<BOOL:${items}>:${prefix}$<JOIN:${items},;${prefix}>>" PARENT_SCOPE)
-endfunction()
-
-function(_hmr_add_sources target)
-  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(${target} PUBLIC HMR::runtime)
-
-  # Decided here and not by hmrc, since the link must agree.
-  set(gpu none)
-  set(nvcc_on_path "")
+# Decided here and not by hmrc, since the link must agree.
+function(_hmr_choose_gpu target flags)
   if(NOT HMR_GPU MATCHES "^(auto|cuda|emulated|none)$")
     message(FATAL_ERROR "HMR_GPU=${HMR_GPU} is not valid: give auto, cuda, emulated or none")
-  elseif(TARGET hmr_cuda AND NOT HMR_GPU STREQUAL "none")
-    set(gpu ${HMR_GPU})
-    get_target_property(nvcc_folder hmr_cuda HMR_NVCC_FOLDER)
-    set(nvcc_on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${nvcc_folder})
-    target_link_libraries(${target} PRIVATE hmr_cuda
-      $<IF:$<STREQUAL:${gpu},emulated>,hmr_emulator,CUDA::cudart_static>)
-  elseif(HMR_GPU MATCHES "^(cuda|emulated)$")
-    message(FATAL_ERROR "HMR_GPU=${HMR_GPU} needs the CUDA toolkit, 12.1 or later")
+  elseif(HMR_GPU MATCHES "^(cuda|emulated)$" AND NOT TARGET HMR::cuda)
+    get_property(what GLOBAL PROPERTY _HMR_CUDA_NEEDS)
+    message(FATAL_ERROR "HMR_GPU=${HMR_GPU} needs ${what}")
+  elseif(HMR_GPU STREQUAL "none" OR NOT TARGET HMR::cuda)
+    set(${flags} --gpu=none PARENT_SCOPE)
+    return()
   endif()
+  get_target_property(nvcc HMR::cuda _HMR_NVCC)
+  set(${flags} --gpu=${HMR_GPU} --nvcc=${nvcc} PARENT_SCOPE)
 
-  _hmr_flags(includes ${target} INCLUDE_DIRECTORIES -I)
-  _hmr_flags(definitions ${target} COMPILE_DEFINITIONS -D)
-  _hmr_flags(options ${target} COMPILE_OPTIONS "")
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
-
-  set(cxx_sources "")
-  foreach(source IN LISTS ARGN)
-    if(NOT source MATCHES "\\.(cpp|cc|cxx)$")
-      target_sources(${target} PRIVATE ${source})
-      continue()
-    endif()
-    cmake_path(ABSOLUTE_PATH source NORMALIZE)
-    cmake_path(GET source FILENAME file)
-    list(LENGTH cxx_sources number)
-    list(APPEND cxx_sources ${source})
-    set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}.hmr/${number}_${file}.o)
-    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${target}.hmr)
-    add_custom_command(
-      OUTPUT ${object}
-      COMMAND ${nvcc_on_path} $<TARGET_FILE:hmrc> --gpu=${gpu} --host-compiler=${CMAKE_CXX_COMPILER}
-              ${flags} ${HMR_FLAGS} -fPIC "${includes}" "${definitions}" "${options}"
-              -MD -MF ${object}.d -c ${source} -o ${object}
-      DEPENDS ${source} hmrc
-      DEPFILE ${object}.d
-      COMMENT "Compiling ${file} with hmrc"
-      COMMAND_EXPAND_LISTS VERBATIM)
-    target_sources(${target} PRIVATE ${object})
-  endforeach()
-
-  # Never built. It puts the sources into compile_commands.json, for clangd and clang-tidy.
-  if(cxx_sources)
-    add_library(${target}_for_tools OBJECT EXCLUDE_FROM_ALL ${cxx_sources})
-    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
-      set_property(TARGET ${target}_for_tools PROPERTY ${property}
-        "$<TARGET_PROPERTY:${target},${property}>")
-    endforeach()
-    target_compile_features(${target}_for_tools PRIVATE cxx_std_20)
+  if(HMR_GPU STREQUAL "emulated")
+    set_property(TARGET ${target} PROPERTY _HMR_IS_EMULATED ON)
+    _hmr_link(${target} HMR::emulator)
+    return()
   endif()
+  _hmr_link(${target} HMR::cuda)
+  # A kernel can be launched only by the copy of CUDA's runtime that it has registered with. So
+  # whatever links to a shared library takes that library's copy, ahead of the static one.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES_DIRECT HMR::cudart)
+  endif()
+endfunction()
+
+function(_hmr_set_launcher target)
+  get_property(flags TARGET ${target} PROPERTY _HMR_FLAGS)
+  get_property(own_launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+  set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER
+    $<TARGET_FILE:HMR::hmrc> ${flags} -- ${own_launcher})
 endfunction()

@@ -7,3 +7,33 @@ foreach(library hmr_runtime hmr_cuda hmr_emulator)
 endforeach()
 install(DIRECTORY dsl/ runtime/abi DESTINATION include/hmr PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY runtime/api/ DESTINATION include/hmr/runtime)
+install(FILES LICENSE README.md DESTINATION share/doc/hmr)
+install(DIRECTORY docs DESTINATION share/doc/hmr)
+
+set(package ${PROJECT_BINARY_DIR}/package)
+if(TARGET hmr_cuda)
+  set(built_cuda_version ${CUDAToolkit_VERSION})
+endif()
+hmr_configure(tools/cmake/HMRConfig.cmake.in ${package}/HMRConfig.cmake)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${package}/HMRConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${package}/HMRConfig.cmake ${package}/HMRConfigVersion.cmake
+              tools/cmake/HMRImport.cmake tools/cmake/HMRTargets.cmake
+        DESTINATION lib/cmake/HMR)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME hmr)
+set(CPACK_PACKAGE_CONTACT "The HMR authors")
+set(CPACK_PACKAGE_DESCRIPTION "A compiler driver, hmrc, and a runtime, which run C++ lambdas on the
+CPUs and GPUs of one host or of an MPI cluster.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25)")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PROJECT_CONFIG_FILE ${package}/DebianDepends.cmake)
+hmr_configure(tools/cmake/DebianDepends.cmake.in ${CPACK_PROJECT_CONFIG_FILE})
+include(CPack)

@@ -28,4 +28,4 @@ target_link_libraries(gpu_check_peers PRIVATE CUDA::cudart_static)
 set_target_properties(gpu_check_inputs gpu_check_rounds gpu_check_peers PROPERTIES
   LINKER_LANGUAGE CXX EXCLUDE_FROM_ALL ON)
 add_emulated_copy(gpu_check_rounds EXCLUDE_FROM_ALL)
-add_emulated_copy(gpu_check_peers EXCLUDE_FROM_ALL)
+add_emulated_copy(gpu_check_peers EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/peers.o)

@@ -1,0 +1,31 @@
+// A folder for the files that hmrc makes on its way, which is removed with them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "driver/options.hpp"
+
+namespace hmrc {
+
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  // Under a launcher it is the same folder in every build, or a compiler cache would never hit.
+  explicit ScratchFolder(const Options& options);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  // Numbered, since nvcc passes its file names through a shell.
+  std::string new_stem() { return path_ / std::to_string(++count_); }
+
+ private:
+  std::filesystem::path path_;
+  int count_ = 0;
+};
+
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, const std::string& text);
+
+}  // namespace hmrc

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr long OFFSET = 0;

@@ -1,0 +1,4 @@
+int from_c(void) {
+  int class = 7;
+  return class;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#define STEP 5
+
+struct Stepped {
+  long value;
+};

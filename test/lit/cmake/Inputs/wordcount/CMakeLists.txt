@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(WordCount CXX)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(hmr GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(hmr)
+else()
+  find_package(HMR 0.1 REQUIRED)
+endif()
+hmr_add_executable(wordcount wordcount.cpp)

@@ -1,0 +1,56 @@
+# Finds the libraries that HMR is built with.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
+if(NOT HMR_GPU STREQUAL "none")
+  find_package(CUDAToolkit 12.1 QUIET)
+endif()
+set_property(GLOBAL PROPERTY _HMR_CUDA_NEEDS
+  "the CUDA toolkit 12.1 or later, and HMR_GPU to be other than none where HMR is added")
+
+# The files that a program with libhmr.a needs. A soname outlasts the updates of its library.
+set(runtime_libraries "")
+foreach(library TBB::tbb fmt::fmt)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    list(APPEND runtime_libraries $<TARGET_SONAME_FILE:${library}>)
+  elseif(NOT type STREQUAL "INTERFACE_LIBRARY")
+    list(APPEND runtime_libraries $<TARGET_LINKER_FILE:${library}>)
+  endif()
+endforeach()
+list(APPEND runtime_libraries ${hwloc_LINK_LIBRARIES} ${MPI_C_LIBRARIES})
+
+# find_package(Clang) may pick an old one, and wants development files that hmrc has no use for.
+function(hmr_refuse_old_llvm is_valid program)
+  execute_process(COMMAND ${program} --version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version VERSION_GREATER_EQUAL 19)
+    set(${is_valid} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(HMR_LLVM_CONFIG DOC "llvm-config of the LLVM and Clang that hmrc is built on"
+  NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config NAMES_PER_DIR
+  VALIDATOR hmr_refuse_old_llvm)
+if(NOT HMR_LLVM_CONFIG)
+  message(FATAL_ERROR "hmrc needs LLVM and Clang 19 or later: set HMR_LLVM_CONFIG to their llvm-config")
+endif()
+foreach(query version bindir includedir libdir has-rtti)
+  execute_process(COMMAND ${HMR_LLVM_CONFIG} --${query} COMMAND_ERROR_IS_FATAL ANY
+    OUTPUT_VARIABLE llvm_${query} OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+string(REGEX MATCH "^[0-9]+" llvm_major ${llvm_version})
+if(llvm_major LESS 19)
+  message(FATAL_ERROR "hmrc needs LLVM and Clang 19 or later, but ${HMR_LLVM_CONFIG} is ${llvm_version}")
+endif()
+unset(clang_libraries)
+foreach(name clang-cpp LLVM)
+  find_library(hmr_found_${name} NAMES ${name} ${name}-${llvm_major}
+    PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  list(APPEND clang_libraries ${hmr_found_${name}})
+endforeach()
+set(clang_resource_dir ${llvm_libdir}/clang/${llvm_major})
