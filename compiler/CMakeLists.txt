@@ -6,12 +6,13 @@ add_executable(hmrc
   analysis/dependencies.cpp analysis/device_names.cpp analysis/excerpts.cpp analysis/functor.cpp
   analysis/hand_kernels.cpp analysis/host_only.cpp analysis/lambdas.cpp analysis/own_equality.cpp
   analysis/ptx_entries.cpp analysis/records.cpp analysis/slice.cpp analysis/source_recorder.cpp
+  analysis/describer.cpp analysis/library_shapes.cpp analysis/record_uses.cpp analysis/type_facts.cpp
   analysis/survey.cpp analysis/template_bindings.cpp analysis/unit.cpp analysis/walk.cpp
   driver/dependency_file.cpp driver/driver.cpp driver/flag_rules.cpp driver/forced_includes.cpp
   driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
   driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp
   emit/cuda_file.cpp emit/edits.cpp emit/hand_kernels.cpp emit/host_file.cpp
-  model/program.cpp)
+  emit/field_list.cpp model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir})
 target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} fmt::fmt Threads::Threads)

@@ -11,6 +11,7 @@
 #include <hmr/core/pieces.hpp>
 #include <hmr/core/point_set.hpp>
 #include <hmr/core/portable.hpp>
+#include <hmr/core/serializer.hpp>
 #include <hmr/core/span.hpp>
 #include <hmr/core/str.hpp>
 #include <hmr/core/text.hpp>

@@ -11,7 +11,8 @@ target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 set(cluster_sources
   cluster/failures_test.cpp cluster/files_test.cpp cluster/keyed_test.cpp cluster/operators_test.cpp
-  cluster/records_test.cpp cluster/scheduling_test.cpp cluster/tables_test.cpp)
+  cluster/records_test.cpp cluster/scheduling_test.cpp cluster/serialization_test.cpp
+  cluster/tables_test.cpp)
 set(gpu_sources gpu/kernels_test.cpp gpu/runtime_test.cpp)
 set(programs unit_tests cluster_tests)
 if(TARGET hmr_cuda)
@@ -81,6 +82,6 @@ set_tests_properties(lit PROPERTIES TIMEOUT 900)
 
 # clang-tidy needs the flags of the lit programs that are meant to compile.
 file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
-list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|signatures)/")
+list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|records|signatures)/")
 add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
 target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)

@@ -1,5 +1,7 @@
 #include "analysis/columns.hpp"
 
+#include "analysis/type_facts.hpp"
+
 namespace hmrc {
 namespace {
 
@@ -16,6 +18,7 @@ class ColumnLister {
     }
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     if (record == nullptr) return add_numbers(type, false);
+    if (facts_of(record->getASTContext(), type).serializer.isValid()) return false;
     if (is_within(record, "std") || is_within(record, "hmr")) return add_library_class(record);
     return add_fields(record);
   }
@@ -55,14 +58,18 @@ class ColumnLister {
     if (name == "Str" || name == "Text") return add_numbers(ast_.CharTy, true);
     if (name == "Example") return add_fields(record);
     if (name == "vector" && parts[0]->isBooleanType()) return false;  // it holds bits
-    if (llvm::is_contained({"Span", "vector", "basic_string", "basic_string_view"}, name)) {
+    if (llvm::is_contained({"Span", "span", "vector", "basic_string", "basic_string_view"}, name)) {
       return add_numbers(parts[0], true);
     }
     if (name == "array") {
       const auto& arguments = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs();
       return add_array(parts[0], arguments[1].getAsIntegral().getZExtValue());
     }
-    if (name == "optional") return add(ast_.BoolTy) && add(parts[0]);
+    if (name == "optional" || name == "variant") {
+      return llvm::all_of(parts, [&](QualType part) { return add(ast_.BoolTy) && add(part); });
+    }
+    if (name == "duration") return add(parts[0]);
+    if (name == "time_point") return add(parts[1]);
     if (name != "pair" && name != "tuple") return record->hasDefinition() && record->isEmpty();
     return llvm::all_of(parts, [&](QualType part) { return add(part); });
   }

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ExprCXX.h>
 
+#include <algorithm>
 #include <utility>
 
 // The operator is read as it is written, since that of a template may never be instantiated.
@@ -28,7 +29,12 @@ const Decl* family_of(QualType type) {
   return (pattern != nullptr ? pattern : record)->getCanonicalDecl();
 }
 
-bool compares(const FunctionDecl* function, const Decl* family) {
+std::string name_of_base(QualType type) {
+  const auto* family = dyn_cast_or_null<NamedDecl>(family_of(type));
+  return "class " + (family == nullptr ? "" : family->getQualifiedNameAsString());
+}
+
+bool takes_two_of(const FunctionDecl* function, const Decl* family) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   if (method != nullptr && family_of(method->getFunctionObjectParameterType()) != family)
     return false;
@@ -42,8 +48,25 @@ struct FieldOf {
   const Decl* object;  // a parameter, or null for `this`
 };
 
+// `name` of `object`, if that is one of the two that are compared.
+std::optional<FieldOf> field_of(const Expr* object, const std::string& name) {
+  if (object == nullptr) return FieldOf{name, nullptr};
+  object = object->IgnoreParenImpCasts();
+  if (const auto* star = dyn_cast<UnaryOperator>(object);
+      star != nullptr && star->getOpcode() == UO_Deref) {
+    object = star->getSubExpr()->IgnoreParenImpCasts();
+  }
+  if (isa<CXXThisExpr>(object)) return FieldOf{name, nullptr};
+  const auto* parameter = dyn_cast<DeclRefExpr>(object);
+  if (parameter == nullptr || !isa<ParmVarDecl>(parameter->getDecl())) return std::nullopt;
+  return FieldOf{name, parameter->getDecl()};
+}
+
 std::optional<FieldOf> as_field(const Expr* expression) {
   expression = expression->IgnoreUnlessSpelledInSource();
+  if (const auto* to_base = dyn_cast<CXXStaticCastExpr>(expression)) {
+    return field_of(to_base->getSubExpr(), name_of_base(to_base->getType()));
+  }
   const Expr* base = nullptr;
   std::string name;
   if (const auto* member = dyn_cast<MemberExpr>(expression)) {
@@ -55,11 +78,7 @@ std::optional<FieldOf> as_field(const Expr* expression) {
   } else {
     return std::nullopt;
   }
-  if (base == nullptr || isa<CXXThisExpr>(base->IgnoreParenImpCasts()))
-    return FieldOf{name, nullptr};
-  const auto* object = dyn_cast<DeclRefExpr>(base->IgnoreParenImpCasts());
-  if (object == nullptr || !isa<ParmVarDecl>(object->getDecl())) return std::nullopt;
-  return FieldOf{name, object->getDecl()};
+  return field_of(base, name);
 }
 
 // The arguments of std::tie, or else the expression itself.
@@ -94,6 +113,15 @@ Operation as_operation(const Expr* expression) {
 
 // True if `expression` is `a.x == b.x && a.y == b.y ...`
 bool collect_compared(const Expr* expression, std::set<std::string>& fields) {
+  if (const auto* call = dyn_cast<CXXMemberCallExpr>(expression->IgnoreParenImpCasts())) {
+    // Base::operator==(other)
+    const CXXMethodDecl* method = call->getMethodDecl();
+    if (method == nullptr || method->getOverloadedOperator() != OO_EqualEqual) return false;
+    const auto a = field_of(call->getImplicitObjectArgument(), "");
+    const auto b = field_of(call->getArg(0), "");
+    fields.insert(name_of_base(method->getFunctionObjectParameterType()));
+    return a && b && a->object != b->object;
+  }
   const auto [kind, left, right] = as_operation(expression);
   if (kind == OO_AmpAmp) return collect_compared(left, fields) && collect_compared(right, fields);
   if (kind != OO_EqualEqual) return false;
@@ -117,20 +145,55 @@ std::optional<std::set<std::string>> compared_fields(const FunctionDecl* functio
   return fields;
 }
 
+// The names of the fields that tell two of a struct apart, those of its bases too. False if the
+// struct, or a base, has a hand-written ==.
+bool add_all_fields(const Survey& survey, const CXXRecordDecl* record,
+                    std::set<std::string>& names) {
+  for (const FieldDecl* field : record->fields()) names.insert(field->getNameAsString());
+  return !find_own_equality(survey, record) && llvm::all_of(record->bases(), [&](const auto& base) {
+    return add_all_fields(survey, base.getType()->getAsCXXRecordDecl(), names);
+  });
+}
+
+// Leaves only the record's own fields and bases in `names`. A base's field cannot be singled out,
+// so it is false unless each base is compared whole or not at all.
+bool match_parts(const Survey& survey, const CXXRecordDecl* record, std::set<std::string>& names) {
+  std::set<std::string> matched;
+  for (const FieldDecl* field : record->fields()) {
+    if (names.erase(field->getNameAsString()) != 0) matched.insert(field->getNameAsString());
+  }
+  std::set<std::string> bases;
+  for (const CXXBaseSpecifier& base : record->bases()) {
+    const std::string name = name_of_base(base.getType());
+    std::set<std::string> inherited;
+    const bool by_fields =
+        add_all_fields(survey, base.getType()->getAsCXXRecordDecl(), inherited) &&
+        !inherited.empty() && std::ranges::includes(names, inherited);
+    if (by_fields) std::erase_if(names, [&](const auto& each) { return inherited.contains(each); });
+    if (names.erase(name) != 0 || by_fields) matched.insert(name);
+    if (!bases.insert(name).second && matched.contains(name)) return false;  // two of one template
+  }
+  names.swap(matched);
+  return matched.empty();
+}
+
 }  // namespace
+
+bool OwnEquality::compares(const FieldDecl* field) const {
+  return !fields || fields->contains(field->getNameAsString());
+}
+
+bool OwnEquality::compares(const CXXBaseSpecifier& base) const {
+  return !fields || fields->contains(name_of_base(base.getType()));
+}
 
 std::optional<OwnEquality> find_own_equality(const Survey& survey, const CXXRecordDecl* record) {
   const Decl* family = family_of(QualType(record->getTypeForDecl(), 0));
   for (const FunctionDecl* function : survey.equality_operators) {
-    if (!compares(function, family)) continue;
+    if (!takes_two_of(function, family)) continue;
     if (function->getMostRecentDecl()->isDefaulted()) return std::nullopt;
     OwnEquality own{function, compared_fields(function)};
-    // A base's field cannot be singled out.
-    const auto is_own_field = [&](const std::string& name) {
-      return llvm::any_of(record->fields(),
-                          [&](const FieldDecl* f) { return f->getName() == name; });
-    };
-    if (own.fields && !llvm::all_of(*own.fields, is_own_field)) own.fields.reset();
+    if (own.fields && !match_parts(survey, record, *own.fields)) own.fields.reset();
     return own;
   }
   return std::nullopt;

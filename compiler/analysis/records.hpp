@@ -16,7 +16,8 @@ void describe_records(Unit& unit, const Survey& survey);
 void describe_capture(Unit& unit, const Survey& survey, clang::QualType type,
                       const std::string& name, clang::SourceLocation place);
 
-// Whether a record of this type owns memory, and so can exist only on the host.
+// Whether a record of this type can exist only on the host: it owns memory, is hooked by an
+// hmr::Serializer, or holds a std::complex.
 bool holds_container(clang::QualType type);
 
 }  // namespace hmrc

@@ -14,20 +14,6 @@ std::string this_use_text(const ThisUse& use) {
   return use.range.begin == use.range.end ? object + "." : "(&" + object + ")";
 }
 
-// The result type is spelt out, so that it is known before the class is complete.
-std::string accessor(std::string_view name, const std::vector<Field>& fields) {
-  std::vector<std::string> types;
-  std::vector<std::string> values;
-  for (const Field& field : fields) {
-    std::string one_line = field.name;
-    std::ranges::replace(one_line, '\n', ' ');
-    types.push_back(field.is_base ? one_line : "decltype(" + one_line + ")");
-    values.push_back(field.is_base ? "static_cast<const " + one_line + "&>(*this)" : one_line);
-  }
-  return fmt::format("HMR_PORTABLE ::hmr::detail::Fields<{}> {}() const {{ return {{{}}}; }} ",
-                     fmt::join(types, ", "), name, fmt::join(values, ", "));
-}
-
 }  // namespace
 
 std::vector<Edit> body_edits(const Program& program) {
@@ -54,17 +40,6 @@ std::string edited(const Program& program, Range range, std::vector<Edit> edits)
     copied = place.end;
   }
   return text += source.substr(copied, range.end - copied);
-}
-
-std::string field_list(const Record& record) {
-  std::string text = "public: " + accessor("hmr_fields", record.fields);
-  std::vector<Field> keys = record.fields;
-  std::erase_if(keys, [](const Field& field) { return !field.is_key; });
-  // A derived class must hide the list that it would inherit.
-  if (keys.size() != record.fields.size() || std::ranges::any_of(keys, &Field::is_base)) {
-    text += accessor("hmr_key_fields", keys);
-  }
-  return text;
 }
 
 std::size_t line_at(const Program& program, std::size_t file, std::size_t offset) {

@@ -76,14 +76,28 @@ struct Lambda {
 };
 
 struct Field {
+  enum class Kind : std::uint8_t { kMember, kArray, kBase, kBasePack };
+
   std::string name;  // of a base class: its type
-  bool is_base;
+  Kind kind;
   bool is_key;  // whether the struct's own == looks at it
+
+  [[nodiscard]] bool is_base() const { return kind == Kind::kBase || kind == Kind::kBasePack; }
 };
 
 struct Record {
+  // How one is made of its fields, where there is no blank one to read into.
+  enum class Making : std::uint8_t {
+    kNotNeeded,
+    kBraces,
+    kConstructor,
+    kFirstConstructor,  // which must not cost the class its implicit default one
+  };
+
   Range closing_brace;
   std::vector<Field> fields;
+  std::string name{};
+  Making making = Making::kNotNeeded;
 };
 
 // The user's text, to be copied into the CUDA file.

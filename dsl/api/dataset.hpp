@@ -149,8 +149,9 @@ class Chain {
   auto reduce(const T& identity, F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsReducer<F, T>, "reduce: the lambda must take two records and return one");
     if constexpr (kIsReducer<F, T>) {
-      const Reduce<T, Bound<F>> sink{identity, {std::move(f), line}};
-      const Rows result = fold_with(sink, sink, line);
+      const Bound<F> bound(std::move(f), line);
+      const auto sink = [&] { return Reduce<T, Bound<F>>{detail::copy_of(identity), bound}; };
+      const Rows result = fold_with(sink(), sink(), line);
       if constexpr (kHasViews<T>) retain(input_, result);
       return only_row<T>(result);
     } else {
@@ -232,9 +233,9 @@ class Chain {
   }
 
   template <class Sink, class FinalSink>
-  [[nodiscard]] Rows fold_with(const Sink& sink, const FinalSink& last, SourceLine line) const {
-    return fold(map_node(input_, make_step<Source>(steps_, sink, line)),
-                make_final_step<typename Sink::Written>(last, line), line);
+  [[nodiscard]] Rows fold_with(Sink sink, FinalSink last, SourceLine line) const {
+    return fold(map_node(input_, make_step<Source>(steps_, std::move(sink), line)),
+                make_final_step<typename Sink::Written>(std::move(last), line), line);
   }
 
   template <class Result>
@@ -243,7 +244,8 @@ class Chain {
   }
 
   void write(const std::string& path, TextFormat format, SourceLine line) const {
-    static_assert(is_printable<T>(), "a nested container has no text form: map it to text first");
+    static_assert(Printed<T>::kIsPossible,
+                  "a nested container has no text form: map it to text first");
     write_text(records(line), path, format, line);
   }
 

@@ -60,14 +60,6 @@ inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeo
 template <class T>
 inline constexpr bool kIsKeyed = kIsA<T, std::pair>;
 
-template <class T>
-constexpr bool is_printable() {
-  for (const ColumnType& column : kColumnTypes<T>) {
-    if (column.kind == ElementKind::kOpaque) return false;
-  }
-  return true;
-}
-
 // What an operator returns after its static_assert has failed. It accepts whatever follows, so
 // that the assertion's message is the only one.
 struct Rejected {

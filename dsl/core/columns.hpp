@@ -6,10 +6,17 @@
 #include <cstdint>
 
 #include <hmr/abi/batch.hpp>
+#include <hmr/core/read.hpp>
 #include <hmr/core/record.hpp>
+#include <hmr/core/type_facts.hpp>
 #include <hmr/core/wire.hpp>
 
 namespace hmr::detail {
+
+// One column holds its wire form. A hooked type has its stand-in's columns, unless those could go
+// on for ever.
+template <class T>
+concept Opaque = (Container<T> && !Run<T>) || (Hooked<T> && contents_of<StandIn<T>>().hooked);
 
 template <class T>
 concept ScalarArray = Array<T> && Scalar<typename ArrayShape<T>::Element>;
@@ -44,8 +51,10 @@ constexpr std::size_t list_columns(ColumnType* out) {
     add(column_of<T>(1));
   } else if constexpr (Run<T>) {
     add(column_of<typename T::value_type>(ColumnType::kVariable));
-  } else if constexpr (Container<T>) {
+  } else if constexpr (Opaque<T>) {
     add({ElementKind::kOpaque, 1, ColumnType::kVariable});
+  } else if constexpr (Hooked<T>) {
+    add_all(std::type_identity<StandIn<T>>());
   } else if constexpr (ScalarArray<T>) {
     add(column_of<typename ArrayShape<T>::Element>(ArrayShape<T>::kSize));
   } else if constexpr (Array<T>) {
@@ -53,18 +62,26 @@ constexpr std::size_t list_columns(ColumnType* out) {
       add_all(std::type_identity<typename ArrayShape<T>::Element>());
     }
   } else if constexpr (Optional<T>) {
-    const std::size_t guarded = list_columns<typename T::value_type>(nullptr);
-    add({ElementKind::kBool, 1, 1, static_cast<std::uint32_t>(guarded)});
-    add_all(std::type_identity<typename T::value_type>());
+    for_each_part_type<T>([&]<class Part>(std::type_identity<Part> part) {
+      add({ElementKind::kBool, 1, 1, static_cast<std::uint32_t>(list_columns<Part>(nullptr))});
+      add_all(part);
+    });
   } else {
-    static_assert(!Owning<T>, "a record cannot hold the result of collect: use a std::vector");
-    for_each_field_type<T>(add_all);
+    static_assert(kInAnalysis || !Owning<T>,
+                  "a record cannot hold the result of collect: use a std::vector");
+    for_each_part_type<T>(add_all);
   }
   return count;
 }
 
+// hmrc looks for the instantiations of this template, and checks and describes each T.
 template <class T>
-inline constexpr std::size_t kColumnCount = list_columns<T>(nullptr);
+struct Stored {
+  static constexpr std::size_t kColumns = list_columns<T>(nullptr);
+};
+
+template <class T>
+inline constexpr std::size_t kColumnCount = Stored<T>::kColumns;
 
 template <class T>
 inline constexpr auto kColumnTypes = [] {
@@ -83,6 +100,42 @@ inline constexpr std::size_t kVariableColumns = [] {
   return count;
 }();
 
+// hmrc looks for these too, and checks that each T has a text form.
+template <class T>
+struct Printed {
+  static constexpr bool kIsPossible = [] {
+    for (const ColumnType& column : kColumnTypes<T>) {
+      if (column.kind == ElementKind::kOpaque) return kInAnalysis;
+    }
+    return true;
+  }();
+};
+
+// Fills the columns of an absent T with zeros and empty runs.
+template <class T, class Writer>
+HMR_PORTABLE void write_absent(Writer& out) {
+  if constexpr (Scalar<T>) {
+    const T zero{};
+    out.fixed(&zero, 1);
+  } else if constexpr (Run<T> || Opaque<T>) {
+    out.variable("", 0);
+  } else if constexpr (Hooked<T>) {
+    write_absent<StandIn<T>>(out);
+  } else if constexpr (ScalarArray<T>) {
+    const std::array<typename ArrayShape<T>::Element, ArrayShape<T>::kSize> zeros{};
+    out.fixed(zeros.data(), zeros.size());
+  } else if constexpr (Array<T>) {
+    for (std::size_t i = 0; i != ArrayShape<T>::kSize; ++i) {
+      write_absent<typename ArrayShape<T>::Element>(out);
+    }
+  } else {
+    for_each_part_type<T>([&]<class Part>(std::type_identity<Part>) {
+      if constexpr (Optional<T>) write_absent<bool>(out);
+      write_absent<Part>(out);
+    });
+  }
+}
+
 // Calls, once per column and in order, `out.fixed(elements, count)` or `out.variable(data, bytes)`.
 template <class Writer, class T>
 HMR_PORTABLE void write_columns(Writer& out, const T& value) {
@@ -90,66 +143,89 @@ HMR_PORTABLE void write_columns(Writer& out, const T& value) {
     out.fixed(&value, 1);
   } else if constexpr (Run<T>) {
     out.variable(value.data(), value.size() * sizeof(typename T::value_type));
-  } else if constexpr (Container<T>) {
+  } else if constexpr (Opaque<T>) {
     WireWriter wire;
-    write_wire(wire, value);
+    detail::write_wire(wire, value);
     wire.align(kWireAlignment);
     out.variable(wire.bytes().data(), wire.bytes().size());
+  } else if constexpr (Hooked<T>) {
+    detail::write_columns(out, Serializer<T>::save(value));
   } else if constexpr (ScalarArray<T>) {
     out.fixed(std::data(value), ArrayShape<T>::kSize);
   } else if constexpr (Array<T>) {
-    for (const auto& element : value) write_columns(out, element);
+    for (const auto& element : value) detail::write_columns(out, element);
   } else if constexpr (Optional<T>) {
-    write_columns(out, value.has_value());
-    if (value) {
-      write_columns(out, *value);
-    } else {
-      write_columns(out, blank<typename T::value_type>());
-    }
+    for_each_index<kAlternatives<T>>([&](auto index) {
+      const auto* held = detail::alternative<decltype(index)::value>(value);
+      detail::write_columns(out, held != nullptr);
+      if (held != nullptr) {
+        detail::write_columns(out, *held);
+      } else {
+        write_absent<Alternative<decltype(index)::value, T>>(out);
+      }
+    });
   } else {
-    detail::for_each(fields_of(value), [&](const auto& field) { write_columns(out, field); });
+    detail::for_each(detail::fields_of(value),
+                     [&](const auto& field) { detail::write_columns(out, field); });
   }
 }
 
-// Advances `column` past T's. Views in `value` point into the batch.
+// A reader for <hmr/core/read.hpp>. The views that it makes point into the batch.
+struct RowReader {
+  const ColumnView* column;
+  std::size_t row;
+
+  template <class T>
+  static constexpr bool kTakes = Scalar<T> || Run<T> || ScalarArray<T> || Opaque<T>;
+
+  template <class T>
+  HMR_PORTABLE void take(T& value) {
+    if constexpr (Scalar<T>) {
+      value = reinterpret_cast<const T*>(column++->values)[row];
+    } else if constexpr (Run<T>) {
+      using Element = typename T::value_type;
+      const std::uint64_t* offsets = column->offsets + row;
+      value = make_run<T>(reinterpret_cast<const Element*>(column++->values + offsets[0]),
+                          (offsets[1] - offsets[0]) / sizeof(Element));
+    } else if constexpr (ScalarArray<T>) {
+      const auto* elements =
+          reinterpret_cast<const typename ArrayShape<T>::Element*>(column++->values);
+      for (std::size_t i = 0; i != ArrayShape<T>::kSize; ++i) {
+        value[i] = elements[row * ArrayShape<T>::kSize + i];
+      }
+    } else {
+      WireReader<> wire = enter();
+      detail::read_into(wire, value);
+    }
+  }
+
+  template <class T>
+  HMR_PORTABLE void skip() {
+    constexpr std::size_t kColumns = list_columns<T>(nullptr);
+    column += kColumns;
+  }
+
+  // The next column, which is opaque.
+  WireReader<> enter() {
+    const ColumnView& opaque = *column++;
+    return {opaque.values + opaque.offsets[row]};
+  }
+};
+
+// Advances `column` past T's.
 template <class T>
 HMR_PORTABLE void read_columns(const ColumnView*& column, std::size_t row, T& value) {
-  if constexpr (Scalar<T>) {
-    value = reinterpret_cast<const T*>(column++->values)[row];
-  } else if constexpr (Run<T>) {
-    using Element = typename T::value_type;
-    const std::uint64_t* offsets = column->offsets + row;
-    value = make_run<T>(reinterpret_cast<const Element*>(column++->values + offsets[0]),
-                        (offsets[1] - offsets[0]) / sizeof(Element));
-  } else if constexpr (Container<T>) {
-    const std::byte* wire = column->values + column->offsets[row];
-    read_wire(wire, value);
-    ++column;
-  } else if constexpr (ScalarArray<T>) {
-    const auto* elements =
-        reinterpret_cast<const typename ArrayShape<T>::Element*>(column++->values);
-    for (std::size_t i = 0; i < ArrayShape<T>::kSize; ++i) {
-      value[i] = elements[row * ArrayShape<T>::kSize + i];
-    }
-  } else if constexpr (Array<T>) {
-    for (auto& element : value) read_columns(column, row, element);
-  } else if constexpr (Optional<T>) {
-    bool present = false;
-    auto content = blank<typename T::value_type>();
-    read_columns(column, row, present);
-    read_columns(column, row, content);
-    value = present ? T(std::move(content)) : T();
-  } else {
-    for_each_writable_field(value, [&](auto& field) { read_columns(column, row, field); });
-  }
+  RowReader in{column, row};
+  detail::read_into(in, value);
+  column = in.column;
 }
 
 // Reads a T from the first columns, so a pair's key can be read without its value.
 template <class T>
 HMR_PORTABLE T read_row(const ColumnView* columns, std::size_t row) {
-  T value = blank<T>();
-  read_columns(columns, row, value);
-  return value;
+  static_assert(sizeof(Stored<T>) != 0);  // for hmrc to find
+  RowReader in{columns, row};
+  return detail::read_new<T>(in);
 }
 
 }  // namespace hmr::detail

@@ -62,20 +62,30 @@ template <class T>
 HMR_PORTABLE std::uint64_t hash_key(const T& key, std::uint64_t hash = kHashSeed) {
   if constexpr (Scalar<T>) {
     return mix(hash, canonical_bits(key));
+  } else if constexpr (Hooked<T>) {
+    return detail::hash_key(Serializer<T>::save(key), hash);
   } else if constexpr (Textual<T>) {
     return hash_text(hash, key.data(), key.size());
+  } else if constexpr (Unordered<T>) {
+    std::uint64_t sum = 0;
+    for (const auto& element : key) sum += detail::hash_key(element);
+    return mix(mix(hash, sum), key.size());
   } else if constexpr (Run<T> || Container<T> || Array<T>) {
-    static_assert(!requires { typename T::hasher; }, "an unordered container cannot be a key");
     std::uint64_t count = 0;
     for (const auto& element : key) {
-      hash = hash_key(element, hash);
+      hash = detail::hash_key(element, hash);
       ++count;
     }
     return mix(hash, count);
   } else if constexpr (Optional<T>) {
-    return key ? hash_key(*key, mix(hash, 1)) : mix(hash, 0);
+    for_each_index<kAlternatives<T>>([&](auto index) {
+      const auto* held = detail::alternative<decltype(index)::value>(key);
+      hash = held != nullptr ? detail::hash_key(*held, mix(hash, 1)) : mix(hash, 0);
+    });
+    return hash;
   } else {
-    detail::for_each(key_fields_of(key), [&](const auto& field) { hash = hash_key(field, hash); });
+    detail::for_each(detail::key_fields_of(key),
+                     [&](const auto& field) { hash = detail::hash_key(field, hash); });
     return hash;
   }
 }

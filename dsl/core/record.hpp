@@ -3,21 +3,32 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
+#include <hmr/core/serializer.hpp>
 #include <hmr/core/span.hpp>
 #include <hmr/core/str.hpp>
 #include <hmr/core/text.hpp>
 
 namespace hmr::detail {
+
+// In hmrc's own parse no struct has its fields yet, and a record may be any type at all. Nothing
+// must fail to compile then, so that hmrc gets to say what is wrong, at the user's line.
+#ifdef HMR_ANALYSIS
+inline constexpr bool kInAnalysis = true;
+#else
+inline constexpr bool kInAnalysis = false;
+#endif
 
 template <class T, template <class...> class Template>
 inline constexpr bool kIsA = false;
@@ -29,7 +40,12 @@ inline constexpr bool kIsText = false;
 template <std::size_t N>
 inline constexpr bool kIsText<Text<N>> = true;
 
-// True of the standard containers, but not of a struct that derives from one and has more fields.
+template <class T>
+inline constexpr bool kIsStdSpan = false;
+template <class T>
+inline constexpr bool kIsStdSpan<std::span<const T>> = true;
+
+// Whether its allocator is among its template arguments, as that of a standard container is.
 template <class T>
 inline constexpr bool kHasAllocator = false;
 template <template <class...> class Template, class... Arguments>
@@ -50,31 +66,77 @@ struct ArrayShape<std::array<T, N>> : ArrayShape<T[N == 0 ? 1 : N]> {
 };
 
 template <class T>
+concept HasFieldList = requires(const T& record) { record.hmr_fields(); };
+template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 template <class T>
-concept View = std::same_as<T, Str> || std::same_as<T, std::string_view> || kIsA<T, Span>;
+concept View =
+    std::same_as<T, Str> || std::same_as<T, std::string_view> || kIsA<T, Span> || kIsStdSpan<T>;
 template <class T>
 concept Textual = std::same_as<T, Str> || std::same_as<T, std::string_view> ||
                   std::same_as<T, std::string> || kIsText<T>;
 template <class T>
-concept Container = kHasAllocator<T>;
+concept Container = kHasAllocator<T> && !HasFieldList<T> && !Hooked<T> &&
+                    std::is_constructible_v<T, typename T::allocator_type>;
+template <class T>
+concept Unordered = Container<T> && requires { typename T::hasher; };
 // Any number of scalars, side by side.
 template <class T>
 concept Run = (View<T> || kIsText<T> || Container<T>) && Scalar<typename T::value_type> &&
               requires(const T& run) { run.data(); };
 template <class T>
 concept Array = requires { ArrayShape<T>::kSize; };
+// Its parts are alternatives, each of which may be absent: an optional has one, a variant several.
 template <class T>
-concept Optional = kIsA<T, std::optional>;
+concept Optional = kIsA<T, std::optional> || kIsA<T, std::variant>;
 // The result of collect, which owns the bytes of its views. Only a capture can be one.
 template <class T>
-concept Owning = requires(const T& value) { value.hmr_records(); };
+concept Owning = !HasFieldList<T> && requires(const T& value) { value.hmr_records(); };
+
+// std::complex, and std::chrono's durations and time points, without their slow headers.
+template <class T>
+concept Complex = requires(const T& number) {
+  number.imag();
+  requires sizeof(T) == 2 * sizeof(typename T::value_type);
+};
+template <class T>
+concept Ticks = requires {
+  typename T::period;
+  requires sizeof(T) == sizeof(typename T::rep);
+};
+
+// Calls `visit(std::integral_constant<std::size_t, I>())` for each I below Count.
+template <std::size_t Count, class Visit>
+HMR_PORTABLE constexpr void for_each_index(Visit visit) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    (visit(std::integral_constant<std::size_t, I>()), ...);
+  }(std::make_index_sequence<Count>());
+}
+
+template <class T>
+inline constexpr std::size_t kAlternatives = 1;
+template <class... Types>
+inline constexpr std::size_t kAlternatives<std::variant<Types...>> = sizeof...(Types);
+
+// Null unless `value` holds it.
+template <std::size_t I, class T>
+HMR_PORTABLE auto* alternative(T& value) {
+  if constexpr (kIsA<std::remove_const_t<T>, std::variant>) {
+    require(!value.valueless_by_exception(), "a record holds a variant that has lost its value");
+    return std::get_if<I>(std::addressof(value));
+  } else {
+    return value.has_value() ? std::addressof(*value) : nullptr;
+  }
+}
+
+template <std::size_t I, class T>
+using Alternative = std::remove_cvref_t<decltype(*detail::alternative<I>(std::declval<T&>()))>;
 
 // The result of the `hmr_fields()` that hmrc adds to a struct.
 template <class... Types>
 using Fields = std::tuple<const Types&...>;
 
-// hmrc looks for the instantiations of this template, and describes each T.
+// For a program that was compiled without hmrc. Apart, since device code may not mention typeid.
 template <class T>
 struct NeedsFields {
   [[noreturn]] static void complain() { throw_undescribed_record(typeid(T)); }
@@ -85,12 +147,17 @@ template <class T>
 HMR_PORTABLE auto fields_of(const T& record) {
   if constexpr (kIsA<T, std::pair> || kIsA<T, std::tuple>) {
     return std::apply([](const auto&... fields) { return std::tie(fields...); }, record);
-  } else if constexpr (requires { record.hmr_fields(); }) {
+  } else if constexpr (HasFieldList<T>) {
     return record.hmr_fields();
   } else if constexpr (std::is_empty_v<T>) {
     return Fields<>();
+  } else if constexpr (Complex<T>) {
+    const auto* parts = reinterpret_cast<const typename T::value_type*>(std::addressof(record));
+    return std::tie(parts[0], parts[1]);
+  } else if constexpr (Ticks<T>) {
+    return std::tie(reinterpret_cast<const typename T::rep&>(record));
   } else {
-    static_assert(std::is_class_v<T>,
+    static_assert(kInAnalysis || std::is_class_v<T>,
                   "a record cannot hold a pointer or a union: use hmr::Str, hmr::Span or an index");
     NeedsFields<T>::complain();
     return Fields<>();
@@ -103,9 +170,12 @@ HMR_PORTABLE auto key_fields_of(const T& record) {
   if constexpr (requires { record.hmr_key_fields(); }) {
     return record.hmr_key_fields();
   } else {
-    return fields_of(record);
+    return detail::fields_of(record);
   }
 }
+
+template <class T>
+using FieldsOf = decltype(detail::fields_of(std::declval<const T&>()));
 
 template <class... Types, class Visit>
 HMR_PORTABLE void for_each(const Fields<Types...>& fields, Visit visit) {
@@ -116,48 +186,59 @@ HMR_PORTABLE void for_each(const Fields<Types...>& fields, Visit visit) {
 
 template <class T, class Visit>
 HMR_PORTABLE void for_each_writable_field(T& record, Visit visit) {
-  detail::for_each(fields_of(record), [&]<class Field>(const Field& field) {
+  detail::for_each(detail::fields_of(record), [&]<class Field>(const Field& field) {
     visit(const_cast<Field&>(field));  // `record` is not const, and hmrc refuses const fields
   });
 }
 
-// Calls `visit(std::type_identity<Field>())` for each field of T.
+// Calls `visit(std::type_identity<Part>())` for each field of T, or each alternative.
 template <class T, class Visit>
-constexpr void for_each_field_type(Visit visit) {
-  [&]<class... Types>(Fields<Types...>*) {
-    (visit(std::type_identity<Types>()), ...);
-  }(static_cast<decltype(fields_of(std::declval<const T&>()))*>(nullptr));
+HMR_PORTABLE constexpr void for_each_part_type(Visit visit) {
+  if constexpr (Optional<T>) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (visit(std::type_identity<Alternative<I, T>>()), ...);
+    }(std::make_index_sequence<kAlternatives<T>>());
+  } else {
+    [&]<class... Types>(Fields<Types...>*) {
+      (visit(std::type_identity<Types>()), ...);
+    }(static_cast<FieldsOf<T>*>(nullptr));
+  }
 }
 
-// Whether T has a view or a container in it, at any depth.
+// What T has in it, at any depth. A hooked type owns its memory, whatever its stand-in is.
 struct Contents {
   bool views = false;
   bool containers = false;
+  bool hooked = false;
+  bool move_only = false;  // which std::is_copy_constructible does not see through a container
+
+  constexpr Contents operator|(Contents other) const {
+    return {views || other.views, containers || other.containers, hooked || other.hooked,
+            move_only || other.move_only};
+  }
 };
 
-template <class T>
+// `Around` are the containers on the way to T, by which a recursive type is known.
+template <class T, class... Around>
 constexpr Contents contents_of() {
   if constexpr (std::is_const_v<T>) {
-    return contents_of<std::remove_const_t<T>>();
-  } else if constexpr (Scalar<T> || kIsText<T>) {
+    return contents_of<std::remove_const_t<T>, Around...>();
+  } else if constexpr (Scalar<T> || kIsText<T> || (std::is_same_v<T, Around> || ...)) {
     return {};
+  } else if constexpr (Hooked<T>) {
+    return {.containers = true, .hooked = true};
   } else if constexpr (View<T>) {
     return {.views = true};
   } else if constexpr (Owning<T>) {
     return {.containers = true};
   } else if constexpr (Container<T>) {
-    // Looking at the elements would never end on a recursive type.
-    return {.views = !Scalar<typename T::value_type>, .containers = true};
+    return contents_of<typename T::value_type, T, Around...>() | Contents{.containers = true};
   } else if constexpr (Array<T>) {
-    return contents_of<typename ArrayShape<T>::Element>();
-  } else if constexpr (Optional<T>) {
-    return contents_of<typename T::value_type>();
+    return contents_of<typename ArrayShape<T>::Element, Around...>();
   } else {
-    Contents all;
-    for_each_field_type<T>([&]<class Field>(std::type_identity<Field>) {
-      all.views |= contents_of<Field>().views;
-      all.containers |= contents_of<Field>().containers;
-    });
+    Contents all{.move_only = !std::is_copy_constructible_v<T>};
+    for_each_part_type<T>(
+        [&]<class Part>(std::type_identity<Part>) { all = all | contents_of<Part, Around...>(); });
     return all;
   }
 }
@@ -169,22 +250,6 @@ inline constexpr bool kHasViews = contents_of<T>().views;
 template <class T>
 HMR_PORTABLE constexpr bool is_nan(T value) {
   return value != value;  // NOLINT(misc-redundant-expression)
-}
-
-// A T whose fields are about to be overwritten.
-template <class T>
-HMR_PORTABLE T blank() {
-  if constexpr (std::is_default_constructible_v<T>) {
-    return T();
-  } else if constexpr (kIsA<T, std::pair> || kIsA<T, std::tuple>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return T(blank<std::tuple_element_t<I, T>>()...);
-    }(std::make_index_sequence<std::tuple_size_v<T>>());
-  } else {
-    static_assert(std::is_trivially_copyable_v<T>,
-                  "a record that holds a container needs a default constructor");
-    return std::bit_cast<T>(std::array<std::byte, sizeof(T)>{});
-  }
 }
 
 // A view points at `data`; anything else copies it.

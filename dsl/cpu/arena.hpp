@@ -61,13 +61,20 @@ void keep_views(T& value, Arena& arena) {
     if (arena.holds(value.data())) return;
     const void* copy = arena.copy(value.data(), value.size() * sizeof(Element), alignof(Element));
     value = T(static_cast<const Element*>(copy), value.size());
+    if constexpr (kHasViews<Element>) {
+      for (const Element& element : value) keep_views(const_cast<Element&>(element), arena);
+    }
   } else if constexpr (Container<T> || Array<T>) {
     // The key of a set or map is const, but it stays equal to what it was.
     for (const auto& element : value) {
       keep_views(const_cast<std::remove_cvref_t<decltype(element)>&>(element), arena);
     }
   } else if constexpr (Optional<T>) {
-    if (value) keep_views(*value, arena);
+    for_each_index<kAlternatives<T>>([&](auto index) {
+      using Held = Alternative<decltype(index)::value, T>;
+      const Held* held = detail::alternative<decltype(index)::value>(value);
+      if (held != nullptr) keep_views(const_cast<Held&>(*held), arena);
+    });
   } else {
     for_each_writable_field(value, [&](auto& field) { keep_views(field, arena); });
   }

@@ -35,7 +35,7 @@ class TableConsumer {
       : f_(sink.f), table_(static_cast<State*>(task.state)->table_), out_(*task.output) {}
 
   void take(const std::pair<K, V>& record, std::uint64_t /*origin*/) {
-    const TableKey<K> key(record.first);
+    TableKey<K> key(record.first);
     const std::uint64_t hash = key.hash() * Scramble | 1;
     if constexpr (kMayQueue) {
       if (table_.bytes() > kCacheBytes && key.stands_alone()) {
@@ -63,7 +63,8 @@ class TableConsumer {
   // A record with a view cannot wait: its bytes may be gone when `emit` returns.
   static constexpr bool kMayQueue = TableKey<K>::kMayStandAlone && !kHasViews<V> &&
                                     !contents_of<V>().containers && sizeof(Entry) <= 128 &&
-                                    std::is_default_constructible_v<V>;
+                                    std::is_default_constructible_v<V> &&
+                                    std::is_copy_assignable_v<V> && !kInAnalysis;
 
   const F& f_;
   Table<K, V>& table_;

@@ -85,9 +85,9 @@ template <class T, class F>
 class Consumer<Reduce<T, F>> {
  public:
   Consumer(const Reduce<T, F>& sink, Task& task)
-      : f_(sink.f), out_(*task.output), value_(sink.identity) {}
+      : f_(sink.f), out_(*task.output), value_(detail::copy_of(sink.identity)) {}
   void take(const T& record, std::uint64_t /*origin*/) {
-    value_ = reduce_into(f_, value_, record);
+    detail::replace(value_, reduce_into(f_, value_, record));
     if constexpr (kHasViews<T>) keep_views(value_, arena_);
   }
   void finish() { write_row(out_, 0, T(std::move(value_))); }

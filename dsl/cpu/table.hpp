@@ -37,16 +37,17 @@ class Table {
   [[nodiscard]] std::size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
   void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + (hash >> shift_), 1); }
 
+  // A key that is new is moved from.
   template <class F>
-  void add(std::uint64_t hash, const TableKey<K>& key, const V& value, const F& f, Output& out) {
+  void add(std::uint64_t hash, TableKey<K>& key, const V& value, const F& f, Output& out) {
     for (std::size_t index = hash >> shift_;; index = (index + 1) & mask_) {
       Entry& slot = slots_[index];
       if (slot.hash == hash && slot.key == key) [[likely]] {
-        slot.value = reduce_into(f, slot.value, value);
+        detail::replace(slot.value, reduce_into(f, slot.value, value));
         if constexpr (kHasViews<V>) keep_value(slot, out);
         return;
       }
-      if (slot.hash == 0) return insert(slot, hash, key, value, out);
+      if (slot.hash == 0) return insert(slot, hash, std::move(key), detail::copy_of(value), out);
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include <hmr/core/compare.hpp>
 #include <hmr/core/hash.hpp>
+#include <hmr/core/wire.hpp>
 #include <hmr/cpu/arena.hpp>
 
 namespace hmr::detail {
@@ -16,16 +17,17 @@ namespace hmr::detail {
 template <class K>
 class TableKey {
  public:
-  static constexpr bool kMayStandAlone = !kHasViews<K> && !contents_of<K>().containers;
+  static constexpr bool kMayStandAlone =
+      !kHasViews<K> && !contents_of<K>().containers && std::is_copy_assignable_v<K>;
 
   TableKey() : key_(blank<K>()) {}
-  explicit TableKey(K key) : key_(std::move(key)) {}
+  explicit TableKey(const K& key) : key_(detail::copy_of(key)) {}
 
-  [[nodiscard]] std::uint64_t hash() const { return hash_key(key_); }
+  [[nodiscard]] std::uint64_t hash() const { return detail::hash_key(key_); }
   [[nodiscard]] bool stands_alone() const { return kMayStandAlone; }
   [[nodiscard]] const K& get() const { return key_; }
   void keep(Arena& arena) { keep_views(key_, arena); }
-  bool operator==(const TableKey& other) const { return equal_keys(key_, other.key_); }
+  bool operator==(const TableKey& other) const { return detail::equal_keys(key_, other.key_); }
 
  private:
   K key_;

@@ -51,9 +51,7 @@ class CaptureReader {
     } else if constexpr (Array<T>) {
       for (auto& element : value) read(element);
     } else if constexpr (Optional<T>) {
-      bool present = false;
-      read(present);
-      if (present) read(value.emplace(*Zeroed<typename T::value_type>()));
+      read_alternatives(value, std::make_index_sequence<kAlternatives<T>>());
     } else {
       std::apply([&](const auto&... fields) { (read(fields), ...); }, fields_of(value));
     }
@@ -65,6 +63,24 @@ class CaptureReader {
     std::byte* device;
     std::size_t used = 0;
   };
+
+  template <class T, std::size_t... I>
+  void read_alternatives(T& value, std::index_sequence<I...> /*indices*/) {
+    (read_alternative<I>(value), ...);
+  }
+
+  template <std::size_t I, class T>
+  void read_alternative(T& value) {
+    bool present = false;
+    read(present);
+    if (!present) return;
+    Zeroed<Alternative<I, T>> zeroed;
+    if constexpr (kIsA<T, std::variant>) {
+      read(value.template emplace<I>(*zeroed));
+    } else {
+      read(value.emplace(*zeroed));
+    }
+  }
 
   [[nodiscard]] bool fits(std::size_t bytes) const {
     return at_ <= wire_.size() && bytes <= wire_.size() - at_;

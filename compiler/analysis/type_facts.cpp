@@ -1,0 +1,89 @@
+#include "analysis/type_facts.hpp"
+
+#include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
+
+#include <memory>
+
+namespace hmrc {
+namespace {
+
+using namespace clang;
+
+// An AST does not lead back to its Sema. Clang attaches this plugin to every parse, to note the
+// way.
+class SemaOfAst final : public PluginASTAction {
+ public:
+  static Sema& find(const ASTContext& ast) { return *known().at(&ast); }
+
+ private:
+  struct Note final : SemaConsumer {
+    void InitializeSema(Sema& sema) override { known()[&sema.getASTContext()] = &sema; }
+  };
+
+  static std::map<const ASTContext*, Sema*>& known() {
+    thread_local std::map<const ASTContext*, Sema*> all;
+    return all;
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/,
+                                                 StringRef /*file*/) override {
+    return std::make_unique<Note>();
+  }
+  bool ParseArgs(const CompilerInstance& /*compiler*/,
+                 const std::vector<std::string>& /*arguments*/) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+const FrontendPluginRegistry::Add<SemaOfAst> kSemaOfAst("hmrc-sema", "");
+
+template <class Found>
+Found* find_named(ASTContext& ast, const DeclContext* scope, StringRef name) {
+  return scope == nullptr ? nullptr : scope->lookup(&ast.Idents.get(name)).find_first<Found>();
+}
+
+// hmr::detail::TypeFacts<type>, or null if that does not compile.
+const CXXRecordDecl* instantiate_facts(Sema& sema, ClassTemplateDecl* facts, QualType type) {
+  const SourceLocation place = facts->getLocation();
+  TemplateArgumentListInfo arguments(place, place);
+  arguments.addArgument(sema.getTrivialTemplateArgumentLoc(type, QualType(), place));
+  const QualType instance = sema.CheckTemplateIdType(TemplateName(facts), place, arguments);
+  if (instance.isNull() || !sema.isCompleteType(place, instance)) return nullptr;
+  const CXXRecordDecl* record = instance->getAsCXXRecordDecl();
+  return record->isInvalidDecl() ? nullptr : record;
+}
+
+}  // namespace
+
+TypeFacts facts_of(ASTContext& ast, QualType type) {
+  const auto* hmr = find_named<NamespaceDecl>(ast, ast.getTranslationUnitDecl(), "hmr");
+  const auto* detail = find_named<NamespaceDecl>(ast, hmr, "detail");
+  auto* facts = find_named<ClassTemplateDecl>(ast, detail, "TypeFacts");
+  Sema& sema = SemaOfAst::find(ast);
+  type = type.getCanonicalType().getUnqualifiedType();
+  if (facts == nullptr || !sema.isCompleteType(facts->getLocation(), type)) return {};
+  const CXXRecordDecl* answers = instantiate_facts(sema, facts, type);
+  if (answers == nullptr) return {};
+
+  const auto holds = [&](StringRef name) {
+    return find_named<EnumConstantDecl>(ast, answers, name)->getInitVal().getBoolValue();
+  };
+  const auto alias = [&](StringRef name) {
+    return find_named<TypedefNameDecl>(ast, answers, name)->getUnderlyingType().getCanonicalType();
+  };
+  TypeFacts found{
+      true, holds("kIsScalar"), holds("kHasDefault"), holds("kHasBlank"), holds("kIsMovable"), {},
+      {}};
+  if (holds("kHasSerializer")) {
+    const CXXRecordDecl* hook = alias("Hook")->getAsCXXRecordDecl();
+    const CXXRecordDecl* partial = hook->getTemplateInstantiationPattern();
+    found.serializer = (partial != nullptr ? partial : hook)->getLocation();
+    if (!alias("Saved")->isVoidType()) found.stand_in = alias("Saved");
+  }
+  return found;
+}
+
+}  // namespace hmrc
