@@ -54,6 +54,9 @@ add_test(NAME mpi_shared_memory
   COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
 add_test(NAME mpi_tcp
   COMMAND ${mpirun} --bind-to none ${over_tcp} -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
+if(mpirun_version MATCHES "HYDRA.*Version: +4\\.[01]\\.")  # its MPI_Finalize can hang over UCX's TCP
+  set_tests_properties(mpi_tcp PROPERTIES DISABLED ON)
+endif()
 
 if(TARGET hmr_cuda)
   add_test(NAME gpu COMMAND gpu_tests --gtest_random_seed=1)
