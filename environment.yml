@@ -12,9 +12,10 @@ dependencies:
   - pkg-config
   - clangdev 19.*
   - llvmdev 19.*
-  - openmpi
-  - tbb-devel
+  - openmpi 5.*
+  - tbb-devel >=2021.8
   - libhwloc
+  - libxml2-devel  # hwloc.pc requires it
   - fmt
   - cli11
   - nlohmann_json
