@@ -15,7 +15,7 @@ add_executable(hmrc
   emit/field_list.cpp model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir})
-target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} fmt::fmt Threads::Threads)
+target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} hmr_fmt Threads::Threads)
 set_target_properties(hmrc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT PROJECT_IS_TOP_LEVEL)  # a parent's sanitizers would misjudge Clang's libraries
   target_compile_options(hmrc PRIVATE -fno-sanitize=all -g0)

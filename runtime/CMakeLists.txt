@@ -12,8 +12,8 @@ function(hmr_runtime_module name)
   # g++ takes a file that is included for a header, where an anonymous namespace would be a mistake.
   target_compile_options(hmr_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(hmr_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(hmr_${name} PRIVATE hmr_headers hmr_warnings fmt::fmt ${arg_USES})
-  target_link_libraries(hmr_runtime PRIVATE hmr_${name} fmt::fmt ${arg_USES})
+  target_link_libraries(hmr_${name} PRIVATE hmr_headers hmr_warnings hmr_fmt ${arg_USES})
+  target_link_libraries(hmr_runtime PRIVATE hmr_${name} hmr_fmt ${arg_USES})
 endfunction()
 
 hmr_runtime_module(base

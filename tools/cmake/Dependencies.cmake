@@ -14,6 +14,13 @@ endif()
 set_property(GLOBAL PROPERTY _HMR_CUDA_NEEDS
   "the CUDA toolkit 12.1 or later, and HMR_GPU to be other than none where HMR is added")
 
+# Since version 11, fmt::format and fmt::join are not in the headers that had them.
+add_library(hmr_fmt INTERFACE)
+target_link_libraries(hmr_fmt INTERFACE fmt::fmt)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  target_compile_options(hmr_fmt INTERFACE "SHELL:-include fmt/ranges.h")
+endif()
+
 # The files that a program with libhmr.a needs. A soname outlasts the updates of its library.
 set(runtime_libraries "")
 foreach(library TBB::tbb fmt::fmt)
