@@ -190,8 +190,9 @@ Arguments Toolchain::link(const Arguments& inputs, const std::string& output) co
   for (const fs::path library : kRuntimeLibraries) {
     command.push_back(library);
     // A library that a cluster keeps in a module's folder must be found again when the job runs.
-    if (!library.string().starts_with("/usr/lib")) {
-      command += {"-Xlinker", "-rpath", "-Xlinker", library.parent_path()};
+    // It may also need a newer C++ library from there, as conda's do.
+    if (const std::string folder = library.parent_path(); !folder.starts_with("/usr/lib")) {
+      command += {"-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder};
     }
   }
   return has_cuda() ? command + cuda_libraries() : command;
