@@ -20,8 +20,10 @@ installed/bin/hmrc --gpu=cuda project/wordcount.cpp -o wordcount
 echo b a b >words
 counts() { [[ $("$@" words | xargs) == 'a 1 b 2' ]]; }
 counts env HMR_DEVICES=gpu project/build/wordcount
-counts mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,sm \
-  --prtemca oob_tcp_if_include lo -np 2 ./wordcount
+# Open MPI 5 keeps to loopback only where there is no other interface.
+counts unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh \
+  mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,sm \
+  -np 2 ./wordcount
 
 # Of the system's libraries, only glibc may be in use.
 if ldd installed/bin/hmrc wordcount project/build/wordcount | grep -F '=>' |
