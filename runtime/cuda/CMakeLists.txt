@@ -2,11 +2,12 @@
 set(steps ${CMAKE_CURRENT_BINARY_DIR}/steps.o)
 add_custom_command(
   OUTPUT ${steps}
-  COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${CMAKE_CXX_COMPILER}
+  COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${host_compiler}
           -std=c++20 -O2 -Xcompiler=-fPIC --expt-relaxed-constexpr --no-compress
           -gencode=arch=compute_80,code=sm_80 "-gencode=arch=compute_90,code=[sm_90,compute_90]"
           -Xptxas=-warn-spills,-Werror -I${PROJECT_BINARY_DIR}/include -I${PROJECT_SOURCE_DIR}/runtime
-          -MD -MF ${steps}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/steps.cu -o ${steps}
+          -MD -MF ${steps}.d -MT steps.o  # nvcc would not escape a blank in the path
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/steps.cu -o ${steps}
   DEPENDS steps.cu
   DEPFILE ${steps}.d
   COMMENT "Compiling steps.cu"

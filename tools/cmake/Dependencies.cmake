@@ -1,4 +1,6 @@
-# Finds the libraries that HMR is built with.
+# Finds the tools and libraries that HMR is built with.
+_hmr_host_compiler(compiler_name)
+get_filename_component(host_compiler ${compiler_name} PROGRAM)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)

@@ -37,6 +37,14 @@ function(_hmr_add_gpu_targets cuda_library emulator_library)
   set_property(TARGET HMR::cudart PROPERTY IMPORTED_LOCATION ${CUDA_cudart_LIBRARY})
 endfunction()
 
+# With CXX="ccache g++", what CMake calls the compiler is only the first word.
+function(_hmr_host_compiler result)
+  set(${result} ${CMAKE_CXX_COMPILER} PARENT_SCOPE)
+  if(CMAKE_CXX_COMPILER_ARG1 MATCHES "^ *([^- ][^ ]*)")
+    set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+  endif()
+endfunction()
+
 # As target_link_libraries(PUBLIC) does, but leaves both its signatures to the user.
 function(_hmr_link target library)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
@@ -67,11 +75,7 @@ function(_hmr_adopt target)
     set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
   endif()
 
-  # With CXX="ccache g++", what CMake calls the compiler is only the first word.
-  set(compiler ${CMAKE_CXX_COMPILER})
-  if(CMAKE_CXX_COMPILER_ARG1 MATCHES "^ *([^- ][^ ]*)")
-    set(compiler ${CMAKE_MATCH_1})
-  endif()
+  _hmr_host_compiler(compiler)
   set(flags ${gpu_flags} --host-compiler=${compiler} "-O$<IF:$<CONFIG:Debug>,0,2>" ${HMR_FLAGS})
   # Make compiles again when a definition changes, but not when a launcher does.
   string(MD5 digest "${flags}")
