@@ -25,7 +25,8 @@ fs::path temporary_folder() {
 
 fs::path folder_for(const Options& options) {
   const bool is_safe_in_shell = options.output.find_first_of("\"'$`\\,") == std::string::npos;
-  if (options.launcher.empty() || options.output.empty() || !is_safe_in_shell) {
+  if (options.launcher.empty() || options.output.empty() || fs::is_other(options.output) ||
+      !is_safe_in_shell) {
     return temporary_folder();
   }
   fs::path folder = options.output + ".hmrc";
