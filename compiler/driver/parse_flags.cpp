@@ -36,6 +36,13 @@ Arguments macros_of_flags(const HostCompiler& host) {
     const auto macro = host.macros.find(name);
     if (macro != host.macros.end()) flags.push_back("-D" + name + "=" += macro->second);
   }
+  // Clang has these already. But only a macro from the command line is written into a slice.
+  for (const auto& [name, value] : host.macros) {
+    if (starts_with_any(name, {"__SSE3", "__SSSE3", "__SSE4", "__AVX", "__FMA", "__BMI", "__F16C",
+                               "__POPCNT", "__LZCNT", "__AES", "__PCLMUL"})) {
+      flags += {"-U" + name, "-D" + name + "=" += value};
+    }
+  }
   return flags;
 }
 

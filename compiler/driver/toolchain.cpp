@@ -163,6 +163,7 @@ Arguments Toolchain::device(const std::string& generated, const std::string& obj
     language += {"-Xcompiler=-f" + sign + "-char", "-Xcicc=--" + sign + "_chars",
                  "-Xcudafe=--" + sign + "_chars"};
   }
+  if (!host_.macros.contains("__OPTIMIZE__")) language.emplace_back("-U__OPTIMIZE__");
   for (const std::string& flag : options_.platform) language.push_back(for_nvccs_compiler(flag));
   return Arguments{nvcc_, "-ccbin", host_.path, "-O1", "-Xcompiler=-fPIC"} + architectures +
          language + options_.device + own_headers() + Arguments{"-c", generated, "-o", object};

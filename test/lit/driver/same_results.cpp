@@ -1,6 +1,6 @@
 // No flag makes the devices differ: it reaches the kernels too, or is dropped, or is refused.
 // RUN: rm -rf %t && mkdir %t && cd %t && printf '#pragma once\n#define FORCED 3\n' > forced.hpp
-// RUN: %hmrc %gpu -Ofast -ffast-math -fno-rtti -fno-exceptions -funsigned-char -fopenmp -flto \
+// RUN: %hmrc %gpu -Ofast -ffast-math -fno-rtti -fno-exceptions -funsigned-char -fopenmp -flto -mpopcnt -O0 \
 // RUN:   --coverage --sysroot=/ -include forced.hpp -c %s -o job.o 2>&1 | FileCheck %s --check-prefix=DROPPED
 // DROPPED: warning: -Ofast is taken as -O3, so that every device gives the same result
 // DROPPED-NEXT: warning: -ffast-math is ignored
@@ -12,7 +12,7 @@
 // RUN: env HMR_DEVICES=cpu ./job | FileCheck %s
 // RUN: %on_kernels ./job | FileCheck %s
 // RUN: test -e job.gcno -a -e job.gcda
-// CHECK: char 200, NaN 1, subnormal 1, macros 7
+// CHECK: char 200, NaN 1, subnormal 1, macros 31
 //
 // RUN: for flag in -fshort-enums -fpack-struct=2 -fsingle-precision-constant -D_GLIBCXX_DEBUG; do \
 // RUN:   not %hmrc $flag %s 2>&1 | grep -e "error: ${flag}.* HMR's runtime" || exit 1; done
@@ -35,6 +35,12 @@ int main() {
     int macros = FORCED;
 #ifdef _OPENMP
     macros += 4;
+#endif
+#ifdef __POPCNT__
+    macros += 8;
+#endif
+#ifndef __OPTIMIZE__
+    macros += 16;
 #endif
     return std::array{+static_cast<char>(i), +std::isnan(zero / (zero * 2)),
                       +(least / static_cast<float>(i) > 0), macros};
