@@ -2,17 +2,23 @@ list(JOIN runtime_libraries ")\", R\"(" runtime_libraries)
 hmr_configure(driver/build_config.hpp.in driver/build_config.hpp)
 
 add_executable(hmrc
-  analysis/analyze.cpp analysis/check_calls.cpp analysis/check_writes.cpp analysis/columns.cpp
-  analysis/dependencies.cpp analysis/device_names.cpp analysis/excerpts.cpp analysis/functor.cpp
-  analysis/hand_kernels.cpp analysis/host_only.cpp analysis/lambdas.cpp analysis/own_equality.cpp
-  analysis/ptx_entries.cpp analysis/records.cpp analysis/slice.cpp analysis/source_recorder.cpp
-  analysis/describer.cpp analysis/library_shapes.cpp analysis/record_uses.cpp analysis/type_facts.cpp
-  analysis/survey.cpp analysis/template_bindings.cpp analysis/unit.cpp analysis/walk.cpp
+  analysis/analyze.cpp analysis/call_graph.cpp analysis/check_calls.cpp analysis/check_slice.cpp
+  analysis/check_writes.cpp analysis/class_extras.cpp analysis/columns.cpp analysis/dependencies.cpp
+  analysis/describer.cpp analysis/device_edits.cpp analysis/device_library.cpp
+  analysis/device_names.cpp analysis/discarded_branches.cpp analysis/excerpts.cpp
+  analysis/expand_macros.cpp analysis/hand_kernels.cpp analysis/hoist.cpp analysis/host_only.cpp
+  analysis/instantiation.cpp analysis/lambdas.cpp analysis/library_names.cpp
+  analysis/library_shapes.cpp analysis/meaning.cpp analysis/own_equality.cpp
+  analysis/ptx_entries.cpp analysis/record_uses.cpp analysis/records.cpp analysis/slice.cpp
+  analysis/source_recorder.cpp analysis/surroundings.cpp analysis/survey.cpp
+  analysis/this_capture.cpp analysis/type_facts.cpp analysis/unit.cpp analysis/walk.cpp
+  analysis/writes.cpp
   driver/dependency_file.cpp driver/driver.cpp driver/flag_rules.cpp driver/forced_includes.cpp
   driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
   driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp
-  emit/cuda_file.cpp emit/edits.cpp emit/hand_kernels.cpp emit/host_file.cpp
-  emit/field_list.cpp model/program.cpp)
+  emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/hand_kernels.cpp emit/host_file.cpp
+  emit/lifting.cpp
+  model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir})
 target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} hmr_fmt Threads::Threads)

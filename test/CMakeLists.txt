@@ -83,8 +83,24 @@ add_test(NAME lit
 set_tests_properties(unit cluster mpi_shared_memory mpi_tcp PROPERTIES TIMEOUT 300)
 set_tests_properties(lit PROPERTIES TIMEOUT 900)
 
+add_test(NAME differential
+  COMMAND Python3::Interpreter -B -m differential --build ${PROJECT_BINARY_DIR}
+          --gpu $<IF:$<TARGET_EXISTS:hmr_cuda>,emulated,none>
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
+set_tests_properties(differential PROPERTIES TIMEOUT 900)
+
 # clang-tidy needs the flags of the lit programs that are meant to compile.
 file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
-list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|records|signatures)/")
+list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|diagnostics|records|signatures)/")
 add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
 target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)
+
+# The misuses are many and short, so it reads them as one file, each in a namespace of its own.
+file(GLOB misuses CONFIGURE_DEPENDS lit/diagnostics/*.cpp)
+list(FILTER misuses EXCLUDE REGEX "plain_error")
+add_library(misuses_for_tools OBJECT EXCLUDE_FROM_ALL ${misuses})
+target_link_libraries(misuses_for_tools PRIVATE hmr_headers)
+target_compile_options(misuses_for_tools PRIVATE "SHELL:-include bits/stdc++.h" "SHELL:-include hmr/hmr.hpp")
+set_target_properties(misuses_for_tools PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID HMR_MISUSE
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "namespace HMR_MISUSE {" UNITY_BUILD_CODE_AFTER_INCLUDE "}")

@@ -4,71 +4,131 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Tooling/Tooling.h>
 
 #include <memory>
 
 #include "analysis/check_calls.hpp"
+#include "analysis/check_slice.hpp"
 #include "analysis/check_writes.hpp"
+#include "analysis/expand_macros.hpp"
 #include "analysis/hand_kernels.hpp"
 #include "analysis/records.hpp"
 #include "analysis/slice.hpp"
-#include "analysis/source_recorder.hpp"
+#include "analysis/this_capture.hpp"
 
 namespace hmrc {
 namespace {
 
-void run_steps(Unit& unit, Kernels kernels) {
+struct Request {
+  Kernels kernels;
+  const CudaPrinter& print_cuda;
+  std::map<std::string, std::string> expanded_files{};  // which take the place of those on disk
+};
+
+void report_obstacle(Unit& unit, Kernels kernels, const Obstacle& obstacle) {
+  const std::string message = "hmrc cannot make CUDA kernels of this code, because " + obstacle.why;
+  if (kernels == Kernels::kRequired) return unit.error(obstacle.place, message);
+  unit.warning(obstacle.place, message + "; the stages of this file will run on CPUs only");
+  unit.program().slice = {};
+}
+
+// A step that asks for a macro to be written out leaves its work undone, for the next parse.
+void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocation& flags) {
+  const auto can_go_on = [&] { return !unit.has_errors() && unit.macros_to_expand().empty(); };
   const Survey found = survey(unit);
   describe_records(unit, found);
   find_hand_kernels(unit, found);
-  const LiftedLambdas lambdas = lift_lambdas(unit, found);
+  if (request.kernels == Kernels::kNone) unit.program().hand_kernels.clear();
 
-  CallChecker calls(unit);
-  for (const clang::LambdaExpr* expression : found.lambdas) {  // in the order of the source
+  SurroundingsFinder surroundings(unit, found);
+  const LiftedLambdas lambdas = lift_lambdas(unit, found, surroundings);
+  std::vector<const LiftedLambda*> in_order;
+  for (const clang::LambdaExpr* expression : found.lambdas) {
     const auto lambda = lambdas.find(expression->getLambdaClass());
-    if (lambda == lambdas.end()) continue;
-    check_writes(unit, lambda->second);
-    calls.check(lambda->second);
+    if (lambda != lambdas.end()) in_order.push_back(&lambda->second);
   }
-  if (kernels == Kernels::kNone) {
-    unit.program().hand_kernels.clear();
-  } else if (!unit.has_errors()) {
-    slice_stages(unit, found, lambdas, calls, kernels);
+  for (const LiftedLambda* lambda : in_order) {
+    capture_members_of_methods(unit, found, *lambda);
+    check_writes(unit, *lambda);
   }
+  check_calls(unit, in_order);
+
+  if (request.kernels != Kernels::kNone && can_go_on()) {
+    const std::vector<const clang::Decl*> sliced = slice_stages(unit, lambdas, surroundings);
+    if (!can_go_on()) return;
+    const auto obstacle =
+        sliced.empty() ? std::nullopt
+                       : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
+    if (obstacle) report_obstacle(unit, request.kernels, *obstacle);
+  }
+  if (!can_go_on()) return;
+  for (const LiftedLambda* lambda : in_order) check_argument_order(unit, *lambda);
 }
 
 class Analysis final : public clang::ASTFrontendAction {
  public:
-  Analysis(Program& program, Kernels kernels) : program_(program), kernels_(kernels) {}
+  Analysis(Request& request, Program& program, bool& is_done)
+      : request_(request), program_(program), is_done_(is_done) {}
 
  private:
+  bool BeginInvocation(clang::CompilerInstance& compiler) override {
+    for (const auto& [path, text] : request_.expanded_files) {
+      compiler.getPreprocessorOpts().addRemappedFile(
+          path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());
+    }
+    return true;
+  }
+
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-    preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, files_));
+    preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
     return std::make_unique<clang::ASTConsumer>();
   }
 
   void ExecuteAction() override {
+    clang::CompilerInstance& compiler = getCompilerInstance();
+    // The first parse has given Clang's warnings.
+    clang::DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
+    const bool is_silent = diagnostics.getIgnoreAllWarnings();
+    diagnostics.setIgnoreAllWarnings(is_silent || !request_.expanded_files.empty());
     ASTFrontendAction::ExecuteAction();
-    Unit unit(getCompilerInstance().getASTContext(), program_, files_);
-    if (!unit.has_errors()) run_steps(unit, kernels_);
+    diagnostics.setIgnoreAllWarnings(is_silent);
+
+    Unit unit(compiler.getASTContext(), compiler.getSema(), program_, seen_);
+    if (!unit.has_errors()) run_steps(unit, request_, compiler.getInvocation());
+    is_done_ = unit.macros_to_expand().empty();
+    bool has_changed = false;
+    for (auto& [path, text] : expand_macros(unit, compiler.getPreprocessor())) {
+      has_changed |= std::exchange(request_.expanded_files[path], text) != text;
+    }
+    if (!is_done_ && !has_changed) {
+      unit.error(unit.macros_to_expand().begin()->second,
+                 "hmrc must rewrite what this macro stands for: write it out");
+    }
   }
 
+  Request& request_;
   Program& program_;
-  Kernels kernels_;
-  std::map<clang::FileID, std::size_t> files_;
+  bool& is_done_;
+  Preprocessed seen_;
 };
 
 }  // namespace
 
-std::optional<Program> analyze(const std::vector<std::string>& clang_command, Kernels kernels) {
+std::optional<Program> analyze(const std::vector<std::string>& clang_command, Kernels kernels,
+                               const CudaPrinter& print_cuda) {
+  Request request{kernels, print_cuda};
   Program program;
-  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
-  clang::tooling::ToolInvocation invocation(
-      clang_command, std::make_unique<Analysis>(program, kernels), files.get());
-  if (!invocation.run()) return std::nullopt;
+  for (bool is_done = false; !is_done;) {
+    program = {};
+    const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+    clang::tooling::ToolInvocation invocation(
+        clang_command, std::make_unique<Analysis>(request, program, is_done), files.get());
+    if (!invocation.run()) return std::nullopt;
+  }
   return program;
 }
 

@@ -2,123 +2,158 @@
 
 #include <clang/AST/ExprCXX.h>
 
+#include "analysis/call_graph.hpp"
+#include "analysis/instantiation.hpp"
 #include "analysis/walk.hpp"
+#include "analysis/writes.hpp"
 
 namespace hmrc {
 namespace {
 
 using namespace clang;
 
-// Like operator[] or begin(): it only hands out access, and works on a const object too.
-bool has_const_twin(const CXXMethodDecl* method) {
-  return llvm::any_of(method->getParent()->lookup(method->getDeclName()),
-                      [](const NamedDecl* each) {
-                        const auto* twin = dyn_cast_or_null<CXXMethodDecl>(each->getAsFunction());
-                        return twin != nullptr && twin->isConst();
-                      });
-}
-
-// The object that a call of a non-const method acts on.
-const Expr* mutable_object(const CallExpr* call) {
-  const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
-  if (method == nullptr || !method->isInstance() || method->isConst()) return nullptr;
-  const auto* member_call = dyn_cast<CXXMemberCallExpr>(call);
-  return member_call != nullptr ? member_call->getImplicitObjectArgument() : call->getArg(0);
-}
-
-// What `part` is a member or an element of.
-const Expr* whole_of(const Expr* part) {
-  if (const auto* member = dyn_cast<MemberExpr>(part)) return member->getBase();
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(part)) return element->getBase();
-  if (const auto* unary = dyn_cast<UnaryOperator>(part)) {
-    return unary->getOpcode() == UO_Deref ? unary->getSubExpr() : nullptr;
+void report_writes(Unit& unit, const LiftedLambda& lambda, const ValueDecl* target,
+                   const std::string& name) {
+  for (const FunctionDecl* body : lambda.bodies) {
+    for (const auto& [expression, deepest] : find_writes(body, target)) {
+      unit.error(expression->getExprLoc(),
+                 "an HMR_FN lambda cannot write to its capture '" + name +
+                     "', since each rank and device has its own copy: return the value, and "
+                     "combine it with sum, reduce or accumulate");
+      if (deepest.isValid()) unit.note(deepest, "it is written here");
+    }
   }
-  if (const auto* call = dyn_cast<CallExpr>(part)) {
-    if (const Expr* object = mutable_object(call)) return object;
-    const auto* op = dyn_cast<CXXOperatorCallExpr>(call);
-    return op != nullptr && op->getOperator() == OO_Star && op->getNumArgs() == 1 ? op->getArg(0)
-                                                                                  : nullptr;
-  }
-  // A local reference stands for what it was bound to, as a range-for's iterator does for its
-  // range.
-  const auto* name = dyn_cast<DeclRefExpr>(part);
-  const auto* local = name == nullptr ? nullptr : dyn_cast<VarDecl>(name->getDecl());
-  const bool is_alias = local != nullptr && !isa<ParmVarDecl>(local) &&
-                        (local->getType()->isReferenceType() || local->isImplicit());
-  return is_alias && local->getInit() != part ? local->getInit() : nullptr;
 }
 
-class WriteChecker {
+// Those whose order of evaluation is open. Braces, and a few operators, go from the left.
+std::vector<const Expr*> unordered_arguments(const Stmt* statement) {
+  if (const auto* construction = dyn_cast<CXXConstructExpr>(statement)) {
+    if (construction->isListInitialization()) return {};
+    return {construction->arg_begin(), construction->arg_end()};
+  }
+  const auto* call = dyn_cast<CallExpr>(statement);
+  if (call == nullptr) return {};
+  const auto* spelt = dyn_cast<CXXOperatorCallExpr>(call);
+  if (spelt == nullptr) return {call->arg_begin(), call->arg_end()};
+  if (spelt->getOperator() == OO_Call) return {call->arg_begin() + 1, call->arg_end()};
+  const bool is_ordered =
+      spelt->isAssignmentOp() || llvm::is_contained({OO_LessLess, OO_GreaterGreater, OO_Subscript,
+                                                     OO_AmpAmp, OO_PipePipe, OO_Comma},
+                                                    spelt->getOperator());
+  if (is_ordered) return {};
+  return {call->arg_begin(), call->arg_end()};
+}
+
+// A variable that can change, or a member of `this`.
+const ValueDecl* changeable_in(const Stmt* statement) {
+  const auto* expression = dyn_cast<Expr>(statement);
+  if (expression == nullptr || expression->getType().isNull() ||
+      expression->getType().isConstQualified())
+    return nullptr;
+  if (const auto* name = dyn_cast<DeclRefExpr>(statement))
+    return dyn_cast<VarDecl>(name->getDecl());
+  const auto* member = dyn_cast<MemberExpr>(statement);
+  return member != nullptr && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())
+             ? dyn_cast<FieldDecl>(member->getMemberDecl())
+             : nullptr;
+}
+
+class OrderChecker {
  public:
-  WriteChecker(Unit& unit, const LiftedLambda& lambda) : unit_(unit), lambda_(lambda) {}
+  OrderChecker(Unit& unit, const FunctionDecl* function) : unit_(unit), function_(function) {
+    for_each_evaluated(function, [&](const Stmt* statement) {
+      if (const ValueDecl* named = changeable_in(statement)) add_once(targets_, named);
+      if (isa<CXXThisExpr>(statement)) add_once(targets_, nullptr);
+    });
+  }
 
-  void statement(const Stmt* node) const {
-    if (const auto* binary = dyn_cast<BinaryOperator>(node)) {
-      if (binary->isAssignmentOp()) written(binary->getLHS());
-    } else if (const auto* unary = dyn_cast<UnaryOperator>(node)) {
-      if (unary->isIncrementDecrementOp()) written(unary->getSubExpr());
-    } else if (const auto* invocation = dyn_cast<CallExpr>(node)) {
-      call(invocation);
+  void check(const Stmt* call) {
+    const std::vector<const Expr*> arguments = unordered_arguments(call);
+    if (arguments.size() < 2 ||
+        llvm::none_of(arguments, [&](auto* each) { return has_effects(each); }))
+      return;
+    for (const ValueDecl* target : targets_) {
+      std::size_t writers = 0;
+      std::size_t readers = 0;
+      for (const Expr* argument : arguments) {
+        const bool is_writer = writes(argument, target);
+        writers += is_writer ? 1 : 0;
+        readers += !is_writer && reads(argument, target) ? 1 : 0;
+      }
+      if (writers == 0 || writers + readers < 2) continue;
+      return unit_.warning(
+          cast<Expr>(call)->getExprLoc(),
+          "one argument of this call changes '" +
+              (target == nullptr ? "*this" : target->getNameAsString()) +
+              "' and another uses it, in an order that differs between devices: compute them "
+              "in statements of their own");
     }
   }
 
  private:
-  void call(const CallExpr* call) const {
-    const FunctionDecl* callee = call->getDirectCallee();
-    if (callee == nullptr) return;
-    const Expr* object = mutable_object(call);
-    if (object != nullptr && !has_const_twin(cast<CXXMethodDecl>(callee))) written(object);
-
-    // A template would deduce a const type instead, so only std::swap is sure to write.
-    const bool is_swap = callee->getIdentifier() != nullptr && callee->getName() == "swap";
-    if (callee->getPrimaryTemplate() != nullptr && !is_swap) return;
-    const unsigned skipped = isa<CXXOperatorCallExpr>(call) && isa<CXXMethodDecl>(callee) ? 1 : 0;
-    for (unsigned i = 0; i < callee->getNumParams() && i + skipped < call->getNumArgs(); ++i) {
-      const QualType parameter = callee->getParamDecl(i)->getType();
-      if (parameter->isLValueReferenceType() && !parameter->getPointeeType().isConstQualified()) {
-        written(call->getArg(i + skipped));
-      }
-    }
+  [[nodiscard]] bool has_effects(const Expr* argument) const {
+    return !argument->isInstantiationDependent() && argument->HasSideEffects(unit_.ast());
   }
 
-  void written(const Expr* target) const {
-    const auto* own = dyn_cast<DeclRefExpr>(target->IgnoreParenImpCasts());
-    if (own != nullptr && own->getDecl()->isImplicit()) return;  // a range-for steps its iterator
-    for (const Expr* part = target; part != nullptr; part = whole_of(part)) {
-      part = part->IgnoreParenImpCasts();
-      if (const std::string name = capture_named_by(part); !name.empty()) {
-        return unit_.error(target->getExprLoc(),
-                           "an HMR_FN lambda cannot write to its capture '" + name +
-                               "', since each rank and device has its own copy: return the value, "
-                               "and combine it with sum, reduce or accumulate");
-      }
-    }
+  bool any_part(const Expr* argument, llvm::function_ref<bool(const Stmt*)> test) const {
+    bool found = false;
+    for_each_evaluated(argument, unit_.ast(),
+                       [&](const Stmt* part) { found = found || test(part); });
+    return found;
   }
 
-  [[nodiscard]] std::string capture_named_by(const Expr* expression) const {
-    if (const auto* name = dyn_cast<DeclRefExpr>(expression)) {
-      const auto is_this_one = [&](const LambdaCapture& each) {
-        return each.capturesVariable() && each.getCapturedVar() == name->getDecl();
-      };
-      const bool captured = llvm::any_of(lambda_.expression->captures(), is_this_one);
-      return captured ? name->getDecl()->getNameAsString() : "";
-    }
-    const auto* member = dyn_cast<MemberExpr>(expression);
-    if (member == nullptr || !isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())) return "";
-    const Capture field{Capture::Kind::kMember, member->getMemberNameInfo().getAsString()};
-    return llvm::is_contained(lambda_.written.captures, field) ? field.name : "";
+  bool writes(const Expr* argument, const ValueDecl* target) {
+    const auto [entry, is_new] = writes_.try_emplace(target);
+    if (is_new) entry->second = find_writes(function_, target);
+    return any_part(argument, [&, &all = entry->second](const Stmt* part) {
+      // A write to one member is that member's affair.
+      const auto* call = dyn_cast<CXXMemberCallExpr>(part);
+      const bool is_on_this =
+          call != nullptr &&
+          isa<CXXThisExpr>(call->getImplicitObjectArgument()->IgnoreParenImpCasts());
+      return (target != nullptr || is_on_this) &&
+             std::ranges::count(all, part, &Write::expression) != 0;
+    });
+  }
+
+  bool reads(const Expr* argument, const ValueDecl* target) const {
+    return target != nullptr && any_part(argument, [&](const Stmt* part) {
+             const auto* load = dyn_cast<ImplicitCastExpr>(part);
+             return load != nullptr && load->getCastKind() == CK_LValueToRValue &&
+                    changeable_in(load->getSubExpr()) == target;
+           });
   }
 
   Unit& unit_;
-  const LiftedLambda& lambda_;
+  const FunctionDecl* function_;
+  std::vector<const ValueDecl*> targets_;  // null for `*this`
+  std::map<const ValueDecl*, std::vector<Write>> writes_;
 };
 
 }  // namespace
 
 void check_writes(Unit& unit, const LiftedLambda& lambda) {
-  const WriteChecker checker(unit, lambda);
-  for (const FunctionDecl* body : call_operators(lambda.expression->getLambdaClass())) {
-    for_each_evaluated(body, [&](const Stmt* node) { checker.statement(node); });
+  const CXXRecordDecl* closure = lambda.expression->getLambdaClass();
+  for (const LambdaCapture& capture : closure->captures()) {
+    if (!capture.capturesVariable()) continue;
+    report_writes(unit, lambda, capture.getCapturedVar(),
+                  capture.getCapturedVar()->getNameAsString());
+  }
+  bool has_object = false;
+  for (const Capture& capture : unit.program().lambdas[lambda.text].captures) {
+    has_object |= capture.kind == Capture::Kind::kObject;
+    if (capture.kind != Capture::Kind::kMember) continue;
+    if (const FieldDecl* field = find_field(class_of_this(closure), capture.name)) {
+      report_writes(unit, lambda, field, capture.name);
+    }
+  }
+  if (has_object) report_writes(unit, lambda, nullptr, "*this");
+}
+
+void check_argument_order(Unit& unit, const LiftedLambda& lambda) {
+  for (const FunctionDecl* function : reached_from(unit, lambda.bodies)) {
+    OrderChecker checker(unit, function);
+    for_each_evaluated(function, [&](const Stmt* statement) { checker.check(statement); });
   }
 }
 

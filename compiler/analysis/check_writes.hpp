@@ -4,8 +4,11 @@
 
 namespace hmrc {
 
-// Reports each write to a capture. One that this misses, such as through an iterator, still fails
-// in the host compiler, since the lifted lambda sees its captures as const.
+// Reports each write to a capture.
 void check_writes(Unit& unit, const LiftedLambda& lambda);
+
+// Warns of each call in what the lambda reaches whose arguments change and use one variable. g++
+// evaluates them from the right and nvcc from the left, so the devices would differ.
+void check_argument_order(Unit& unit, const LiftedLambda& lambda);
 
 }  // namespace hmrc

@@ -10,7 +10,7 @@ using namespace clang;
 // Each member returns false for a type that has no such columns.
 class ColumnLister {
  public:
-  explicit ColumnLister(const ASTContext& ast) : ast_(ast) {}
+  explicit ColumnLister(const Unit& unit) : unit_(unit), ast_(unit.ast()) {}
 
   bool add(QualType type) {
     if (const auto* array = ast_.getAsConstantArrayType(type)) {
@@ -18,7 +18,7 @@ class ColumnLister {
     }
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     if (record == nullptr) return add_numbers(type, false);
-    if (facts_of(record->getASTContext(), type).serializer.isValid()) return false;
+    if (facts_of(unit_, type).serializer.isValid()) return false;
     if (is_within(record, "std") || is_within(record, "hmr")) return add_library_class(record);
     return add_fields(record);
   }
@@ -74,13 +74,14 @@ class ColumnLister {
     return llvm::all_of(parts, [&](QualType part) { return add(part); });
   }
 
+  const Unit& unit_;
   const ASTContext& ast_;
 };
 
 }  // namespace
 
 std::optional<std::vector<Column>> columns_of(const Unit& unit, QualType record) {
-  ColumnLister lister(unit.ast());
+  ColumnLister lister(unit);
   if (!lister.add(record)) return std::nullopt;
   return std::move(lister.columns);
 }

@@ -40,7 +40,7 @@ bool is_plain_bytes(QualType type, const ASTContext& ast) {
           record->hasTrivialDestructor());
 }
 
-std::optional<Refusal> view_refusal(const CXXRecordDecl* view, bool is_capture) {
+std::optional<Refusal> view_refusal(const Unit& unit, const CXXRecordDecl* view, bool is_capture) {
   ASTContext& ast = view->getASTContext();
   const auto& arguments = cast<ClassTemplateSpecializationDecl>(view)->getTemplateArgs();
   const QualType element = arguments[0].getAsType();
@@ -53,7 +53,7 @@ std::optional<Refusal> view_refusal(const CXXRecordDecl* view, bool is_capture) 
       (element != ast.CharTy || !is_within(arguments[1].getAsType()->getAsTagDecl(), "std"))) {
     return Refusal{"is a view of special characters", "use hmr::Str or an hmr::Span"};
   }
-  const bool is_complete = facts_of(ast, element).is_complete;
+  const bool is_complete = facts_of(unit, element).is_complete;
   if (element->isScalarType() || (is_capture && is_complete && is_plain_bytes(element, ast))) {
     return std::nullopt;
   }
@@ -62,12 +62,12 @@ std::optional<Refusal> view_refusal(const CXXRecordDecl* view, bool is_capture) 
                  "use a std::vector"};
 }
 
-std::optional<Refusal> library_refusal(const CXXRecordDecl* record, const LibraryShape& shape,
-                                       bool is_capture) {
+std::optional<Refusal> library_refusal(const Unit& unit, const CXXRecordDecl* record,
+                                       const LibraryShape& shape, bool is_capture) {
   using enum LibraryShape::Kind;
   ASTContext& ast = record->getASTContext();
   const std::string name = record->getNameAsString();
-  if (shape.kind == kView) return view_refusal(record, is_capture);
+  if (shape.kind == kView) return view_refusal(unit, record, is_capture);
   if (is_capture && shape.kind == kLinked) {
     return Refusal{"is a std::" + name, "a GPU cannot follow its links; use a sorted std::vector"};
   }
@@ -82,7 +82,7 @@ std::optional<Refusal> library_refusal(const CXXRecordDecl* record, const Librar
   }
   for (const QualType policy : shape.policies) {
     const CXXRecordDecl* type = policy->getAsCXXRecordDecl();
-    if (type != nullptr && facts_of(ast, policy).has_default && type->isEmpty()) continue;
+    if (type != nullptr && facts_of(unit, policy).has_default && type->isEmpty()) continue;
     return Refusal{"is a std::" + name + " whose '" + policy.getAsString(ast.getPrintingPolicy()) +
                        "' has a state of its own",
                    "that would be lost on the way; use an empty struct as comparator or hash, and "
@@ -93,14 +93,14 @@ std::optional<Refusal> library_refusal(const CXXRecordDecl* record, const Librar
 
 // An empty base that only a derived class may construct, as a CRTP's often is, is left to its
 // default constructor. Not so in a template, where other arguments might give it fields.
-bool is_left_out(const CXXBaseSpecifier& base, const CXXRecordDecl* derived) {
+bool is_left_out(const Unit& unit, const CXXBaseSpecifier& base, const CXXRecordDecl* derived) {
   if (derived->getTemplateInstantiationPattern() != nullptr || derived->isAggregate() ||
       base.isVirtual()) {
     return false;
   }
   const CXXRecordDecl* record = base.getType()->getAsCXXRecordDecl();
   return record->isEmpty() && record->hasDefaultConstructor() &&
-         !facts_of(record->getASTContext(), base.getType()).is_movable;
+         !facts_of(unit, base.getType()).is_movable;
 }
 
 // The bases as they are written, where a pack is still one.
@@ -109,7 +109,7 @@ void list_bases(const Unit& unit, const CXXRecordDecl* record,
   const CXXRecordDecl* pattern = record->getTemplateInstantiationPattern();
   for (const CXXBaseSpecifier& base : (pattern != nullptr ? pattern : record)->bases()) {
     const auto spelt = unit.expansion(base.getTypeSourceInfo()->getTypeLoc().getSourceRange());
-    if (!spelt || is_left_out(base, record)) continue;
+    if (!spelt || is_left_out(unit, base, record)) continue;
     const bool is_key = !own || llvm::all_of(record->bases(), [&](const CXXBaseSpecifier& each) {
       return each.getBeginLoc() != base.getBeginLoc() || own->compares(each);
     });
@@ -134,13 +134,13 @@ void Describer::value(Part part) {
   const QualType type = part.type;
   if (const auto* array = unit_.ast().getAsConstantArrayType(type)) {
     const QualType element = unit_.ast().getBaseElementType(type);
-    if (part.is_made && !facts_of(unit_.ast(), element).has_default) {
+    if (part.is_made && !facts_of(unit_, element).has_default) {
       return refuse(part, "is a C array of a type with no default constructor", "use a std::array");
     }
     return value({array->getElementType(), part.path + "[]", part.place, false});
   }
   const TypeFacts facts =
-      type->isObjectType() && !type->isArrayType() ? facts_of(unit_.ast(), type) : TypeFacts();
+      type->isObjectType() && !type->isArrayType() ? facts_of(unit_, type) : TypeFacts();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const bool is_hooked = facts.serializer.isValid() && !type->isPointerType();
   if (const std::string kind = address_kind(type); !kind.empty() && !is_hooked) {
@@ -209,7 +209,7 @@ void Describer::hooked(const Part& part, const TypeFacts& facts) {
 
 void Describer::library_class(const Part& part, const CXXRecordDecl* record,
                               const LibraryShape& shape, bool makes_parts) {
-  if (const auto refusal = library_refusal(record, shape, is_capture())) {
+  if (const auto refusal = library_refusal(unit_, record, shape, is_capture())) {
     return refuse(part, refusal->fault, refusal->advice);
   }
   const bool is_made = makes_parts || (!is_capture() && shape.kind != LibraryShape::Kind::kFields);
@@ -218,11 +218,8 @@ void Describer::library_class(const Part& part, const CXXRecordDecl* record,
 
 void Describer::structure(const Part& part, const CXXRecordDecl* record, bool makes_parts) {
   const Part whole{part.type, part.path, record->getLocation(), part.is_made};
-  const auto brace = unit_.spelling(record->getBraceRange().getEnd());
-  if (!brace) {
-    return refuse(whole, "has a type that a macro defines",
-                  "hmrc must add its list of fields to it; write the struct out");
-  }
+  const auto brace = unit_.editable(record->getBraceRange().getEnd());
+  if (!brace) return;
   if (makes_parts && record->getIdentifier() == nullptr) {
     return refuse(whole, "has a type with no name and no default constructor", "name the struct");
   }
@@ -261,7 +258,7 @@ void Describer::base_class(const Part& part, const CXXBaseSpecifier& base,
   } else if (llvm::any_of(derived->bases(), has_it_too)) {
     refuse(part, "has the base " + name + " twice",
            "C++ cannot name the direct one; make it a field");
-  } else if (!is_left_out(base, derived)) {
+  } else if (!is_left_out(unit_, base, derived)) {
     value(part);
   }
 }

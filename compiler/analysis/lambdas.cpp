@@ -1,207 +1,318 @@
 #include "analysis/lambdas.hpp"
 
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeLoc.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
 
+#include "analysis/call_graph.hpp"
+#include "analysis/instantiation.hpp"
 #include "analysis/records.hpp"
-#include "analysis/template_bindings.hpp"
+#include "analysis/this_capture.hpp"
 #include "analysis/walk.hpp"
 
 namespace hmrc {
 namespace {
 
 using namespace clang;
-using Kind = Capture::Kind;
 
-template <class T>
-void add_once(std::vector<T>& all, const T& item) {
-  if (std::ranges::find(all, item) == all.end()) all.push_back(item);
+// A variable that a lambda captures.
+struct Captured {
+  const ValueDecl* variable;  // as written
+  SourceLocation place;
+};
+
+// One text serves all instantiations, and other source files may make other ones. So the captures
+// are all that the text names, even in a branch that this file discards.
+std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* written) {
+  std::vector<Captured> all;
+  const auto add = [&](const ValueDecl* variable, SourceLocation place) {
+    if (std::ranges::count(all, variable, &Captured::variable) == 0)
+      all.push_back({variable, place});
+  };
+  for (const LambdaCapture& capture : written->captures()) {
+    if (capture.capturesVariable()) add(capture.getCapturedVar(), capture.getLocation());
+  }
+  if (written->getCaptureDefault() == LCD_None) return all;
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    if (use == nullptr || use->isNonOdrUse() == NOUR_Unevaluated) return;
+    const ValueDecl* named = use->getDecl();
+    const auto* variable = dyn_cast<VarDecl>(named);
+    const bool is_automatic =
+        variable != nullptr
+            ? variable->hasLocalStorage()
+            : isa<BindingDecl>(named) && named->getDeclContext()->isFunctionOrMethod();
+    // A constant reference is not captured, but a constant scalar may be by another compiler.
+    if (is_automatic && (use->isNonOdrUse() == NOUR_None || named->getType()->isScalarType()) &&
+        unit.sources().isBeforeInTranslationUnit(named->getLocation(), written->getBeginLoc()) &&
+        llvm::is_contained(enclosing(written->getLambdaClass()),
+                           cast<Decl>(named->getDeclContext()))) {
+      add(named, use->getLocation());
+    }
+  };
+  walk_text(written->getCallOperator(), {on_statement});
+  return all;
 }
 
-// An instantiated pack is several parameters of one name.
-bool comes_from_pack(const ValueDecl* variable) {
-  const auto* function = dyn_cast<FunctionDecl>(variable->getDeclContext());
-  const FunctionDecl* pattern =
-      function == nullptr ? nullptr : function->getTemplateInstantiationPattern();
-  return pattern != nullptr && llvm::any_of(pattern->parameters(), [&](const ParmVarDecl* each) {
-           return each->isParameterPack() && each->getLocation() == variable->getLocation();
-         });
+// Whether the body sees it as const only because this lambda, or one around it, has a copy.
+bool is_made_const(const Survey::LambdaText& text, const ValueDecl* variable) {
+  bool found = false;
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    if (use == nullptr || !is_variable_for(use->getDecl(), variable)) return;
+    const ASTContext& ast = variable->getASTContext();
+    found |= use->isNonOdrUse() == NOUR_None && use->getType().isConstant(ast) &&
+             !use->getDecl()->getType().getNonReferenceType().isConstant(ast);
+  };
+  for (const LambdaExpr* instance : text.instances) {
+    for (const FunctionDecl* body : call_operators(instance->getLambdaClass())) {
+      for_each_evaluated(body, on_statement);
+    }
+  }
+  return found;
+}
+
+// A captured name becomes a reference, which decltype would show.
+void keep_declared_types(Unit& unit, const LambdaExpr* written, Lambda& lambda) {
+  const auto on_type = [&](const TypeLoc& type) {
+    const auto declared = type.getAs<DecltypeTypeLoc>();
+    const Expr* operand = declared ? declared.getUnderlyingExpr() : nullptr;
+    const auto* variable = dyn_cast_or_null<DeclRefExpr>(operand);
+    const auto* member = dyn_cast_or_null<MemberExpr>(operand);
+    std::string name;
+    if (variable != nullptr &&
+        !unit.sources().isBeforeInTranslationUnit(written->getIntroducerRange().getEnd(),
+                                                  variable->getDecl()->getLocation())) {
+      name = variable->getDecl()->getNameAsString();
+    } else if (member != nullptr && isa<CXXThisExpr>(member->getBase()->IgnoreImpCasts())) {
+      name = name_in_body({Capture::Kind::kMember, member->getMemberDecl()->getNameAsString()});
+    }
+    const auto capture = std::ranges::find(lambda.captures, name, name_in_body);
+    if (capture == lambda.captures.end() || capture->is_pack || capture->is_lambda) return;
+    const auto range = unit.editable(type.getSourceRange());
+    if (!range || !lambda.whole.contains(*range)) return;
+    capture->type_is_named = true;
+    lambda.edits.push_back({*range, type_alias(name)});
+  };
+  walk_text(written->getCallOperator(), {.on_type = on_type});
+}
+
+std::string site_argument(const NamedDecl* parameter) {
+  const std::string name =
+      parameter->getNameAsString() + (parameter->isParameterPack() ? "..." : "");
+  if (isa<NonTypeTemplateParmDecl>(parameter)) return "::hmr::detail::ValueList<" + name + ">";
+  const auto* generic = dyn_cast<TemplateTemplateParmDecl>(parameter);
+  if (generic == nullptr) return "::hmr::detail::TypeList<" + name + ">";
+  const bool takes_types =
+      llvm::all_of(*generic->getTemplateParameters(), llvm::IsaPred<TemplateTypeParmDecl>);
+  return takes_types ? "::hmr::detail::TemplateList<" + name + ">" : "void";
 }
 
 class Lifter {
  public:
-  Lifter(Unit& unit, const Survey& survey) : unit_(unit), survey_(survey) {}
+  Lifter(Unit& unit, const Survey& survey, SurroundingsFinder& finder)
+      : unit_(unit), survey_(survey), finder_(finder) {}
 
   void lift(const LambdaExpr* expression) {
     const CXXRecordDecl* closure = expression->getLambdaClass();
-    if (lifted.contains(closure)) return;
-    const auto whole = unit_.spelling(expression->getSourceRange());
-    const auto introducer = unit_.spelling(expression->getIntroducerRange());
-    if (!whole || !introducer) {
-      return unit_.error(expression->getBeginLoc(),
-                         "hmrc cannot lift a lambda that is written in a #define: return it from a "
-                         "function instead");
+    const Text* text = lifted.contains(closure) ? nullptr : text_of(closure);
+    if (text == nullptr) return;
+    lifted.emplace(closure, LiftedLambda{expression, text->index, text->surroundings});
+    for (const auto& [capture, place] : text->captures) {
+      for (const QualType type : capture.types_at(closure)) check_capture(capture, type, place);
     }
-    LiftedLambda lambda{expression, {*whole, *introducer, site_of(*whole)}};
-    for (const FunctionDecl* function : enclosing_functions(closure)) {
-      for (const TemplateBinding& binding : template_bindings(function)) {
-        if (!binding.is_simple()) continue;
-        lambda.written.template_parameters.push_back({binding.name, binding.is_type()});
-      }
+    // Each lambda that tells two instantiations apart needs a place to be known by.
+    const auto lift_closure = [&](const TagDecl* tag) { lift_if_closure(tag); };
+    for (const NamedDecl* parameter : text->surroundings->parameters) {
+      for_each_tag(argument_for(parameter, closure), lift_closure);
     }
-    for (const LambdaCapture& capture : expression->captures()) {
-      if (capture.capturesVariable()) add_variable(lambda, capture);
-      if (capture.capturesThis()) add_this(lambda);
-      if (capture.capturesVLAType()) {
-        unit_.error(expression->getBeginLoc(),
-                    "an HMR_FN lambda cannot capture a variable-length array: use a std::vector");
-      }
+    for (const StandIn& each : text->surroundings->stand_ins) {
+      for (const QualType type : each.types_at(closure)) for_each_tag(type, lift_closure);
     }
-    // A plain lambda that captures nothing is fine on the host as it is.
-    if (is_marked(closure) || !lambda.captures.empty()) merge(lambda.written);
-    lifted.emplace(closure, std::move(lambda));
   }
 
   LiftedLambdas lifted;
 
  private:
+  struct Text {
+    std::size_t index;
+    const Surroundings* surroundings;
+    std::vector<std::pair<StandIn, SourceLocation>> captures;
+  };
+
+  void lift_if_closure(const TagDecl* tag) {
+    const auto lambda = survey_.lambda_of_closure.find(as_closure(tag));
+    if (lambda != survey_.lambda_of_closure.end()) lift(lambda->second);
+  }
+
+  [[nodiscard]] bool is_closure(QualType type) const {
+    return survey_.lambda_of_closure.contains(type.getNonReferenceType()->getAsCXXRecordDecl());
+  }
+
+  void check_capture(const StandIn& capture, QualType type, SourceLocation place) {
+    const std::string& name = capture.variable != nullptr ? capture.name : capture.member;
+    if (name.empty() || is_closure(type)) return;  // each member of `*this` is checked on its own
+    if (type->isVariablyModifiedType()) {
+      return unit_.error(place, "an HMR_FN lambda cannot capture the variable-length array '" +
+                                    name + "': use a std::vector");
+    }
+    describe_capture(unit_, survey_, type.getNonReferenceType(), name, place);
+  }
+
+  const Text* text_of(const CXXRecordDecl* closure) {
+    const auto [entry, is_new] = texts_.try_emplace(closure->getLocation());
+    if (is_new) entry->second = read(survey_.text_of(closure));
+    return entry->second ? &*entry->second : nullptr;
+  }
+
+  std::optional<Text> read(const Survey::LambdaText& text) {
+    const auto whole = unit_.editable(text.written->getSourceRange());
+    const auto introducer = unit_.editable(text.written->getIntroducerRange());
+    if (!whole || !introducer) return std::nullopt;
+    Lambda lambda{*whole, *introducer, site_of(*whole)};
+    auto captures = capture_variables(text, lambda);
+    llvm::append_range(captures, capture_this(unit_, text, lambda));
+
+    std::vector<StandIn> stand_ins;
+    for (const auto& [stand_in, place] : captures) {
+      Capture& capture = *std::ranges::find(lambda.captures, stand_in.name, name_in_body);
+      capture.is_dependent = stand_in.type.isNull();
+      for (const LambdaExpr* instance : text.instances) {
+        capture.is_lambda |= llvm::any_of(stand_in.types_at(instance->getLambdaClass()),
+                                          [&](QualType type) { return is_closure(type); });
+      }
+      if (!capture.is_dependent)
+        for_each_tag(stand_in.type, [&](auto* tag) { lift_if_closure(tag); });
+      stand_ins.push_back(stand_in);
+    }
+    keep_declared_types(unit_, text.written, lambda);
+    for (StandIn& each : stand_ins) {
+      each.keeps_reference =
+          std::ranges::find(lambda.captures, each.name, name_in_body)->type_is_named;
+    }
+    const Surroundings& surroundings = finder_.add_lambda(text, std::move(stand_ins));
+    add_site_arguments(surroundings, lambda);
+    return Text{index_of(std::move(lambda)), &surroundings, std::move(captures)};
+  }
+
+  std::vector<std::pair<StandIn, SourceLocation>> capture_variables(const Survey::LambdaText& text,
+                                                                    Lambda& lambda) const {
+    std::vector<const Decl*> closures;
+    closures.reserve(text.instances.size());
+    for (const LambdaExpr* each : text.instances) closures.push_back(each->getLambdaClass());
+    std::vector<std::pair<StandIn, SourceLocation>> captures;
+    for (const auto& [variable, place] : captured_variables(unit_, text.written)) {
+      const StandIn stand_in{variable->getNameAsString(), variable, "", fixed_type(variable)};
+      const auto is_scalar = [&](const Decl* closure) {
+        return llvm::all_of(stand_in.types_at(closure),
+                            [](QualType type) { return type->isScalarType(); });
+      };
+      if (is_local_constant(variable, closures) && llvm::all_of(closures, is_scalar)) {
+        // One that the body does not name is not needed at all.
+        if (mentions(text.written, variable)) {
+          lambda.captures.push_back({Capture::Kind::kConstant, stand_in.name});
+        }
+        continue;
+      }
+      lambda.captures.push_back({.kind = Capture::Kind::kVariable,
+                                 .name = stand_in.name,
+                                 .is_pack = stand_in.is_pack(),
+                                 .is_const = is_made_const(text, variable),
+                                 .is_initialized = variable->isInitCapture()});
+      captures.emplace_back(stand_in, place);
+    }
+    return captures;
+  }
+
+  static bool mentions(const LambdaExpr* lambda, const NamedDecl* decl) {
+    bool found = false;
+    walk_text(lambda->getCallOperator(),
+              {.on_name = [&](const NamedDecl* named) { found |= named == decl; }});
+    return found;
+  }
+
+  static void add_site_arguments(const Surroundings& surroundings, Lambda& lambda) {
+    const CXXRecordDecl* home = surroundings.home;
+    if (home != nullptr && home->isDependentContext()) {
+      lambda.site_arguments.push_back(home->getNameAsString());
+    }
+    for (const NamedDecl* parameter : surroundings.parameters) {
+      lambda.site_arguments.push_back(site_argument(parameter));
+    }
+    for (const StandIn& each : surroundings.stand_ins) {
+      if (!each.type.isNull() || std::ranges::count(lambda.captures, each.name, name_in_body) != 0)
+        continue;
+      lambda.site_arguments.push_back("::std::remove_reference_t<decltype(" + each.name + ")>" +
+                                      (each.is_pack() ? "..." : ""));
+    }
+  }
+
+  // A macro may make several lambdas of one argument.
+  std::size_t index_of(Lambda lambda) {
+    std::vector<Lambda>& lambdas = unit_.program().lambdas;
+    const auto known = std::ranges::find(lambdas, lambda.whole, &Lambda::whole);
+    if (known != lambdas.end()) return known - lambdas.begin();
+    lambdas.push_back(std::move(lambda));
+    return lambdas.size() - 1;
+  }
+
   // The same in every file that includes the lambda, however that spells the header's path.
   [[nodiscard]] std::uint64_t site_of(Range whole) const {
-    const StringRef file = llvm::sys::path::filename(unit_.program().files[whole.file].path);
-    return llvm::xxh3_64bits(file.str() + ":" + std::to_string(whole.begin) + unit_.text(whole));
-  }
-
-  static void add(LiftedLambda& lambda, const Capture& capture, QualType type) {
-    if (llvm::is_contained(lambda.written.captures, capture)) return;
-    lambda.written.captures.push_back(capture);
-    lambda.captures.push_back({capture, type});
-  }
-
-  void add_variable(LiftedLambda& lambda, const LambdaCapture& capture) {
-    const ValueDecl* variable = capture.getCapturedVar();
-    const std::string name = variable->getNameAsString();
-    const QualType type = variable->getType().getNonReferenceType();
-    const auto inner = survey_.lambda_of_closure.find(type->getAsCXXRecordDecl());
-    if (inner != survey_.lambda_of_closure.end()) {
-      lift(inner->second);
-      return add(lambda, {Kind::kLambda, name}, type);
-    }
-    describe_capture(unit_, survey_, type, name, capture.getLocation());
-    const auto* plain = dyn_cast<VarDecl>(variable);
-    const bool is_constant = plain != nullptr && variable->getType()->isScalarType() &&
-                             plain->isUsableInConstantExpressions(unit_.ast());
-    const Kind kind = is_constant ? Kind::kConstant : Kind::kVariable;
-    add(lambda, {comes_from_pack(variable) ? Kind::kPack : kind, name}, type);
-  }
-
-  // Data members are captured one by one. Any other use of `this` takes the whole object.
-  void add_this(LiftedLambda& lambda) {
-    std::set<SourceLocation> handled;
-    const auto outer_this = [&](const Expr* expression) -> const CXXThisExpr* {
-      const auto* self = dyn_cast<CXXThisExpr>(expression->IgnoreParenImpCasts());
-      const CXXRecordDecl* owner =
-          self == nullptr ? nullptr : self->getType()->getPointeeCXXRecordDecl();
-      const auto declared = owner == nullptr ? std::nullopt : unit_.expansion(owner->getLocation());
-      return declared && !lambda.written.whole.contains(*declared) ? self : nullptr;
-    };
-    const auto on_statement = [&](const Stmt* statement) {
-      const auto* member = dyn_cast<MemberExpr>(statement);
-      const auto* bare = dyn_cast<CXXThisExpr>(statement);
-      const CXXThisExpr* self = member != nullptr ? outer_this(member->getBase())
-                                : bare != nullptr ? outer_this(bare)
-                                                  : nullptr;
-      if (self == nullptr || (bare != nullptr && self->isImplicit())) return;
-      if (!handled.insert(self->getLocation()).second) return;
-      if (member != nullptr && isa<FieldDecl>(member->getMemberDecl())) {
-        use_member(lambda, member);
-      } else {
-        use_object(lambda, self, member);
-      }
-    };
-    walk(lambda.expression->getLambdaClass(), {on_statement});
-  }
-
-  void use_member(LiftedLambda& lambda, const MemberExpr* use) {
-    const auto* field = cast<FieldDecl>(use->getMemberDecl());
-    const std::string name = field->getNameAsString();
-    const QualType type = field->getType().getNonReferenceType();
-    if (field->isBitField() || name.empty()) {
-      return unit_.error(use->getExprLoc(),
-                         "an HMR_FN lambda cannot capture a bit-field or a "
-                         "member of a union: copy it to a local variable");
-    }
-    describe_capture(unit_, survey_, type, name, use->getExprLoc());
-    add(lambda, {Kind::kMember, name}, type);
-    add_this_use(lambda, use->getSourceRange(), name, false);
-  }
-
-  void use_object(LiftedLambda& lambda, const CXXThisExpr* self, const MemberExpr* member) {
-    const auto* method =
-        member == nullptr ? nullptr : dyn_cast<CXXMethodDecl>(member->getMemberDecl());
-    if (method != nullptr && method->isInstance() && !method->isConst()) {
-      return unit_.error(member->getExprLoc(),
-                         "an HMR_FN lambda cannot call '" + method->getNameAsString() +
-                             "', which may change the captured object: make it const");
-    }
-    const QualType type = self->getType()->getPointeeType();
-    describe_capture(unit_, survey_, type, "(*this)", self->getLocation());
-    add(lambda, {Kind::kObject, ""}, type);
-    if (member != nullptr && self->isImplicit()) {
-      add_this_use(lambda, member->getBeginLoc(), "", true);
-    } else {
-      add_this_use(lambda, self->getSourceRange(), "", false);
-    }
-  }
-
-  void add_this_use(LiftedLambda& lambda, SourceRange tokens, const std::string& member,
-                    bool is_before) {
-    auto range = unit_.spelling(tokens);
-    if (!range || !lambda.written.whole.contains(*range)) {
-      return unit_.error(tokens.getBegin(),
-                         "hmrc cannot capture a member that is named in a "
-                         "#define: pass it to the macro as an argument");
-    }
-    if (is_before) range->end = range->begin;
-    add_once(lambda.written.this_uses, {*range, member});
-  }
-
-  // One text serves all instantiations, so it captures what any of them does.
-  void merge(const Lambda& instance) {
-    std::vector<Lambda>& lambdas = unit_.program().lambdas;
-    const auto known = std::ranges::find(lambdas, instance.whole, &Lambda::whole);
-    if (known == lambdas.end()) return lambdas.push_back(instance);
-    for (const Capture& capture : instance.captures) {
-      const auto same = std::ranges::find(known->captures, name_in_body(capture), name_in_body);
-      if (same == known->captures.end()) {
-        known->captures.push_back(capture);
-      } else if (same->kind != capture.kind) {
-        same->kind = Kind::kLambda;  // declared `auto`, which suits any type
-      }
-    }
-    for (const ThisUse& use : instance.this_uses) add_once(known->this_uses, use);
+    const SourceFile& file = unit_.program().files[whole.file];
+    const StringRef name = llvm::sys::path::filename(file.path);
+    return llvm::xxh3_64bits(name.str() + ":" + file.text.substr(0, whole.end));
   }
 
   Unit& unit_;
   const Survey& survey_;
+  SurroundingsFinder& finder_;
+  std::map<SourceLocation, std::optional<Text>> texts_;
 };
 
 // Such a lambda is lifted as part of the one around it.
 bool is_inside_marked(const CXXRecordDecl* closure) {
-  return llvm::any_of(enclosing_functions(closure), [](const FunctionDecl* function) {
-    return is_marked(dyn_cast<CXXRecordDecl>(function->getParent()));
-  });
+  return llvm::any_of(enclosing(closure),
+                      [](const Decl* outer) { return is_marked(as_closure(outer)); });
+}
+
+// The call operators that a stage calls itself, which it does through Bound.
+std::vector<const FunctionDecl*> called_by_stages(const Unit& unit) {
+  std::vector<const FunctionDecl*> called;
+  const auto on_statement = [&](const Stmt* statement) {
+    for (const FunctionDecl* callee : callees_of(statement)) {
+      if (is_marked(dyn_cast<CXXRecordDecl>(callee->getDeclContext()))) add_once(called, callee);
+    }
+  };
+  for (const auto* bound : unit.instantiations("Bound")) {
+    for (const NamedDecl* call :
+         bound->lookup(unit.ast().DeclarationNames.getCXXOperatorName(OO_Call))) {
+      walk(call, {on_statement});
+    }
+  }
+  return called;
 }
 
 }  // namespace
 
-LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey) {
-  Lifter lifter(unit, survey);
+LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey, SurroundingsFinder& finder) {
+  Lifter lifter(unit, survey, finder);
   for (const LambdaExpr* lambda : survey.lambdas) {
     const CXXRecordDecl* closure = lambda->getLambdaClass();
     if (is_marked(closure) && !is_inside_marked(closure)) lifter.lift(lambda);
+  }
+  std::vector<const FunctionDecl*> roots = called_by_stages(unit);
+  for (const auto& [closure, lambda] : lifter.lifted) {
+    if (!closure->isGenericLambda())
+      add_once<const FunctionDecl*>(roots, closure->getLambdaCallOperator());
+  }
+  const std::vector<const FunctionDecl*> reached = reached_from(unit, roots);
+  for (auto& [closure, lambda] : lifter.lifted) {
+    lambda.bodies = call_operators(closure);
+    std::erase_if(lambda.bodies,
+                  [&](const FunctionDecl* body) { return !llvm::is_contained(reached, body); });
   }
   return std::move(lifter.lifted);
 }

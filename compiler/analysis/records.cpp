@@ -13,6 +13,7 @@ using namespace clang;
 
 // A walk over the classes that a value is made of, through arrays, containers and stand-ins.
 struct ClassWalk {
+  const Unit& unit;
   // Is called once for each, and says whether to go on to its parts.
   std::function<bool(const CXXRecordDecl*, const TypeFacts&, const std::string& path)> visit;
   const Survey* only_compared = nullptr;  // if set, skips what a struct's own == ignores
@@ -21,8 +22,7 @@ struct ClassWalk {
   void from(QualType type, const std::string& path) {
     const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
     if (record == nullptr || !seen.insert(record->getCanonicalDecl()).second) return;
-    const TypeFacts facts =
-        facts_of(record->getASTContext(), QualType(record->getTypeForDecl(), 0));
+    const TypeFacts facts = facts_of(unit, QualType(record->getTypeForDecl(), 0));
     record = record->getDefinition();
     if (record == nullptr || !visit(record, facts, path)) return;
     if (!facts.stand_in.isNull()) return from(facts.stand_in, path + ".save()");
@@ -90,17 +90,17 @@ void check_key(Unit& unit, const Survey& survey, QualType key) {
                                 "plain key first"));
     return false;
   };
-  ClassWalk{check, &survey}.from(key, "");
+  ClassWalk{unit, check, &survey}.from(key, "");
 }
 
 // Whether its columns, as <hmr/core/columns.hpp> cuts them, are not just its parts' columns.
-bool is_opaque(const CXXRecordDecl* record, const TypeFacts& facts) {
+bool is_opaque(const Unit& unit, const CXXRecordDecl* record, const TypeFacts& facts) {
   if (!facts.stand_in.isNull()) {
     bool holds_hooked = false;
     const auto look = [&](const CXXRecordDecl*, const TypeFacts& each, const std::string&) {
       return !(holds_hooked |= each.serializer.isValid());
     };
-    ClassWalk{look}.from(facts.stand_in, "");
+    ClassWalk{unit, look}.from(facts.stand_in, "");
     return holds_hooked;
   }
   const auto shape = library_shape(record);
@@ -113,14 +113,14 @@ bool is_opaque(const CXXRecordDecl* record, const TypeFacts& facts) {
 void check_printed(Unit& unit, QualType printed) {
   const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts,
                          const std::string& path) {
-    if (!is_opaque(record, facts)) return true;
+    if (!is_opaque(unit, record, facts)) return true;
     unit.error(find_record_use(unit, printed, {"write_lines", "write_tsv"}),
                "'" + path +
                    "' has no text form, since it holds more than one row of numbers or "
                    "characters: map each record to text, or flat_map it to its elements");
     return false;
   };
-  ClassWalk{check}.from(printed, unit.name_of(printed));
+  ClassWalk{unit, check}.from(printed, unit.name_of(printed));
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ void describe_capture(Unit& unit, const Survey& survey, QualType type, const std
   Describer(unit, survey, Describer::Role::kCapture, [=] { return place; }).describe(type, name);
 }
 
-bool holds_container(QualType type) {
+bool holds_container(const Unit& unit, QualType type) {
   bool found = false;
   const auto look = [&](const CXXRecordDecl* record, const TypeFacts& facts, const std::string&) {
     const auto shape = library_shape(record);
@@ -144,7 +144,7 @@ bool holds_container(QualType type) {
              (shape && (shape->owns_memory() || shape->kind == LibraryShape::Kind::kComplex));
     return !found;
   };
-  ClassWalk{look}.from(type, "");
+  ClassWalk{unit, look}.from(type, "");
   return found;
 }
 

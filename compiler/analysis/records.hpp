@@ -18,6 +18,6 @@ void describe_capture(Unit& unit, const Survey& survey, clang::QualType type,
 
 // Whether a record of this type can exist only on the host: it owns memory, is hooked by an
 // hmr::Serializer, or holds a std::complex.
-bool holds_container(clang::QualType type);
+bool holds_container(const Unit& unit, clang::QualType type);
 
 }  // namespace hmrc

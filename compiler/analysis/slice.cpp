@@ -1,9 +1,9 @@
 #include "analysis/slice.hpp"
 
-#include <clang/AST/ExprCXX.h>
+#include <algorithm>
 
-#include "analysis/dependencies.hpp"
-#include "analysis/functor.hpp"
+#include "analysis/device_edits.hpp"
+#include "analysis/hoist.hpp"
 #include "analysis/records.hpp"
 
 namespace hmrc {
@@ -11,17 +11,30 @@ namespace {
 
 using namespace clang;
 
+bool holds_long_double(QualType type) {
+  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition()) {
+    return type->getBaseElementTypeUnsafe()->isSpecificBuiltinType(BuiltinType::LongDouble);
+  }
+  return llvm::any_of(record->bases(),
+                      [](const auto& base) { return holds_long_double(base.getType()); }) ||
+         llvm::any_of(record->fields(),
+                      [](const auto* field) { return holds_long_double(field->getType()); });
+}
+
 // `part` is a Stage, or one of the source, steps and sink that it is made of.
-bool is_portable(QualType part, const LiftedLambdas& lambdas) {
+bool is_portable(const Unit& unit, QualType part, const LiftedLambdas& lambdas) {
   const CXXRecordDecl* record = part->getAsCXXRecordDecl();
-  if (record == nullptr || !is_within(record, "hmr")) return !holds_container(part);
+  if (record == nullptr || !is_within(record, "hmr")) {
+    return !holds_container(unit, part) && !holds_long_double(part);
+  }
   const std::vector<QualType> arguments = type_arguments(record);
   if (record->getName() == "Bound") {
     const CXXRecordDecl* closure = arguments.front()->getAsCXXRecordDecl();
     return is_marked(closure) && lambdas.contains(closure);
   }
   return !llvm::is_contained({"Partials", "Twin"}, record->getName()) &&
-         llvm::all_of(arguments, [&](QualType each) { return is_portable(each, lambdas); });
+         llvm::all_of(arguments, [&](QualType each) { return is_portable(unit, each, lambdas); });
 }
 
 // As in "LineSource -> FlatMap (line 17) -> Combine (line 20)".
@@ -45,120 +58,34 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
   return is_step ? describe(unit, arguments[0]->getAsCXXRecordDecl()) + text + " -> " : text;
 }
 
-// Lets a functor name a static member or a nested type of its class as the lambda did.
-std::string borrow(DeviceNames& names, const NamedDecl* member) {
-  const DeclContext* owner = member->getDeclContext()->getRedeclContext();
-  const std::string name = member->getNameAsString();
-  const std::string full =
-      names.type(QualType(cast<TagDecl>(owner)->getTypeForDecl(), 0)) + "::" + name;
-  if (isa<TypeDecl>(member)) return "  using " + name + " = " + full + ";";
-  if (!isa<FunctionDecl>(member)) return "  static constexpr auto " + name + " = " + full + ";";
-  return "  HMR_PORTABLE static decltype(auto) " + name + "(auto&&... arguments) { return " + full +
-         "(static_cast<decltype(arguments)>(arguments)...); }";
-}
-
-class Slicer {
- public:
-  Slicer(const Unit& unit, const LiftedLambdas& lambdas, const Dependencies& needed)
-      : unit_(unit), lambdas_(lambdas), needed_(needed), names_(unit) {}
-
-  Slice slice(const Survey& survey,
-              const std::vector<const ClassTemplateSpecializationDecl*>& stages) {
-    Slice slice;
-    // A directive may name a namespace of which nothing else is needed.
-    for (const UsingDirectiveDecl* directive : survey.using_directives) {
-      const NamespaceDecl* space = directive->getNominatedNamespace();
-      if (unit_.is_users(space)) slice.pieces.push_back({namespace_path(space), {""}});
-    }
-    llvm::append_range(slice.pieces, excerpt_namespaces(unit_, needed_.places()));
-    for (const Decl* decl : needed_.hoisted()) slice.pieces.push_back(hoist(decl));
-    for (const auto* stage : stages) {
-      slice.stages.push_back(
-          {names_.type(QualType(stage->getTypeForDecl(), 0)), describe(unit_, stage)});
-    }
-    return slice;
-  }
-
- private:
-  SlicePiece hoist(const Decl* decl) {
-    if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-      scope_of_pattern_[function->getTemplateInstantiationPattern()] = function;
-      return make_template_aliases(names_, function);
-    }
-    if (const auto lambda = lambdas_.find(dyn_cast<CXXRecordDecl>(decl));
-        lambda != lambdas_.end()) {
-      return functor(lambda->second);
-    }
-    const DeclContext* owner = decl->getDeclContext();
-    const auto instance = scope_of_pattern_.find(dyn_cast<FunctionDecl>(owner));
-    SlicePiece piece{names_.scope(instance != scope_of_pattern_.end() ? instance->second : owner)};
-    const auto* variable = dyn_cast<VarDecl>(decl);
-    const auto* value = dyn_cast<ValueDecl>(decl);
-    if (value == nullptr || (variable != nullptr && variable->isStaticLocal()) ||
-        (variable != nullptr && variable->isConstexpr() &&
-         !variable->getType()->isIntegralOrEnumerationType())) {
-      excerpt_local(unit_, needed_.places(), decl, piece);
-    } else {
-      piece.parts.emplace_back(stand_in(value));
-    }
-    return piece;
-  }
-
-  // An integer constant is given by its value. Of any other variable, only the type was asked for.
-  std::string stand_in(const ValueDecl* value) {
-    const std::string declared = names_.type(value->getType()) + " " + value->getNameAsString();
-    const auto* variable = dyn_cast<VarDecl>(value);
-    if (variable == nullptr || !variable->isUsableInConstantExpressions(unit_.ast()) ||
-        !variable->getType()->isIntegralOrEnumerationType()) {
-      return "extern " + declared + ";";
-    }
-    const TemplateArgument constant(unit_.ast(), variable->evaluateValue()->getInt(),
-                                    variable->getType());
-    return "__device__ constexpr " + declared + " = " + names_.argument(constant) + ";";
-  }
-
-  SlicePiece functor(const LiftedLambda& lambda) {
-    SlicePiece piece = make_functor(unit_, names_, lambda);
-    const auto members = needed_.borrowed_members().find(lambda.expression->getLambdaClass());
-    if (members == needed_.borrowed_members().end()) return piece;
-    std::set<std::string> lines;
-    for (const NamedDecl* member : members->second) lines.insert(borrow(names_, member));
-    piece.parts.insert(piece.parts.begin() + 1, lines.begin(), lines.end());
-    return piece;
-  }
-
-  const Unit& unit_;
-  const LiftedLambdas& lambdas_;
-  const Dependencies& needed_;
-  DeviceNames names_;
-  std::map<const FunctionDecl*, const FunctionDecl*> scope_of_pattern_;  // the latest instantiation
-};
-
 }  // namespace
 
-void slice_stages(Unit& unit, const Survey& survey, const LiftedLambdas& lambdas,
-                  const CallChecker& calls, Kernels kernels) {
-  Dependencies all(unit, survey, lambdas, calls);
-  std::vector<const ClassTemplateSpecializationDecl*> stages;
+std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
+                                      SurroundingsFinder& finder) {
+  std::vector<QualType> stages;
   for (const auto* stage : unit.instantiations("Stage")) {
     const QualType type(stage->getTypeForDecl(), 0);
-    if (!is_portable(type, lambdas)) continue;
-    // Tried alone first, so that one stage's obstacle does not cost the others their kernels.
-    Dependencies own(unit, survey, lambdas, calls);
-    own.add_type(type);
-    for (const auto& [place, why] : own.obstacles()) {
-      const std::string message = "hmrc cannot make a CUDA kernel of this stage, because " + why;
-      if (kernels == Kernels::kRequired) {
-        unit.error(place, message);
-      } else {
-        unit.warning(place, message + "; it will run on CPUs only");
-      }
-    }
-    if (!own.obstacles().empty()) continue;
-    all.add_type(type);
-    stages.push_back(stage);
+    if (is_portable(unit, type, lambdas)) stages.push_back(type);
   }
-  if (!stages.empty()) unit.program().slice = Slicer(unit, lambdas, all).slice(survey, stages);
+  if (stages.empty()) return {};
+
+  Needed needed = find_dependencies(unit, lambdas, finder, stages);
+  DeviceNames names(unit, lambdas, finder);
+  Cutter cutter(unit, needed, names);
+  Slice& slice = unit.program().slice;
+  slice.pieces = adapt_to_device(unit, needed);
+  // An alias or a directive may name a namespace of which nothing else is needed.
+  for (const NamespaceDecl* space : needed.namespaces)
+    slice.pieces.push_back({namespaces_of(space)});
+  llvm::append_range(slice.pieces,
+                     cutter.cut_namespaces(hoist(unit, needed, lambdas, names, cutter)));
+  for (const QualType stage : stages) {
+    // Two instantiations may differ only in what the lambdas do not look at.
+    const std::string type = names.type(stage);
+    if (std::ranges::count(slice.stages, type, &hmrc::Stage::type) != 0) continue;
+    slice.stages.push_back({type, describe(unit, stage->getAsCXXRecordDecl())});
+  }
+  return std::move(needed.texts);
 }
 
 }  // namespace hmrc

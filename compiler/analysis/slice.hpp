@@ -1,13 +1,15 @@
 #pragma once
 
-#include "analysis/analyze.hpp"
-#include "analysis/check_calls.hpp"
+#include <vector>
+
+#include "analysis/lambdas.hpp"
 
 namespace hmrc {
 
-// Lists the stages whose lambdas are all marked and whose records own no memory, and gathers the
-// part of the program that their kernels need. nvcc sees nothing else.
-void slice_stages(Unit& unit, const Survey& survey, const LiftedLambdas& lambdas,
-                  const CallChecker& calls, Kernels kernels);
+// Lists the stages whose lambdas are all marked and whose records a GPU can hold, and gathers the
+// part of the program that their kernels need. nvcc sees nothing else. Returns the declarations in
+// that.
+std::vector<const clang::Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
+                                             SurroundingsFinder& finder);
 
 }  // namespace hmrc

@@ -5,18 +5,24 @@
 
 #include <map>
 #include <optional>
+#include <string>
 
 #include "model/program.hpp"
 
 namespace hmrc {
 
+// What the preprocessor has seen, beside that which goes into the Program.
+struct Preprocessed {
+  std::map<clang::FileID, std::size_t> files;
+  // The tokens of each outermost macro call in those, by the place where it starts.
+  std::map<clang::SourceLocation, std::vector<clang::Token>> expansions;
+};
+
 // Notes, as the preprocessor goes, the user's files, how they include each other, and where they
 // use their own macros.
 class SourceRecorder final : public clang::PPCallbacks {
  public:
-  SourceRecorder(const clang::Preprocessor& preprocessor, Program& program,
-                 std::map<clang::FileID, std::size_t>& files)
-      : preprocessor_(preprocessor), program_(program), files_(files) {}
+  SourceRecorder(clang::Preprocessor& preprocessor, Program& program, Preprocessed& seen);
 
   void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
                         clang::SrcMgr::CharacteristicKind kind, clang::FileID previous,
@@ -46,12 +52,15 @@ class SourceRecorder final : public clang::PPCallbacks {
 
  private:
   void note_macro(const clang::Token& name, const clang::MacroDefinition& macro);
+  void note_token(const clang::Token& token);
   [[nodiscard]] std::optional<Range> range_of(clang::SourceLocation begin,
                                               clang::SourceLocation end) const;
 
   const clang::Preprocessor& preprocessor_;
   Program& program_;
-  std::map<clang::FileID, std::size_t>& files_;
+  Preprocessed& seen_;
+  std::map<const clang::MacroInfo*, std::size_t> macros_;
+  bool enters_users_file_ = true;  // after the last directive; the source file has none
 };
 
 }  // namespace hmrc

@@ -1,6 +1,7 @@
 #include "analysis/survey.hpp"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
 #include <clang/AST/ExprCXX.h>
 
 #include "analysis/walk.hpp"
@@ -12,37 +13,108 @@ using namespace clang;
 
 bool names_kernel(const CallExpr* call) {
   const FunctionDecl* callee = call->getDirectCallee();
-  return callee != nullptr && callee->getIdentifier() != nullptr && callee->getName() == "kernel" &&
-         callee->getPrimaryTemplate() != nullptr && is_within(callee, "hmr");
+  return plain_name(callee) == "kernel" && callee->getPrimaryTemplate() != nullptr &&
+         is_within(callee, "hmr");
 }
 
-}  // namespace
+class Surveyor {
+ public:
+  explicit Surveyor(const Unit& unit) : unit_(unit) {}
 
-Survey survey(const Unit& unit) {
-  Survey found;
-  const auto on_statement = [&](const Stmt* statement) {
-    const auto* call = dyn_cast<CallExpr>(statement);
-    if (call != nullptr && names_kernel(call)) found.kernel_calls.push_back(call);
-    const auto* lambda = dyn_cast<LambdaExpr>(statement);
-    if (lambda == nullptr || lambda->getLambdaClass()->isDependentContext()) return;
-    if (found.lambda_of_closure.emplace(lambda->getLambdaClass(), lambda).second) {
-      found.lambdas.push_back(lambda);
+  // Of a library such as Boost, the bodies are read only in the files that have an HMR_FN.
+  void namespace_members(const DeclContext* scope) {
+    for (const Decl* decl : scope->decls()) {
+      const auto place = unit_.expansion(decl->getLocation());
+      if (!place) continue;
+      const SourceFile& file = unit_.program().files[place->file];
+      if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) {
+        namespace_members(cast<DeclContext>(decl));
+      } else if (file.is_system && !file.has_marks) {
+        outline(decl);
+      } else {
+        walk(decl, {[&](const Stmt* each) { statement(each); },
+                    [&](const Decl* each) { declaration(each); }});
+      }
     }
-  };
-  const auto on_declaration = [&](const Decl* decl) {
+  }
+
+  Survey found;
+
+ private:
+  void outline(const Decl* decl) {
+    if (const auto* buddy = dyn_cast<FriendDecl>(decl)) decl = buddy->getFriendDecl();
+    if (const auto* generic = dyn_cast_or_null<TemplateDecl>(decl))
+      decl = generic->getTemplatedDecl();
+    if (decl == nullptr) return;
+    declaration(decl);
+    const auto* record = dyn_cast<CXXRecordDecl>(decl);
+    if (record == nullptr) return;
+    for (const Decl* member : record->decls()) outline(member);
+  }
+
+  void declaration(const Decl* decl) {
+    if (decl->isImplicit()) return;
     if (const auto* directive = dyn_cast<UsingDirectiveDecl>(decl)) {
-      if (!directive->isImplicit()) found.using_directives.push_back(directive);
+      if (decl->getDeclContext()->isFileContext()) found.using_directives.push_back(directive);
     } else if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-      if (function->getOverloadedOperator() == OO_EqualEqual && !function->isImplicit() &&
+      if (function->getOverloadedOperator() == OO_EqualEqual &&
           function->getTemplateInstantiationPattern(false) == nullptr) {
         found.equality_operators.push_back(function);
       }
     }
-  };
-  for (const Decl* decl : unit.ast().getTranslationUnitDecl()->decls()) {
-    if (unit.is_users(decl)) walk(decl, {on_statement, on_declaration});
   }
-  return found;
+
+  void statement(const Stmt* node) {
+    if (const auto* call = dyn_cast<CallExpr>(node)) {
+      if (names_kernel(call)) found.kernel_calls.push_back(call);
+    } else if (const auto* expression = dyn_cast<LambdaExpr>(node)) {
+      lambda(expression);
+    } else if (const auto* statements = dyn_cast<CompoundStmt>(node)) {
+      block(statements);
+    }
+  }
+
+  void lambda(const LambdaExpr* expression) {
+    const CXXRecordDecl* closure = expression->getLambdaClass();
+    Survey::LambdaText& text = found.lambda_texts[closure->getLocation()];
+    // Each instantiation of a template around it takes a level away.
+    if (text.written == nullptr ||
+        closure->getTemplateDepth() > text.written->getLambdaClass()->getTemplateDepth()) {
+      text.written = expression;
+    }
+    if (closure->isDependentContext() ||
+        !found.lambda_of_closure.emplace(closure, expression).second) {
+      return;
+    }
+    found.lambdas.push_back(expression);
+    text.instances.push_back(expression);
+  }
+
+  void block(const CompoundStmt* statements) {
+    for (const Stmt* each : statements->body()) {
+      const auto* declared = dyn_cast<DeclStmt>(each);
+      const auto* directive =
+          declared == nullptr ? nullptr : dyn_cast<UsingDirectiveDecl>(*declared->decl_begin());
+      if (directive == nullptr) continue;
+      found.local_directives.emplace(directive->getLocation(),
+                                     Survey::LocalDirective{directive, statements->getRBracLoc()});
+    }
+  }
+
+  const Unit& unit_;
+};
+
+}  // namespace
+
+Survey survey(const Unit& unit) {
+  Surveyor surveyor(unit);
+  surveyor.namespace_members(unit.ast().getTranslationUnitDecl());
+  return std::move(surveyor.found);
+}
+
+const CXXRecordDecl* as_closure(const Decl* decl) {
+  const auto* record = dyn_cast_or_null<CXXRecordDecl>(decl);
+  return record != nullptr && record->isLambda() ? record : nullptr;
 }
 
 bool is_marked(const CXXRecordDecl* closure) {

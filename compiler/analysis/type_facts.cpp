@@ -1,44 +1,11 @@
 #include "analysis/type_facts.hpp"
 
-#include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Sema/Sema.h>
-#include <clang/Sema/SemaConsumer.h>
-
-#include <memory>
 
 namespace hmrc {
 namespace {
 
 using namespace clang;
-
-// An AST does not lead back to its Sema. Clang attaches this plugin to every parse, to note the
-// way.
-class SemaOfAst final : public PluginASTAction {
- public:
-  static Sema& find(const ASTContext& ast) { return *known().at(&ast); }
-
- private:
-  struct Note final : SemaConsumer {
-    void InitializeSema(Sema& sema) override { known()[&sema.getASTContext()] = &sema; }
-  };
-
-  static std::map<const ASTContext*, Sema*>& known() {
-    thread_local std::map<const ASTContext*, Sema*> all;
-    return all;
-  }
-
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/,
-                                                 StringRef /*file*/) override {
-    return std::make_unique<Note>();
-  }
-  bool ParseArgs(const CompilerInstance& /*compiler*/,
-                 const std::vector<std::string>& /*arguments*/) override {
-    return true;
-  }
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
-const FrontendPluginRegistry::Add<SemaOfAst> kSemaOfAst("hmrc-sema", "");
 
 template <class Found>
 Found* find_named(ASTContext& ast, const DeclContext* scope, StringRef name) {
@@ -58,11 +25,12 @@ const CXXRecordDecl* instantiate_facts(Sema& sema, ClassTemplateDecl* facts, Qua
 
 }  // namespace
 
-TypeFacts facts_of(ASTContext& ast, QualType type) {
+TypeFacts facts_of(const Unit& unit, QualType type) {
+  ASTContext& ast = unit.ast();
   const auto* hmr = find_named<NamespaceDecl>(ast, ast.getTranslationUnitDecl(), "hmr");
   const auto* detail = find_named<NamespaceDecl>(ast, hmr, "detail");
   auto* facts = find_named<ClassTemplateDecl>(ast, detail, "TypeFacts");
-  Sema& sema = SemaOfAst::find(ast);
+  Sema& sema = unit.sema();
   type = type.getCanonicalType().getUnqualifiedType();
   if (facts == nullptr || !sema.isCompleteType(facts->getLocation(), type)) return {};
   const CXXRecordDecl* answers = instantiate_facts(sema, facts, type);

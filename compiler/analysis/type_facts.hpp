@@ -17,6 +17,6 @@ struct TypeFacts {
 };
 
 // Instantiates `type` if that has not happened yet.
-TypeFacts facts_of(clang::ASTContext& ast, clang::QualType type);
+TypeFacts facts_of(const Unit& unit, clang::QualType type);
 
 }  // namespace hmrc

@@ -7,7 +7,8 @@ namespace hmrc {
 using namespace clang;
 
 bool Unit::is_users(SourceLocation place) const {
-  return place.isValid() && files_.contains(sources().getFileID(sources().getExpansionLoc(place)));
+  return place.isValid() &&
+         seen_.files.contains(sources().getFileID(sources().getExpansionLoc(place)));
 }
 
 std::optional<Range> Unit::spelling(SourceRange tokens) const {
@@ -20,6 +21,40 @@ std::optional<Range> Unit::spelling(SourceRange tokens) const {
                                                  sources().getSpellingLoc(tokens.getEnd())));
 }
 
+std::optional<Range> Unit::editable(SourceRange tokens) {
+  // Even if both ends are arguments of a macro, what lies between them may be its own text.
+  const bool is_one_piece =
+      sources().getFileID(tokens.getBegin()) == sources().getFileID(tokens.getEnd()) ||
+      Lexer::makeFileCharRange(CharSourceRange::getTokenRange(tokens), sources(),
+                               ast_.getLangOpts())
+          .isValid();
+  const auto range = spelling(tokens);
+  if (range && is_one_piece) return range;
+  if (!is_users(tokens.getBegin()) ||
+      (tokens.getBegin().isFileID() && tokens.getEnd().isFileID())) {
+    error(tokens.getBegin(), "hmrc must rewrite this, but it does not lie in one file of yours");
+  }
+  expand_macro_at(tokens.getBegin());
+  expand_macro_at(tokens.getEnd());
+  return std::nullopt;
+}
+
+void Unit::expand_macro_at(SourceLocation place) {
+  const auto call = place.isMacroID() ? expansion(place) : std::nullopt;
+  if (call) macros_to_expand_.emplace(*call, sources().getExpansionLoc(place));
+}
+
+SourceLocation Unit::place_of(Range range) const {
+  const auto file =
+      llvm::find_if(seen_.files, [&](auto each) { return each.second == range.file; });
+  return sources().getComposedLoc(file->first, range.begin);
+}
+
+std::pair<FileID, unsigned> Unit::line_of(SourceLocation place) const {
+  place = sources().getFileLoc(place);
+  return {sources().getFileID(place), sources().getSpellingLineNumber(place)};
+}
+
 std::optional<Range> Unit::expansion(SourceRange tokens) const {
   if (tokens.isInvalid()) return std::nullopt;
   return range_of(sources().getExpansionRange(tokens));
@@ -30,8 +65,8 @@ std::optional<Range> Unit::range_of(CharSourceRange characters) const {
   characters = Lexer::getAsCharRange(characters, sources(), ast_.getLangOpts());
   const auto [file, begin] = sources().getDecomposedLoc(characters.getBegin());
   const auto [last_file, end] = sources().getDecomposedLoc(characters.getEnd());
-  const auto known = files_.find(file);
-  if (known == files_.end() || file != last_file || end < begin) return std::nullopt;
+  const auto known = seen_.files.find(file);
+  if (known == seen_.files.end() || file != last_file || end < begin) return std::nullopt;
   return Range{known->second, begin, end};
 }
 
@@ -54,6 +89,11 @@ void Unit::warning(SourceLocation place, const llvm::Twine& message) {
 
 void Unit::note(SourceLocation place, const llvm::Twine& message) {
   report(DiagnosticsEngine::Note, place, message.str());
+}
+
+bool Unit::has_error_on_line_of(SourceLocation place) const {
+  return llvm::any_of(reported_,
+                      [&](const auto& each) { return line_of(each.first) == line_of(place); });
 }
 
 void Unit::report(DiagnosticsEngine::Level level, SourceLocation place,
@@ -88,6 +128,49 @@ bool is_within(const Decl* decl, StringRef outermost) {
     if (const auto* space = dyn_cast<NamespaceDecl>(scope)) found = space;
   }
   return found != nullptr && found->getName() == outermost;
+}
+
+void for_each_tag(QualType type, llvm::function_ref<void(const TagDecl*)> visit) {
+  type = type.getCanonicalType();
+  if (const auto* function = type->getAs<FunctionProtoType>()) {
+    for (const QualType parameter : function->param_types()) for_each_tag(parameter, visit);
+    return for_each_tag(function->getReturnType(), visit);
+  }
+  if (const auto* member = type->getAs<MemberPointerType>()) {
+    for_each_tag(QualType(member->getMostRecentCXXRecordDecl()->getTypeForDecl(), 0), visit);
+  }
+  if (!type->getPointeeType().isNull()) return for_each_tag(type->getPointeeType(), visit);
+  if (const ArrayType* array = type->getAsArrayTypeUnsafe()) {
+    return for_each_tag(array->getElementType(), visit);
+  }
+  const TagDecl* tag = type->getAsTagDecl();
+  if (tag == nullptr) return;
+  const auto* closure = dyn_cast<CXXRecordDecl>(tag);
+  const auto* outer = dyn_cast<TagDecl>(tag->getDeclContext());
+  if (outer != nullptr && (closure == nullptr || !closure->isLambda())) {
+    for_each_tag(QualType(outer->getTypeForDecl(), 0), visit);
+  }
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
+    for (const TemplateArgument& each : instance->getTemplateArgs().asArray()) {
+      for_each_tag(each, visit);
+    }
+  }
+  visit(tag);
+}
+
+void for_each_tag(const TemplateArgument& argument,
+                  llvm::function_ref<void(const TagDecl*)> visit) {
+  if (argument.getKind() == TemplateArgument::Type)
+    return for_each_tag(argument.getAsType(), visit);
+  if (argument.getKind() == TemplateArgument::Pack) {
+    for (const TemplateArgument& each : argument.pack_elements()) for_each_tag(each, visit);
+  } else if (const QualType type = argument.getNonTypeTemplateArgumentType(); !type.isNull()) {
+    for_each_tag(type, visit);
+  }
+}
+
+StringRef plain_name(const NamedDecl* decl) {
+  return decl == nullptr || decl->getIdentifier() == nullptr ? "" : decl->getName();
 }
 
 std::vector<QualType> type_arguments(const CXXRecordDecl* record) {

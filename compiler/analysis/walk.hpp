@@ -5,11 +5,15 @@
 #include <functional>
 
 namespace clang {
+class ASTContext;
 class Decl;
 class FunctionDecl;
+class IfStmt;
 class NamedDecl;
+class NestedNameSpecifierLoc;
 class SourceLocation;
 class Stmt;
+class TypeLoc;
 }  // namespace clang
 
 namespace hmrc {
@@ -18,16 +22,28 @@ namespace hmrc {
 struct Listener {
   std::function<void(const clang::Stmt*)> on_statement{};
   std::function<void(const clang::Decl*)> on_declaration{};
-  // `is_qualified` says whether anything, such as `a::` or `a.`, stands before the name.
-  std::function<void(const clang::NamedDecl*, clang::SourceLocation, bool is_qualified)> on_name{};
+  std::function<void(const clang::NamedDecl*)> on_name{};
+  std::function<void(const clang::TypeLoc&)> on_type{};
+  std::function<void(const clang::NestedNameSpecifierLoc&)> on_qualifier{};
+  std::function<bool(const clang::Stmt*)> skips{};
 };
 
 // Everything within `root`, parents first: types, templates and their instantiations, and the code
 // that the compiler supplies.
 void walk(const clang::Decl* root, const Listener& listener);
+void walk(const clang::Stmt* root, const Listener& listener);
 
-// Only what can run when `function` does, in its body and in the lambdas written there.
+// One declaration as it is written, with its template parameters. A class's members are left out.
+void walk_text(const clang::Decl* root, const Listener& listener);
+
+// The branch of an `if constexpr` that is not taken, if that is known.
+const clang::Stmt* discarded_branch(const clang::IfStmt* choice, const clang::ASTContext& ast);
+
+// Only what can run when `function` does, in its body and in the lambdas written there. Of what is
+// worked out at compile time, such as a sizeof, it visits the whole but not the parts.
 void for_each_evaluated(const clang::FunctionDecl* function,
+                        const std::function<void(const clang::Stmt*)>& visit);
+void for_each_evaluated(const clang::Stmt* root, const clang::ASTContext& ast,
                         const std::function<void(const clang::Stmt*)>& visit);
 
 }  // namespace hmrc

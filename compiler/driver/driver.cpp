@@ -77,11 +77,14 @@ class Driver {
                                                   const std::string& stem,
                                                   const std::string& target) const {
     const std::string whole = with_forced_includes(options_, source, stem);
-    const std::optional<Program> program = analyze(tools_.analysis(whole, target), kernels());
+    const std::optional<Program> program =
+        analyze(tools_.analysis(whole, target), kernels(),
+                [](const Program& each) { return cuda_file(each).text; });
     if (!program) return std::nullopt;
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
-    write_file(files.host, host_file(*program));
-    if (!files.cuda.empty()) write_file(files.cuda, cuda_file(*program));
+    const CudaFile cuda = cuda_file(*program);
+    write_file(files.host, host_file(*program, cuda.key));
+    if (!files.cuda.empty()) write_file(files.cuda, cuda.text);
     for (const auto& [path, text] : hand_kernel_files(*program)) {
       const std::string wrapper =
           stem + ".hand" + std::to_string(files.wrappers.size() + 1) + ".cu";

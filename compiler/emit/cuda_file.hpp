@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "model/program.hpp"
 
 namespace hmrc {
 
+struct CudaFile {
+  std::string text;
+  std::uint64_t key;  // tells its kernels from those of the program's other files
+};
+
 // The program's slice, and a kernel for each of its stages.
-std::string cuda_file(const Program& program);
+CudaFile cuda_file(const Program& program);
 
 }  // namespace hmrc

@@ -4,35 +4,32 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 
 namespace hmrc {
-namespace {
 
-std::string this_use_text(const ThisUse& use) {
-  if (!use.member.empty()) return name_in_body({Capture::Kind::kMember, use.member});
-  const std::string object = name_in_body({Capture::Kind::kObject, ""});
-  return use.range.begin == use.range.end ? object + "." : "(&" + object + ")";
+bool lies_in(const Edit& edit, Range range) {
+  if (!range.contains(edit.range)) return false;
+  const bool is_insertion = edit.range.begin == edit.range.end;
+  return !is_insertion || edit.range.begin != (edit.is_suffix ? range.begin : range.end);
 }
 
-}  // namespace
-
-std::vector<Edit> body_edits(const Program& program) {
+std::string edited(const Program& program, Range range, const std::vector<Edit>& all) {
   std::vector<Edit> edits;
-  for (const Lambda& lambda : program.lambdas) {
-    for (const ThisUse& use : lambda.this_uses) edits.push_back({use.range, this_use_text(use)});
+  for (const Edit& edit : all) {
+    if (lies_in(edit, range) && std::ranges::find(edits, edit) == edits.end())
+      edits.push_back(edit);
   }
-  for (const Range& name : program.asserts) edits.push_back({name, "HMR_ASSERT"});
-  return edits;
-}
-
-std::string edited(const Program& program, Range range, std::vector<Edit> edits) {
-  std::erase_if(edits, [&](const Edit& edit) { return !range.contains(edit.range); });
-  std::ranges::stable_sort(edits, {}, &Edit::range);
+  // At one place: what ends there, what starts there, and the widest replacement.
+  std::ranges::stable_sort(edits, {}, [](const Edit& edit) {
+    const auto [file, begin, end] = edit.range;
+    return std::tuple(begin, !edit.is_suffix, begin != end, ~end);
+  });
   const std::string_view source = program.files[range.file].text;
   std::string text;
   std::size_t copied = range.begin;
-  for (const auto& [place, replacement] : edits) {
-    if (place.begin < copied) continue;  // two lambdas, one inside the other, share a use
+  for (const auto& [place, replacement, is_suffix] : edits) {
+    if (place.begin < copied) continue;  // it lies in what another has replaced
     text += source.substr(copied, place.begin - copied);
     text += replacement;
     text.append(std::ranges::count(source.substr(place.begin, place.end - place.begin), '\n'),

@@ -1,5 +1,4 @@
-// The changes that hmrc makes to the user's text. None adds or removes a line break, so line
-// numbers hold, and an edit is safe even within a macro's arguments.
+// The user's text with hmrc's changes, and the small pieces that both generated files have.
 #pragma once
 
 #include <cstddef>
@@ -10,16 +9,10 @@
 
 namespace hmrc {
 
-struct Edit {
-  Range range;
-  std::string text;
-};
-
-// Those that the host file and the CUDA file both need: captured members, and asserts.
-std::vector<Edit> body_edits(const Program& program);
+bool lies_in(const Edit& edit, Range range);
 
 // The text of `range` after the edits that lie within it.
-std::string edited(const Program& program, Range range, std::vector<Edit> edits);
+std::string edited(const Program& program, Range range, const std::vector<Edit>& all);
 
 // The members that tell the DSL a struct's fields.
 std::string field_list(const Record& record);

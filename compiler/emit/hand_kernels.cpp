@@ -34,7 +34,8 @@ std::vector<Edit> hand_kernel_edits(const Program& program) {
   edits.reserve(sites.size());
   for (const auto& [call, site] : sites) {
     edits.push_back({{call.file, call.end, call.end},
-                     fmt::format(".found_at(::hmr::detail::Constant<{:#x}UL>())", site)});
+                     fmt::format(".found_at(::hmr::detail::Constant<{:#x}UL>())", site),
+                     true});
   }
   return edits;
 }

@@ -3,96 +3,97 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "emit/edits.hpp"
 #include "emit/hand_kernels.hpp"
+#include "emit/lifting.hpp"
 
 namespace hmrc {
 namespace {
 
-using Kind = Capture::Kind;
-
-std::string value_of(const Capture& capture) {
-  switch (capture.kind) {
-    case Kind::kMember: return "this->" + capture.name;
-    case Kind::kObject: return "*this";
-    case Kind::kPack: return capture.name + "...";
-    default: return capture.name;
-  }
-}
-
-std::string parameter_for(const Capture& capture) {
-  switch (capture.kind) {
-    case Kind::kLambda: return "const auto& " + capture.name;
-    case Kind::kPack: return "const auto&... " + capture.name;
-    default:
-      return fmt::format("::hmr::detail::Capture<decltype({})> {}", value_of(capture),
-                         name_in_body(capture));
-  }
-}
-
 // The outer parentheses keep the commas from a macro that has the lambda as an argument.
 void add_lifting(const Program& program, const Lambda& lambda, std::vector<Edit>& edits) {
   const auto [file, begin, end] = lambda.whole;
-  const std::string arguments =
-      fmt::format("<{}>({{{}, {}}}, ", site_type(lambda), string_literal(program.files[file].path),
-                  line_at(program, file, begin));
+  const std::string line = fmt::format("{{{}, {}}}", string_literal(program.files[file].path),
+                                       line_at(program, file, begin));
   if (lambda.captures.empty()) {
-    edits.push_back({lambda.introducer, "(::hmr::detail::lift_captureless" + arguments + "[]"});
-    edits.push_back({{file, end, end}, "))"});
-    return;
+    edits.push_back({lambda.introducer, fmt::format("(::hmr::detail::lift_captureless<{}>({}, []",
+                                                    site_type(lambda, Side::kHost), line)});
+    edits.push_back({{file, end, end}, "))", true});
+  } else {
+    const auto [before, after] = lifting(lambda, Side::kHost);
+    const std::size_t after_captures = lambda.introducer.end;
+    edits.push_back({{file, begin, begin}, "(::hmr::detail::lift(" + line + ", "});
+    edits.push_back({{file, after_captures, after_captures}, " { " + before, true});
+    edits.push_back({{file, end, end}, after + " }))", true});
   }
-  std::vector<std::string> parameters;
-  std::string values;
-  std::string constants;
-  for (const Capture& capture : lambda.captures) {
-    if (capture.kind == Kind::kConstant) {
-      constants += fmt::format(
-          "constexpr auto hmr_{0} = {0}; static constexpr auto {0} = hmr_{0}; ", capture.name);
-    } else {
-      parameters.push_back(parameter_for(capture));
-      values += ", " + value_of(capture);
-    }
-  }
-  const std::size_t after_captures = lambda.introducer.end;
-  edits.push_back({{file, begin, begin}, "(::hmr::detail::lift" + arguments});
-  edits.push_back({{file, after_captures, after_captures},
-                   fmt::format(" {{ return ::hmr::detail::with_captures([]({}) {{ {}return [&]",
-                               fmt::join(parameters, ", "), constants)});
-  edits.push_back({{file, end, end}, "; }" + values + "); }))"});
+  edits.insert(edits.end(), lambda.edits.begin(), lambda.edits.end());
 }
 
-std::string flattened(const Program& program, std::size_t file, const std::vector<Edit>& edits) {
-  const SourceFile& source = program.files[file];
-  std::size_t copied = source.text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-  std::string text = line_directive(program, file, 0);
-  for (const auto& [directive, header] : source.inclusions) {
-    text += edited(program, {file, copied, directive.begin}, edits) + "\n";
-    if (header) text += flattened(program, *header, edits) + "\n\n";
-    text += line_directive(program, file, directive.end);
-    copied = directive.end;
-  }
-  return text + edited(program, {file, copied, source.text.size()}, edits);
-}
-
-}  // namespace
-
-std::string host_file(const Program& program) {
-  std::vector<Edit> edits;
+std::vector<Edit> all_edits(const Program& program) {
+  std::vector<Edit> edits = program.edits;
   for (const Lambda& lambda : program.lambdas) add_lifting(program, lambda, edits);
   for (const Record& record : program.records) {
     const auto [file, brace, end] = record.closing_brace;
     edits.push_back({{file, brace, brace}, field_list(record)});
   }
-  std::ranges::move(body_edits(program), std::back_inserter(edits));
+  edits.insert(edits.end(), program.host_edits.begin(), program.host_edits.end());
   std::ranges::move(hand_kernel_edits(program), std::back_inserter(edits));
+  return edits;
+}
 
+class HostWriter {
+ public:
+  explicit HostWriter(const Program& program) : program_(program), edits_(all_edits(program)) {
+    for (const Edit& edit : edits_) write_in(program.files[edit.range.file].real_path);
+  }
+
+  [[nodiscard]] bool has_edits() const { return !edits_.empty(); }
+
+  [[nodiscard]] std::string flattened(std::size_t file) const {
+    const SourceFile& source = program_.files[file];
+    std::size_t copied = source.text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    std::string text = line_directive(program_, file, 0);
+    for (const auto& [directive, path, header] : source.inclusions) {
+      text += edited(program_, {file, copied, directive.begin}, edits_) + "\n";
+      if (!written_in_.contains(path)) {
+        text += "#include \"" + path + "\"\n";
+      } else if (header) {
+        text += flattened(*header) + "\n\n";
+      }
+      text += line_directive(program_, file, directive.end);
+      copied = directive.end;
+    }
+    return text + edited(program_, {file, copied, source.text.size()}, edits_);
+  }
+
+ private:
+  // Any file that includes it must be written in too, or it would bring the original.
+  void write_in(const std::string& path) {
+    if (!written_in_.insert(path).second) return;
+    for (const SourceFile& file : program_.files) {
+      if (std::ranges::count(file.inclusions, path, &Inclusion::path) != 0)
+        write_in(file.real_path);
+    }
+  }
+
+  const Program& program_;
+  std::vector<Edit> edits_;
+  std::set<std::string> written_in_;
+};
+
+}  // namespace
+
+std::string host_file(const Program& program, std::uint64_t key) {
+  const HostWriter writer(program);
   // A struct or an assert may come before the user's own #include of HMR.
-  const char* preamble = edits.empty() ? "" : "#include <hmr/cpu/lift.hpp>\n";
-  return "// Generated by hmrc: the host side. Each stage whose lambdas are all lifted is "
-         "compiled\n"
-         "// for baseline, AVX2 and AVX-512 processors by CpuStage, in <hmr/cpu/kernel.hpp>.\n" +
-         (preamble + flattened(program, 0, edits)) + "\n" + embedded_ptx(program);
+  const char* preamble = writer.has_edits() ? "#include <hmr/cpu/lift.hpp>\n" : "";
+  return fmt::format(
+      "// Generated by hmrc: the host side. Each stage whose lambdas are all lifted is compiled\n"
+      "// for baseline, AVX2 and AVX-512 processors by CpuStage, in <hmr/cpu/kernel.hpp>.\n"
+      "#define HMR_SOURCE_FILE_KEY {:#x}\n{}{}\n{}",
+      key, preamble, writer.flattened(0), embedded_ptx(program));
 }
 
 }  // namespace hmrc

@@ -23,46 +23,58 @@ struct Range {
   auto operator<=>(const Range&) const = default;
 };
 
+// A change to the user's text. None adds or removes a line break, so line numbers hold, and an edit
+// is safe even within a macro's arguments.
+struct Edit {
+  Range range;
+  std::string text;
+  bool is_suffix = false;  // an insertion that belongs to the text before it
+
+  bool operator==(const Edit&) const = default;
+};
+
 // An #include of one of the user's headers.
 struct Inclusion {
   Range directive;
+  std::string path;                 // the real one
   std::optional<std::size_t> file;  // empty if the header had been included before
 };
 
-// A header that is read twice is two files.
+// Any file but HMR's and the standard library's. A header that is read twice is two files.
 struct SourceFile {
   std::string path;
+  std::string real_path;
   std::string text;
+  bool is_system = false;  // as -isystem makes it
+  bool has_marks = false;  // of HMR_FN
   std::vector<Inclusion> inclusions{};
+  std::vector<std::string> standard_headers{};
 };
 
 struct Capture {
   enum class Kind : std::uint8_t {
     kVariable,
-    kPack,
-    kLambda,
     kConstant,  // a scalar known at compile time, which must remain so
     kMember,    // of `this`
-    kObject,    // all of `*this`
+    kObject,    // `*this`, for the methods that the lambda calls
+  };
+  // A member that those methods use, as each side reaches it.
+  struct UsedMember {
+    std::string on_host;
+    std::string on_device;
+
+    bool operator==(const UsedMember&) const = default;
   };
 
   Kind kind;
-  std::string name;
-
-  bool operator==(const Capture&) const = default;
-};
-
-// A mention of `this`, spelt or not, that must become a mention of a capture.
-struct ThisUse {
-  Range range;         // `this->member`, `member`, `this`, or empty before a method's name
-  std::string member;  // empty unless a data member is all that is used
-
-  auto operator<=>(const ThisUse&) const = default;
-};
-
-struct TemplateParameter {
-  std::string name;
-  bool is_type;
+  std::string name;  // of an object: its class, if that can be named
+  bool is_pack = false;
+  bool is_lambda = false;
+  bool is_const = false;        // in the body, though it was not declared so
+  bool is_dependent = false;    // its type varies with the templates around it
+  bool is_initialized = false;  // [name = value]
+  bool type_is_named = false;   // by decltype
+  std::vector<UsedMember> members{};
 };
 
 // A lambda as it is written. In a template, it stands for all of its instantiations.
@@ -70,9 +82,9 @@ struct Lambda {
   Range whole;
   Range introducer;  // [...]
   std::uint64_t site;
-  std::vector<TemplateParameter> template_parameters{};
+  std::vector<std::string> site_arguments{};  // the types that tell those apart, beside captures'
   std::vector<Capture> captures{};
-  std::vector<ThisUse> this_uses{};
+  std::vector<Edit> edits{};  // which make the body name its captures
 };
 
 struct Field {
@@ -103,7 +115,11 @@ struct Record {
 // The user's text, to be copied into the CUDA file.
 struct Excerpt {
   Range range;
-  std::optional<std::size_t> function_start{};  // where it takes an execution space
+};
+
+// The statement that returns the lambda of this text, with its captures.
+struct LiftedText {
+  Range whole;
 };
 
 // The description of the Record that has this brace.
@@ -112,15 +128,20 @@ struct FieldList {
 };
 
 struct SlicePiece {
-  std::string scope;  // the namespace that it goes in, as "a::b"
-  std::vector<std::variant<std::string, Excerpt, FieldList>> parts{};
+  std::vector<std::string> scope;  // its namespaces, each as "namespace a" or "inline namespace b"
+  std::vector<std::variant<std::string, Excerpt, LiftedText, FieldList>> parts{};
 };
 
-// A use of one of the user's macros.
+// One of the user's macros.
+struct Macro {
+  std::string name;
+  std::string definition;      // what follows #define
+  std::optional<Range> place;  // empty if it comes from the command line
+};
+
 struct MacroUse {
   Range place;
-  std::string name;
-  std::string definition;  // what follows #define
+  std::size_t macro;
 };
 
 struct Stage {
@@ -131,6 +152,7 @@ struct Stage {
 // The declarations that the kernels need, in an order in which they compile.
 struct Slice {
   std::vector<SlicePiece> pieces;
+  std::vector<Edit> edits;
   std::vector<Stage> stages;
 };
 
@@ -153,11 +175,12 @@ struct HandKernel {
 
 struct Program {
   std::vector<SourceFile> files;  // the source file is the first
-  std::vector<std::string> standard_headers;
+  std::vector<Macro> macros;
   std::vector<MacroUse> macro_uses;
   std::vector<Lambda> lambdas;
   std::vector<Record> records;
-  std::vector<Range> asserts;  // the name `assert`, wherever an HMR_FN lambda reaches it
+  std::vector<Edit> edits;  // for both sides
+  std::vector<Edit> host_edits;
   Slice slice;
   std::vector<HandKernel> hand_kernels;
 };
@@ -165,7 +188,9 @@ struct Program {
 // The name by which a lambda's body knows a capture.
 std::string name_in_body(const Capture& capture);
 
-// The type from which the host file and the CUDA file both compute the key of a lambda's stages.
-std::string site_type(const Lambda& lambda);
+// The alias for the type that a variable was declared with.
+std::string type_alias(const std::string& variable);
+// In the CUDA file, the template parameter for a variable whose type depends on a template.
+std::string type_parameter(const std::string& variable);
 
 }  // namespace hmrc

@@ -2,6 +2,9 @@
 // past the end of its page, and ignore what they find there.
 #pragma once
 
+// <emmintrin.h> brings this, and with it the overloads of a bare `abs`, which must not come and go.
+#include <stdlib.h>  // NOLINT(modernize-deprecated-headers)
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -48,6 +48,16 @@ HMR_PORTABLE constexpr void require(bool condition, const char (&why)[N]) {
   if (!condition) stop(why);
 }
 
+// What hmrc writes for the C library's part of an `assert` that it has had to expand.
+template <std::size_t N>
+[[noreturn]] HMR_PORTABLE void fail_assertion(const char (&condition)[N], auto&&... /*place*/) {
+  constexpr char kStart[] = "assertion failed: ";
+  constexpr std::size_t kSkip = sizeof(kStart) - 1;
+  char why[kSkip + N]{};
+  for (std::size_t i = 0; i < kSkip + N; ++i) why[i] = i < kSkip ? kStart[i] : condition[i - kSkip];
+  stop(why);
+}
+
 }  // namespace hmr::detail
 
 // What hmrc writes for an `assert` that an HMR_FN lambda reaches.

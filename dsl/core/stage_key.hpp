@@ -1,57 +1,91 @@
 // The number by which a stage in host code finds its CUDA kernel. The two sides name their lambdas
-// differently, so each computes it from what they share: the lambdas' places, and the shapes.
+// differently, so each computes it from what they share: the lambdas' places, and the types'
+// shapes.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <typeinfo>
+#include <vector>
 
 #include <hmr/core/hash.hpp>
 #include <hmr/core/stage.hpp>
 
+// hmrc defines it for both sides of one source file. Two files may give one name two meanings.
+#ifndef HMR_SOURCE_FILE_KEY
+#define HMR_SOURCE_FILE_KEY 0
+#endif
+
 namespace hmr::detail {
 
-// The arguments of the templates around a lambda, which tell its instantiations apart.
+// `Place` is hmrc's hash of the lambda's place and text. `Arguments` are what the lambda takes from
+// the templates around it, and tell its instantiations apart.
+template <std::uint64_t Place, class... Arguments>
+struct LambdaSite {};
+
 template <class... Types>
-struct Instance {};
+struct TypeList {};
+template <auto... Values>
+struct ValueList {};
 template <auto Value>
-struct Constant {};
+using Constant = ValueList<Value>;
+template <template <class...> class... Templates>
+struct TemplateList {};
+
+// What is a view in CUDA code, and owns its elements on the host.
+template <class T>
+concept OwnedOnTheHost = kIsA<T, std::vector> || std::same_as<T, std::string> || Owning<T> ||
+                         requires { typename T::StandsForContainer; };
+
+inline std::uint64_t hash_name(const std::string& name) {
+  return hash_text(kHashSeed, name.data(), name.size());
+}
 
 template <class T>
-struct StageKey {
-  static std::uint64_t value() {
-    if constexpr (requires { T::site_key(); }) {
-      return T::site_key();
-    } else if constexpr (requires { sizeof(T); }) {
-      return mix(bare_name_hash(typeid(T)), sizeof(T));
-    } else {
-      return 0;
-    }
-  }
-};
+std::uint64_t type_key();
 
-template <auto Value>
-struct StageKey<Constant<Value>> {
-  static std::uint64_t value() { return hash_key(Value); }
+template <class T>
+struct ShapeKey {
+  static std::uint64_t value() { return hash_name(portable_name(typeid(TypeList<T>))); }
 };
 
 template <template <class...> class Template, class... Arguments>
-struct StageKey<Template<Arguments...>> {
+struct ShapeKey<Template<Arguments...>> {
   static std::uint64_t value() {
-    using T = Template<Arguments...>;
-    if constexpr (requires { T::site_key(); }) {
-      return T::site_key();
-    } else {
-      std::uint64_t hash = bare_name_hash(typeid(T*));
-      ((hash = mix(hash, StageKey<Arguments>::value())), ...);
-      return hash;
-    }
+    const std::string name = portable_name(typeid(Template<Arguments...>*));
+    std::uint64_t hash = hash_name(name.substr(0, name.find('<')));
+    ((hash = mix(hash, type_key<Arguments>())), ...);
+    return hash;
   }
 };
 
-// `Site` is hmrc's hash of the lambda's place and text.
-template <std::uint64_t Site, class Arguments = Instance<>>
-struct LambdaSite {
-  static std::uint64_t site_key() { return mix(Site, StageKey<Arguments>::value()); }
+template <class T, std::size_t N>
+struct ShapeKey<std::array<T, N>> : ShapeKey<TypeList<T, Constant<N>>> {};
+
+template <std::uint64_t Place, class... Arguments>
+struct ShapeKey<LambdaSite<Place, Arguments...>> {
+  static std::uint64_t value() { return mix(Place, type_key<TypeList<Arguments...>>()); }
 };
+
+template <class T>
+std::uint64_t type_key() {
+  if constexpr (std::is_reference_v<T>) {
+    return mix(1, type_key<std::remove_reference_t<T>>());
+  } else if constexpr (std::is_const_v<T>) {
+    return mix(2, type_key<std::remove_const_t<T>>());
+  } else if constexpr (requires { typename T::LiftedSite; }) {
+    return type_key<typename T::LiftedSite>();
+  } else if constexpr (OwnedOnTheHost<T>) {
+    return mix(std::same_as<T, std::string> || std::derived_from<T, std::string_view> ? 3 : 4,
+               type_key<typename T::value_type>());
+  } else {
+    return ShapeKey<T>::value();
+  }
+}
+
+template <class Described>
+std::uint64_t stage_key() {
+  return mix(HMR_SOURCE_FILE_KEY, type_key<Described>());
+}
 
 }  // namespace hmr::detail

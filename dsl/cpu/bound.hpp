@@ -27,7 +27,8 @@ struct BoundTraits {
 };
 
 template <IsLifted F>
-struct BoundTraits<F> : F::LiftedSite {
+struct BoundTraits<F> {
+  using LiftedSite = typename F::LiftedSite;
   using Callable = SnapshotOf<F>;
   static constexpr bool kHasViews = detail::kHasViews<Callable>;
 };

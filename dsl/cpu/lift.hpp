@@ -1,78 +1,68 @@
-// What an HMR_FN lambda becomes in the host file. hmrc turns `[&] HMR_FN (long i) { ... k ... }`
-// into
+// A lifted lambda on the host. It stays where the user wrote it, inside a lambda that has the
+// original captures and hands them out (core/lift.hpp shows how):
 //
-//   lift<Site>(line, [&] { return with_captures([](const decltype(k)& k) {
-//     return [&](long i) { ... k ... };
-//   }, k); })
-//
-// The body stays where the user wrote it, so its names mean what they meant. But its captures are
-// now in the open, where an operator can copy them and ranks can compare them.
+//   lift(line, [&] { return with_captures<Site>(..., k); })
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <memory>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <hmr/abi/kernel.hpp>
-#include <hmr/core/stage_key.hpp>
+#include <hmr/core/lift.hpp>
 
 namespace hmr::detail {
 
-template <class T>
-using Capture = const std::remove_reference_t<T>&;
-
-template <class Body, class... Captures>
-struct CaptureReferences {
-  std::tuple<const Captures&...> references;
-};
-
-template <class Body, class... Captures>
-constexpr CaptureReferences<Body, Captures...> with_captures(Body /*body*/,
-                                                             const Captures&... captures) {
-  return {std::tie(captures...)};
+template <class Site, class Body, class... Captures>
+constexpr auto live_lambda(const CaptureReferences<Site, Body, Captures...>& captures) {
+  return std::apply([](const auto&... each) { return lambda_over<Body>(each...); },
+                    captures.references);
 }
 
-template <class Site, class ReadCaptures>
+template <class ReadCaptures>
 struct Lifted {
-  using LiftedSite = Site;
+  using References = std::invoke_result_t<const ReadCaptures&>;
+  using LiftedSite = typename References::LiftedSite;
+  using Lambda = decltype(live_lambda(std::declval<References>()));
+
   SourceLine line;
   ReadCaptures read_captures;
 
   // Outside an operator it is still an ordinary lambda.
   template <class... Arguments>
-  constexpr decltype(auto) operator()(Arguments&&... arguments) const {
-    return body_over(read_captures())(std::forward<Arguments>(arguments)...);
-  }
-
- private:
-  template <class Body, class... Captures>
-  static constexpr auto body_over(const CaptureReferences<Body, Captures...>& captures) {
-    return std::apply(Body(), captures.references);
+  constexpr auto operator()(Arguments&&... arguments) const
+      -> decltype(std::declval<Lambda>()(std::forward<Arguments>(arguments)...)) {
+    return live_lambda(read_captures())(std::forward<Arguments>(arguments)...);
   }
 };
 
-template <class Site, class ReadCaptures>
-constexpr Lifted<Site, ReadCaptures> lift(SourceLine line, ReadCaptures read_captures) {
+template <class ReadCaptures>
+constexpr Lifted<ReadCaptures> lift(SourceLine line, ReadCaptures read_captures) {
   return {line, std::move(read_captures)};
 }
 
-template <class Lambda>
-struct Captureless {
+// It can do all that the lambda could, such as turn into a pointer or be a set's comparator.
+template <class Site, class Lambda>
+struct LiftedCaptureless : Lambda {
+  using LiftedSite = Site;
+  SourceLine line;
+
   struct Body {
     constexpr Lambda operator()() const { return {}; }
   };
-  constexpr CaptureReferences<Body> operator()() const { return {}; }
+  [[nodiscard]] constexpr CaptureReferences<Site, Body> read_captures() const { return {}; }
+  [[nodiscard]] std::tuple<> hmr_fields() const { return {}; }
 };
 
 template <class Site, class Lambda>
-constexpr Lifted<Site, Captureless<Lambda>> lift_captureless(SourceLine line, Lambda /*lambda*/) {
-  return {line, {}};
+constexpr LiftedCaptureless<Site, Lambda> lift_captureless(SourceLine line, Lambda lambda) {
+  return {lambda, line};
 }
 
 template <class T>
-concept IsLifted = requires { typename T::LiftedSite; };
+concept IsLifted = requires(const T& lambda) { lambda.read_captures(); };
 
 // A copy of one capture.
 template <class T>
@@ -81,19 +71,43 @@ struct Copied {
   T value;
 };
 
+template <class T>
+void copy_into(const T& place, const T& from) {
+  if constexpr (std::is_array_v<T>) {
+    for (std::size_t i = 0; i < std::extent_v<T>; ++i) copy_into(place[i], from[i]);
+  } else {
+    std::construct_at(const_cast<T*>(std::addressof(place)), from);
+  }
+}
+
 template <class T, std::size_t N>
 struct Copied<T[N]> {
-  explicit Copied(const T (&capture)[N]) { assign(value, capture); }
+  explicit Copied(const T (&capture)[N]) {
+    std::destroy(value, value + N);
+    copy_into(value, capture);
+  }
   T value[N]{};
+};
+
+template <class T, class Select>
+struct Copied<MembersOf<T, Select>> {
+  explicit Copied(const MembersOf<T, Select>& members) { copy_members(*members.object); }
+  Copied(const Copied& other) { copy_members(other.value.object()); }
+  Copied& operator=(const Copied&) = delete;
+  ~Copied() {
+    std::apply([](const auto&... members) { (std::destroy_at(std::addressof(members)), ...); },
+               value.hmr_fields());
+  }
+
+  PartialObject<T, Select> value;
 
  private:
-  template <class Part>
-  static void assign(Part& to, const Part& from) {
-    if constexpr (std::is_array_v<Part>) {
-      for (std::size_t i = 0; i < std::extent_v<Part>; ++i) assign(to[i], from[i]);
-    } else {
-      to = from;
-    }
+  void copy_members(const T& object) {
+    const auto places = value.hmr_fields();
+    const auto members = Select()(object);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (copy_into(std::get<I>(places), std::get<I>(members)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<decltype(places)>>());
   }
 };
 
@@ -104,21 +118,30 @@ class Snapshot;
 template <IsLifted T>
 using SnapshotOf = Snapshot<decltype(std::declval<const T&>().read_captures())>;
 
-template <IsLifted T>
+template <class T>
+  requires(IsLifted<T> && !requires(const T& captureless) { captureless.hmr_fields(); })
 struct Copied<T> {
   explicit Copied(const T& lambda) : value(lambda.read_captures()) {}
   SnapshotOf<T> value;
 };
 
-template <class Body, class... Captures>
-class Snapshot<CaptureReferences<Body, Captures...>> {
+template <class Site, class Body, class... Captures>
+class Snapshot<CaptureReferences<Site, Body, Captures...>> {
+  using Copies = std::tuple<Copied<std::remove_cvref_t<Captures>>...>;
+  using Lambda = decltype(lambda_over<Body>(
+      std::declval<const Copied<std::remove_cvref_t<Captures>>&>().value...));
+
  public:
-  explicit Snapshot(const CaptureReferences<Body, Captures...>& captures)
-      : copies_(std::make_from_tuple<std::tuple<Copied<Captures>...>>(captures.references)) {}
+  using LiftedSite = Site;
+
+  explicit Snapshot(const CaptureReferences<Site, Body, Captures...>& captures)
+      : copies_(std::make_from_tuple<Copies>(captures.references)) {}
 
   template <class... Arguments>
-  decltype(auto) operator()(Arguments&&... arguments) const {
-    return std::apply(Body(), hmr_fields())(std::forward<Arguments>(arguments)...);
+  auto operator()(Arguments&&... arguments) const
+      -> decltype(std::declval<Lambda>()(std::forward<Arguments>(arguments)...)) {
+    const auto over = [](const auto&... copies) { return lambda_over<Body>(copies.value...); };
+    return std::apply(over, copies_)(std::forward<Arguments>(arguments)...);
   }
 
   [[nodiscard]] auto hmr_fields() const {
@@ -126,7 +149,7 @@ class Snapshot<CaptureReferences<Body, Captures...>> {
   }
 
  private:
-  std::tuple<Copied<Captures>...> copies_;
+  Copies copies_;
 };
 
 }  // namespace hmr::detail

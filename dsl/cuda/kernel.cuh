@@ -1,11 +1,16 @@
-// All that a generated CUDA file includes of HMR. Only nvcc sees it.
+// All that a generated CUDA file includes of HMR. nvcc sees it, and so does hmrc's check of the
+// file.
 #pragma once
 
 // What a program may well have had through another header.
 #include <algorithm>
+#include <bit>
 #include <cassert>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <limits>
 #include <numbers>
@@ -15,5 +20,15 @@
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>
 #include <hmr/core/point_set.hpp>
+#include <hmr/cuda/closure.cuh>
 #include <hmr/cuda/device_library.cuh>
+
+#ifdef __CUDACC__
 #include <hmr/cuda/register_stage.cuh>
+#else
+#include <hmr/cuda/dry_run.cuh>
+#endif
+
+// An assert that the host compiled has become HMR_ASSERT. Any other was switched off there.
+#undef assert
+#define assert(...) static_cast<void>(0)

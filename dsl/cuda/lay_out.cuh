@@ -100,11 +100,13 @@ class CaptureReader {
   template <class Element>
   const std::byte* lay_out(std::uint64_t size) {
     const std::size_t start = aligned(block_->used, alignof(Element));
-    block_->used = start + size * sizeof(Element);
+    constexpr bool kEndsInZero = std::is_same_v<Element, char>;  // for c_str()
+    block_->used = start + size * sizeof(Element) + (kEndsInZero ? 1 : 0);
     std::byte* const host = block_->host == nullptr ? nullptr : block_->host + start;
     if constexpr (Scalar<Element>) {
       at_ = aligned(at_, alignof(Element));
       take(host, size * sizeof(Element));
+      if (kEndsInZero && host != nullptr) host[size] = std::byte{0};
     } else {
       for (std::uint64_t i = 0; i < size && fits(0); ++i) {
         Zeroed<Element> element;
@@ -128,7 +130,7 @@ class CaptureReader {
     };
     const std::size_t bytes = lay_out_in({nullptr, nullptr});
     if (!fits(0)) return nullptr;
-    const std::size_t content = Scalar<Element> ? at_ - bytes : start;  // without the padding
+    const std::size_t content = Scalar<Element> ? at_ - size * sizeof(Element) : start;  // unpadded
     return heap_.place(type_number<Element>(), wire_.substr(content, at_ - content), bytes,
                        [&](std::byte* host, std::byte* device) { lay_out_in({host, device}); });
   }
@@ -136,7 +138,7 @@ class CaptureReader {
   template <class T>
   static std::uint64_t type_number() {
     static char unique;
-    return Scalar<T> ? 0 : reinterpret_cast<std::uintptr_t>(&unique);
+    return Scalar<T> && !std::is_same_v<T, char> ? 0 : reinterpret_cast<std::uintptr_t>(&unique);
   }
 
   static std::size_t aligned(std::size_t offset, std::size_t to) {

@@ -3,6 +3,8 @@
 // without a word, and the check with it. This must come before the standard headers.
 #pragma once
 
+#include <hmr/cuda/builtins.cuh>
+
 #if defined(__CUDA_ARCH__) && __has_include(<bits/functexcept.h>)
 #include <bits/functexcept.h>
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <typeinfo>
 
 #include <hmr/abi/kernel.hpp>
@@ -14,8 +15,9 @@ namespace hmr::detail {
 [[noreturn]] void rethrow_from(SourceLine lambda);
 [[noreturn]] void throw_undescribed_record(const std::type_info& type);
 
-// A hash of a type's name, without its scope and its template arguments. Those differ in CUDA code.
-std::uint64_t bare_name_hash(const std::type_info& type);
+// A type's name without what differs in CUDA code: the functions and the unnamed or generated
+// scopes around it, and around its template arguments.
+std::string portable_name(const std::type_info& type);
 
 // Zeroed and aligned to a cache line; on huge pages if it is large.
 void* allocate_zeroed(std::size_t bytes);

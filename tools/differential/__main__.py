@@ -49,7 +49,6 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.cases < 1 or arguments.jobs < 1 or min(arguments.only or [arguments.seed]) < 0:
         parser.error("--cases and --jobs must be positive, and no seed negative")
     if arguments.sanitize and arguments.gpu != "unlifted":
-        # HMR's headers then include less, which changes what an unqualified `abs` finds.
         parser.error("--sanitize needs --gpu unlifted")
     if not (arguments.build / "bin/hmrc").exists():
         parser.error(f"there is no {arguments.build}/bin/hmrc")

@@ -1,0 +1,117 @@
+#include "analysis/call_graph.hpp"
+
+#include <clang/AST/ExprCXX.h>
+
+#include "analysis/survey.hpp"
+#include "analysis/walk.hpp"
+
+namespace hmrc {
+namespace {
+
+using namespace clang;
+
+void add_callee(const Decl* decl, std::vector<const FunctionDecl*>& callees) {
+  const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
+  if (function == nullptr) return;
+  add_once(callees, function->getDefinition() != nullptr ? function->getDefinition() : function);
+}
+
+void add_destructor(QualType type, std::vector<const FunctionDecl*>& callees) {
+  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (record != nullptr && record->hasDefinition() && !record->hasTrivialDestructor()) {
+    add_callee(record->getDestructor(), callees);
+  }
+}
+
+void add_functions_in(const APValue& value, std::vector<const FunctionDecl*>& callees) {
+  if (value.isLValue()) {
+    add_callee(value.getLValueBase().dyn_cast<const ValueDecl*>(), callees);
+  } else if (value.isMemberPointer()) {
+    add_callee(value.getMemberPointerDecl(), callees);
+  } else if (value.isArray()) {
+    for (unsigned i = 0; i < value.getArrayInitializedElts(); ++i) {
+      if (value.getArrayInitializedElt(i).isInt()) return;
+      add_functions_in(value.getArrayInitializedElt(i), callees);
+    }
+  } else if (value.isStruct()) {
+    for (unsigned i = 0; i < value.getStructNumBases(); ++i)
+      add_functions_in(value.getStructBase(i), callees);
+    for (unsigned i = 0; i < value.getStructNumFields(); ++i)
+      add_functions_in(value.getStructField(i), callees);
+  }
+}
+
+void add_named(const ValueDecl* named, std::vector<const FunctionDecl*>& callees) {
+  add_callee(named, callees);
+  const auto* variable = dyn_cast<VarDecl>(named);
+  if (variable == nullptr || !(variable->hasGlobalStorage() || variable->isConstexpr())) return;
+  const Expr* initializer = variable->getAnyInitializer(variable);
+  if (initializer == nullptr || initializer->isValueDependent()) return;
+  if (const APValue* value = variable->evaluateValue()) add_functions_in(*value, callees);
+}
+
+}  // namespace
+
+std::vector<const FunctionDecl*> callees_of(const Stmt* statement) {
+  std::vector<const FunctionDecl*> callees;
+  if (const auto* call = dyn_cast<CallExpr>(statement)) {
+    const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+    add_callee(call->getDirectCallee(), callees);
+    // A lambda that turns into a pointer is called through code that only the compiler has.
+    if (isa_and_nonnull<CXXConversionDecl>(method) && method->getParent()->isLambda()) {
+      llvm::append_range(callees, call_operators(method->getParent()));
+    }
+  } else if (const auto* name = dyn_cast<DeclRefExpr>(statement)) {
+    add_named(name->getDecl(), callees);
+  } else if (const auto* construction = dyn_cast<CXXConstructExpr>(statement)) {
+    // What is constructed is also destroyed, and that is where a container's memory shows.
+    add_destructor(construction->getType(), callees);
+    add_callee(construction->getConstructor(), callees);
+  } else if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
+    add_callee(inherited->getConstructor(), callees);
+  } else if (isa<CXXBindTemporaryExpr, InitListExpr>(statement) &&
+             !cast<Expr>(statement)->getType().isNull()) {
+    add_destructor(cast<Expr>(statement)->getType(), callees);
+  }
+  return callees;
+}
+
+std::vector<const FunctionDecl*> implied_callees(const FunctionDecl* function) {
+  std::vector<const FunctionDecl*> callees;
+  const auto* destructor = dyn_cast<CXXDestructorDecl>(function);
+  if (destructor == nullptr || destructor->getParent()->isUnion()) return callees;
+  for (const auto& base : destructor->getParent()->bases()) add_destructor(base.getType(), callees);
+  for (const auto* field : destructor->getParent()->fields())
+    add_destructor(field->getType(), callees);
+  return callees;
+}
+
+bool may_call_back(const Unit& unit, const FunctionDecl* function) {
+  if (!is_within(function, "hmr")) return true;
+  const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+  if (arguments == nullptr) return false;
+  bool has_users_type = false;
+  for (const TemplateArgument& each : arguments->asArray()) {
+    for_each_tag(each, [&](const TagDecl* tag) { has_users_type |= unit.is_users(tag); });
+  }
+  return has_users_type;
+}
+
+std::vector<const FunctionDecl*> reached_from(const Unit& unit,
+                                              std::vector<const FunctionDecl*> roots) {
+  std::vector<const FunctionDecl*> reached = std::move(roots);
+  std::set<const FunctionDecl*> seen(reached.begin(), reached.end());
+  const auto add = [&](const std::vector<const FunctionDecl*>& callees) {
+    for (const FunctionDecl* callee : callees) {
+      if (may_call_back(unit, callee) && seen.insert(callee).second) reached.push_back(callee);
+    }
+  };
+  for (std::size_t i = 0; i < reached.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    add(implied_callees(reached[i]));
+    for_each_evaluated(reached[i], [&](const Stmt* statement) { add(callees_of(statement)); });
+  }
+  std::erase_if(reached, [&](const FunctionDecl* function) { return !unit.is_users(function); });
+  return reached;
+}
+
+}  // namespace hmrc

@@ -1,0 +1,25 @@
+// The text that goes around a lambda to bring its captures into the open. dsl/core/lift.hpp shows
+// it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/program.hpp"
+
+namespace hmrc {
+
+enum class Side : std::uint8_t { kHost, kDevice };
+
+// The type from which both sides compute the keys of the lambda's stages.
+std::string site_type(const Lambda& lambda, Side side);
+
+// Statements, of which the last holds the lambda's text from after its introducer.
+struct Lifting {
+  std::string before;
+  std::string after;
+};
+
+Lifting lifting(const Lambda& lambda, Side side);
+
+}  // namespace hmrc
