@@ -5,14 +5,14 @@ add_executable(hmrc
   analysis/analyze.cpp analysis/call_graph.cpp analysis/check_calls.cpp analysis/check_slice.cpp
   analysis/check_writes.cpp analysis/class_extras.cpp analysis/columns.cpp analysis/dependencies.cpp
   analysis/describer.cpp analysis/device_edits.cpp analysis/device_library.cpp
-  analysis/device_names.cpp analysis/discarded_branches.cpp analysis/excerpts.cpp
-  analysis/expand_macros.cpp analysis/hand_kernels.cpp analysis/hoist.cpp analysis/host_only.cpp
-  analysis/instantiation.cpp analysis/lambdas.cpp analysis/library_names.cpp
+  analysis/device_names.cpp analysis/discarded_branches.cpp analysis/distance.cpp
+  analysis/excerpts.cpp analysis/expand_macros.cpp analysis/hand_kernels.cpp analysis/hoist.cpp
+  analysis/host_only.cpp analysis/instantiation.cpp analysis/lambdas.cpp analysis/library_names.cpp
   analysis/library_shapes.cpp analysis/meaning.cpp analysis/own_equality.cpp
   analysis/ptx_entries.cpp analysis/record_uses.cpp analysis/records.cpp analysis/slice.cpp
   analysis/source_recorder.cpp analysis/surroundings.cpp analysis/survey.cpp
-  analysis/this_capture.cpp analysis/type_facts.cpp analysis/unit.cpp analysis/walk.cpp
-  analysis/writes.cpp
+  analysis/this_capture.cpp analysis/type_facts.cpp analysis/unit.cpp analysis/variable_capture.cpp
+  analysis/walk.cpp analysis/writes.cpp
   driver/dependency_file.cpp driver/driver.cpp driver/flag_rules.cpp driver/forced_includes.cpp
   driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
   driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp

@@ -94,6 +94,7 @@ file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
 list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|diagnostics|records|signatures)/")
 add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
 target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)
+target_include_directories(lit_programs_for_tools PRIVATE lit/lift/Inputs/system)
 
 # The misuses are many and short, so it reads them as one file, each in a namespace of its own.
 file(GLOB misuses CONFIGURE_DEPENDS lit/diagnostics/*.cpp)

@@ -6,7 +6,9 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 
+#include <cstdlib>
 #include <memory>
 
 #include "analysis/check_calls.hpp"
@@ -120,6 +122,7 @@ class Analysis final : public clang::ASTFrontendAction {
 
 std::optional<Program> analyze(const std::vector<std::string>& clang_command, Kernels kernels,
                                const CudaPrinter& print_cuda) {
+  llvm::CrashRecoveryContext::Enable();
   Request request{kernels, print_cuda};
   Program program;
   for (bool is_done = false; !is_done;) {
@@ -127,7 +130,13 @@ std::optional<Program> analyze(const std::vector<std::string>& clang_command, Ke
     const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
     clang::tooling::ToolInvocation invocation(
         clang_command, std::make_unique<Analysis>(request, program, is_done), files.get());
-    if (!invocation.run()) return std::nullopt;
+    bool has_succeeded = false;
+    if (!llvm::CrashRecoveryContext().RunSafely([&] { has_succeeded = invocation.run(); })) {
+      llvm::errs() << "hmrc: error: Clang or hmrc has crashed on " << clang_command.back()
+                   << ", which is a fault of theirs; --gpu=none may get round it\n";
+      std::_Exit(EXIT_FAILURE);  // the parse is left half done, and cannot be destroyed
+    }
+    if (!has_succeeded) return std::nullopt;
   }
   return program;
 }

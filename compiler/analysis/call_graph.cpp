@@ -50,6 +50,21 @@ void add_named(const ValueDecl* named, std::vector<const FunctionDecl*>& callees
   if (const APValue* value = variable->evaluateValue()) add_functions_in(*value, callees);
 }
 
+// `is_open` holds the functions that have been entered, and whether each is yet to be left.
+bool comes_back(const Unit& unit, const FunctionDecl* function,
+                std::map<const FunctionDecl*, bool>& is_open) {
+  const auto [entry, is_new] = is_open.emplace(function, true);
+  if (!is_new) return entry->second;
+  bool found = false;
+  for_each_evaluated(function, [&](const Stmt* statement) {
+    for (const FunctionDecl* callee : callees_of(statement)) {
+      found = found || (may_call_back(unit, callee) && comes_back(unit, callee, is_open));
+    }
+  });
+  entry->second = false;
+  return found;
+}
+
 }  // namespace
 
 std::vector<const FunctionDecl*> callees_of(const Stmt* statement) {
@@ -112,6 +127,12 @@ std::vector<const FunctionDecl*> reached_from(const Unit& unit,
   }
   std::erase_if(reached, [&](const FunctionDecl* function) { return !unit.is_users(function); });
   return reached;
+}
+
+bool can_recurse(const Unit& unit, const std::vector<const FunctionDecl*>& roots) {
+  std::map<const FunctionDecl*, bool> is_open;
+  return llvm::any_of(roots,
+                      [&](const FunctionDecl* each) { return comes_back(unit, each, is_open); });
 }
 
 }  // namespace hmrc

@@ -22,4 +22,7 @@ bool may_call_back(const Unit& unit, const clang::FunctionDecl* function);
 std::vector<const clang::FunctionDecl*> reached_from(const Unit& unit,
                                                      std::vector<const clang::FunctionDecl*> roots);
 
+// Whether anything that these can call may come to call itself.
+bool can_recurse(const Unit& unit, const std::vector<const clang::FunctionDecl*>& roots);
+
 }  // namespace hmrc

@@ -100,6 +100,7 @@ void parse_again(const std::string& text, const CompilerInvocation& flags, Front
   own.getFrontendOpts().Inputs = {
       FrontendInputFile(llvm::MemoryBufferRef(text, "<kernels>"), language)};
   compiler.createDiagnostics(&errors, false);
+  compiler.getDiagnostics().setErrorsAsFatal(true);  // Clang's recovery is where it is apt to crash
   compiler.ExecuteAction(action);
 }
 

@@ -15,20 +15,6 @@ namespace {
 
 using namespace clang;
 
-// The template that `decl` specializes, or the member of one.
-const Decl* primary_of(const Decl* decl) {
-  if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-    if (const auto* member = function->getInstantiatedFromMemberFunction()) return member;
-    const FunctionTemplateDecl* primary = function->getPrimaryTemplate();
-    return primary == nullptr ? nullptr : primary->getTemplatedDecl();
-  }
-  if (const auto* variable = dyn_cast<VarTemplateSpecializationDecl>(decl)) {
-    return variable->getSpecializedTemplate()->getTemplatedDecl();
-  }
-  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
-  return instance == nullptr ? nullptr : instance->getSpecializedTemplate()->getTemplatedDecl();
-}
-
 class DependencyFinder {
  public:
   DependencyFinder(Unit& unit, const LiftedLambdas& lambdas, SurroundingsFinder& finder)

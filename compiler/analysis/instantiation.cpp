@@ -60,6 +60,19 @@ const Decl* as_written(const Decl* decl) {
   return pattern == nullptr ? decl : pattern;
 }
 
+const Decl* primary_of(const Decl* decl) {
+  if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
+    if (const auto* member = function->getInstantiatedFromMemberFunction()) return member;
+    const FunctionTemplateDecl* primary = function->getPrimaryTemplate();
+    return primary == nullptr ? nullptr : primary->getTemplatedDecl();
+  }
+  if (const auto* variable = dyn_cast<VarTemplateSpecializationDecl>(decl)) {
+    return variable->getSpecializedTemplate()->getTemplatedDecl();
+  }
+  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
+  return instance == nullptr ? nullptr : instance->getSpecializedTemplate()->getTemplatedDecl();
+}
+
 std::vector<const Decl*> enclosing(const Decl* decl) {
   std::vector<const Decl*> all;
   while (true) {

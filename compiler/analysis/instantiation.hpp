@@ -10,6 +10,9 @@ namespace hmrc {
 // What `decl` was instantiated from, or else `decl` itself.
 const clang::Decl* as_written(const clang::Decl* decl);
 
+// The template that `decl` specializes, or the member of one; null if there is none.
+const clang::Decl* primary_of(const clang::Decl* decl);
+
 // The functions, classes and variable templates in whose text `decl` stands, from the innermost
 // out.
 std::vector<const clang::Decl*> enclosing(const clang::Decl* decl);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/call_graph.hpp"
 #include "analysis/device_edits.hpp"
 #include "analysis/hoist.hpp"
 #include "analysis/records.hpp"
@@ -85,6 +86,8 @@ std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
     if (std::ranges::count(slice.stages, type, &hmrc::Stage::type) != 0) continue;
     slice.stages.push_back({type, describe(unit, stage->getAsCXXRecordDecl())});
   }
+  slice.recurses = llvm::any_of(
+      lambdas, [&](const auto& each) { return can_recurse(unit, each.second.bodies); });
   return std::move(needed.texts);
 }
 

@@ -196,11 +196,8 @@ class SurroundingsFinder::Search {
 
 const Surroundings& SurroundingsFinder::add_lambda(const Survey::LambdaText& text,
                                                    std::vector<StandIn> captures) {
-  std::vector<const Decl*> instances;
-  instances.reserve(text.instances.size());
-  for (const LambdaExpr* each : text.instances) instances.push_back(each->getLambdaClass());
   const CXXRecordDecl* closure = text.written->getLambdaClass();
-  Search search(*this, closure, text.written->getSourceRange(), std::move(instances));
+  Search search(*this, closure, text.written->getSourceRange(), text.closures());
   for (StandIn& capture : captures) search.stand_in(std::move(capture));
   search.read(text.written->getCallOperator());
   return found_.insert_or_assign(closure->getLocation(), search.finish()).first->second;

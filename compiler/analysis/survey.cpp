@@ -106,6 +106,13 @@ class Surveyor {
 
 }  // namespace
 
+std::vector<const Decl*> Survey::LambdaText::closures() const {
+  std::vector<const Decl*> all;
+  all.reserve(instances.size());
+  for (const LambdaExpr* each : instances) all.push_back(each->getLambdaClass());
+  return all;
+}
+
 Survey survey(const Unit& unit) {
   Surveyor surveyor(unit);
   surveyor.namespace_members(unit.ast().getTranslationUnitDecl());

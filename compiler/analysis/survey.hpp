@@ -17,6 +17,8 @@ struct Survey {
   struct LambdaText {
     const clang::LambdaExpr* written = nullptr;
     std::vector<const clang::LambdaExpr*> instances;  // outside a template, only `written`
+
+    [[nodiscard]] std::vector<const clang::Decl*> closures() const;
   };
   struct LocalDirective {
     const clang::UsingDirectiveDecl* directive;

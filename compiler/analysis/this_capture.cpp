@@ -46,7 +46,7 @@ class ThisRewriter {
     }
   }
 
-  std::vector<std::pair<StandIn, SourceLocation>> captures;
+  std::vector<CaptureUse> captures;
 
  private:
   void statement(const Stmt* node) {
@@ -147,7 +147,7 @@ class ThisRewriter {
   void add(const Capture& capture, const StandIn& stand_in, SourceLocation place) {
     if (std::ranges::count(lambda_.captures, stand_in.name, name_in_body) != 0) return;
     lambda_.captures.push_back(capture);
-    captures.emplace_back(stand_in, place);
+    captures.push_back({stand_in, place});
   }
 
   std::optional<Range> own_text(SourceRange tokens) {
@@ -192,9 +192,7 @@ Capture::UsedMember reach(Unit& unit, const CXXRecordDecl* object, const FieldDe
 
 }  // namespace
 
-std::vector<std::pair<StandIn, SourceLocation>> capture_this(Unit& unit,
-                                                             const Survey::LambdaText& text,
-                                                             Lambda& lambda) {
+std::vector<CaptureUse> capture_this(Unit& unit, const Survey::LambdaText& text, Lambda& lambda) {
   if (!captures_this(text.written) && llvm::none_of(text.instances, captures_this)) return {};
   ThisRewriter rewriter(unit, text.written, lambda);
   for (const LambdaExpr* instance : text.instances) rewriter.read(instance);

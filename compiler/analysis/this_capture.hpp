@@ -2,18 +2,15 @@
 // it calls, an object in which only the members that those use exist.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "analysis/lambdas.hpp"
+#include "analysis/variable_capture.hpp"
 
 namespace hmrc {
 
-// Adds those captures to `lambda`, with the edits that make its body name them. Returns each with
-// the place of its first use.
-std::vector<std::pair<StandIn, clang::SourceLocation>> capture_this(Unit& unit,
-                                                                    const Survey::LambdaText& text,
-                                                                    Lambda& lambda);
+// Adds those captures to `lambda`, with the edits that make its body name them.
+std::vector<CaptureUse> capture_this(Unit& unit, const Survey::LambdaText& text, Lambda& lambda);
 
 // Lists the members that the methods use, and checks their types.
 void capture_members_of_methods(Unit& unit, const Survey& survey, const LiftedLambda& lambda);

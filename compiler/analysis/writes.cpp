@@ -4,49 +4,13 @@
 
 #include <algorithm>
 
+#include "analysis/distance.hpp"
 #include "analysis/survey.hpp"
 
 namespace hmrc {
 namespace {
 
 using namespace clang;
-
-// How many pointers must be followed from an object to come into the target. At 0 it is part of it.
-using Distance = unsigned;
-constexpr Distance kUnrelated = 8;
-constexpr Distance kOfClosure = 4;  // which only its own body can follow
-
-Distance behind(Distance pointer) {
-  return pointer == kUnrelated ? pointer : std::max(pointer, 1U) - 1;
-}
-Distance address_of(Distance object) { return std::min(object + 1, kUnrelated); }
-
-bool can_be_written(QualType type) {
-  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  return !type.isConstQualified() ||
-         (record != nullptr && record->hasDefinition() && record->hasMutableFields());
-}
-
-// Whether an object of this type can keep the right to write to another.
-bool can_lead_to_write(QualType type) {
-  const Type* element = type->getBaseElementTypeUnsafe();
-  if (const QualType pointee = element->getPointeeType(); !pointee.isNull()) {
-    return !element->isMemberPointerType() &&
-           (can_be_written(pointee) || pointee->isRecordType() || pointee->isPointerType());
-  }
-  const CXXRecordDecl* record = element->getAsCXXRecordDecl();
-  if (record == nullptr || !record->hasDefinition()) return false;
-  return record->isLambda() ||
-         llvm::any_of(record->bases(),
-                      [](const auto& base) { return can_lead_to_write(base.getType()); }) ||
-         llvm::any_of(record->fields(),
-                      [](const auto* field) { return can_lead_to_write(field->getType()); });
-}
-
-// Of a copy of an object. A bare pointer is followed even to const, in case that is cast away.
-Distance copy_of(Distance object, QualType type) {
-  return type->isPointerType() || can_lead_to_write(type) ? std::max(object, 1U) : kUnrelated;
-}
 
 // What is known of one function, called with arguments at certain distances.
 struct Effects {

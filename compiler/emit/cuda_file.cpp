@@ -27,6 +27,8 @@ class CudaWriter {
     for (std::size_t i = 0; i < program_.slice.stages.size(); ++i) {
       kernel(program_.slice.stages[i], i + 1);
     }
+    if (program_.slice.recurses)
+      line("\nconst bool recurses = hmr::detail::ask_for_deep_stacks();");
     const std::uint64_t key = std::hash<std::string>()(program_.files.front().real_path + text_);
     // Each file has its own namespace, since a struct's layout may differ from that of the host's.
     return {

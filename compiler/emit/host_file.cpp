@@ -58,7 +58,9 @@ class HostWriter {
     for (const auto& [directive, path, header] : source.inclusions) {
       text += edited(program_, {file, copied, directive.begin}, edits_) + "\n";
       if (!written_in_.contains(path)) {
-        text += "#include \"" + path + "\"\n";
+        // A quoted name is looked up beside its includer, which this text no longer is.
+        const std::string spelt = edited(program_, directive, {});
+        text += (spelt.ends_with('>') ? spelt : "#include \"" + path + "\"") + "\n";
       } else if (header) {
         text += flattened(*header) + "\n\n";
       }

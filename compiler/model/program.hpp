@@ -154,6 +154,7 @@ struct Slice {
   std::vector<SlicePiece> pieces;
   std::vector<Edit> edits;
   std::vector<Stage> stages;
+  bool recurses = false;
 };
 
 // The type that an operator asks of a hand-written kernel.

@@ -83,9 +83,21 @@ std::uint64_t type_key() {
   }
 }
 
-template <class Described>
+// Two local structs may have one name.
+template <class T>
+std::uint64_t columns_key() {
+  std::uint64_t hash = kHashSeed;
+  for (const ColumnType& column : kColumnTypes<T>) {
+    hash = hash_key(std::tuple(column.kind, column.element_bytes, column.elements), hash);
+  }
+  return hash;
+}
+
+template <class Source, class Steps, class Sink>
 std::uint64_t stage_key() {
-  return mix(HMR_SOURCE_FILE_KEY, type_key<Described>());
+  const std::uint64_t columns =
+      mix(columns_key<typename Source::Record>(), ~columns_key<typename Sink::Written>());
+  return mix(mix(HMR_SOURCE_FILE_KEY, columns), type_key<Stage<Source, Steps, Sink>>());
 }
 
 }  // namespace hmr::detail

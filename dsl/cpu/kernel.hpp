@@ -95,7 +95,7 @@ struct CpuStage {
 
   static constexpr Kernel lifted() {
     Kernel kernel = plain();
-    kernel.device_key = stage_key<Described>;
+    kernel.device_key = stage_key<Source, Steps, Sink>;
     kernel.capture = capture;
     kernel.run[0] = run_baseline;
 #ifdef __x86_64__

@@ -21,7 +21,7 @@ template <class Source, class Steps, class Sink>
 class CudaStage<Stage<Source, Steps, Sink>> {
  public:
   static DeviceKernel kernels() {
-    DeviceKernel kernel{stage_key<Described>(), nullptr, lay_out_stage<Described>};
+    DeviceKernel kernel{stage_key<Source, Steps, Sink>(), nullptr, lay_out_stage<Described>};
     if constexpr (kIsA<Sink, Store> || kStoresFirst) {
       kernel.store = row_kernels<Described, Source, Steps, Written>();
     }

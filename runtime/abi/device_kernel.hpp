@@ -95,5 +95,7 @@ struct DeviceKernel {
 
 // Called by static initializers of generated code.
 void register_device_kernel(const DeviceKernel& kernel);
+// Likewise, if a kernel recurses: CUDA cannot then tell how much stack it needs. Returns true.
+bool ask_for_deep_stacks();
 
 }  // namespace hmr::detail

@@ -40,9 +40,11 @@ class CudaDriver final : public Driver {
 
   std::unique_ptr<Stream> make_stream(int gpu) override { return make_cuda_stream(gpu); }
 
-  void attach(int gpu, std::span<const int> peers) override {
+  void attach(int gpu, std::span<const int> peers, std::size_t stack_bytes) override {
     check_cuda(cudaSetDevice(gpu), "cudaSetDevice");
     attached = true;
+    if (stack_bytes != 0)
+      check_cuda(cudaDeviceSetLimit(cudaLimitStackSize, stack_bytes), "cudaDeviceSetLimit");
     for (const int peer : peers) {
       int reachable = 0;
       if (peer != gpu) {

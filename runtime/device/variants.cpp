@@ -10,6 +10,8 @@ std::map<std::uint64_t, DeviceKernel>& device_kernels() {
   return kernels;
 }
 
+bool deep_stacks = false;
+
 }  // namespace
 
 // These are the instruction sets that dsl/cpu/kernel.hpp compiles for.
@@ -38,6 +40,11 @@ void register_device_kernel(const DeviceKernel& kernel) {
   // trusted.
   if (!is_new && known->second.file == kernel.file) known->second.lay_out = nullptr;
 }
+
+bool ask_for_deep_stacks() { return deep_stacks = true; }
+
+// CUDA sets it aside for every thread that can be resident: on an H100, 2.2 GB in all.
+std::size_t device_stack_bytes() { return deep_stacks ? 8 << 10 : 0; }
 
 const DeviceKernel* find_device_kernel(const Kernel& kernel) {
   if (kernel.hand_kernel != nullptr) return kernel.hand_kernel();

@@ -15,4 +15,7 @@ CpuVariant choose_variant(const Kernel& kernel, CpuVariant limit);
 // The CUDA kernel that hmrc made of the same stage, if it made one.
 const DeviceKernel* find_device_kernel(const Kernel& kernel);
 
+// For each thread of a kernel; 0 if CUDA's default will do.
+std::size_t device_stack_bytes();
+
 }  // namespace hmr::detail

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "device/variants.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
 bool is_usable(Gpu& gpu) {
   if (std::exchange(gpu.is_attached, true)) return !gpu.has_failed;
   try {
-    gpu.driver.attach(gpu.ordinal, gpu.peers);
+    gpu.driver.attach(gpu.ordinal, gpu.peers, device_stack_bytes());
   } catch (...) {
     gpu.has_failed = true;
     print_warning(fmt::format("GPU {} cannot be used, so its tasks go to the CPUs: {}", gpu.ordinal,

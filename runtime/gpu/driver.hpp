@@ -86,8 +86,9 @@ class Driver {
  public:
   virtual GpuSurvey survey() = 0;
   virtual std::unique_ptr<Stream> make_stream(int gpu) = 0;
-  // Makes `gpu` the calling thread's, and lets it reach those of `peers` that it can.
-  virtual void attach(int gpu, std::span<const int> peers) = 0;
+  // Makes `gpu` the calling thread's, and lets it reach those of `peers` that it can. With
+  // `stack_bytes` of 0 its threads keep CUDA's default stack.
+  virtual void attach(int gpu, std::span<const int> peers, std::size_t stack_bytes) = 0;
 
   // Compiles PTX, and returns a kernel of it that a Stream of any GPU can launch.
   virtual const void* load_kernel(const char* ptx, const char* name) = 0;

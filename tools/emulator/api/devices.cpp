@@ -118,6 +118,22 @@ cudaError_t cudaDeviceReset() {
   return api_call([](Platform& platform) { platform.reset(platform.current_device()); });
 }
 
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
+  return api_call([&](Platform& platform) {
+    if (limit != cudaLimitStackSize)
+      fail(cudaErrorUnsupportedLimit, {"only the stack has a limit"});
+    platform.context().stack_limit = value;
+  });
+}
+
+cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
+  return api_call([&](Platform& platform) {
+    if (limit != cudaLimitStackSize)
+      fail(cudaErrorUnsupportedLimit, {"only the stack has a limit"});
+    *value = platform.context().stack_limit;
+  });
+}
+
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return api_call([&](Platform& platform) {
     required(can) = &platform.device(device) != &platform.device(peer) ? 1 : 0;

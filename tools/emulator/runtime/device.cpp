@@ -53,6 +53,7 @@ void Device::reset() {
   memory_.release_all_of(ordinal_);
   used_ = 0;
   peers = 0;
+  stack_limit = kDefaultStackBytes;
   fault_.reset();
 }
 

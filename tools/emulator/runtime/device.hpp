@@ -40,6 +40,9 @@ class Device {
   void reset();
 
   DeviceSet peers = 0;
+  // It is only reported, since the size of a real frame is for ptxas to say.
+  static constexpr std::size_t kDefaultStackBytes = 1024;
+  std::size_t stack_limit = kDefaultStackBytes;
 
  private:
   Image& image_of(Library& library);

@@ -1,0 +1,133 @@
+#include "analysis/variable_capture.hpp"
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeLoc.h>
+
+#include <algorithm>
+
+#include "analysis/instantiation.hpp"
+#include "analysis/walk.hpp"
+
+namespace hmrc {
+namespace {
+
+using namespace clang;
+
+// A variable that a lambda captures.
+struct Captured {
+  const ValueDecl* variable;  // as written
+  SourceLocation place;
+};
+
+// One text serves all instantiations, and other source files may make other ones. So the captures
+// are all that the text names, even in a branch that this file discards.
+std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* written) {
+  std::vector<Captured> all;
+  const auto add = [&](const ValueDecl* variable, SourceLocation place) {
+    if (std::ranges::count(all, variable, &Captured::variable) == 0)
+      all.push_back({variable, place});
+  };
+  for (const LambdaCapture& capture : written->captures()) {
+    if (capture.capturesVariable()) add(capture.getCapturedVar(), capture.getLocation());
+  }
+  if (written->getCaptureDefault() == LCD_None) return all;
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    if (use == nullptr || use->isNonOdrUse() == NOUR_Unevaluated) return;
+    const ValueDecl* named = use->getDecl();
+    const auto* variable = dyn_cast<VarDecl>(named);
+    const bool is_automatic =
+        variable != nullptr
+            ? variable->hasLocalStorage()
+            : isa<BindingDecl>(named) && named->getDeclContext()->isFunctionOrMethod();
+    // A constant reference is not captured, but a constant scalar may be by another compiler.
+    if (is_automatic && (use->isNonOdrUse() == NOUR_None || named->getType()->isScalarType()) &&
+        unit.sources().isBeforeInTranslationUnit(named->getLocation(), written->getBeginLoc()) &&
+        llvm::is_contained(enclosing(written->getLambdaClass()),
+                           cast<Decl>(named->getDeclContext()))) {
+      add(named, use->getLocation());
+    }
+  };
+  walk_text(written->getCallOperator(), {on_statement});
+  return all;
+}
+
+// Whether the body sees it as const only because this lambda, or one around it, has a copy.
+bool is_made_const(const Survey::LambdaText& text, const ValueDecl* variable) {
+  bool found = false;
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    if (use == nullptr || !is_variable_for(use->getDecl(), variable)) return;
+    const ASTContext& ast = variable->getASTContext();
+    found |= use->isNonOdrUse() == NOUR_None && use->getType().isConstant(ast) &&
+             !use->getDecl()->getType().getNonReferenceType().isConstant(ast);
+  };
+  for (const LambdaExpr* instance : text.instances) {
+    for (const FunctionDecl* body : call_operators(instance->getLambdaClass())) {
+      for_each_evaluated(body, on_statement);
+    }
+  }
+  return found;
+}
+
+bool mentions(const LambdaExpr* lambda, const NamedDecl* decl) {
+  bool found = false;
+  walk_text(lambda->getCallOperator(),
+            {.on_name = [&](const NamedDecl* named) { found |= named == decl; }});
+  return found;
+}
+
+}  // namespace
+
+std::vector<CaptureUse> capture_variables(const Unit& unit, const Survey::LambdaText& text,
+                                          Lambda& lambda) {
+  const std::vector<const Decl*> closures = text.closures();
+  std::vector<CaptureUse> captures;
+  for (const auto& [variable, place] : captured_variables(unit, text.written)) {
+    const StandIn stand_in{variable->getNameAsString(), variable, "", fixed_type(variable)};
+    const auto is_scalar = [&](const Decl* closure) {
+      return llvm::all_of(stand_in.types_at(closure),
+                          [](QualType type) { return type->isScalarType(); });
+    };
+    if (is_local_constant(variable, closures) && llvm::all_of(closures, is_scalar)) {
+      // One that the body does not name is not needed at all.
+      if (mentions(text.written, variable)) {
+        lambda.captures.push_back({Capture::Kind::kConstant, stand_in.name});
+      }
+      continue;
+    }
+    lambda.captures.push_back({.kind = Capture::Kind::kVariable,
+                               .name = stand_in.name,
+                               .is_pack = stand_in.is_pack(),
+                               .is_const = is_made_const(text, variable),
+                               .is_initialized = variable->isInitCapture()});
+    captures.push_back({stand_in, place});
+  }
+  return captures;
+}
+
+void keep_declared_types(Unit& unit, const LambdaExpr* written, Lambda& lambda) {
+  const auto on_type = [&](const TypeLoc& type) {
+    const auto declared = type.getAs<DecltypeTypeLoc>();
+    const Expr* operand = declared ? declared.getUnderlyingExpr() : nullptr;
+    const auto* variable = dyn_cast_or_null<DeclRefExpr>(operand);
+    const auto* member = dyn_cast_or_null<MemberExpr>(operand);
+    std::string name;
+    if (variable != nullptr &&
+        !unit.sources().isBeforeInTranslationUnit(written->getIntroducerRange().getEnd(),
+                                                  variable->getDecl()->getLocation())) {
+      name = variable->getDecl()->getNameAsString();
+    } else if (member != nullptr && isa<CXXThisExpr>(member->getBase()->IgnoreImpCasts())) {
+      name = name_in_body({Capture::Kind::kMember, member->getMemberDecl()->getNameAsString()});
+    }
+    const auto capture = std::ranges::find(lambda.captures, name, name_in_body);
+    if (capture == lambda.captures.end() || capture->is_pack || capture->is_lambda) return;
+    const auto range = unit.editable(type.getSourceRange());
+    if (!range || !lambda.whole.contains(*range)) return;
+    capture->type_is_named = true;
+    lambda.edits.push_back({*range, type_alias(name)});
+  };
+  walk_text(written->getCallOperator(), {.on_type = on_type});
+}
+
+}  // namespace hmrc
