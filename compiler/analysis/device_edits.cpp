@@ -49,7 +49,9 @@ class DeviceEditor {
     if (as_closure(dyn_cast<Decl>(function->getDeclContext())) == nullptr &&
         !isa<CXXDeductionGuideDecl>(function) && !function->isConsteval() &&
         llvm::none_of(function->redecls(), is_defaulted)) {
-      prefix(function, "HMR_PORTABLE ");
+      const bool makes_literal =
+          isa<CXXConstructorDecl, CXXDestructorDecl>(function) && !function->isConstexprSpecified();
+      prefix(function, makes_literal ? "HMR_PORTABLE HMR_LITERAL " : "HMR_PORTABLE ");
     }
   }
 

@@ -51,20 +51,20 @@ bool is_device_math(StringRef name) {
 
 // From nvcc, or from dsl/cuda/builtins.cuh. Each name is given without "__builtin_".
 bool is_device_builtin(StringRef name) {
-  static const llvm::StringSet<> kNames{"add_overflow", "addressof",    "assume_aligned",
-                                        "bswap16",      "bswap32",      "bswap64",
-                                        "clz",          "clzl",         "clzll",
-                                        "constant_p",   "ctz",          "ctzl",
-                                        "ctzll",        "expect",       "ffs",
-                                        "ffsll",        "huge_val",     "huge_valf",
-                                        "inf",          "inff",         "is_constant_evaluated",
-                                        "isinf_sign",   "launder",      "memchr",
-                                        "memcmp",       "memcpy",       "memmove",
-                                        "memset",       "mul_overflow", "nan",
-                                        "nanf",         "nans",         "nansf",
-                                        "parity",       "parityl",      "parityll",
-                                        "popcount",     "popcountl",    "popcountll",
-                                        "strlen",       "sub_overflow", "unreachable"};
+  static const llvm::StringSet<> kNames{"add_overflow", "addressof",  "assume_aligned",
+                                        "bswap16",      "bswap32",    "bswap64",
+                                        "clz",          "clzl",       "clzll",
+                                        "constant_p",   "ctz",        "ctzl",
+                                        "ctzll",        "expect",     "ffs",
+                                        "ffsll",        "huge_val",   "huge_valf",
+                                        "inf",          "inff",       "is_constant_evaluated",
+                                        "launder",      "memchr",     "memcmp",
+                                        "memcpy",       "memmove",    "memset",
+                                        "mul_overflow", "nan",        "nanf",
+                                        "nans",         "nansf",      "parity",
+                                        "parityl",      "parityll",   "popcount",
+                                        "popcountl",    "popcountll", "strlen",
+                                        "sub_overflow", "unreachable"};
   return kNames.contains(name);
 }
 

@@ -31,7 +31,7 @@ bool is_namespace_business(const clang::Decl* entry);
 // For a local type with no name, the one that it gets.
 std::string name_of_local(const clang::TagDecl* type);
 
-// The namespaces around and including `scope`, as "a::b::". Unnamed ones are dissolved.
+// The namespaces around and including `scope`, as "a::b::". Unnamed ones need no name.
 std::string namespace_prefix(const clang::DeclContext* scope);
 
 class DeviceNames {

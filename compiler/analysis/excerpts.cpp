@@ -1,5 +1,6 @@
 #include "analysis/excerpts.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
 
 #include <algorithm>
@@ -158,6 +159,10 @@ void Cutter::class_definition(const CXXRecordDecl* record, Range whole, SlicePie
   const auto open = unit_.editable(record->getBraceRange().getBegin());
   const auto close = unit_.editable(record->getBraceRange().getEnd());
   if (!open || !close) return;
+  const auto* packing = record->getAttr<MaxFieldAlignmentAttr>();
+  if (packing != nullptr)
+    piece.parts.emplace_back("#pragma pack(push, " + std::to_string(packing->getAlignment() / 8) +
+                             ")\n");
   if (is_local_type(record) && plain_name(record).empty()) {
     piece.parts.emplace_back(record->getKindName().str() + " " + name_of_local(record) + " {");
   } else {
@@ -176,17 +181,26 @@ void Cutter::class_definition(const CXXRecordDecl* record, Range whole, SlicePie
     return needed_.places.contains(field->getLocation());
   };
   if (llvm::all_of(record->fields(), is_needed)) piece.parts.emplace_back(FieldList{*close});
-  piece.parts.emplace_back(Excerpt{{whole.file, close->begin, whole.end}});
+  piece.parts.emplace_back(Excerpt{{whole.file, close->begin, close->end}});
+  // These may stand after the brace, where Clang has the class end.
+  if (record->hasAttr<PackedAttr>()) piece.parts.emplace_back(" __attribute__((packed))");
+  if (!record->isDependentContext() && record->hasAttr<AlignedAttr>()) {
+    piece.parts.emplace_back(" __attribute__((aligned(" +
+                             std::to_string(record->getMaxAlignment() / 8) + ")))");
+  }
+  if (whole.end > close->end)
+    piece.parts.emplace_back(Excerpt{{whole.file, close->end, whole.end}});
   piece.parts.emplace_back(";");
+  if (packing != nullptr) piece.parts.emplace_back("#pragma pack(pop)\n");
 }
 
 std::vector<std::string> namespaces_of(const DeclContext* scope) {
   if (scope == nullptr) return {};
   std::vector<std::string> path = namespaces_of(scope->getParent());
   const auto* space = dyn_cast<NamespaceDecl>(scope);
-  if (space != nullptr && !space->isAnonymousNamespace()) {
-    path.push_back((space->isInline() ? "inline namespace " : "namespace ") +
-                   space->getNameAsString());
+  if (space != nullptr) {
+    path.push_back((space->isInline() ? "inline namespace" : "namespace") +
+                   (space->isAnonymousNamespace() ? "" : " " + space->getNameAsString()));
   }
   return path;
 }

@@ -32,7 +32,11 @@ class Hoister {
     const DeclaratorDecl* outside = member_defined_outside(around);
     SlicePiece& piece = place_for(around, outside);
     if (outside != nullptr) {
-      insertions.at_end_of_class[around.home->getLocation()].parts.emplace_back(declaration);
+      // For one instantiation of a class it is specialized, and Clang then needs a general form.
+      const bool is_special =
+          !around.home->isDependentContext() && as_written(around.home) != around.home;
+      insertions.at_end_of_class[around.home->getLocation()].parts.emplace_back(
+          is_special ? header(parameters, wraps_packs) + "struct " + name + " {};" : declaration);
       start_outside_class(outside, header(parameters, false), defined, piece);
     } else {
       if (needs_namespace(around)) wrap_in_namespace(around, piece);

@@ -139,7 +139,8 @@ std::vector<const ValueDecl*> variables_for(const ValueDecl* written, const Decl
   for (const Decl* scope : scopes) {
     if (const CXXRecordDecl* closure = as_closure(scope)) {
       for (const LambdaCapture& capture : closure->captures()) {
-        if (capture.capturesVariable()) consider(capture.getCapturedVar());
+        if (capture.capturesVariable() && written->isInitCapture())
+          consider(capture.getCapturedVar());
       }
     } else if (const auto* function = dyn_cast<FunctionDecl>(scope)) {
       llvm::for_each(function->parameters(), consider);

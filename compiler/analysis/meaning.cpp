@@ -46,8 +46,14 @@ class FactFinder {
     if (const auto* declarations = dyn_cast<DeclStmt>(node)) {
       for (const Decl* each : declarations->decls()) variable(dyn_cast<VarDecl>(each));
     }
+    // In CUDA code a constant is static, and is not captured.
+    if (const auto* lambda = dyn_cast<LambdaExpr>(node)) {
+      for (const Expr* capture : lambda->capture_inits()) {
+        if (capture != nullptr) captures_.insert(capture->IgnoreImplicit());
+      }
+    }
     const auto* expression = dyn_cast<Expr>(node);
-    if (expression == nullptr) return;
+    if (expression == nullptr || (isa<DeclRefExpr>(node) && captures_.contains(node))) return;
     const SourceLocation place = expression->getExprLoc();
     if (const auto* name = dyn_cast<DeclRefExpr>(node)) return constant(name->getDecl(), place);
     if (const auto* member = dyn_cast<MemberExpr>(node))
@@ -129,6 +135,7 @@ class FactFinder {
 
   const ASTContext& ast_;
   const LineFinder& line_of_;
+  std::set<const Stmt*> captures_;
 };
 
 }  // namespace

@@ -174,20 +174,20 @@ void add_all_fields(const CXXRecordDecl* record, SourceLocation place,
   for (const FieldDecl* field : record->fields()) used.emplace_back(field, place);
 }
 
-// The host's text has the access of the lambda, which a base's private member is closed to.
+// A base's member may be hidden by one of the same name, or closed to the lambda on the host.
 Capture::UsedMember reach(Unit& unit, const CXXRecordDecl* object, const FieldDecl* field) {
   const std::string name = field->getNameAsString();
-  if (field->getParent() == object) return {name, name};
+  const bool is_hidden = find_field(object, name) != field;
+  if (field->getParent() == object || (!is_hidden && field->getAccess() != AS_private))
+    return {name, name};
   const std::string base = field->getParent()->getNameAsString();
-  const std::string qualified = base + "::" + name;
-  if (field->getAccess() != AS_private) return {qualified, qualified};
   const std::string accessor = "hmr_" + base + "_" + name + "()";
   if (const auto brace = unit.editable(field->getParent()->getBraceRange().getEnd())) {
     add_once(unit.program().host_edits,
              {{brace->file, brace->begin, brace->begin},
               "public: const auto& " + accessor + " const { return " + name + "; } "});
   }
-  return {accessor, qualified};
+  return {accessor, is_hidden ? base + "::" + name : name};
 }
 
 }  // namespace

@@ -77,9 +77,26 @@ bool mentions(const LambdaExpr* lambda, const NamedDecl* decl) {
   return found;
 }
 
+// The constant becomes static, which a lambda inside this one cannot list among its captures.
+void rename_inner_captures(Unit& unit, const LambdaExpr* written, const ValueDecl* constant,
+                           Lambda& lambda) {
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* inner = dyn_cast<LambdaExpr>(statement);
+    if (inner == nullptr) return;
+    for (const LambdaCapture& capture : inner->explicit_captures()) {
+      if (!capture.capturesVariable() || capture.getCapturedVar() != constant) continue;
+      const std::string name = constant->getNameAsString();
+      if (const auto range = unit.editable(capture.getLocation())) {
+        add_once(lambda.edits, {*range, "hmr_copy_of_" + name + " = " + name});
+      }
+    }
+  };
+  walk_text(written->getCallOperator(), {on_statement});
+}
+
 }  // namespace
 
-std::vector<CaptureUse> capture_variables(const Unit& unit, const Survey::LambdaText& text,
+std::vector<CaptureUse> capture_variables(Unit& unit, const Survey::LambdaText& text,
                                           Lambda& lambda) {
   const std::vector<const Decl*> closures = text.closures();
   std::vector<CaptureUse> captures;
@@ -93,6 +110,7 @@ std::vector<CaptureUse> capture_variables(const Unit& unit, const Survey::Lambda
       // One that the body does not name is not needed at all.
       if (mentions(text.written, variable)) {
         lambda.captures.push_back({Capture::Kind::kConstant, stand_in.name});
+        rename_inner_captures(unit, text.written, variable, lambda);
       }
       continue;
     }

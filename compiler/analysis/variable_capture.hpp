@@ -13,7 +13,7 @@ struct CaptureUse {
 };
 
 // Adds them to `lambda`, and returns those that are not constants.
-std::vector<CaptureUse> capture_variables(const Unit& unit, const Survey::LambdaText& text,
+std::vector<CaptureUse> capture_variables(Unit& unit, const Survey::LambdaText& text,
                                           Lambda& lambda);
 
 // A captured name becomes a reference, which decltype would show. This edits each such decltype.

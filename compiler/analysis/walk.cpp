@@ -54,6 +54,7 @@ class Walker : public RecursiveASTVisitor<Walker> {
     }
     return true;
   }
+  bool VisitInitListExpr(InitListExpr* list) { return TraverseStmt(list->getArrayFiller()); }
   bool VisitSizeOfPackExpr(SizeOfPackExpr* use) { return name(use->getPack()); }
   bool VisitCXXConstructExpr(CXXConstructExpr* use) { return name(use->getConstructor()); }
   bool VisitConceptReference(ConceptReference* use) {

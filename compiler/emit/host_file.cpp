@@ -47,6 +47,10 @@ class HostWriter {
  public:
   explicit HostWriter(const Program& program) : program_(program), edits_(all_edits(program)) {
     for (const Edit& edit : edits_) write_in(program.files[edit.range.file].real_path);
+    for (const SourceFile& file : program.files) {
+      if (file.real_path.find('"') != std::string::npos)
+        write_in(file.real_path);  // no #include can name it
+    }
   }
 
   [[nodiscard]] bool has_edits() const { return !edits_.empty(); }

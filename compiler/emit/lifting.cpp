@@ -43,7 +43,7 @@ std::string argument_for(const Capture& capture, Side side) {
   }
   return fmt::format(
       "::hmr::detail::members_of({}, [](::hmr::detail::ConstCapture<{}> hmr_object) "
-      "{{ return ::std::tie({}); }})",
+      "{{ return ::hmr::detail::tie_members({}); }})",
       name_outside(capture, side), declared_type(capture, side), fmt::join(members, ", "));
 }
 

@@ -45,6 +45,11 @@ HMR_PORTABLE constexpr MembersOf<T, Select> members_of(const T& object, Select /
   return {__builtin_addressof(object)};
 }
 
+template <class... Members>
+HMR_PORTABLE constexpr Fields<Members...> tie_members(const Members&... members) {
+  return {members...};
+}
+
 // Room for a T in which only those members exist. The methods that the lambda calls touch no
 // others.
 template <class T, class Select>

@@ -48,7 +48,7 @@ class Pieces {
     bool done_ = true;
   };
 
-  HMR_PORTABLE explicit Pieces(Cutter cutter) : cutter_(cutter) {}
+  HMR_PORTABLE constexpr explicit Pieces(Cutter cutter) : cutter_(cutter) {}
   [[nodiscard]] HMR_PORTABLE iterator begin() const { return iterator(cutter_); }
   [[nodiscard]] HMR_PORTABLE iterator end() const { return {}; }
 
@@ -60,7 +60,7 @@ class Pieces {
 class WordCutter {
  public:
   WordCutter() = default;
-  HMR_PORTABLE explicit WordCutter(Str text) : unread_(text.begin()), end_(text.end()) {}
+  HMR_PORTABLE constexpr explicit WordCutter(Str text) : unread_(text.begin()), end_(text.end()) {}
 
   HMR_PORTABLE bool next(Str& word) {
     while (starts_ == 0) {
@@ -103,7 +103,8 @@ class WordCutter {
 class FieldCutter {
  public:
   FieldCutter() = default;
-  HMR_PORTABLE FieldCutter(Str text, char separator) : text_(text), separator_(separator) {}
+  HMR_PORTABLE constexpr FieldCutter(Str text, char separator)
+      : text_(text), separator_(separator) {}
 
   HMR_PORTABLE bool next(Str& field) {
     if (start_ > text_.size()) return false;

@@ -85,8 +85,7 @@ std::uint64_t type_key() {
 
 // Two local structs may have one name.
 template <class T>
-std::uint64_t columns_key() {
-  std::uint64_t hash = kHashSeed;
+std::uint64_t mix_columns(std::uint64_t hash) {
   for (const ColumnType& column : kColumnTypes<T>) {
     hash = hash_key(std::tuple(column.kind, column.element_bytes, column.elements), hash);
   }
@@ -95,9 +94,8 @@ std::uint64_t columns_key() {
 
 template <class Source, class Steps, class Sink>
 std::uint64_t stage_key() {
-  const std::uint64_t columns =
-      mix(columns_key<typename Source::Record>(), ~columns_key<typename Sink::Written>());
-  return mix(mix(HMR_SOURCE_FILE_KEY, columns), type_key<Stage<Source, Steps, Sink>>());
+  const std::uint64_t hash = mix(HMR_SOURCE_FILE_KEY, type_key<Stage<Source, Steps, Sink>>());
+  return mix_columns<typename Sink::Written>(mix_columns<typename Source::Record>(hash));
 }
 
 }  // namespace hmr::detail

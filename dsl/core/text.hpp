@@ -15,8 +15,8 @@ class Text {
 
   // User-provided, so that `Text<N>{}` does not spend time on clearing N bytes.
   HMR_PORTABLE constexpr Text() {}  // NOLINT(modernize-use-equals-default)
-  HMR_PORTABLE Text(const char* data, std::size_t size) { append({data, size}); }
-  HMR_PORTABLE explicit Text(Str text) { append(text); }
+  HMR_PORTABLE constexpr Text(const char* data, std::size_t size) { append({data, size}); }
+  HMR_PORTABLE constexpr explicit Text(Str text) { append(text); }
 
   HMR_PORTABLE operator Str() const { return {data(), size_}; }
 

@@ -10,6 +10,9 @@
 #pragma nv_diag_suppress 20037, 20040  // the compiler's declarations have no execution space
 #define HMR_BUILTIN extern "C" __host__ __device__ inline
 
+// Without this, std::advance does nothing.
+HMR_BUILTIN int __builtin_constant_p(...) noexcept { return 0; }
+
 HMR_BUILTIN int __builtin_clzl(unsigned long x) noexcept { return __builtin_clzll(x); }
 HMR_BUILTIN int __builtin_popcountl(unsigned long x) noexcept { return __builtin_popcountll(x); }
 

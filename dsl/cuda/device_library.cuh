@@ -18,6 +18,14 @@
 #define HMR_DEVICE_DATA
 #endif
 
+// To nvcc, std::swap<T> and the like are constexpr, and so exist on the device, only if T's
+// constructors and destructor are. It does not mind what those call, but a host compiler would.
+#ifdef __CUDA_ARCH__
+#define HMR_LITERAL constexpr
+#else
+#define HMR_LITERAL
+#endif
+
 namespace hmr {
 namespace detail {
 

@@ -36,7 +36,7 @@ void dry_run_stage(const Stage<Source, Steps, Sink>* stage, const typename Sourc
 
 template <class Described>
 bool register_stage() {
-  dry_run_stage(static_cast<const Described*>(nullptr), nullptr);
+  detail::dry_run_stage(static_cast<const Described*>(nullptr), nullptr);
   return true;
 }
 

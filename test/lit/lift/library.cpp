@@ -3,7 +3,7 @@
 // RUN: %t | FileCheck %s --match-full-lines
 // RUN: %if cuda %{ env HMR_DEVICES=gpu HMR_STATS=%t.json %t | FileCheck %s --match-full-lines %}
 // RUN: %if cuda %{ %ran_on_gpus %t.json %}
-// CHECK: compared 954
+// CHECK: compared 1368
 // CHECK-NOT: {{.}}
 #include <algorithm>
 #include <array>
@@ -77,11 +77,74 @@ void algorithms(long n, const auto& put) {
   PUT(std::ranges::lower_bound(copy, n) - copy.begin() + *std::ranges::max_element(all));
   std::rotate(copy.begin(), copy.begin() + n, copy.end());
   PUT(std::inner_product(all.begin(), all.end(), copy.begin(), 0L) + std::span(all).subspan(n).front());
-  PUT(std::max({n, 3L, all[0]}) + std::clamp(n, 2L, 5L) + std::min(1.0 * n, std::numbers::pi));
+  std::partial_sum(all.begin(), all.end(), copy.begin());
+  std::adjacent_difference(copy.begin(), copy.end(), copy.begin());
+  std::iota(all.begin(), all.begin() + n, n);
+  std::inclusive_scan(all.begin(), all.end(), all.begin());
+  PUT(std::reduce(all.begin(), all.end()) + std::transform_reduce(all.begin(), all.end(), copy.begin(), 0L) + std::max({n, 3L, all[0]}) + std::clamp(n, 2L, 5L) + std::min(1.0 * n, std::numbers::pi));
   PUT(std::div(n, 3L).quot + 10 * std::div(n, 3L).rem + __builtin_bswap32(n) + __builtin_ctz(n + 1));
   long squares = 0;
   for (const long i : std::views::iota(0L, n) | std::views::transform([](long x) { return x * x; })) squares += i;
   PUT(squares);
+}
+
+// It has constructors of its own, and so is no literal type.
+struct Tally {
+  long n;
+  Tally() : n(negated(0)) {}
+  Tally(long start) : n(doubled(start)) {}
+  Tally(const Tally& other) : n(other.n) {}  // NOLINT(modernize-use-equals-default)
+  Tally& operator=(const Tally&) = default;
+  auto operator<=>(const Tally&) const = default;
+};
+
+// Each of the classic algorithms, over elements that are moved as bytes and over some that are not.
+template <class T>
+void classic_algorithms(long n, const auto& put) {
+  using namespace std;
+  array<T, 12> a{};
+  array<T, 12> b{};
+  array<T, 24> out{};
+  for (long i = 0; i < 12; ++i) a[i] = T((i * 5 + n) % 7), b[i] = T((i * 3 + n) % 5);
+  const T key = T(n % 7);
+  const auto is_small = [&](const T& x) { return x < key; };
+  const auto digest = [&](const auto& all) {
+    double sum = 0;
+    for (const T& x : all) sum = fmod(sum * 3 + (x < T(2)) + 2 * (x < T(4)) + 4 * (x < T(5)), 1e9);
+    return sum;
+  };
+  const auto first = a.begin();
+  const auto last = a.end();
+  PUT(find(first, last, key) - first + 100 * count(first, last, key) + 1e4 * (adjacent_find(first, last) - first));
+  PUT(all_of(first, last, is_small) + 2 * any_of(first, last, is_small) + 4 * is_permutation(first, last, b.begin()));
+  PUT(mismatch(first, last, b.begin()).first - first + 100 * (search(first, last, first + 3, first + 5) - first));
+  PUT(minmax_element(first, last).second - first + 100 * (*next(first, n) < *prev(last, n + 1)) + 1e3 * (a < b));
+  PUT((reverse(first, last), rotate(first, first + n, last), swap_ranges(first, first + 3, b.begin()), digest(a)));
+  PUT((copy_backward(first, first + 8, last), fill_n(first, 2, key), replace(first, last, T(1), T(6)), digest(a)));
+  PUT((next_permutation(first, last), shift_left(first, last, 2), partition(first, last, is_small) - first));
+  PUT((nth_element(first, first + n, last), a[n] < key));
+  PUT((make_heap(first, last), pop_heap(first, last), partial_sort(first, first + 4, last), a[3] < key));
+  sort(first, last);
+  sort(b.begin(), b.end());
+  PUT(lower_bound(first, last, key) - first + 100 * (upper_bound(first, last, key) - first));
+  PUT(binary_search(first, last, key) + 2 * (equal_range(first, last, key).second - first) + 100 * is_sorted(first, last));
+  PUT((merge(first, last, b.begin(), b.end(), out.begin()), digest(out)));
+  PUT(set_intersection(first, last, b.begin(), b.end(), out.begin()) - out.begin() + 100 * includes(first, last, first + 2, last));
+  PUT(unique(first, last) - first + 100 * (remove(b.begin(), b.end(), key) - b.begin()));
+  PUT(get<0>(make_tuple(key, 1)) < pair(a[1], 1).first || optional(key) < min({a[0], b[3]}));
+}
+
+// The builtins that hmrc allows, from where nvcc would drop one in silence.
+constexpr double builtins(long n, long* cells) {
+  if (std::is_constant_evaluated()) return 0;
+  long product = 0;
+  __builtin_memset(cells, 0, 2 * sizeof(long));
+  __builtin_memcpy(cells + 1, &n, sizeof(long));
+  if (__builtin_expect(n > 100, 0)) __builtin_unreachable();
+  const long* same = __builtin_launder(static_cast<long*>(__builtin_assume_aligned(__builtin_addressof(cells[1]), 8)));
+  return *same + cells[0] + 16 * __builtin_ffs(n) + 256 * __builtin_ffsll(n << 33) + 65536 * __builtin_parityl(n) +
+         __builtin_mul_overflow(n, 1L << 61, &product) + (n < __builtin_huge_val()) + __builtin_isnan(n * __builtin_inf()) +
+         __builtin_isinf(-1.0 / (n % 2)) + __builtin_isnan(n + __builtin_nan("")) + __builtin_bswap16(n);
 }
 
 void vocabulary(long n, const auto& put) {
@@ -116,6 +179,11 @@ int main() {
     bit_functions(static_cast<unsigned long>(n) << 40, put);
     bit_functions(static_cast<unsigned long long>(n) << 33, put);
     for (long round = 0; round < 8; ++round) algorithms(n + round, put);
+    classic_algorithms<long>(n, put);
+    classic_algorithms<unsigned char>(n, put);
+    classic_algorithms<Tally>(n, put);
+    long cells[2]{1, 1};
+    PUT(builtins(n, cells));
     vocabulary(n, put);
     text(n, captured, put);
   };

@@ -34,6 +34,11 @@ void twice(const hmr::Context& cx, F f) {
   print_sum(cx, "twice", [f] HMR_FN(long i) { return f(f(i)); });
 }
 
+template <class... Steps>
+auto in_turn(Steps... steps) {
+  return [=] HMR_FN(long i) { return ((i = steps(i)), ...); };
+}
+
 struct Pair {
   long a;
   long b;
@@ -122,6 +127,8 @@ int main() {
   twice(cx, [](long i) { return i * 2; });
   // CHECK-NEXT: twice 405
   twice(cx, [&](long i) { return i * three; });
+  // CHECK-NEXT: in turn 165
+  print_sum(cx, "in turn", in_turn([](long i) { return i + 1; }, [&](long i) { return i * three; }));
 
   // CHECK-NEXT: branches 90
   branches<long, false>(cx, 2, 7);
