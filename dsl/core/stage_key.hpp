@@ -52,8 +52,7 @@ struct ShapeKey {
 template <template <class...> class Template, class... Arguments>
 struct ShapeKey<Template<Arguments...>> {
   static std::uint64_t value() {
-    const std::string name = portable_name(typeid(Template<Arguments...>*));
-    std::uint64_t hash = hash_name(name.substr(0, name.find('<')));
+    std::uint64_t hash = hash_name(portable_name(typeid(TemplateList<Template>)));
     ((hash = mix(hash, type_key<Arguments>())), ...);
     return hash;
   }

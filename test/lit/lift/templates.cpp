@@ -120,6 +120,9 @@ int main() {
   // CHECK-NEXT: abbreviated 22.5
   abbreviated(cx, 0.5, std::cout);
 
+  // CHECK-NEXT: forwarding 45
+  print_sum(cx, "forwarding", [] HMR_FN(auto&&... all) { return (all + ...); });
+
   const long three = cx.size() + 2;
   // CHECK-NEXT: twice 65
   twice(cx, [](long i) { return i + 1; });
