@@ -23,31 +23,22 @@ void add_destructor(QualType type, std::vector<const FunctionDecl*>& callees) {
   }
 }
 
-void add_functions_in(const APValue& value, std::vector<const FunctionDecl*>& callees) {
+void add_referents(const APValue& value, std::vector<const ValueDecl*>& found) {
   if (value.isLValue()) {
-    add_callee(value.getLValueBase().dyn_cast<const ValueDecl*>(), callees);
+    if (const auto* named = value.getLValueBase().dyn_cast<const ValueDecl*>())
+      add_once(found, named);
   } else if (value.isMemberPointer()) {
-    add_callee(value.getMemberPointerDecl(), callees);
+    if (value.getMemberPointerDecl() != nullptr) add_once(found, value.getMemberPointerDecl());
   } else if (value.isArray()) {
     for (unsigned i = 0; i < value.getArrayInitializedElts(); ++i) {
-      if (value.getArrayInitializedElt(i).isInt()) return;
-      add_functions_in(value.getArrayInitializedElt(i), callees);
+      add_referents(value.getArrayInitializedElt(i), found);
     }
   } else if (value.isStruct()) {
     for (unsigned i = 0; i < value.getStructNumBases(); ++i)
-      add_functions_in(value.getStructBase(i), callees);
+      add_referents(value.getStructBase(i), found);
     for (unsigned i = 0; i < value.getStructNumFields(); ++i)
-      add_functions_in(value.getStructField(i), callees);
+      add_referents(value.getStructField(i), found);
   }
-}
-
-void add_named(const ValueDecl* named, std::vector<const FunctionDecl*>& callees) {
-  add_callee(named, callees);
-  const auto* variable = dyn_cast<VarDecl>(named);
-  if (variable == nullptr || !(variable->hasGlobalStorage() || variable->isConstexpr())) return;
-  const Expr* initializer = variable->getAnyInitializer(variable);
-  if (initializer == nullptr || initializer->isValueDependent()) return;
-  if (const APValue* value = variable->evaluateValue()) add_functions_in(*value, callees);
 }
 
 // `is_open` holds the functions that have been entered, and whether each is yet to be left.
@@ -67,6 +58,22 @@ bool comes_back(const Unit& unit, const FunctionDecl* function,
 
 }  // namespace
 
+std::vector<const ValueDecl*> named_through(const ValueDecl* named) {
+  std::vector<const ValueDecl*> found{named};
+  for (std::size_t i = 0; i < found.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    const auto* variable = dyn_cast<VarDecl>(found[i]);
+    if (variable == nullptr || variable->getType()->isArithmeticType() ||
+        !(variable->hasGlobalStorage() ||
+          variable->isUsableInConstantExpressions(named->getASTContext()))) {
+      continue;
+    }
+    const Expr* initializer = variable->getAnyInitializer(variable);
+    if (initializer == nullptr || initializer->isValueDependent()) continue;
+    if (const APValue* value = variable->evaluateValue()) add_referents(*value, found);
+  }
+  return found;
+}
+
 std::vector<const FunctionDecl*> callees_of(const Stmt* statement) {
   std::vector<const FunctionDecl*> callees;
   if (const auto* call = dyn_cast<CallExpr>(statement)) {
@@ -77,7 +84,7 @@ std::vector<const FunctionDecl*> callees_of(const Stmt* statement) {
       llvm::append_range(callees, call_operators(method->getParent()));
     }
   } else if (const auto* name = dyn_cast<DeclRefExpr>(statement)) {
-    add_named(name->getDecl(), callees);
+    for (const ValueDecl* each : named_through(name->getDecl())) add_callee(each, callees);
   } else if (const auto* construction = dyn_cast<CXXConstructExpr>(statement)) {
     // What is constructed is also destroyed, and that is where a container's memory shows.
     add_destructor(construction->getType(), callees);

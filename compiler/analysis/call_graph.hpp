@@ -7,6 +7,9 @@
 
 namespace hmrc {
 
+// `named`, and if it is a constant, the variables and functions that it points at.
+std::vector<const clang::ValueDecl*> named_through(const clang::ValueDecl* named);
+
 // Of the statement itself, apart from its children. To name a function counts as a call, since a
 // pointer to it may be called anywhere. Each is its definition, if it has one.
 std::vector<const clang::FunctionDecl*> callees_of(const clang::Stmt* statement);

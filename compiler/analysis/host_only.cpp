@@ -4,6 +4,7 @@
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/Builtins.h>
 
+#include "analysis/call_graph.hpp"
 #include "analysis/device_library.hpp"
 #include "analysis/survey.hpp"
 
@@ -93,6 +94,10 @@ std::optional<HostOnly> host_only_expression(const Expr* expression, bool is_use
     if (auto fault = host_only_type(expression->getType())) return fault;
   }
   if (const auto* use = dyn_cast<DeclRefExpr>(expression)) {
+    const std::vector<const ValueDecl*> named = named_through(use->getDecl());
+    for (const ValueDecl* each : llvm::drop_begin(named)) {
+      if (auto fault = host_only_variable(each, is_users)) return fault;
+    }
     const bool is_folded =
         use->isNonOdrUse() != NOUR_None && (is_users || !use->getType()->isArrayType());
     return is_folded ? std::nullopt : host_only_variable(use->getDecl(), is_users);
