@@ -91,8 +91,9 @@ class CallChecker {
         unit_.sources().getFilename(unit_.sources().getFileLoc(function->getLocation()));
     const bool copies =
         isa<CXXConstructorDecl>(function) && !method->getParent()->hasTrivialDestructor();
-    if (copies || !(header.contains("hmr/core/") ||
-                    (method != nullptr && exists_on_device(method->getParent())))) {
+    const bool is_vocabulary = header.contains("hmr/core/") ||
+                               (method != nullptr && exists_on_device(method->getParent()));
+    if (copies || !is_vocabulary) {
       return Fault{{"call '" + short_name(function) + "'",
                     "call it before the operator, and capture its result",
                     HostOnly::Weight::kVague}};
@@ -101,10 +102,9 @@ class CallChecker {
     std::optional<Fault> found;
     for_each_evaluated(function, [&](const Stmt* statement) {
       for (const FunctionDecl* callee : callees_of(statement)) {
-        if (found ||
-            !(unit_.is_users(callee) || (is_within(callee, "hmr") && may_call_back(unit_, callee))))
-          continue;
-        found = check_call({callee, statement->getBeginLoc()});
+        const bool leads_to_user =
+            unit_.is_users(callee) || (is_within(callee, "hmr") && may_call_back(unit_, callee));
+        if (leads_to_user && !found) found = check_call({callee, statement->getBeginLoc()});
       }
     });
     return found;

@@ -177,7 +177,7 @@ std::string DeviceNames::argument(const TemplateArgument& argument) {
     case TemplateArgument::Template: return qualified(argument.getAsTemplate().getAsTemplateDecl());
     case TemplateArgument::Integral: {
       const QualType of = argument.getIntegralType().getCanonicalType().getUnqualifiedType();
-      const std::string value = llvm::toString(argument.getAsIntegral(), 10);
+      std::string value = llvm::toString(argument.getAsIntegral(), 10);
       if (of == unit_.ast().IntTy) return value;
       return "static_cast<" + type(of) + ">(" + value + (of->isUnsignedIntegerType() ? "U)" : ")");
     }

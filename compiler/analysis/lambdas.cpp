@@ -83,7 +83,8 @@ class Lifter {
   const Text* text_of(const CXXRecordDecl* closure) {
     const auto [entry, is_new] = texts_.try_emplace(closure->getLocation());
     if (is_new) entry->second = read(survey_.text_of(closure));
-    return entry->second ? &*entry->second : nullptr;
+    const std::optional<Text>& text = entry->second;
+    return text ? &*text : nullptr;
   }
 
   std::optional<Text> read(const Survey::LambdaText& text) {

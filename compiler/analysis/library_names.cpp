@@ -1,6 +1,7 @@
 #include "analysis/library_names.hpp"
 
 #include <clang/AST/ExprCXX.h>
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "analysis/device_library.hpp"
@@ -46,8 +47,8 @@ std::vector<SlicePiece> LibraryNames::pieces() const {
   SlicePiece in_std{{"namespace std"}};
   SlicePiece global;
   for (const std::string& name : specialized_) {
-    in_std.parts.emplace_back("template <class... T> struct " + name + " : ::std::" + name +
-                              "<T...> {};");
+    in_std.parts.emplace_back(
+        fmt::format("template <class... T> struct {0} : ::std::{0}<T...> {{}};", name));
   }
   for (const std::string& name : functions_) {
     const bool is_in_std = !look_up(standard, name).empty();

@@ -84,7 +84,7 @@ class ThisRewriter {
         handled_.insert(start);
         inner_captures_.push_back({{start, has_star ? next->getLocation() : start}, true});
       } else if (inner->getCaptureDefault() == LCD_ByCopy) {
-        inner_captures_.push_back({inner->getCaptureDefaultLoc(), false});
+        inner_captures_.emplace_back(inner->getCaptureDefaultLoc(), false);
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/TypeLoc.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -19,6 +20,24 @@ struct Captured {
   SourceLocation place;
 };
 
+// The `table` of `table[i].x[j]`, unless the last index is a constant.
+const DeclRefExpr* indexed_at_run_time(const Stmt* statement, const ASTContext& ast) {
+  const auto* element = dyn_cast<ArraySubscriptExpr>(statement);
+  if (element == nullptr) return nullptr;
+  const Expr* index = element->getIdx();
+  if (!index->isValueDependent() && index->isEvaluatable(ast)) return nullptr;
+  for (const Expr* part = element;;) {
+    part = part->IgnoreParenImpCasts();
+    if (const auto* outer = dyn_cast<ArraySubscriptExpr>(part)) {
+      part = outer->getBase();
+    } else if (const auto* member = dyn_cast<MemberExpr>(part)) {
+      part = member->getBase();
+    } else {
+      return dyn_cast<DeclRefExpr>(part);
+    }
+  }
+}
+
 // One text serves all instantiations, and other source files may make other ones. So the captures
 // are all that the text names, even in a branch that this file discards.
 std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* written) {
@@ -32,7 +51,8 @@ std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* wri
   }
   if (written->getCaptureDefault() == LCD_None) return all;
   const auto on_statement = [&](const Stmt* statement) {
-    const auto* use = dyn_cast<DeclRefExpr>(statement);
+    const DeclRefExpr* table = indexed_at_run_time(statement, unit.ast());
+    const auto* use = table != nullptr ? table : dyn_cast<DeclRefExpr>(statement);
     if (use == nullptr || use->isNonOdrUse() == NOUR_Unevaluated) return;
     const ValueDecl* named = use->getDecl();
     const auto* variable = dyn_cast<VarDecl>(named);
@@ -40,8 +60,10 @@ std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* wri
         variable != nullptr
             ? variable->hasLocalStorage()
             : isa<BindingDecl>(named) && named->getDeclContext()->isFunctionOrMethod();
-    // A constant reference is not captured, but a constant scalar may be by another compiler.
-    if (is_automatic && (use->isNonOdrUse() == NOUR_None || named->getType()->isScalarType()) &&
+    // g++ captures some constants that Clang does not.
+    const bool is_captured = use->isNonOdrUse() == NOUR_None || named->getType()->isScalarType() ||
+                             (table != nullptr && !named->getType()->isReferenceType());
+    if (is_automatic && is_captured &&
         unit.sources().isBeforeInTranslationUnit(named->getLocation(), written->getBeginLoc()) &&
         llvm::is_contained(enclosing(written->getLambdaClass()),
                            cast<Decl>(named->getDeclContext()))) {
@@ -87,7 +109,7 @@ void rename_inner_captures(Unit& unit, const LambdaExpr* written, const ValueDec
       if (!capture.capturesVariable() || capture.getCapturedVar() != constant) continue;
       const std::string name = constant->getNameAsString();
       if (const auto range = unit.editable(capture.getLocation())) {
-        add_once(lambda.edits, {*range, "hmr_copy_of_" + name + " = " + name});
+        add_once(lambda.edits, {*range, fmt::format("hmr_copy_of_{0} = {0}", name)});
       }
     }
   };

@@ -110,7 +110,7 @@ HMR_DEVICE_LIBRARY
     std::map<std::string, std::string> macros;
     collect_macros(range, range, macros);
     for (const auto& [name, definition] : macros)
-      line("#undef " + name + "\n#define " + definition);
+      line(fmt::format("#undef {}\n#define {}", name, definition));
     copy_with_inclusions(range, edits);
     for (const auto& [name, definition] : macros) line("#undef " + name);
   }

@@ -8,13 +8,16 @@
 #include <vector>
 
 #include <hmr/core/stage.hpp>
+#include <hmr/cpu/bound.hpp>
 #include <hmr/cpu/sinks.hpp>
 
 namespace hmr::detail {
 
-// A lambda is called through a const reference, since many threads share it.
+// A lambda is called through a const reference, since many threads share it. It is asked in
+// the form in which it will run, which has types of its own if it declares any.
 template <class F, class... Arguments>
-using ResultOf = decltype(std::declval<const F&>()(std::declval<Arguments>()...));
+using ResultOf = decltype(std::declval<const typename BoundTraits<F>::Callable&>()(
+    std::declval<Arguments>()...));
 
 // Constants and not concepts, whose failure a compiler would go on to explain line by line.
 

@@ -136,6 +136,15 @@ int main() {
   const auto triangle = [&](const auto& self, long n) -> long { return n == 0 ? start : n + self(self, n - 1); };
   // CHECK-NEXT: recursive 175
   print_sum(cx, "recursive", [&] HMR_FN(long i) { return triangle(triangle, i); });
+  constexpr long kParts[] = {1, 2};
+  const auto boxed = cx.range(0, 10).map([&] HMR_FN(long i) {
+    struct Box {
+      long value;
+    };
+    return Box{triangle(triangle, 0) + kParts[i % 2]};
+  });
+  // CHECK-NEXT: 25
+  std::cout << boxed.cache().map([] HMR_FN(auto box) { return box.value; }).sum() << "\n";
   // CHECK-NEXT: nested 140
   Outer<int>::Inner{2}.print(cx, 1L);
 }
