@@ -9,6 +9,8 @@ namespace hmr {
 
 enum class Devices : std::uint8_t { kAuto, kCpu, kGpu, kHybrid };
 enum class CpuVariant : std::uint8_t { kBaseline, kAvx2, kAvx512 };
+// How a shuffle's records reach other ranks.
+enum class ChannelKind : std::uint8_t { kAuto, kSharedMemory, kNetwork, kFiles };
 
 // A field that is left empty is read from its environment variable.
 struct Config {

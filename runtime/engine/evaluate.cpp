@@ -4,9 +4,6 @@
 
 #include "engine/reduce_by_key.hpp"
 #include "engine/sample_sort.hpp"
-#include "store/integer_source.hpp"
-#include "store/table_source.hpp"
-#include "store/text_source.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -21,15 +18,10 @@ Pipeline extend(Pipeline pipeline, Node& node) {
   Engine& engine = *node.engine;
   const auto stored = [&] { return store(engine, std::exchange(pipeline, {}), node.schema); };
   const Overloaded step{
-      [&](const RangeOp& op) -> Pipeline {
-        return {std::make_shared<IntegerSource>(op.begin, op.end, engine.grain())};
-      },
-      [&](LinesOp& op) -> Pipeline {
-        return {std::make_shared<TextSource>(engine.channel(), op.input, engine.grain())};
-      },
-      [&](TableOp& op) -> Pipeline {
-        return {
-            std::make_shared<TableSource>(engine.channel(), op.input, engine.grain(), node.schema)};
+      [&](const SourceOp& op) -> Pipeline {
+        const std::shared_ptr<UncutSource> source = op.open(engine.channel());
+        source->cut(engine.grain());
+        return {source};
       },
       [&](LocalOp& op) -> Pipeline {
         return {std::make_shared<Stored>(engine.channel(), node.schema, std::move(op.pieces),

@@ -19,7 +19,7 @@ GpuWork GpuPipeline::work(Partition window) {
   const std::uint64_t task_bytes =
       source_.has_places() ? tuning.streamed_task_bytes : tuning.stored_task_bytes;
   const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), task_bytes);
-  GpuWork work{share_with_gpus(engine_, window.size(), most)};
+  GpuWork work{share_with_gpus(engine_, demanded_use(engine_), window.size(), most)};
   if (const auto* stored = dynamic_cast<const Stored*>(&source_)) {
     reserve_resident(work.sharing, *stored, engine_.rank(), window, most);
   }

@@ -6,26 +6,13 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
-#include "device/variants.hpp"
+#include "gpu/start.hpp"
 
 namespace hmr::detail {
 namespace {
 
 // Every lane needs room for a task's input, its output and what lies between.
 constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
-
-// The first task makes the context. Another job may have filled the GPU, or have it to itself.
-bool is_usable(Gpu& gpu) {
-  if (std::exchange(gpu.is_attached, true)) return !gpu.has_failed;
-  try {
-    gpu.driver.attach(gpu.ordinal, gpu.peers, device_stack_bytes());
-  } catch (...) {
-    gpu.has_failed = true;
-    print_warning(fmt::format("GPU {} cannot be used, so its tasks go to the CPUs: {}", gpu.ordinal,
-                              current_fault().what));
-  }
-  return !gpu.has_failed;
-}
 
 }  // namespace
 
@@ -34,7 +21,7 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& l
   Gpu& gpu = lane.gpu();
   GpuOutcome outcome{GpuOutcome::kGiveToCpus};
   try {
-    if (is_usable(gpu)) {
+    if (start_gpu(lane)) {
       co_await work.run(task, lane, exchange);
       outcome.next = GpuOutcome::kDone;
     }
@@ -55,12 +42,6 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& l
   co_return outcome;
 }
 
-bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes) {
-  if (engine.gpus_in_job() == 0) return false;
-  return engine.devices() != Devices::kAuto ||
-         (split_bytes != 0 && splits >= divide_up(engine.tuning().auto_gpu_bytes, split_bytes));
-}
-
 std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
                               std::uint64_t task_bytes) {
   for (const Feeder& feeder : engine.feeders()) {
@@ -69,11 +50,12 @@ std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
   return task_bytes / std::max<std::uint64_t>(split_bytes, 1);
 }
 
-GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t most) {
+GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
+                           std::uint64_t most) {
   const std::uint64_t by_lanes = divide_up(splits, engine.gpus_in_job() * Feeder::kLanes);
   return {.gpus = static_cast<int>(engine.feeders().size()),
           .splits_per_task = std::max<std::uint64_t>(1, std::min(by_lanes, most)),
-          .with_cpus = engine.devices() != Devices::kGpu};
+          .with_cpus = use != DeviceUse::kGpus};
 }
 
 void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,

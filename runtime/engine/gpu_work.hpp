@@ -9,6 +9,7 @@
 #include "engine/engine.hpp"
 #include "gpu/device_step.hpp"
 #include "gpu/residency.hpp"
+#include "sched/forecast.hpp"
 #include "sched/task_tracker.hpp"
 #include "shuffle/exchange.hpp"
 
@@ -32,15 +33,13 @@ struct GpuOutcome {
 Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
                                  Exchange& exchange);
 
-// The same on all ranks.
-bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes);
-
 // How many splits a task of up to `task_bytes` may have, given the memory of this rank's GPUs.
 std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
                               std::uint64_t task_bytes);
 
 // Tasks of up to `most` splits, but enough of them for every lane of the job.
-GpuSharing share_with_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t most);
+GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
+                           std::uint64_t most);
 
 // Keeps the pieces that this rank's GPUs hold for those GPUs. They have no copy to overlap, so
 // small runs are joined into tasks of up to `most`.

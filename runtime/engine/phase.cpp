@@ -74,7 +74,7 @@ class Phase {
     changed_.wait(lock, [&] { return all_idle(); });
   }
 
-  Inbox run() {
+  PhaseResult run() {
     const auto start = Clock::now();
     coordinate_until([&] { return tasks_.exhausted() && all_idle(); });
     report_.counters.sent_while_mapping = exchange_.sent_bytes();
@@ -84,8 +84,9 @@ class Phase {
     if (!report_.fault) report_.fault = gpu_fault_;
     report_.counters.partitions = tasks_.partitions();
     report_.counters.sent_bytes = exchange_.sent_bytes();
-    conclude(all_gather(engine_.channel(), report_), Clock::now() - start);
-    return exchange_.take_inbox();
+    if (work_.tally) work_.tally(report_.counters);
+    const Counters total = conclude(all_gather(engine_.channel(), report_), Clock::now() - start);
+    return {exchange_.take_inbox(), total};
   }
 
  private:
@@ -179,7 +180,7 @@ class Phase {
   }
 
   // Of several faults, the one nearest to the start of the input is the one to fix first.
-  void conclude(const std::vector<Report>& reports, std::chrono::duration<double> elapsed) {
+  Counters conclude(const std::vector<Report>& reports, std::chrono::duration<double> elapsed) {
     std::vector<Counters> counters(reports.size());
     std::ranges::transform(reports, counters.begin(), &Report::counters);
     engine_.stats().add(work_.label, counters, elapsed.count());
@@ -187,6 +188,9 @@ class Phase {
       return std::pair(!report.fault, report.failed_split);
     });
     if (first.fault) first.fault->raise();
+    Counters total;
+    for (const Counters& each : counters) total += each;
+    return total;
   }
 
   // On a worker.
@@ -316,6 +320,6 @@ class Phase {
 
 }  // namespace
 
-Inbox run_phase(Engine& engine, const PhaseWork& work) { return Phase(engine, work).run(); }
+PhaseResult run_phase(Engine& engine, const PhaseWork& work) { return Phase(engine, work).run(); }
 
 }  // namespace hmr::detail

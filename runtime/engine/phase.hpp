@@ -9,6 +9,8 @@
 
 #include "engine/engine.hpp"
 #include "engine/gpu_work.hpp"
+#include "sched/forecast.hpp"
+#include "shuffle/carriage.hpp"
 #include "shuffle/exchange.hpp"
 
 namespace hmr::detail {
@@ -20,10 +22,19 @@ struct PhaseWork {
   std::function<void(std::uint64_t split, Slot&, Exchange&)> run;
   std::function<void(Slot&, Exchange&)> finish{};
   std::optional<GpuWork> gpu{};  // on all ranks or on none
+  Forecast forecast{};
+  const Stored* stored = nullptr;  // if the splits are its pieces
+  Carriage carriage{};
+  // Adds what the tasks have counted for themselves. It runs when they have all ended.
+  std::function<void(Counters&)> tally{};
 };
 
-// Collective. Returns what was sent to this rank. If a task throws, the others are cancelled and
-// every rank throws the same hmr::Error.
-Inbox run_phase(Engine& engine, const PhaseWork& work);
+struct PhaseResult {
+  Inbox inbox;     // what was sent to this rank
+  Counters total;  // of all ranks
+};
+
+// Collective. If a task throws, the others are cancelled and every rank throws the same hmr::Error.
+PhaseResult run_phase(Engine& engine, const PhaseWork& work);
 
 }  // namespace hmr::detail

@@ -106,7 +106,7 @@ bool has_kernel(const Step& step) { return find_device_kernel(*step.kernel) != n
 Inbox run_on_cpus(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
                   Partition window) {
   PipelineRun run(engine, pipeline, outlet);
-  return run_phase(engine, run.work(window));
+  return run_phase(engine, run.work(window)).inbox;
 }
 
 // Every step has a kernel, or none has.
@@ -116,7 +116,7 @@ Inbox run_alike(Engine& engine, const Pipeline& pipeline, const Outlet& outlet, 
   GpuPipeline on_gpus(engine, pipeline, outlet);
   PhaseWork work = on_cpus.work(window);
   work.gpu = on_gpus.work(window);
-  return run_phase(engine, work);
+  return run_phase(engine, work).inbox;
 }
 
 std::shared_ptr<const Stored> store_with(Engine& engine, Schema schema,
@@ -145,6 +145,17 @@ Inbox run_in_stretches(Engine& engine, const Pipeline& whole, const Outlet& outl
 }
 
 }  // namespace
+
+bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes) {
+  if (engine.gpus_in_job() == 0) return false;
+  return engine.devices() != Devices::kAuto ||
+         splits * split_bytes >= engine.tuning().auto_gpu_bytes;
+}
+
+DeviceUse demanded_use(const Engine& engine) {
+  if (engine.devices() == Devices::kAuto) return DeviceUse::kFastest;
+  return engine.devices() == Devices::kGpu ? DeviceUse::kGpus : DeviceUse::kBoth;
+}
 
 Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
                    Partition window) {

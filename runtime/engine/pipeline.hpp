@@ -30,6 +30,10 @@ struct Outlet {
 
 inline constexpr Partition kAllSplits{0, UINT64_MAX};
 
+// The same on all ranks.
+bool uses_gpus(const Engine& engine, std::uint64_t splits, std::uint64_t split_bytes);
+DeviceUse demanded_use(const Engine& engine);
+
 // Collective. Runs the splits within `window`.
 Inbox run_pipeline(Engine& engine, const Pipeline& pipeline, const Outlet& outlet,
                    Partition window = kAllSplits);

@@ -41,13 +41,14 @@ class Merger {
                      merge_on_cpu(bucket, slot, out);
                    }};
     if (kernel != nullptr) work.gpu = gpu_work(*kernel);
-    return store(engine_, run_phase(engine_, work), step_.kernel->output, residency_);
+    return store(engine_, run_phase(engine_, work).inbox, step_.kernel->output, residency_);
   }
 
  private:
   GpuWork gpu_work(const DeviceKernel& kernel) {
     on_gpu_ = std::make_unique<DeviceStep>(step_, kernel, engine_.feeders().size());
-    GpuSharing sharing = share_with_gpus(engine_, buckets_.count(), buckets_.count());
+    GpuSharing sharing =
+        share_with_gpus(engine_, demanded_use(engine_), buckets_.count(), buckets_.count());
     sharing.reserved = buckets_.reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
             [this](Partition run, GpuLane& lane, Exchange& /*out*/) {

@@ -69,7 +69,8 @@ Inbox send_to_ranges(Engine& engine, const Stored& input, const Ordering& orderi
               exchange.send(range, {{split, 0}, part.bytes()});
             });
   };
-  return run_phase(engine, {{.name = "route to sort", .is_shuffle = true}, input.runs(), route});
+  return run_phase(engine, {{.name = "route to sort", .is_shuffle = true}, input.runs(), route})
+      .inbox;
 }
 
 }  // namespace
@@ -93,7 +94,7 @@ std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const 
     }
   };
   const PhaseWork work{{"sort"}, bucket_runs(ranges, engine.size()), sort_range};
-  return store(engine, run_phase(engine, work), schema, std::make_shared<Residency>());
+  return store(engine, run_phase(engine, work).inbox, schema, std::make_shared<Residency>());
 }
 
 }  // namespace hmr::detail

@@ -7,6 +7,22 @@
 
 namespace hmr::detail {
 
+Counters& Counters::operator+=(const Counters& other) {
+  partitions += other.partitions;
+  cpu_tasks += other.cpu_tasks;
+  gpu_tasks += other.gpu_tasks;
+  traffic += other.traffic;
+  sent_bytes += other.sent_bytes;
+  sent_while_mapping += other.sent_while_mapping;
+  cpu_effort += other.cpu_effort;
+  gpu_effort += other.gpu_effort;
+  gpus_started += other.gpus_started;
+  made_bytes += other.made_bytes;
+  pairs += other.pairs;
+  bypassed_pairs += other.bypassed_pairs;
+  return *this;
+}
+
 void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds) {
   auto phase = std::ranges::find_if(
       phases_, [&](const PhaseStats& known) { return known.label.name == label.name; });

@@ -9,6 +9,7 @@
 #include <hmr/runtime/config.hpp>
 
 #include "gpu/traffic.hpp"
+#include "sched/forecast.hpp"
 
 namespace hmr::detail {
 
@@ -19,6 +20,14 @@ struct Counters {
   Traffic traffic;
   std::uint64_t sent_bytes = 0;
   std::uint64_t sent_while_mapping = 0;  // of sent_bytes: before the rank's last task ended
+  Effort cpu_effort;
+  Effort gpu_effort;
+  std::uint64_t gpus_started = 0;  // since the phase before
+  std::uint64_t made_bytes = 0;    // by the last step
+  std::uint64_t pairs = 0;         // that reached a CPU's combiner
+  std::uint64_t bypassed_pairs = 0;
+
+  Counters& operator+=(const Counters& other);
 };
 
 struct GpuStats {

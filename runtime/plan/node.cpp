@@ -6,10 +6,6 @@
 namespace hmr::detail {
 namespace {
 
-NodePtr make_source(const EnginePtr& engine, Schema schema, Op op) {
-  return std::make_shared<Node>(engine, nullptr, schema, std::move(op));
-}
-
 NodePtr make_after(NodePtr input, Schema schema, Op op) {
   EnginePtr engine = checked(input).engine;
   return std::make_shared<Node>(std::move(engine), std::move(input), schema, std::move(op));
@@ -37,16 +33,8 @@ std::vector<NodePtr> lineage_of(const NodePtr& node) {
   return lineage;
 }
 
-NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end) {
-  return make_source(engine, {}, RangeOp{begin, end});
-}
-
-NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths) {
-  return make_source(engine, {}, LinesOp{{std::move(paths)}});
-}
-
-NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row) {
-  return make_source(engine, row, TableOp{{std::move(paths)}});
+NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op) {
+  return std::make_shared<Node>(engine, nullptr, schema, std::move(op));
 }
 
 NodePtr map_node(NodePtr input, Step step) {

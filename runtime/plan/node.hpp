@@ -2,26 +2,24 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include <hmr/runtime/plan.hpp>
 
-#include "store/file_source.hpp"
 #include "store/stored.hpp"
 
 namespace hmr::detail {
 
-struct RangeOp {
-  std::int64_t begin;
-  std::int64_t end;
-};
-struct LinesOp {
-  InputPaths input;
-};
-struct TableOp {
-  InputPaths input;
+struct SourceOp {
+  std::string name;      // the call that made it, such as "read_lines"
+  std::string what;      // its arguments, as in "the ranks differ in ..."
+  std::uint64_t digest;  // of those
+  // Collective. Lists the input; each action does that anew.
+  std::function<std::shared_ptr<UncutSource>(Channel&)> open;
 };
 // This rank's records, until an action tells the other ranks about them.
 struct LocalOp {
@@ -45,8 +43,7 @@ struct StoredOp {
   std::uint64_t serial;  // the same on all ranks
 };
 
-using Op = std::variant<RangeOp, LinesOp, TableOp, LocalOp, MapOp, ReduceByKeyOp, SortOp, CacheOp,
-                        StoredOp>;
+using Op = std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, SortOp, CacheOp, StoredOp>;
 
 struct Node {
   Node(EnginePtr engine, NodePtr input, Schema schema, Op op);
@@ -59,6 +56,8 @@ struct Node {
   Schema schema;  // of its records, unless they are raw
   Op op;
 };
+
+NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op);
 
 // Throws for the node of a Dataset that was never assigned.
 Node& checked(const NodePtr& node);

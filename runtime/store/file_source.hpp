@@ -30,11 +30,28 @@ struct InputPaths {
 
 // Layout is what inspecting a file found out; `data_start(layout)` is where its records begin.
 template <class Layout>
-class FileSource : public Source {
+class FileSource : public UncutSource {
  public:
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] bool has_places() const override { return true; }
+
+  [[nodiscard]] std::uint64_t bytes() const override {
+    std::uint64_t total = 0;
+    for (const Part& part : parts_) total += part.file.size;
+    return total;
+  }
+
+  void cut(const Grain& grain) override {
+    split_bytes_ = grain.bytes_per_split(bytes());
+    runs_.clear();
+    std::uint64_t splits = 0;
+    for (const auto& [file, layout] : parts_) {
+      const std::uint64_t count = divide_up(file.size - data_start(layout), split_bytes_);
+      runs_.push_back({{splits, splits + count}, file.is_spooled ? 0 : kAnyNode});
+      splits += count;
+    }
+  }
 
  protected:
   struct Part {
@@ -53,22 +70,12 @@ class FileSource : public Source {
 
   // Collective.
   template <class Inspect>
-  FileSource(Channel& channel, InputPaths& input, const Grain& grain, Inspect inspect) {
+  FileSource(Channel& channel, InputPaths& input, Inspect inspect) {
     const auto listing = on_root(channel, [&] {
       for (const InputFile& file : input.list()) parts_.push_back({file, inspect(file)});
       return std::vector{pack(parts_)};
     });
     if (channel.rank() != 0) parts_ = unpack<std::vector<Part>>(listing.front());
-
-    std::uint64_t total = 0;
-    for (const Part& part : parts_) total += part.file.size;
-    split_bytes_ = grain.bytes_per_split(total);
-    std::uint64_t splits = 0;
-    for (const auto& [file, layout] : parts_) {
-      const std::uint64_t count = divide_up(file.size - data_start(layout), split_bytes_);
-      runs_.push_back({{splits, splits + count}, file.is_spooled ? 0 : kAnyNode});
-      splits += count;
-    }
   }
 
   [[nodiscard]] Extent extent_of(std::uint64_t split) const {

@@ -10,12 +10,17 @@
 namespace hmr::detail {
 
 // Unsigned arithmetic throughout, since a range may span more than half of the integers.
-class IntegerSource final : public Source {
+class IntegerSource final : public UncutSource {
  public:
-  IntegerSource(std::int64_t begin, std::int64_t end, const Grain& grain)
+  IntegerSource(std::int64_t begin, std::int64_t end)
       : begin_(static_cast<std::uint64_t>(begin)),
-        size_(end > begin ? static_cast<std::uint64_t>(end) - begin_ : 0),
-        per_split_(grain.records_per_split(size_)) {}
+        size_(end > begin ? static_cast<std::uint64_t>(end) - begin_ : 0) {}
+
+  [[nodiscard]] std::uint64_t bytes() const override {
+    return std::min(size_, UINT64_MAX / kWord) * kWord;
+  }
+
+  void cut(const Grain& grain) override { per_split_ = grain.records_per_split(size_); }
 
   [[nodiscard]] std::vector<SplitRun> runs() const override {
     return {{{0, divide_up(size_, per_split_)}}};
@@ -36,7 +41,7 @@ class IntegerSource final : public Source {
  private:
   std::uint64_t begin_;
   std::uint64_t size_;
-  std::uint64_t per_split_;
+  std::uint64_t per_split_ = 1;
 };
 
 }  // namespace hmr::detail

@@ -20,6 +20,19 @@ struct SplitData {
   std::optional<Batch> batch{};
 };
 
+// How large splits are to be.
+struct Grain {
+  std::optional<std::size_t> split_bytes;  // the user's choice
+  std::size_t workers;                     // of all ranks
+  std::uint64_t splits_per_worker = 16;
+
+  // Enough splits to keep every worker busy, each small enough to stay in cache.
+  [[nodiscard]] std::uint64_t bytes_per_split(std::uint64_t total_bytes) const;
+  // The same for 8-byte records that are not read from anywhere. Their lambdas may take any time,
+  // so a split can be a single record.
+  [[nodiscard]] std::uint64_t records_per_split(std::uint64_t total_records) const;
+};
+
 // Where a stage's records come from, as numbered splits. It is the same on every rank, and many
 // threads read it at once.
 class Source {
@@ -49,16 +62,13 @@ class Source {
   }
 };
 
-// How large splits are to be.
-struct Grain {
-  std::optional<std::size_t> split_bytes;  // the user's choice
-  std::size_t workers;                     // of all ranks
-
-  // Enough splits to keep every worker busy, each small enough to stay in cache.
-  [[nodiscard]] std::uint64_t bytes_per_split(std::uint64_t total_bytes) const;
-  // The same for 8-byte records that are not read from anywhere. Their lambdas may take any time,
-  // so a split can be a single record.
-  [[nodiscard]] std::uint64_t records_per_split(std::uint64_t total_records) const;
+// An input that has been listed, and whose splits the plan has yet to size.
+class UncutSource : public Source {
+ public:
+  // About how much it holds. A record of a range counts as 8 bytes.
+  [[nodiscard]] virtual std::uint64_t bytes() const = 0;
+  // Comes before any call of Source's own. It talks to no other rank.
+  virtual void cut(const Grain& grain) = 0;
 };
 
 }  // namespace hmr::detail

@@ -72,8 +72,8 @@ std::uint64_t data_start(const TableLayout& layout) {
   return npy != nullptr ? npy->start : text_of(layout).start;
 }
 
-TableSource::TableSource(Channel& channel, InputPaths& input, const Grain& grain, Schema schema)
-    : FileSource(channel, input, grain, Inspector(schema)), schema_(schema) {}
+TableSource::TableSource(Channel& channel, InputPaths& input, Schema schema)
+    : FileSource(channel, input, Inspector(schema)), schema_(schema) {}
 
 SplitData TableSource::read(std::uint64_t split, Buffer& scratch) const {
   const auto [file, layout, begin, end] = extent_of(split);
