@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "gpu/start.hpp"
 #include "sched/job_tracker.hpp"
 #include "sched/task_tracker.hpp"
 
@@ -20,6 +21,10 @@ using Clock = std::chrono::steady_clock;
 // traffic, and longer when there has been none.
 constexpr Clock::duration kShortestNap = 50us;
 constexpr Clock::duration kLongestNap = 1ms;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 enum Signal : std::uint8_t { kRequest, kGrant, kDismiss, kCancel };
 
@@ -60,7 +65,8 @@ class Phase {
         tasks_(engine.ranks()[engine.rank()].threads, job_.opening(engine.rank()),
                job_.has_partitions(), sharing_of(engine, work, job_)),
         used_(engine.funnel().slots().size()),
-        busy_lanes_(work.gpu ? engine.feeders().size() : 0) {
+        busy_lanes_(work.gpu ? engine.feeders().size() : 0),
+        counted_until_(busy_lanes_.size()) {
     for (Slot& slot : engine.funnel().slots()) idle_.push_back(&slot);
     std::ranges::reverse(idle_);
   }
@@ -80,7 +86,10 @@ class Phase {
     report_.counters.sent_while_mapping = exchange_.sent_bytes();
     start_finishers();
     coordinate_until([&] { return all_idle() && exchange_.all_delivered() && !owes_answers(); });
-    for (Feeder& feeder : engine_.feeders()) report_.counters.traffic += feeder.take_traffic();
+    for (Feeder& feeder : engine_.feeders()) {
+      report_.counters.traffic += feeder.take_traffic();
+      report_.counters.gpus_started += feeder.take_start() ? 1 : 0;
+    }
     if (!report_.fault) report_.fault = gpu_fault_;
     report_.counters.partitions = tasks_.partitions();
     report_.counters.sent_bytes = exchange_.sent_bytes();
@@ -198,8 +207,11 @@ class Phase {
   // Keeps the slot for as long as there are tasks, and gives it up rather than wait.
   void run_tasks(Slot& slot, std::uint64_t split) {
     while (true) {
+      const auto start = Clock::now();
       attempt(split, [&] { work_.run(split, slot, exchange_); });
+      const double seconds = seconds_since(start);
       const std::scoped_lock lock(mutex_);
+      report_.counters.cpu_effort += {seconds, 1};
       const std::optional<std::uint64_t> next = next_task();
       if (!next) return release(slot);
       if (!idle_.empty() && tasks_.has_cpu_task()) changed_.notify_one();
@@ -227,10 +239,15 @@ class Phase {
 
   Async<> run_gpu_tasks(GpuLane& lane, Partition task) {
     const int gpu = lane.gpu().index;
+    start_gpu(lane);
     while (true) {
+      const auto start = Clock::now();
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): lanes start only if there is GPU work
       const GpuOutcome outcome = co_await attempt_on_gpu(*work_.gpu, task, lane, exchange_);
       const std::scoped_lock lock(mutex_);
+      const auto counted = std::exchange(counted_until_[gpu], Clock::now());
+      report_.counters.gpu_effort += {seconds_since(std::max(start, counted)),
+                                      outcome.next == GpuOutcome::kDone ? task.size() : 0};
       settle(outcome, task, gpu);
       changed_.notify_one();
       const std::optional<Partition> next = next_gpu_task(gpu);
@@ -312,6 +329,7 @@ class Phase {
   std::vector<Slot*> idle_;
   std::vector<bool> used_;
   std::vector<std::size_t> busy_lanes_;  // by GPU
+  std::vector<Clock::time_point> counted_until_;
   Report report_;
   std::optional<Fault> gpu_fault_;  // it stands if the CPUs do not meet it again
   bool cancelled_ = false;

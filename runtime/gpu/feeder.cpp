@@ -69,6 +69,7 @@ void Feeder::feed() {
         if (!work) continue;
         ++busy;
         task.emplace(work(lane)).start();
+        has_started_ = gpu_.is_attached;
         moved = true;
       }
       if (task && task->is_done()) {

@@ -2,6 +2,7 @@
 // the engine lives. It starts with the first task, so a job that never uses the GPU pays nothing.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -29,6 +30,10 @@ class Feeder {
   void launch(Work work);
 
   [[nodiscard]] std::size_t budget() const { return gpu_.pool->budget(); }
+  // Whether some work has started the GPU, or has tried to.
+  [[nodiscard]] bool has_started() const { return has_started_; }
+  // True once, for the first call after that.
+  bool take_start() { return has_started_ && !std::exchange(start_taken_, true); }
   // While no work runs.
   Traffic take_traffic();
 
@@ -38,6 +43,8 @@ class Feeder {
   Work next_work(bool must_wait);
 
   Gpu gpu_;
+  std::atomic<bool> has_started_ = false;
+  bool start_taken_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
