@@ -19,7 +19,7 @@ endfunction()
 hmr_runtime_module(base
   SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
-hmr_runtime_module(sched SOURCES job_tracker.cpp task_tracker.cpp)
+hmr_runtime_module(sched SOURCES device_choice.cpp job_tracker.cpp task_tracker.cpp)
 hmr_runtime_module(data
   SOURCES batch.cpp batch_builder.cpp batch_layout.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
 hmr_runtime_module(net

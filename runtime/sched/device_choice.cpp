@@ -1,0 +1,40 @@
+#include "sched/device_choice.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Sharing has costs that no rate shows: a feeder takes a core, and the workers take its bandwidth.
+constexpr double kLeastUsefulShare = 0.03;
+
+double seconds_for(std::uint64_t splits, std::uint64_t devices, double each) {
+  return static_cast<double>(divide_up(splits, std::max<std::uint64_t>(devices, 1))) * each;
+}
+
+}  // namespace
+
+DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workload) {
+  const bool knows_gpu = forecast.gpu_split != 0;
+  const double gpu_split =
+      forecast.upload + (knows_gpu ? forecast.gpu_split : workload.least_gpu_split);
+  const double on_cpus = seconds_for(workload.splits, workload.cores, forecast.cpu_split);
+  const double on_gpus = forecast.gpu_task + seconds_for(workload.splits, workload.gpus, gpu_split);
+  const auto choice = [&](DeviceUse use) { return DeviceChoice{use, on_cpus, on_gpus}; };
+
+  if (workload.gpus == 0 || workload.splits == 0) return choice(DeviceUse::kCpus);
+  if (forecast.cpu_split == 0) return choice(DeviceUse::kFastest);
+  const double first_result = forecast.gpu_start + forecast.gpu_task + gpu_split;
+  if (on_cpus <= first_result || on_cpus < kLeastUsefulShare * on_gpus) {
+    return choice(DeviceUse::kCpus);
+  }
+  const double with_start = forecast.gpu_start + on_gpus;
+  if (knows_gpu && (with_start <= forecast.cpu_split || with_start < kLeastUsefulShare * on_cpus)) {
+    return choice(DeviceUse::kGpus);
+  }
+  return choice(DeviceUse::kFastest);
+}
+
+}  // namespace hmr::detail
