@@ -35,7 +35,10 @@ hmr_runtime_module(gpu
   SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp hand_kernel.cpp
           kernel_run.cpp lane.cpp load.cpp made_pieces.cpp memory_pool.cpp residency.cpp start.cpp)
 target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
-hmr_runtime_module(shuffle SOURCES exchange.cpp)
+hmr_runtime_module(shuffle
+  SOURCES carriage.cpp courier.cpp exchange.cpp file_depot.cpp memory_depot.cpp neighbours.cpp
+          segment.cpp)
+target_include_directories(hmr_shuffle SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(engine
   SOURCES actions.cpp buckets.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp
           gpu_pipeline.cpp gpu_work.cpp local_cluster.cpp local_records.cpp phase.cpp pipeline.cpp

@@ -4,6 +4,7 @@ find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit 
 
 add_executable(unit_tests
   unit/batch_test.cpp unit/channel_test.cpp unit/gpu_test.cpp unit/hash_test.cpp unit/parse_test.cpp
+  unit/exchange_test.cpp
   unit/point_set_test.cpp unit/settings_test.cpp unit/str_test.cpp
   unit/topology_test.cpp unit/trackers_test.cpp)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

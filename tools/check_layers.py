@@ -44,7 +44,7 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "hwloc.h": ("runtime/base/topology.cpp",),
     "cuda": ("runtime/cuda/", "dsl/cuda/"),
     "cub/": ("runtime/cuda/", "dsl/cuda/"),
-    "xxhash.h": ("runtime/gpu/",),
+    "xxhash.h": ("runtime/gpu/", "runtime/shuffle/"),
     "clang/": ("compiler/analysis/",),
     "llvm/": ("compiler/analysis/", "compiler/driver/"),
     "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),

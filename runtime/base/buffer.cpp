@@ -23,10 +23,15 @@ Buffer Buffer::copy_of(std::string_view bytes) {
   return buffer;
 }
 
-Buffer Buffer::on_device(std::shared_ptr<std::byte> memory, std::size_t size) {
+Buffer Buffer::on_host(std::shared_ptr<std::byte> memory, std::size_t size) {
   Buffer buffer;
   buffer.bytes_ = std::move(memory);
   buffer.size_ = size;
+  return buffer;
+}
+
+Buffer Buffer::on_device(std::shared_ptr<std::byte> memory, std::size_t size) {
+  Buffer buffer = on_host(std::move(memory), size);
   buffer.on_device_ = true;
   return buffer;
 }

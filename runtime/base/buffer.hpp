@@ -14,6 +14,8 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::size_t size);  // not initialized
   static Buffer copy_of(std::string_view bytes);
+  // `memory` starts on a cache line.
+  static Buffer on_host(std::shared_ptr<std::byte> memory, std::size_t size);
   // The host cannot read such a buffer. It can be sliced, and sent by a transport that knows GPUs.
   static Buffer on_device(std::shared_ptr<std::byte> memory, std::size_t size);
 

@@ -60,7 +60,7 @@ class Phase {
       : engine_(engine),
         work_(work),
         port_(engine.channel()),
-        exchange_(engine.channel(), engine.tuning().backlog_bytes),
+        exchange_(engine.channel(), engine.tuning().backlog_bytes, work.carriage),
         job_(work.splits, capacities(engine, work)),
         tasks_(engine.ranks()[engine.rank()].threads, job_.opening(engine.rank()),
                job_.has_partitions(), sharing_of(engine, work, job_)),
@@ -93,6 +93,8 @@ class Phase {
     if (!report_.fault) report_.fault = gpu_fault_;
     report_.counters.partitions = tasks_.partitions();
     report_.counters.sent_bytes = exchange_.sent_bytes();
+    report_.counters.shared_bytes = exchange_.shared_bytes();
+    report_.counters.filed_bytes = exchange_.filed_bytes();
     if (work_.tally) work_.tally(report_.counters);
     const Counters total = conclude(all_gather(engine_.channel(), report_), Clock::now() - start);
     return {exchange_.take_inbox(), total};

@@ -14,6 +14,8 @@ Counters& Counters::operator+=(const Counters& other) {
   traffic += other.traffic;
   sent_bytes += other.sent_bytes;
   sent_while_mapping += other.sent_while_mapping;
+  shared_bytes += other.shared_bytes;
+  filed_bytes += other.filed_bytes;
   cpu_effort += other.cpu_effort;
   gpu_effort += other.gpu_effort;
   gpus_started += other.gpus_started;
@@ -41,6 +43,8 @@ void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, d
     if (!label.is_shuffle) continue;
     shuffled_bytes_ += counters.sent_bytes;
     overlapped_bytes_ += counters.sent_while_mapping;
+    shared_bytes_ += counters.shared_bytes;
+    filed_bytes_ += counters.filed_bytes;
   }
 }
 
@@ -80,6 +84,8 @@ std::string Stats::json() const {
                {"gpu_tasks", gpu_tasks},
                {"shuffled_bytes", shuffled_bytes_},
                {"shuffled_during_map_bytes", overlapped_bytes_},
+               {"shuffled_in_shared_memory_bytes", shared_bytes_},
+               {"shuffled_in_files_bytes", filed_bytes_},
                {"spilled_bytes", 0}};  // the runtime does not spill
   for (const auto& [name, field] : kTrafficFields) summary[std::string(name)] = traffic_.*field;
   summary["ranks"] = ranks;

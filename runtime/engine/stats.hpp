@@ -20,6 +20,8 @@ struct Counters {
   Traffic traffic;
   std::uint64_t sent_bytes = 0;
   std::uint64_t sent_while_mapping = 0;  // of sent_bytes: before the rank's last task ended
+  std::uint64_t shared_bytes = 0;        // of sent_bytes: through shared memory
+  std::uint64_t filed_bytes = 0;         // through files, with what a rank sent to itself
   Effort cpu_effort;
   Effort gpu_effort;
   std::uint64_t gpus_started = 0;  // since the phase before
@@ -81,6 +83,8 @@ class Stats {
   Traffic traffic_;
   std::uint64_t shuffled_bytes_ = 0;
   std::uint64_t overlapped_bytes_ = 0;
+  std::uint64_t shared_bytes_ = 0;
+  std::uint64_t filed_bytes_ = 0;
 };
 
 }  // namespace hmr::detail

@@ -30,6 +30,8 @@ struct FlowLimits {
   std::size_t credits;
 };
 
+struct Neighbours;
+
 class Channel {
  public:
   Channel(std::unique_ptr<Transport> transport, FlowLimits limits);
@@ -38,6 +40,8 @@ class Channel {
   [[nodiscard]] int size() const { return transport_->size(); }
   [[nodiscard]] bool sends_from_devices() const { return transport_->sends_from_devices(); }
   void set_limits(FlowLimits limits) { limits_ = limits; }
+  // Where the shuffle keeps what it has learnt of these ranks.
+  std::shared_ptr<const Neighbours>& neighbours() { return neighbours_; }
 
   // Sends what credits allow, and sorts what has arrived to its ports. True if anything moved.
   bool poll();
@@ -76,6 +80,7 @@ class Channel {
 
   std::unique_ptr<Transport> transport_;
   FlowLimits limits_;
+  std::shared_ptr<const Neighbours> neighbours_;
   std::map<int, Peer> peers_;
   std::set<int> peers_with_unsent_;
   std::size_t unsent_bytes_ = 0;

@@ -4,6 +4,8 @@
 
 #include <hmr/runtime/config.hpp>
 
+#include "net/channel.hpp"
+
 namespace hmr::detail {
 
 // How one exchange carries its parcels to other ranks. It is the same on all of them.
@@ -12,5 +14,9 @@ struct Carriage {
   ChannelKind channel = ChannelKind::kNetwork;
   std::string folder{};  // for kFiles; all ranks see it
 };
+
+// Collective. If the ranks cannot use this carriage, all throw the same hmr::Error with the reason.
+// Makes the folder if it is missing.
+void check_carriage(Channel& channel, const Carriage& carriage);
 
 }  // namespace hmr::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/pack.hpp"
+
 namespace hmr::detail {
 
 std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
@@ -20,37 +22,56 @@ std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks) {
   return runs;
 }
 
-Exchange::Exchange(Channel& channel, std::size_t backlog_limit)
+Exchange::Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& carriage)
     : channel_(channel),
-      port_(channel),
+      parcel_port_(channel),
+      receipt_port_(channel),
+      courier_(channel, carriage),
+      uses_files_(carriage.channel == ChannelKind::kFiles),
       rank_(channel.rank()),
       ranks_(channel.size()),
       backlog_limit_(backlog_limit) {}
 
 void Exchange::send(std::uint64_t bucket, Parcel parcel) {
   const int owner = owner_of(bucket, ranks_);
+  const std::size_t size = parcel.bytes.size();
+  const std::optional<Receipt> receipt = courier_.deposit(owner, parcel.bytes);
+  if (receipt) deposited_bytes_ += size;
+  Message message{owner,
+                  {bucket, parcel.order.split, parcel.order.part},
+                  receipt ? pack(*receipt) : std::move(parcel.bytes)};
+
   const std::scoped_lock lock(mutex_);
-  if (owner == rank_) {
-    inbox_[bucket].push_back(std::move(parcel));
-    return;
+  if (owner != rank_) {
+    queued_ += message.body.size() + 1;
+    outbox_.push_back({receipt ? &receipt_port_ : &parcel_port_, std::move(message), size});
+  } else if (receipt) {
+    receipts_.push_back(std::move(message));
+  } else {
+    accept(std::move(message));
   }
-  queued_ += parcel.bytes.size() + 1;
-  outbox_.push_back(
-      {owner, {bucket, parcel.order.split, parcel.order.part}, std::move(parcel.bytes)});
+}
+
+void Exchange::keep(Parcel parcel) {
+  const std::scoped_lock lock(mutex_);
+  inbox_[rank_].push_back(std::move(parcel));
 }
 
 bool Exchange::pump() {
   const std::scoped_lock lock(mutex_);
   bool moved = !outbox_.empty();
-  for (Message& message : std::exchange(outbox_, {})) {
-    sent_bytes_ += message.body.size();
-    port_.send(Lane::kBulk, std::move(message));
+  for (Outgoing& outgoing : std::exchange(outbox_, {})) {
+    sent_bytes_ += outgoing.parcel_bytes;
+    outgoing.port->send(Lane::kBulk, std::move(outgoing.message));
   }
   unsent_ = channel_.unsent_bytes();
   queued_ = 0;
-  while (std::optional<Message> message = port_.receive()) {
-    const auto [bucket, split, part] = message->words;
-    inbox_[bucket].push_back({{split, part}, std::move(message->body)});
+  while (std::optional<Message> message = parcel_port_.receive()) {
+    accept(std::move(*message));
+    moved = true;
+  }
+  while (std::optional<Message> message = receipt_port_.receive()) {
+    receipts_.push_back(std::move(*message));
     moved = true;
   }
   return moved;
@@ -58,8 +79,26 @@ bool Exchange::pump() {
 
 Inbox Exchange::take_inbox() {
   pump();
+  redeem_receipts();
   for (auto& [bucket, parcels] : inbox_) std::ranges::sort(parcels, {}, &Parcel::order);
   return std::move(inbox_);
+}
+
+void Exchange::accept(Message message) {
+  const auto [bucket, split, part] = message.words;
+  inbox_[bucket].push_back({{split, part}, std::move(message.body)});
+}
+
+void Exchange::redeem_receipts() {
+  std::map<int, std::vector<Receipt>> by_sender;
+  for (const Message& each : receipts_) by_sender[each.peer].push_back(unpack<Receipt>(each.body));
+  std::map<int, std::vector<Buffer>> fetched = courier_.redeem(by_sender);
+  for (; !receipts_.empty(); receipts_.pop_back()) {
+    const Message& last = receipts_.back();
+    std::vector<Buffer>& of_sender = fetched[last.peer];
+    accept({last.peer, last.words, std::move(of_sender.back())});
+    of_sender.pop_back();
+  }
 }
 
 }  // namespace hmr::detail

@@ -10,6 +10,8 @@
 
 #include "base/buffer.hpp"
 #include "net/channel.hpp"
+#include "shuffle/carriage.hpp"
+#include "shuffle/courier.hpp"
 #include "store/stored.hpp"
 
 namespace hmr::detail {
@@ -31,34 +33,59 @@ std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks);
 class Exchange {
  public:
   // Every rank makes one at the same point.
-  Exchange(Channel& channel, std::size_t backlog_limit);
+  Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& carriage = {});
 
-  // Any thread may call these three. None waits for the network.
+  // Any thread may call these three. None waits for the network. `send` throws an hmr::Error if
+  // the carriage has no room for the parcel.
   void send(std::uint64_t bucket, Parcel parcel);
-  void keep(Parcel parcel) { send(rank_, std::move(parcel)); }
+  void keep(Parcel parcel);
   // Whether so much is unsent that no further task should start.
   [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
 
   // Hands what was sent to the channel, and takes what has come. True if there was anything.
   bool pump();
   [[nodiscard]] bool all_delivered() const { return queued_ == 0 && channel_.all_delivered(); }
+  // To other ranks, by any way.
   [[nodiscard]] std::uint64_t sent_bytes() const { return sent_bytes_; }
+  // Of those, through shared memory.
+  [[nodiscard]] std::uint64_t shared_bytes() const {
+    return uses_files_ ? 0 : deposited_bytes_.load();
+  }
+  // Through files, with this rank's own buckets.
+  [[nodiscard]] std::uint64_t filed_bytes() const {
+    return uses_files_ ? deposited_bytes_.load() : 0;
+  }
 
-  // Complete once all_delivered() has been true on every rank.
+  // Call it once all_delivered() has been true on every rank. It is collective, unless the carriage
+  // is the network: if a rank cannot fetch its parcels, all throw the same hmr::Error.
   Inbox take_inbox();
 
  private:
+  struct Outgoing {
+    Port* port;
+    Message message;
+    std::uint64_t parcel_bytes;
+  };
+
+  void accept(Message message);
+  void redeem_receipts();
+
   Channel& channel_;
-  Port port_;
+  Port parcel_port_;
+  Port receipt_port_;
+  Courier courier_;
+  bool uses_files_;
   int rank_;
   int ranks_;
   std::size_t backlog_limit_;
   std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, a byte more for each message
   std::atomic<std::size_t> unsent_ = 0;  // bytes in the channel
+  std::atomic<std::uint64_t> deposited_bytes_ = 0;
   std::uint64_t sent_bytes_ = 0;
 
   std::mutex mutex_;
-  std::vector<Message> outbox_;
+  std::vector<Outgoing> outbox_;
+  std::vector<Message> receipts_;
   Inbox inbox_;
 };
 

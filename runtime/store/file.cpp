@@ -60,6 +60,16 @@ void File::write(std::string_view bytes) const {
   }
 }
 
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const auto call = [&] {
+      return pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
+                    static_cast<off_t>(offset + done));
+    };
+    done += transferred(call, "cannot write", name_);
+  }
+}
+
 void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) throw_system_error("cannot write", name_);
 }

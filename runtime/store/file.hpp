@@ -24,6 +24,8 @@ class File {
   // Up to `size` of the next bytes; none at the end.
   std::size_t read(void* out, std::size_t size) const;
   void write(std::string_view bytes) const;
+  // Many threads may call it at once.
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
   // Some file systems report a failed write only now.
   void close();
 

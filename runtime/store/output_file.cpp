@@ -20,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kCannotWrite = "cannot write";
-constexpr mode_t kAnyoneMayWrite = 0666;  // less the umask
 
 // Replacing a link would cut it, so the file that it leads to is replaced, even if it is not there.
 fs::path behind_links(fs::path path) {
@@ -43,7 +42,8 @@ std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", des
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
+OutputFile::OutputFile(const std::string& path, mode_t permissions)
+    : permissions_(permissions), name_(path == "-" ? "standard output" : path) {
   if (path.empty()) throw Error("the name of the output is empty");
   int descriptor = -1;
   if (path == "-" || path == "/dev/stdout") {
@@ -80,11 +80,11 @@ int OutputFile::open_target() {
 // A draft with no name vanishes however the process ends, but not every file system has those.
 int OutputFile::open_draft() {
   const int nameless =
-      open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kAnyoneMayWrite);
+      open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions_);
   if (nameless >= 0 && access(path_of(nameless).c_str(), F_OK) == 0) return nameless;
   if (nameless >= 0) close(nameless);
   const std::string name = draft_name(target_);
-  const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kAnyoneMayWrite);
+  const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions_);
   if (named >= 0) draft_ = name;
   return named;
 }

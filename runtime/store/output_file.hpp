@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,7 +15,10 @@ namespace hmr::detail {
 // directly.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  static constexpr mode_t kAnyoneMayWrite = 0666;
+
+  // A new file gets `permissions`, less the umask.
+  explicit OutputFile(const std::string& path, mode_t permissions = kAnyoneMayWrite);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -25,6 +30,7 @@ class OutputFile {
   int open_target();
   int open_draft();
 
+  mode_t permissions_;
   std::string name_;    // as the user gave it
   std::string target_;  // what the draft will replace; empty if there is no draft
   std::string draft_;   // empty while the draft has no name

@@ -1,0 +1,43 @@
+// Where a rank leaves parcels for their receivers to fetch, so that only receipts go as messages.
+// Each kind of storage is one implementation, and the exchange knows none of their formats.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/buffer.hpp"
+
+namespace hmr::detail {
+
+// Names one rank's depot to the others. Each kind gives the words its own meaning.
+using DepotName = std::array<std::uint64_t, 2>;
+
+struct Receipt {
+  DepotName depot{};
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;
+};
+
+// It takes no room until the first `put`. Failures are hmr::Errors that name the rank.
+class Depot {
+ public:
+  Depot() = default;
+  Depot(const Depot&) = delete;
+  Depot& operator=(const Depot&) = delete;
+  // What has been fetched stays valid, and the rest is gone.
+  virtual ~Depot() = default;
+
+  // Any thread may call it.
+  virtual Receipt put(const Buffer& bytes) = 0;
+  // Whether what was put can be fetched only after `seal`, which follows the last `put`.
+  [[nodiscard]] virtual bool needs_seal() const { return false; }
+  virtual void seal() {}
+  // The parcels of one sender, whose depot is of this kind and still exists.
+  [[nodiscard]] virtual std::vector<Buffer> fetch(int sender,
+                                                  std::span<const Receipt> receipts) const = 0;
+};
+
+}  // namespace hmr::detail
