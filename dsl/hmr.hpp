@@ -6,6 +6,7 @@
 #include <hmr/api/context.hpp>
 #include <hmr/api/dataset.hpp>
 #include <hmr/api/kernel.hpp>
+#include <hmr/api/source.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>
@@ -18,4 +19,5 @@
 #include <hmr/runtime/command_line.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/error.hpp>
+#include <hmr/runtime/source.hpp>
 // IWYU pragma: end_exports

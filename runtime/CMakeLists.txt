@@ -28,8 +28,9 @@ hmr_runtime_module(net
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 hmr_runtime_module(store
   SOURCES example_rows.cpp file.cpp input_file.cpp libsvm.cpp npy.cpp output_file.cpp source.cpp
-          stored.cpp table_fields.cpp table_source.cpp text_file.cpp text_table.cpp)
-hmr_runtime_module(plan SOURCES fingerprint.cpp node.cpp sources.cpp)
+          stored.cpp table_fields.cpp table_source.cpp text_file.cpp text_table.cpp
+          custom_listing.cpp custom_source.cpp)
+hmr_runtime_module(plan SOURCES custom_node.cpp fingerprint.cpp node.cpp sources.cpp)
 hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
 hmr_runtime_module(gpu
   SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp hand_kernel.cpp

@@ -13,7 +13,7 @@ target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 set(cluster_sources
   cluster/failures_test.cpp cluster/files_test.cpp cluster/keyed_test.cpp cluster/operators_test.cpp
   cluster/records_test.cpp cluster/scheduling_test.cpp cluster/serialization_test.cpp
-  cluster/tables_test.cpp)
+  cluster/sources_test.cpp cluster/tables_test.cpp)
 set(gpu_sources gpu/kernels_test.cpp gpu/runtime_test.cpp)
 set(programs unit_tests cluster_tests)
 if(TARGET hmr_cuda)

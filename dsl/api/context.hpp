@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <hmr/api/dataset.hpp>
+#include <hmr/api/source.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/session.hpp>
@@ -96,6 +97,20 @@ class Context {
                   "read_examples<T>: T must be float or double");
     return Dataset<Example<T>>(
         detail::table_node(engine_, std::move(paths.all), detail::kSchema<Example<T>>));
+  }
+
+  // The records of a source of the program's own, which is kept for as long as they may be read:
+  //   using Record = T;
+  //   std::vector<SourcePartition> partitions() const;     // on every rank, for each action
+  //   void read(SourceTask task, Emitter<T>& emit) const;  // where it runs, on many threads
+  template <class S>
+  [[nodiscard]] auto read(S source, detail::SourceLine line = detail::SourceLine::here()) const {
+    if constexpr (detail::check_source<S>()) {
+      return Dataset<typename S::Record>(
+          detail::custom_node(engine_, detail::reader_of(std::move(source), line)));
+    } else {
+      return detail::Rejected();
+    }
   }
 
  private:

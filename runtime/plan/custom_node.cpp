@@ -1,0 +1,22 @@
+// The node of a program's own source.
+#include <memory>
+#include <utility>
+
+#include <hmr/runtime/source.hpp>
+
+#include "plan/node.hpp"
+#include "store/custom_source.hpp"
+
+namespace hmr::detail {
+
+NodePtr custom_node(const EnginePtr& engine, CustomReader reader) {
+  const Schema schema = reader.schema;
+  const auto open = [reader = std::move(reader)](Channel& all) {
+    return std::make_shared<CustomSource>(all, reader);
+  };
+  return source_node(
+      engine, schema,
+      {"read", "the records of the source given to read", schema_hash(schema), open});
+}
+
+}  // namespace hmr::detail
