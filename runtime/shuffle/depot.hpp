@@ -11,7 +11,7 @@
 
 namespace hmr::detail {
 
-// Names one rank's depot to the others. Each kind gives the words its own meaning.
+// Tells other ranks where to look. Each kind of depot gives the words its own meaning.
 using DepotName = std::array<std::uint64_t, 2>;
 
 struct Receipt {

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+#include <map>
 #include <mutex>
-#include <utility>
 
 #include <hmr/runtime/error.hpp>
 
@@ -18,19 +19,25 @@ class MemoryDepot final : public Depot {
   explicit MemoryDepot(int rank) : rank_(rank) {}
 
   Receipt put(const Buffer& bytes) override try {
-    const std::uint64_t offset = claim(bytes.size());
-    segment_->write_at(offset, bytes.text());
-    return {segment_->name(), offset, bytes.size()};
+    Shelf& shelf = take_shelf();
+    shelf.segment.write_at(shelf.end, bytes.text());
+    const Receipt receipt{shelf.segment.name(), shelf.end, bytes.size()};
+    shelf.end += round_up(bytes.size(), Buffer::kAlignment);
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(&shelf);
+    return receipt;
   } catch (const Error& error) {
     throw Error(fmt::format("rank {} cannot use shared memory: {}", rank_, error.what()));
   }
 
   [[nodiscard]] std::vector<Buffer> fetch(int sender,
                                           std::span<const Receipt> receipts) const override try {
-    const Buffer segment = Segment::map(receipts.front().depot);
+    std::map<DepotName, Buffer> mapped;
     std::vector<Buffer> parcels;
-    for (const Receipt& receipt : receipts) {
-      parcels.push_back(receipt.size == 0 ? Buffer() : segment.slice(receipt.offset, receipt.size));
+    for (const auto& [name, offset, size, checksum] : receipts) {
+      const auto [segment, is_new] = mapped.try_emplace(name);
+      if (is_new) segment->second = Segment::map(name);
+      parcels.push_back(size == 0 ? Buffer() : segment->second.slice(offset, size));
     }
     return parcels;
   } catch (const Error& error) {
@@ -39,16 +46,24 @@ class MemoryDepot final : public Depot {
   }
 
  private:
-  std::uint64_t claim(std::uint64_t size) {
+  struct Shelf {
+    Segment segment;
+    std::uint64_t end = 0;
+  };
+
+  // The kernel lets one thread at a time write to a segment, so there are as many as writers.
+  Shelf& take_shelf() {
     const std::scoped_lock lock(mutex_);
-    if (!segment_) segment_ = std::make_unique<Segment>();
-    return std::exchange(end_, end_ + round_up(size, Buffer::kAlignment));
+    if (idle_.empty()) return shelves_.emplace_back();
+    Shelf& shelf = *idle_.back();
+    idle_.pop_back();
+    return shelf;
   }
 
   int rank_;
   std::mutex mutex_;
-  std::unique_ptr<Segment> segment_;
-  std::uint64_t end_ = 0;
+  std::deque<Shelf> shelves_;
+  std::vector<Shelf*> idle_;
 };
 
 }  // namespace

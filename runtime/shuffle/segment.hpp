@@ -18,7 +18,7 @@ class Segment {
 
   [[nodiscard]] DepotName name() const { return name_; }
   // Extends the segment. A lack of memory is an hmr::Error here, where a store through a mapping
-  // would raise SIGBUS. Many threads may call it at once.
+  // would raise SIGBUS.
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
   // All that has been written so far, read-only. The buffer may outlive the segment.
