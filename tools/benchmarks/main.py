@@ -12,6 +12,7 @@ from fractions import Fraction
 from importlib.metadata import version
 from pathlib import Path
 
+import channels
 import inputs
 import numpy as np
 from measure import Command, DisagreementError, Result, alternate, peer, speedup, whole_process
@@ -137,6 +138,7 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "stations": stations,
     "kmeans": kmeans,
     "ranks": ranks,
+    "channels": lambda bench: channels.compare(bench.bin / "hmrc", bench.data, bench.repeats),
     "startup": startup,
     "compile": compile_time,
 }
