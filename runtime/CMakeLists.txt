@@ -19,7 +19,9 @@ endfunction()
 hmr_runtime_module(base
   SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
-hmr_runtime_module(sched SOURCES device_choice.cpp job_tracker.cpp task_tracker.cpp)
+hmr_runtime_module(sched
+  SOURCES balancer.cpp device_choice.cpp job_tracker.cpp meters.cpp outlook.cpp paces.cpp
+          split_queue.cpp task_sizes.cpp task_tracker.cpp)
 hmr_runtime_module(data
   SOURCES batch.cpp batch_builder.cpp batch_layout.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
 hmr_runtime_module(net
@@ -44,6 +46,7 @@ hmr_runtime_module(engine
   SOURCES actions.cpp buckets.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp
           gpu_pipeline.cpp gpu_work.cpp local_cluster.cpp local_records.cpp phase.cpp pipeline.cpp
           process.cpp reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp
+          dispatcher.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 # These run once per process, and are slow to optimize.

@@ -48,11 +48,7 @@ class Funnel::Group {
   }
 
   void launch(std::function<void()> work) {
-    arena_.enqueue([work = std::move(work)] {
-      in_task = true;
-      work();
-      in_task = false;
-    });
+    arena_.enqueue([work = std::move(work)] { run_here(work); });
   }
 
  private:
@@ -80,6 +76,12 @@ Funnel::~Funnel() = default;
 
 void Funnel::launch(const Slot& slot, std::function<void()> work) {
   groups_[slot.group]->launch(std::move(work));
+}
+
+void Funnel::run_here(const std::function<void()>& work) {
+  in_task = true;
+  work();
+  in_task = false;
 }
 
 void Funnel::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {

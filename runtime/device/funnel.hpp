@@ -34,6 +34,8 @@ class Funnel {
 
   // Returns at once. `work` must not throw, nor wait for the network.
   void launch(const Slot& slot, std::function<void()> work);
+  // Runs it on this thread, which counts as a worker meanwhile.
+  static void run_here(const std::function<void()>& work);
   // For a feeder, which takes part and waits. The workers need no slot for this.
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 

@@ -14,6 +14,7 @@
 #include "engine/stats.hpp"
 #include "gpu/assign.hpp"
 #include "gpu/feeder.hpp"
+#include "sched/paces.hpp"
 #include "store/output_file.hpp"
 #include "store/source.hpp"
 
@@ -30,7 +31,9 @@ class Engine {
   [[nodiscard]] Channel& channel() const { return cluster_->channel(); }
   [[nodiscard]] int rank() const { return channel().rank(); }
   [[nodiscard]] int size() const { return channel().size(); }
-  [[nodiscard]] bool is_own_thread() const { return std::this_thread::get_id() == thread_; }
+  [[nodiscard]] bool is_own_thread() const {
+    return std::this_thread::get_id() == thread_ && !is_worker_thread();
+  }
 
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] const Grain& grain() const { return grain_; }
@@ -41,6 +44,7 @@ class Engine {
   [[nodiscard]] std::size_t gpus_in_job() const { return gpus_in_job_; }
   [[nodiscard]] std::deque<Feeder>& feeders() { return feeders_; }
   [[nodiscard]] const std::deque<Feeder>& feeders() const { return feeders_; }
+  [[nodiscard]] Paces& paces() { return paces_; }
   [[nodiscard]] Funnel& funnel() const { return *funnel_; }
   [[nodiscard]] Stats& stats() { return stats_; }
 
@@ -58,6 +62,7 @@ class Engine {
   CpuVariant cpu_variant_ = CpuVariant::kBaseline;
   Devices devices_ = Devices::kAuto;
   std::size_t gpus_in_job_ = 0;
+  Paces paces_;
   std::unique_ptr<Funnel> funnel_;
   std::deque<Feeder> feeders_;
   Stats stats_;

@@ -19,25 +19,26 @@ constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
 Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
                                  Exchange& exchange) {
   Gpu& gpu = lane.gpu();
-  GpuOutcome outcome{GpuOutcome::kGiveToCpus};
+  GpuOutcome outcome{GpuEnding::kGiveToCpus};
   try {
     if (start_gpu(lane)) {
       co_await work.run(task, lane, exchange);
-      outcome.next = GpuOutcome::kDone;
+      outcome.ending = GpuEnding::kDone;
     }
   } catch (const DoesNotFit&) {
-    if (task.size() > 1) outcome.next = GpuOutcome::kHalve;
+    if (task.size() > 1) outcome.ending = GpuEnding::kHalve;
   } catch (const GpuError& error) {
     // CUDA does not say which stream's kernel it was, and cannot use the context again.
     gpu.has_failed = true;
-    outcome.next = GpuOutcome::kFail;
+    outcome.is_fatal = true;
     outcome.fault = {fmt::format("GPU {} failed while it ran {}: {}", gpu.ordinal,
                                  name_lambdas(work.lambdas), error.what()),
                      {}};
   } catch (...) {
     outcome.fault = current_fault();
   }
-  if (outcome.next == GpuOutcome::kGiveToCpus) ++gpu.traffic.tasks_handed_to_cpu;
+  if (outcome.ending == GpuEnding::kGiveToCpus && !outcome.is_fatal)
+    ++gpu.traffic.tasks_handed_to_cpu;
   lane.end_task();
   co_return outcome;
 }
@@ -55,22 +56,21 @@ GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t sp
   const std::uint64_t by_lanes = divide_up(splits, engine.gpus_in_job() * Feeder::kLanes);
   return {.gpus = static_cast<int>(engine.feeders().size()),
           .splits_per_task = std::max<std::uint64_t>(1, std::min(by_lanes, most)),
-          .with_cpus = use != DeviceUse::kGpus};
+          .use = use};
 }
 
 void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
                       std::uint64_t most) {
   // The CPUs may need one of the runs, and should not be left a large one.
-  if (sharing.with_cpus) most = sharing.splits_per_task;
+  if (sharing.use != DeviceUse::kGpus) most = sharing.splits_per_task;
+  sharing.uploads_stay = true;
   std::vector<Reservation>& reserved = sharing.reserved;
-  bool any_left = false;
   for (const auto& [splits, holder] : stored.runs()) {
     if (holder != rank) continue;
     const std::uint64_t end = std::min(splits.end, window.end);
     for (std::uint64_t split = std::max(splits.begin, window.begin); split < end;) {
       const auto run = stored.residency().find(stored.entries()[split].piece.order);
       if (!run || run->pieces > end - split) {
-        any_left = true;
         ++split;
         continue;
       }
@@ -81,7 +81,6 @@ void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Parti
       reserved.back().splits.end = split += run->pieces;
     }
   }
-  if (sharing.with_cpus && !any_left && !reserved.empty()) reserved.pop_back();
 }
 
 }  // namespace hmr::detail

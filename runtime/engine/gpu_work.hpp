@@ -23,10 +23,9 @@ struct GpuWork {
 };
 
 struct GpuOutcome {
-  enum Next : std::uint8_t { kDone, kHalve, kGiveToCpus, kFail };
-
-  Next next;
+  GpuEnding ending;
   std::optional<Fault> fault{};
+  bool is_fatal = false;  // the GPU itself has failed, and so must the phase
 };
 
 // Never throws. A task in which a lambda fails goes to the CPUs, which can say on which record.

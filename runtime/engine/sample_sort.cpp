@@ -40,14 +40,14 @@ Batch fetch_rows(Engine& engine, const Stored& data, std::span<const std::uint64
   std::vector<RowRef> mine;
   std::vector<RowRef> from_ranks;
   std::vector<std::uint32_t> taken(engine.size());
-  auto entry = data.entries().begin();
   for (const std::uint64_t position : positions) {
-    while (position >= entry->first_row + entry->piece.rows) ++entry;
-    from_ranks.push_back({static_cast<std::uint32_t>(entry->holder), taken[entry->holder]++});
-    if (entry->holder != engine.rank()) continue;
+    const int holder = data.holder_of_row(position);
+    from_ranks.push_back({static_cast<std::uint32_t>(holder), taken[holder]++});
+    if (holder != engine.rank()) continue;
+    const Stored::Entry& entry = data.entries().with_row(position);
     mine.push_back({static_cast<std::uint32_t>(held.size()),
-                    static_cast<std::uint32_t>(position - entry->first_row)});
-    held.push_back(entry->piece.batch());
+                    static_cast<std::uint32_t>(position - entry.first_row)});
+    held.push_back(entry.piece.batch());
   }
   std::vector<Batch> by_rank;
   for (Buffer& bytes :

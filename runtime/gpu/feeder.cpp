@@ -3,6 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "gpu/start.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -13,6 +15,11 @@ struct Running {
   Feeder::Work work;
   std::optional<Async<>> task;
 };
+
+Async<> only_start(GpuLane& lane) {
+  start_gpu(lane);
+  co_return;
+}
 
 }  // namespace
 
@@ -40,7 +47,13 @@ void Feeder::launch(Work work) {
   changed_.notify_one();
 }
 
+void Feeder::start() {
+  GpuState cold = GpuState::kCold;
+  if (state_.compare_exchange_strong(cold, GpuState::kStarting)) launch(only_start);
+}
+
 Traffic Feeder::take_traffic() {
+  if (state_ == GpuState::kStarting) return {};
   gpu_.traffic += gpu_.pool->take_traffic();
   return std::exchange(gpu_.traffic, {});
 }
@@ -69,9 +82,9 @@ void Feeder::feed() {
         if (!work) continue;
         ++busy;
         task.emplace(work(lane)).start();
-        has_started_ = gpu_.is_attached;
         moved = true;
       }
+      if (gpu_.is_attached) state_ = gpu_.has_failed ? GpuState::kFailed : GpuState::kReady;
       if (task && task->is_done()) {
         task.reset();
         --busy;

@@ -12,13 +12,13 @@
 #include <utility>
 
 #include "gpu/lane.hpp"
+#include "sched/gpu_state.hpp"
 
 namespace hmr::detail {
 
 class Feeder {
  public:
-  // One each to upload, compute and download, and one that the host is filling.
-  static constexpr std::size_t kLanes = 4;
+  static constexpr std::size_t kLanes = kGpuLanes;
   using Work = std::function<Async<>(GpuLane&)>;
 
   explicit Feeder(Gpu gpu) : gpu_(std::move(gpu)) {}
@@ -28,13 +28,16 @@ class Feeder {
 
   // Returns at once. `work` must not throw, and gets a lane when one is free.
   void launch(Work work);
+  // Returns at once, and starts a cold GPU with no task waiting for it.
+  void start();
 
   [[nodiscard]] std::size_t budget() const { return gpu_.pool->budget(); }
+  [[nodiscard]] GpuState state() const { return state_; }
   // Whether some work has started the GPU, or has tried to.
-  [[nodiscard]] bool has_started() const { return has_started_; }
+  [[nodiscard]] bool has_started() const { return state_ >= GpuState::kReady; }
   // True once, for the first call after that.
-  bool take_start() { return has_started_ && !std::exchange(start_taken_, true); }
-  // While no work runs.
+  bool take_start() { return has_started() && !std::exchange(start_taken_, true); }
+  // While no work runs, but for a start.
   Traffic take_traffic();
 
  private:
@@ -43,7 +46,7 @@ class Feeder {
   Work next_work(bool must_wait);
 
   Gpu gpu_;
-  std::atomic<bool> has_started_ = false;
+  std::atomic<GpuState> state_ = GpuState::kCold;
   bool start_taken_ = false;
 
   std::mutex mutex_;

@@ -10,7 +10,7 @@ namespace hmr::detail {
 namespace {
 
 Async<DeviceInput> load_stored(GpuLane& lane, const Stored& stored, Partition splits) {
-  const std::vector<Stored::Entry>& entries = stored.entries();
+  const Stored::Entries& entries = stored.entries();
   Residency& residency = stored.residency();
   std::vector<BatchPart> parts;
   bool is_one_run = false;

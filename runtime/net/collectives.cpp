@@ -4,26 +4,16 @@
 #include <map>
 #include <thread>
 
+#include "net/tree.hpp"
+#include "sched/delays.hpp"
+
 namespace hmr::detail {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 
-constexpr auto kSpinTime = 200us;  // a few round trips
-constexpr auto kLongestSleep = 1ms;
 constexpr std::size_t kLargestControlMessage = 1024;
-
-int parent_of(int rank) { return rank & (rank - 1); }
-
-// Ascending. The subtree of each is the run of ranks from it up to the next.
-std::vector<int> children_of(int rank, int size) {
-  std::vector<int> children;
-  for (int step = 1; (rank & step) == 0 && rank + step < size; step *= 2) {
-    children.push_back(rank + step);
-  }
-  return children;
-}
 
 void send(Port& port, int to, Buffer body) {
   const Lane lane = body.size() <= kLargestControlMessage ? Lane::kControl : Lane::kBulk;
@@ -50,10 +40,11 @@ void poll_until(Channel& channel, const std::function<bool()>& done, Deadline de
     if (deadline && now > *deadline) throw Error("the other ranks do not answer");
     if (channel.poll()) {
       last_traffic = now;
-    } else if (const auto idle = now - last_traffic; idle < kSpinTime) {
+    } else if (const double seconds = wait_after(Seconds(now - last_traffic).count());
+               seconds == 0) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::min<Clock::duration>(idle / 8, kLongestSleep));
+      std::this_thread::sleep_for(Seconds(seconds));
     }
   }
 }

@@ -1,45 +1,65 @@
 // The upper level of scheduling: which node gets which partition. It has no clock, thread or
 // socket, and its opening depends only on its arguments, so every node works out its own opening
-// and only rank 0's tracker is ever asked for more.
+// and only rank 0's tracker is ever asked for more. Times are seconds since the phase began.
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <optional>
 #include <vector>
 
-#include "sched/partition.hpp"
+#include "sched/forecast.hpp"
+#include "sched/paces.hpp"
+#include "sched/request.hpp"
+#include "sched/split_queue.hpp"
 
 namespace hmr::detail {
 
-struct NodeCapacity {
-  int devices = 1;  // CPU groups and GPUs
-  int workers = 1;
+struct Opening {
+  std::vector<Partition> partitions;  // ascending
+  bool may_ask = false;
+  std::uint64_t to_come = 0;  // about how many splits the node will get by asking
+  double answer_time = 0;
 };
 
 class JobTracker {
  public:
-  JobTracker(const std::vector<SplitRun>& input, std::vector<NodeCapacity> nodes);
+  JobTracker(const std::vector<SplitRun>& input, const std::vector<NodeCapacity>& nodes,
+             const Forecast& forecast = {});
 
-  // What a node starts with: all that it holds, and one partition of the rest.
-  [[nodiscard]] const std::vector<Partition>& opening(int node) const { return openings_[node]; }
-  // Empty once everything has been handed out, which dismisses the node.
-  std::optional<Partition> next(int node);
+  // What a node starts with: all that it holds, and some of the rest.
+  [[nodiscard]] const Opening& opening(int node) const { return nodes_[node].opening; }
+  // Takes O(log n). It never dismisses the last node while splits are left.
+  Grant next(int node, const Request& request, double now);
 
-  [[nodiscard]] bool has_partitions() const { return unassigned_ != 0; }
   // Whether a node may still ask for a partition.
   [[nodiscard]] bool expects_requests() const { return asking_nodes_ != 0; }
 
  private:
-  // A node's part of `splits`, if they were cut into two partitions per device.
-  [[nodiscard]] std::uint64_t partition_size(int node, std::uint64_t splits) const;
-  Partition cut(std::uint64_t size);
+  // What nodes have reported, in terms that add up.
+  struct Progress {
+    int nodes = 0;
+    double capacity = 0;  // the rate that was expected
+    double rate = 0;
+    double committed = 0;  // rate * the time at which the backlog ends
+    double in_flight = 0;  // rate * task_seconds
 
-  std::vector<NodeCapacity> nodes_;
-  std::uint64_t devices_ = 0;
-  std::deque<Partition> free_;
-  std::uint64_t unassigned_ = 0;
-  std::vector<std::vector<Partition>> openings_;
+    void add(const Progress& other, int sign);
+  };
+
+  struct Node {
+    double capacity;
+    Opening opening{};
+    Progress progress{};
+  };
+
+  void deal(const std::vector<NodeCapacity>& nodes, bool everything);
+  [[nodiscard]] double share_of(const Node& node, const Request& request, double now) const;
+  [[nodiscard]] bool is_too_slow(const Request& request, double now) const;
+
+  std::vector<Node> nodes_;
+  SplitQueue free_;
+  double answer_time_;
+  double capacity_ = 0;  // of the nodes that may still ask
+  Progress reported_;    // by those
   std::size_t asking_nodes_ = 0;
 };
 

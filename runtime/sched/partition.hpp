@@ -2,9 +2,7 @@
 // partition, which is a run of them, and the node's task tracker cuts that into tasks.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <deque>
 
 namespace hmr::detail {
 
@@ -15,15 +13,6 @@ struct Partition {
   [[nodiscard]] std::uint64_t size() const { return end - begin; }
   bool operator==(const Partition&) const = default;
 };
-
-// Removes up to `size` splits from the first partition.
-inline Partition cut_front(std::deque<Partition>& queue, std::uint64_t size) {
-  Partition& front = queue.front();
-  const Partition taken{front.begin, front.begin + std::min(size, front.size())};
-  front.begin = taken.end;
-  if (front.size() == 0) queue.pop_front();
-  return taken;
-}
 
 inline constexpr int kAnyNode = -1;
 

@@ -1,14 +1,23 @@
 // The lower level of scheduling: cuts a node's partitions into tasks, and says when to ask for
-// another. A CPU's task is one split, and a GPU's a run of them. It has no clock, thread or socket.
+// another. A CPU's task is one split, and a GPU's a run of them. A device gets no task that others
+// would finish sooner. It has no clock, thread or socket; times are seconds since the phase began.
+//
+// Work must be offered to free GPU lanes before free workers. Then some task runs whenever there is
+// one, whatever the rates are: a CPU declines only while a GPU is at work.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <set>
 #include <vector>
 
-#include "sched/partition.hpp"
+#include "sched/forecast.hpp"
+#include "sched/gpu_state.hpp"
+#include "sched/job_tracker.hpp"
+#include "sched/meters.hpp"
+#include "sched/outlook.hpp"
+#include "sched/request.hpp"
+#include "sched/split_queue.hpp"
 
 namespace hmr::detail {
 
@@ -20,56 +29,116 @@ struct Reservation {
 
 struct GpuSharing {
   int gpus = 0;
-  std::uint64_t splits_per_task = 1;
-  bool with_cpus = true;
-  // Where both kinds take part, each gets a task. A node that starts with one split must pick.
+  std::uint64_t splits_per_task = 1;  // at most
+  DeviceUse use = DeviceUse::kCpus;
+  // Under kBoth each kind gets a task. A node that starts with one split must pick.
   bool gpu_first = true;
-  std::vector<Reservation> reserved{};  // ascending, and each within one partition of the opening
+  // What a GPU uploads stays there. The CPUs then work from the back, so that it is one long run.
+  bool uploads_stay = false;
+  double slowness = 0;  // Paces::gpu_slowness
+  // Ascending. One that is not within a partition of the opening is ignored.
+  std::vector<Reservation> reserved{};
 };
+
+struct CpuTask {
+  std::uint64_t split;
+  double began;
+};
+
+struct GpuTask {
+  Partition splits;
+  int gpu;
+  bool is_resident;
+};
+
+enum class GpuEnding : std::uint8_t { kDone, kHalve, kGiveToCpus };
 
 class TaskTracker {
  public:
-  TaskTracker(int workers, const std::vector<Partition>& opening, bool more_on_demand,
-              GpuSharing sharing = {});
+  TaskTracker(int workers, const Opening& opening, GpuSharing sharing = {},
+              const Forecast& forecast = {});
 
-  // The split that a free CPU worker should run next.
-  std::optional<std::uint64_t> take();
-  std::optional<Partition> take_for_gpu(int gpu);
-  // Takes back what a GPU has not finished: for it to try again in two halves, or for the CPUs.
-  void halve(Partition task, int gpu);
-  void give_to_cpus(Partition task);
+  // What a free worker, or a free lane, should run next.
+  std::optional<CpuTask> take(double now);
+  std::optional<GpuTask> take_for_gpu(int gpu, double now);
+  void finish(const CpuTask& task, double seconds) { cpus_.end(task.began, seconds); }
+  void finish(const GpuTask& task, GpuEnding ending, double now);
 
-  // True once for each request to make. It comes before the workers run dry, to hide the trip.
-  bool start_request();
-  // The job tracker's answer; empty if it has no more.
-  void answer(std::optional<Partition> partition);
+  // True once for a cold GPU that is worth starting. Its start holds no task, unless one is
+  // demanded of it.
+  bool start_gpu(int gpu, double now);
+  // GPUs are cold until this says otherwise. It never sets one back.
+  void set_state(int gpu, GpuState state, double now);
+
+  // Each request comes once, and before the devices run dry, to hide the trip.
+  std::optional<Request> start_request(double now);
+  void answer(const Grant& grant);
   // Drops every task that has not started, but for what a GPU gives back from before `failed`:
   // that may hold an earlier fault.
   void cancel(std::uint64_t failed = 0);
 
+  // Whether the CPUs' tasks will be over before a worker could be woken for them.
+  [[nodiscard]] bool is_brief(double now) const;
   [[nodiscard]] bool has_cpu_task() const {
-    return !given_back_.empty() || (sharing_.with_cpus && waiting_ != 0);
+    return !given_back_.empty() || (use_ != DeviceUse::kGpus && !queue_.empty());
   }
-  [[nodiscard]] bool exhausted() const;
+  // Whether a device that was refused may get a task though nothing happens but that time passes.
+  [[nodiscard]] bool may_reconsider() const { return is_paced() && has_unstarted(); }
+  [[nodiscard]] bool exhausted() const { return supply_ == Supply::kEnded && !has_unstarted(); }
+  [[nodiscard]] bool is_idle() const { return cpus_.running() == 0 && !is_a_gpu_busy(); }
   [[nodiscard]] std::uint64_t partitions() const { return partitions_; }
+  [[nodiscard]] NodeEffort effort() const;
 
  private:
   enum class Supply : std::uint8_t { kOpen, kRequested, kEnded };
 
-  void add(Partition partition);
-  Partition cut(std::uint64_t size);
+  struct Gpu {
+    GpuMeter meter;
+    GpuState state = GpuState::kCold;
+    std::deque<Partition> reserved{};
+    std::uint64_t reserved_splits = 0;
+    std::deque<Partition> halves{};  // of a task that did not fit
 
-  std::uint64_t appetite_;  // the splits that all devices take at once
-  Supply supply_;
+    [[nodiscard]] bool is_rated() const { return state == GpuState::kReady && meter.is_known(); }
+    // Of its running and its reserved tasks.
+    [[nodiscard]] double backlog(double now) const;
+  };
+
+  std::optional<GpuTask> choose_for_gpu(int index, double now);
+  void release_last_reservation(Gpu& gpu);
+  [[nodiscard]] bool is_paced() const {
+    return use_ == DeviceUse::kBoth || use_ == DeviceUse::kFastest;
+  }
+  [[nodiscard]] bool has_unstarted() const;
+  [[nodiscard]] bool has_reservations() const;
+  [[nodiscard]] bool is_a_gpu_busy() const;
+  [[nodiscard]] bool owes_gpus_a_task() const;
+
+  // These weigh one device against the others, in task_sizes.cpp.
+  [[nodiscard]] double splits_left() const;
+  [[nodiscard]] Outlook outlook(double now) const;
+  [[nodiscard]] bool is_worth_a_start(double now) const;
+  [[nodiscard]] bool should_cpu_decline(double now) const;
+  [[nodiscard]] bool should_release(const Gpu& gpu, double now) const;
+  [[nodiscard]] std::uint64_t task_size(const Gpu& gpu, double now) const;
+  [[nodiscard]] Request progress(double now) const;
+
+  int workers_;
+  DeviceUse use_;
   GpuSharing sharing_;
-  std::deque<Partition> queue_;  // for any device
-  std::uint64_t waiting_ = 0;    // splits in the queue
-  std::vector<std::deque<Partition>> reserved_;
-  std::set<std::uint64_t> given_back_;
+  Forecast forecast_;
+  double answer_time_;
+
+  CpuMeter cpus_;
+  std::vector<Gpu> gpus_;
+  SplitQueue queue_;  // for any device
+  SplitQueue given_back_;
+  Supply supply_;
+  std::uint64_t to_come_;
+  std::uint64_t partitions_;
   std::optional<std::uint64_t> failed_;
   bool cpu_has_worked_ = false;
   bool gpu_has_worked_ = false;
-  std::uint64_t partitions_;
 };
 
 }  // namespace hmr::detail

@@ -3,11 +3,13 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "data/batch.hpp"
 #include "net/channel.hpp"
+#include "sched/balancer.hpp"
 #include "store/source.hpp"
 
 namespace hmr::detail {
@@ -48,16 +50,40 @@ class Piece {
   std::shared_ptr<Keeper> keeper_;
 };
 
+// Pieces of one rank with no other's between them. It is all that other ranks are told.
+struct Stretch {
+  Order first{};
+  Order last{};
+  std::uint64_t pieces = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
 class Residency;
 
-// A dataset in the cluster's memory. Each piece stays on the rank that made it, and is one split.
-// Every rank knows where all of them are.
+// A dataset in the cluster's memory. Each piece is one split, and starts on the rank that made it.
+// Every rank knows who holds each run of pieces, but only a piece's holder knows more of it.
 class Stored final : public Source {
  public:
   struct Entry {
-    int holder;
+    std::uint64_t split;
     std::uint64_t first_row;
-    Piece piece;  // with no batch, except on the holder
+    Piece piece;
+  };
+
+  class Entries {
+   public:
+    // Both are only for a piece that this rank holds.
+    const Entry& operator[](std::uint64_t split) const;
+    [[nodiscard]] const Entry& with_row(std::uint64_t row) const;
+    // Of all ranks.
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+   private:
+    friend Stored;
+
+    std::vector<Entry> held_;
+    std::uint64_t size_ = 0;
   };
 
   // Collective: each rank passes the pieces that it holds.
@@ -71,19 +97,32 @@ class Stored final : public Source {
   }
 
   [[nodiscard]] Schema schema() const { return schema_; }
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+  [[nodiscard]] int holder_of_row(std::uint64_t row) const;
   // What this rank's GPUs have of it.
   [[nodiscard]] Residency& residency() const { return *residency_; }
-  [[nodiscard]] std::uint64_t rows() const {
-    return entries_.empty() ? 0 : entries_.back().first_row + entries_.back().piece.rows;
-  }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+
+  // Collective, before a pass over all of it. Moves pieces to faster ranks for good, if that pays,
+  // and says whether it has. The splits keep their numbers.
+  bool rebalance(Channel& channel, std::span<const NodeCapacity> nodes,
+                 const Forecast& forecast) const;
 
  private:
+  void carry(Channel& channel, std::span<const Move> moves) const;
+  void list_runs(Channel& channel) const;
+  void add_run(SplitRun run, std::uint64_t first_row) const;
+
   Schema schema_;
-  std::vector<Entry> entries_;
-  std::vector<SplitRun> runs_;
+  std::uint64_t rows_ = 0;
   std::uint64_t split_bytes_ = 0;
   std::shared_ptr<Residency> residency_;
+
+  // Where the pieces lie is no part of the dataset's value. It changes only between phases.
+  mutable Entries entries_;
+  mutable std::vector<SplitRun> runs_;
+  mutable std::vector<std::uint64_t> first_rows_;  // by run
+  mutable Balancer balancer_;
 };
 
 }  // namespace hmr::detail

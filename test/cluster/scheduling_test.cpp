@@ -24,7 +24,7 @@ TEST(Scheduling, EveryRankWorks) {
   });
 }
 
-// Rank 1 holds on to its first record until rank 0 has done most of the rest, so no clock decides.
+// Rank 1 holds on to its first record until rank 0 has done all the rest, so no clock decides.
 TEST(Scheduling, ASlowRankGetsOnlyItsOpening) {
   if (is_mpi_job()) GTEST_SKIP() << "the ranks share a counter";
   std::atomic<int> done_by_root = 0;
@@ -32,10 +32,10 @@ TEST(Scheduling, ASlowRankGetsOnlyItsOpening) {
     const Context cx(std::move(engine));
     const auto numbers = cx.range(0, 1024).map([&](long i) {
       if (cx.is_root()) ++done_by_root;
-      while (!cx.is_root() && done_by_root < 768) std::this_thread::yield();
+      while (!cx.is_root() && done_by_root < 960) std::this_thread::yield();
       return i;
     });
-    EXPECT_THAT(records_by_rank(cx, numbers), testing::ElementsAre(768, 256));
+    EXPECT_THAT(records_by_rank(cx, numbers), testing::ElementsAre(960, 64));
   });
 }
 

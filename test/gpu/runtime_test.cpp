@@ -1,5 +1,7 @@
 // What the runtime does around the kernels: memory, copies, sharing with the CPUs, and failure.
+#include <chrono>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/devices.hpp"
@@ -146,7 +148,11 @@ TEST(GpuSharing, HybridGivesEachKindATaskInEveryRound) {
 TEST(GpuSharing, AutoLeavesSmallInputToTheCpus) {
   const auto gpu_tasks = [](long count) {
     return run_job({Devices::kAuto, 1, {.auto_gpu_bytes = 8000}}, [&](const Context& cx) {
-      EXPECT_EQ(cx.range(0, count).count(), count);
+      // No phase waits for a GPU to start.
+      for (int round = 0; round < 200; ++round) {
+        EXPECT_EQ(cx.range(0, count).count(), count);
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
     })["gpu_tasks"];
   };
   EXPECT_EQ(gpu_tasks(500), 0);

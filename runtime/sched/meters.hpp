@@ -1,0 +1,80 @@
+// How fast a node's devices are in this phase: as forecast, until their tasks show otherwise. A
+// task that is overdue counts before it ends. Times are seconds since the phase began.
+#pragma once
+
+#include <cstdint>
+
+#include "sched/forecast.hpp"
+
+namespace hmr::detail {
+
+class CpuMeter {
+ public:
+  explicit CpuMeter(const Forecast& forecast) : forecast_(forecast.cpu_split) {}
+
+  void begin(double now);
+  // `seconds` leaves out the wait for a thread.
+  void end(double began, double seconds);
+
+  // Of one split on one core. Zero until there is a forecast or a task.
+  [[nodiscard]] double split_seconds(double now) const;
+  // What the running tasks still need, of all cores together.
+  [[nodiscard]] double backlog(double now) const;
+  [[nodiscard]] int running() const { return running_; }
+  [[nodiscard]] Effort effort() const { return effort_; }
+
+ private:
+  [[nodiscard]] double running_seconds(double now) const { return running_ * now - beginnings_; }
+
+  double forecast_;
+  Effort effort_;
+  int running_ = 0;
+  double beginnings_ = 0;  // the sum over the running tasks
+};
+
+struct GpuPrice {
+  double task = 0;
+  double split = 0;
+  double upload = 0;
+
+  [[nodiscard]] double of(std::uint64_t splits, bool are_resident) const {
+    return task + static_cast<double>(splits) * (are_resident ? split : split + upload);
+  }
+};
+
+class GpuMeter {
+ public:
+  explicit GpuMeter(const Forecast& forecast);
+
+  void begin(std::uint64_t splits, bool are_resident, double now);
+  void end(std::uint64_t splits, bool are_resident, bool succeeded, double now);
+  // Until now, the running tasks have only waited for the GPU to start.
+  void restart(double now) { counted_until_ = now; }
+
+  [[nodiscard]] bool has_forecast() const { return has_forecast_; }
+  [[nodiscard]] bool is_known() const { return has_forecast_ || effort_.splits != 0; }
+  // These three need a rate that is known.
+  [[nodiscard]] GpuPrice price(double now) const;
+  [[nodiscard]] double backlog(double now) const;
+  // A task of fewer splits spends too much on its launch.
+  [[nodiscard]] double worthwhile_splits(double now) const;
+
+  [[nodiscard]] int running() const { return running_; }
+  [[nodiscard]] Effort effort() const { return effort_; }
+
+ private:
+  [[nodiscard]] double busy_seconds(double now) const;
+  [[nodiscard]] double scale(double now) const;
+
+  bool has_forecast_;
+  GpuPrice model_;  // the forecast; without one, a unit for each split
+  double launch_;
+  double scale_;         // seconds for each unit of the model
+  double finished_ = 0;  // in those units
+  double in_flight_ = 0;
+  int running_ = 0;
+  double counted_until_ = 0;
+  Effort effort_;
+};
+
+}  // namespace hmr::detail

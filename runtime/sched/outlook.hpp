@@ -1,0 +1,24 @@
+// When a node's devices would finish some splits, in seconds from now, if each kept its rate.
+#pragma once
+
+#include <vector>
+
+namespace hmr::detail {
+
+struct Outlook {
+  // It can take on more after `free_in`, and then needs `split` for each.
+  struct Device {
+    double free_in;
+    double split;
+  };
+
+  double core_split = 0;  // on one core
+  Device cpus{};          // all the cores as one
+  std::vector<Device> gpus{};
+
+  // Both need a GPU, and the second the cores' rate.
+  [[nodiscard]] double on_gpus(double splits) const;
+  [[nodiscard]] double on_all(double splits) const;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,132 @@
+// The task tracker's judgement: how much each device should take, given what the others can do. A
+// wrong answer here costs time, but never a task.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "sched/task_tracker.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Waking workers, and being woken by them, takes about half as long.
+constexpr double kBriefPhase = 200e-6;
+// First tasks are slowed by page faults, so they are watched for this part of a GPU's start.
+constexpr double kWatchBeforeStart = 0.02;
+// A GPU of unknown rate gets one split, if each core has this many before it. With fewer, a fast
+// GPU would save little, and a slow one would hold up the phase.
+constexpr double kRoundsForProbe = 8;
+// Without a forecast, a task is at most this many times what its GPU has finished: those splits
+// may have been easy ones.
+constexpr double kFastestGrowth = 8;
+// A resident run goes to the CPUs only for this gain, or noise would move it to and fro.
+constexpr double kLeastGainOfRelease = 0.03;
+
+}  // namespace
+
+double TaskTracker::Gpu::backlog(double now) const {
+  const GpuPrice price = meter.price(now);
+  return meter.backlog(now) + price.task * static_cast<double>(reserved.size()) +
+         price.split * static_cast<double>(reserved_splits);
+}
+
+double TaskTracker::splits_left() const { return static_cast<double>(queue_.size() + to_come_); }
+
+Outlook TaskTracker::outlook(double now) const {
+  const double core_split = cpus_.split_seconds(now);
+  const double backlog = cpus_.backlog(now) + core_split * static_cast<double>(given_back_.size());
+  Outlook outlook{core_split, {backlog / workers_, core_split / workers_}};
+  for (const Gpu& gpu : gpus_) {
+    if (!gpu.is_rated()) continue;
+    const GpuPrice price = gpu.meter.price(now);
+    outlook.gpus.push_back({gpu.backlog(now) + price.task, price.split + price.upload});
+  }
+  return outlook;
+}
+
+// A phase that outlasts its forecast is not brief for long.
+bool TaskTracker::is_brief(double now) const {
+  return forecast_.cpu_split > 0 && use_ != DeviceUse::kGpus && now < 2 * kBriefPhase &&
+         splits_left() * cpus_.split_seconds(now) < kBriefPhase;
+}
+
+bool TaskTracker::is_worth_a_start(double now) const {
+  const double rounds = splits_left() / workers_;
+  const double seen = cpus_.split_seconds(now);
+  const bool has_watched = now >= kWatchBeforeStart * forecast_.gpu_start;
+  return rounds * (has_watched ? seen : std::min(seen, forecast_.cpu_split)) > forecast_.gpu_start;
+}
+
+bool TaskTracker::should_cpu_decline(double now) const {
+  const Outlook ahead = outlook(now);
+  return !ahead.gpus.empty() && ahead.on_gpus(splits_left()) < ahead.core_split;
+}
+
+// Of the GPU's last reservation.
+bool TaskTracker::should_release(const Gpu& gpu, double now) const {
+  if (!is_paced() || gpu.reserved.empty()) return false;
+  if (gpu.state != GpuState::kReady) return true;
+  if (!gpu.meter.is_known()) return sharing_.slowness == 0 || sharing_.slowness > 1;
+
+  Outlook ahead = outlook(now);
+  if (ahead.core_split == 0) return false;
+  const double backlog = gpu.backlog(now);
+  const double if_kept = std::max(backlog, queue_.empty() ? 0 : ahead.on_all(splits_left()));
+  const std::uint64_t splits = gpu.reserved.back().size();
+  const double saved = gpu.meter.price(now).of(splits, true);
+  ahead.gpus[std::count_if(gpus_.data(), &gpu, std::mem_fn(&Gpu::is_rated))].free_in -= saved;
+  const double if_released =
+      std::max(backlog - saved, ahead.on_all(splits_left() + static_cast<double>(splits)));
+  return if_released < (1 - kLeastGainOfRelease) * if_kept;
+}
+
+// A GPU's partition is all that it can finish by the time that the others finish the rest. Each
+// lane takes a part of that, so tasks shrink towards the end, where a wrong rate would cost most.
+std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
+  if (gpu.state != GpuState::kReady) return 0;
+  if (!gpu.meter.is_known()) {
+    const bool has_time = splits_left() / workers_ >= std::max(kRoundsForProbe, sharing_.slowness);
+    return has_time && gpu.meter.running() == 0 ? 1 : 0;
+  }
+  const Outlook ahead = outlook(now);
+  if (ahead.core_split == 0) return 0;  // this GPU may be far slower than a core
+  const GpuPrice price = gpu.meter.price(now);
+  const double free_in = gpu.backlog(now) + price.task;
+  const double split = price.split + price.upload;
+  const double end = ahead.on_all(splits_left());
+  if (free_in + split > std::max(end, ahead.core_split)) return 0;
+
+  const double partition = (end - free_in) / split;
+  const double worthwhile = gpu.meter.worthwhile_splits(now);
+  double size =
+      partition < 2 * worthwhile ? partition : std::max(partition / kGpuLanes, worthwhile);
+  if (!gpu.meter.has_forecast()) {
+    size = std::min(size, kFastestGrowth * static_cast<double>(gpu.meter.effort().splits));
+  }
+  size = std::clamp(std::round(size), 1.0, static_cast<double>(sharing_.splits_per_task));
+  return static_cast<std::uint64_t>(size);
+}
+
+// Only what has been measured here counts: the forecast is that of an average node.
+Request TaskTracker::progress(double now) const {
+  Request request{.backlog = static_cast<double>(queue_.size() + given_back_.size()), .fewest = 0};
+  const auto add = [&](double rate, double task_seconds, double backlog_seconds) {
+    request.task_seconds =
+        request.rate > 0 ? std::min(request.task_seconds, task_seconds) : task_seconds;
+    request.rate += rate;
+    request.backlog += rate * backlog_seconds;
+  };
+  if (use_ != DeviceUse::kGpus) request.fewest = workers_;
+  if (cpus_.effort().splits != 0) {
+    const double split = cpus_.split_seconds(now);
+    add(workers_ / split, split, cpus_.backlog(now) / workers_);
+  }
+  for (const Gpu& gpu : gpus_) {
+    if (gpu.state != GpuState::kReady || gpu.meter.effort().splits == 0) continue;
+    const GpuPrice price = gpu.meter.price(now);
+    add(1 / (price.split + price.upload), price.of(1, false), gpu.backlog(now));
+  }
+  return request;
+}
+
+}  // namespace hmr::detail
