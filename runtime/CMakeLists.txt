@@ -20,8 +20,8 @@ hmr_runtime_module(base
   SOURCES buffer.cpp fault.cpp pack.cpp settings.cpp topology.cpp type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
 hmr_runtime_module(sched
-  SOURCES balancer.cpp device_choice.cpp job_tracker.cpp meters.cpp outlook.cpp paces.cpp
-          split_queue.cpp task_sizes.cpp task_tracker.cpp)
+  SOURCES balancer.cpp device_choice.cpp gpu_sharing.cpp job_tracker.cpp meters.cpp outlook.cpp
+          paces.cpp split_queue.cpp task_sizes.cpp task_tracker.cpp)
 hmr_runtime_module(data
   SOURCES batch.cpp batch_builder.cpp batch_layout.cpp format_rows.cpp select_rows.cpp sort_rows.cpp)
 hmr_runtime_module(net
@@ -32,25 +32,35 @@ hmr_runtime_module(store
   SOURCES example_rows.cpp file.cpp input_file.cpp libsvm.cpp npy.cpp output_file.cpp source.cpp
           stored.cpp table_fields.cpp table_source.cpp text_file.cpp text_table.cpp
           custom_listing.cpp custom_source.cpp)
-hmr_runtime_module(plan SOURCES custom_node.cpp fingerprint.cpp node.cpp sources.cpp)
-hmr_runtime_module(device SOURCES funnel.cpp variants.cpp USES TBB::tbb)
+hmr_runtime_module(device SOURCES combiner_switch.cpp funnel.cpp variants.cpp USES TBB::tbb)
+hmr_runtime_module(plan
+  SOURCES custom_node.cpp describe.cpp fingerprint.cpp lambdas.cpp lower.cpp node.cpp predict.cpp
+          printer.cpp refine.cpp refuse.cpp sources.cpp
+          passes/adapt_combiner.cpp passes/choose_channel.cpp passes/choose_devices.cpp
+          passes/combine_per_node.cpp passes/cut_input.cpp passes/fuse_steps.cpp
+          passes/keep_local.cpp passes/obey_devices.cpp passes/obey_settings.cpp
+          passes/route_by_tree.cpp passes/size_gpu_tasks.cpp passes/size_splits.cpp)
+set_target_properties(hmr_plan PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 hmr_runtime_module(gpu
-  SOURCES assign.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp hand_kernel.cpp
-          kernel_run.cpp lane.cpp load.cpp made_pieces.cpp memory_pool.cpp residency.cpp start.cpp)
+  SOURCES assign.cpp calibrate.cpp capture_cache.cpp device_batch.cpp device_step.cpp feeder.cpp
+          hand_kernel.cpp kernel_run.cpp lane.cpp load.cpp made_pieces.cpp memory_pool.cpp
+          residency.cpp start.cpp)
 target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(shuffle
   SOURCES carriage.cpp courier.cpp exchange.cpp file_depot.cpp memory_depot.cpp neighbours.cpp
           segment.cpp)
 target_include_directories(hmr_shuffle SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(engine
-  SOURCES actions.cpp buckets.cpp cluster.cpp command_line.cpp engine.cpp evaluate.cpp
-          gpu_pipeline.cpp gpu_work.cpp local_cluster.cpp local_records.cpp phase.cpp pipeline.cpp
-          process.cpp reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp
-          dispatcher.cpp
+  SOURCES actions.cpp buckets.cpp calibration.cpp cluster.cpp command_line.cpp cpu_pipeline.cpp
+          deliver_withheld.cpp dispatcher.cpp engine.cpp evaluate.cpp fold.cpp gpu_pipeline.cpp
+          gpu_work.cpp greeting.cpp local_cluster.cpp local_records.cpp maps.cpp phase.cpp
+          process.cpp rate_files.cpp reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(hmr_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
 
 # These run once per process, and are slow to optimize.
-set_source_files_properties(engine/command_line.cpp engine/stats.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(engine/command_line.cpp engine/rate_files.cpp engine/stats.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)

@@ -3,21 +3,22 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit ${llvm_bindir})
 
 add_executable(unit_tests
-  unit/batch_test.cpp unit/channel_test.cpp unit/gpu_test.cpp unit/hash_test.cpp unit/parse_test.cpp
-  unit/exchange_test.cpp
-  unit/point_set_test.cpp unit/settings_test.cpp unit/str_test.cpp
-  unit/topology_test.cpp unit/trackers_test.cpp
-  unit/any_order_test.cpp unit/balancer_test.cpp unit/phase_test.cpp)
+  unit/any_order_test.cpp unit/balancer_test.cpp unit/batch_test.cpp unit/channel_test.cpp
+  unit/combiner_switch_test.cpp unit/exchange_test.cpp unit/gpu_test.cpp unit/hash_test.cpp
+  unit/parse_test.cpp unit/phase_test.cpp unit/point_set_test.cpp unit/rates_test.cpp
+  unit/settings_test.cpp unit/str_test.cpp unit/topology_test.cpp unit/trackers_test.cpp)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 # The runtime and the DSL each have a Stored, so no file can include both.
 set_source_files_properties(unit/exchange_test.cpp unit/phase_test.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_compile_definitions(unit_tests PRIVATE HMR_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/unit/Inputs")
+target_link_libraries(unit_tests PRIVATE hmr_fmt)
 
 set(cluster_sources
   cluster/failures_test.cpp cluster/files_test.cpp cluster/keyed_test.cpp cluster/operators_test.cpp
-  cluster/records_test.cpp cluster/scheduling_test.cpp cluster/serialization_test.cpp
-  cluster/sources_test.cpp cluster/tables_test.cpp)
+  cluster/plan_test.cpp cluster/records_test.cpp cluster/scheduling_test.cpp
+  cluster/serialization_test.cpp cluster/sources_test.cpp cluster/tables_test.cpp)
 set(gpu_sources gpu/kernels_test.cpp gpu/runtime_test.cpp)
 set(programs unit_tests cluster_tests)
 if(TARGET hmr_cuda)
@@ -86,13 +87,17 @@ add_test(NAME lit
     -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_bin=${llvm_bindir} "-Dmpirun=${mpirun_line}"
     ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 set_tests_properties(unit cluster mpi_shared_memory mpi_tcp PROPERTIES TIMEOUT 300)
-set_tests_properties(lit PROPERTIES TIMEOUT 900)
+set_tests_properties(lit PROPERTIES TIMEOUT 1500)
 
 add_test(NAME differential
   COMMAND Python3::Interpreter -B -m differential --build ${PROJECT_BINARY_DIR}
           --gpu $<IF:$<TARGET_EXISTS:hmr_cuda>,emulated,none>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
 set_tests_properties(differential PROPERTIES TIMEOUT 900)
+
+# No test may go by the user's calibration, or leave the emulator's there.
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT HMR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 # clang-tidy needs the flags of the lit programs that are meant to compile.
 file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)

@@ -13,8 +13,8 @@ RUNTIME = [
     "data",
     "net",
     "store",
-    "plan",
     "device",
+    "plan",
     "gpu",
     "shuffle",
     "engine",
@@ -68,7 +68,7 @@ def module_of(header: str, *, quoted: bool, includer: str) -> str | None:
 
 def faults_in(root: Path, path: Path) -> Iterator[str]:
     name = str(path.relative_to(root))
-    module = str(path.parent.relative_to(root))
+    module = str(path.parent.relative_to(root)).removesuffix("/passes")
     if module not in ALLOWED:
         yield f"{name}: {module} is not a known module"
         return

@@ -12,7 +12,7 @@ build_packages=(
   libxxhash-dev
 )
 # shellcheck disable=SC2034 # for the scripts that run tests
-test_packages=(libgtest-dev libgmock-dev llvm-19-tools python3 make clangd-19 dpkg-dev file)
+test_packages=(libgtest-dev libgmock-dev llvm-19-tools python3 make clangd-19 dpkg-dev file graphviz)
 
 say() { echo "hmr: $*" >&2; }
 

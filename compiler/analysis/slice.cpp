@@ -55,7 +55,8 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
         type_arguments(bound).front()->getAsCXXRecordDecl()->getLocation();
     text += " (line " + std::to_string(unit.sources().getSpellingLineNumber(lambda)) + ")";
   }
-  const bool is_step = llvm::is_contained({"Map", "Filter", "FlatMap"}, part->getName());
+  const bool is_step =
+      llvm::is_contained({"Map", "MapValues", "Filter", "FlatMap"}, part->getName());
   return is_step ? describe(unit, arguments[0]->getAsCXXRecordDecl()) + text + " -> " : text;
 }
 

@@ -63,6 +63,26 @@ class Chain {
     }
   }
 
+  // The keys stay, so pairs that have been shuffled by them need not be again.
+  template <class F>
+  [[nodiscard]] auto map_values(F f, SourceLine line = SourceLine::here()) const {
+    static_assert(kIsKeyed<T>, "map_values: the records must be std::pair<Key, Value>");
+    if constexpr (kIsKeyed<T>) {
+      using V = typename T::second_type;
+      static_assert(
+          kIsMapper<F, V>,
+          "map_values: the lambda must take one value and return one, and not be mutable");
+      if constexpr (kIsMapper<F, V>) {
+        using U = std::pair<typename T::first_type, MapResult<F, V>>;
+        return then<U>(MapValues<Steps, Bound<F>, U>{steps_, {std::move(f), line}});
+      } else {
+        return Rejected();
+      }
+    } else {
+      return Rejected();
+    }
+  }
+
   template <class F>
   [[nodiscard]] auto filter(F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsPredicate<F, T>, "filter: the lambda must take one record and return bool");
@@ -115,7 +135,8 @@ class Chain {
   [[nodiscard]] auto sort_by_key(SourceLine line = SourceLine::here()) const {
     static_assert(kIsKeyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
     if constexpr (kIsKeyed<T>) {
-      return Dataset<T>(sort_node(records(line), KeyOrder<typename T::first_type>::kOrdering));
+      return Dataset<T>(
+          sort_node(records(line), KeyOrder<typename T::first_type>::kOrdering, line));
     } else {
       return Rejected();
     }
@@ -123,7 +144,23 @@ class Chain {
 
   // The same records, computed once and kept where they were made.
   [[nodiscard]] Dataset<T> cache(SourceLine line = SourceLine::here()) const {
-    return Dataset<T>(cache_node(records(line)));
+    return Dataset<T>(cache_node(records(line), line));
+  }
+
+  // Configures the stage that these records are in: from the source, cache or shuffle before it, up
+  // to and with the next cache, shuffle or action.
+  [[nodiscard]] Chain with(const StageConfig& config, SourceLine line = SourceLine::here()) const {
+    return Chain(configure_node(input_, config, line), steps_);
+  }
+
+  // The plan by which these records would be collected, with its reasons. Both are collective, and
+  // run no stage. The first prints it on rank 0's standard error.
+  void explain(Explain format = Explain::kText, SourceLine line = SourceLine::here()) const {
+    print_plan_of(records(line), format, line);
+  }
+  [[nodiscard]] std::string explanation(Explain format = Explain::kText,
+                                        SourceLine line = SourceLine::here()) const {
+    return plan_of(records(line), format, line);
   }
 
   // Actions are collective, and give every rank the same value. Their effects alone can be wanted.

@@ -69,11 +69,14 @@ struct Rejected {
   // NOLINTBEGIN(modernize-use-nodiscard)
   // clang-format off
   Rejected map(auto&&...) const;
+  Rejected map_values(auto&&...) const;
   Rejected filter(auto&&...) const;
   template <class = void> Rejected flat_map(auto&&...) const;
   Rejected reduce_by_key(auto&&...) const;
   Rejected sort_by_key() const;
   Rejected cache() const;
+  Rejected with(const StageConfig&) const;
+  void explain(auto&&...) const;
   std::int64_t count() const;
   std::int64_t sum() const;
   template <class T> T reduce(T, auto&&...) const;

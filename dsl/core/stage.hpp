@@ -33,6 +33,7 @@ struct NoSteps {
 
 template <class Before, class F, class U>
 struct Map {
+  static constexpr const char* kName = "map";
   Before before;
   F f;
 
@@ -42,8 +43,22 @@ struct Map {
   }
 };
 
+// U is the new pair.
+template <class Before, class F, class U>
+struct MapValues {
+  static constexpr const char* kName = "map_values";
+  Before before;
+  F f;
+
+  template <class In, class Next>
+  HMR_PORTABLE void push(const In& record, const Next& next) const {
+    before.push(record, [&](const auto& in) { next(U(in.first, f(in.second))); });
+  }
+};
+
 template <class Before, class F>
 struct Filter {
+  static constexpr const char* kName = "filter";
   Before before;
   F f;
 
@@ -65,6 +80,7 @@ struct Emit {
 
 template <class Before, class F, class U>
 struct FlatMap {
+  static constexpr const char* kName = "flat_map";
   Before before;
   F f;
 

@@ -32,16 +32,26 @@ class TableConsumer {
 
   template <class Sink>
   TableConsumer(const Sink& sink, Task& task)
-      : f_(sink.f), table_(static_cast<State*>(task.state)->table_), out_(*task.output) {}
+      : f_(sink.f),
+        table_(static_cast<State*>(task.state)->table_),
+        task_(task),
+        out_(*task.output),
+        bypass_mask_(task.bypass_mask) {}
 
   void take(const std::pair<K, V>& record, std::uint64_t /*origin*/) {
     TableKey<K> key(record.first);
     const std::uint64_t hash = key.hash() * Scramble | 1;
+    if constexpr (kMayBypass) {
+      ++pairs_;
+      if ((hash & bypass_mask_) != 0) {
+        return bypass(out_, hash, std::move(key), detail::copy_of(record.second));
+      }
+    }
     if constexpr (kMayQueue) {
       if (table_.bytes() > kCacheBytes && key.stands_alone()) {
         table_.prefetch(hash);
         queue_[queued_] = {hash, key, record.second};
-        if (++queued_ == queue_.size()) finish();
+        if (++queued_ == queue_.size()) empty_queue();
         return;
       }
     }
@@ -49,6 +59,18 @@ class TableConsumer {
   }
 
   void finish() {
+    empty_queue();
+    task_.combined = {pairs_, table_.take_new_keys(), sizeof(Entry)};
+  }
+
+ private:
+  // By value, so that the caller's copies can stay in registers.
+  __attribute__((noinline)) static void bypass(Output& out, std::uint64_t hash, TableKey<K> key,
+                                               V value) {
+    write_row(out, hash, key.get(), value);
+  }
+
+  void empty_queue() {
     if constexpr (kMayQueue) {
       for (std::size_t i = 0; i < queued_; ++i) {
         table_.add(queue_[i].hash, queue_[i].key, queue_[i].value, f_, out_);
@@ -57,9 +79,9 @@ class TableConsumer {
     }
   }
 
- private:
   using Entry = typename Table<K, V>::Entry;
   static constexpr std::size_t kCacheBytes = std::size_t{512} << 10;  // a core's own
+  static constexpr bool kMayBypass = Scramble == 1;                   // only before the shuffle
   // A record with a view cannot wait: its bytes may be gone when `emit` returns.
   static constexpr bool kMayQueue = TableKey<K>::kMayStandAlone && !kHasViews<V> &&
                                     !contents_of<V>().containers && sizeof(Entry) <= 128 &&
@@ -68,7 +90,10 @@ class TableConsumer {
 
   const F& f_;
   Table<K, V>& table_;
+  Task& task_;
   Output& out_;
+  std::uint64_t bypass_mask_;
+  std::uint64_t pairs_ = 0;
   std::size_t queued_ = 0;
   std::array<Entry, kMayQueue ? 64 : 0> queue_;
 };

@@ -29,6 +29,22 @@ inline constexpr bool kAllLifted<Part<Arguments...>> =
 template <class F>
 inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
 
+template <class Steps>
+inline constexpr bool kKeepsKeys = std::is_same_v<Steps, NoSteps>;
+template <class Before, class F>
+inline constexpr bool kKeepsKeys<Filter<Before, F>> = kKeepsKeys<Before>;
+template <class Before, class F, class U>
+inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
+
+// Of a sink, or of a step and those before it.
+template <class Part>
+void list_lambdas_of(const Part& part, LambdaList& list) {
+  if constexpr (requires { part.before; }) list_lambdas_of(part.before, list);
+  if constexpr (requires { part.f.line(); }) {
+    list.push_back({Part::kName, part.f.line(), kAllLifted<decltype(part.f)>});
+  }
+}
+
 template <class Writer, class Described>
 void write_arguments(Writer& out, const Described& stage) {
   const auto on_lambda = [&](const auto& f) {
@@ -76,9 +92,24 @@ struct CpuStage {
         stage, [&](const auto& f) { captured.lambdas.push_back(f.line()); }, [](const auto&) {});
   }
 
+  static void list_lambdas(const void* described, LambdaList& list) {
+    const auto& stage = *static_cast<const Described*>(described);
+    list_lambdas_of(stage.steps, list);
+    list_lambdas_of(stage.sink, list);
+  }
+
+  // Every action asks for it, and it takes a demangler to find.
+  static std::uint64_t device_key() {
+    static const std::uint64_t key = stage_key<Source, Steps, Sink>();
+    return key;
+  }
+
   // A plain lambda may call anything, which is too much to inline, let alone three times.
   static constexpr Kernel plain() {
     Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}, {}};
+    kernel.list_lambdas = list_lambdas;
+    kernel.keeps_keys = kKeepsKeys<Steps>;
+    kernel.needs_order = kIsA<Sink, Reduce>;
     if constexpr (requires { typename Consumer<Sink>::State; }) {
       using State = typename Consumer<Sink>::State;
       kernel.open = [](const void* stage, std::size_t memory_limit) -> void* {
@@ -95,7 +126,7 @@ struct CpuStage {
 
   static constexpr Kernel lifted() {
     Kernel kernel = plain();
-    kernel.device_key = stage_key<Source, Steps, Sink>;
+    kernel.device_key = device_key;
     kernel.capture = capture;
     kernel.run[0] = run_baseline;
 #ifdef __x86_64__

@@ -35,6 +35,8 @@ class Table {
   }
 
   [[nodiscard]] std::size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
+  // How many keys it has taken in since the last call.
+  std::uint64_t take_new_keys() { return std::exchange(new_keys_, 0); }
   void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + (hash >> shift_), 1); }
 
   // A key that is new is moved from.
@@ -70,6 +72,7 @@ class Table {
     key.keep(arena_);
     keep_views(value, arena_);
     new (&slot) Entry{hash, std::move(key), std::move(value)};
+    ++new_keys_;
     if (++size_ < most_entries_ && arena_.bytes() <= memory_limit_) return;
     if (2 * bytes() + arena_.bytes() > memory_limit_) return flush(out);
     grow();
@@ -120,6 +123,7 @@ class Table {
   unsigned shift_ = 0;
   std::size_t size_ = 0;
   std::size_t most_entries_ = 0;
+  std::uint64_t new_keys_ = 0;
   std::size_t memory_limit_;
   Arena arena_;
 };

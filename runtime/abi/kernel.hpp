@@ -42,14 +42,25 @@ struct Input {
   BatchView batch;
 };
 
+// What a combiner has met in one task.
+struct Combined {
+  std::uint64_t pairs = 0;
+  std::uint64_t new_keys = 0;  // to its table
+  std::uint64_t entry_bytes = 0;
+};
+
 struct Task {
   Input input;
   Output* output;
   void* state;              // what `Kernel::open` made for this worker
   std::uint64_t failed_at;  // if the kernel throws: the row, or the line's offset in the text
+  // A pair whose key's hash has one of these bits is written out without being combined.
+  std::uint64_t bypass_mask = 0;
+  Combined combined{};
 };
 
 struct Captured;
+struct LambdaList;
 struct DeviceKernel;
 
 inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
@@ -70,6 +81,10 @@ struct Kernel {
   void (*capture)(const void* stage, Captured&);
   // If the stage names a hand-written kernel: that, or null if the program was built without it.
   const DeviceKernel* (*hand_kernel)() = nullptr;
+  // In the order in which a record meets them.
+  void (*list_lambdas)(const void* stage, LambdaList&) = nullptr;
+  bool keeps_keys = false;   // no step changes a pair's key, or makes two pairs of one
+  bool needs_order = false;  // the sink's result depends on the order of the records
 };
 
 // How to order the rows of one schema.

@@ -9,16 +9,38 @@ namespace hmr {
 
 enum class Devices : std::uint8_t { kAuto, kCpu, kGpu, kHybrid };
 enum class CpuVariant : std::uint8_t { kBaseline, kAvx2, kAvx512 };
+// Whether CPUs reduce pairs of equal keys before the shuffle.
+enum class Combiner : std::uint8_t { kAuto, kOn, kOff };
 // How a shuffle's records reach other ranks.
 enum class ChannelKind : std::uint8_t { kAuto, kSharedMemory, kNetwork, kFiles };
+enum class Explain : std::uint8_t { kOff, kText, kGraphviz };
 
-// A field that is left empty is read from its environment variable.
+// For a job. A field that is left empty is read from its environment variable.
 struct Config {
-  std::optional<Devices> devices{};          // HMR_DEVICES
-  std::optional<int> threads{};              // HMR_THREADS: CPU workers per rank
-  std::optional<std::size_t> split_bytes{};  // HMR_SPLIT_BYTES: the size of an input split
-  std::optional<std::string> stats{};        // HMR_STATS: where to write a JSON summary
-  std::optional<CpuVariant> cpu_variant{};   // HMR_CPU_VARIANT: the widest one to use
+  std::optional<Devices> devices{};              // HMR_DEVICES
+  std::optional<int> threads{};                  // HMR_THREADS: CPU workers per rank
+  std::optional<std::size_t> split_bytes{};      // HMR_SPLIT_BYTES: the input of a CPU's task
+  std::optional<std::string> stats{};            // HMR_STATS: where to write a JSON summary
+  std::optional<CpuVariant> cpu_variant{};       // HMR_CPU_VARIANT: the widest one to use
+  std::optional<Devices> reduce_devices{};       // HMR_REDUCE_DEVICES: after a shuffle by key
+  std::optional<Combiner> combiner{};            // HMR_COMBINER
+  std::optional<std::size_t> gpu_task_bytes{};   // HMR_GPU_TASK_BYTES: the input of a GPU's task
+  std::optional<ChannelKind> channel{};          // HMR_CHANNEL
+  std::optional<std::string> channel_dir{};      // HMR_CHANNEL_DIR: for ChannelKind::kFiles
+  std::optional<Explain> explain{};              // HMR_EXPLAIN: prints each plan
+  std::optional<std::string> disabled_passes{};  // HMR_DISABLED_PASSES: names, between commas
+  std::optional<std::string> profile{};          // HMR_PROFILE: keeps stage rates for the next run
+  std::optional<std::string> cache_dir{};        // HMR_CACHE_DIR: keeps this host's calibration
+};
+
+// For one stage. A field that is left empty has the job's value.
+struct StageConfig {
+  std::optional<Devices> devices{};
+  std::optional<std::size_t> split_bytes{};
+  std::optional<Devices> reduce_devices{};
+  std::optional<Combiner> combiner{};
+  std::optional<std::size_t> gpu_task_bytes{};
+  std::optional<ChannelKind> channel{};
 };
 
 }  // namespace hmr

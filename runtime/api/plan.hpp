@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <hmr/abi/kernel.hpp>
+#include <hmr/runtime/config.hpp>
 
 namespace hmr::detail {
 
@@ -23,6 +24,13 @@ struct Step {
   std::shared_ptr<const void> stage;
   SourceLine line;
 };
+
+struct LambdaUse {
+  const char* operation;  // the operator or the sink that calls it
+  SourceLine line;
+  bool is_marked;
+};
+struct LambdaList : std::vector<LambdaUse> {};
 
 // What a GPU must be told of a stage.
 struct Captured {
@@ -45,8 +53,9 @@ NodePtr replicated_node(const EnginePtr& engine, LocalRecords records, std::uint
 NodePtr local_node(const EnginePtr& engine, LocalRecords records);
 NodePtr map_node(NodePtr input, Step step);
 NodePtr reduce_by_key_node(NodePtr input, Step combine, Step merge);
-NodePtr sort_node(NodePtr input, const Ordering& ordering);
-NodePtr cache_node(NodePtr input);
+NodePtr sort_node(NodePtr input, const Ordering& ordering, SourceLine line);
+NodePtr cache_node(NodePtr input, SourceLine line);
+NodePtr configure_node(NodePtr input, const StageConfig& config, SourceLine line);
 
 // An action's result, the same on every rank.
 struct Rows {
@@ -59,9 +68,14 @@ inline constexpr std::uint64_t kAllRows = UINT64_MAX;
 
 // The first `limit` rows.
 Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line);
-// What `merge` makes of all of `partials`, taken in order. It runs once, on rank 0.
+// What `merge` makes of all of `partials`. It may be given its own results, and has the last word
+// on rank 0.
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line);
 void write_text(const NodePtr& node, const std::string& path, TextFormat format, SourceLine line);
+// The plan by which `node` would be collected. It lists the input, but runs no stage.
+std::string plan_of(const NodePtr& node, Explain format, SourceLine line);
+// Writes it to standard error, on rank 0.
+void print_plan_of(const NodePtr& node, Explain format, SourceLine line);
 // Keeps `rows` alive for as long as the engine of `node`.
 void retain(const NodePtr& node, const Rows& rows);
 

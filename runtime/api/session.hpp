@@ -23,9 +23,6 @@ struct Tuning {
   std::size_t staging_bytes = std::size_t{32} << 20;        // pinned, per lane
   std::uint64_t first_table_keys = std::uint64_t{1} << 16;  // such a table stays in a GPU's cache
   std::uint64_t device_hash_mask = UINT64_MAX;              // the bits that a GPU's tables go by
-  // Under `auto`, the input at which a GPU joins: a CPU needs longer for it than CUDA does to
-  // start.
-  std::size_t auto_gpu_bytes = std::size_t{256} << 20;
 };
 
 // Joins the other ranks if a launcher started this process. Collective.

@@ -18,15 +18,20 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array kSettings{"HMR_CPU_VARIANT"sv, "HMR_DEVICES"sv, "HMR_SPLIT_BYTES"sv,
-                               "HMR_STATS"sv, "HMR_THREADS"sv};
+constexpr std::array kSettings{
+    "HMR_CACHE_DIR"sv,      "HMR_CHANNEL"sv, "HMR_CHANNEL_DIR"sv,     "HMR_COMBINER"sv,
+    "HMR_CPU_VARIANT"sv,    "HMR_DEVICES"sv, "HMR_DISABLED_PASSES"sv, "HMR_EXPLAIN"sv,
+    "HMR_GPU_TASK_BYTES"sv, "HMR_PROFILE"sv, "HMR_REDUCE_DEVICES"sv,  "HMR_SPLIT_BYTES"sv,
+    "HMR_STATS"sv,          "HMR_THREADS"sv};
 // Someone who sets one of these counts on it, and must hear that it does nothing.
-constexpr std::array kReserved{"HMR_CHECKPOINT_DIR"sv, "HMR_EXPLAIN"sv,      "HMR_MEMORY"sv,
-                               "HMR_REPORT"sv,         "HMR_REPRODUCIBLE"sv, "HMR_SPILL_DIR"sv,
-                               "HMR_TRACE"sv};
+constexpr std::array kReserved{"HMR_CHECKPOINT_DIR"sv, "HMR_MEMORY"sv,    "HMR_REPORT"sv,
+                               "HMR_REPRODUCIBLE"sv,   "HMR_SPILL_DIR"sv, "HMR_TRACE"sv};
 // In the order of their enums.
 constexpr std::array kDevices{"auto"sv, "cpu"sv, "gpu"sv, "hybrid"sv};
 constexpr std::array kVariants{"baseline"sv, "avx2"sv, "avx512"sv};
+constexpr std::array kCombiners{"auto"sv, "on"sv, "off"sv};
+constexpr std::array kChannels{"auto"sv, "shared_memory"sv, "network"sv, "files"sv};
+constexpr std::array kExplain{"0"sv, "1"sv, "graphviz"sv};
 
 std::string upper_case(std::string_view text) {
   std::string upper(text);
@@ -99,6 +104,15 @@ class Resolver {
             });
   }
 
+  void resolve_size(std::optional<std::size_t>& field, std::string_view name) const {
+    resolve(field, name, "a number of bytes from 1 up, such as 4096, 64K or 8M", parse_size);
+  }
+
+  void resolve_text(std::optional<std::string>& field, std::string_view name) const {
+    resolve(field, name, "",
+            [](std::string_view text) { return std::optional<std::string>(text); });
+  }
+
  private:
   const Environment& environment_;
 };
@@ -123,10 +137,17 @@ Config resolve_settings(Config config, const Environment& environment) {
   resolver.resolve(config.cpu_variant, "HMR_CPU_VARIANT", kVariants);
   resolver.resolve(config.threads, "HMR_THREADS",
                    fmt::format("a whole number from 1 to {}", kMostThreads), parse_threads);
-  resolver.resolve(config.split_bytes, "HMR_SPLIT_BYTES",
-                   "a number of bytes from 1 up, such as 4096, 64K or 8M", parse_size);
-  resolver.resolve(config.stats, "HMR_STATS", "a path",
-                   [](std::string_view path) { return std::optional<std::string>(path); });
+  resolver.resolve(config.reduce_devices, "HMR_REDUCE_DEVICES", kDevices);
+  resolver.resolve(config.combiner, "HMR_COMBINER", kCombiners);
+  resolver.resolve(config.channel, "HMR_CHANNEL", kChannels);
+  resolver.resolve(config.explain, "HMR_EXPLAIN", kExplain);
+  resolver.resolve_size(config.split_bytes, "HMR_SPLIT_BYTES");
+  resolver.resolve_size(config.gpu_task_bytes, "HMR_GPU_TASK_BYTES");
+  resolver.resolve_text(config.stats, "HMR_STATS");
+  resolver.resolve_text(config.channel_dir, "HMR_CHANNEL_DIR");
+  resolver.resolve_text(config.disabled_passes, "HMR_DISABLED_PASSES");
+  resolver.resolve_text(config.profile, "HMR_PROFILE");
+  resolver.resolve_text(config.cache_dir, "HMR_CACHE_DIR");
   return config;
 }
 
@@ -140,15 +161,29 @@ std::vector<std::string> setting_warnings(const Environment& environment) {
       continue;
     }
     const std::string upper = upper_case(name);
-    const auto meant = std::ranges::find_if(kSettings, [&](std::string_view setting) {
-      const std::string_view word = setting.substr(4, 5);  // as in HMR_NUM_THREADS or HMR_SPLIT
-      return edit_distance(upper, setting) <= 2 || upper.find(word) != std::string::npos;
-    });
+    auto meant = std::ranges::min_element(
+        kSettings, {}, [&](std::string_view setting) { return edit_distance(upper, setting); });
+    if (edit_distance(upper, *meant) > 2) {
+      meant = std::ranges::find_if(kSettings, [&](std::string_view setting) {
+        const std::string_view word = setting.substr(4, 5);  // as in HMR_NUM_THREADS or HMR_SPLIT
+        return upper.find(word) != std::string::npos;
+      });
+    }
     if (meant != kSettings.end()) {
       warnings.push_back(fmt::format("{} is not a setting; did you mean {}?", name, *meant));
     }
   }
   return warnings;
+}
+
+std::string_view name_of(Devices devices) { return kDevices.at(static_cast<std::size_t>(devices)); }
+
+std::string_view name_of(Combiner combiner) {
+  return kCombiners.at(static_cast<std::size_t>(combiner));
+}
+
+std::string_view name_of(ChannelKind channel) {
+  return kChannels.at(static_cast<std::size_t>(channel));
 }
 
 std::string_view name_of(CpuVariant variant) {

@@ -21,6 +21,10 @@ Config resolve_settings(Config config, const Environment& environment);
 // A message for each variable that looks like a setting but is none.
 std::vector<std::string> setting_warnings(const Environment& environment);
 
+// As their variables spell them.
+std::string_view name_of(Devices devices);
+std::string_view name_of(Combiner combiner);
+std::string_view name_of(ChannelKind channel);
 std::string_view name_of(CpuVariant variant);
 
 }  // namespace hmr::detail

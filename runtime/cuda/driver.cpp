@@ -1,7 +1,15 @@
 #include "gpu/driver.hpp"
 
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <utility>
+
 #include "cuda/check.hpp"
 #include "cuda/stream.hpp"
+
+// Only the emulator defines it.
+extern "C" __attribute__((weak)) const bool cuda_runtime_is_emulated;
 
 namespace hmr::detail {
 namespace {
@@ -36,6 +44,21 @@ class CudaDriver final : public Driver {
                                properties.totalGlobalMem});
     }
     return found;
+  }
+
+  // A container or a batch job sees other GPUs than its host does, and has a cgroup of its own.
+  std::string survey_key() override {
+    if (&cuda_runtime_is_emulated != nullptr) return {};
+    std::ostringstream key;
+    for (const char* name :
+         {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NVIDIA_VISIBLE_DEVICES"}) {
+      if (const char* value = std::getenv(name)) key << name << '=' << value << '\n';
+    }
+    for (const char* path : {"/proc/sys/kernel/random/boot_id", "/proc/self/cgroup"}) {
+      if (!(key << std::ifstream(path).rdbuf())) return {};
+    }
+    key << CUDART_VERSION;
+    return std::move(key).str();
   }
 
   std::unique_ptr<Stream> make_stream(int gpu) override { return make_cuda_stream(gpu); }

@@ -1,14 +1,15 @@
-// The three ways in which records leave a plan: gathered, folded or written.
+// The ways in which records leave a plan: gathered, folded or written.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 #include "data/format_rows.hpp"
 #include "data/select_rows.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/fold.hpp"
 #include "engine/process.hpp"
-#include "engine/step_runner.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -27,7 +28,7 @@ auto act(const NodePtr& node, const std::string& name, SourceLine line, const Bo
   }
   if (engine.size() > 1) engine.cluster().agree(action, fingerprint(node));
   try {
-    return body(engine);
+    return body(engine, action);
   } catch (const GpuError&) {  // outside a phase, which would have told the others
     if (engine.size() > 1) abandon_job();
     throw;
@@ -61,15 +62,14 @@ Batch first_rows(const Batch& batch, std::uint64_t count) {
 }
 
 // Runs ever longer windows of splits, until they have yielded enough.
-Rows gather_first(Engine& engine, const NodePtr& node, std::uint64_t limit) {
-  const Pipeline pipeline = evaluate(node);
-  const std::uint64_t splits = pipeline.source->splits();
+Rows gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit) {
+  const std::uint64_t splits = stage.scan.splits;
   std::vector<Buffer> gathered;
   std::uint64_t missing = limit;
   Partition window{0, limit == kAllRows ? splits : 1};
   while (missing != 0 && window.begin < splits) {
-    Inbox inbox = run_pipeline(engine, pipeline, batches_to_root(), window);
-    for (const Batch& batch : decode_all(node->schema, inbox[kRootBucket])) {
+    Inbox inbox = run_maps(engine, stage, batches_to_root(), window).inbox;
+    for (const Batch& batch : decode_all(stage.schema, inbox[kRootBucket])) {
       if (missing == 0) break;
       gathered.push_back(first_rows(batch, missing).bytes());
       missing -= std::min<std::uint64_t>(missing, batch.rows());
@@ -77,27 +77,12 @@ Rows gather_first(Engine& engine, const NodePtr& node, std::uint64_t limit) {
     missing = unpack<std::uint64_t>(broadcast(engine.channel(), pack(missing)));
     window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
   }
-  return rows_of(node->schema, on_root(engine.channel(), [&] { return std::move(gathered); }));
-}
-
-Rows fold_partials(Engine& engine, const NodePtr& partials, const Step& merge) {
-  Inbox inbox = run_pipeline(engine, evaluate(partials), batches_to_root());
-  const auto merge_all = [&] {
-    const Batch all =
-        concatenate(partials->schema, decode_all(partials->schema, inbox[kRootBucket]));
-    std::vector<Buffer> result;
-    const BatchSink keep = [&](const Batch& batch) { result.push_back(batch.bytes()); };
-    Slot& slot = engine.funnel().slots().front();  // no task is running
-    StepRunner runner(engine, merge, SIZE_MAX);
-    runner.run(slot, input_of(all), false, keep);
-    runner.flush(slot, false, keep);
-    return result;
-  };
-  return rows_of(merge.kernel->output, on_root(engine.channel(), merge_all));
+  return rows_of(stage.schema, on_root(engine.channel(), [&] { return std::move(gathered); }));
 }
 
 // All ranks format and rank 0 writes, a window of splits at a time so that it never holds much.
-void write_all(Engine& engine, const NodePtr& node, const std::string& path, TextFormat format) {
+void write_all(Engine& engine, const NodePtr& node, const std::string& action,
+               const std::string& path, TextFormat format) {
   const auto do_on_root = [&](const auto& work) {
     on_root(engine.channel(), [&] {
       work();
@@ -107,14 +92,14 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& path, Tex
   std::unique_ptr<OutputFile> file;
   do_on_root([&] { file = std::make_unique<OutputFile>(path); });
 
-  const Pipeline pipeline = evaluate(node);
+  const plan::Stage stage = evaluate(node, {plan::Ending::kWrite, action});
   const Outlet text_to_root{"write", [&](Exchange& exchange, Order order, const Batch& batch) {
                               exchange.send(kRootBucket, {order, format_rows(batch, format)});
                             }};
-  const std::uint64_t splits = pipeline.source->splits();
+  const std::uint64_t splits = stage.scan.splits;
   const std::uint64_t window = std::max<std::uint64_t>(64, 8 * engine.grain().workers);
   for (std::uint64_t first = 0; first < splits; first += window) {
-    Inbox inbox = run_pipeline(engine, pipeline, text_to_root, {first, first + window});
+    Inbox inbox = run_maps(engine, stage, text_to_root, {first, first + window}).inbox;
     do_on_root([&] {
       for (const Parcel& parcel : inbox[kRootBucket]) file->write(parcel.bytes.text());
     });
@@ -126,18 +111,36 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& path, Tex
 
 Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line) {
   const std::string name = limit == kAllRows ? "collect" : fmt::format("take of {}", limit);
-  return act(node, name, line, [&](Engine& engine) { return gather_first(engine, node, limit); });
+  return act(node, name, line, [&](Engine& engine, const std::string& action) {
+    return gather_first(engine, evaluate(node, {plan::Ending::kCollect, action}), limit);
+  });
 }
 
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
   const char* name = std::get<MapOp>(partials->op).step.kernel->name;
-  return act(partials, name, line,
-             [&](Engine& engine) { return fold_partials(engine, partials, merge); });
+  return act(partials, name, line, [&](Engine& engine, const std::string& action) {
+    const plan::Stage stage = evaluate(partials, {plan::Ending::kFold, action, merge});
+    return rows_of(merge.kernel->output, run_fold(engine, stage));
+  });
 }
 
 void write_text(const NodePtr& node, const std::string& path, TextFormat format, SourceLine line) {
   act(node, format == TextFormat::kTsv ? "write_tsv" : "write_lines", line,
-      [&](Engine& engine) { write_all(engine, node, path, format); });
+      [&](Engine& engine, const std::string& action) {
+        write_all(engine, node, action, path, format);
+      });
+}
+
+std::string plan_of(const NodePtr& node, Explain format, SourceLine line) {
+  return act(node, "explain", line, [&](Engine& /*engine*/, const std::string& /*action*/) {
+    return explain(node, {plan::Ending::kCollect, fmt::format("collect ({})", to_string(line))},
+                   format);
+  });
+}
+
+void print_plan_of(const NodePtr& node, Explain format, SourceLine line) {
+  const std::string text = plan_of(node, format, line);
+  if (node->engine->rank() == 0) std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 void retain(const NodePtr& node, const Rows& rows) { node->engine->retain(rows.owner); }

@@ -8,21 +8,42 @@
 
 #include "base/arithmetic.hpp"
 #include "data/select_rows.hpp"
+#include "engine/outlet.hpp"
 
 namespace hmr::detail {
+namespace {
 
-Buckets::Buckets(const Engine& engine, Schema schema, std::uint32_t count, bool merges_on_gpus)
-    : schema_(schema),
-      count_(count),
+// A message from a GPU shares its frames with no other, so small ones are better staged.
+std::size_t least_direct_bytes(const Engine& engine, ChannelKind channel) {
+  const bool by_network = channel == ChannelKind::kNetwork || channel == ChannelKind::kAuto;
+  return by_network && engine.channel().sends_from_devices() ? engine.tuning().frame_bytes / 4
+                                                             : SIZE_MAX;
+}
+
+// No more than the workers' tables held a moment before.
+std::uint64_t room_to_withhold(const Engine& engine, const plan::Stage& stage) {
+  if (!stage.cpu_combiner || !stage.cpu_combiner->per_node) return stage.shuffle_node().tree_bytes;
+  return engine.tuning().combiner_bytes * engine.funnel().slots().size();
+}
+
+}  // namespace
+
+Buckets::Buckets(const Engine& engine, const plan::Stage& stage)
+    : schema_(stage.schema),
+      count_(stage.shuffle_node().buckets),
       ranks_(engine.size()),
       owned_(owned_by(engine.rank())),
       for_gpus_{owned_.begin, owned_.begin},
-      // A message from a GPU shares its frames with no other, so small ones are better staged.
-      least_direct_bytes_(engine.channel().sends_from_devices() ? engine.tuning().frame_bytes / 4
-                                                                : SIZE_MAX),
+      reserves_always_(stage.reduce_work().use() != DeviceUse::kFastest),
+      least_direct_bytes_(least_direct_bytes(engine, stage.shuffle_node().channel)),
+      withheld_(room_to_withhold(engine, stage)),
       contents_(owned_.size()) {
-  if (!merges_on_gpus || engine.feeders().empty()) return;
-  for_gpus_.end += engine.devices() == Devices::kGpu ? owned_.size() : owned_.size() / 2;
+  const plan::ReduceWork& reduce = stage.reduce_work();
+  if (!reduce.gpu || engine.feeders().empty()) return;
+  for_gpus_.end += reduce.needs_both ? owned_.size() / 2 : owned_.size();
+  if (const auto& map = stage.maps.back().gpu; map && map->keeps_output) {
+    least_kept_bytes_ = reduce.gpu->least_kept_bytes;
+  }
   // What waits for the merge cannot be evicted.
   for (const Feeder& feeder : engine.feeders()) room_.push_back(feeder.budget() / 4);
 }
@@ -44,6 +65,7 @@ std::vector<SplitRun> Buckets::runs() const {
 
 std::vector<Reservation> Buckets::reservations(std::uint64_t buckets_per_task) const {
   std::vector<Reservation> reserved;
+  if (!reserves_always_ && !has_kept_) return reserved;
   for (std::uint64_t first = for_gpus_.begin; first < for_gpus_.end; first += buckets_per_task) {
     reserved.push_back({{first, std::min(first + buckets_per_task, for_gpus_.end)},
                         static_cast<int>(reserved.size() % room_.size())});
@@ -51,21 +73,39 @@ std::vector<Reservation> Buckets::reservations(std::uint64_t buckets_per_task) c
   return reserved;
 }
 
-void Buckets::send(Exchange& exchange, Order order, const Batch& tagged) const {
+void Buckets::send(Exchange& exchange, Order order, const Batch& tagged) {
+  // A table that has overflowed, or a combiner that is off, shows that merging would gain little.
+  if (!is_gathered(order)) withheld_.refuse_more();
+  const bool withholds = withheld_.claim(tagged.bytes().size());
   std::vector<std::uint32_t> bucket_of_row(tagged.rows());
   for (std::size_t row = 0; row < tagged.rows(); ++row) {
     bucket_of_row[row] = bucket_of(tagged.tags()[row], count_);
   }
   scatter(tagged, bucket_of_row, count_, [&](std::size_t bucket, const Batch& part) {
-    exchange.send(address_of(bucket), {order, part.bytes()});
+    post(exchange, bucket, {order, part.bytes()}, withholds);
   });
+}
+
+void Buckets::send(Exchange& exchange, std::uint32_t bucket, Parcel parcel) const {
+  exchange.send(address_of(bucket), std::move(parcel));
+}
+
+void Buckets::post(Exchange& exchange, std::uint32_t bucket, Parcel parcel, bool withholds) {
+  if (withholds && (bucket < owned_.begin || bucket >= owned_.end)) {
+    withheld_.add(bucket, std::move(parcel.bytes));
+  } else {
+    send(exchange, bucket, std::move(parcel));
+  }
 }
 
 bool Buckets::may_keep(const GpuLane& lane, const DeviceBatch& batch) {
   const std::scoped_lock lock(mutex_);
-  if (for_gpus_.size() == 0 || batch.layout.size() > room_[lane.gpu().index]) return false;
-  room_[lane.gpu().index] -= batch.layout.size();
-  return true;
+  const std::size_t bytes = batch.layout.size();
+  if (for_gpus_.size() == 0 || bytes < least_kept_bytes_ || bytes > room_[lane.gpu().index]) {
+    return false;
+  }
+  room_[lane.gpu().index] -= bytes;
+  return has_kept_ = true;
 }
 
 Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const DeviceOutput& output) {
@@ -98,8 +138,9 @@ Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const Devi
   const std::vector<DeviceSlice> staying = co_await cut(lane, batch, cuts_of(kept));
   if (direct) co_await lane.drained();
 
-  for (std::uint64_t bucket = 0; bucket < count_; ++bucket) {
-    if (parcels[bucket].size() != 0) exchange.send(address_of(bucket), {order, parcels[bucket]});
+  const bool withholds = !direct && withheld_.claim(batch.layout.size());
+  for (std::uint32_t bucket = 0; bucket < count_; ++bucket) {
+    if (parcels[bucket].size() != 0) post(exchange, bucket, {order, parcels[bucket]}, withholds);
   }
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < staying.size(); ++i) contents_[i].on_gpus.push_back(staying[i]);
@@ -107,8 +148,14 @@ Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const Devi
 
 void Buckets::receive(const Inbox& inbox) {
   for (const auto& [address, parcels] : inbox) {
-    contents_[address / ranks_ - owned_.begin].encoded = parcels;
+    std::vector<Parcel>& encoded = contents_[address / ranks_ - owned_.begin].encoded;
+    encoded.insert(encoded.end(), parcels.begin(), parcels.end());
   }
+}
+
+void Buckets::receive(std::uint32_t bucket, Buffer batch) {
+  if (bucket < owned_.begin || bucket >= owned_.end) return;
+  contents_[bucket - owned_.begin].encoded.push_back({{}, std::move(batch)});
 }
 
 std::vector<Batch> Buckets::take(std::uint64_t bucket) {

@@ -8,23 +8,29 @@
 #include <vector>
 
 #include "engine/gpu_work.hpp"
+#include "engine/withheld.hpp"
+#include "plan/stage.hpp"
 
 namespace hmr::detail {
 
 class Buckets {
  public:
-  // `count` is a power of two.
-  Buckets(const Engine& engine, Schema schema, std::uint32_t count, bool merges_on_gpus);
+  Buckets(const Engine& engine, const plan::Stage& stage);
 
+  [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::uint32_t count() const { return count_; }
   // A bucket is a split of the merge.
   [[nodiscard]] std::vector<SplitRun> runs() const;
   [[nodiscard]] std::vector<Reservation> reservations(std::uint64_t buckets_per_task) const;
 
   // While the map runs, from any thread.
-  void send(Exchange& exchange, Order order, const Batch& tagged) const;
+  void send(Exchange& exchange, Order order, const Batch& tagged);
   Async<> send(GpuLane& lane, Exchange& exchange, Order order, const DeviceOutput& output);
 
+  [[nodiscard]] Withheld& withheld() { return withheld_; }
+  // For what was withheld. The second ignores a bucket of another rank.
+  void send(Exchange& exchange, std::uint32_t bucket, Parcel parcel) const;
+  void receive(std::uint32_t bucket, Buffer batch);
   void receive(const Inbox& inbox);
 
   // While the merge runs. No two threads are on one bucket.
@@ -41,6 +47,7 @@ class Buckets {
   [[nodiscard]] Partition owned_by(int rank) const;
   // Where the exchange delivers a bucket.
   [[nodiscard]] std::uint64_t address_of(std::uint64_t bucket) const;
+  void post(Exchange& exchange, std::uint32_t bucket, Parcel parcel, bool withholds);
   // Claims room for `batch` to stay where it is.
   bool may_keep(const GpuLane& lane, const DeviceBatch& batch);
 
@@ -48,12 +55,16 @@ class Buckets {
   std::uint32_t count_;
   int ranks_;
   Partition owned_;
-  Partition for_gpus_;  // the first of those
+  Partition for_gpus_;    // the first of those
+  bool reserves_always_;  // and not only where a GPU has some of the pairs
   std::size_t least_direct_bytes_;
+  std::size_t least_kept_bytes_ = SIZE_MAX;
+  Withheld withheld_;
 
   std::mutex mutex_;
   std::vector<Content> contents_;  // of the owned buckets
   std::vector<std::size_t> room_;  // by GPU
+  bool has_kept_ = false;
 };
 
 }  // namespace hmr::detail

@@ -1,80 +1,18 @@
 #include "engine/engine.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <set>
-#include <string_view>
 #include <utility>
 
 #include "base/settings.hpp"
 #include "device/variants.hpp"
-#include "net/mpi_transport.hpp"
+#include "engine/greeting.hpp"
 
 namespace hmr::detail {
-namespace {
-
-// What each rank tells the others at the start.
-struct Greeting {
-  Placement placement;
-  std::optional<std::size_t> split_bytes;
-  Devices devices = Devices::kAuto;
-  GpuSurvey gpus;
-  std::vector<std::string> warnings;
-  std::optional<Fault> fault;
-
-  auto fields() { return std::tie(placement, split_bytes, devices, gpus, warnings, fault); }
-};
-
-GpuSurvey survey_gpus(Devices devices) {
-  if (devices == Devices::kCpu) return {{}, "HMR_DEVICES is cpu"};
-  if (hmr_cuda_driver == nullptr)
-    return {{}, "the program was built without CUDA (see hmrc --gpu)"};
-  return hmr_cuda_driver()->survey();
-}
-
-// A rank that says `cpu` only keeps its own GPUs out. Of the others, the first demand holds for
-// all.
-Devices devices_of_job(const std::vector<Greeting>& greetings) {
-  const auto demanding = std::ranges::find_if(greetings, [](const Greeting& each) {
-    return each.devices == Devices::kGpu || each.devices == Devices::kHybrid;
-  });
-  if (demanding == greetings.end()) return Devices::kAuto;
-  if (std::ranges::all_of(greetings,
-                          [](const Greeting& each) { return each.gpus.visible.empty(); })) {
-    throw Error(fmt::format("HMR_DEVICES asks for a GPU, but no rank has one: {}; give auto or cpu",
-                            demanding->gpus.why_none));
-  }
-  return demanding->devices;
-}
-
-// Only a launcher's binding is likely to be an accident.
-bool may_be_bound_by_launcher() {
-  const char* policy = std::getenv("OMPI_MCA_hwloc_base_binding_policy");
-  return is_mpi_job() && (policy == nullptr || std::string_view(policy) != "none");
-}
-
-void print_warnings(const std::vector<Greeting>& greetings,
-                    const std::vector<Placement>& placements, bool threads_chosen) {
-  std::set<std::string> warnings;
-  for (const Greeting& each : greetings)
-    warnings.insert(each.warnings.begin(), each.warnings.end());
-  const auto confined = find_confined_rank(placements);
-  if (confined && !threads_chosen && may_be_bound_by_launcher()) {
-    warnings.insert(
-        fmt::format("rank {} is bound to one core, while other cores of {} are idle: "
-                    "pass --bind-to none to mpirun",
-                    *confined, placements[*confined].host));
-  }
-  for (const std::string& warning : warnings) print_warning(warning);
-}
-
-}  // namespace
 
 Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning)
-    : cluster_(std::move(cluster)), tuning_(tuning) {
+    : cluster_(std::move(cluster)), facts_{.tuning = tuning} {
   cluster_->agree("the start of a Context", {});
   channel().set_limits({tuning.frame_bytes, tuning.credits});
 
@@ -83,78 +21,140 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
   try {
     const Environment environment = read_environment();
     settings = resolve_settings(config, environment);
-    const Devices devices = settings.devices.value_or(Devices::kAuto);
-    greeting = {this_placement(),     settings.split_bytes,          devices,
-                survey_gpus(devices), setting_warnings(environment), {}};
-    // Opened now, so that a bad path is known before the job and not after it.
-    if (rank() == 0 && settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
+    if (hmr_cuda_driver != nullptr)
+      calibration_ = std::make_unique<GpuCalibration>(settings.cache_dir);
+    greeting = make_greeting(settings, calibration_.get(), size() == 1);
+    greeting.warnings = setting_warnings(environment);
+    if (rank() == 0) {
+      explains_ = settings.explain.value_or(Explain::kOff);
+      if (settings.profile) greeting.profile = read_profile(*settings.profile);
+      // Opened now, so that a bad path is known before the job and not after it.
+      if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
+      if (settings.profile) profile_file_ = std::make_unique<OutputFile>(*settings.profile);
+    }
   } catch (...) {
     greeting.fault = current_fault();
   }
   const std::vector<Greeting> greetings = all_gather(channel(), std::move(greeting));
-  std::vector<Placement> placements;
-  std::vector<VisibleGpus> visible;
   for (const Greeting& each : greetings) {
     if (each.fault) each.fault->raise();
-    placements.push_back(each.placement);
-    visible.push_back({each.placement.host, each.gpus.visible});
   }
-  devices_ = devices_of_job(greetings);
-  if (rank() == 0) print_warnings(greetings, placements, settings.threads.has_value());
+  facts_.settings = settings_of_job(greetings);
+  if (const auto kind = facts_.settings.stages.channel) check_carriage(channel(), carriage(*kind));
+  if (rank() == 0) print_warnings(greetings, settings.threads.has_value());
 
-  funnel_ = std::make_unique<Funnel>(cpu_groups(placements, rank(), settings.threads),
+  funnel_ = std::make_unique<Funnel>(cpu_groups(placements_of(greetings), rank(), settings.threads),
                                      tuning.batch_bytes);
   cpu_variant_ = std::min(widest_cpu_variant(), settings.cpu_variant.value_or(CpuVariant::kAvx512));
-  const std::vector<RankStats> ranks =
-      all_gather(channel(), RankStats{.host = placements[rank()].host,
-                                      .cpu_groups = static_cast<int>(funnel_->groups()),
-                                      .threads = static_cast<int>(funnel_->slots().size()),
-                                      .cpu_variant = cpu_variant_,
-                                      .gpus = make_feeders(visible)});
-  grain_.split_bytes = greetings.front().split_bytes;  // all ranks must cut alike
-  for (const RankStats& each : ranks) {
-    gpus_in_job_ += each.gpus.size();
-    grain_.workers += each.threads;
-  }
-  stats_ = Stats(ranks);
+  stats_ =
+      Stats(all_gather(channel(), RankStats{.host = greetings[rank()].placement.host,
+                                            .cpu_groups = static_cast<int>(funnel_->groups()),
+                                            .threads = static_cast<int>(funnel_->slots().size()),
+                                            .cpu_variant = cpu_variant_,
+                                            .gpus = make_feeders(greetings)}));
+  describe_machine(greetings);
+  adopt(greetings.front().profile);
 }
 
-std::vector<GpuStats> Engine::make_feeders(const std::vector<VisibleGpus>& visible) {
+std::vector<GpuStats> Engine::make_feeders(const std::vector<Greeting>& greetings) {
+  std::vector<VisibleGpus> visible;
+  visible.reserve(greetings.size());
+  for (const Greeting& each : greetings)
+    visible.push_back({each.placement.host, each.gpus.visible});
   const std::vector<GpuShare> shares = assign_gpus(visible, rank());
   std::vector<int> ordinals(shares.size());
   std::ranges::transform(shares, ordinals.begin(), &GpuShare::gpu);
   std::vector<GpuStats> listed;
   for (const auto [ordinal, memory] : shares) {
     Driver& driver = *hmr_cuda_driver();
-    feeders_.emplace_back(Gpu{.driver = driver,
-                              .index = static_cast<int>(feeders_.size()),
-                              .ordinal = ordinal,
-                              .peers = ordinals,
-                              .tuning = tuning_,
-                              .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
-                              .pool = std::make_shared<MemoryPool>(
-                                  driver, ordinal, std::min(memory, tuning_.gpu_bytes))});
-    listed.push_back({ordinal, visible[rank()].gpus[ordinal].name});
+    const std::string& name = visible[rank()].gpus[ordinal].name;
+    Gpu gpu{.driver = driver,
+            .index = static_cast<int>(feeders_.size()),
+            .ordinal = ordinal,
+            .peers = ordinals,
+            .tuning = tuning(),
+            .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
+            .pool = std::make_shared<MemoryPool>(driver, ordinal,
+                                                 std::min(memory, tuning().gpu_bytes))};
+    if (facts_.settings.stages.devices == Devices::kAuto) {
+      gpu.on_calibrated = std::bind_front(&GpuCalibration::record, calibration_.get(), name);
+    }
+    feeders_.emplace_back(std::move(gpu));
+    listed.push_back({ordinal, name});
   }
   return listed;
 }
 
-void Engine::write_stats() {
-  if (const auto file = std::move(stats_file_)) {
-    file->write(stats_.json());
-    file->commit();
+void Engine::describe_machine(const std::vector<Greeting>& greetings) {
+  plan::Machine& machine = facts_.machine;
+  machine = {.ranks = size(), .cores = 0, .why_no_gpu = greetings.front().gpus.why_none};
+  std::set<std::string> hosts;
+  for (const RankStats& each : ranks()) {
+    hosts.insert(each.host);
+    machine.cores += each.threads;
+    machine.gpus += each.gpus.size();
+    if (gpu_name_.empty() && !each.gpus.empty()) gpu_name_ = each.gpus.front().name;
   }
+  machine.hosts = static_cast<int>(hosts.size());
+  machine.link = calibrate_link(channel(), tuning().frame_bytes);
+  if (machine.gpus != 0) share_gpu_rates();
+}
+
+void Engine::share_gpu_rates() {
+  std::vector<GpuRates> own;
+  for (const GpuStats& gpu : ranks()[rank()].gpus) {
+    if (const auto rates = calibration_->rates_of(gpu.name)) own.push_back(*rates);
+  }
+  std::optional<GpuRates> slowest;
+  for (const std::vector<GpuRates>& of_rank : all_gather(channel(), std::move(own))) {
+    for (const GpuRates& rates : of_rank) {
+      if (!slowest || rates.kernel < slowest->kernel) slowest = rates;
+    }
+  }
+  facts_.machine.gpu = slowest;
+}
+
+void Engine::adopt(const SavedProfile& saved) {
+  if (gpu_name_.empty()) gpu_name_ = saved.gpu_name;  // a run without GPUs keeps their rates
+  for (auto [key, rates] : saved.entries) {
+    if (saved.gpu_name != gpu_name_) rates.gpu_runs = 0;
+    facts_.profile.works[key] = rates;
+  }
+}
+
+void Engine::learn(const std::string& key, const plan::Input& input, const Counters& total,
+                   bool had_choice) {
+  if (gpus_started_ != stats_.gpus_started()) {
+    gpus_started_ = stats_.gpus_started();
+    facts_.machine.gpus_have_started = true;
+    share_gpu_rates();
+  }
+  plan::learn(key, input,
+              {total.cpu_effort, total.gpu_effort, total.traffic.host_to_device_bytes,
+               total.made_bytes, total.pairs, total.bypassed_pairs, had_choice},
+              facts_);
+}
+
+void Engine::write_files() noexcept {
+  const auto write = [](std::unique_ptr<OutputFile> file, const auto& text) {
+    try {
+      if (!file) return;
+      file->write(text());
+      file->commit();
+    } catch (...) {
+      print_warning(current_fault().what);
+    }
+  };
+  write(std::move(stats_file_), [&] { return stats_.json(); });
+  write(std::move(profile_file_), [&] {
+    SavedProfile saved{gpu_name_};
+    for (const auto& [key, rates] : facts_.profile.works) saved.entries.push_back({key, rates});
+    return to_json(saved);
+  });
 }
 
 int rank_of(const Engine& engine) { return engine.rank(); }
 int size_of(const Engine& engine) { return engine.size(); }
-
-void finish_engine(Engine& engine) noexcept {
-  try {
-    engine.write_stats();
-  } catch (...) {
-    print_warning(current_fault().what);
-  }
-}
+void finish_engine(Engine& engine) noexcept { engine.write_files(); }
 
 }  // namespace hmr::detail

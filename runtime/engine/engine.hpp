@@ -10,15 +10,20 @@
 #include <hmr/runtime/session.hpp>
 
 #include "device/funnel.hpp"
+#include "engine/calibration.hpp"
 #include "engine/cluster.hpp"
 #include "engine/stats.hpp"
 #include "gpu/assign.hpp"
 #include "gpu/feeder.hpp"
+#include "plan/predict.hpp"
 #include "sched/paces.hpp"
+#include "shuffle/carriage.hpp"
 #include "store/output_file.hpp"
 #include "store/source.hpp"
 
 namespace hmr::detail {
+
+struct Greeting;
 
 // What one rank keeps from action to action. The thread that made it owns the network and
 // coordinates; the funnel's workers and the GPUs compute.
@@ -35,13 +40,19 @@ class Engine {
     return std::this_thread::get_id() == thread_ && !is_worker_thread();
   }
 
-  [[nodiscard]] const Tuning& tuning() const { return tuning_; }
-  [[nodiscard]] const Grain& grain() const { return grain_; }
+  [[nodiscard]] const Tuning& tuning() const { return facts_.tuning; }
+  [[nodiscard]] const plan::Facts& facts() const { return facts_; }
+  [[nodiscard]] Grain grain() const {
+    return {facts_.settings.stages.split_bytes, facts_.machine.cores};
+  }
+  [[nodiscard]] Carriage carriage(ChannelKind kind) const {
+    return {kind, facts_.settings.channel_dir};
+  }
+  // kOff on all ranks but 0.
+  [[nodiscard]] Explain explains() const { return explains_; }
   [[nodiscard]] CpuVariant cpu_variant() const { return cpu_variant_; }
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return stats_.ranks(); }
-  // What the job asks of the ranks that have GPUs: kAuto, kGpu or kHybrid.
-  [[nodiscard]] Devices devices() const { return devices_; }
-  [[nodiscard]] std::size_t gpus_in_job() const { return gpus_in_job_; }
+  [[nodiscard]] std::size_t gpus_in_job() const { return facts_.machine.gpus; }
   [[nodiscard]] std::deque<Feeder>& feeders() { return feeders_; }
   [[nodiscard]] const std::deque<Feeder>& feeders() const { return feeders_; }
   [[nodiscard]] Paces& paces() { return paces_; }
@@ -50,23 +61,32 @@ class Engine {
 
   std::uint64_t next_serial() { return ++serial_; }
   void retain(std::shared_ptr<const void> bytes) { retained_.push_back(std::move(bytes)); }
-  void write_stats();
+  // Collective, after each phase of a work.
+  void learn(const std::string& key, const plan::Input& input, const Counters& total,
+             bool had_choice);
+  // The summary and the profile.
+  void write_files() noexcept;
 
  private:
-  std::vector<GpuStats> make_feeders(const std::vector<VisibleGpus>& visible);
+  std::vector<GpuStats> make_feeders(const std::vector<Greeting>& greetings);
+  void describe_machine(const std::vector<Greeting>& greetings);
+  void share_gpu_rates();
+  void adopt(const SavedProfile& saved);
 
   std::shared_ptr<Cluster> cluster_;
   std::thread::id thread_ = std::this_thread::get_id();
-  Tuning tuning_;
-  Grain grain_{};
+  plan::Facts facts_;
+  Explain explains_ = Explain::kOff;
   CpuVariant cpu_variant_ = CpuVariant::kBaseline;
-  Devices devices_ = Devices::kAuto;
-  std::size_t gpus_in_job_ = 0;
   Paces paces_;
+  std::string gpu_name_;  // of the job's first
+  std::uint64_t gpus_started_ = 0;
+  std::unique_ptr<GpuCalibration> calibration_;  // a feeder may use it until it ends
   std::unique_ptr<Funnel> funnel_;
   std::deque<Feeder> feeders_;
   Stats stats_;
   std::unique_ptr<OutputFile> stats_file_;
+  std::unique_ptr<OutputFile> profile_file_;
   std::uint64_t serial_ = 0;
   std::vector<std::shared_ptr<const void>> retained_;
 };

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "engine/pipeline.hpp"
-#include "plan/node.hpp"
+#include <string>
+
+#include "plan/lower.hpp"
 
 namespace hmr::detail {
 
-// Collective. Runs every shuffle and fills every cache that `node` depends on, and returns the
-// pipeline that is left to yield its records.
-Pipeline evaluate(const NodePtr& node);
+// Collective. Plans an action, and executes all its stages but the last. Returns that one, refined.
+plan::Stage evaluate(const NodePtr& node, const plan::Action& action);
+
+// Collective. The same plan as text, with sizes predicted where they would have been measured.
+std::string explain(const NodePtr& node, const plan::Action& action, Explain format);
 
 }  // namespace hmr::detail

@@ -6,21 +6,19 @@
 
 namespace hmr::detail {
 
-GpuPipeline::GpuPipeline(const Engine& engine, const Pipeline& pipeline, const Outlet& outlet)
-    : engine_(engine), source_(*pipeline.source), outlet_(outlet) {
-  for (const Step& step : pipeline.steps) {
+GpuPipeline::GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
+                         const plan::GpuMap& node, const Outlet& outlet)
+    : engine_(engine), source_(source), node_(node), outlet_(outlet) {
+  for (const Step& step : steps) {
     steps_.emplace_back(step, *find_device_kernel(*step.kernel), engine.feeders().size());
   }
 }
 
-GpuWork GpuPipeline::work(Partition window) {
-  const Tuning& tuning = engine_.tuning();
-  // A file passes through the host's memory and over the bus, where small tasks overlap best.
-  const std::uint64_t task_bytes =
-      source_.has_places() ? tuning.streamed_task_bytes : tuning.stored_task_bytes;
-  const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), task_bytes);
-  GpuWork work{share_with_gpus(engine_, demanded_use(engine_), window.size(), most)};
-  if (const auto* stored = dynamic_cast<const Stored*>(&source_)) {
+GpuWork GpuPipeline::work(DeviceUse use, Partition window, bool follows_gpus) {
+  const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), node_.task_bytes);
+  GpuWork work{share_with_gpus(engine_, use, window.size(), most)};
+  if (const auto* stored = dynamic_cast<const Stored*>(&source_);
+      stored != nullptr && follows_gpus) {
     reserve_resident(work.sharing, *stored, engine_.rank(), window, most);
   }
   for (const DeviceStep& step : steps_) {
@@ -43,7 +41,7 @@ Async<> GpuPipeline::run(Partition splits, GpuLane& lane, Exchange& exchange) {
   if (outlet_.is_shuffle()) {
     const Order order{splits.begin, 0};
     co_await outlet_.take_buckets(lane, exchange, order, output);
-  } else if (outlet_.residency != nullptr) {
+  } else if (outlet_.residency != nullptr && node_.keeps_output) {
     outlet_.residency->add_made(lane, output.batch, splits.begin);
   } else {
     const std::vector<Batch> pieces = co_await download(lane, output.batch);
@@ -51,6 +49,8 @@ Async<> GpuPipeline::run(Partition splits, GpuLane& lane, Exchange& exchange) {
       outlet_.take(exchange, {splits.begin, part}, pieces[part]);
     });
   }
+  made_bytes_ += output.batch.layout.size();
+  if (outlet_.note_done) outlet_.note_done(splits);
 }
 
 }  // namespace hmr::detail

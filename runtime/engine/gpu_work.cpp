@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/arithmetic.hpp"
 #include "gpu/start.hpp"
 
 namespace hmr::detail {
@@ -53,18 +52,14 @@ std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
 
 GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
                            std::uint64_t most) {
-  const std::uint64_t by_lanes = divide_up(splits, engine.gpus_in_job() * Feeder::kLanes);
   return {.gpus = static_cast<int>(engine.feeders().size()),
-          .splits_per_task = std::max<std::uint64_t>(1, std::min(by_lanes, most)),
+          .splits_per_task = splits_per_gpu_task(splits, engine.gpus_in_job(), most),
           .use = use};
 }
 
 void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
                       std::uint64_t most) {
-  // The CPUs may need one of the runs, and should not be left a large one.
-  if (sharing.use != DeviceUse::kGpus) most = sharing.splits_per_task;
   sharing.uploads_stay = true;
-  std::vector<Reservation>& reserved = sharing.reserved;
   for (const auto& [splits, holder] : stored.runs()) {
     if (holder != rank) continue;
     const std::uint64_t end = std::min(splits.end, window.end);
@@ -74,13 +69,11 @@ void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Parti
         ++split;
         continue;
       }
-      const bool joins = !reserved.empty() && reserved.back().gpu == run->gpu &&
-                         reserved.back().splits.end == split &&
-                         reserved.back().splits.size() + run->pieces <= most;
-      if (!joins) reserved.push_back({{split, split}, run->gpu});
-      reserved.back().splits.end = split += run->pieces;
+      sharing.reserved.push_back({{split, split + run->pieces}, run->gpu});
+      split += run->pieces;
     }
   }
+  sharing.join_reservations(most);
 }
 
 }  // namespace hmr::detail

@@ -1,54 +1,65 @@
 #include "engine/reduce_by_key.hpp"
 
-#include <algorithm>
-#include <bit>
+#include <atomic>
 #include <utility>
 
 #include "device/variants.hpp"
 #include "engine/buckets.hpp"
+#include "engine/deliver_withheld.hpp"
 #include "engine/step_runner.hpp"
+#include "plan/predict.hpp"
 
 namespace hmr::detail {
 namespace {
 
-// Several for each worker, to even out their sizes; and for a large input enough that a bucket's
-// table stays in cache, but not so many that its parcels become tiny.
-std::uint32_t bucket_count(const Engine& engine, std::uint64_t splits) {
-  constexpr std::uint64_t kForLargeInput = 256;
-  return std::bit_ceil(std::max(4 * engine.grain().workers, std::min(splits, kForLargeInput)));
-}
-
-Outlet shuffle_into(Buckets& buckets) {
-  return {.name = "shuffle",
-          .take = [&](Exchange& out, Order order,
-                      const Batch& batch) { buckets.send(out, order, batch); },
-          .buckets = buckets.count(),
-          .take_buckets =
-              [&](GpuLane& lane, Exchange& out, Order order, const DeviceOutput& output) {
-                return buckets.send(lane, out, order, output);
-              }};
+Outlet shuffle_into(Buckets& buckets, Carriage carriage) {
+  return {
+      .name = "shuffle",
+      .take = [&](Exchange& out, Order order,
+                  const Batch& batch) { buckets.send(out, order, batch); },
+      .buckets = buckets.count(),
+      .take_buckets =
+          [&](GpuLane& lane, Exchange& out, Order order, const DeviceOutput& output) {
+            return buckets.send(lane, out, order, output);
+          },
+      .carriage = std::move(carriage),
+      .tally = [&](Counters& counters) { counters.withheld_bytes = buckets.withheld().bytes(); }};
 }
 
 class Merger {
  public:
   // With no limit, the CPU's table gives up each key exactly once.
-  Merger(Engine& engine, const Step& step, Buckets& buckets)
-      : engine_(engine), step_(step), buckets_(buckets), on_cpu_(engine, step, SIZE_MAX) {}
+  Merger(Engine& engine, const plan::ReduceWork& reduce, Buckets& buckets)
+      : engine_(engine),
+        reduce_(reduce),
+        buckets_(buckets),
+        on_cpu_(engine, reduce.steps.front(), SIZE_MAX) {}
 
-  std::shared_ptr<const Stored> run(const DeviceKernel* kernel) {
-    PhaseWork work{on_cpu_.label(), buckets_.runs(),
-                   [this](std::uint64_t bucket, Slot& slot, Exchange& out) {
-                     merge_on_cpu(bucket, slot, out);
-                   }};
-    if (kernel != nullptr) work.gpu = gpu_work(*kernel);
-    return store(engine_, run_phase(engine_, work).inbox, step_.kernel->output, residency_);
+  std::shared_ptr<Held> run(const Counters& of_map) {
+    const bool is_on_gpus = of_map.traffic.device_to_host_bytes < of_map.made_bytes / 2 &&
+                            of_map.gpu_effort.splits > of_map.cpu_effort.splits;
+    const plan::Input input{buckets_.count(), of_map.made_bytes, is_on_gpus ? 0.0 : 1.0};
+    PhaseWork work{.label = on_cpu_.label(),
+                   .splits = buckets_.runs(),
+                   .run = [this](std::uint64_t bucket, Slot& slot,
+                                 Exchange& out) { merge_on_cpu(bucket, slot, out); },
+                   .forecast = plan::predict(reduce_.key, input, engine_.facts()),
+                   .tally = [this](Counters& counters) { counters.made_bytes = made_bytes_; }};
+    if (reduce_.gpu) work.gpu = gpu_work();
+    const PhaseResult result = run_phase(engine_, work);
+    engine_.learn(reduce_.key, input, result.total, !reduce_.is_placed);
+    auto held = store(engine_, result, buckets_.schema(), residency_);
+    held->buckets = buckets_.count();
+    return held;
   }
 
  private:
-  GpuWork gpu_work(const DeviceKernel& kernel) {
-    on_gpu_ = std::make_unique<DeviceStep>(step_, kernel, engine_.feeders().size());
+  GpuWork gpu_work() {
+    const Step& step = reduce_.steps.front();
+    on_gpu_ = std::make_unique<DeviceStep>(step, *find_device_kernel(*step.kernel),
+                                           engine_.feeders().size());
     GpuSharing sharing =
-        share_with_gpus(engine_, demanded_use(engine_), buckets_.count(), buckets_.count());
+        share_with_gpus(engine_, reduce_.use(), buckets_.count(), buckets_.count());
     sharing.reserved = buckets_.reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
             [this](Partition run, GpuLane& lane, Exchange& /*out*/) {
@@ -60,20 +71,20 @@ class Merger {
     const std::vector<Batch> batches = buckets_.take(bucket);
     if (batches.empty()) return;
     Order order{bucket, 0};
-    const BatchSink keep = [&](const Batch& batch) {
+    for (const Batch& batch : on_cpu_.reduce(slot, batches)) {
+      made_bytes_ += batch.bytes().size();
       exchange.keep({order, batch.bytes()});
       ++order.part;
-    };
-    for (const Batch& batch : batches) on_cpu_.run(slot, input_of(batch), false, keep);
-    on_cpu_.flush(slot, false, keep);
+    }
   }
 
-  // No key is in two buckets, so a run of them can share one table. A single part came out of
-  // one table, and has no key twice.
+  // No key is in two buckets, so a run of them can share one table. A single part that is still on
+  // a GPU came out of one table, and has no key twice.
   Async<> merge_on_gpu(Partition run, GpuLane& lane) {
     const std::vector<BatchPart> parts = buckets_.parts(run);
-    DeviceBatch pairs = co_await assemble(lane, step_.kernel->output, parts);
-    if (parts.size() > 1 && pairs.rows() != 0) {
+    DeviceBatch pairs = co_await assemble(lane, buckets_.schema(), parts);
+    const bool is_merged = parts.size() == 1 && std::holds_alternative<DeviceSlice>(parts.front());
+    if (!is_merged && pairs.rows() != 0) {
       const DeviceInput input = DeviceInput::of(pairs);
       const DeviceOutput merged = co_await on_gpu_->run(lane, input, 1);
       pairs = merged.batch;
@@ -81,30 +92,29 @@ class Merger {
       co_await lane.drained();
     }
     residency_->add_made(lane, pairs, run.begin);
+    made_bytes_ += pairs.layout.size();
     buckets_.drop(run);
   }
 
   Engine& engine_;
-  const Step& step_;
+  const plan::ReduceWork& reduce_;
   Buckets& buckets_;
   StepRunner on_cpu_;
   std::unique_ptr<DeviceStep> on_gpu_;
   std::shared_ptr<Residency> residency_ = std::make_shared<Residency>();
+  std::atomic<std::uint64_t> made_bytes_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input,
-                                            const ReduceByKeyOp& op) {
-  const std::uint64_t splits = input.source->splits();
-  const DeviceKernel* merge_kernel = uses_gpus(engine, splits, input.source->split_bytes())
-                                         ? find_device_kernel(*op.merge.kernel)
-                                         : nullptr;
-  Buckets buckets(engine, op.merge.kernel->output, bucket_count(engine, splits),
-                  merge_kernel != nullptr);
-  input.steps.push_back(op.combine);
-  buckets.receive(run_pipeline(engine, std::exchange(input, {}), shuffle_into(buckets)));
-  return Merger(engine, op.merge, buckets).run(merge_kernel);
+std::shared_ptr<Held> reduce_by_key(Engine& engine, plan::Stage stage) {
+  Buckets buckets(engine, stage);
+  PhaseResult mapped =
+      run_maps(engine, stage, shuffle_into(buckets, engine.carriage(stage.shuffle_node().channel)));
+  stage.scan = {};  // the input may be freed
+  buckets.receive(std::exchange(mapped.inbox, {}));
+  deliver_withheld(engine, stage, buckets, mapped.total.withheld_bytes);
+  return Merger(engine, stage.reduce_work(), buckets).run(mapped.total);
 }
 
 }  // namespace hmr::detail

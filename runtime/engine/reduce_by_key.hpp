@@ -2,14 +2,12 @@
 
 #include <memory>
 
-#include "engine/pipeline.hpp"
-#include "plan/node.hpp"
+#include "engine/maps.hpp"
 
 namespace hmr::detail {
 
-// Collective. Each worker combines, what its table gives up is shuffled by hash, and each bucket's
+// Collective. Each device combines, what its table gives up is shuffled by hash, and each bucket's
 // owner merges it.
-std::shared_ptr<const Stored> reduce_by_key(Engine& engine, Pipeline input,
-                                            const ReduceByKeyOp& op);
+std::shared_ptr<Held> reduce_by_key(Engine& engine, plan::Stage stage);
 
 }  // namespace hmr::detail

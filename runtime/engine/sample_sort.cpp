@@ -58,7 +58,7 @@ Batch fetch_rows(Engine& engine, const Stored& data, std::span<const std::uint64
 }
 
 Inbox send_to_ranges(Engine& engine, const Stored& input, const Ordering& ordering,
-                     std::size_t ranges) {
+                     std::size_t ranges, const Carriage& carriage) {
   const auto positions = sample_positions(input.rows(), ranges * kSamplesPerRange);
   const Splitters splitters(fetch_rows(engine, input, positions), positions, ranges, ordering);
   const auto route = [&](std::uint64_t split, Slot& /*slot*/, Exchange& exchange) {
@@ -69,17 +69,22 @@ Inbox send_to_ranges(Engine& engine, const Stored& input, const Ordering& orderi
               exchange.send(range, {{split, 0}, part.bytes()});
             });
   };
-  return run_phase(engine, {{.name = "route to sort", .is_shuffle = true}, input.runs(), route})
-      .inbox;
+  const PhaseWork work{.label = {.name = "route to sort", .is_shuffle = true},
+                       .splits = input.runs(),
+                       .run = route,
+                       .carriage = carriage};
+  return run_phase(engine, work).inbox;
 }
 
 }  // namespace
 
-std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const Stored> input,
-                                          const Ordering& ordering) {
-  const Schema schema = input->schema();
+std::shared_ptr<Held> sample_sort(Engine& engine, plan::Stage stage) {
+  const Schema schema = stage.schema;
+  const Ordering& ordering = *stage.ordering;
+  const Carriage carriage = engine.carriage(stage.shuffle_node().channel);
+  std::shared_ptr<const Stored> input = store_maps(engine, std::exchange(stage, {}))->data;
   const std::size_t ranges = range_count(engine, input->rows());
-  Inbox routed = send_to_ranges(engine, *input, ordering, ranges);
+  Inbox routed = send_to_ranges(engine, *input, ordering, ranges, carriage);
   input.reset();
 
   const auto sort_range = [&](std::uint64_t range, Slot& /*slot*/, Exchange& exchange) {
@@ -94,7 +99,7 @@ std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const 
     }
   };
   const PhaseWork work{{"sort"}, bucket_runs(ranges, engine.size()), sort_range};
-  return store(engine, run_phase(engine, work).inbox, schema, std::make_shared<Residency>());
+  return store(engine, run_phase(engine, work), schema, std::make_shared<Residency>());
 }
 
 }  // namespace hmr::detail

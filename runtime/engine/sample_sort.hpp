@@ -2,13 +2,12 @@
 
 #include <memory>
 
-#include "engine/pipeline.hpp"
+#include "engine/maps.hpp"
 
 namespace hmr::detail {
 
 // Collective and stable. A sample cuts the keys into ranges of about equal size, each row goes to
 // its range's owner, and each range is sorted by itself.
-std::shared_ptr<const Stored> sample_sort(Engine& engine, std::shared_ptr<const Stored> input,
-                                          const Ordering& ordering);
+std::shared_ptr<Held> sample_sort(Engine& engine, plan::Stage stage);
 
 }  // namespace hmr::detail

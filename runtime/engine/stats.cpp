@@ -22,6 +22,7 @@ Counters& Counters::operator+=(const Counters& other) {
   made_bytes += other.made_bytes;
   pairs += other.pairs;
   bypassed_pairs += other.bypassed_pairs;
+  withheld_bytes += other.withheld_bytes;
   return *this;
 }
 
@@ -37,6 +38,8 @@ void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, d
     phase->gpu_tasks += counters.gpu_tasks;
     phase->host_to_device_bytes += counters.traffic.host_to_device_bytes;
     traffic_ += counters.traffic;
+    gpus_started_ += counters.gpus_started;
+    uncombined_pairs_ += counters.bypassed_pairs;
     ranks_[rank].gpu_tasks += counters.gpu_tasks;
     ranks_[rank].cpu_tasks += counters.cpu_tasks;
     ranks_[rank].partitions += counters.partitions;
@@ -86,6 +89,8 @@ std::string Stats::json() const {
                {"shuffled_during_map_bytes", overlapped_bytes_},
                {"shuffled_in_shared_memory_bytes", shared_bytes_},
                {"shuffled_in_files_bytes", filed_bytes_},
+               {"tree_shuffles", tree_shuffles_},
+               {"uncombined_pairs", uncombined_pairs_},
                {"spilled_bytes", 0}};  // the runtime does not spill
   for (const auto& [name, field] : kTrafficFields) summary[std::string(name)] = traffic_.*field;
   summary["ranks"] = ranks;

@@ -24,10 +24,11 @@ struct Counters {
   std::uint64_t filed_bytes = 0;         // through files, with what a rank sent to itself
   Effort cpu_effort;
   Effort gpu_effort;
-  std::uint64_t gpus_started = 0;  // since the phase before
-  std::uint64_t made_bytes = 0;    // by the last step
-  std::uint64_t pairs = 0;         // that reached a CPU's combiner
-  std::uint64_t bypassed_pairs = 0;
+  std::uint64_t gpus_started = 0;    // since the phase before
+  std::uint64_t made_bytes = 0;      // by the last step
+  std::uint64_t pairs = 0;           // that reached a CPU's combiner
+  std::uint64_t bypassed_pairs = 0;  // that found it off
+  std::uint64_t withheld_bytes = 0;
 
   Counters& operator+=(const Counters& other);
 };
@@ -75,6 +76,12 @@ class Stats {
 
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return ranks_; }
   void add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
+  [[nodiscard]] std::uint64_t gpus_started() const { return gpus_started_; }
+  // For a shuffle that was tried up a tree.
+  void add_tree(std::uint64_t sent_bytes, bool has_served) {
+    shuffled_bytes_ += sent_bytes;
+    tree_shuffles_ += has_served ? 1 : 0;
+  }
   [[nodiscard]] std::string json() const;
 
  private:
@@ -85,6 +92,9 @@ class Stats {
   std::uint64_t overlapped_bytes_ = 0;
   std::uint64_t shared_bytes_ = 0;
   std::uint64_t filed_bytes_ = 0;
+  std::uint64_t tree_shuffles_ = 0;
+  std::uint64_t gpus_started_ = 0;
+  std::uint64_t uncombined_pairs_ = 0;
 };
 
 }  // namespace hmr::detail

@@ -12,14 +12,16 @@ namespace {
 constexpr std::uint64_t kNoPosition = UINT64_MAX;
 }
 
-StepRunner::StepRunner(Engine& engine, Step step, std::size_t memory_limit)
+StepRunner::StepRunner(Engine& engine, Step step, std::size_t memory_limit, Combining combining)
     : step_(std::move(step)),
       variant_(choose_variant(*step_.kernel, engine.cpu_variant())),
-      memory_limit_(memory_limit),
-      states_(keeps_state() ? engine.funnel().slots().size() : 0) {}
+      combining_(combining),
+      slots_(
+          keeps_state() ? engine.funnel().slots().size() : 0,
+          {{memory_limit, combining == Combining::kAlways || combining == Combining::kAdaptive}}) {}
 
 StepRunner::~StepRunner() {
-  for (void* state : states_) step_.kernel->close(state);
+  for (const OfSlot& slot : slots_) step_.kernel->close(slot.state);
 }
 
 PhaseLabel StepRunner::label() const {
@@ -31,32 +33,62 @@ PhaseLabel StepRunner::label() const {
 void StepRunner::run(Slot& slot, const Input& input, bool tagged, BatchSink sink,
                      const Locate& locate) {
   Output& output = slot.builder.start(step_.kernel->output, tagged, std::move(sink));
-  Task task{input, &output, state_of(slot), kNoPosition};
+  Task task = task_for(slot, input, output);
   try {
     step_.kernel->run.at(static_cast<std::size_t>(variant_))(step_.stage.get(), task);
   } catch (...) {
     current_fault(locate && task.failed_at != kNoPosition ? locate(task.failed_at) : "").raise();
   }
+  if (task.combined.pairs != 0) review_combiner(slot, task);
   slot.builder.finish();
 }
 
 void StepRunner::flush(Slot& slot, bool tagged, BatchSink sink) {
   if (!keeps_state()) return;
   Output& output = slot.builder.start(step_.kernel->output, tagged, std::move(sink));
-  Task task{{}, &output, state_of(slot), kNoPosition};
+  Task task = task_for(slot, {}, output);
   step_.kernel->flush(step_.stage.get(), task);
   slot.builder.finish();
 }
 
 void StepRunner::release(const Slot& slot) {
-  if (keeps_state()) step_.kernel->close(std::exchange(states_[slot.index], nullptr));
+  if (keeps_state()) step_.kernel->close(std::exchange(slots_[slot.index].state, nullptr));
 }
 
-void* StepRunner::state_of(const Slot& slot) {
-  if (!keeps_state()) return nullptr;
-  void*& state = states_[slot.index];
-  if (state == nullptr) state = step_.kernel->open(step_.stage.get(), memory_limit_);
-  return state;
+std::vector<Batch> StepRunner::reduce(Slot& slot, std::span<const Batch> batches) {
+  std::vector<Batch> made;
+  const BatchSink keep = [&](Batch batch) { made.push_back(std::move(batch)); };
+  for (const Batch& batch : batches) run(slot, input_of(batch), false, keep);
+  flush(slot, false, keep);
+  return made;
+}
+
+void StepRunner::add_counts_to(Counters& counters) const {
+  for (const OfSlot& slot : slots_) {
+    counters.pairs += slot.pairs;
+    counters.bypassed_pairs += slot.bypassed_pairs;
+  }
+}
+
+Task StepRunner::task_for(const Slot& slot, const Input& input, Output& output) {
+  if (!keeps_state()) return {input, &output, nullptr, kNoPosition};
+  OfSlot& own = slots_[slot.index];
+  if (own.state == nullptr) {
+    own.state = step_.kernel->open(step_.stage.get(), own.combiner.table_bytes());
+  }
+  return {input, &output, own.state, kNoPosition,
+          combining_ == Combining::kNever ? UINT64_MAX : own.combiner.bypass_mask()};
+}
+
+void StepRunner::review_combiner(const Slot& slot, Task& task) {
+  OfSlot& own = slots_[slot.index];
+  own.pairs += task.combined.pairs;
+  if (!own.combiner.is_on()) own.bypassed_pairs += task.combined.pairs;
+  if (combining_ == Combining::kAlways || combining_ == Combining::kNever) return;
+  if (own.combiner.review(task.combined)) {
+    step_.kernel->flush(step_.stage.get(), task);
+    release(slot);
+  }
 }
 
 }  // namespace hmr::detail

@@ -3,10 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "device/combiner_switch.hpp"
 #include "engine/engine.hpp"
+#include "plan/stage.hpp"
 
 namespace hmr::detail {
 
@@ -17,7 +20,10 @@ using Locate = std::function<std::string(std::uint64_t position)>;
 // Different slots may use it at once.
 class StepRunner {
  public:
-  StepRunner(Engine& engine, Step step, std::size_t memory_limit);
+  using Combining = plan::CpuLocalCombiner::Mode;
+
+  StepRunner(Engine& engine, Step step, std::size_t memory_limit,
+             Combining combining = Combining::kAlways);
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
   ~StepRunner();
@@ -30,14 +36,27 @@ class StepRunner {
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.
   void release(const Slot& slot);
+  // What the step makes of all these, with no tags, on a slot whose state is empty.
+  std::vector<Batch> reduce(Slot& slot, std::span<const Batch> batches);
+
+  // While no task runs.
+  void add_counts_to(Counters& counters) const;
 
  private:
-  void* state_of(const Slot& slot);
+  struct alignas(Buffer::kAlignment) OfSlot {
+    CombinerSwitch combiner;
+    void* state = nullptr;
+    std::uint64_t pairs = 0;
+    std::uint64_t bypassed_pairs = 0;
+  };
+
+  Task task_for(const Slot& slot, const Input& input, Output& output);
+  void review_combiner(const Slot& slot, Task& task);
 
   Step step_;
   CpuVariant variant_;
-  std::size_t memory_limit_;
-  std::vector<void*> states_;
+  Combining combining_;
+  std::vector<OfSlot> slots_;  // empty if the step keeps no state
 };
 
 inline Input input_of(const Batch& batch) {

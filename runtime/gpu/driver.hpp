@@ -84,7 +84,10 @@ class Stream {
 // Any thread may call it. A GPU is named by its place among the visible ones.
 class Driver {
  public:
+  // It starts CUDA, which can take longer than a small job.
   virtual GpuSurvey survey() = 0;
+  // Changes whenever the survey may, and costs next to nothing. Empty if there is no telling.
+  virtual std::string survey_key() = 0;
   virtual std::unique_ptr<Stream> make_stream(int gpu) = 0;
   // Makes `gpu` the calling thread's, and lets it reach those of `peers` that it can. With
   // `stack_bytes` of 0 its threads keep CUDA's default stack.

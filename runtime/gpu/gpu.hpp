@@ -11,6 +11,7 @@
 
 #include <hmr/runtime/session.hpp>
 
+#include "base/rates.hpp"
 #include "gpu/capture_cache.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/memory_pool.hpp"
@@ -29,6 +30,8 @@ struct Gpu {
   Tuning tuning;
   ParallelFor in_parallel;
   std::shared_ptr<MemoryPool> pool;
+  // If it is set, the GPU is calibrated when it starts. The feeder calls it.
+  std::function<void(const GpuRates&)> on_calibrated{};
   CaptureCache captures{};
   // The most keys that a task of each table kernel has met lately.
   std::unordered_map<const void*, std::uint64_t> keys_seen{};

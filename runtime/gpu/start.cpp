@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <utility>
 
 #include "base/fault.hpp"
 #include "device/variants.hpp"
+#include "gpu/calibrate.hpp"
 
 namespace hmr::detail {
 
@@ -13,7 +15,11 @@ bool start_gpu(GpuLane& lane) {
   Gpu& gpu = lane.gpu();
   if (std::exchange(gpu.is_attached, true)) return !gpu.has_failed;
   try {
+    const auto start = std::chrono::steady_clock::now();
     gpu.driver.attach(gpu.ordinal, gpu.peers, device_stack_bytes());
+    if (gpu.on_calibrated) gpu.on_calibrated(calibrate(lane, start));
+  } catch (const DoesNotFit&) {
+    return true;  // with no rates
   } catch (...) {
     gpu.has_failed = true;
     print_warning(fmt::format("GPU {} cannot be used, so its tasks go to the CPUs: {}", gpu.ordinal,

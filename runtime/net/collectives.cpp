@@ -31,6 +31,25 @@ Message receive(Channel& channel, Port& port, Deadline deadline) {
   return received;
 }
 
+// The results of `work`, and then whether there was a fault.
+Buffers outcome_of(const std::function<Buffers()>& work) {
+  Buffers outcome;
+  std::optional<Fault> fault;
+  try {
+    outcome = work();
+  } catch (...) {
+    fault = current_fault();
+  }
+  outcome.push_back(pack(fault));
+  return outcome;
+}
+
+Buffers results_of(Buffers outcome) {
+  if (const auto fault = unpack<std::optional<Fault>>(outcome.back())) fault->raise();
+  outcome.pop_back();
+  return outcome;
+}
+
 }  // namespace
 
 void poll_until(Channel& channel, const std::function<bool()>& done, Deadline deadline) {
@@ -74,21 +93,30 @@ std::vector<Buffer> all_gather_buffers(Channel& channel, Buffer mine, Deadline d
   return split_buffers(broadcast(channel, joined, deadline));
 }
 
-std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work) {
-  std::vector<Buffer> outcome;  // the results, then whether there was a fault
-  if (channel.rank() == 0) {
-    std::optional<Fault> fault;
-    try {
-      outcome = work();
-    } catch (...) {
-      fault = current_fault();
-    }
-    outcome.push_back(pack(fault));
+Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join) {
+  Port port(channel);
+  std::map<int, Buffer> arrived;
+  while (arrived.size() < children_of(channel.rank(), channel.size()).size()) {
+    Message message = receive(channel, port, {});
+    arrived.emplace(message.peer, std::move(message.body));
   }
+  const Buffers outcome = outcome_of([&] {
+    std::vector<Buffers> children;
+    children.reserve(arrived.size());
+    for (const auto& [child, joined] : arrived)
+      children.push_back(results_of(split_buffers(joined)));
+    return join(std::move(children));
+  });
+  if (channel.size() == 1) return results_of(outcome);
+  const Buffer joined = join_buffers(outcome);
+  if (channel.rank() != 0) send(port, parent_of(channel.rank()), joined);
+  return results_of(split_buffers(broadcast(channel, joined)));
+}
+
+std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work) {
+  Buffers outcome = channel.rank() == 0 ? outcome_of(work) : Buffers();
   if (channel.size() > 1) outcome = split_buffers(broadcast(channel, join_buffers(outcome)));
-  if (const auto fault = unpack<std::optional<Fault>>(outcome.back())) fault->raise();
-  outcome.pop_back();
-  return outcome;
+  return results_of(std::move(outcome));
 }
 
 }  // namespace hmr::detail

@@ -35,6 +35,11 @@ std::vector<T> all_gather(Channel& channel, T mine, Deadline deadline = {}) {
   return all;
 }
 
+// Calls `join` on every rank, with what it returned on the rank's children, in the order of their
+// ranks. Every rank gets what it returns on rank 0, or else one of its exceptions as an hmr::Error.
+using Buffers = std::vector<Buffer>;
+Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join);
+
 // Runs `work` on rank 0 alone. Every rank gets its result, or its exception as an hmr::Error.
 std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work);
 

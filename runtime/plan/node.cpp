@@ -13,6 +13,12 @@ NodePtr make_after(NodePtr input, Schema schema, Op op) {
 
 }  // namespace
 
+std::shared_ptr<Held> Held::of(std::shared_ptr<const Stored> data) {
+  const std::uint64_t splits = data->splits();
+  const std::uint64_t bytes = splits * data->split_bytes();
+  return std::make_shared<Held>(Held{std::move(data), splits, bytes});
+}
+
 Node::Node(EnginePtr engine, NodePtr input, Schema schema, Op op)
     : engine(std::move(engine)), input(std::move(input)), schema(schema), op(std::move(op)) {}
 
@@ -47,14 +53,19 @@ NodePtr reduce_by_key_node(NodePtr input, Step combine, Step merge) {
   return make_after(std::move(input), schema, ReduceByKeyOp{std::move(combine), std::move(merge)});
 }
 
-NodePtr sort_node(NodePtr input, const Ordering& ordering) {
+NodePtr sort_node(NodePtr input, const Ordering& ordering, SourceLine line) {
   const Schema schema = checked(input).schema;
-  return make_after(std::move(input), schema, SortOp{&ordering});
+  return make_after(std::move(input), schema, SortOp{&ordering, line});
 }
 
-NodePtr cache_node(NodePtr input) {
+NodePtr cache_node(NodePtr input, SourceLine line) {
   const Schema schema = checked(input).schema;
-  return make_after(std::move(input), schema, CacheOp{});
+  return make_after(std::move(input), schema, CacheOp{line});
+}
+
+NodePtr configure_node(NodePtr input, const StageConfig& config, SourceLine line) {
+  const Schema schema = checked(input).schema;
+  return make_after(std::move(input), schema, ConfigureOp{config, line});
 }
 
 }  // namespace hmr::detail

@@ -1,4 +1,4 @@
-// A plan: each node names its input and what is done to it. Building one does no work.
+// A lineage: each node names its input and what is done to it. Building one does no work.
 #pragma once
 
 #include <cstdint>
@@ -35,15 +35,37 @@ struct ReduceByKeyOp {
 };
 struct SortOp {
   const Ordering* ordering;
+  SourceLine line;
 };
-struct CacheOp {};
+struct CacheOp {
+  SourceLine line;
+};
+struct ConfigureOp {
+  StageConfig config;
+  SourceLine line;
+};
+
+// Records in the cluster's memory, with what every rank knows of how they lie there.
+struct Held {
+  std::shared_ptr<const Stored> data;  // null in a plan that is only explained
+  std::uint64_t splits = 0;
+  std::uint64_t bytes = 0;
+  // If a shuffle made them: no key twice, and each at its bucket's owner.
+  std::uint32_t buckets = 0;
+  double share_on_gpus = 0;
+  double seconds_on_cpus = 0;  // of stages over them that a GPU could have run
+
+  static std::shared_ptr<Held> of(std::shared_ptr<const Stored> data);
+};
+
 // What a LocalOp or a CacheOp becomes once it has been computed. It no longer has an input.
 struct StoredOp {
-  std::shared_ptr<const Stored> data;
+  std::shared_ptr<Held> held;
   std::uint64_t serial;  // the same on all ranks
 };
 
-using Op = std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, SortOp, CacheOp, StoredOp>;
+using Op =
+    std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, SortOp, CacheOp, ConfigureOp, StoredOp>;
 
 struct Node {
   Node(EnginePtr engine, NodePtr input, Schema schema, Op op);

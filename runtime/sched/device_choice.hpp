@@ -23,7 +23,7 @@ struct DeviceChoice {
   double on_gpus;
 };
 
-// Forecast::gpu_start must be zero if the GPUs have started.
+// Forecast::gpu_start must be next to nothing if the GPUs have started.
 DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workload);
 
 }  // namespace hmr::detail

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sched/forecast.hpp"
+#include "sched/gpu_sharing.hpp"
 #include "sched/gpu_state.hpp"
 #include "sched/job_tracker.hpp"
 #include "sched/meters.hpp"
@@ -20,25 +21,6 @@
 #include "sched/split_queue.hpp"
 
 namespace hmr::detail {
-
-// Splits whose data one GPU already has.
-struct Reservation {
-  Partition splits;
-  int gpu;
-};
-
-struct GpuSharing {
-  int gpus = 0;
-  std::uint64_t splits_per_task = 1;  // at most
-  DeviceUse use = DeviceUse::kCpus;
-  // Under kBoth each kind gets a task. A node that starts with one split must pick.
-  bool gpu_first = true;
-  // What a GPU uploads stays there. The CPUs then work from the back, so that it is one long run.
-  bool uploads_stay = false;
-  double slowness = 0;  // Paces::gpu_slowness
-  // Ascending. One that is not within a partition of the opening is ignored.
-  std::vector<Reservation> reserved{};
-};
 
 struct CpuTask {
   std::uint64_t split;

@@ -20,6 +20,7 @@ class IntegerSource final : public UncutSource {
     return std::min(size_, UINT64_MAX / kWord) * kWord;
   }
 
+  [[nodiscard]] bool is_generated() const override { return true; }
   void cut(const Grain& grain) override { per_split_ = grain.records_per_split(size_); }
 
   [[nodiscard]] std::vector<SplitRun> runs() const override {

@@ -67,6 +67,8 @@ class UncutSource : public Source {
  public:
   // About how much it holds. A record of a range counts as 8 bytes.
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;
+  // Whether a device makes the records itself, so that nothing is uploaded.
+  [[nodiscard]] virtual bool is_generated() const { return false; }
   // Comes before any call of Source's own. It talks to no other rank.
   virtual void cut(const Grain& grain) = 0;
 };

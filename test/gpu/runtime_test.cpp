@@ -145,18 +145,30 @@ TEST(GpuSharing, HybridGivesEachKindATaskInEveryRound) {
   }
 }
 
-TEST(GpuSharing, AutoLeavesSmallInputToTheCpus) {
-  const auto gpu_tasks = [](long count) {
-    return run_job({Devices::kAuto, 1, {.auto_gpu_bytes = 8000}}, [&](const Context& cx) {
-      // No phase waits for a GPU to start.
-      for (int round = 0; round < 200; ++round) {
-        EXPECT_EQ(cx.range(0, count).count(), count);
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-      }
-    })["gpu_tasks"];
+TEST(GpuSharing, AutoLeavesASmallJobToTheCpus) {
+  const auto job = [](const Context& cx) { EXPECT_EQ(cx.range(0, 2000).count(), 2000); };
+  EXPECT_EQ(run_job({Devices::kAuto}, job)["gpu_tasks"], 0);
+}
+
+// The combiner is off, so one batch from a CPU holds a key many times.
+TEST(GpuSharing, AStagePlacesItsMapAndItsReduceApart) {
+  const auto run = [](const StageConfig& config) {
+    return run_job({.devices = Devices::kAuto, .split_bytes = 8000}, [&](const Context& cx) {
+      const auto sums = cx.range(0, 1000)
+                            .map([] HMR_FN(long i) { return std::pair(i % 2, 1); })
+                            .map_values([] HMR_FN(int one) { return 2L * one; })
+                            .with(config)
+                            .reduce_by_key([] HMR_FN(long a, long b) { return a + b; });
+      EXPECT_THAT(sums.collect(),
+                  testing::UnorderedElementsAre(std::pair(0L, 1000L), std::pair(1L, 1000L)));
+      // The GPU was calibrated when it started.
+      EXPECT_THAT(sums.explanation(), testing::Not(HasSubstr("is started and calibrated")));
+    });
   };
-  EXPECT_EQ(gpu_tasks(500), 0);
-  EXPECT_GT(gpu_tasks(2000), 0);
+  EXPECT_EQ(run({.devices = Devices::kGpu, .reduce_devices = Devices::kCpu})["gpu_tasks"], 1);
+  const Summary reduced =
+      run({.devices = Devices::kCpu, .reduce_devices = Devices::kGpu, .combiner = Combiner::kOff});
+  EXPECT_GE(reduced["host_to_device_bytes"], 1000 * 16);
 }
 
 TEST(GpuSharing, OnlyTheStepWithAPlainLambdaRunsOnCpus) {

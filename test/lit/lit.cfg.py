@@ -22,6 +22,7 @@ config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(build / "test"), os.environ["PATH"], parameters["llvm_bin"]]
 )
+config.environment["HMR_CACHE_DIR"] = str(build / "test/cache")
 
 has_cuda = shutil.which("nvcc") is not None and (build / "lib/libhmr_cuda.a").exists()
 if has_cuda:

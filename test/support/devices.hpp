@@ -37,7 +37,11 @@ class Summary {
 
 inline Summary run_job(const Run& run, const std::function<void(const Context&)>& job) {
   const std::string folder = make_folder();
-  const Config config{run.devices, 2, run.split_bytes, folder + "/stats.json"};
+  const Config config{.devices = run.devices,
+                      .threads = 2,
+                      .split_bytes = run.split_bytes,
+                      .stats = folder + "/stats.json",
+                      .cache_dir = folder};
   const auto seed = static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed));
   detail::run_local_cluster({run.ranks, seed, config, run.tuning},
                             [&](detail::EnginePtr engine) { job(Context(std::move(engine))); });

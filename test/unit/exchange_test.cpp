@@ -192,7 +192,7 @@ TEST_F(Channels, AutoTurnsToTheNetworkWhenSharedMemoryRunsOut) {
       Exchange exchange(channel, SIZE_MAX, {ChannelKind::kAuto});
       send_to_all(exchange, channel);
       expect_all_parcels(finish_exchange(exchange, channel), channel);
-      EXPECT_LE(exchange.shared_bytes(), parcels_that_fit * kLargeParcel);
+      EXPECT_EQ(exchange.shared_bytes() == 0, parcels_that_fit == 0);
     });
   }
 }

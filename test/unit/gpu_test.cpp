@@ -76,6 +76,7 @@ struct CountingDriver final : Driver {
     delete memory;
   }
   GpuSurvey survey() override { return {}; }
+  std::string survey_key() override { return {}; }
   std::unique_ptr<Stream> make_stream(int /*gpu*/) override {
     ++streams;
     return std::make_unique<GatedStream>(gate);

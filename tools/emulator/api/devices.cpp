@@ -72,6 +72,9 @@ std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
 
 extern "C" {
 
+// A program can tell by a weak reference to this that its devices are not the host's.
+extern const bool cuda_runtime_is_emulated = true;
+
 cudaError_t cudaGetDeviceCount(int* count) {
   if (count != nullptr) *count = 0;
   return api_call([&](Platform& platform) { required(count) = platform.device_count(); });

@@ -1,0 +1,100 @@
+#include "engine/cpu_pipeline.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hmr::detail {
+namespace {
+
+std::vector<SplitRun> clipped(std::vector<SplitRun> runs, Partition window) {
+  for (SplitRun& run : runs) {
+    run.splits = {std::clamp(run.splits.begin, window.begin, window.end),
+                  std::clamp(run.splits.end, window.begin, window.end)};
+  }
+  return runs;
+}
+
+// Between steps, a row's tag is the position in the split of the record that it came from.
+std::uint64_t origin_of(const Input& input, std::uint64_t position) {
+  return input.batch.tags != nullptr ? input.batch.tags[position] : position;
+}
+
+BatchSink keeping_origins(const Input& input, std::vector<Batch>& made) {
+  return [&input, &made](Batch batch) {
+    for (auto& tag : std::span(batch.tags(), batch.tags() != nullptr ? batch.rows() : 0)) {
+      tag = origin_of(input, tag);
+    }
+    made.push_back(std::move(batch));
+  };
+}
+
+}  // namespace
+
+CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
+                         StepRunner::Combining combining, const Outlet& outlet)
+    : source_(source), outlet_(outlet), rank_(engine.rank()) {
+  for (const Step& step : steps) {
+    steps_.emplace_back(engine, step, engine.tuning().combiner_bytes, combining);
+  }
+}
+
+PhaseWork CpuPipeline::work(Partition window) {
+  PhaseWork work{.label = steps_.empty() ? PhaseLabel{outlet_.name} : steps_.back().label(),
+                 .splits = clipped(source_.runs(), window),
+                 .run = [this](std::uint64_t split, Slot& slot, Exchange& out) {
+                   run(split, slot, out);
+                   if (outlet_.note_done) outlet_.note_done({split, split + 1});
+                 }};
+  work.label.is_shuffle = outlet_.is_shuffle();
+  work.carriage = outlet_.carriage;
+  if (!steps_.empty() && steps_.back().keeps_state()) {
+    work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
+  }
+  return work;
+}
+
+void CpuPipeline::add_counts_to(Counters& counters) const {
+  counters.made_bytes += made_bytes_;
+  if (!steps_.empty()) steps_.back().add_counts_to(counters);
+}
+
+void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
+  Order order{split, 0};
+  const BatchSink to_outlet = outlet_sink(exchange, order);
+  const SplitData data = source_.read(split, slot.scratch);
+  if (data.batch && data.batch->rows() == 0) return;
+  if (steps_.empty()) return to_outlet(data.batch.value_or(Batch()));
+
+  std::vector<Input> inputs{data.batch ? input_of(*data.batch) : data.raw};
+  std::vector<Batch> viewed;  // what `inputs` point into
+  for (StepRunner& step : steps_) {
+    std::vector<Batch> made;
+    for (const Input& input : inputs) {
+      const Locate locate = [&](auto at) { return source_.place(split, origin_of(input, at)); };
+      if (&step == &steps_.back()) {
+        step.run(slot, input, outlet_.is_shuffle(), to_outlet, locate);
+      } else {
+        step.run(slot, input, source_.has_places(), keeping_origins(input, made), locate);
+      }
+    }
+    viewed = std::move(made);
+    inputs.resize(viewed.size());
+    std::ranges::transform(viewed, inputs.begin(), input_of);
+  }
+}
+
+void CpuPipeline::finish(Slot& slot, Exchange& exchange) {
+  Order order = order_of_gathered(rank_, slot.index);
+  steps_.back().flush(slot, outlet_.is_shuffle(), outlet_sink(exchange, order));
+  steps_.back().release(slot);
+}
+
+BatchSink CpuPipeline::outlet_sink(Exchange& exchange, Order& order) {
+  return [this, &exchange, &order](const Batch& batch) {
+    made_bytes_ += batch.bytes().size();
+    outlet_.take(exchange, order, batch);
+    ++order.part;
+  };
+}
+
+}  // namespace hmr::detail

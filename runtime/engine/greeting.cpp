@@ -1,0 +1,105 @@
+#include "engine/greeting.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <string_view>
+
+#include "net/mpi_transport.hpp"
+#include "plan/refine.hpp"
+
+namespace hmr::detail {
+namespace {
+
+bool is_demand(std::optional<Devices> devices) {
+  return devices == Devices::kGpu || devices == Devices::kHybrid;
+}
+
+GpuSurvey survey_gpus(const Config& settings, GpuCalibration* calibration, bool is_alone) {
+  const bool is_demanded = is_demand(settings.devices) || is_demand(settings.reduce_devices);
+  if (settings.devices == Devices::kCpu && !is_demanded) return {{}, "HMR_DEVICES is cpu"};
+  if (calibration == nullptr) return {{}, "the program was built without CUDA (see hmrc --gpu)"};
+  Driver& driver = *hmr_cuda_driver();
+  // Only a process that is alone, and may not need a GPU, has the time to save.
+  if (is_demanded || !is_alone) return driver.survey();
+  return calibration->survey(driver.survey_key(), [&] { return driver.survey(); });
+}
+
+// A rank that says `cpu` only keeps its own GPUs out. Of the others, the first demand holds for
+// all.
+Devices devices_of_job(const std::vector<Greeting>& greetings) {
+  Devices devices = Devices::kCpu;
+  for (const Greeting& each : greetings) {
+    const Devices own = each.settings.stages.devices.value_or(Devices::kAuto);
+    if (is_demand(own)) return own;
+    if (own == Devices::kAuto) devices = own;
+  }
+  return devices;
+}
+
+// Only a launcher's binding is likely to be an accident.
+bool may_be_bound_by_launcher() {
+  const char* policy = std::getenv("OMPI_MCA_hwloc_base_binding_policy");
+  return is_mpi_job() && (policy == nullptr || std::string_view(policy) != "none");
+}
+
+}  // namespace
+
+Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone) {
+  Greeting greeting;
+  greeting.placement = this_placement();
+  greeting.settings = {{.devices = settings.devices,
+                        .split_bytes = settings.split_bytes,
+                        .reduce_devices = settings.reduce_devices,
+                        .combiner = settings.combiner,
+                        .gpu_task_bytes = settings.gpu_task_bytes,
+                        .channel = settings.channel},
+                       settings.channel_dir.value_or(""),
+                       plan::parse_pass_names(settings.disabled_passes.value_or(""))};
+  greeting.gpus = survey_gpus(settings, calibration, is_alone);
+  return greeting;
+}
+
+plan::Settings settings_of_job(const std::vector<Greeting>& greetings) {
+  plan::Settings settings = greetings.front().settings;
+  StageConfig& stages = settings.stages;
+  stages.devices = devices_of_job(greetings);
+  if (std::ranges::all_of(greetings,
+                          [](const Greeting& each) { return each.gpus.visible.empty(); })) {
+    for (const Greeting& each : greetings) {
+      const bool for_maps = is_demand(each.settings.stages.devices);
+      if (!for_maps && !is_demand(each.settings.stages.reduce_devices)) continue;
+      throw Error(fmt::format("{} asks for a GPU, but no rank has one: {}; give auto or cpu",
+                              for_maps ? "HMR_DEVICES" : "HMR_REDUCE_DEVICES", each.gpus.why_none));
+    }
+  }
+  if (stages.channel == ChannelKind::kFiles && settings.channel_dir.empty()) {
+    throw Error("HMR_CHANNEL=files needs a folder that all ranks see: set HMR_CHANNEL_DIR");
+  }
+  return settings;
+}
+
+void print_warnings(const std::vector<Greeting>& greetings, bool threads_chosen) {
+  std::set<std::string> warnings;
+  for (const Greeting& each : greetings)
+    warnings.insert(each.warnings.begin(), each.warnings.end());
+  const std::vector<Placement> placements = placements_of(greetings);
+  const auto confined = find_confined_rank(placements);
+  if (confined && !threads_chosen && may_be_bound_by_launcher()) {
+    warnings.insert(
+        fmt::format("rank {} is bound to one core, while other cores of {} are idle: "
+                    "pass --bind-to none to mpirun",
+                    *confined, placements[*confined].host));
+  }
+  for (const std::string& warning : warnings) print_warning(warning);
+}
+
+std::vector<Placement> placements_of(const std::vector<Greeting>& greetings) {
+  std::vector<Placement> placements(greetings.size());
+  std::ranges::transform(greetings, placements.begin(), &Greeting::placement);
+  return placements;
+}
+
+}  // namespace hmr::detail

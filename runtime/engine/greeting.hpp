@@ -1,0 +1,34 @@
+// What the ranks tell each other when a Context is made, and what they conclude from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/fault.hpp"
+#include "base/topology.hpp"
+#include "engine/calibration.hpp"
+
+namespace hmr::detail {
+
+struct Greeting {
+  Placement placement;
+  plan::Settings settings;
+  GpuSurvey gpus;
+  SavedProfile profile;  // rank 0's
+  std::vector<std::string> warnings;
+  std::optional<Fault> fault;
+
+  auto fields() { return std::tie(placement, settings, gpus, profile, warnings, fault); }
+};
+
+// Both throw if the settings cannot be met. `calibration` is null in a program without CUDA.
+Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone);
+plan::Settings settings_of_job(const std::vector<Greeting>& greetings);
+
+void print_warnings(const std::vector<Greeting>& greetings, bool threads_chosen);
+
+std::vector<Placement> placements_of(const std::vector<Greeting>& greetings);
+
+}  // namespace hmr::detail

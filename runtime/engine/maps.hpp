@@ -1,0 +1,24 @@
+// Executes the maps of a refined stage, a phase for each. All three functions are collective.
+#pragma once
+
+#include <memory>
+
+#include "engine/outlet.hpp"
+#include "plan/stage.hpp"
+
+namespace hmr::detail {
+
+inline constexpr Partition kAllSplits{0, UINT64_MAX};
+
+// Over the splits within `window`. The result is the last map's.
+PhaseResult run_maps(Engine& engine, const plan::Stage& stage, const Outlet& outlet,
+                     Partition window = kAllSplits);
+
+// Each batch stays where it was made.
+std::shared_ptr<Held> store_maps(Engine& engine, const plan::Stage& stage);
+
+// A dataset of the batches that each rank has kept in a phase, and that its GPUs have made.
+std::shared_ptr<Held> store(Engine& engine, const PhaseResult& kept, Schema schema,
+                            std::shared_ptr<Residency> residency);
+
+}  // namespace hmr::detail

@@ -1,0 +1,81 @@
+#include "gpu/calibrate.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "base/arithmetic.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using CalibrationClock = std::chrono::steady_clock;
+
+constexpr std::size_t kFewestProbeBytes = std::size_t{4} << 10;
+constexpr std::size_t kMostProbeBytes = std::size_t{16} << 20;
+constexpr double kLongEnough = 1e-3;  // for a launch not to count
+constexpr int kRepeats = 3;
+
+double seconds_from(CalibrationClock::time_point start) {
+  return std::chrono::duration<double>(CalibrationClock::now() - start).count();
+}
+
+// The best of a few, since nothing but a disturbance makes one slower.
+template <class Enqueue>
+double seconds_for(Stream& stream, const Enqueue& enqueue) {
+  double best = 0;
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    const auto start = CalibrationClock::now();
+    enqueue();
+    stream.wait();
+    best = repeat == 0 ? seconds_from(start) : std::min(best, seconds_from(start));
+  }
+  return best;
+}
+
+// The size grows until the time can be trusted, so that a slow device is not kept long.
+template <class Enqueue>
+double bytes_per_second(Stream& stream, std::size_t most, const Enqueue& enqueue) {
+  const double idle = seconds_for(stream, [&] { enqueue(kWord); });
+  for (std::size_t bytes = std::min(kFewestProbeBytes, most);; bytes = std::min(8 * bytes, most)) {
+    const double seconds = seconds_for(stream, [&] { enqueue(bytes); });
+    if (seconds >= kLongEnough + idle || bytes == most) {
+      return static_cast<double>(bytes) / std::max(seconds - idle, seconds / 2);
+    }
+  }
+}
+
+}  // namespace
+
+GpuRates calibrate(GpuLane& lane, std::chrono::steady_clock::time_point start) {
+  Gpu& gpu = lane.gpu();
+  Stream& stream = lane.stream();
+  const std::size_t most =
+      round_up(std::clamp(gpu.pool->budget() / 16, kWord, kMostProbeBytes), kWord);
+  const DeviceMemory device = gpu.pool->allocate(most);
+  auto* const words = reinterpret_cast<std::uint64_t*>(device.get());
+  stream.clear(words, most);
+  stream.add_to_each(words, 1, 1);
+  stream.wait();
+
+  GpuRates rates{.start = seconds_from(start)};
+  const auto release = [&](std::byte* memory) { gpu.driver.free_pinned(memory); };
+  const std::unique_ptr<std::byte, decltype(release)> pinned(gpu.driver.allocate_pinned(most),
+                                                             release);
+  std::memset(pinned.get(), 0, most);
+  // A task waits at least twice: for its status, and for its output.
+  rates.task = 2 * seconds_for(stream, [&] {
+                 stream.clear(words, kWord);
+                 stream.add_to_each(words, 1, 1);
+                 stream.copy(pinned.get(), words, kWord);
+               });
+  rates.bus = bytes_per_second(stream, most,
+                               [&](std::size_t bytes) { stream.copy(words, pinned.get(), bytes); });
+  // It reads and writes each word, where a stage may only read.
+  rates.kernel = 2 * bytes_per_second(stream, most, [&](std::size_t bytes) {
+                   stream.add_to_each(words, bytes / kWord, 1);
+                 });
+  return rates;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,105 @@
+#include "plan/describe.hpp"
+
+#include <array>
+#include <span>
+#include <utility>
+
+#include "plan/lambdas.hpp"
+#include "plan/units.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+Box box_of(const Scan& scan) {
+  const bool is_guess = scan.held && !scan.held->data;
+  return {"Scan",
+          fmt::format("{}: {}{} in {}", scan.name, is_guess ? "perhaps " : "", Bytes{scan.bytes},
+                      Several{scan.splits, "split"}),
+          scan.why};
+}
+
+// What holds for both devices is told once, with the first.
+template <class AnyWork>
+std::vector<Box> boxes_of(const AnyWork& work, const char* kind, const std::string& what,
+                          const std::string& on_gpus) {
+  std::vector<Box> boxes;
+  const char* share = work.use() == DeviceUse::kFastest ? ", if that ends the phase sooner" : "";
+  if (work.cpu) boxes.push_back({fmt::format("CPU{}", kind), what, work.cpu->why});
+  if (work.gpu)
+    boxes.push_back({fmt::format("GPU{}", kind), what + on_gpus + share, work.gpu->why});
+  boxes.front().why.insert(boxes.front().why.begin(), work.why.begin(), work.why.end());
+  return boxes;
+}
+
+const char* words_for(CpuLocalCombiner::Mode mode) {
+  constexpr std::array kModes{"on", "off", "on until the keys prove unique",
+                              "off until the keys prove to repeat"};
+  return kModes.at(mode);
+}
+
+std::vector<Box> combiners_of(const Stage& stage, const std::string& reducer) {
+  const bool is_fold = stage.ending == Ending::kFold;
+  std::vector<Box> boxes;
+  if (const auto& cpu = stage.cpu_combiner; cpu && stage.maps.back().cpu) {
+    const std::string how = fmt::format("{}, per worker{}", words_for(cpu->mode),
+                                        cpu->per_node ? " and then per rank" : "");
+    boxes.push_back({"CPULocalCombiner", is_fold ? reducer : reducer + ": " + how, cpu->why});
+  }
+  if (stage.gpu_combiner) {
+    boxes.push_back(
+        {"GPULocalCombiner", reducer + ": per block and then per device", stage.gpu_combiner->why});
+  }
+  return boxes;
+}
+
+std::string route_of(const Shuffle& shuffle, const Machine& machine) {
+  if (shuffle.route == Shuffle::kNone) return "none";
+  if (machine.ranks == 1) return "within the rank";
+  if (shuffle.route == Shuffle::kToRoot) return "to rank 0";
+  if (shuffle.route == Shuffle::kTree) return "up a tree";
+  if (shuffle.route == Shuffle::kAllToAll) return "all-to-all";
+  return fmt::format("up a tree if it is {} or less, else all-to-all", Bytes{shuffle.tree_bytes});
+}
+
+Box box_of(const Shuffle& shuffle, const Stage& stage, const Machine& machine) {
+  constexpr std::array kChannels{"shared memory within a host, and the network", "shared memory",
+                                 "the network", "files"};
+  std::string what = route_of(shuffle, machine);
+  if (stage.ending == Ending::kSort) what += ", by ranges of keys";
+  if (shuffle.buckets != 0) what += fmt::format(", in {}", Several{shuffle.buckets, "bucket"});
+  const bool travels = stage.exchanges() && machine.ranks > 1 && shuffle.route != Shuffle::kNone;
+  if (travels || shuffle.channel == ChannelKind::kFiles) {
+    what += fmt::format(", through {}", kChannels.at(static_cast<std::size_t>(shuffle.channel)));
+  }
+  return {"Shuffle", std::move(what), shuffle.why};
+}
+
+}  // namespace
+
+Levels describe(const Stage& stage, const Machine& machine) {
+  Levels levels{{box_of(stage.scan)}};
+  std::string reducer = stage.output;
+  for (const MapWork& map : stage.maps) {
+    LambdaList lambdas = lambdas_of(map.steps);
+    const bool is_last = &map == &stage.maps.back();
+    if (is_last && stage.combines() && !lambdas.empty() &&
+        std::string_view(lambdas.back().operation) == map.steps.back().kernel->name) {
+      reducer = name_uses({&lambdas.back(), 1});
+      lambdas.pop_back();
+    }
+    const std::string tasks =
+        map.gpu ? fmt::format("; tasks of up to {}", Bytes{map.gpu->task_bytes}) : "";
+    levels.push_back(
+        boxes_of(map, "Map", lambdas.empty() ? "no lambda" : name_uses(lambdas), tasks));
+    if (!is_last) levels.push_back({{"Store", "for the next map"}});
+  }
+  if (stage.combines()) levels.push_back(combiners_of(stage, reducer));
+  if (stage.shuffle) levels.push_back({box_of(*stage.shuffle, stage, machine)});
+  if (stage.reduce) levels.push_back(boxes_of(*stage.reduce, "Reduce", reducer, ""));
+  if (!stage.exchanges()) {
+    levels.push_back({{stage.ending == Ending::kCache ? "Cache" : "Output", stage.output}});
+  }
+  return levels;
+}
+
+}  // namespace hmr::detail::plan

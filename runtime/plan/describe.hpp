@@ -1,0 +1,23 @@
+// A refined stage in words, for either printer.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/facts.hpp"
+#include "plan/stage.hpp"
+
+namespace hmr::detail::plan {
+
+struct Box {
+  std::string name;  // such as CPUMap
+  std::string what;
+  Reasons why{};
+};
+
+// From the input down. A level has a node for the CPUs, one for the GPUs, or both.
+using Levels = std::vector<std::vector<Box>>;
+
+Levels describe(const Stage& stage, const Machine& machine);
+
+}  // namespace hmr::detail::plan

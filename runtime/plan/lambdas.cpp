@@ -1,0 +1,51 @@
+#include "plan/lambdas.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/fault.hpp"
+#include "device/variants.hpp"
+
+namespace hmr::detail::plan {
+
+LambdaList lambdas_of(std::span<const Step> steps) {
+  LambdaList lambdas;
+  for (const Step& step : steps) step.kernel->list_lambdas(step.stage.get(), lambdas);
+  return lambdas;
+}
+
+std::string name_uses(std::span<const LambdaUse> lambdas) {
+  constexpr std::size_t kMostNamed = 16;  // a loop can make a chain of any length
+  std::string text;
+  for (const LambdaUse& lambda : lambdas.first(std::min(lambdas.size(), kMostNamed))) {
+    const std::string_view sink = lambda.operation;
+    text += fmt::format("{}{} at {}", text.empty() ? "" : ", ",
+                        sink == "combine" || sink == "merge" ? "reduce_by_key" : sink,
+                        to_string(lambda.line));
+  }
+  if (lambdas.size() > kMostNamed) text += fmt::format(" and {} more", lambdas.size() - kMostNamed);
+  return text;
+}
+
+std::string why_not_on_gpus(std::span<const Step> steps, const Machine& machine) {
+  if (steps.empty()) return "there is no lambda to run";
+  for (const LambdaUse& lambda : lambdas_of(steps)) {
+    if (!lambda.is_marked) {
+      return fmt::format("the lambda at {} has no HMR_FN, so it has no kernel",
+                         to_string(lambda.line));
+    }
+  }
+  if (machine.gpus == 0) return "no rank has a GPU: " + machine.why_no_gpu;
+  for (const Step& step : steps) {
+    if (find_device_kernel(*step.kernel) != nullptr) continue;
+    return fmt::format(
+        "the steps that end at {} have no kernel: their records own memory, or their file was "
+        "compiled without kernels",
+        to_string(step.line));
+  }
+  return {};
+}
+
+}  // namespace hmr::detail::plan

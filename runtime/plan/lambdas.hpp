@@ -1,0 +1,20 @@
+// The user's lambdas, as a plan names them.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "plan/facts.hpp"
+#include "plan/node.hpp"
+
+namespace hmr::detail::plan {
+
+LambdaList lambdas_of(std::span<const Step> steps);
+
+// As in "map at a.cpp:3, filter at a.cpp:4". A long list is cut short.
+std::string name_uses(std::span<const LambdaUse> lambdas);
+
+// Why these steps cannot run on a GPU of this job; empty if they can.
+std::string why_not_on_gpus(std::span<const Step> steps, const Machine& machine);
+
+}  // namespace hmr::detail::plan

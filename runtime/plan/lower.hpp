@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "plan/stage.hpp"
+
+namespace hmr::detail::plan {
+
+struct Action {
+  Ending ending;
+  std::string name;             // with its line
+  std::optional<Step> merge{};  // of a fold
+};
+
+// Cuts a lineage into stages, with the plainest plan that is right: a map for each step, all on
+// CPUs. It looks at no input.
+Plan lower(const NodePtr& node, const Action& action);
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,43 @@
+// The passes, each in a file of its name under passes/. refine.cpp has their order.
+#pragma once
+
+#include "plan/facts.hpp"
+#include "plan/stage.hpp"
+
+namespace hmr::detail::plan {
+
+// These only complete the plan, and cannot be switched off.
+void cut_input(Stage& stage, const Facts& facts);
+void obey_devices(Stage& stage, const Facts& facts);
+void obey_settings(Stage& stage, const Facts& facts);
+
+// These only make it faster.
+void fuse_steps(Stage& stage, const Facts& facts);
+void size_splits(Stage& stage, const Facts& facts);
+void choose_devices(Stage& stage, const Facts& facts);
+void size_gpu_tasks(Stage& stage, const Facts& facts);
+void keep_local(Stage& stage, const Facts& facts);
+void adapt_combiner(Stage& stage, const Facts& facts);
+void combine_per_node(Stage& stage, const Facts& facts);
+void route_by_tree(Stage& stage, const Facts& facts);
+void choose_channel(Stage& stage, const Facts& facts);
+
+// The stage's value of a setting, or else the job's.
+template <class T>
+std::optional<T> setting_of(const Stage& stage, const Facts& facts,
+                            std::optional<T> StageConfig::* field) {
+  return stage.config.*field ? stage.config.*field : facts.settings.stages.*field;
+}
+
+// Who has given that value.
+template <class T>
+const char* giver_of(const Stage& stage, std::optional<T> StageConfig::* field,
+                     const char* variable) {
+  return stage.config.*field ? "with()" : variable;
+}
+
+inline Devices map_devices_of(const Stage& stage, const Facts& facts) {
+  return setting_of(stage, facts, &StageConfig::devices).value_or(Devices::kAuto);
+}
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,24 @@
+// A combiner only costs time where keys do not repeat, so it is made to watch for that.
+#include "plan/passes.hpp"
+
+namespace hmr::detail::plan {
+
+void adapt_combiner(Stage& stage, const Facts& facts) {
+  const auto wanted = setting_of(stage, facts, &StageConfig::combiner).value_or(Combiner::kAuto);
+  if (stage.ending != Ending::kReduceByKey || !stage.cpu_combiner || wanted != Combiner::kAuto) {
+    return;
+  }
+  CpuLocalCombiner& combiner = *stage.cpu_combiner;
+  if (stage.shuffle && stage.shuffle->route == Shuffle::kNone) {
+    combiner.mode = CpuLocalCombiner::kNever;
+    stage.note(combiner.why, "combiner: the input has no key twice");
+  } else if (facts.profile.rates_of(stage.maps.back().key).keys_are_unique) {
+    combiner.mode = CpuLocalCombiner::kAdaptiveFromOff;
+    stage.note(combiner.why, "combiner: the keys hardly repeated when this stage last ran");
+  } else {
+    combiner.mode = CpuLocalCombiner::kAdaptive;
+    stage.note(combiner.why, "combiner: the keys are not known to be unique");
+  }
+}
+
+}  // namespace hmr::detail::plan

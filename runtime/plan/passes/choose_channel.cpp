@@ -1,0 +1,19 @@
+// Ranks on one host hand each other large parcels in shared memory, which saves their copies.
+#include "plan/passes.hpp"
+
+namespace hmr::detail::plan {
+
+void choose_channel(Stage& stage, const Facts& facts) {
+  const auto wanted = setting_of(stage, facts, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  if (!stage.shuffle || !stage.exchanges() || wanted != ChannelKind::kAuto) return;
+  const Machine& machine = facts.machine;
+  if (machine.ranks == 1) return;
+  if (machine.hosts == machine.ranks) {
+    stage.note(stage.shuffle->why, "channel: no two ranks share a host");
+    return;
+  }
+  stage.shuffle->channel = ChannelKind::kAuto;
+  stage.note(stage.shuffle->why, "channel: some ranks share a host");
+}
+
+}  // namespace hmr::detail::plan

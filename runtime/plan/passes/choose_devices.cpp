@@ -1,0 +1,68 @@
+// Under `auto`, which kinds of device may take a work's tasks. How many each gets is for the
+// scheduler, which also decides by the first tasks where the rates are not known yet.
+#include <algorithm>
+
+#include "plan/passes.hpp"
+#include "plan/predict.hpp"
+#include "plan/units.hpp"
+#include "sched/device_choice.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+std::string reason_for(const DeviceChoice& choice, const Forecast& forecast, const Input& input,
+                       const Machine& machine) {
+  if (input.bytes == 0) return "there is no input";
+  std::string start;
+  if (!machine.gpus_have_started) {
+    start = fmt::format("; {} after {} more of the CPUs' work",
+                        machine.gpu ? "starting a GPU pays" : "a GPU is started and calibrated",
+                        Seconds{forecast.gpu_start});
+  }
+  if (forecast.cpu_split == 0) return "no rates yet, so the first tasks decide" + start;
+  const std::string on_cpus = fmt::format("the CPUs alone need {}", Seconds{choice.on_cpus});
+  if (!machine.gpu && forecast.gpu_split == 0) return on_cpus + start;
+  return fmt::format("{}, the GPUs alone {}{} with {} to launch and {} to upload{}", on_cpus,
+                     forecast.gpu_split == 0 ? "at least " : "", Seconds{choice.on_gpus},
+                     Seconds{forecast.gpu_task}, Bytes{input.absent_bytes()}, start);
+}
+
+template <class AnyWork>
+void choose(const Stage& stage, AnyWork& work, const Input& input, const Facts& facts) {
+  if (work.is_placed) return;
+  const Machine& machine = facts.machine;
+  const Forecast forecast = predict(work.key, input, facts);
+  const DeviceChoice choice = choose_device_use(
+      forecast, {.splits = input.splits,
+                 .cores = machine.cores,
+                 .gpus = machine.gpus,
+                 .least_gpu_split = machine.gpu ? input.split_bytes() / machine.gpu->kernel : 0});
+  work.set_use(choice.use);
+  if (stage.wants_reasons) {
+    work.why.push_back("devices: " + reason_for(choice, forecast, input, machine));
+  }
+}
+
+}  // namespace
+
+void choose_devices(Stage& stage, const Facts& facts) {
+  Input input = input_of(stage.scan, facts);
+  for (MapWork& map : stage.maps) {
+    choose(stage, map, input, facts);
+    input = {.splits = input.splits,
+             .bytes = predict_output(map.key, input.bytes, facts),
+             .absent_share = map.cpu ? 1.0 : 0.0};
+  }
+  if (!stage.reduce || !stage.shuffle || stage.reduce->is_placed) return;
+  // Pairs for another rank arrive in its host's memory.
+  input.absent_share = std::max(input.absent_share, 1 - 1.0 / facts.machine.ranks);
+  input.splits = stage.shuffle->buckets;
+  choose(stage, *stage.reduce, input, facts);
+  if (stage.reduce->gpu && facts.machine.gpu) {
+    // What the bus carries while a task is launched is not worth another launch.
+    stage.reduce->gpu->least_kept_bytes =
+        static_cast<std::uint64_t>(facts.machine.gpu->task * facts.machine.gpu->bus);
+  }
+}
+
+}  // namespace hmr::detail::plan

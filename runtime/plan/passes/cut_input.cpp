@@ -1,0 +1,51 @@
+// Fixes what the later passes count in: the splits, the buckets, and the names of the works.
+#include <algorithm>
+#include <bit>
+
+#include "plan/lambdas.hpp"
+#include "plan/passes.hpp"
+#include "plan/units.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+// Several for each worker, to even out their sizes; and for a large input enough that a bucket's
+// table stays in cache, but not so many that its parcels become tiny.
+std::uint32_t bucket_count(const Scan& scan, const Machine& machine) {
+  constexpr std::uint64_t kForLargeInput = 256;
+  constexpr std::uint64_t kMostToEvenOut = 16384;  // every table is cut into as many parcels
+  const std::uint64_t for_input = std::max(scan.splits, scan.bytes >> 20);
+  return std::bit_ceil(std::max({machine.cores, std::min(4 * machine.cores, kMostToEvenOut),
+                                 std::min(for_input, kForLargeInput)}));
+}
+
+}  // namespace
+
+void cut_input(Stage& stage, const Facts& facts) {
+  Scan& scan = stage.scan;
+  if (scan.listed) {
+    const auto split_bytes = setting_of(stage, facts, &StageConfig::split_bytes);
+    scan.listed->cut({split_bytes, facts.machine.cores, scan.splits_per_worker});
+    scan.splits = scan.listed->splits();
+    scan.bytes = scan.listed->bytes();
+    if (split_bytes) {
+      stage.note(scan.why, "grain: {} asks for {}",
+                 giver_of(stage, &StageConfig::split_bytes, "HMR_SPLIT_BYTES"),
+                 Bytes{*split_bytes});
+    }
+  } else {
+    scan.splits = scan.held->splits;
+    scan.bytes = scan.held->bytes;
+  }
+  if (stage.shuffle && stage.ending == Ending::kReduceByKey) {
+    stage.shuffle->buckets = bucket_count(scan, facts.machine);
+  }
+
+  for (MapWork& map : stage.maps) {
+    map.key = fmt::format("{} > {} > {}", &map == &stage.maps.front() ? scan.name : "a map",
+                          name_uses(lambdas_of(map.steps)), stage.output);
+  }
+  if (stage.reduce) stage.reduce->key = "a shuffle > " + stage.output;
+}
+
+}  // namespace hmr::detail::plan

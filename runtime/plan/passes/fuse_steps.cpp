@@ -1,0 +1,33 @@
+// Steps on the two sides of a Dataset run in one task, with nothing stored between them.
+#include <utility>
+
+#include "plan/passes.hpp"
+
+namespace hmr::detail::plan {
+
+void fuse_steps(Stage& stage, const Facts& facts) {
+  // Storing what passes between a CPU's step and a GPU's seldom pays, so only a demand does that.
+  const Devices devices = map_devices_of(stage, facts);
+  const bool keeps_kinds_apart = devices == Devices::kGpu || devices == Devices::kHybrid;
+
+  std::vector<MapWork> fused;
+  for (MapWork& map : stage.maps) {
+    if (fused.empty() || (keeps_kinds_apart && map.has_kernels != fused.back().has_kernels)) {
+      fused.push_back(std::move(map));
+      continue;
+    }
+    fused.back().steps.push_back(map.steps.front());
+    fused.back().has_kernels &= map.has_kernels;
+  }
+  for (MapWork& map : fused) {
+    if (map.steps.size() > 1) {
+      stage.note(map.why, "fusion: one task runs {} steps that a Dataset parts", map.steps.size());
+    }
+    if (&map != &fused.back()) {
+      stage.note(map.why, "fusion: stored for the next map, since only one of them has kernels");
+    }
+  }
+  stage.maps = std::move(fused);
+}
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,53 @@
+// Puts a work where the user wants it, or on the CPUs if it can run nowhere else.
+#include "base/settings.hpp"
+#include "plan/lambdas.hpp"
+#include "plan/passes.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+struct Demand {
+  Devices devices;
+  const char* giver;
+};
+
+// The nearer setting wins, and of two that are as near, the one that names the reduce.
+Demand reduce_demand_of(const Stage& stage, const Facts& facts) {
+  const StageConfig& job = facts.settings.stages;
+  if (stage.config.reduce_devices) return {*stage.config.reduce_devices, "with()"};
+  if (stage.config.devices) return {*stage.config.devices, "with()"};
+  if (job.reduce_devices) return {*job.reduce_devices, "HMR_REDUCE_DEVICES"};
+  return {job.devices.value_or(Devices::kAuto), "HMR_DEVICES"};
+}
+
+template <class AnyWork>
+void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machine) {
+  const bool is_possible = work.has_kernels && machine.gpus != 0;
+  work.is_placed = !is_possible || demand.devices != Devices::kAuto;
+  if (!is_possible) {
+    if (stage.wants_reasons) {
+      work.why.push_back("devices: " + why_not_on_gpus(work.steps, machine));
+    }
+  } else if (work.is_placed) {
+    stage.note(work.why, "devices: {} asks for {}", demand.giver, name_of(demand.devices));
+    if (demand.devices == Devices::kGpu) work.set_use(DeviceUse::kGpus);
+    if (demand.devices == Devices::kHybrid) work.set_use(DeviceUse::kBoth);
+  }
+}
+
+}  // namespace
+
+void obey_devices(Stage& stage, const Facts& facts) {
+  const Demand demand{map_devices_of(stage, facts),
+                      giver_of(stage, &StageConfig::devices, "HMR_DEVICES")};
+  for (MapWork& map : stage.maps) obey(stage, map, demand, facts.machine);
+  if (!stage.reduce) return;
+  if (stage.ending == Ending::kReduceByKey) {
+    return obey(stage, *stage.reduce, reduce_demand_of(stage, facts), facts.machine);
+  }
+  stage.reduce->is_placed = true;
+  stage.note(stage.reduce->why, "devices: {} has no GPU form",
+             stage.ending == Ending::kSort ? "sorting" : "joining the partial results");
+}
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,48 @@
+// Gives the devices that have been chosen their combiners, and applies the user's other settings.
+#include "base/settings.hpp"
+#include "plan/passes.hpp"
+#include "plan/units.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+void add_combiners(Stage& stage, const Facts& facts) {
+  // Even beside a GPUMap alone, CPUs combine what it gives back and what a rank without one gets.
+  CpuLocalCombiner& on_cpus = stage.cpu_combiner.emplace();
+  if (stage.maps.back().gpu) stage.gpu_combiner.emplace();
+
+  const auto wanted = setting_of(stage, facts, &StageConfig::combiner).value_or(Combiner::kAuto);
+  if (stage.ending != Ending::kReduceByKey || wanted == Combiner::kAuto) return;
+  stage.note(on_cpus.why, "combiner: {} asks for {}",
+             giver_of(stage, &StageConfig::combiner, "HMR_COMBINER"), name_of(wanted));
+  if (wanted == Combiner::kOn) return;
+  on_cpus.mode = CpuLocalCombiner::kNever;
+  if (stage.gpu_combiner) {
+    stage.note(stage.gpu_combiner->why, "combiner: on, since its table also fills the buckets");
+  }
+}
+
+}  // namespace
+
+void obey_settings(Stage& stage, const Facts& facts) {
+  if (stage.combines()) add_combiners(stage, facts);
+
+  if (const auto bytes = setting_of(stage, facts, &StageConfig::gpu_task_bytes)) {
+    for (MapWork& map : stage.maps) {
+      if (!map.gpu) continue;
+      map.gpu->task_bytes = *bytes;
+      stage.note(map.gpu->why, "grain: {} asks for {}",
+                 giver_of(stage, &StageConfig::gpu_task_bytes, "HMR_GPU_TASK_BYTES"),
+                 Bytes{*bytes});
+    }
+  }
+
+  const auto channel = setting_of(stage, facts, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  if (stage.shuffle && stage.exchanges() && channel != ChannelKind::kAuto) {
+    stage.shuffle->channel = channel;
+    stage.note(stage.shuffle->why, "channel: {} asks for {}",
+               giver_of(stage, &StageConfig::channel, "HMR_CHANNEL"), name_of(channel));
+  }
+}
+
+}  // namespace hmr::detail::plan

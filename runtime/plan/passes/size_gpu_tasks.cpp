@@ -1,0 +1,32 @@
+// A GPU's task is a run of splits, long enough that launching it costs little.
+#include <algorithm>
+
+#include "plan/passes.hpp"
+#include "plan/units.hpp"
+
+namespace hmr::detail::plan {
+
+void size_gpu_tasks(Stage& stage, const Facts& facts) {
+  constexpr double kLaunchesPerUpload = 32;  // so that the bus stands still for 3% of the time
+
+  if (setting_of(stage, facts, &StageConfig::gpu_task_bytes)) return;
+  for (MapWork& map : stage.maps) {
+    if (!map.gpu) continue;
+    GpuMap& gpu = *map.gpu;
+    const bool is_streamed =
+        &map == &stage.maps.front() && stage.scan.listed && !stage.scan.listed->is_generated();
+    if (!is_streamed) {
+      gpu.task_bytes = facts.tuning.stored_task_bytes;
+      stage.note(gpu.why, "grain: large tasks, since their input is made or kept on the device");
+      continue;
+    }
+    gpu.task_bytes = facts.tuning.streamed_task_bytes;
+    if (const std::optional<GpuRates>& rates = facts.machine.gpu) {
+      const auto enough = static_cast<std::uint64_t>(kLaunchesPerUpload * rates->task * rates->bus);
+      gpu.task_bytes = std::clamp<std::uint64_t>(enough, 1, gpu.task_bytes);
+    }
+    stage.note(gpu.why, "grain: uploads that outlast a launch many times, and overlap the kernels");
+  }
+}
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,28 @@
+// A core's task is one split, so their size decides how evenly a phase ends. It never depends on a
+// measured time, or a floating-point sum would round differently from one round to the next.
+#include <algorithm>
+
+#include "plan/passes.hpp"
+
+namespace hmr::detail::plan {
+
+void size_splits(Stage& stage, const Facts& facts) {
+  constexpr std::uint64_t kBesideCores = 16;
+  // Nobody can take a split back from a core, and a GPU may be as fast as hundreds of them.
+  constexpr std::uint64_t kBesideGpus = 256;
+  constexpr std::uint64_t kLeastFineBytes = 8 << 10;  // a thousand records outlast handing them out
+
+  Scan& scan = stage.scan;
+  if (!scan.listed || setting_of(stage, facts, &StageConfig::split_bytes)) return;
+  const bool may_share = facts.machine.gpus != 0 && stage.maps.front().has_kernels &&
+                         map_devices_of(stage, facts) == Devices::kAuto;
+  const std::uint64_t affordable = scan.listed->bytes() / facts.machine.cores / kLeastFineBytes;
+  scan.splits_per_worker =
+      may_share ? std::clamp(affordable, kBesideCores, kBesideGpus) : kBesideCores;
+  stage.note(scan.why,
+             "grain: {} splits to a core, within the limits of a split's size, so that {}",
+             scan.splits_per_worker,
+             may_share ? "no GPU waits long for a core's last task" : "all cores end together");
+}
+
+}  // namespace hmr::detail::plan

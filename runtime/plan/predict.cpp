@@ -1,0 +1,112 @@
+#include "plan/predict.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace hmr::detail::plan {
+namespace {
+
+// Calibrating starts a GPU at an unknown cost. A job that has this much work will hardly notice.
+constexpr double kWorthCalibrating = 1;
+// A kernel's first run also loads it and allocates its memory.
+constexpr std::uint32_t kRunsUntilWarm = 2;
+
+// No one round of a loop may pay for a start or an upload that all of them together do. So each is
+// held to cost nothing once the CPUs have worked for as long as it takes, which at worst doubles
+// the time that knowing the future would have given.
+double unpaid(double cost, double spent) { return std::max(cost - spent, 0.0); }
+
+double bytes_in(const Effort& effort, const Input& input) {
+  return static_cast<double>(effort.splits) * input.split_bytes();
+}
+
+void learn_gpu_rate(WorkRates& rates, const Input& input, const Observed& observed,
+                    const Machine& machine) {
+  const double bytes = bytes_in(observed.on_gpus, input);
+  if (bytes == 0) return;
+  double seconds = observed.on_gpus.seconds;
+  if (machine.gpu) {
+    const auto busy = static_cast<double>(std::min(machine.gpus, observed.on_gpus.splits));
+    const double upload = static_cast<double>(observed.uploaded_bytes) / machine.gpu->bus;
+    seconds = std::max(seconds - upload - busy * machine.gpu->task, bytes / machine.gpu->kernel);
+  }
+  rates.gpu = seconds / bytes;
+  rates.gpu_runs = std::min(rates.gpu_runs + 1, kRunsUntilWarm);
+}
+
+// Towards a GPU's start, and the upload of what is stored.
+void count_payment(const Input& input, const Observed& observed, Facts& facts) {
+  if (!observed.had_choice) return;
+  const double seconds = observed.on_cpus.seconds / static_cast<double>(facts.machine.cores);
+  facts.profile.seconds_on_cpus += seconds;
+  if (input.held != nullptr) input.held->seconds_on_cpus += seconds;
+}
+
+}  // namespace
+
+std::uint64_t scaled(std::uint64_t bytes, double factor) {
+  return static_cast<std::uint64_t>(std::min(static_cast<double>(bytes) * factor, 0x1p63));
+}
+
+Input input_of(const Scan& scan, const Facts& facts) {
+  Input input{.splits = scan.splits,
+              .bytes = scan.bytes,
+              .may_move = scan.may_move,
+              .held = scan.held.get()};
+  if (scan.listed && scan.listed->is_generated()) input.absent_share = 0;
+  if (!scan.held) return input;
+  input.absent_share = 1 - scan.held->share_on_gpus;
+  if (const Machine& machine = facts.machine; machine.gpu && machine.gpus != 0) {
+    const double upload = static_cast<double>(input.absent_bytes()) /
+                          (static_cast<double>(machine.gpus) * machine.gpu->bus);
+    if (unpaid(upload, scan.held->seconds_on_cpus) == 0) input.absent_share = 0;
+  }
+  return input;
+}
+
+Forecast predict(const std::string& key, const Input& input, const Facts& facts) {
+  const Machine& machine = facts.machine;
+  const WorkRates rates = facts.profile.rates_of(key);
+  const double bytes = input.split_bytes();
+  Forecast forecast{.cpu_split = rates.cpu * bytes,
+                    .gpu_split = rates.gpu_runs < kRunsUntilWarm ? 0 : rates.gpu * bytes,
+                    .round_trip = machine.link.round_trip};
+  if (machine.gpu) {
+    forecast.upload = bytes * input.absent_share / machine.gpu->bus;
+    forecast.gpu_task = machine.gpu->task;
+  }
+  const double start = machine.gpu ? machine.gpu->start : kWorthCalibrating;
+  forecast.gpu_start =
+      std::max(machine.gpus_have_started ? 0 : unpaid(start, facts.profile.seconds_on_cpus),
+               std::numeric_limits<double>::min());  // zero would mean unknown
+  if (input.may_move && machine.link.bandwidth != 0) forecast.move = bytes / machine.link.bandwidth;
+  return forecast;
+}
+
+std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
+                             const Facts& facts) {
+  const double yield = facts.profile.rates_of(key).yield;
+  return yield == 0 ? input_bytes : scaled(input_bytes, yield);
+}
+
+void learn(const std::string& key, const Input& input, const Observed& observed, Facts& facts) {
+  const double on_cpus = bytes_in(observed.on_cpus, input);
+  const double all = on_cpus + bytes_in(observed.on_gpus, input);
+  if (all == 0) return;
+  count_payment(input, observed, facts);
+  if (input.held != nullptr && observed.on_cpus.splits + observed.on_gpus.splits == input.splits) {
+    input.held->share_on_gpus = std::max(input.held->share_on_gpus, observed.share_of_gpus());
+  }
+  WorkRates& rates = facts.profile.works[key];
+  if (on_cpus != 0) {
+    const double rate = observed.on_cpus.seconds / on_cpus;
+    // The work is no longer what it was: its captures may have grown, say.
+    if (rates.cpu != 0 && (rate > 4 * rates.cpu || 4 * rate < rates.cpu)) rates.gpu_runs = 0;
+    rates.cpu = rate;
+  }
+  learn_gpu_rate(rates, input, observed, facts.machine);
+  rates.yield = static_cast<double>(std::max<std::uint64_t>(observed.made_bytes, 1)) / all;
+  if (observed.pairs != 0) rates.keys_are_unique = 2 * observed.bypassed_pairs > observed.pairs;
+}
+
+}  // namespace hmr::detail::plan

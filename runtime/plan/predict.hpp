@@ -1,0 +1,55 @@
+// From what phases have measured to what the next ones are expected to take.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "plan/facts.hpp"
+#include "plan/stage.hpp"
+#include "sched/forecast.hpp"
+
+namespace hmr::detail::plan {
+
+// At most 2^63, so that a range of any length can be planned.
+std::uint64_t scaled(std::uint64_t bytes, double factor);
+
+// Of one work.
+struct Input {
+  std::uint64_t splits = 0;
+  std::uint64_t bytes = 0;
+  double absent_share = 1;  // what a GPU would have to upload, and has not been paid for
+  bool may_move = false;
+  Held* held = nullptr;  // if it is stored
+
+  [[nodiscard]] double split_bytes() const {
+    return splits == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(splits);
+  }
+  [[nodiscard]] std::uint64_t absent_bytes() const { return scaled(bytes, absent_share); }
+};
+
+Input input_of(const Scan& scan, const Facts& facts);
+
+Forecast predict(const std::string& key, const Input& input, const Facts& facts);
+// With no profile, as much as goes in.
+std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes, const Facts& facts);
+
+// What one phase of a work has measured, over all ranks.
+struct Observed {
+  Effort on_cpus{};
+  Effort on_gpus{};
+  std::uint64_t uploaded_bytes = 0;
+  std::uint64_t made_bytes = 0;
+  std::uint64_t pairs = 0;
+  std::uint64_t bypassed_pairs = 0;
+  bool had_choice = false;  // `auto` could have used a GPU
+
+  [[nodiscard]] double share_of_gpus() const {
+    return static_cast<double>(on_gpus.splits) /
+           static_cast<double>(std::max<std::uint64_t>(on_cpus.splits + on_gpus.splits, 1));
+  }
+};
+
+void learn(const std::string& key, const Input& input, const Observed& observed, Facts& facts);
+
+}  // namespace hmr::detail::plan

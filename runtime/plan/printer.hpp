@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "plan/describe.hpp"
+
+namespace hmr::detail::plan {
+
+// Turns a plan into text a stage at a time, since each is refined only when its turn comes.
+class Printer {
+ public:
+  Printer(Explain format, const Plan& plan, const Facts& facts);
+
+  // Together, in order, their results are the whole text.
+  [[nodiscard]] std::string opening() const;
+  std::string next(const Stage& stage);
+  [[nodiscard]] std::string closing() const { return is_graph_ ? "}\n" : ""; }
+
+ private:
+  [[nodiscard]] std::string as_text(const Levels& levels) const;
+  std::string as_graph(const Levels& levels);
+
+  bool is_graph_;
+  const Facts& facts_;
+  std::string action_;
+  std::size_t stages_;
+  std::size_t stage_ = 0;
+  std::size_t nodes_ = 0;
+  std::vector<std::size_t> feeding_;  // the graph's nodes of the level before
+};
+
+}  // namespace hmr::detail::plan

@@ -1,0 +1,80 @@
+#include "plan/refuse.hpp"
+
+#include <string>
+
+#include "base/fault.hpp"
+#include "plan/lambdas.hpp"
+
+namespace hmr::detail::plan {
+namespace {
+
+bool demands_gpu(std::optional<Devices> devices) {
+  return devices == Devices::kGpu || devices == Devices::kHybrid;
+}
+
+// Empty if some map of the stage can run on a GPU.
+std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {
+  std::string why = why_not_on_gpus({}, machine);
+  for (const MapWork& map : stage.maps) {
+    why = why_not_on_gpus(map.steps, machine);
+    if (why.empty()) break;
+  }
+  return why;
+}
+
+std::string objection_to_devices(const Stage& stage, const Facts& facts) {
+  const StageConfig& config = stage.config;
+  if (demands_gpu(config.devices) || config.gpu_task_bytes) {
+    if (const std::string why = why_no_map_on_gpus(stage, facts.machine); !why.empty()) {
+      return fmt::format("{} needs a GPU, but {}",
+                         demands_gpu(config.devices) ? "devices" : "gpu_task_bytes", why);
+    }
+  }
+  if (config.gpu_task_bytes && config.devices == Devices::kCpu) {
+    return "gpu_task_bytes needs a GPU, but devices is cpu";
+  }
+  if (config.combiner == Combiner::kOff && config.devices == Devices::kGpu) {
+    return "the combiner cannot be off on a GPU, whose table also puts the pairs in their buckets";
+  }
+  if (demands_gpu(config.reduce_devices) && stage.reduce) {
+    if (const std::string why = why_not_on_gpus(stage.reduce->steps, facts.machine); !why.empty()) {
+      return "reduce_devices needs a GPU, but " + why;
+    }
+  }
+  return {};
+}
+
+std::string objection_to(const Stage& stage, const Facts& facts, bool reads_stored) {
+  const StageConfig& config = stage.config;
+  if (config.split_bytes == 0 || config.gpu_task_bytes == 0) return "a size must be 1 or more";
+  if (config.split_bytes && reads_stored) {
+    return "split_bytes comes too late, since the records are stored in pieces already; give it to "
+           "the stage that reads the source";
+  }
+  if ((config.combiner || config.reduce_devices) && stage.ending != Ending::kReduceByKey) {
+    return fmt::format("{} is for a reduce_by_key, but the stage ends in {}; put with() before one",
+                       config.combiner ? "combiner" : "reduce_devices", stage.output);
+  }
+  if (config.channel && !stage.exchanges()) {
+    return fmt::format("channel is for a shuffle, but the stage ends in {}; put with() before one",
+                       stage.output);
+  }
+  if (config.channel == ChannelKind::kFiles && facts.settings.channel_dir.empty()) {
+    return "the channel of files needs a folder that all ranks see: set HMR_CHANNEL_DIR";
+  }
+  return objection_to_devices(stage, facts);
+}
+
+}  // namespace
+
+void refuse_the_impossible(const Plan& plan, const Facts& facts) {
+  bool reads_stored = !std::holds_alternative<SourceOp>(plan.origin->op);
+  for (const Stage& stage : plan.stages) {
+    if (const std::string why = objection_to(stage, facts, reads_stored); !why.empty()) {
+      throw Error(fmt::format("with ({}): {}", to_string(stage.configured_at), why));
+    }
+    reads_stored = true;
+  }
+}
+
+}  // namespace hmr::detail::plan

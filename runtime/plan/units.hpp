@@ -1,0 +1,62 @@
+// Quantities as a plan prints them. They cost nothing unless they are formatted.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace hmr::detail::plan {
+
+struct Bytes {
+  std::uint64_t count;
+
+  [[nodiscard]] std::string text() const {
+    constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (count < 1024) return fmt::format("{} B", count);
+    double size = static_cast<double>(count) / 1024;
+    std::size_t unit = 0;
+    for (; size >= 1024; size /= 1024) ++unit;
+    return fmt::format("{:.{}f} {}", size, size < 10 ? 1 : 0, kUnits.at(unit));
+  }
+};
+
+struct Seconds {
+  double count;
+
+  [[nodiscard]] std::string text() const {
+    if (count >= 1) return fmt::format("{:.1f} s", count);
+    if (count >= 1e-3) return fmt::format("{:.1f} ms", count * 1e3);
+    return fmt::format("{:.1f} us", count * 1e6);
+  }
+};
+
+struct Several {
+  std::uint64_t count;
+  const char* noun;
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  }
+};
+
+template <class Quantity>
+struct QuantityFormatter : fmt::formatter<fmt::string_view> {
+  auto format(const Quantity& quantity, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", quantity.text());
+  }
+};
+
+}  // namespace hmr::detail::plan
+
+template <>
+struct fmt::formatter<hmr::detail::plan::Bytes>
+    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Bytes> {};
+template <>
+struct fmt::formatter<hmr::detail::plan::Seconds>
+    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Seconds> {};
+template <>
+struct fmt::formatter<hmr::detail::plan::Several>
+    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Several> {};

@@ -1,0 +1,37 @@
+// What a node's GPUs may take of a phase.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sched/forecast.hpp"
+#include "sched/partition.hpp"
+
+namespace hmr::detail {
+
+// Splits whose data one GPU already has.
+struct Reservation {
+  Partition splits;
+  int gpu;
+};
+
+struct GpuSharing {
+  int gpus = 0;
+  std::uint64_t splits_per_task = 1;  // at most
+  DeviceUse use = DeviceUse::kCpus;
+  // Under kBoth each kind gets a task. A node that starts with one split must pick.
+  bool gpu_first = true;
+  // What a GPU uploads stays there. The CPUs then work from the back, so that it is one long run.
+  bool uploads_stay = false;
+  double slowness = 0;  // Paces::gpu_slowness
+  // Ascending. One that is not within a partition of the opening is ignored.
+  std::vector<Reservation> reserved{};
+
+  // Makes one task of neighbouring reservations, with up to `most` splits.
+  void join_reservations(std::uint64_t most);
+};
+
+// Up to `most`, and few enough to give each lane of the job's GPUs a task.
+std::uint64_t splits_per_gpu_task(std::uint64_t splits, std::uint64_t gpus, std::uint64_t most);
+
+}  // namespace hmr::detail

@@ -1,0 +1,200 @@
+// What the plan's choices do to a job: nothing to its result, and something to its traffic.
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "support/devices.hpp"
+
+namespace hmr::test {
+namespace {
+
+using testing::HasSubstr;
+using Entry = std::pair<std::string, long>;
+
+// One key in two is short enough to lie in a table's slot.
+Entry entry_of(long i, long keys) {
+  return {std::string(i % keys % 2 * 20, 'k') + std::to_string(i % keys), i};
+}
+
+Dataset<Entry> sums_of(const Context& cx, long count, long keys, const StageConfig& config = {}) {
+  return cx.range(0, count)
+      .map([=](long i) { return entry_of(i, keys); })
+      .with(config)
+      .reduce_by_key(std::plus());
+}
+
+Dataset<Entry> doubled(const Dataset<Entry>& sums) {
+  return sums.map_values([](long sum) { return 2 * sum; }).reduce_by_key(std::plus());
+}
+
+void expect_sums(const Dataset<Entry>& sums, long count, long keys, long factor = 1) {
+  std::map<std::string, long> expected;
+  for (long i = 0; i < count; ++i) expected[entry_of(i, keys).first] += factor * i;
+  EXPECT_TRUE(to_vector(sums.sort_by_key().collect()) ==
+              std::vector<Entry>(expected.begin(), expected.end()));
+}
+
+// A filter leaves some splits with nothing.
+void expect_joined_in_order(const Context& cx) {
+  const auto is_kept = [](long i) { return i % 100 < 30; };
+  const Dataset<long> kept = cx.range(0, 600).filter(is_kept);
+  std::string expected;
+  for (long i = 0; i < 600; ++i) expected += is_kept(i) ? std::to_string(i) : "";
+  EXPECT_EQ(kept.map([](long i) { return std::to_string(i); }).reduce("", std::plus<std::string>()),
+            expected);
+}
+
+Summary summary_of(int ranks, Config config, const std::function<void(const Context&)>& job,
+                   const detail::Tuning& tuning = {}) {
+  const std::string folder = make_folder();
+  config.devices = Devices::kCpu;
+  config.stats = folder + "/stats.json";
+  detail::run_local_cluster({ranks, 0, config, tuning},
+                            [&](detail::EnginePtr engine) { job(Context(std::move(engine))); });
+  Summary summary(read_file(*config.stats));
+  std::filesystem::remove_all(folder);
+  return summary;
+}
+
+TEST(Plan, NoPassChangesAResult) {
+  for (const char* pass : {"", "fusion", "grain", "devices", "locality", "combiner", "hierarchy",
+                           "tree", "channel", "all"}) {
+    SCOPED_TRACE(pass);
+    on_clusters({{.threads = 2, .disabled_passes = pass}}, [](const Context& cx) {
+      expect_sums(doubled(sums_of(cx, 2000, 30)), 2000, 30, 2);
+      expect_joined_in_order(cx);
+    });
+  }
+}
+
+TEST(Plan, EveryChannelGivesTheSameResult) {
+  const auto run = [](ChannelKind channel) {
+    const std::string folder = make_folder();
+    const Summary summary =
+        summary_of(3, {.threads = 2, .channel_dir = folder}, [&](const Context& cx) {
+          const StageConfig config{.channel = channel};
+          expect_sums(sums_of(cx, 6000, 2000, config).with(config), 6000, 2000);
+        });
+    EXPECT_TRUE(std::filesystem::is_empty(folder));
+    std::filesystem::remove_all(folder);
+    EXPECT_GT(summary["shuffled_bytes"], 2000 * 8);
+    return std::pair(summary["shuffled_in_shared_memory_bytes"] == summary["shuffled_bytes"],
+                     summary["shuffled_in_files_bytes"] >= summary["shuffled_bytes"]);
+  };
+  EXPECT_EQ(run(ChannelKind::kNetwork), std::pair(false, false));
+  EXPECT_EQ(run(ChannelKind::kSharedMemory), std::pair(true, false));
+  EXPECT_EQ(run(ChannelKind::kFiles), std::pair(false, true));
+}
+
+TEST(Plan, ACombinerMayBeOffOrSwitchItself) {
+  on_clusters({.tuning = kTiny}, [](const Context& cx) {
+    for (const Combiner combiner : {Combiner::kAuto, Combiner::kAuto, Combiner::kOff}) {
+      expect_sums(sums_of(cx, 20'000, 10'000, {.combiner = combiner}), 20'000, 10'000);
+    }
+    expect_sums(sums_of(cx, 20'000, 3), 20'000, 3);  // the same stage, whose keys were unique
+  });
+}
+
+TEST(Plan, PartitionedRecordsAreNotShuffledAgain) {
+  const auto shuffled = [](int rounds) {
+    return summary_of(3, {.threads = 1}, [&](const Context& cx) {
+      Dataset<Entry> sums =
+          sums_of(cx, 3000, 3000, {.combiner = Combiner::kOff, .channel = ChannelKind::kNetwork});
+      for (int round = 0; round < rounds; ++round) sums = doubled(sums);
+      EXPECT_EQ(sums.count(), 3000);
+    })["shuffled_bytes"];
+  };
+  // Who gets which split varies, and with it the first shuffle a little.
+  EXPECT_LT(shuffled(20), 2 * shuffled(0));
+}
+
+// All workers meet all keys, since none goes on before the others have begun.
+TEST(Plan, AKeyLeavesARankOnce) {
+  const auto shuffled = [](const char* disabled) {
+    return summary_of(2, {.threads = 4, .disabled_passes = disabled}, [](const Context& cx) {
+      std::atomic<int> begun = 0;
+      const auto emit_all = [&](int, auto& emit) {
+        for (++begun; begun < 4;) std::this_thread::yield();
+        for (long i = 0; i < 5000; ++i) emit(entry_of(i, 5000));
+      };
+      const auto entries = cx.from_local(std::vector<int>(4)).flat_map<Entry>(emit_all);
+      EXPECT_EQ(entries.reduce_by_key(std::plus()).count(), 5000);
+    })["shuffled_bytes"];
+  };
+  EXPECT_LT(3 * shuffled("tree,locality"), shuffled("tree,locality,hierarchy"));
+}
+
+TEST(Plan, ATreeGivesWayWhenTheRanksKeysDiffer) {
+  const detail::Tuning small_frames{.frame_bytes = 32 << 10, .credits = 1};
+  const auto trees = [&](long keys) {
+    return summary_of(
+        7, {.threads = 1},
+        [&](const Context& cx) { expect_sums(sums_of(cx, 2800, keys), 2800, keys); },
+        small_frames)["tree_shuffles"];
+  };
+  EXPECT_EQ(trees(3), 1);
+  EXPECT_EQ(trees(2800), 0);
+}
+
+// Each rank has one record, so only a merge on the way up calls the reducer.
+TEST(Plan, AReducerThatFailsInATreeFailsAllRanks) {
+  on_clusters([](const Context& cx) {
+    if (cx.size() == 1) return;
+    const auto refuse = [](long a, long b) {
+      if (a != 0 && b != 0) throw std::runtime_error("two at once");
+      return a + b;
+    };
+    const Dataset<Entry> ones = cx.from_local(std::vector<Entry>{{"key", 1}});
+    EXPECT_EQ(error_of([&] { ones.reduce_by_key(refuse).count(); }), "two at once");
+    EXPECT_EQ(error_of([&] { cx.from_local(std::vector{1L}).reduce(0, refuse); }), "two at once");
+    EXPECT_EQ(ones.count(), cx.size());
+  });
+}
+
+TEST(Plan, AnImpossibleConfigurationIsRefusedBeforeAnyWork) {
+  on_clusters({}, [](const Context& cx) {
+    std::atomic<long> computed = 0;
+    const Dataset<Entry> first =
+        cx.range(0, 100).map([&](long i) { return entry_of(i + ++computed, 5); }).cache();
+    const auto refusal = [&](const StageConfig& config) {
+      return error_of([&] { doubled(first.with(config)).count(); });
+    };
+    EXPECT_THAT(refusal({.devices = Devices::kGpu}),
+                testing::ContainsRegex("plan_test.cpp:[0-9]+.: devices needs a GPU, but the lambda "
+                                       "at .*plan_test.cpp:[0-9]+ has no HMR_FN"));
+    EXPECT_THAT(refusal({.reduce_devices = Devices::kHybrid}),
+                HasSubstr("reduce_devices needs a GPU"));
+    EXPECT_THAT(refusal({.gpu_task_bytes = 0}), HasSubstr("a size must be 1 or more"));
+    EXPECT_THAT(refusal({.split_bytes = 64}),
+                HasSubstr("the records are stored in pieces already"));
+    EXPECT_THAT(refusal({.channel = ChannelKind::kFiles}), HasSubstr("set HMR_CHANNEL_DIR"));
+    EXPECT_THAT(error_of([&] { doubled(first).with({.combiner = Combiner::kOff}).count(); }),
+                HasSubstr("combiner is for a reduce_by_key, but the stage ends in count"));
+    EXPECT_THAT(error_of([&] { first.with({.channel = ChannelKind::kNetwork}).count(); }),
+                HasSubstr("channel is for a shuffle"));
+    if (cx.size() > 1) {
+      EXPECT_THAT(refusal({.combiner = cx.is_root() ? Combiner::kOn : Combiner::kOff}),
+                  HasSubstr("differ in what is given to with() at"));
+    }
+    EXPECT_THAT(first.explanation(), HasSubstr("Cache"));
+    EXPECT_EQ(computed, 0);
+  });
+}
+
+TEST(Plan, AStageHasItsOwnSettingsAndTheLastOnesWin) {
+  const Summary summary = summary_of(1, {.threads = 2, .split_bytes = 8}, [](const Context& cx) {
+    const auto numbers = cx.range(0, 100);
+    EXPECT_EQ(numbers.with({.split_bytes = 16}).with({.split_bytes = 80}).with({}).count(), 100);
+    EXPECT_EQ(numbers.count(), 100);
+  });
+  EXPECT_EQ(summary["cpu_tasks"], 10 + 100);
+}
+
+TEST(Plan, AFileNameInAGraphStaysText) {
+  const Context cx;
+  const auto named = cx.range(0, 1).cache({R"(a"b\N&lt;)", 7});
+  EXPECT_THAT(named.explanation(Explain::kGraphviz), HasSubstr(R"(cache at a\"b\\N&amp;lt;:7)"));
+}
+
+}  // namespace
+}  // namespace hmr::test
