@@ -40,6 +40,8 @@ endif()
 
 if(HMR_BUILD_SAMPLES)
   add_subdirectory(samples)
+  add_subdirectory(tools/benchmarks)
+  add_subdirectory(tools/simulator)
 endif()
 if(HMR_BUILD_TESTS)
   enable_testing()

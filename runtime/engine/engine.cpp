@@ -148,7 +148,8 @@ void Engine::write_files() noexcept {
   write(std::move(stats_file_), [&] { return stats_.json(); });
   write(std::move(profile_file_), [&] {
     SavedProfile saved{gpu_name_};
-    for (const auto& [key, rates] : facts_.profile.works) saved.entries.push_back({key, rates});
+    for (const auto& [key, rates] : facts_.profile.works)
+      saved.entries.push_back({key, rates.for_next_job()});
     return to_json(saved);
   });
 }

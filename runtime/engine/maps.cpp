@@ -19,7 +19,7 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
                     StepRunner::Combining combining, const Outlet& outlet, Partition window) {
   const Source& source = source_of(scan);
   window.end = std::min(window.end, scan.splits);
-  const plan::Input input = plan::input_of(scan, engine.facts());
+  const plan::Input input = plan::input_of(scan);
 
   CpuPipeline on_cpus(engine, source, map.steps, combining, outlet);
   std::optional<GpuPipeline> on_gpus;

@@ -46,6 +46,12 @@ double rate_at(const Json& object, const char* name, bool may_be_zero) {
   return rate;
 }
 
+std::uint64_t count_at(const Json& object, const char* name) {
+  const Json& count = object.at(name);
+  if (!count.is_number_unsigned()) throw std::runtime_error(fmt::format("{} is not a count", name));
+  return count.get<std::uint64_t>();
+}
+
 std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -107,9 +113,10 @@ SavedProfile read_profile(const std::string& path) {
       profile.entries.push_back({key,
                                  {.cpu = rate_at(work, "cpu_seconds_per_byte", true),
                                   .gpu = rate_at(work, "gpu_seconds_per_byte", true),
-                                  .gpu_runs = work.at("gpu_runs").get<std::uint32_t>(),
+                                  .gpu_runs = count_at(work, "gpu_runs"),
                                   .yield = rate_at(work, "output_per_byte", true),
-                                  .keys_are_unique = work.at("keys_are_unique").get<bool>()}});
+                                  .keys_are_unique = work.at("keys_are_unique").get<bool>(),
+                                  .expected_runs = count_at(work, "runs")}});
     }
     return profile;
   } catch (const Error&) {
@@ -128,7 +135,8 @@ std::string to_json(const SavedProfile& profile) {
                            {"gpu_seconds_per_byte", rates.gpu},
                            {"gpu_runs", rates.gpu_runs},
                            {"output_per_byte", rates.yield},
-                           {"keys_are_unique", rates.keys_are_unique}};
+                           {"keys_are_unique", rates.keys_are_unique},
+                           {"runs", rates.expected_runs}};
   }
   return text_of(json);
 }

@@ -7,11 +7,12 @@ namespace hmr::detail {
 
 inline int parent_of(int rank) { return rank & (rank - 1); }
 
-// Ascending. The subtree of each is the run of ranks from it up to the next.
+// The subtree of each is a run of ranks that starts with it. The largest comes first, since what is
+// sent there has the farthest to go.
 inline std::vector<int> children_of(int rank, int size) {
   std::vector<int> children;
   for (int step = 1; (rank & step) == 0 && rank + step < size; step *= 2) {
-    children.push_back(rank + step);
+    children.insert(children.begin(), rank + step);
   }
   return children;
 }

@@ -29,9 +29,15 @@ struct Machine {
 struct WorkRates {
   double cpu = 0;  // seconds for a byte of input, on one core
   double gpu = 0;  // the same on one GPU, without the upload
-  std::uint32_t gpu_runs = 0;
+  std::uint64_t gpu_runs = 0;
   double yield = 0;  // bytes made of a byte of input
   bool keys_are_unique = false;
+  std::uint64_t expected_runs = 0;  // as many as the job had that saved the profile
+  std::uint64_t runs = 0;           // in this job
+
+  [[nodiscard]] WorkRates for_next_job() const {
+    return {cpu, gpu, gpu_runs, yield, keys_are_unique, runs != 0 ? runs : expected_runs};
+  }
 };
 
 struct Profile {

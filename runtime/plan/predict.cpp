@@ -9,12 +9,19 @@ namespace {
 // Calibrating starts a GPU at an unknown cost. A job that has this much work will hardly notice.
 constexpr double kWorthCalibrating = 1;
 // A kernel's first run also loads it and allocates its memory.
-constexpr std::uint32_t kRunsUntilWarm = 2;
+constexpr std::uint64_t kRunsUntilWarm = 2;
 
 // No one round of a loop may pay for a start or an upload that all of them together do. So each is
 // held to cost nothing once the CPUs have worked for as long as it takes, which at worst doubles
 // the time that knowing the future would have given.
 double unpaid(double cost, double spent) { return std::max(cost - spent, 0.0); }
+
+// A saved profile does tell the future: what the CPUs would spend on the rounds after this one.
+double seconds_ahead(const WorkRates& rates, const Input& input, const Machine& machine) {
+  const std::uint64_t rounds = rates.expected_runs - std::min(rates.runs + 1, rates.expected_runs);
+  return static_cast<double>(rounds) * rates.cpu * static_cast<double>(input.bytes) /
+         static_cast<double>(machine.cores);
+}
 
 double bytes_in(const Effort& effort, const Input& input) {
   return static_cast<double>(effort.splits) * input.split_bytes();
@@ -48,19 +55,13 @@ std::uint64_t scaled(std::uint64_t bytes, double factor) {
   return static_cast<std::uint64_t>(std::min(static_cast<double>(bytes) * factor, 0x1p63));
 }
 
-Input input_of(const Scan& scan, const Facts& facts) {
+Input input_of(const Scan& scan) {
   Input input{.splits = scan.splits,
               .bytes = scan.bytes,
               .may_move = scan.may_move,
               .held = scan.held.get()};
   if (scan.listed && scan.listed->is_generated()) input.absent_share = 0;
-  if (!scan.held) return input;
-  input.absent_share = 1 - scan.held->share_on_gpus;
-  if (const Machine& machine = facts.machine; machine.gpu && machine.gpus != 0) {
-    const double upload = static_cast<double>(input.absent_bytes()) /
-                          (static_cast<double>(machine.gpus) * machine.gpu->bus);
-    if (unpaid(upload, scan.held->seconds_on_cpus) == 0) input.absent_share = 0;
-  }
+  if (scan.held) input.absent_share = 1 - scan.held->share_on_gpus;
   return input;
 }
 
@@ -71,13 +72,19 @@ Forecast predict(const std::string& key, const Input& input, const Facts& facts)
   Forecast forecast{.cpu_split = rates.cpu * bytes,
                     .gpu_split = rates.gpu_runs < kRunsUntilWarm ? 0 : rates.gpu * bytes,
                     .round_trip = machine.link.round_trip};
+  const double ahead = seconds_ahead(rates, input, machine);
   if (machine.gpu) {
-    forecast.upload = bytes * input.absent_share / machine.gpu->bus;
+    forecast.upload_again = bytes / machine.gpu->bus;
+    forecast.upload = forecast.upload_again * input.absent_share;
+    const double whole_upload = forecast.upload * static_cast<double>(input.splits) /
+                                static_cast<double>(std::max<std::uint64_t>(machine.gpus, 1));
+    if (input.held != nullptr && unpaid(whole_upload, input.held->seconds_on_cpus + ahead) == 0)
+      forecast.upload = 0;
     forecast.gpu_task = machine.gpu->task;
   }
   const double start = machine.gpu ? machine.gpu->start : kWorthCalibrating;
   forecast.gpu_start =
-      std::max(machine.gpus_have_started ? 0 : unpaid(start, facts.profile.seconds_on_cpus),
+      std::max(machine.gpus_have_started ? 0 : unpaid(start, facts.profile.seconds_on_cpus + ahead),
                std::numeric_limits<double>::min());  // zero would mean unknown
   if (input.may_move && machine.link.bandwidth != 0) forecast.move = bytes / machine.link.bandwidth;
   return forecast;
@@ -98,6 +105,7 @@ void learn(const std::string& key, const Input& input, const Observed& observed,
     input.held->share_on_gpus = std::max(input.held->share_on_gpus, observed.share_of_gpus());
   }
   WorkRates& rates = facts.profile.works[key];
+  ++rates.runs;
   if (on_cpus != 0) {
     const double rate = observed.on_cpus.seconds / on_cpus;
     // The work is no longer what it was: its captures may have grown, say.

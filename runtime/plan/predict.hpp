@@ -18,7 +18,7 @@ std::uint64_t scaled(std::uint64_t bytes, double factor);
 struct Input {
   std::uint64_t splits = 0;
   std::uint64_t bytes = 0;
-  double absent_share = 1;  // what a GPU would have to upload, and has not been paid for
+  double absent_share = 1;  // what a GPU would have to upload
   bool may_move = false;
   Held* held = nullptr;  // if it is stored
 
@@ -28,7 +28,7 @@ struct Input {
   [[nodiscard]] std::uint64_t absent_bytes() const { return scaled(bytes, absent_share); }
 };
 
-Input input_of(const Scan& scan, const Facts& facts);
+Input input_of(const Scan& scan);
 
 Forecast predict(const std::string& key, const Input& input, const Facts& facts);
 // With no profile, as much as goes in.

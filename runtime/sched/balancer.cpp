@@ -13,18 +13,20 @@ constexpr double kLeastLoss = 20e-3;  // a few time slices, which any rank may l
 
 using Counts = std::vector<std::int64_t>;  // of splits, by node
 
+// A node keeps its rate until its last task starts.
 double pass_seconds(const Counts& held, std::span<const NodeCapacity> nodes) {
   double longest = 0;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (held[node] == 0) continue;
-    longest = std::max(
-        {longest, nodes[node].task_seconds, static_cast<double>(held[node]) / nodes[node].rate});
+    const double last_start = static_cast<double>(held[node] - 1) / nodes[node].rate;
+    longest = std::max(longest, last_start + nodes[node].task_seconds);
   }
   return longest;
 }
 
 std::int64_t splits_within(double seconds, const NodeCapacity& node) {
-  return seconds < node.task_seconds ? 0 : static_cast<std::int64_t>(seconds * node.rate);
+  const double last_start = seconds - node.task_seconds;
+  return last_start < 0 ? 0 : 1 + static_cast<std::int64_t>(last_start * node.rate);
 }
 
 // The shortest pass that any placement allows, by bisection from one that is possible.

@@ -31,10 +31,12 @@ DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workloa
     return choice(DeviceUse::kCpus);
   }
   const double with_start = forecast.gpu_start + on_gpus;
-  if (knows_gpu && (with_start <= forecast.cpu_split || with_start < kLeastUsefulShare * on_cpus)) {
-    return choice(DeviceUse::kGpus);
-  }
-  return choice(DeviceUse::kFastest);
+  const double divisible = on_gpus - forecast.gpu_task;
+  const double saved_by_cpus = with_start * divisible / (divisible + on_cpus);
+  const bool cpus_help = with_start > forecast.cpu_split &&
+                         with_start >= kLeastUsefulShare * on_cpus &&
+                         saved_by_cpus > forecast.gpu_task;  // sharing takes more launches
+  return choice(knows_gpu && !cpus_help ? DeviceUse::kGpus : DeviceUse::kFastest);
 }
 
 }  // namespace hmr::detail

@@ -14,13 +14,14 @@ enum class DeviceUse : std::uint8_t {
 
 // In seconds, and the same on all ranks. Zero is unknown: the first tasks must show it.
 struct Forecast {
-  double cpu_split = 0;   // of one split on one core
-  double gpu_split = 0;   // of each further split of a GPU's task, once it is on the device
-  double upload = 0;      // of taking a split there
-  double gpu_task = 0;    // of a GPU's smallest task
-  double gpu_start = 0;   // a GPU that has not been used starts only for more CPU work than this
-  double move = 0;        // of sending a stored split to another rank; zero forbids it
-  double round_trip = 0;  // between two ranks
+  double cpu_split = 0;     // of one split on one core
+  double gpu_split = 0;     // of each further split of a GPU's task, once it is on the device
+  double upload = 0;        // of taking a split there, as far as this phase must pay for that
+  double gpu_task = 0;      // of a GPU's smallest task
+  double gpu_start = 0;     // a GPU that has not been used starts only for more CPU work than this
+  double move = 0;          // of sending a stored split to another rank; zero forbids it
+  double round_trip = 0;    // between two ranks
+  double upload_again = 0;  // of a split that a GPU had, and let go
 };
 
 // The time for which devices were busy, and the splits that they finished in it. The lanes of one

@@ -9,7 +9,8 @@ namespace hmr::detail {
 namespace {
 
 // Nothing is taken back, so a node gets only a part of its share at a time. It can then be this
-// many times slower than it seemed, and still end with the others.
+// many times slower than it seemed, and still end with the others. A GPU may be faster by far
+// more, so a node that may be outrun gets only what keeps it busy.
 constexpr double kCautionBeforeReport = 8;
 constexpr double kCautionAfterReport = 4;
 // Equal nodes differ by less, and one of them must not be sent away for another's stale report.
@@ -35,7 +36,7 @@ JobTracker::JobTracker(const std::vector<SplitRun>& input, const std::vector<Nod
     : answer_time_(answer_time(forecast, nodes.size())) {
   nodes_.reserve(nodes.size());
   for (const NodeCapacity& node : nodes) {
-    nodes_.push_back({node.rate});
+    nodes_.push_back({node.rate, node.may_be_outrun});
     capacity_ += node.rate;
   }
   for (const auto& [splits, holder] : input) {
@@ -59,7 +60,8 @@ void JobTracker::deal(const std::vector<NodeCapacity>& nodes, bool everything) {
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const double share = total * nodes[i].rate / capacity_;
     const double fills_workers = std::min<double>(nodes[i].workers, share);
-    owed += everything ? share : std::max(share / kCautionBeforeReport, fills_workers);
+    const double safe = nodes[i].may_be_outrun ? 0 : share / kCautionBeforeReport;
+    owed += everything ? share : std::max(safe, fills_workers);
     const std::uint64_t later_nodes = nodes.size() - 1 - i;
     std::uint64_t size = everything && later_nodes == 0 ? free_.size() : whole_splits(owed - 0.5);
     size = std::max<std::uint64_t>(
@@ -94,7 +96,8 @@ Grant JobTracker::next(int node, const Request& request, double now) {
   }
   const double share = share_of(asker, request, now);
   const double caution = request.rate > 0 ? kCautionAfterReport : kCautionBeforeReport;
-  const std::uint64_t size = whole_splits(std::max(share / caution, request.rate * answer_time_));
+  const double safe = asker.may_be_outrun ? 0 : share / caution;
+  const std::uint64_t size = whole_splits(std::max(safe, request.rate * answer_time_));
   const Partition splits = free_.cut_front(std::max({size, request.fewest, std::uint64_t{1}}));
 
   const auto granted = static_cast<double>(splits.size());

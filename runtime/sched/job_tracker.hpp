@@ -47,6 +47,7 @@ class JobTracker {
 
   struct Node {
     double capacity;
+    bool may_be_outrun;
     Opening opening{};
     Progress progress{};
   };

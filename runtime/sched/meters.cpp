@@ -52,7 +52,8 @@ void GpuMeter::end(std::uint64_t splits, bool are_resident, bool succeeded, doub
   if (launch_ == 0 && !has_forecast_ && splits == 1) launch_ = effort_.seconds;  // an upper bound
   finished_ += units;
   // Lanes overlap, so some of the time may have gone into the tasks that still run.
-  scale_ = std::min(scale(now), effort_.seconds / finished_);
+  const double at_most = effort_.seconds / finished_;
+  scale_ = finished_ >= in_flight_ ? at_most : std::min(scale(now), at_most);
 }
 
 GpuPrice GpuMeter::price(double now) const {

@@ -59,6 +59,9 @@ std::vector<NodeCapacity> Paces::capacities(std::span<const NodeDevices> nodes, 
                 (gpus_of(node) == 0 || forecast.gpu_split > 0);
   }
 
+  const bool has_unrated_gpus =
+      use != DeviceUse::kCpus && forecast.gpu_split == 0 &&
+      std::ranges::any_of(nodes, [](const NodeDevices& node) { return node.gpus != 0; });
   std::vector<NodeCapacity> capacities(nodes.size());
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     // Too low a guess only costs a request, so an unknown GPU counts as its node's cores do.
@@ -73,6 +76,7 @@ std::vector<NodeCapacity> Paces::capacities(std::span<const NodeDevices> nodes, 
       capacity.task_seconds = workers_of(node) != 0 ? std::min(core, task) : task;
     }
     if (!is_known) capacity.task_seconds = 0;
+    capacity.may_be_outrun = has_unrated_gpus && nodes[node].gpus == 0;
   }
   return capacities;
 }

@@ -23,8 +23,9 @@ struct NodeEffort {
 // What a node is expected to do in a phase.
 struct NodeCapacity {
   int workers = 1;
-  double rate = 1;          // splits a second; if not known, only beside the other nodes' rates
-  double task_seconds = 0;  // the least in which it runs a split
+  double rate = 1;             // splits a second; if not known, only beside the other nodes' rates
+  double task_seconds = 0;     // the least in which it runs a split
+  bool may_be_outrun = false;  // it has no GPU, and those of others are of unknown rate
 
   [[nodiscard]] bool is_known() const { return task_seconds > 0; }
 };

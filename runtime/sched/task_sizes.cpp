@@ -75,6 +75,9 @@ bool TaskTracker::should_release(const Gpu& gpu, double now) const {
   const std::uint64_t splits = gpu.reserved.back().size();
   const double saved = gpu.meter.price(now).of(splits, true);
   ahead.gpus[std::count_if(gpus_.data(), &gpu, std::mem_fn(&Gpu::is_rated))].free_in -= saved;
+  for (Outlook::Device& each : ahead.gpus) {
+    each.split += std::max(0.0, forecast_.upload_again - forecast_.upload);
+  }
   const double if_released =
       std::max(backlog - saved, ahead.on_all(splits_left() + static_cast<double>(splits)));
   return if_released < (1 - kLeastGainOfRelease) * if_kept;
@@ -105,6 +108,18 @@ std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
   }
   size = std::clamp(std::round(size), 1.0, static_cast<double>(sharing_.splits_per_task));
   return static_cast<std::uint64_t>(size);
+}
+
+// With no CPU at work. What a GPU takes of a cache stays there, so an uneven deal would last.
+std::uint64_t TaskTracker::size_among_gpus(const Gpu& gpu, double now) const {
+  if (gpus_.size() == 1 || !std::ranges::all_of(gpus_, &Gpu::is_rated))
+    return sharing_.splits_per_task;
+  const GpuPrice price = gpu.meter.price(now);
+  const double time = outlook(now).on_gpus(splits_left()) - gpu.backlog(now) - price.task;
+  const double fewest = is_a_gpu_busy() ? 0 : 1;
+  return static_cast<std::uint64_t>(std::clamp(std::ceil(time / (price.split + price.upload)),
+                                               fewest,
+                                               static_cast<double>(sharing_.splits_per_task)));
 }
 
 // Only what has been measured here counts: the forecast is that of an average node.

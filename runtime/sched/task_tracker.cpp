@@ -84,7 +84,7 @@ std::optional<GpuTask> TaskTracker::choose_for_gpu(int index, double now) {
   }
 
   if (queue_.empty()) return std::nullopt;
-  std::uint64_t size = is_paced() ? task_size(gpu, now) : sharing_.splits_per_task;
+  std::uint64_t size = is_paced() ? task_size(gpu, now) : size_among_gpus(gpu, now);
   if (use_ == DeviceUse::kBoth && !cpu_has_worked_) size = std::min(size, queue_.size() - 1);
   if (size == 0 && (!is_owed || has_reservations())) return std::nullopt;
   return GpuTask{queue_.cut_front(std::max<std::uint64_t>(size, 1)), index, false};

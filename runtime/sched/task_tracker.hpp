@@ -103,6 +103,7 @@ class TaskTracker {
   [[nodiscard]] bool should_cpu_decline(double now) const;
   [[nodiscard]] bool should_release(const Gpu& gpu, double now) const;
   [[nodiscard]] std::uint64_t task_size(const Gpu& gpu, double now) const;
+  [[nodiscard]] std::uint64_t size_among_gpus(const Gpu& gpu, double now) const;
   [[nodiscard]] Request progress(double now) const;
 
   int workers_;

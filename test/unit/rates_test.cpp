@@ -40,7 +40,7 @@ TEST(Predict, ALoopPaysOffAGpusStartAndAnUpload) {
   plan::Facts facts = facts_with_a_gpu();
   plan::Scan scan{
       .name = "", .held = std::make_shared<Held>(), .bytes = 2'000'000'000, .splits = 100};
-  const auto forecast = [&] { return plan::predict("work", plan::input_of(scan, facts), facts); };
+  const auto forecast = [&] { return plan::predict("work", plan::input_of(scan), facts); };
   EXPECT_DOUBLE_EQ(forecast().gpu_start, 0.5);
   EXPECT_DOUBLE_EQ(forecast().upload, 0.02);
   scan.held->share_on_gpus = 0.5;
@@ -50,6 +50,17 @@ TEST(Predict, ALoopPaysOffAGpusStartAndAnUpload) {
   facts.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 1;
   EXPECT_LT(forecast().gpu_start, 1e-12);
   EXPECT_EQ(forecast().upload, 0);
+}
+
+TEST(Predict, ASavedProfileCountsTheRoundsToCome) {
+  plan::Facts facts = facts_with_a_gpu();
+  const plan::Input input{.splits = 10, .bytes = 1'000'000};
+  for (int round = 0; round < 4; ++round)
+    plan::learn("work", input, {.on_cpus = {0.125, 10}}, facts);
+  EXPECT_DOUBLE_EQ(plan::predict("work", input, facts).gpu_start, 0.5);
+  facts.profile.works["work"] = facts.profile.works["work"].for_next_job();
+  EXPECT_DOUBLE_EQ(plan::predict("work", input, facts).gpu_start, 0.125);
+  EXPECT_NEAR(plan::predict("work", {.splits = 1, .bytes = 1000}, facts).gpu_start, 0.5, 1e-3);
 }
 
 TEST(Predict, AGpusRateLeavesOutTheUploadAndItsFirstRun) {
@@ -102,7 +113,7 @@ TEST(Profile, TheFirstFormatOpens) {
   const SavedProfile profile = read_profile(path);
   ASSERT_EQ(profile.entries.size(), 1);
   EXPECT_EQ(profile.gpu_name, "Some GPU");
-  EXPECT_THAT(profile.entries[0].rates, testing::FieldsAre(2e-9, 1e-11, 2, 3.0, true));
+  EXPECT_THAT(profile.entries[0].rates, testing::FieldsAre(2e-9, 1e-11, 2, 3.0, true, 30, 0));
   EXPECT_EQ(to_json(profile), test::read_file(path));
 }
 

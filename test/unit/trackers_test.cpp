@@ -34,6 +34,14 @@ TEST(JobTracker, OpensWithAnEighthOfEachNodesShare) {
   EXPECT_EQ(job.opening(1).to_come, 1400);
 }
 
+TEST(JobTracker, ANodeThatGpusMayOutrunGetsOnlyWhatKeepsItBusy) {
+  const std::vector<NodeDevices> devices{{4, 1}, {4, 0}};
+  JobTracker job({{{0, 16'000}}}, Paces().capacities(devices, DeviceUse::kFastest, {}));
+  EXPECT_EQ(job.opening(0).partitions.at(0).size(), 1000);
+  EXPECT_EQ(job.opening(1).partitions.at(0).size(), 4);
+  EXPECT_EQ(job.next(1, {.rate = 4, .task_seconds = 1, .fewest = 4}, 1).splits.size(), 4);
+}
+
 TEST(JobTracker, GrantsByTheRatesThatNodesReport) {
   JobTracker job({{{0, 8000}}}, {{}, {}});
   job.next(0, {.rate = 400, .task_seconds = 1. / 400}, 1);
@@ -143,6 +151,27 @@ TEST(TaskTracker, CpusStealResidentRunsOnlyFromAGpuThatIsBehind) {
   EXPECT_EQ(splits_of(fast.take_for_gpu(0, 0)), (Partition{0, 10}));
   EXPECT_FALSE(fast.take(0));
   EXPECT_EQ(splits_of(fast.take_for_gpu(0, 0)), (Partition{10, 20}));
+
+  // The CPUs could run only a part of a run, and the rest would cross the bus again.
+  const auto steals = [&](double upload_again) {
+    TaskTracker node =
+        warm_node(20, sharing, {.cpu_split = 1, .gpu_split = 0.2, .upload_again = upload_again});
+    node.take_for_gpu(0, 0);
+    return node.take(0).has_value();
+  };
+  EXPECT_TRUE(steals(0));
+  EXPECT_FALSE(steals(10));
+}
+
+TEST(TaskTracker, AGpuThatHoldsMoreOfACacheTakesLessOfTheRest) {
+  const GpuSharing sharing{
+      .gpus = 2, .splits_per_task = 50, .use = DeviceUse::kGpus, .reserved = {{{0, 40}, 0}}};
+  TaskTracker node(1, {{{0, 100}}}, sharing, {.gpu_split = 1});
+  for (const int gpu : {0, 1}) node.set_state(gpu, GpuState::kReady, 0);
+  EXPECT_EQ(splits_of(node.take_for_gpu(0, 0)), (Partition{0, 40}));
+  EXPECT_EQ(splits_of(node.take_for_gpu(0, 0)), (Partition{40, 50}));
+  EXPECT_FALSE(node.take_for_gpu(0, 0));
+  EXPECT_EQ(splits_of(node.take_for_gpu(1, 0)), (Partition{50, 100}));
 }
 
 TEST(TaskTracker, HybridGivesEachKindATaskWhateverTheirRates) {

@@ -5,13 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from measure import DisagreementError, Result, Run, alternate, run_process
+from measure import MPIRUN, DisagreementError, Result, Run, alternate, run_process
 
-LAUNCH = [
-    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-np", "2"),
-    *("--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo"),
-    *("--mca", "btl", "self,vader"),
-]
 CHANNELS = ["network", "shared_memory", "auto", "files"]
 # One large shuffle of each kind, and the many small ones of an iterative job.
 JOBS = [("reduce", 16_000_000, 1), ("sort", 16_000_000, 1), ("reduce", 200_000, 50)]
@@ -42,7 +37,7 @@ def contender(program: Path, channel: str, arguments: list[str], answer: int) ->
     settings = [f"HMR_CHANNEL={channel}", f"HMR_CHANNEL_DIR={program.parent}", f"HMR_STATS={stats}"]
 
     def run() -> Run:
-        process, output = run_process(["env", *settings, *LAUNCH, program, *arguments])
+        process, output = run_process(["env", *settings, *MPIRUN, "-np", "2", program, *arguments])
         checksum, seconds = output.split()
         if int(checksum) != answer or not took_its_way(channel, json.loads(stats.read_text())):
             raise DisagreementError(f"channels ({arguments[0]} through {channel})")
@@ -51,10 +46,7 @@ def contender(program: Path, channel: str, arguments: list[str], answer: int) ->
     return run
 
 
-def compare(hmrc: Path, folder: Path, repeats: int) -> list[Result]:
-    program = folder / "shuffles"
-    source = Path(__file__).with_name("shuffles.cpp")
-    run_process([hmrc, "--gpu=none", "-O2", source, "-o", program])
+def measure_channels(program: Path, repeats: int) -> list[Result]:
     results = []
     for job, pairs, rounds in JOBS:
         arguments = [job, str(pairs), str(rounds)]

@@ -12,10 +12,12 @@ from fractions import Fraction
 from importlib.metadata import version
 from pathlib import Path
 
-import channels
 import inputs
 import numpy as np
-from measure import Command, DisagreementError, Result, alternate, peer, speedup, whole_process
+from channels import measure_channels
+from measure import MPIRUN, run_process, Command, DisagreementError, Result, alternate, peer, speedup, whole_process
+from passes import measure_passes
+from scheduling import measure_scheduling
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -23,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 class Bench:
     def __init__(self, build: Path, repeats: int) -> None:
         self.bin = build / "bin"
+        self.tools = build / "test"
         self.data = build / "bench-data"
         self.data.mkdir(exist_ok=True)
         self.ours = self.data / "ours.out"
@@ -85,16 +88,19 @@ def kmeans(bench: Bench) -> list[Result]:
 
 
 def ranks(bench: Bench) -> list[Result]:
-    launch = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-np", "2"]
-    on_this_host = ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
     job: list[str | Path] = [bench.bin / "wordcount", inputs.dictionary(bench.data), "-o"]
     two, one = alternate(
         bench.repeats,
-        whole_process([*launch, *on_this_host, "--mca", "pml", "ob1", *job, bench.ours]),
+        whole_process([*MPIRUN, "-np", "2", *job, bench.ours]),
         whole_process([*job, bench.theirs]),
     )
     agree("ranks", same=filecmp.cmp(bench.ours, bench.theirs, shallow=False))
     return [speedup("word count, mpirun -np 2", two, "one process", one)]
+
+
+def simulated(bench: Bench) -> list[Result]:
+    _, findings = run_process([bench.tools / "simulator"])
+    return [Result(line, "") for line in findings.splitlines()]
 
 
 def startup(bench: Bench) -> list[Result]:
@@ -138,7 +144,10 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "stations": stations,
     "kmeans": kmeans,
     "ranks": ranks,
-    "channels": lambda bench: channels.compare(bench.bin / "hmrc", bench.data, bench.repeats),
+    "passes": lambda bench: measure_passes(bench.tools / "plan_jobs", bench.ours, bench.repeats),
+    "channels": lambda bench: measure_channels(bench.tools / "timed_jobs", bench.repeats),
+    "scheduling": lambda bench: measure_scheduling(bench.tools / "timed_jobs", bench.repeats),
+    "simulated": simulated,
     "startup": startup,
     "compile": compile_time,
 }

@@ -11,6 +11,12 @@ from pathlib import Path
 
 Command = Sequence[str | Path]
 
+# With no traffic beyond this host.
+MPIRUN = [
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+]
+
 
 class DisagreementError(Exception):
     """HMR and its peer gave different answers, so their times mean nothing."""

@@ -24,7 +24,8 @@ std::string reason_for(const DeviceChoice& choice, const Forecast& forecast, con
   if (!machine.gpu && forecast.gpu_split == 0) return on_cpus + start;
   return fmt::format("{}, the GPUs alone {}{} with {} to launch and {} to upload{}", on_cpus,
                      forecast.gpu_split == 0 ? "at least " : "", Seconds{choice.on_gpus},
-                     Seconds{forecast.gpu_task}, Bytes{input.absent_bytes()}, start);
+                     Seconds{forecast.gpu_task},
+                     Bytes{forecast.upload == 0 ? 0 : input.absent_bytes()}, start);
 }
 
 template <class AnyWork>
@@ -46,7 +47,7 @@ void choose(const Stage& stage, AnyWork& work, const Input& input, const Facts& 
 }  // namespace
 
 void choose_devices(Stage& stage, const Facts& facts) {
-  Input input = input_of(stage.scan, facts);
+  Input input = input_of(stage.scan);
   for (MapWork& map : stage.maps) {
     choose(stage, map, input, facts);
     input = {.splits = input.splits,
