@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <thread>
 #include <utility>
 
+#include "base/give_way.hpp"
 #include "engine/dispatcher.hpp"
 #include "sched/delays.hpp"
 
@@ -101,7 +101,7 @@ class Phase {
   void rest(const Status& status, double quiet) {
     if (engine_.size() == 1 && !status.is_idle && !status.may_reconsider) return dispatcher_.wait();
     const double seconds = status.is_idle ? wait_after(quiet) : nap_after(quiet);
-    if (seconds == 0) return std::this_thread::yield();
+    if (seconds == 0) return give_way();
     dispatcher_.wait(seconds);
   }
 

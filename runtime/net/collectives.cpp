@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "base/give_way.hpp"
 #include "net/tree.hpp"
 #include "sched/delays.hpp"
 
@@ -61,7 +62,7 @@ void poll_until(Channel& channel, const std::function<bool()>& done, Deadline de
       last_traffic = now;
     } else if (const double seconds = wait_after(Seconds(now - last_traffic).count());
                seconds == 0) {
-      std::this_thread::yield();
+      give_way();
     } else {
       std::this_thread::sleep_for(Seconds(seconds));
     }

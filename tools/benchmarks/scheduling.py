@@ -10,8 +10,8 @@ from pathlib import Path
 from measure import MPIRUN, Command, DisagreementError, Result, Run, alternate, run_process
 
 SLOW_JOBS = {
-    "a stage": ["compute", "8000000", "1"],
-    "a loop over a cache": ["compute_cached", "400000", "40"],
+    "a stage": ["compute", "2000000", "1"],
+    "a cached loop": ["compute_cached", "200000", "30"],
 }
 
 
