@@ -8,9 +8,6 @@ add_executable(unit_tests
   unit/parse_test.cpp unit/phase_test.cpp unit/point_set_test.cpp unit/rates_test.cpp
   unit/settings_test.cpp unit/str_test.cpp unit/topology_test.cpp unit/trackers_test.cpp)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-# The runtime and the DSL each have a Stored, so no file can include both.
-set_source_files_properties(unit/exchange_test.cpp unit/phase_test.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_definitions(unit_tests PRIVATE HMR_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/unit/Inputs")
 target_link_libraries(unit_tests PRIVATE hmr_fmt)

@@ -58,7 +58,7 @@ bool is_key_of_another(QualType type, const std::vector<QualType>& stored) {
 }
 
 void describe_stored(Unit& unit, const Survey& survey) {
-  const std::vector<QualType> stored = arguments_of_each(unit, "Stored");
+  const std::vector<QualType> stored = arguments_of_each(unit, "StoredRecord");
   const auto describe = [&](QualType type) {
     const auto use = [&] {
       return find_record_use(unit, type,

@@ -76,12 +76,12 @@ constexpr std::size_t list_columns(ColumnType* out) {
 
 // hmrc looks for the instantiations of this template, and checks and describes each T.
 template <class T>
-struct Stored {
+struct StoredRecord {
   static constexpr std::size_t kColumns = list_columns<T>(nullptr);
 };
 
 template <class T>
-inline constexpr std::size_t kColumnCount = Stored<T>::kColumns;
+inline constexpr std::size_t kColumnCount = StoredRecord<T>::kColumns;
 
 template <class T>
 inline constexpr auto kColumnTypes = [] {
@@ -223,7 +223,7 @@ HMR_PORTABLE void read_columns(const ColumnView*& column, std::size_t row, T& va
 // Reads a T from the first columns, so a pair's key can be read without its value.
 template <class T>
 HMR_PORTABLE T read_row(const ColumnView* columns, std::size_t row) {
-  static_assert(sizeof(Stored<T>) != 0);  // for hmrc to find
+  static_assert(sizeof(StoredRecord<T>) != 0);  // for hmrc to find
   RowReader in{columns, row};
   return detail::read_new<T>(in);
 }

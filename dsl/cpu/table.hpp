@@ -37,12 +37,12 @@ class Table {
   [[nodiscard]] std::size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
   // How many keys it has taken in since the last call.
   std::uint64_t take_new_keys() { return std::exchange(new_keys_, 0); }
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + (hash >> shift_), 1); }
+  void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + home_of(hash), 1); }
 
   // A key that is new is moved from.
   template <class F>
   void add(std::uint64_t hash, TableKey<K>& key, const V& value, const F& f, Output& out) {
-    for (std::size_t index = hash >> shift_;; index = (index + 1) & mask_) {
+    for (std::size_t index = home_of(hash);; index = (index + 1) & mask_) {
       Entry& slot = slots_[index];
       if (slot.hash == hash && slot.key == key) [[likely]] {
         detail::replace(slot.value, reduce_into(f, slot.value, value));
@@ -65,6 +65,9 @@ class Table {
   // A table that fits the cache is kept sparse, where a probe seldom has a second step to
   // mispredict.
   static constexpr std::size_t kSparseBytes = std::size_t{128} << 10;
+  static constexpr std::size_t kLongestProbe = 256;  // chance gives one in a hundred million
+
+  [[nodiscard]] std::size_t home_of(std::uint64_t hash) const { return hash * stir_ >> shift_; }
 
   // By value, so that the caller's copies can stay in registers.
   __attribute__((noinline)) void insert(Entry& slot, std::uint64_t hash, TableKey<K> key, V value,
@@ -73,9 +76,13 @@ class Table {
     keep_views(value, arena_);
     new (&slot) Entry{hash, std::move(key), std::move(value)};
     ++new_keys_;
-    if (++size_ < most_entries_ && arena_.bytes() <= memory_limit_) return;
+    if (++size_ < most_entries_ && arena_.bytes() <= memory_limit_) {
+      if (((&slot - slots_ - home_of(hash)) & mask_) > kLongestProbe) stir();
+      return;
+    }
     if (2 * bytes() + arena_.bytes() > memory_limit_) return flush(out);
-    grow();
+    may_stir_ = true;
+    rebuild(64 - shift_ + 1);
   }
 
   __attribute__((noinline)) void keep_value(Entry& slot, Output& out) {
@@ -91,12 +98,20 @@ class Table {
     most_entries_ = bytes() < kSparseBytes ? capacity / 8 : capacity / 3 * 2;
   }
 
-  HMR_COLD void grow() {
+  // Keys that come in the order of a larger table's slots pile up at one end of this one, which
+  // takes quadratic time. Nothing parts equal hashes, so each size gets one try.
+  HMR_COLD void stir() {
+    if (!std::exchange(may_stir_, false)) return;
+    stir_ *= 0x9e3779b97f4a7c15;
+    rebuild(64 - shift_);
+  }
+
+  HMR_COLD void rebuild(unsigned bits) {
     Entry* const old = slots_;
     const std::size_t old_capacity = mask_ + 1;
-    allocate(64 - shift_ + 1);
+    allocate(bits);
     drain(old, old_capacity, [&](Entry& entry) {
-      std::size_t index = entry.hash >> shift_;
+      std::size_t index = home_of(entry.hash);
       while (slots_[index].hash != 0) index = (index + 1) & mask_;
       new (slots_ + index) Entry(std::move(entry));
     });
@@ -121,6 +136,8 @@ class Table {
   Entry* slots_ = nullptr;
   std::size_t mask_ = 0;
   unsigned shift_ = 0;
+  bool may_stir_ = true;
+  std::uint64_t stir_ = 1;
   std::size_t size_ = 0;
   std::size_t most_entries_ = 0;
   std::uint64_t new_keys_ = 0;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <hmr/core/hash.hpp>
-#include <hmr/cpu/table_key.hpp>
+#include <hmr/cpu/table.hpp>
 
 namespace hmr::detail {
 namespace {
@@ -40,6 +40,20 @@ TEST(Hash, PatternedKeysSpreadEvenly) {
 TEST(Hash, TheTablesFormOfTextHashesAsTheTextDoes) {
   for (std::string text; text.size() < 50; text += 'x')
     EXPECT_EQ(TableKey<Str>(text).hash(), hash_key(text));
+}
+
+// In a table that left them piled up, these would take a million million probes.
+TEST(Table, TakesKeysInTheOrderOfALargerTablesSlots) {
+  constexpr long kKeys = 2'000'000;
+  Table<long, long> table(SIZE_MAX);
+  Output unused{};
+  for (const long new_keys : {kKeys, 0L}) {
+    for (long i = 0; i < kKeys; ++i) {
+      TableKey<long> key(i);
+      table.add(i * (UINT64_MAX / kKeys) | 1, key, 1, [](long a, long b) { return a + b; }, unused);
+    }
+    EXPECT_EQ(table.take_new_keys(), new_keys);
+  }
 }
 
 }  // namespace

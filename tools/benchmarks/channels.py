@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from measure import MPIRUN, DisagreementError, Result, Run, alternate, run_process
 
-CHANNELS = ["network", "shared_memory", "auto", "files"]
+CHANNELS = ["network", "shared_memory", "files"]
 # One large shuffle of each kind, and the many small ones of an iterative job.
 JOBS = [("reduce", 16_000_000, 1), ("sort", 16_000_000, 1), ("reduce", 200_000, 50)]
 
@@ -26,7 +26,6 @@ def took_its_way(channel: str, summary: dict[str, int]) -> bool:
     ways = {
         "network": shared == filed == 0,
         "shared_memory": shared == sent and filed == 0,
-        "auto": filed == 0,
         "files": filed >= sent and shared == 0,
     }
     return sent > 0 and ways[channel]

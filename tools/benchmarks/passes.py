@@ -26,7 +26,7 @@ TRIALS = [
     Trial("combiner", "keyed --records 30000000 --keys 30000000"),
     Trial("hierarchy", "keyed --records 2000000 --keys 100000 --rounds 50", 2, 4),
     Trial("tree", "keyed --records 1000 --keys 10 --rounds 2000", 4, 1),
-    Trial("channel", "keyed --records 30000000 --keys 30000000", 2, 1),
+    Trial("channel", "keyed --records 30000000 --keys 30000000", 2, 2),
 ]
 
 

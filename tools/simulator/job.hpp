@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "model.hpp"
@@ -18,6 +19,7 @@ class Job {
   // The GPUs have been calibrated by an earlier job, but nothing is known of the work.
   Job(const Machine& machine, const Work& work, Devices devices = Devices::kAuto);
 
+  void disable_pass(const std::string& name) { facts_.settings.disabled_passes.push_back(name); }
   void load_profile_of(const Job& earlier);
   // Returns how long the round took.
   double run_round();

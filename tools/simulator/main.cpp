@@ -17,8 +17,9 @@ using hmr::simulator::Finding;
 
 void print(const Finding& finding, bool every_case) {
   const Case worst = std::ranges::max(finding.cases, {}, &Case::ratio);
-  fmt::print("simulated: {}: at worst {:.3f} x {} ({})", finding.name, worst.ratio,
-             finding.compared_with, worst.name);
+  fmt::print("simulated: {}: {}{:.3f} x {} ({})", finding.name,
+             finding.cases.size() > 1 ? "at worst " : "", worst.ratio, finding.compared_with,
+             worst.name);
   if (finding.target != 0) {
     const auto misses = std::ranges::count_if(
         finding.cases, [&](const Case& each) { return each.ratio > finding.target; });
@@ -40,8 +41,9 @@ int main(int argc, char** argv) try {
   const std::map<std::string, std::vector<Finding> (*)(int)> studies{
       {"balance", hmr::simulator::study_balance},
       {"auto", hmr::simulator::study_auto},
-      {"scaling", hmr::simulator::study_scaling}};
-  std::vector<std::string> chosen{"balance", "auto", "scaling"};
+      {"scaling", hmr::simulator::study_scaling},
+      {"passes", hmr::simulator::study_passes}};
+  std::vector<std::string> chosen{"balance", "auto", "scaling", "passes"};
   int most_nodes = kMostNodes;
   bool every_case = false;
 

@@ -144,6 +144,16 @@ Finding scale(std::string name, int most_nodes, int gpus, Output output, std::ui
   return finding;
 }
 
+Finding weigh_pass(const std::string& pass, const std::string& job, const Machine& machine,
+                   const Work& work) {
+  Job without(machine, work);
+  without.disable_pass(pass);
+  return {"the pass " + pass,
+          "the time without it",
+          0,
+          {{job, Job(machine, work).run_round() / without.run_round()}}};
+}
+
 }  // namespace
 
 std::vector<Finding> study_balance(int most_nodes) {
@@ -174,6 +184,19 @@ std::vector<Finding> study_scaling(int most_nodes) {
           scale("weak scaling, cache", most_nodes, 0, Output::kCache),
           scale("weak scaling, 100 keys", most_nodes, 0, Output::kShuffle, 100),
           scale("weak scaling, 1 M keys", most_nodes, 0, Output::kShuffle, 1'000'000)};
+}
+
+std::vector<Finding> study_passes(int most_nodes) {
+  const Machine with_gpu = cluster_of(1, 1);
+  const Machine cluster = cluster_of(most_nodes, 0);
+  const auto shuffle = [](std::uint64_t bytes, std::uint64_t keys) {
+    return Work{.bytes = bytes, .core_rate = 1e8, .output = Output::kShuffle, .keys = keys};
+  };
+  return {weigh_pass("devices", "a cold GPU at 1:10", with_gpu, second_of_work(with_gpu, 10)),
+          weigh_pass("hierarchy", fmt::format("{} nodes, 1 M keys", most_nodes), cluster,
+                     shuffle(most_nodes * kGiB, 1'000'000)),
+          weigh_pass("tree", fmt::format("{} nodes, 100 keys in a brief stage", most_nodes),
+                     cluster, shuffle(most_nodes * kMiB, 100))};
 }
 
 }  // namespace hmr::simulator

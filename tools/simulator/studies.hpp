@@ -22,5 +22,7 @@ struct Finding {
 std::vector<Finding> study_balance(int most_nodes);
 std::vector<Finding> study_auto(int most_nodes);
 std::vector<Finding> study_scaling(int most_nodes);
+// Those whose gain one host without a GPU cannot show.
+std::vector<Finding> study_passes(int most_nodes);
 
 }  // namespace hmr::simulator

@@ -1,4 +1,5 @@
-// Ranks on one host hand each other large parcels in shared memory, which saves their copies.
+// Ranks on one host hand each other large parcels in shared memory. The workers then copy them side
+// by side, where one coordinator would copy them all through MPI.
 #include "plan/passes.hpp"
 
 namespace hmr::detail::plan {
@@ -10,6 +11,10 @@ void choose_channel(Stage& stage, const Facts& facts) {
   if (machine.ranks == 1) return;
   if (machine.hosts == machine.ranks) {
     stage.note(stage.shuffle->why, "channel: no two ranks share a host");
+    return;
+  }
+  if (machine.cores == static_cast<std::uint64_t>(machine.ranks)) {
+    stage.note(stage.shuffle->why, "channel: with one worker to a rank, MPI copies as fast");
     return;
   }
   stage.shuffle->channel = ChannelKind::kAuto;
