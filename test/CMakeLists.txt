@@ -112,3 +112,4 @@ target_compile_options(misuses_for_tools PRIVATE "SHELL:-include bits/stdc++.h" 
 set_target_properties(misuses_for_tools PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID HMR_MISUSE
   UNITY_BUILD_CODE_BEFORE_INCLUDE "namespace HMR_MISUSE {" UNITY_BUILD_CODE_AFTER_INCLUDE "}")
+configure_file(lit/.clang-tidy CMakeFiles/misuses_for_tools.dir/.clang-tidy COPYONLY)

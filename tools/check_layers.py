@@ -53,6 +53,7 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+RAW_STRING = re.compile(r'\bR"(\w*)\(.*?\)\1"', re.DOTALL)
 
 
 def module_of(header: str, *, quoted: bool, includer: str) -> str | None:
@@ -72,7 +73,9 @@ def faults_in(root: Path, path: Path) -> Iterator[str]:
     if module not in ALLOWED:
         yield f"{name}: {module} is not a known module"
         return
-    for number, line in enumerate(path.read_text().splitlines(), start=1):
+    # What hmrc will write is not its own code.
+    code = RAW_STRING.sub(lambda text: "\n" * text[0].count("\n"), path.read_text())
+    for number, line in enumerate(code.splitlines(), start=1):
         if module == "samples" and "detail::" in line:
             yield f"{name}:{number}: a sample may use only the public DSL"
         if not (include := INCLUDE.match(line)):

@@ -40,7 +40,8 @@ void expect_joined_in_order(const Context& cx) {
   const Dataset<long> kept = cx.range(0, 600).filter(is_kept);
   std::string expected;
   for (long i = 0; i < 600; ++i) expected += is_kept(i) ? std::to_string(i) : "";
-  EXPECT_EQ(kept.map([](long i) { return std::to_string(i); }).reduce("", std::plus<std::string>()),
+  EXPECT_EQ(kept.map([](long i) { return std::to_string(i); })
+                .reduce("", [](const std::string& a, const std::string& b) { return a + b; }),
             expected);
 }
 

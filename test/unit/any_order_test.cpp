@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <random>
 #include <variant>
 
@@ -32,7 +33,7 @@ class RandomPhase {
     draw_holders(static_cast<int>(devices.size()), is_stored);
     if (is_stored) move(Balancer().plan(runs(), capacities, forecast));
 
-    job_.emplace(runs(), capacities, forecast);
+    job_ = std::make_unique<JobTracker>(runs(), capacities, forecast);
     bool gpu_first = true;
     for (const auto [workers, gpus] : devices) {
       const Opening& opening = job_->opening(static_cast<int>(nodes_.size()));
@@ -187,7 +188,7 @@ class RandomPhase {
   DeviceUse use_;
   bool gpus_fail_;
   std::vector<int> holders_;
-  std::optional<JobTracker> job_;
+  std::unique_ptr<JobTracker> job_;
   std::vector<Node> nodes_;
   double now_ = 0;
 };

@@ -15,7 +15,17 @@ from pathlib import Path
 import inputs
 import numpy as np
 from channels import measure_channels
-from measure import MPIRUN, run_process, Command, DisagreementError, Result, alternate, peer, speedup, whole_process
+from measure import (
+    MPIRUN,
+    Command,
+    DisagreementError,
+    Result,
+    alternate,
+    peer,
+    run_process,
+    speedup,
+    whole_process,
+)
 from passes import measure_passes
 from scheduling import measure_scheduling
 

@@ -45,7 +45,9 @@ def slow_rank(name: str, job: Command, repeats: int) -> list[Result]:
     """The ideal is the sum of the two cores' rates, each measured with the whole job."""
     fast, slow = (on_core(core, *job) for core in sorted(os.sched_getaffinity(0))[:2])
     answers: set[str] = set()
-    pairs = [[*MPIRUN, "-np", "1", *a, ":", "-np", "1", *b] for a, b in [(fast, slow), (slow, fast)]]
+    pairs = [
+        [*MPIRUN, "-np", "1", *a, ":", "-np", "1", *b] for a, b in [(fast, slow), (slow, fast)]
+    ]
     with slowed_to_a_quarter(sorted(os.sched_getaffinity(0))[1]):
         on_fast, on_slow, *together = alternate(
             repeats, *(timed(command, answers) for command in [fast, slow, *pairs])

@@ -6,7 +6,7 @@
 
 #include <hmr/hmr.hpp>
 
-long run(const hmr::Context& cx, const std::vector<long>& table) {
+auto run(const hmr::Context& cx, const std::vector<long>& table) {
   // CHECK: other_meaning.cpp:[[#@LINE+1]]:3: [[LEVEL]]: hmrc cannot make CUDA kernels of this code, because on the CPU this line works out 24 at compile time, and on a GPU it works out 16
   return cx.range(0, 9).map([&] HMR_FN(long i) { return table[i] + sizeof(std::vector<long>); }).sum();
 }

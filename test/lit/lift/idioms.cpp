@@ -85,13 +85,12 @@ struct Outer {
   struct Inner {
     T weight;
     template <class U>
-    void print(const hmr::Context& cx, U first_name) const;
+    void print(const hmr::Context& cx, U first_name) const;  // NOLINT(*-parameter-name)
   };
 };
 
 template <class T>
 template <class U>
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 void Outer<T>::Inner::print(const hmr::Context& cx, U offset) const {
   print_sum(cx, "nested", [=, this] HMR_FN(long i) { return i * weight + offset + long{sizeof(Inner)}; });
 }
