@@ -6,6 +6,7 @@ add_executable(hmrc
   analysis/check_writes.cpp analysis/class_extras.cpp analysis/columns.cpp analysis/dependencies.cpp
   analysis/describer.cpp analysis/device_edits.cpp analysis/device_library.cpp
   analysis/device_names.cpp analysis/discarded_branches.cpp analysis/distance.cpp
+  analysis/empty_folds.cpp
   analysis/excerpts.cpp analysis/expand_macros.cpp analysis/hand_kernels.cpp analysis/hoist.cpp
   analysis/host_only.cpp analysis/instantiation.cpp analysis/lambdas.cpp analysis/library_names.cpp
   analysis/library_shapes.cpp analysis/meaning.cpp analysis/own_equality.cpp

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/empty_folds.hpp"
 #include "analysis/meaning.hpp"
 
 namespace hmrc {
@@ -60,6 +61,8 @@ class SecondParse final : public ASTFrontendAction {
   SecondParse(const Program& program, Meanings& meanings)
       : program_(program), meanings_(meanings) {}
 
+  std::optional<UsersLine> empty_fold;
+
  private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/,
                                                  StringRef /*file*/) override {
@@ -74,8 +77,9 @@ class SecondParse final : public ASTFrontendAction {
       return presumed_line(program_, ast.getSourceManager(), place);
     };
     for (const Decl* decl : ast.getTranslationUnitDecl()->decls()) {
-      if (plain_name(dyn_cast<NamespaceDecl>(decl)).starts_with("hmr_program_"))
-        add_meanings(decl, line_of, meanings_);
+      if (!plain_name(dyn_cast<NamespaceDecl>(decl)).starts_with("hmr_program_")) continue;
+      add_meanings(decl, line_of, meanings_);
+      if (!empty_fold) empty_fold = line_of(find_empty_left_fold(decl));
     }
   }
 
@@ -149,6 +153,11 @@ std::optional<Obstacle> check_slice(const Unit& unit, const std::vector<const De
     return Obstacle{
         start_of(unit, error.place.value_or(UsersLine{unit.program().files.front().path, 1})),
         "in CUDA code it does not compile (" + error.message.str().str() + ")"};
+  }
+  if (action.empty_fold) {
+    return Obstacle{start_of(unit, *action.empty_fold),
+                    "nvcc cannot fold an empty pack from the left in a generic lambda (put the "
+                    "pack before the dots, or test `sizeof...(pack)` with `if constexpr`)"};
   }
 
   Meanings on_host;

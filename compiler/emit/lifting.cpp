@@ -29,8 +29,10 @@ std::string declared_type(const Capture& capture, Side side) {
 
 std::string parameter_for(const Capture& capture, Side side) {
   const std::string declarator = ellipsis(capture) + " " + name_in_body(capture);
-  if (capture.is_lambda) return "const auto&" + declarator;  // a copy of one has another type
-  return fmt::format("::hmr::detail::{}Capture<{}>{}", capture.is_const ? "Const" : "",
+  // On the host a copy of a lambda has another type. nvcc loses a pack behind two generic lambdas.
+  if (capture.is_lambda && side == Side::kHost) return "const auto&" + declarator;
+  const bool is_const = capture.is_const || capture.is_lambda;
+  return fmt::format("::hmr::detail::{}Capture<{}>{}", is_const ? "Const" : "",
                      declared_type(capture, side), declarator);
 }
 

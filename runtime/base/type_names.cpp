@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,23 @@
 
 namespace hmr::detail {
 namespace {
+
+// A local type's name holds its function's signature, with any expression in it, and libstdc++
+// cannot demangle all of those. In a list of that type alone, the mangled name ends with E, the
+// length of the type's own name, that name, and EEE.
+std::optional<std::string> list_of_local_type(std::string_view mangled) {
+  constexpr std::string_view kEnd = "EEE";
+  if (!mangled.starts_with("N3hmr6detail8TypeListIJZ") || !mangled.ends_with(kEnd))
+    return std::nullopt;
+  mangled.remove_suffix(kEnd.size());
+  for (std::size_t size = 1; size < mangled.size(); ++size) {
+    const std::size_t start = mangled.size() - size;
+    if (mangled.substr(0, start).ends_with("E" + std::to_string(size))) {
+      return "hmr::detail::TypeList<" + std::string(mangled.substr(start)) + ">";
+    }
+  }
+  return std::nullopt;
+}
 
 std::string demangled(const std::type_info& type) {
   const std::unique_ptr<char, void (*)(void*)> name(
@@ -55,7 +73,9 @@ void throw_undescribed_record(const std::type_info& type) {
 }
 
 std::string portable_name(const std::type_info& type) {
+  if (const auto list = list_of_local_type(type.name())) return *list;
   std::string full = demangled(type);
+  replace_all(full, "->", ".");  // it closes no bracket
   replace_all(full, "(anonymous namespace)::", "");
   replace_all(full, "> >", ">>");
   for (const char* qualified : {") const::", ") const &::", ") &::", ") &&::"}) {

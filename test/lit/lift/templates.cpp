@@ -107,6 +107,19 @@ long rank_of(T /*value*/) {
 long rank_of(Measured auto /*value*/) { return 10; }
 long rank_of(auto /*value*/) { return 100; }
 
+// The name of this Box does not demangle.
+template <class... Terms>
+long box_in_variadic(const hmr::Context& cx, Terms... terms) {
+  const auto same = [] HMR_FN(long x) { return x; };
+  const auto boxed = cx.range(0, 10).map([=] HMR_FN(auto&&... parts) {
+    struct Box {
+      long sum;
+    };
+    return Box{same((parts + ...)) + (terms + ...)};
+  });
+  return boxed.map([] HMR_FN(auto box) { return box.sum; }).sum();
+}
+
 int main() {
   const hmr::Context cx;
   // CHECK: variadic 285
@@ -168,4 +181,7 @@ int main() {
   });
   // CHECK-NEXT: box 285
   std::cout << "box " << boxed.cache().map([] HMR_FN(auto box) { return box.square; }).sum() << "\n";
+
+  // CHECK-NEXT: box in variadic 45
+  std::cout << "box in variadic " << box_in_variadic(cx, 0) << "\n";
 }
