@@ -96,6 +96,13 @@ set_tests_properties(differential PROPERTIES TIMEOUT 900)
 get_directory_property(tests TESTS)
 set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT HMR_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
+# clang-tidy spends most of its time in the headers, so it reads the cluster tests as one file.
+set_target_properties(cluster_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_library(cluster_tests_for_tools OBJECT EXCLUDE_FROM_ALL ${cluster_sources})
+target_include_directories(cluster_tests_for_tools PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(cluster_tests_for_tools PRIVATE hmr_headers GTest::gmock_main)
+set_target_properties(cluster_tests_for_tools PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 # clang-tidy needs the flags of the lit programs that are meant to compile.
 file(GLOB_RECURSE lit_programs CONFIGURE_DEPENDS lit/*.cpp)
 list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|diagnostics|records|signatures)/")

@@ -127,14 +127,19 @@ TEST(Plan, AKeyLeavesARankOnce) {
 
 TEST(Plan, ATreeGivesWayWhenTheRanksKeysDiffer) {
   const detail::Tuning small_frames{.frame_bytes = 32 << 10, .credits = 1};
-  const auto trees = [&](long keys) {
-    return summary_of(
-        7, {.threads = 1},
-        [&](const Context& cx) { expect_sums(sums_of(cx, 2800, keys), 2800, keys); },
-        small_frames)["tree_shuffles"];
+  const auto trees = [&](int keys, int offset_per_rank) {
+    const auto job = [&](const Context& cx) {
+      std::vector<Entry> own(keys);
+      for (int i = 0; i < keys; ++i)
+        own[i] = {std::to_string(10'000 + cx.rank() * offset_per_rank + i), 1};
+      const Dataset<Entry> sums = cx.from_local(own).reduce_by_key(std::plus()).cache();
+      EXPECT_EQ(sums.count(), keys + 6 * offset_per_rank);
+      EXPECT_EQ(sums.map([](const Entry& entry) { return entry.second; }).sum(), 7 * keys);
+    };
+    return summary_of(7, {.threads = 1}, job, small_frames)["tree_shuffles"];
   };
-  EXPECT_EQ(trees(3), 1);
-  EXPECT_EQ(trees(2800), 0);
+  EXPECT_EQ(trees(3, 0), 1);
+  EXPECT_EQ(trees(400, 400), 0);
 }
 
 // Each rank has one record, so only a merge on the way up calls the reducer.
