@@ -164,7 +164,10 @@ TEST(Operators, OneRecordMayEmitMoreThanABatch) {
 TEST(Operators, EveryVariantGivesTheSameBits) {
   std::vector<double> results;
   for (const CpuVariant variant : {CpuVariant::kBaseline, CpuVariant::kAvx2, CpuVariant::kAvx512}) {
-    const Context cx({.cpu_variant = variant});
+    Config config{.cpu_variant = variant};
+    config.devices = Devices::kCpu;
+    config.split_bytes = 1 << 20;  // one split, since ranks join their sums in no set order
+    const Context cx(config);
     const std::array<double, 3> operands{0.1, 300, 30};  // a fused multiply-add would not give 0
     EXPECT_EQ(cx.parallelize(std::vector{operands})
                   .map([] HMR_FN(auto x) { return x[0] * x[1] - x[2]; })
