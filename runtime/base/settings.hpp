@@ -21,6 +21,10 @@ Config resolve_settings(Config config, const Environment& environment);
 // A message for each variable that looks like a setting but is none.
 std::vector<std::string> setting_warnings(const Environment& environment);
 
+inline bool demands_gpu(std::optional<Devices> devices) {
+  return devices == Devices::kGpu || devices == Devices::kHybrid;
+}
+
 // As their variables spell them.
 std::string_view name_of(Devices devices);
 std::string_view name_of(Combiner combiner);

@@ -8,6 +8,7 @@
 #include "base/settings.hpp"
 #include "device/variants.hpp"
 #include "engine/greeting.hpp"
+#include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
 
@@ -17,13 +18,12 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
   channel().set_limits({tuning.frame_bytes, tuning.credits});
 
   Config settings;
-  Greeting greeting;
-  try {
+  const std::vector<Greeting> greetings = gather_from_all_ranks(channel(), [&] {
     const Environment environment = read_environment();
     settings = resolve_settings(config, environment);
     if (hmr_cuda_driver != nullptr)
       calibration_ = std::make_unique<GpuCalibration>(settings.cache_dir);
-    greeting = make_greeting(settings, calibration_.get(), size() == 1);
+    Greeting greeting = make_greeting(settings, calibration_.get(), size() == 1);
     greeting.warnings = setting_warnings(environment);
     if (rank() == 0) {
       explains_ = settings.explain.value_or(Explain::kOff);
@@ -32,13 +32,8 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
       if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
       if (settings.profile) profile_file_ = std::make_unique<OutputFile>(*settings.profile);
     }
-  } catch (...) {
-    greeting.fault = current_fault();
-  }
-  const std::vector<Greeting> greetings = all_gather(channel(), std::move(greeting));
-  for (const Greeting& each : greetings) {
-    if (each.fault) each.fault->raise();
-  }
+    return greeting;
+  });
   facts_.settings = settings_of_job(greetings);
   if (const auto kind = facts_.settings.stages.channel) check_carriage(channel(), carriage(*kind));
   if (rank() == 0) print_warnings(greetings, settings.threads.has_value());

@@ -7,18 +7,15 @@
 #include <set>
 #include <string_view>
 
+#include "base/settings.hpp"
 #include "net/mpi_transport.hpp"
 #include "plan/refine.hpp"
 
 namespace hmr::detail {
 namespace {
 
-bool is_demand(std::optional<Devices> devices) {
-  return devices == Devices::kGpu || devices == Devices::kHybrid;
-}
-
 GpuSurvey survey_gpus(const Config& settings, GpuCalibration* calibration, bool is_alone) {
-  const bool is_demanded = is_demand(settings.devices) || is_demand(settings.reduce_devices);
+  const bool is_demanded = demands_gpu(settings.devices) || demands_gpu(settings.reduce_devices);
   if (settings.devices == Devices::kCpu && !is_demanded) return {{}, "HMR_DEVICES is cpu"};
   if (calibration == nullptr) return {{}, "the program was built without CUDA (see hmrc --gpu)"};
   Driver& driver = *hmr_cuda_driver();
@@ -33,7 +30,7 @@ Devices devices_of_job(const std::vector<Greeting>& greetings) {
   Devices devices = Devices::kCpu;
   for (const Greeting& each : greetings) {
     const Devices own = each.settings.stages.devices.value_or(Devices::kAuto);
-    if (is_demand(own)) return own;
+    if (demands_gpu(own)) return own;
     if (own == Devices::kAuto) devices = own;
   }
   return devices;
@@ -69,8 +66,8 @@ plan::Settings settings_of_job(const std::vector<Greeting>& greetings) {
   if (std::ranges::all_of(greetings,
                           [](const Greeting& each) { return each.gpus.visible.empty(); })) {
     for (const Greeting& each : greetings) {
-      const bool for_maps = is_demand(each.settings.stages.devices);
-      if (!for_maps && !is_demand(each.settings.stages.reduce_devices)) continue;
+      const bool for_maps = demands_gpu(each.settings.stages.devices);
+      if (!for_maps && !demands_gpu(each.settings.stages.reduce_devices)) continue;
       throw Error(fmt::format("{} asks for a GPU, but no rank has one: {}; give auto or cpu",
                               for_maps ? "HMR_DEVICES" : "HMR_REDUCE_DEVICES", each.gpus.why_none));
     }

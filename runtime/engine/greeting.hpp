@@ -18,9 +18,8 @@ struct Greeting {
   GpuSurvey gpus;
   SavedProfile profile;  // rank 0's
   std::vector<std::string> warnings;
-  std::optional<Fault> fault;
 
-  auto fields() { return std::tie(placement, settings, gpus, profile, warnings, fault); }
+  auto fields() { return std::tie(placement, settings, gpus, profile, warnings); }
 };
 
 // Both throw if the settings cannot be met. `calibration` is null in a program without CUDA.

@@ -3,14 +3,11 @@
 #include <string>
 
 #include "base/fault.hpp"
+#include "base/settings.hpp"
 #include "plan/lambdas.hpp"
 
 namespace hmr::detail::plan {
 namespace {
-
-bool demands_gpu(std::optional<Devices> devices) {
-  return devices == Devices::kGpu || devices == Devices::kHybrid;
-}
 
 // Empty if some map of the stage can run on a GPU.
 std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {

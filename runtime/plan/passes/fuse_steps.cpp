@@ -1,14 +1,14 @@
 // Steps on the two sides of a Dataset run in one task, with nothing stored between them.
 #include <utility>
 
+#include "base/settings.hpp"
 #include "plan/passes.hpp"
 
 namespace hmr::detail::plan {
 
 void fuse_steps(Stage& stage, const Facts& facts) {
   // Storing what passes between a CPU's step and a GPU's seldom pays, so only a demand does that.
-  const Devices devices = map_devices_of(stage, facts);
-  const bool keeps_kinds_apart = devices == Devices::kGpu || devices == Devices::kHybrid;
+  const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, facts));
 
   std::vector<MapWork> fused;
   for (MapWork& map : stage.maps) {
