@@ -23,8 +23,9 @@ function(hmr_runtime_module name)
 endfunction()
 
 hmr_runtime_module(base
-  SOURCES budget.cpp buffer.cpp checksum.cpp crash.cpp fault.cpp leftover.cpp pack.cpp program.cpp
-          settings.cpp slab.cpp status_line.cpp tally.cpp topology.cpp type_names.cpp zeroed_memory.cpp
+  SOURCES budget.cpp buffer.cpp checksum.cpp crash.cpp fault.cpp job_identity.cpp leftover.cpp
+          pack.cpp program.cpp settings.cpp slab.cpp status_line.cpp tally.cpp topology.cpp
+          type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
 target_include_directories(hmr_base SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(sched

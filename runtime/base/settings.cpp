@@ -27,6 +27,9 @@ constexpr std::array kSettings{
     "HMR_THREADS"sv,       "HMR_PROGRESS"sv,       "HMR_REPORT"sv,         "HMR_TRACE"sv,
     "HMR_CUDA_AWARE_MPI"sv};
 
+// Variables that hmr-retry sets, or that other parts of HMR read.
+constexpr std::array kOtherVariables{"HMR_ATTEMPT"sv, "HMR_JOB_ID"sv};
+
 // In the order of their enums.
 constexpr std::array kDevices{"auto"sv, "cpu"sv, "gpu"sv, "hybrid"sv};
 constexpr std::array kVariants{"baseline"sv, "avx2"sv, "avx512"sv};
@@ -176,6 +179,7 @@ std::vector<std::string> setting_warnings(const Environment& environment) {
   for (const auto& variable : environment) {
     const std::string& name = variable.first;
     if (std::ranges::find(kSettings, name) != kSettings.end()) continue;
+    if (std::ranges::find(kOtherVariables, name) != kOtherVariables.end()) continue;
     const std::string upper = upper_case(name);
     auto meant = std::ranges::min_element(
         kSettings, {}, [&](std::string_view setting) { return edit_distance(upper, setting); });

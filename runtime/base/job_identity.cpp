@@ -1,0 +1,40 @@
+#include "base/job_identity.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+namespace hmr::detail {
+namespace {
+
+std::string_view text_of_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// It is zero if the variable is not set, or is no number.
+int number_of_variable(const char* name) {
+  const std::string_view text = text_of_variable(name);
+  int number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+}  // namespace
+
+std::string job_identity() {
+  if (const std::string_view id = text_of_variable("HMR_JOB_ID"); !id.empty()) {
+    return std::string(id);
+  }
+  const std::string_view id = text_of_variable("SLURM_JOB_ID");
+  return id.empty() ? "" : fmt::format("slurm-{}-{}", text_of_variable("SLURM_CLUSTER_NAME"), id);
+}
+
+bool is_later_attempt() {
+  if (!text_of_variable("HMR_JOB_ID").empty()) return number_of_variable("HMR_ATTEMPT") > 1;
+  return !job_identity().empty() && number_of_variable("SLURM_RESTART_COUNT") > 0;
+}
+
+}  // namespace hmr::detail
