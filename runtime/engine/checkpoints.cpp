@@ -11,9 +11,9 @@
 
 #include "base/checksum.hpp"
 #include "engine/act.hpp"
+#include "engine/checkpoint_directory.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/origins.hpp"
-#include "engine/shelf.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {
@@ -36,7 +36,7 @@ void add_to_counters(Engine& engine, const Sums& sums) {
 struct Pending {
   NodePtr node;
   std::string call;
-  CheckpointShelf shelf;
+  CheckpointDirectory shelf;
 };
 
 // Those that could not be read back, the last first. What only leads to one that could is not
@@ -50,7 +50,7 @@ std::vector<Pending> resume_checkpoints(const NodePtr& node, Gains& gains) {
     if (!needed.contains(each.get())) continue;
     if (const std::optional<CheckpointName> named = each->checkpoint) {
       const std::string call = name_action("checkpoint", named->line);
-      CheckpointShelf shelf(engine, named->name, call, each->origin.value_or(Origin()));
+      CheckpointDirectory shelf(engine, named->name, call, each->origin.value_or(Origin()));
       if (!has_checkpoints(engine, call)) {
         each->checkpoint.reset();
       } else if (const auto found = each->input ? shelf.find({&each->schema, 1}) : std::nullopt) {
@@ -173,7 +173,7 @@ class LoopRecord {
   std::string call_;
   Origin origin_;
   Sums before_;
-  std::optional<CheckpointShelf> shelf_;
+  std::optional<CheckpointDirectory> shelf_;
 };
 
 std::shared_ptr<LoopRecord> make_loop(EnginePtr engine, const std::string& name, std::uint64_t code,

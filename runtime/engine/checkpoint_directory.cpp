@@ -1,4 +1,4 @@
-#include "engine/shelf.hpp"
+#include "engine/checkpoint_directory.hpp"
 
 #include <fmt/format.h>
 
@@ -28,7 +28,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 std::int64_t round_of(const fs::path& folder) {
   const std::string name = folder.filename();
-  std::int64_t round = CheckpointShelf::kNoRound;
+  std::int64_t round = CheckpointDirectory::kNoRound;
   if (name.starts_with(kRoundPrefix)) {
     std::from_chars(name.data() + kRoundPrefix.size(), name.data() + name.size(), round);
   }
@@ -57,20 +57,20 @@ bool has_checkpoints(const Engine& engine, const std::string& call) {
   return false;
 }
 
-CheckpointShelf::CheckpointShelf(Engine& engine, const std::string& name, std::string call,
-                                 Origin origin)
+CheckpointDirectory::CheckpointDirectory(Engine& engine, const std::string& name, std::string call,
+                                         Origin origin)
     : engine_(engine),
       folder_(fs::path(engine.facts().settings.checkpoint_dir) / name),
       call_(std::move(call)),
       origin_(std::move(origin)) {}
 
-fs::path CheckpointShelf::own_folder() const {
+fs::path CheckpointDirectory::own_folder() const {
   return folder_ / fmt::format("{:016x}", checksum_of(origin_.inputs,
                                                       checksum_of(origin_.captures, origin_.code)));
 }
 
 // The best comes first.
-std::vector<CheckpointShelf::Candidate> CheckpointShelf::list_candidates(
+std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates(
     std::int64_t last_round) const {
   std::vector<Candidate> all;
   for (const fs::path& of_origin : entries_of(folder_)) {
@@ -91,7 +91,7 @@ std::vector<CheckpointShelf::Candidate> CheckpointShelf::list_candidates(
   return all;
 }
 
-Manifest CheckpointShelf::read_manifest(const std::string& folder) const {
+Manifest CheckpointDirectory::read_manifest(const std::string& folder) const {
   const std::string path = fs::path(folder) / kManifestName;
   const Buffers text = on_root(engine_.channel(), [&] {
     return Buffers{Buffer::copy_of(list_input_files({path}).front().head(SIZE_MAX))};
@@ -99,7 +99,7 @@ Manifest CheckpointShelf::read_manifest(const std::string& folder) const {
   return decode_manifest(text.front().text(), path);
 }
 
-std::string CheckpointShelf::difference_from(const Manifest& manifest) const {
+std::string CheckpointDirectory::difference_from(const Manifest& manifest) const {
   const auto [code, captures, inputs] = manifest.origin;
   if (code != origin_.code) return "by other code";
   if (captures != origin_.captures) return "with other captures or arguments";
@@ -120,12 +120,12 @@ std::string CheckpointShelf::difference_from(const Manifest& manifest) const {
                          .text());
 }
 
-void CheckpointShelf::warn(const std::string& message) const {
+void CheckpointDirectory::warn(const std::string& message) const {
   if (engine_.rank() == 0) print_warning(call_ + ": " + message);
 }
 
-std::optional<CheckpointShelf::Found> CheckpointShelf::find(std::span<const Schema> schemas,
-                                                            std::int64_t last_round) {
+std::optional<CheckpointDirectory::Found> CheckpointDirectory::find(std::span<const Schema> schemas,
+                                                                    std::int64_t last_round) {
   const Resume resume = engine_.facts().settings.resume;
   if (resume == Resume::kNone) return std::nullopt;
   const Buffers listed =
@@ -162,8 +162,9 @@ std::optional<CheckpointShelf::Found> CheckpointShelf::find(std::span<const Sche
   return std::nullopt;
 }
 
-void CheckpointShelf::save(std::span<const Stored* const> datasets,
-                           std::map<std::uint64_t, std::uint64_t> counters, std::int64_t round) {
+void CheckpointDirectory::save(std::span<const Stored* const> datasets,
+                               std::map<std::uint64_t, std::uint64_t> counters,
+                               std::int64_t round) {
   Manifest manifest{.origin = {origin_.code, origin_.captures, origin_.inputs},
                     .counters = std::move(counters)};
   if (round == kNoRound) {

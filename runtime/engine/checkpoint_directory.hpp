@@ -10,7 +10,7 @@
 
 namespace hmr::detail {
 
-class CheckpointShelf {
+class CheckpointDirectory {
  public:
   // Of what is no loop.
   static constexpr std::int64_t kNoRound = -1;
@@ -22,7 +22,7 @@ class CheckpointShelf {
   };
 
   // `call` is as messages name it.
-  CheckpointShelf(Engine& engine, const std::string& name, std::string call, Origin origin);
+  CheckpointDirectory(Engine& engine, const std::string& name, std::string call, Origin origin);
 
   // The latest that is sound and may be used, up to `last_round`. It says why it passes any over.
   std::optional<Found> find(std::span<const Schema> schemas, std::int64_t last_round = kNoRound);
