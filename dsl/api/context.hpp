@@ -238,7 +238,8 @@ class Context {
                              detail::SourceLine line = detail::SourceLine::here()) const {
     const auto combine_wires = [&](std::string_view left, std::string_view right) {
       return detail::as_lambda_at(line, [&] {
-        return detail::to_wire<T>(combine(detail::from_wire<T>(left), detail::from_wire<T>(right)));
+        return detail::to_wire<T>(
+            detail::call_as<T>(combine, detail::from_wire<T>(left), detail::from_wire<T>(right)));
       });
     };
     return receive_one<T>([&](const detail::ReceiveBytes& receive) {

@@ -121,6 +121,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
       static_assert(kIsReducer<F, V>,
                     "reduce_by_key: the lambda must take two values and return one");
       if constexpr (kIsReducer<F, V>) {
+        require_lossless<F, V>();
         const auto bound = detail::bind<V>(std::move(f), line);
         return Dataset<T>(reduce_by_key_node(
             input_, make_step<Source>(steps_, Combine<K, V, BoundFor<V, F>>{bound}, line),
@@ -170,7 +171,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
 
   auto sum(SourceLine line = SourceLine::here()) const {
     static_assert(kIsNumber<T>, "sum: the records must be numbers; map them, or reduce");
-    if constexpr (kIsDecimal<T>) {
+    if constexpr (kIsDecimal<T> || (std::is_integral_v<T> && sizeof(T) > 8)) {
       return reduce(T(), plus, line);
     } else if constexpr (std::is_arithmetic_v<T>) {
       using Wide = WideSum<T>;
@@ -186,6 +187,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
   auto reduce(const T& identity, F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsReducer<F, T>, "reduce: the lambda must take two records and return one");
     if constexpr (kIsReducer<F, T>) {
+      require_lossless<F, T>();
       const auto bound = detail::bind<T>(std::move(f), line);
       const auto sink = [&] { return Reduce<T, BoundFor<T, F>>{detail::copy_of(identity), bound}; };
       const Rows result = fold_with(sink(), sink(), line);

@@ -60,12 +60,13 @@ class KeyedOperators {
   }
 
   [[nodiscard]] auto distinct(SourceLine line = SourceLine::here()) const {
-    return self().map(PairWithOne(), line).reduce_by_key(plus, line).keys(line);
+    return self().map(PairWithOne(), line).reduce_by_key(AddCounts(), line).keys(line);
   }
 
   [[nodiscard]] auto count_by_key(SourceLine line = SourceLine::here()) const {
-    return if_keyed(
-        [&](const auto& pairs) { return pairs.map_values(One(), line).reduce_by_key(plus, line); });
+    return if_keyed([&](const auto& pairs) {
+      return pairs.map_values(One(), line).reduce_by_key(AddCounts(), line);
+    });
   }
 
   // add(accumulator, value) and merge(accumulator, accumulator) each return an accumulator. `zero`
@@ -80,6 +81,7 @@ class KeyedOperators {
           "aggregate_by_key: the lambdas must take (accumulator, value) and (accumulator, "
           "accumulator), by value or const reference, and return an accumulator");
       if constexpr (kFits) {
+        require_lossless<Add, A, ValueIn<Pairs>>();
         return detail::extend<Seed, std::pair<K, A>>(pairs, Bound<Add>(std::move(add), line),
                                                      std::move(zero))
             .reduce_by_key(std::move(merge), line);

@@ -105,6 +105,7 @@ class SequenceOperators {
   [[nodiscard]] auto prefix_sum(F f = {}, SourceLine line = SourceLine::here()) const {
     static_assert(kIsReducer<F, T>, "prefix_sum: the lambda must take two records and return one");
     if constexpr (kIsReducer<F, T>) {
+      require_lossless<F, T>();
       constexpr std::uint64_t kChunk = 256;  // one thread runs through the chunks' totals
       const auto bound = detail::bind<T>(std::move(f), line);
       const auto carry = [bound](const Group<T>& totals, auto& emit) {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <hmr/core/reducers.hpp>
 #include <hmr/core/stage.hpp>
 #include <hmr/cpu/bound.hpp>
 #include <hmr/cpu/sinks.hpp>
@@ -53,6 +54,17 @@ inline constexpr bool kIsAggregator =
 template <class F, class T>
 inline constexpr bool kIsReducer =
     requires { requires std::is_convertible_v<ResultOf<F, const T&, const T&>, T>; };
+
+// For an F that folds a V into an accumulator of type A. An integer that is too large for the
+// accumulator is found when the job runs.
+template <class F, class A, class V = A>
+constexpr void require_lossless() {
+  static_assert(kLoss<std::decay_t<ResultOf<F, const A&, const V&>>, A> != Loss::kFraction,
+                "the lambda returns a floating-point number, which would be cut to an integer: "
+                "write 0.0 for the initial value, or convert the records to double");
+  static_assert(!std::is_same_v<F, Plus> || !std::is_same_v<A, bool>,
+                "hmr::plus cannot add bools: count with an integer, such as int(flag)");
+}
 
 template <class F, class T, class Sum>
 inline constexpr bool kIsAccumulating =

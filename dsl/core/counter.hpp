@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <tuple>
 
-#include <hmr/core/fail.hpp>
+#include <hmr/core/exact_integer.hpp>
 
 namespace hmr {
 
@@ -42,7 +42,11 @@ class Counter {
       Word owner = static_cast<volatile std::uint64_t&>(counter.id);
       if (owner == 0) owner = atomicCAS(reinterpret_cast<Word*>(&counter.id), 0, id_);
       if (owner != 0 && owner != id_) continue;
-      atomicAdd(reinterpret_cast<Word*>(&counter.sum), static_cast<Word>(amount));
+      const Word before =
+          atomicAdd(reinterpret_cast<Word*>(&counter.sum), static_cast<Word>(amount));
+      std::int64_t sum = 0;
+      detail::require(!detail::sum_overflows(static_cast<std::int64_t>(before), amount, sum),
+                      "an hmr::Counter overflows its 64 bits");
       return;
     }
     detail::stop("a stage can add to at most 16 counters on a GPU");

@@ -43,11 +43,11 @@ class Date {
   // From 1 for Monday to 7 for Sunday.
   [[nodiscard]] HMR_PORTABLE constexpr int weekday() const { return (days_ % 7 + 10) % 7 + 1; }
 
-  HMR_PORTABLE friend constexpr Date operator+(Date date, std::int32_t days) {
-    return from_days(std::int64_t{date.days_} + days);
+  HMR_PORTABLE friend constexpr Date operator+(Date date, std::int64_t days) {
+    return from_days(date.days_ + within_calendar(days));
   }
-  HMR_PORTABLE friend constexpr Date operator-(Date date, std::int32_t days) {
-    return from_days(std::int64_t{date.days_} - days);
+  HMR_PORTABLE friend constexpr Date operator-(Date date, std::int64_t days) {
+    return from_days(date.days_ - within_calendar(days));
   }
   HMR_PORTABLE friend constexpr std::int32_t operator-(Date a, Date b) { return a.days_ - b.days_; }
   HMR_PORTABLE friend constexpr bool operator==(Date a, Date b) { return a.days_ == b.days_; }
@@ -72,6 +72,11 @@ class Date {
   }
 
  private:
+  // A longer step leaves the calendar in any case, and might overflow on the way.
+  HMR_PORTABLE static constexpr std::int64_t within_calendar(std::int64_t days) {
+    return days > INT32_MAX ? INT32_MAX : days < INT32_MIN ? INT32_MIN : days;
+  }
+
   std::int32_t days_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <hmr/core/exact_integer.hpp>
 #include <hmr/core/span.hpp>
 
 namespace hmr {
@@ -46,6 +47,23 @@ HMR_PORTABLE T sum_of_terms(std::size_t count, const Term& term) {
 template <class A, class B>
 using ProductOf = decltype(*std::declval<const A&>().data() * *std::declval<const B&>().data());
 
+// The sum over i of left(i) * right(i), for rows of integers. Elements of one or two bytes cannot
+// overflow a sum of 64 bits, which is therefore checked only at its end.
+template <class T, bool AreSmall, class Left, class Right>
+HMR_PORTABLE T exact_sum_of_products(std::size_t count, const Left& left, const Right& right) {
+  if constexpr (AreSmall) {
+    return detail::convert_exactly<T>(detail::sum_of_terms<std::int64_t>(
+        count, [&](std::size_t i) { return std::int64_t{left(i)} * right(i); }));
+  } else {
+    T sum = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      sum = add_exactly(
+          sum, multiply_exactly(convert_exactly<T>(left(i)), convert_exactly<T>(right(i))));
+    }
+    return sum;
+  }
+}
+
 }  // namespace detail
 
 // Argument-dependent lookup does not see in here, so a program's own `dot` is never displaced.
@@ -55,16 +73,37 @@ namespace detail::by_name {
 template <class A, class B>
 HMR_PORTABLE detail::ProductOf<A, B> dot(const A& a, const B& b) {
   detail::require(a.size() == b.size(), "hmr::dot: the rows differ in width");
-  return detail::sum_of_terms<detail::ProductOf<A, B>>(
-      a.size(), [x = a.data(), y = b.data()](std::size_t i) { return x[i] * y[i]; });
+  using T = detail::ProductOf<A, B>;
+  const auto* const x = a.data();
+  const auto* const y = b.data();
+  if constexpr (detail::CheckedInteger<T>) {
+    return detail::exact_sum_of_products<T, sizeof(*x) <= 2 && sizeof(*y) <= 2>(
+        a.size(), [x](std::size_t i) { return x[i]; }, [y](std::size_t i) { return y[i]; });
+  } else {
+    return detail::sum_of_terms<T>(a.size(), [x, y](std::size_t i) { return x[i] * y[i]; });
+  }
 }
 
 template <class A, class B>
 HMR_PORTABLE detail::ProductOf<A, B> squared_distance(const A& a, const B& b) {
   detail::require(a.size() == b.size(), "hmr::squared_distance: the rows differ in width");
-  return detail::sum_of_terms<detail::ProductOf<A, B>>(
-      a.size(),
-      [x = a.data(), y = b.data()](std::size_t i) { return (x[i] - y[i]) * (x[i] - y[i]); });
+  using T = detail::ProductOf<A, B>;
+  const auto* const x = a.data();
+  const auto* const y = b.data();
+  if constexpr (detail::CheckedInteger<T>) {
+    // Without a sign, the distance between any two Ts is exact.
+    const auto gap = [x, y](std::size_t i) {
+      using Unsigned = std::make_unsigned_t<T>;
+      const T from = detail::convert_exactly<T>(x[i]);
+      const T to = detail::convert_exactly<T>(y[i]);
+      return from < to ? Unsigned(to) - Unsigned(from) : Unsigned(from) - Unsigned(to);
+    };
+    return detail::exact_sum_of_products < T,
+           sizeof(*x) <= 2 && sizeof(*y) <= 2 > (a.size(), gap, gap);
+  } else {
+    return detail::sum_of_terms<T>(a.size(),
+                                   [x, y](std::size_t i) { return (x[i] - y[i]) * (x[i] - y[i]); });
+  }
 }
 
 }  // namespace detail::by_name

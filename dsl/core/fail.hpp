@@ -16,6 +16,16 @@ static __shared__ volatile bool block_has_stopped;
 // Set while lambdas run a second time for the same records, which Counters must not see.
 static __shared__ bool warp_is_repeating[kBlockThreads / kWarpLanes];
 
+// The task fails when its kernel has ended. Only the first message is kept.
+__device__ inline void report_failure(const char* why, std::size_t size) {
+  DeviceStatus& status = *block_status;
+  if ((atomicOr(&status.stopped, kLambdaHasFailed) & kLambdaHasFailed) != 0) return;
+#pragma unroll 1
+  for (std::size_t i = 0; i < size && i + 1 < status.message.size(); ++i) {
+    status.message[i] = why[i];
+  }
+}
+
 // A barrier does not wait for a thread that has left this way.
 [[noreturn]] __device__ inline void leave_kernel() {
   asm volatile("exit;");
@@ -32,13 +42,7 @@ static __shared__ bool warp_is_repeating[kBlockThreads / kWarpLanes];
 
 [[noreturn]] HMR_PORTABLE inline void stop(const char* why, std::size_t size) {
 #ifdef __CUDA_ARCH__
-  DeviceStatus& status = *block_status;
-  if ((atomicOr(&status.stopped, kLambdaHasFailed) & kLambdaHasFailed) == 0) {
-#pragma unroll 1
-    for (std::size_t i = 0; i < size && i + 1 < status.message.size(); ++i) {
-      status.message[i] = why[i];
-    }
-  }
+  report_failure(why, size);
   stop_block();
 #else
   throw_failure(why, size);

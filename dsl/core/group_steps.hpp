@@ -102,7 +102,8 @@ struct ScanChunks {
                          const Next& next) const {
     const Group<T> chunk(record.first);
     T sum = chunk.front();
-    if (record.second) detail::replace(sum, T(f(*record.second, std::as_const(sum))));
+    if (record.second)
+      detail::replace(sum, detail::call_as<T>(f, *record.second, std::as_const(sum)));
     next(sum);
     for (std::size_t i = 1; i < chunk.size(); ++i) {
       detail::replace(sum, detail::reduce_into(f, sum, chunk[i]));

@@ -69,7 +69,13 @@ struct Plus {
 
   template <class T>
   HMR_PORTABLE T operator()(const T& a, const T& b) const {
-    return add_wrapping(a, b);
+    if constexpr (Ticks<T> && requires { T(a.count()); }) {
+      return T(add_exactly(a.count(), b.count()));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      return convert_exactly<bool>(a + b);
+    } else {
+      return detail::add_exactly(a, b);
+    }
   }
 };
 
@@ -97,6 +103,11 @@ struct Greatest {
 struct MovesFields {
   template <class T>
   static constexpr bool kIsPortableFor = true;
+};
+
+// No job has enough records to overflow a count, so a GPU need not check its atomic sums.
+struct AddCounts : MovesFields {
+  HMR_PORTABLE std::int64_t operator()(std::int64_t a, std::int64_t b) const { return a + b; }
 };
 
 struct FirstOf : MovesFields {

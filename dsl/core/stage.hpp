@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <hmr/core/columns.hpp>
+#include <hmr/core/exact_integer.hpp>
 
 namespace hmr::detail {
 
@@ -94,7 +95,9 @@ struct Seed {
 
   template <class In, class Next>
   HMR_PORTABLE void push(const In& record, const Next& next) const {
-    before.push(record, [&](const auto& in) { next(U(in.first, f(argument, in.second))); });
+    before.push(record, [&](const auto& in) {
+      next(U(in.first, detail::call_as<typename U::second_type>(f, argument, in.second)));
+    });
   }
 };
 
@@ -145,10 +148,17 @@ class Accumulator {
     add_(sums_, index, value);
   }
 
-  // Adds values[i] * weight to the sum at offset + i.
-  template <class Values>
+  template <class Value>
+    requires(kLoss<Value, T> != Loss::kNone)
+  HMR_PORTABLE void add(std::size_t index, Value value) const {
+    add(index, detail::convert_exactly<T>(value));
+  }
+
+  // Adds values[i] * factor to the sum at offset + i.
+  template <class Values, class Weight = T>
     requires requires(const Values& values) { values.data(); }
-  HMR_PORTABLE void add(std::size_t offset, const Values& values, T weight = 1) const {
+  HMR_PORTABLE void add(std::size_t offset, const Values& values, Weight factor = 1) const {
+    const T weight = detail::convert_exactly<T>(factor);
     const std::size_t count = values.size();
     require(offset <= size_ && count <= size_ - offset,
             "acc.add: the span ends past the size given to accumulate");
@@ -170,7 +180,9 @@ class Accumulator {
   template <std::size_t Count, class Term>
   HMR_PORTABLE void add_run(std::size_t offset, const Term* terms, T weight) const {
     T scaled[Count];
-    for (std::size_t i = 0; i < Count; ++i) scaled[i] = static_cast<T>(terms[i]) * weight;
+    for (std::size_t i = 0; i < Count; ++i) {
+      scaled[i] = detail::multiply_exactly(detail::convert_exactly<T>(terms[i]), weight);
+    }
     T* const sums = sums_;
     for (std::size_t i = 0; i < Count; ++i) add_(sums, offset + i, scaled[i]);
   }
@@ -185,9 +197,9 @@ class Accumulator {
 template <class F, class T>
 HMR_PORTABLE T reduce_into(const F& f, T& value, const T& record) {
   if constexpr (contents_of<T>().containers) {
-    return f(std::move(value), record);
+    return detail::call_as<T>(f, std::move(value), record);
   } else {
-    return f(std::as_const(value), record);
+    return detail::call_as<T>(f, std::as_const(value), record);
   }
 }
 
@@ -210,16 +222,6 @@ using WideSum =
     std::conditional_t<std::is_floating_point_v<T>, decltype(T() + 0.0),
                        std::conditional_t<std::is_signed_v<T> || std::is_same_v<T, bool>,
                                           std::int64_t, std::uint64_t>>;
-
-// Integers wrap around, so that the result does not depend on the order.
-template <class T>
-HMR_PORTABLE T add_wrapping(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-  } else {
-    return a + b;
-  }
-}
 
 template <class T>
 struct Sum {

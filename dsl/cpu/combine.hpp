@@ -177,8 +177,12 @@ class Aggregator {
     using A = typename Sink::Written::second_type;
     table_.take_with(
         record.first,
-        [&](A& held) { detail::replace(held, A(seed_.f(std::move(held), record.second))); },
-        [&] { return A(seed_.f(detail::copy_of(seed_.argument), record.second)); });
+        [&](A& held) {
+          detail::replace(held, detail::call_as<A>(seed_.f, std::move(held), record.second));
+        },
+        [&] {
+          return detail::call_as<A>(seed_.f, detail::copy_of(seed_.argument), record.second);
+        });
   }
   void finish() { table_.finish(); }
 

@@ -21,6 +21,14 @@ template <template <class...> class Step, class Before, class F, class U>
 inline constexpr bool kKeepsCount<Step<Before, F, U>> =
     kKeepsCount<Before> && !kIsA<Step<Before, F, U>, FlatMap>;
 
+template <class Steps>
+inline constexpr bool kYieldsAtMostOne = kKeepsCount<Steps>;
+template <class Before, class F>
+inline constexpr bool kYieldsAtMostOne<Filter<Before, F>> = kYieldsAtMostOne<Before>;
+template <template <class...> class Step, class Before, class F, class U>
+inline constexpr bool kYieldsAtMostOne<Step<Before, F, U>> =
+    kYieldsAtMostOne<Before> && kKeepsCount<Step<NoSteps, F, U>>;
+
 // The try block costs nothing until something throws, and vanishes if nothing can.
 template <class Read, class Steps, class Consumer>
 void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& steps,
@@ -35,6 +43,9 @@ void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& 
   };
   if constexpr (kKeepsCount<Steps> && requires { consumer.take_all(count, push); }) {
     return consumer.take_all(count, push);
+  }
+  if constexpr (kYieldsAtMostOne<Steps> && requires { consumer.take_some(count, push); }) {
+    return consumer.take_some(count, push);
   }
   std::size_t index = 0;
   if constexpr (requires { requires Consumer::kLanes > 1; }) {

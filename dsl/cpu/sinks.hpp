@@ -63,7 +63,7 @@ class Consumer<Count> {
 template <class T>
 class Consumer<Sum<T>> {
  public:
-  // A compiler may reorder an integer sum by itself, but needs separate floating-point sums.
+  // A compiler may reorder a sum that wraps by itself, but needs separate floating-point sums.
   static constexpr std::size_t kLanes = std::is_floating_point_v<T> ? 16 : 1;
 
   Consumer(const Sum<T>& /*sink*/, Task& task) : out_(*task.output) {}
@@ -100,10 +100,55 @@ class Consumer<Sum<T>> {
   }
 
  private:
-  static void add(WideSum<T>& to, WideSum<T> value) { to = add_wrapping(to, value); }
+  static void add(WideSum<T>& to, WideSum<T> value) { to += value; }
 
   Output& out_;
   std::array<WideSum<T>, kLanes> sums_{};
+};
+
+// A signed sum is kept in 128 bits, so that only the task's total has to be checked.
+template <class T>
+  requires CheckedInteger<WideSum<T>>
+class Consumer<Sum<T>> {
+ public:
+  Consumer(const Sum<T>& /*sink*/, Task& task) : out_(*task.output) {}
+  void take(T record, std::uint64_t /*origin*/) { total_ += record; }
+
+  // For steps that give at most one record for each: `push(index, next)` gives `next` that one.
+  // Two sums of 64 bits vectorize. One is of the terms and wraps, and the other of their upper
+  // halves. For up to 2^32 terms, their difference is the exact sum of the lower halves.
+  template <class Push>
+  void take_some(std::size_t count, const Push& push) {
+    constexpr std::size_t kMostTerms = std::size_t{1} << 31;
+    for (std::size_t first = 0; first < count; first += kMostTerms) {
+      std::uint64_t wrapped = 0;
+      std::int64_t upper = 0;
+      const std::size_t end = count - first < kMostTerms ? count : first + kMostTerms;
+      for (std::size_t index = first; index < end; ++index) {
+        push(index, [&](T record) {
+          wrapped += static_cast<std::uint64_t>(record);
+          if constexpr (sizeof(T) >= 8) upper += static_cast<std::int64_t>(record) >> 32;
+        });
+      }
+      if constexpr (sizeof(T) >= 8) {
+        total_ +=
+            Total{upper} * (Total{1} << 32) + (wrapped - (static_cast<std::uint64_t>(upper) << 32));
+      } else {
+        total_ += static_cast<std::int64_t>(wrapped);
+      }
+    }
+  }
+
+  void finish() {
+    require(total_ == static_cast<std::int64_t>(total_), HMR_SUM_OVERFLOWS);
+    write_row(out_, 0, static_cast<std::int64_t>(total_));
+  }
+
+ private:
+  __extension__ using Total = __int128;
+
+  Output& out_;
+  Total total_ = 0;
 };
 
 template <class T, class F>
@@ -129,7 +174,7 @@ class Consumer<Reduce<T, F>> {
 struct PlainAdd {
   template <class T>
   void operator()(T* sums, std::size_t index, T term) const {
-    sums[index] = add_wrapping(sums[index], term);
+    sums[index] = add_exactly(sums[index], term);
   }
 };
 

@@ -50,7 +50,7 @@ __device__ __noinline__ bool add_runs(RunTarget<T> target, const T* first_run, u
   if (target.lock != nullptr) take_lock(target.lock);
   const auto add = [&](unsigned index, T term) {
     if (target.is_global) return add_atomically(target.sums[index], term);
-    target.sums[index] = add_wrapping(target.sums[index], term);
+    target.sums[index] = AddOrReport()(target.sums[index], term);
   };
 
 #pragma unroll 1
@@ -60,7 +60,7 @@ __device__ __noinline__ bool add_runs(RunTarget<T> target, const T* first_run, u
     if (lanes == 0) break;
     if (has_term) {
       const LaneMask peers = __match_any_sync(lanes, start + i);
-      const T term = fold_peers(lanes, peers, first_run[lane_id() * stride + i], Plus());
+      const T term = fold_peers(lanes, peers, first_run[lane_id() * stride + i], AddOrReport());
       if ((peers & lanes_below()) == 0) add(start + i, term);
     }
     __syncwarp();
@@ -92,7 +92,7 @@ class LaneSums {
   __device__ void add(std::size_t index, T term) {
     if (task_.sums.lanes != 1) {
       T& sum = sums_[static_cast<unsigned>(index) * kWarpLanes + lane_id()];
-      sum = add_wrapping(sum, term);
+      sum = AddOrReport()(sum, term);
       return;
     }
     if (length_ != 0 && (index != start_ + length_ || length_ == task_.sums.run_length)) {
@@ -150,9 +150,9 @@ __device__ void add_copies_to_totals(const DeviceTask& task, unsigned size) {
   for_each_in_block(size * layout.lanes, [&](unsigned i) {
     T sum = 0;
     for (unsigned copy = 0; copy < layout.copies; ++copy) {
-      sum = add_wrapping(sum, block_area<T>(task)[copy * size * layout.lanes + i]);
+      sum = AddOrReport()(sum, block_area<T>(task)[copy * size * layout.lanes + i]);
     }
-    if (layout.lanes != 1) sum = all_reduce_lanes(sum, Plus());
+    if (layout.lanes != 1) sum = all_reduce_lanes(sum, AddOrReport());
     if (sum != 0 && i % layout.lanes == 0) {
       add_atomically(static_cast<T*>(task.entries)[i / layout.lanes], sum);
     }

@@ -36,10 +36,30 @@ __device__ void update_atomically(T& target, const Update& update) {
   }
 }
 
-template <AtomicNumber T>
+// The kernels' own sums. An overflow fails the task, but the lane stays in step with its warp, and
+// so may be in the middle of a shuffle or hold a lock.
+struct AddOrReport {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    if constexpr (CheckedInteger<T>) {
+      T sum;
+      if (sum_overflows(a, b, sum))
+        report_failure(HMR_SUM_OVERFLOWS, sizeof(HMR_SUM_OVERFLOWS) - 1);
+      return sum;
+    } else {
+      return a + b;
+    }
+  }
+};
+
+// With `Checks`, an overflow is reported by the thread whose term has caused it. Without, an
+// integer wraps around, and the thread need not wait for the old value.
+template <bool Checks = true, AtomicNumber T>
 __device__ void add_atomically(T& sum, T term) {
   if constexpr (std::is_integral_v<T>) {
-    atomicAdd(reinterpret_cast<AtomicWord<T>*>(&sum), static_cast<AtomicWord<T>>(term));
+    const auto before =
+        atomicAdd(reinterpret_cast<AtomicWord<T>*>(&sum), static_cast<AtomicWord<T>>(term));
+    if constexpr (Checks) AddOrReport()(static_cast<T>(before), term);
   } else if constexpr (std::is_same_v<T, double>) {
     atomicAdd(&sum, term);
   } else if (fabsf(term) >= 0x1p-100F) {
@@ -53,8 +73,8 @@ __device__ void add_atomically(T& sum, T term) {
 
 template <FieldOp Op, AtomicNumber T>
 __device__ void apply_atomically(T& held, T value) {
-  if constexpr (Op == FieldOp::kSum) {
-    add_atomically(held, value);
+  if constexpr (Op == FieldOp::kSum || Op == FieldOp::kCheckedSum) {
+    add_atomically<Op == FieldOp::kCheckedSum>(held, value);
   } else if constexpr (std::is_floating_point_v<T>) {
     update_atomically(held, [&](T known) {
       const bool is_better = Op == FieldOp::kMinimum ? value < known : known < value;

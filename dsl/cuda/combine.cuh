@@ -126,7 +126,7 @@ class PairCombiner {
     }
     if (++tiles_ % kTilesBetweenChecks != 0) return;
     leave_if_stopped();
-    uses_block_table_ &= all_reduce_lanes(hits_less_misses_, Plus()) >= 0;
+    uses_block_table_ &= all_reduce_lanes(hits_less_misses_, AddCounts()) >= 0;
   }
 
   // The whole block calls it, after a barrier.

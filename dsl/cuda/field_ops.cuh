@@ -6,7 +6,8 @@
 
 namespace hmr::detail {
 
-enum class FieldOp : std::uint8_t { kSum, kMinimum, kMaximum };
+// A user's own sum wraps around if C++ says so. kCheckedSum is that of hmr::plus.
+enum class FieldOp : std::uint8_t { kSum, kCheckedSum, kMinimum, kMaximum };
 
 // One operation for each number in the value: in the order of fields_of, depth first, with each
 // element of an array. There are at most 64, and each is an integer of up to 64 bits other than a

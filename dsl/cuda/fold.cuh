@@ -5,6 +5,7 @@
 #include <new>
 
 #include <hmr/core/reducers.hpp>
+#include <hmr/cuda/atomics.cuh>
 #include <hmr/cuda/feed.cuh>
 #include <hmr/cuda/keep_views.cuh>
 #include <hmr/cuda/row_writers.cuh>
@@ -26,15 +27,16 @@ HMR_KERNEL add_up(HMR_ARGUMENT Held<Stage> held, HMR_ARGUMENT DeviceTask task,
       if constexpr (std::is_same_v<Sink, Count>) {
         ++total;
       } else {
-        total = add_wrapping(total, static_cast<Total>(record));
+        total = AddOrReport()(total, static_cast<Total>(record));
       }
     });
   });
-  total = all_reduce_lanes(total, Plus());
+  total = all_reduce_lanes(total, AddOrReport());
   if (lane_id() == 0) of_warps[warp_id()] = total;
   __syncthreads();
   if (threadIdx.x != 0) return;
-  for (unsigned warp = 1; warp < block_warps(); ++warp) total = add_wrapping(total, of_warps[warp]);
+  for (unsigned warp = 1; warp < block_warps(); ++warp)
+    total = AddOrReport()(total, of_warps[warp]);
   reinterpret_cast<Total*>(output.all[0].values)[blockIdx.x] = total;
 }
 

@@ -19,6 +19,8 @@ static char this_file;
 template <class V, class F, class Found>
 auto field_ops() {
   if constexpr (std::is_same_v<F, Plus> && AtomicNumber<V>) {
+    return FieldOps<FieldOp::kCheckedSum>();
+  } else if constexpr (std::is_same_v<F, AddCounts>) {
     return FieldOps<FieldOp::kSum>();
   } else if constexpr (std::is_same_v<F, Extreme<Least>> && std::is_integral_v<V>) {
     return FieldOps<FieldOp::kMinimum>();

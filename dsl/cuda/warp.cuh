@@ -61,7 +61,7 @@ __device__ T fold_lanes(T value, const F& f) {
   return value;
 }
 
-// Every lane gets the result. `f` commutes, and cannot fail.
+// Every lane gets the result. `f` commutes, and never leaves the kernel.
 template <class T, class F>
 __device__ T all_reduce_lanes(T value, const F& f) {
 #pragma unroll

@@ -64,7 +64,7 @@ void rethrow_from(SourceLine lambda) {
   }
 }
 
-Fault current_fault(const std::string& place) {
+Fault current_fault(const std::string& place, SourceLine operation) {
   try {
     throw;
   } catch (const LambdaError& error) {
@@ -77,6 +77,9 @@ Fault current_fault(const std::string& place) {
             {},
             Fault::kNoRank,
             true};
+  } catch (const Failure& failure) {
+    return {failure.what(),
+            operation.line == 0 ? "" : "in the operator at " + to_string(operation)};
   } catch (const RaisedFault& raised) {
     return *raised.fault;
   } catch (const Error& error) {

@@ -29,7 +29,8 @@ struct Fault {
 };
 
 // Call in a handler. `place` is where the record at hand lies in its file, if that is known.
-Fault current_fault(const std::string& place = {});
+// `operation` is named if one of HMR's own checks has failed outside any lambda.
+Fault current_fault(const std::string& place = {}, SourceLine operation = {});
 
 // "<doing> <path>: <what errno says>"
 [[noreturn]] void throw_system_error(std::string_view doing, std::string_view path);

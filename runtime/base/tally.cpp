@@ -15,7 +15,10 @@ thread_local Tally* current_tally = nullptr;
 void Tally::add(CounterSum more) {
   for (CounterSum& each : sums) {
     if (each.id != more.id) continue;
-    each.sum += more.sum;
+    std::int64_t sum = 0;
+    has_overflowed |= __builtin_add_overflow(static_cast<std::int64_t>(each.sum),
+                                             static_cast<std::int64_t>(more.sum), &sum);
+    each.sum = static_cast<std::uint64_t>(sum);
     return;
   }
   sums.push_back(more);
@@ -23,6 +26,7 @@ void Tally::add(CounterSum more) {
 
 Tally& Tally::operator+=(const Tally& other) {
   for (const CounterSum each : other.sums) add(each);
+  has_overflowed |= other.has_overflowed;
   return *this;
 }
 

@@ -10,11 +10,12 @@
 
 namespace hmr::detail {
 
-// For the few counters that one stage has. Sums wrap around.
+// For the few counters that one stage has. The sums are signed, in two's complement.
 struct Tally {
   std::vector<CounterSum> sums;
+  bool has_overflowed = false;
 
-  auto fields() { return std::tie(sums); }
+  auto fields() { return std::tie(sums, has_overflowed); }
   void add(CounterSum more);
   Tally& operator+=(const Tally& other);
 };

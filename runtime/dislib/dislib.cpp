@@ -42,11 +42,11 @@ __attribute__((noinline)) void send_slowly(const void* data, int id, int size, i
   or_end_job([&] { session_for("shmem_send").send(data, id, size, pe); });
 }
 
-// Summed without a sign, so that an overflow wraps.
 template <class T>
 T add(T a, T b) {
   if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) + b);
+    if (__builtin_add_overflow(a, b, &a)) throw Error("a sum over the ranks overflows its type");
+    return a;
   } else {
     return a + b;
   }

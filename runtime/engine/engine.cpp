@@ -159,7 +159,10 @@ void Engine::choose_send_path(bool is_direct_wanted) const {
 }
 
 void Engine::count(const Tally& tally) {
-  for (const auto [id, sum] : tally.sums) counted_[id] += sum;
+  Tally total = tally;
+  for (const CounterSum& each : tally.sums) total.add({each.id, counted_[each.id]});
+  if (total.has_overflowed) throw Error("an hmr::Counter overflows its 64 bits");
+  for (const auto [id, sum] : total.sums) counted_[id] = sum;
 }
 
 std::int64_t Engine::counted(std::uint64_t id) const {

@@ -50,7 +50,8 @@ void StepRunner::run(Slot& slot, const Input& input, bool tagged, BatchSink sink
     const CrashScope scope(place_);
     step_.kernel->run.at(static_cast<std::size_t>(variant_))(step_.stage.get(), task);
   } catch (...) {
-    current_fault(locate && task.failed_at != kNoPosition ? locate(task.failed_at) : "").raise();
+    current_fault(locate && task.failed_at != kNoPosition ? locate(task.failed_at) : "", step_.line)
+        .raise();
   }
   if (task.combined.pairs != 0) review_combiner(slot, task);
   slot.builder.finish();
