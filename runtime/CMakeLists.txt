@@ -56,8 +56,8 @@ hmr_runtime_module(am
   SOURCES clerk.cpp crew.cpp epoch.cpp ledger.cpp post_office.cpp quiescence.cpp routes.cpp
   USES Threads::Threads)
 hmr_runtime_module(plan
-  SOURCES custom_node.cpp describe.cpp fingerprint.cpp lambdas.cpp lower.cpp node.cpp predict.cpp
-          printer.cpp refine.cpp refuse.cpp sources.cpp
+  SOURCES custom_node.cpp describe.cpp fingerprint.cpp lambdas.cpp lower.cpp node.cpp
+          observed_order.cpp predict.cpp printer.cpp refine.cpp refuse.cpp sources.cpp
           passes/adapt_combiner.cpp passes/choose_channel.cpp passes/choose_devices.cpp
           passes/choose_join.cpp passes/combine_per_node.cpp passes/cut_input.cpp passes/fuse_steps.cpp
           passes/keep_local.cpp passes/obey_devices.cpp passes/obey_settings.cpp

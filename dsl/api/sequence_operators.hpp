@@ -18,19 +18,24 @@
 
 namespace hmr::detail {
 
+// For a key that lies in the first columns.
+template <class K>
+Sorting sorting_by() {
+  return {KeyOrder<K>::kOrdering, kColumnCount<K>};
+}
+
 template <class T, class Self>
 class SequenceOperators {
  public:
   // All three ascend over the whole dataset. Equal keys keep their order.
   [[nodiscard]] auto sort(SourceLine line = SourceLine::here()) const {
-    return arranged<T>({"sort", line, Sorting{KeyOrder<T>::kOrdering}}, self());
+    return arranged<T>({"sort", line, sorting_by<T>()}, self());
   }
 
   [[nodiscard]] auto sort_by_key(SourceLine line = SourceLine::here()) const {
     static_assert(kIsKeyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
     if constexpr (kIsKeyed<T>) {
-      return arranged<T>(
-          {"sort_by_key", line, Sorting{KeyOrder<typename T::first_type>::kOrdering}}, self());
+      return arranged<T>({"sort_by_key", line, sorting_by<typename T::first_type>()}, self());
     } else {
       return Rejected();
     }
@@ -48,10 +53,10 @@ class SequenceOperators {
       bound->write_captures(captures);
       const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get()};
       return arranged<T>(
-          {"sort_by", line, Sorting{ordering, bound, captures.value(), mark_of_code<Bound<F>>}},
+          {"sort_by", line, Sorting{ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>}},
           self());
     } else {
-      return arranged<T>({"sort_by", line, Sorting{KeyOrder<MapResult<F, T>>::kOrdering}},
+      return arranged<T>({"sort_by", line, sorting_by<MapResult<F, T>>()},
                          self().key_by(std::move(f), line));
     }
   }

@@ -55,6 +55,12 @@ inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
 template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
 
+// HMR's own reducers need no Bound for numbers and HMR's own types, on which they commute.
+template <class Sink>
+inline constexpr bool kObservesOrder = false;
+template <class T, class F>
+inline constexpr bool kObservesOrder<Reduce<T, F>> = requires(const F& f) { f.line(); };
+
 // Of a sink, or of a step and those before it.
 template <class Part>
 void list_lambdas_of(const Part& part, LambdaList& list) {
@@ -131,6 +137,7 @@ struct CpuStage {
     kernel.keeps_count = kKeepsCount<Steps> && kIsA<Sink, Store> &&
                          (kIsA<Source, BatchSource> || std::is_same_v<Source, RangeSource>);
     kernel.needs_order = kIsA<Sink, Reduce>;
+    kernel.observes_order = kObservesOrder<Sink> || kIsA<Source, PartitionSource>;
     if constexpr (requires { typename Consumer<Sink>::State; }) {
       using State = typename Consumer<Sink>::State;
       kernel.open = [](const void* stage, std::size_t memory_limit) -> void* {

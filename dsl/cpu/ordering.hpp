@@ -15,6 +15,29 @@ namespace hmr::detail {
 template <class K>
 using ReadAs = std::conditional_t<Textual<K>, Str, K>;
 
+// Whether ordering Ts calls an operator< that the user has declared. `Around` are the containers on
+// the way to T, by which a recursive type is known.
+template <class T, class... Around>
+constexpr bool has_users_order() {
+  if constexpr (std::is_const_v<T>) {
+    return has_users_order<std::remove_const_t<T>, Around...>();
+  } else if constexpr (Scalar<T> || Spelt<T> || Ticks<T> || Run<T> ||
+                       (std::is_same_v<T, Around> || ...)) {
+    return false;
+  } else if constexpr (OrdersItself<T> || Hooked<T>) {
+    return OrdersItself<T>;
+  } else if constexpr (Container<T>) {
+    return has_users_order<typename T::value_type, T, Around...>();
+  } else if constexpr (Array<T>) {
+    return has_users_order<typename ArrayShape<T>::Element, Around...>();
+  } else {
+    bool found = false;
+    for_each_part_type<T>(
+        [&]<class Part>(std::type_identity<Part>) { found |= has_users_order<Part, Around...>(); });
+    return found;
+  }
+}
+
 // For keys that lie from column `First` on.
 template <class K, std::size_t First = 0>
 struct KeyOrder {
@@ -32,7 +55,8 @@ struct KeyOrder {
     return compare_keys<Comparing::kForOrder>(key_at(a, a_row), key_at(b, b_row));
   }
 
-  static constexpr Ordering kOrdering{prefixes, kPrefixIsExact<K> ? nullptr : compare};
+  static constexpr Ordering kOrdering{prefixes, kPrefixIsExact<K> ? nullptr : compare, nullptr,
+                                      has_users_order<K>()};
 };
 
 // For keys of one word, which F computes faster than they could be stored and moved.

@@ -94,6 +94,8 @@ struct Kernel {
   bool keeps_keys = false;   // no step changes a pair's key, or makes two pairs of one
   bool keeps_count = false;  // it stores one record for each of a range or a batch
   bool needs_order = false;  // the sink's result depends on the order of the records
+  // A user's lambda can tell the order of the records, as that of reduce or map_partitions can.
+  bool observes_order = false;
 };
 
 // How to order the rows of one schema.
@@ -103,6 +105,7 @@ struct Ordering {
   // Negative, zero or positive; null if equal prefixes mean equal keys.
   int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
   const void* key_function = nullptr;  // if the keys are computed, and not stored
+  bool calls_user_code = false;        // some part of the key has an operator< of its own
 };
 
 // How to tell the keys in a batch's first columns apart.

@@ -16,6 +16,7 @@ namespace hmr::detail {
 // Leading columns that the result does not have are dropped.
 struct Sorting {
   Ordering ordering;
+  std::size_t key_columns = 0;                 // the first ones; 0 if the key is computed
   std::shared_ptr<const void> key_function{};  // keeps that of `ordering` alive
   std::uint64_t digest = 0;                    // of its captures
   CodeMark (*mark)() = nullptr;                // of its code

@@ -203,7 +203,10 @@ void fix_cuts(Engine& engine, const std::string& action, Held& records) {
 
 std::shared_ptr<Held> arrange(Engine& engine, plan::Stage stage) {
   const ChannelKind channel = stage.shuffle ? stage.shuffle->channel : ChannelKind::kNetwork;
-  const Rearranger all{engine, stage.output, engine.carriage(channel), stage.arranged};
+  const bool is_reproducible = engine.facts().settings.is_reproducible;
+  const Rearranger all{engine, stage.output, engine.carriage(channel), stage.arranged,
+                       stage.order_is_observed || is_reproducible};
+  const auto choices = stage.join_choices ? stage.join_choices : std::make_shared<JoinChoices>();
   const Arrangement arrangement = stage.arrangement.value_or(Arrangement());
   const plan::Join sides = stage.join.value_or(plan::Join());
   StoredPtr other = stage.other ? stage.other->held->data : nullptr;
@@ -214,9 +217,11 @@ std::shared_ptr<Held> arrange(Engine& engine, plan::Stage stage) {
       [&](const Sorting& how) { return sample_sort(all, how, std::move(input)); },
       [&](const Grouping& how) { return group(all, how, std::move(input), std::move(other)); },
       [&](const Joining& how) {
-        std::shared_ptr<Held> matches = join(all, how, sides, std::move(input), std::move(other));
-        return engine.facts().settings.is_reproducible
-                   ? order_by_key_words(all, how.keying, std::move(matches))
+        auto matches = join(all, how, sides, *choices, std::move(input), std::move(other));
+        if (is_reproducible) return order_by_key_words(all, how.keying, std::move(matches));
+        // Where a bucket is divided depends on the sizes of its parcels, and so on timing.
+        return all.order_is_observed && choices->divides_buckets
+                   ? order_by_key_hash(all, how.keying, std::move(matches))
                    : matches;
       },
       [&](const Uniting& /*how*/) { return unite(all, *input, *other); },

@@ -16,11 +16,15 @@ std::shared_ptr<Held> sample_sort(const Rearranger& all, const Sorting& how, Sto
 std::shared_ptr<Held> group(const Rearranger& all, const Grouping& how, StoredPtr input,
                             StoredPtr other);
 std::shared_ptr<Held> join(const Rearranger& all, const Joining& how, plan::Join plan,
-                           StoredPtr left, StoredPtr right);
+                           JoinChoices& choices, StoredPtr left, StoredPtr right);
 // Null if the indexed side proves unfit for it. `copy` has all of that, unless there is one rank.
 std::shared_ptr<Held> join_by_lookup(const Rearranger& all, const Joining& how, plan::Join plan,
                                      const StoredPtr& indexed, const StoredPtr& probing,
                                      const std::optional<Batch>& copy);
+
+// Gives pairs an order that depends on their keys alone. Those of one key keep theirs.
+std::shared_ptr<Held> order_by_key_hash(const Rearranger& all, const Keying& keying,
+                                        std::shared_ptr<Held> pairs);
 
 // For reproducible mode. The first gives pairs an order that no number of buckets has a part in,
 // and the second cuts `records` anew, at rows that their number and size alone decide.

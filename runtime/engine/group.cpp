@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "data/key_index.hpp"
-#include "data/scatter.hpp"
 #include "data/sort_rows.hpp"
 #include "engine/arrange.hpp"
 #include "engine/hot_key.hpp"
@@ -94,10 +93,14 @@ void order_by_hash(std::vector<std::array<std::uint32_t, 2>>& keys,
   std::vector<std::vector<std::uint64_t>> hashes;
   hashes.reserve(sides.size());
   for (const GroupedSide& side : sides) hashes.push_back(hashes_of(side.index.batch(), keying));
-  std::ranges::sort(keys, {}, [&](std::array<std::uint32_t, 2> key) {
+  std::vector<std::pair<std::uint64_t, std::array<std::uint32_t, 2>>> hashed;
+  hashed.reserve(keys.size());
+  for (const auto key : keys) {
     const std::size_t side = key[0] != KeyIndex::kAbsent ? 0 : 1;
-    return hashes[side][sides[side].index.rows_of(key[side]).front().row];
-  });
+    hashed.emplace_back(hashes[side][sides[side].index.rows_of(key[side]).front().row], key);
+  }
+  std::ranges::sort(hashed, {}, [](const auto& each) { return each.first; });
+  std::ranges::transform(hashed, keys.begin(), [](const auto& each) { return each.second; });
 }
 
 class Grouper {
@@ -125,7 +128,7 @@ class Grouper {
     sides.reserve(piles.size());
     for (Pile& pile : piles) sides.push_back(side_of(pile.take_all(), how_));
     auto keys = match_keys(sides);
-    if (all_.engine.facts().settings.is_reproducible) order_by_hash(keys, sides, how_.keying);
+    if (all_.order_is_observed) order_by_hash(keys, sides, how_.keying);
     GroupWriter out(all_, how_, sides, keep);
     for (const auto key : keys) out.add(key);
     out.flush();
@@ -183,13 +186,9 @@ std::shared_ptr<Held> group(const Rearranger& all, const Grouping& how, StoredPt
                             StoredPtr other) {
   look_for_hot_key(all, how.keying, *input);
   const std::size_t buckets = all.buckets_for(*input, other.get());
-  const auto route = [&](const Batch& batch, std::uint64_t /*first_row*/,
-                         const Rearranger::Send& send) {
-    scatter({&batch, 1}, buckets_by_key(batch, how.keying, buckets), buckets, send);
-  };
   std::vector<Dealt> dealt;
-  dealt.push_back(all.deal(std::move(input), buckets, route));
-  if (other) dealt.push_back(all.deal(std::move(other), buckets, route));
+  dealt.push_back(all.deal_by_key(std::move(input), how.keying, buckets));
+  if (other) dealt.push_back(all.deal_by_key(std::move(other), how.keying, buckets));
 
   Grouper grouper(all, how);
   auto groups = all.make(bucket_runs(buckets, all.engine.size()),

@@ -1,5 +1,7 @@
 // One side of a join is indexed, and the rows of the other probe that index.
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <utility>
 
 #include "base/arithmetic.hpp"
@@ -27,9 +29,14 @@ class Joiner {
 
   // A key that would swamp its bucket has its probing rows dealt round, and its indexed rows copied
   // to every bucket.
-  [[nodiscard]] std::shared_ptr<Held> by_hashing(StoredPtr indexed, StoredPtr probing) const {
-    const std::size_t buckets = all_.buckets_for(*indexed, probing.get());
-    const auto hot = hot_keys(*indexed, *probing, buckets);
+  [[nodiscard]] std::shared_ptr<Held> by_hashing(StoredPtr indexed, StoredPtr probing,
+                                                 JoinChoices& choices) const {
+    if (!choices.are_made) {
+      choices.buckets = all_.buckets_for(*indexed, probing.get());
+      choices.hot_keys = hot_keys(*indexed, *probing, choices.buckets);
+    }
+    const std::size_t buckets = choices.buckets;
+    const auto hot = index_on_all_ranks(choices.hot_keys);
     const Dealt to_index = all_.deal(
         std::move(indexed), buckets,
         [&](const Batch& batch, std::uint64_t /*first_row*/, const Rearranger::Send& send) {
@@ -48,17 +55,27 @@ class Joiner {
           };
           scatter({&batch, 1}, choose_buckets(batch, *hot, buckets, anywhere), buckets, send);
         });
-    return all_.make(bucket_runs(buckets, all_.engine.size()), [&](std::uint64_t bucket,
-                                                                   const Rearranger::Keep& keep) {
+    // Buckets that have fitted before have the same rows now, whatever their padding weighs.
+    const bool have_fitted = choices.are_made && !choices.divides_buckets;
+    const Workroom room = have_fitted ? Workroom(room_.stash(), UINT64_MAX) : room_;
+    std::atomic<bool> has_divided = false;
+    const auto join_bucket = [&](std::uint64_t bucket, const Rearranger::Keep& keep) {
       std::vector<Pile> sides;
       sides.push_back(to_index.take(bucket));
       sides.push_back(to_probe.take(bucket));
-      room_.part_keys(std::move(sides), 1, how_.keying,
-                      [&](std::vector<Pile>& piles, bool is_one_key) {
-                        is_one_key ? join_one_key(piles[0], piles[1], *hot, keep)
-                                   : join_piles(piles[0].take_all(), piles[1], *hot, keep);
-                      });
-    });
+      if (sides[0].load() > all_.engine.budget().per_worker) has_divided = true;
+      room.part_keys(std::move(sides), 1, how_.keying,
+                     [&](std::vector<Pile>& piles, bool is_one_key) {
+                       is_one_key ? join_one_key(piles[0], piles[1], *hot, keep)
+                                  : join_piles(piles[0].take_all(), piles[1], *hot, keep);
+                     });
+    };
+    auto matches = all_.make(bucket_runs(buckets, all_.engine.size()), join_bucket);
+    if (!choices.are_made && all_.order_is_observed) {
+      choices.divides_buckets =
+          std::ranges::max(all_gather(all_.engine.channel(), int{has_divided})) != 0;
+    }
+    return matches;
   }
 
  private:
@@ -71,15 +88,12 @@ class Joiner {
   }
 
   // Those that have a bucket's worth of the probing rows, and few enough indexed ones to copy.
-  [[nodiscard]] std::unique_ptr<const KeyIndex> hot_keys(const Stored& indexed,
-                                                         const Stored& probing,
-                                                         std::size_t buckets) const {
+  [[nodiscard]] Batch hot_keys(const Stored& indexed, const Stored& probing,
+                               std::size_t buckets) const {
     constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{256} << 10;
     constexpr std::size_t kFewestSightings = 4;
     // A key's matches would come in an order that the buckets decide.
-    if (all_.engine.facts().settings.is_reproducible) {
-      return index_on_all_ranks(concatenate(probing.schema(), {}));
-    }
+    if (all_.engine.facts().settings.is_reproducible) return concatenate(probing.schema(), {});
     std::vector<std::uint64_t> positions;
     const auto sample = index_on_all_ranks(all_.sample(probing, buckets, positions));
     std::vector<RowRef> hot;
@@ -98,7 +112,7 @@ class Joiner {
                    kMostCopiedBytes;
       });
     }
-    return index_on_all_ranks(select_rows(probing.schema(), {&sample->batch(), 1}, hot));
+    return select_rows(probing.schema(), {&sample->batch(), 1}, hot);
   }
 
   template <class IfHot>
@@ -215,16 +229,28 @@ class Joiner {
 }  // namespace
 
 std::shared_ptr<Held> join(const Rearranger& all, const Joining& how, plan::Join plan,
-                           StoredPtr left, StoredPtr right) {
+                           JoinChoices& choices, StoredPtr left, StoredPtr right) {
+  const std::array rows{left->rows(), right->rows()};
+  if (!choices.are_made || choices.rows != rows) {
+    choices = {rows, false, plan.indexes_left, plan.is_broadcast, plan.tries_lookup};
+  }
+  plan.indexes_left = choices.indexes_left;
   const Joiner joiner(all, how, plan.indexes_left);
   StoredPtr& indexed = plan.indexes_left ? left : right;
   StoredPtr& probing = plan.indexes_left ? right : left;
-  const auto copy = plan.is_broadcast ? std::optional(all.copy_of_all(*indexed)) : std::nullopt;
-  if (plan.tries_lookup) {
-    if (auto matches = join_by_lookup(all, how, plan, indexed, probing, copy)) return matches;
+  auto copy = choices.is_broadcast ? std::optional(all.copy_of_all(*indexed)) : std::nullopt;
+  auto matches =
+      choices.is_lookup ? join_by_lookup(all, how, plan, indexed, probing, copy) : nullptr;
+  if (!choices.are_made) choices.is_lookup = matches != nullptr;
+  if (!matches && choices.is_lookup && !copy) {
+    copy = all.copy_of_all(*indexed);  // a broadcast join gives the order that the lookup gave
   }
-  if (copy) return joiner.by_broadcast(*copy, *probing);
-  return joiner.by_hashing(std::move(indexed), std::move(probing));
+  if (!matches) {
+    matches = copy ? joiner.by_broadcast(*copy, *probing)
+                   : joiner.by_hashing(std::move(indexed), std::move(probing), choices);
+  }
+  choices.are_made = true;
+  return matches;
 }
 
 }  // namespace hmr::detail

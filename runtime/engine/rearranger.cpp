@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "data/key_index.hpp"
 #include "data/select_rows.hpp"
 #include "engine/maps.hpp"
 #include "net/on_all_ranks.hpp"
@@ -56,14 +57,29 @@ std::size_t Rearranger::rows_per_piece(std::uint64_t row_bytes) {
 }
 
 Batch Rearranger::copy_of_all(const Stored& data) const {
-  std::vector<Batch> batches;
+  const std::vector<SplitRun> runs = data.runs();
   Buffer mine;
   on_all_ranks(engine.channel(), [&] {
-    for (const Stored::Entry& entry : data.entries().held()) batches.push_back(entry.piece.batch());
-    mine = concatenate(data.schema(), std::exchange(batches, {})).bytes();
+    Buffers of_runs;
+    for (const auto& [splits, holder] : runs) {
+      if (holder != engine.rank()) continue;
+      std::vector<Batch> pieces;
+      for (std::uint64_t split = splits.begin; split < splits.end; ++split) {
+        pieces.push_back(data.entries()[split].piece.batch());
+      }
+      of_runs.push_back(concatenate(data.schema(), pieces).bytes());
+    }
+    mine = join_buffers(of_runs);
   });
-  for (Buffer& bytes : all_gather_buffers(engine.channel(), mine)) {
-    batches.push_back(Batch::decode(data.schema(), std::move(bytes)));
+  std::vector<Buffers> by_rank;
+  for (const Buffer& joined : all_gather_buffers(engine.channel(), mine)) {
+    by_rank.push_back(split_buffers(joined));
+  }
+  std::vector<std::size_t> taken(by_rank.size());
+  std::vector<Batch> batches;
+  batches.reserve(runs.size());
+  for (const SplitRun& run : runs) {
+    batches.push_back(Batch::decode(data.schema(), by_rank[run.holder][taken[run.holder]++]));
   }
   return concatenate(data.schema(), batches);
 }
@@ -73,23 +89,13 @@ Batch Rearranger::sample(const Stored& data, std::size_t buckets,
   positions = sample_positions(data.rows(),
                                engine.workroom().sample_size(data.rows(), data.bytes(), buckets));
   const Rearranger sampler{engine, "sample for " + name, carriage, data.schema()};
-  const Batch by_rank = copy_of_all(
+  return copy_of_all(
       *sampler
            .make_from(data,
                       [&](const Batch& batch, std::uint64_t first_row, const Keep& keep) {
                         keep(rows_among(batch, first_row, positions));
                       })
            ->data);
-
-  std::vector<std::uint32_t> holders(positions.size());
-  std::ranges::transform(positions, holders.begin(),
-                         [&](std::uint64_t row) { return data.holder_of_row(row); });
-  const RowsByBucket places(holders, engine.size());
-  std::vector<RowRef> in_order(positions.size());
-  for (std::uint32_t rank = 0, row = 0; std::cmp_less(rank, engine.size()); ++rank) {
-    for (const RowRef place : places[rank]) in_order[place.row].row = row++;
-  }
-  return select_rows(data.schema(), {&by_rank, 1}, in_order);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it may be the last owner
@@ -131,6 +137,13 @@ Dealt Rearranger::deal(
                      .receiver = dealt.bins->receiver()});
   data.reset();
   return dealt;
+}
+
+Dealt Rearranger::deal_by_key(StoredPtr data, const Keying& keying, std::size_t buckets) const {
+  return deal(std::move(data), buckets,
+              [&](const Batch& batch, std::uint64_t /*first_row*/, const Send& send) {
+                scatter({&batch, 1}, buckets_by_key(batch, keying, buckets), buckets, send);
+              });
 }
 
 std::shared_ptr<Held> Rearranger::make(

@@ -39,13 +39,14 @@ struct Rearranger {
   std::string name;  // of the operator, with its line
   Carriage carriage;
   Schema result;
+  bool order_is_observed = false;
 
   // Several for each worker, and as many for every rank.
   [[nodiscard]] std::size_t buckets_for(const Stored& data, const Stored* other = nullptr) const;
   // How many rows of this size are worth a task, and fit a core's cache.
   static std::size_t rows_per_piece(std::uint64_t row_bytes);
 
-  // Every rank gets all its rows, by the ranks that hold them.
+  // Every rank gets all its rows, in their order.
   [[nodiscard]] Batch copy_of_all(const Stored& data) const;
 
   // Every rank gets enough rows to choose `buckets` by, from all over `data`. They ascend in
@@ -57,6 +58,7 @@ struct Rearranger {
   Dealt deal(
       StoredPtr data, std::size_t buckets,
       const std::function<void(const Batch&, std::uint64_t first_row, const Send&)>& route) const;
+  [[nodiscard]] Dealt deal_by_key(StoredPtr data, const Keying& keying, std::size_t buckets) const;
 
   // What the tasks keep, in their order.
   [[nodiscard]] std::shared_ptr<Held> make(

@@ -121,9 +121,10 @@ std::shared_ptr<Held> reduce_by_key(Engine& engine, plan::Stage stage) {
   stage.scan = {};  // the input may be freed
   deliver_withheld(engine, stage, buckets, mapped.total.withheld_bytes);
   std::shared_ptr<Held> merged = Merger(engine, stage.reduce_work(), buckets).run(mapped.total);
-  if (!stage.fixes_order) return merged;
+  if (!stage.fixes_order && !stage.order_is_observed) return merged;
   const Rearranger all{engine, stage.output, engine.carriage(ChannelKind::kNetwork), stage.schema};
-  return order_by_key_words(all, stage.keying, std::exchange(merged, nullptr));
+  const auto order = stage.fixes_order ? order_by_key_words : order_by_key_hash;
+  return order(all, stage.keying, std::exchange(merged, nullptr));
 }
 
 }  // namespace hmr::detail

@@ -122,6 +122,9 @@ Levels describe(const Stage& stage, const Machine& machine) {
   if (stage.combines()) levels.push_back(combiners_of(stage, reducer));
   if (stage.shuffle) levels.push_back({box_of(*stage.shuffle, stage, machine)});
   if (stage.reduce) levels.push_back(boxes_of(*stage.reduce, "Reduce", reducer, ""));
+  if (stage.ending == Ending::kReduceByKey && stage.order_is_observed) {
+    levels.back().front().why.emplace_back("order: then sorted by hash, since its order is used");
+  }
   if (!stage.exchanges() && !stage.arrangement) {
     levels.push_back({{stage.ending == Ending::kCache ? "Cache" : "Output", stage.output}});
   }

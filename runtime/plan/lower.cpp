@@ -2,10 +2,12 @@
 
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/fault.hpp"
 #include "device/variants.hpp"
+#include "plan/observed_order.hpp"
 
 namespace hmr::detail::plan {
 namespace {
@@ -36,6 +38,9 @@ bool moves_rows(const Arrangement& how) {
 // A node that ends a stage is computed once, however many of the action's stages read it.
 class Lowering {
  public:
+  Lowering(std::span<const NodePtr> lineage, const Action& action)
+      : observed_(nodes_with_observed_order(lineage, action.ending != Ending::kFold)) {}
+
   // After its inputs.
   void add(const NodePtr& node) {
     const Overloaded add_op{
@@ -46,6 +51,7 @@ class Lowering {
           stage.maps.push_back(work_of<MapWork>(op.combine));
           stage.schema = node->schema;
           stage.keying = op.keying;
+          stage.order_is_observed = observed_.contains(node.get());
           stage.shuffle.emplace();
           stage.reduce = work_of<ReduceWork>(op.merge);
           made_[node.get()] = end(std::move(stage), Ending::kReduceByKey,
@@ -128,7 +134,7 @@ class Lowering {
   }
 
   // Two inputs are stored first, so that the passes know their true sizes.
-  Records arrange(const Node& node, const ArrangeOp& op) {
+  Records arrange(Node& node, const ArrangeOp& op) {
     const std::string name = fmt::format("{} at {}", op.name, to_string(op.line));
     Stage stage = stage_up_to(node.input);
     if (node.other) {
@@ -141,6 +147,11 @@ class Lowering {
     stage.reduce.emplace();
     if (moves_rows(op.how)) stage.shuffle.emplace();
     if (std::holds_alternative<Joining>(op.how)) stage.join.emplace();
+    stage.order_is_observed = observed_.contains(&node);
+    if (stage.join && stage.order_is_observed) {
+      if (!node.join_choices) node.join_choices = std::make_shared<JoinChoices>();
+      stage.join_choices = node.join_choices;
+    }
     return end(std::move(stage), Ending::kArrange, name);
   }
 
@@ -153,6 +164,7 @@ class Lowering {
     return plan_.stages.emplace_back(std::move(stage)).result;
   }
 
+  std::unordered_set<const Node*> observed_;
   Plan plan_;
   std::unordered_map<const Node*, Records> made_;
 };
@@ -160,8 +172,9 @@ class Lowering {
 }  // namespace
 
 Plan lower(const NodePtr& node, const Action& action) {
-  Lowering lowering;
-  for (const NodePtr& each : lineage_of(node)) lowering.add(each);
+  const std::vector<NodePtr> lineage = lineage_of(node);
+  Lowering lowering(lineage, action);
+  for (const NodePtr& each : lineage) lowering.add(each);
   return lowering.finish(node, action);
 }
 

@@ -1,6 +1,7 @@
 // A lineage: each node names its inputs and what is done to them. Building one does no work.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -88,6 +89,19 @@ struct StoredOp {
 using Op = std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, ArrangeOp, CacheOp, ConfigureOp,
                         StoredOp>;
 
+// The choices that decide the order of a join's result. They depend on sizes in memory, which vary
+// a little between actions. So later actions repeat those of the first, if the order is observed.
+struct JoinChoices {
+  std::array<std::uint64_t, 2> rows{};  // of the inputs that they were made for
+  bool are_made = false;
+  bool indexes_left = false;
+  bool is_broadcast = false;
+  bool is_lookup = false;
+  std::size_t buckets = 0;
+  Batch hot_keys{};
+  bool divides_buckets = false;  // some bucket is too large for a worker
+};
+
 struct Node {
   Node(EnginePtr engine, NodePtr input, Schema schema, Op op);
   Node(const Node&) = delete;
@@ -101,6 +115,7 @@ struct Node {
   Op op;
   std::optional<Origin> origin;  // of stored records, if the job has a folder for checkpoints
   std::optional<CheckpointName> checkpoint;  // for a cache, until it has been written or read back
+  std::shared_ptr<JoinChoices> join_choices;
   std::uint64_t times_computed = 0;  // by actions that read all of it; only in a job with a report
 };
 

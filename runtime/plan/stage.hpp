@@ -147,8 +147,10 @@ struct Stage {
   std::optional<Arrangement> arrangement{};
   Schema arranged{};
   std::optional<Join> join{};
-  Keying keying{};           // for kReduceByKey
-  bool fixes_order = false;  // of its reduction, for reproducible mode
+  Keying keying{};                 // for kReduceByKey
+  bool fixes_order = false;        // of its reduction, for reproducible mode
+  bool order_is_observed = false;  // so its shuffle must give the same one in every action
+  std::shared_ptr<JoinChoices> join_choices{};  // for a join whose order is observed
 
   StageConfig config{};  // its own, without the job's
   SourceLine configured_at{};
