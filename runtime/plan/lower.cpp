@@ -1,5 +1,6 @@
 #include "plan/lower.hpp"
 
+#include <deque>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
@@ -35,11 +36,34 @@ bool moves_rows(const Arrangement& how) {
          !std::holds_alternative<Sampling>(how);
 }
 
+bool is_union(const Node& node) {
+  const auto* op = std::get_if<ArrangeOp>(&node.op);
+  return op != nullptr && std::holds_alternative<Uniting>(op->how);
+}
+
+// The unions that only another union reads, and which can therefore be merged into that one.
+std::unordered_set<const Node*> inner_unions_of(std::span<const NodePtr> lineage) {
+  std::unordered_set<const Node*> inner;
+  std::unordered_set<const Node*> read;
+  for (const NodePtr& node : lineage) {
+    for (const Node* input : {node->input.get(), node->other.get()}) {
+      if (input == nullptr || !is_union(*input)) continue;
+      if (read.insert(input).second && is_union(*node)) {
+        inner.insert(input);
+      } else {
+        inner.erase(input);
+      }
+    }
+  }
+  return inner;
+}
+
 // A node that ends a stage is computed once, however many of the action's stages read it.
 class Lowering {
  public:
   Lowering(std::span<const NodePtr> lineage, const Action& action)
-      : observed_(nodes_with_observed_order(lineage, action.ending != Ending::kFold)) {}
+      : observed_(nodes_with_observed_order(lineage, action.ending != Ending::kFold)),
+        inner_unions_(inner_unions_of(lineage)) {}
 
   // After its inputs.
   void add(const NodePtr& node) {
@@ -57,7 +81,10 @@ class Lowering {
           made_[node.get()] = end(std::move(stage), Ending::kReduceByKey,
                                   "reduce_by_key at " + to_string(op.merge.line));
         },
-        [&](const ArrangeOp& op) { made_[node.get()] = arrange(*node, op); },
+        [&](const ArrangeOp& op) {
+          if (inner_unions_.contains(node.get())) return;
+          made_[node.get()] = is_union(*node) ? unite(node, op) : arrange(*node, op);
+        },
         [&](const CacheOp& op) {
           Stage stage = stage_up_to(node->input);
           stage.cache = node;
@@ -133,9 +160,42 @@ class Lowering {
     return end(std::move(stage), Ending::kCache, "kept for " + name);
   }
 
+  static std::string name_of(const ArrangeOp& op) {
+    return fmt::format("{} at {}", op.name, to_string(op.line));
+  }
+
+  // Each union lists all the pieces of its inputs, so a chain of them would take quadratic time.
+  // The parts are united in a balanced tree instead.
+  Records unite(const NodePtr& node, const ArrangeOp& op) {
+    Stage uniting = reading(nullptr, node->schema);
+    std::deque<Records> parts;
+    for (std::vector<NodePtr> pending{node->input, node->other}; !pending.empty();) {
+      const NodePtr last = std::move(pending.back());
+      pending.pop_back();
+      if (inner_unions_.contains(last.get())) {
+        pending.insert(pending.end(), {last->input, last->other});
+      } else {
+        parts.push_front(store_for(uniting, stage_up_to(last), name_of(op)));
+      }
+    }
+    uniting.arrangement = op.how;
+    uniting.arranged = node->schema;
+    uniting.reduce.emplace();
+    for (std::size_t gap = 1; gap < parts.size(); gap *= 2) {
+      for (std::size_t first = 0; first + gap < parts.size(); first += 2 * gap) {
+        Stage stage = uniting;
+        stage.input = parts[first];
+        stage.other = parts[first + gap];
+        stage.result = std::make_shared<Handover>();
+        parts[first] = end(std::move(stage), Ending::kArrange, name_of(op));
+      }
+    }
+    return parts.front();
+  }
+
   // Two inputs are stored first, so that the passes know their true sizes.
   Records arrange(Node& node, const ArrangeOp& op) {
-    const std::string name = fmt::format("{} at {}", op.name, to_string(op.line));
+    const std::string name = name_of(op);
     Stage stage = stage_up_to(node.input);
     if (node.other) {
       Stage left = std::exchange(stage, reading(nullptr, node.input->schema));
@@ -165,6 +225,7 @@ class Lowering {
   }
 
   std::unordered_set<const Node*> observed_;
+  std::unordered_set<const Node*> inner_unions_;
   Plan plan_;
   std::unordered_map<const Node*, Records> made_;
 };
