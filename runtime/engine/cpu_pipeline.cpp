@@ -1,6 +1,7 @@
 #include "engine/cpu_pipeline.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace hmr::detail {
@@ -11,13 +12,10 @@ std::uint64_t origin_of(const Input& input, std::uint64_t position) {
   return input.batch.tags != nullptr ? input.batch.tags[position] : position;
 }
 
-BatchSink keeping_origins(const Input& input, std::vector<Batch>& made) {
-  return [&input, &made](Batch batch) {
-    for (auto& tag : std::span(batch.tags(), batch.tags() != nullptr ? batch.rows() : 0)) {
-      tag = origin_of(input, tag);
-    }
-    made.push_back(std::move(batch));
-  };
+std::vector<Input> inputs_of(const std::vector<Batch>& batches) {
+  std::vector<Input> inputs(batches.size());
+  std::ranges::transform(batches, inputs.begin(), input_of);
+  return inputs;
 }
 
 }  // namespace
@@ -31,6 +29,8 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
       bundle_bytes_(flushes_each_split_
                         ? 0
                         : std::min(engine.tuning().bundle_bytes, engine.budget().per_worker / 16)),
+      batch_bytes_(engine.tuning().batch_bytes),
+      most_growth_(engine.budget().per_worker / 8),
       bundles_(outlet.take_bundle ? engine.funnel().slots().size() : 0) {
   for (const Step& step : steps) {
     // Where a table overflows would depend on the budget.
@@ -68,26 +68,50 @@ void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
   if (data.batch && data.batch->rows() == 0) return;
   if (steps_.empty()) return to_outlet(data.batch.value_or(Batch()));
 
-  std::vector<Input> inputs{data.batch ? input_of(*data.batch) : data.raw};
-  std::vector<Batch> viewed;  // what `inputs` point into
-  for (StepRunner& step : steps_) {
-    std::vector<Batch> made;
-    for (const Input& input : inputs) {
-      const Locate locate = [&](auto at) { return source_.place(split, origin_of(input, at)); };
-      if (&step == &steps_.back()) {
-        step.run(slot, input, outlet_.is_shuffle(), to_outlet, locate, outlet_.room);
-      } else {
-        step.run(slot, input, source_.has_places(), keeping_origins(input, made), locate);
-      }
-    }
-    viewed = std::move(made);
-    inputs.resize(viewed.size());
-    std::ranges::transform(viewed, inputs.begin(), input_of);
-  }
+  push({split, slot, to_outlet}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0,
+       slot.builder);
   if (!flushes_each_split_) return;
   steps_.back().flush(slot, outlet_.is_shuffle(), to_outlet);
   if (!outlet_.is_shuffle())
     steps_.back().release(slot);  // a table is left empty, but sums are not
+}
+
+// Each step normally runs to its end before the next begins, which takes no stack however many
+// there are. But one record may yield any number. So a step whose output outgrows its input by too
+// much is interrupted, and the later steps take what it has made so far.
+void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
+                       std::uint64_t input_bytes, BatchBuilder& builder) {
+  std::vector<Batch> viewed;  // what `inputs` point into, after the first step
+  std::optional<BatchBuilder> inner_builder;
+  for (std::size_t step = first; step < steps_.size(); ++step) {
+    std::vector<Batch> made;
+    std::uint64_t made_bytes = 0;
+    for (const Input& input : inputs) {
+      const Locate locate = [&](auto at) {
+        return source_.place(task.split, origin_of(input, at));
+      };
+      if (step + 1 == steps_.size()) {
+        steps_[step].run(task.slot, builder, input, outlet_.is_shuffle(), task.to_outlet, locate,
+                         outlet_.room);
+        continue;
+      }
+      const auto keep = [&](Batch batch) {
+        for (auto& tag : std::span(batch.tags(), batch.tags() != nullptr ? batch.rows() : 0)) {
+          tag = origin_of(input, tag);
+        }
+        made_bytes += batch.bytes().size();
+        made.push_back(std::move(batch));
+        if (made_bytes <= input_bytes + most_growth_) return;
+        if (!inner_builder) inner_builder.emplace(batch_bytes_);
+        push(task, step + 1, inputs_of(made), std::exchange(made_bytes, 0), *inner_builder);
+        made.clear();
+      };
+      steps_[step].run(task.slot, builder, input, source_.has_places(), keep, locate);
+    }
+    viewed = std::move(made);
+    inputs = inputs_of(viewed);
+    input_bytes = made_bytes;
+  }
 }
 
 void CpuPipeline::finish(Slot& slot, Exchange& exchange) {

@@ -27,7 +27,16 @@ class CpuPipeline {
     Order order;
   };
 
+  struct SplitTask {
+    std::uint64_t split;
+    const Slot& slot;
+    const BatchSink& to_outlet;
+  };
+
   void run(std::uint64_t split, Slot& slot, Exchange& exchange);
+  // Takes `inputs` through the steps from number `first` on.
+  void push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
+            std::uint64_t input_bytes, BatchBuilder& builder);
   void finish(Slot& slot, Exchange& exchange);
   BatchSink outlet_sink(const Slot& slot, Exchange& exchange, Order& order);
   void send_bundle(const Slot& slot, Exchange& exchange);
@@ -37,6 +46,8 @@ class CpuPipeline {
   std::uint64_t rank_;
   bool flushes_each_split_;
   std::uint64_t bundle_bytes_;
+  std::uint64_t batch_bytes_;
+  std::uint64_t most_growth_;    // the bytes that a step may add before the later ones must run
   std::vector<Bundle> bundles_;  // by slot
   std::deque<StepRunner> steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;

@@ -41,10 +41,10 @@ PhaseLabel StepRunner::label() const {
           .is_fused = true};
 }
 
-void StepRunner::run(Slot& slot, const Input& input, bool tagged, BatchSink sink,
-                     const Locate& locate, const Room& room) {
-  Output& output = slot.builder.start(step_.kernel->output, tagged, std::move(sink));
-  if (step_.kernel->keeps_count) slot.builder.expect(input.range.count + input.batch.rows, room);
+void StepRunner::run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged,
+                     BatchSink sink, const Locate& locate, const Room& room) {
+  Output& output = builder.start(step_.kernel->output, tagged, std::move(sink));
+  if (step_.kernel->keeps_count) builder.expect(input.range.count + input.batch.rows, room);
   Task task = task_for(slot, input, output);
   try {
     const CrashScope scope(place_);
@@ -54,7 +54,7 @@ void StepRunner::run(Slot& slot, const Input& input, bool tagged, BatchSink sink
         .raise();
   }
   if (task.combined.pairs != 0) review_combiner(slot, task);
-  slot.builder.finish();
+  builder.finish();
 }
 
 void StepRunner::flush(Slot& slot, bool tagged, BatchSink sink) {

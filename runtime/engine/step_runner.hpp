@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "device/combiner_switch.hpp"
@@ -31,8 +32,12 @@ class StepRunner {
   [[nodiscard]] PhaseLabel label() const;
   [[nodiscard]] bool keeps_state() const { return step_.kernel->open != nullptr; }
 
-  void run(Slot& slot, const Input& input, bool tagged, BatchSink sink, const Locate& locate = {},
-           const Room& room = {});
+  void run(Slot& slot, const Input& input, bool tagged, BatchSink sink) {
+    run(slot, slot.builder, input, tagged, std::move(sink), {});
+  }
+  // The rows are written through `builder`, since an earlier step may still be using the slot's.
+  void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
+           const Locate& locate, const Room& room = {});
   // Writes out what the slot's state has gathered.
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.
