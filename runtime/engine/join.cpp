@@ -56,14 +56,15 @@ class Joiner {
           scatter({&batch, 1}, choose_buckets(batch, *hot, buckets, anywhere), buckets, send);
         });
     // Buckets that have fitted before have the same rows now, whatever their padding weighs.
+    const std::uint64_t per_worker = all_.engine.budget().per_worker;
     const bool have_fitted = choices.are_made && !choices.divides_buckets;
-    const Workroom room = have_fitted ? Workroom(room_.stash(), UINT64_MAX) : room_;
+    const Workroom room = have_fitted ? Workroom(room_.stash(), 2 * per_worker) : room_;
     std::atomic<bool> has_divided = false;
     const auto join_bucket = [&](std::uint64_t bucket, const Rearranger::Keep& keep) {
       std::vector<Pile> sides;
       sides.push_back(to_index.take(bucket));
       sides.push_back(to_probe.take(bucket));
-      if (sides[0].load() > all_.engine.budget().per_worker) has_divided = true;
+      if (sides[0].load() > per_worker) has_divided = true;
       room.part_keys(std::move(sides), 1, how_.keying,
                      [&](std::vector<Pile>& piles, bool is_one_key) {
                        is_one_key ? join_one_key(piles[0], piles[1], *hot, keep)
