@@ -84,7 +84,7 @@ hmr_runtime_module(engine
           local_records.cpp mail.cpp maps.cpp phase.cpp process.cpp rate_files.cpp rearranger.cpp
           reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp top_rows.cpp write.cpp
           bins.cpp bucket_merger.cpp checkpoints.cpp lookup_join.cpp origins.cpp checkpoint_directory.cpp snapshot.cpp
-          hot_key.cpp observer.cpp
+          hot_key.cpp loop.cpp observer.cpp round_log.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(hmr_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 hmr_runtime_module(graph SOURCES build.cpp number_vertices.cpp place_arcs.cpp share_values.cpp)

@@ -13,7 +13,7 @@
 
 namespace hmr::detail {
 
-struct ToVectors {
+struct ToVectors : LibraryFunction {
   template <class K, class V>
   std::pair<K, std::vector<V>> operator()(const K& key, const Group<V>& values) const {
     return {key, vector_of(values)};

@@ -18,6 +18,21 @@
 
 namespace hmr::detail {
 
+// Gives each chunk of a prefix_sum the total of all the chunks before it. The step that makes the
+// totals has the same F, and so answers for what that depends on.
+template <class F, class T>
+struct CarryTotals : LibraryFunction {
+  F f;
+
+  void operator()(const Group<T>& totals, auto& emit) const {
+    std::optional<T> before;
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      emit(before);
+      before.emplace(before ? reduce_into(f, *before, totals[i]) : totals[i]);
+    }
+  }
+};
+
 // For a key that lies in the first columns.
 template <class K>
 Sorting sorting_by() {
@@ -113,13 +128,7 @@ class SequenceOperators {
       require_lossless<F, T>();
       constexpr std::uint64_t kChunk = 256;  // one thread runs through the chunks' totals
       const auto bound = detail::bind<T>(std::move(f), line);
-      const auto carry = [bound](const Group<T>& totals, auto& emit) {
-        std::optional<T> before;
-        for (std::size_t i = 0; i < totals.size(); ++i) {
-          emit(before);
-          before.emplace(before ? reduce_into(bound, *before, totals[i]) : totals[i]);
-        }
-      };
+      const CarryTotals<BoundFor<T, F>, T> carry{{}, bound};
       const auto chunks = arranged<Packed>({"prefix_sum", line, Chunking{kChunk, kChunk}}, self());
       const auto carries = opened_by<T>(chunks, FoldChunks<BoundFor<T, F>, T>{bound})
                                .repartition(1, line)

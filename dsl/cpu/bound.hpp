@@ -12,6 +12,9 @@
 
 namespace hmr::detail {
 
+// The base of HMR's own functions that only a CPU can run. They depend on their arguments alone.
+struct LibraryFunction {};
+
 // A value whose views point at copies that it owns.
 template <class T>
 struct Kept {

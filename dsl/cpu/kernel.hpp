@@ -29,20 +29,21 @@ inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
 template <class T>
 inline constexpr bool kAllLifted<PartitionSource<T>> = false;
 
+// Whether a stage, or a part of one, calls code that neither hmrc has checked nor HMR has written.
 template <class T>
-inline constexpr bool kHidesCaptures = false;
+inline constexpr bool kIsOpaque = false;
 template <template <class...> class Part, class... Arguments>
-inline constexpr bool kHidesCaptures<Part<Arguments...>> =
-    std::disjunction_v<std::bool_constant<kHidesCaptures<Arguments>>...>;
+inline constexpr bool kIsOpaque<Part<Arguments...>> =
+    std::disjunction_v<std::bool_constant<kIsOpaque<Arguments>>...>;
 template <class F>
-inline constexpr bool kHidesCaptures<Bound<F>> = !IsLifted<F> && !std::is_empty_v<F>;
+inline constexpr bool kIsOpaque<Bound<F>> = !IsLifted<F> && !std::is_base_of_v<LibraryFunction, F>;
 
 template <class Code>
 CodeMark mark_of_code() {
-  if constexpr (kAllLifted<Code>) {
-    return {mix(HMR_SOURCE_TEXT_KEY, type_key<Code>())};
+  if constexpr (kIsOpaque<Code>) {
+    return {hash_name(typeid(Code).name()), true};
   } else {
-    return {hash_name(typeid(Code).name()), true, kHidesCaptures<Code>};
+    return {mix(HMR_SOURCE_TEXT_KEY, type_key<Code>())};
   }
 }
 

@@ -68,8 +68,7 @@ inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
 // Tells the code of a stage or a lambda from any other, and is the same in every build of it.
 struct CodeMark {
   std::uint64_t key = 0;
-  bool is_plain = false;  // it may call what hmrc has not seen, and read what it likes
-  bool hides_captures = false;
+  bool is_opaque = false;  // it may call what hmrc has not seen, and read what it likes
 };
 
 struct Kernel {

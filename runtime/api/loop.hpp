@@ -1,7 +1,8 @@
-// The untyped side of hmr::Loop. All calls but the first are collective.
+// The untyped side of hmr::Loop. All calls are collective.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,21 +11,37 @@
 
 namespace hmr::detail {
 
-class LoopRecord;
+// A kept dataset, or a kept value as a dataset of one record.
+struct LoopVariable {
+  Schema schema;
+  bool is_dataset;
+  std::function<NodePtr()> read;  // null for a Dataset that has not been assigned
+  std::function<void(NodePtr)> write;
+};
 
-// `code` is a hash of the loop's source file, or 0.
-std::shared_ptr<LoopRecord> make_loop(EnginePtr engine, const std::string& name, std::uint64_t code,
-                                      SourceLine line);
+struct LoopDefinition {
+  std::string name;
+  SourceLine line;
+  std::uint64_t code;  // a hash of the loop's source file, or 0
+  std::vector<LoopVariable> variables{};
+  std::vector<NodePtr> given{};  // to depends_on
+  std::int64_t period = 1;       // in rounds, between two checkpoints
+};
 
-// Whether there is anywhere to store it.
-bool is_stored(const LoopRecord& loop);
+// One pass through a loop's rounds. It sets the variables whenever it skips some.
+class LoopRun {
+ public:
+  virtual ~LoopRun() = default;
 
-// The number of rounds that an earlier run has done. Unless that is 0, `state` becomes what that
-// run stored. A node of `state` may be null.
-std::int64_t resume_loop(LoopRecord& loop, std::int64_t rounds, const std::vector<NodePtr>& given,
-                         std::vector<NodePtr>& state, const std::vector<Schema>& schemas);
+  // The round to be run now. It is the count of rounds when all are done.
+  [[nodiscard]] virtual std::int64_t round() const = 0;
+  virtual void finish_round() = 0;
+  // After a `break` or a `return`. Throws if the variables are not what all the rounds up to this
+  // one would have made them.
+  virtual void leave() = 0;
+};
 
-// Each node of `state` becomes a cache of itself.
-void save_loop(LoopRecord& loop, std::int64_t rounds_done, std::vector<NodePtr>& state);
+std::unique_ptr<LoopRun> start_loop(const EnginePtr& engine, LoopDefinition loop,
+                                    std::int64_t rounds);
 
 }  // namespace hmr::detail

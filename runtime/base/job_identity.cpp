@@ -32,9 +32,11 @@ std::string job_identity() {
   return id.empty() ? "" : fmt::format("slurm-{}-{}", text_of_variable("SLURM_CLUSTER_NAME"), id);
 }
 
-bool is_later_attempt() {
-  if (!text_of_variable("HMR_JOB_ID").empty()) return number_of_variable("HMR_ATTEMPT") > 1;
-  return !job_identity().empty() && number_of_variable("SLURM_RESTART_COUNT") > 0;
+int attempt_number() {
+  if (!text_of_variable("HMR_JOB_ID").empty()) return number_of_variable("HMR_ATTEMPT") - 1;
+  return job_identity().empty() ? 0 : number_of_variable("SLURM_RESTART_COUNT");
 }
+
+bool is_later_attempt() { return attempt_number() > 0; }
 
 }  // namespace hmr::detail

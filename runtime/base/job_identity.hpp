@@ -12,6 +12,9 @@ namespace hmr::detail {
 // or one batch script runs share it.
 std::string job_identity();
 
+// It is 0 for the first attempt with a job_identity(), and grows with each later one.
+int attempt_number();
+
 // Whether there has been an earlier attempt with the same job_identity().
 bool is_later_attempt();
 

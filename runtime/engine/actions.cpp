@@ -13,6 +13,7 @@
 #include "engine/checkpoints.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/fold.hpp"
+#include "engine/round_log.hpp"
 #include "engine/top_rows.hpp"
 #include "engine/write.hpp"
 #include "net/on_all_ranks.hpp"
@@ -37,7 +38,7 @@ Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
 }
 
 // Runs ever longer windows of splits, until they have yielded enough.
-Rows gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit) {
+Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit) {
   const std::uint64_t splits = stage.scan.splits;
   std::vector<Buffer> gathered;
   std::uint64_t missing = limit;
@@ -69,18 +70,22 @@ Rows gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit)
                               }).front());
     window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
   }
-  return rows_of(stage.schema, on_root(engine.channel(), [&] { return std::move(gathered); }));
+  return on_root(engine.channel(), [&] { return std::move(gathered); });
 }
 
-// `finish(engine, last stage)` gives the action's result.
+// `finish(engine, last stage)` gives the action's result, as batches of `schema`.
 template <class Finish>
 Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, plan::Action action,
-               const Finish& finish) {
+               Schema schema, const Finish& finish) {
   return act(node, name, line, [&](Engine& engine, const std::string& with_line) {
-    Rows rows;
     action.name = with_line;
-    evaluate(node, action, [&](const plan::Stage& stage) { rows = finish(engine, stage); });
-    return rows;
+    const auto run = [&] {
+      Buffers result;
+      evaluate(node, action, [&](const plan::Stage& stage) { result = finish(engine, stage); });
+      return result;
+    };
+    RoundLog* const log = engine.checkpoint_state().round_log;
+    return rows_of(schema, log != nullptr ? log->gather(node, with_line, schema, run) : run());
   });
 }
 
@@ -89,31 +94,31 @@ Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, pl
 Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line) {
   const std::string name = limit == kAllRows ? "collect" : fmt::format("take of {}", limit);
   return result_of(
-      node, name, line, {plan::Ending::kCollect, {}, {}, limit == kAllRows},
+      node, name, line, {plan::Ending::kCollect, {}, {}, limit == kAllRows}, checked(node).schema,
       [&](Engine& engine, const plan::Stage& stage) { return gather_first(engine, stage, limit); });
 }
 
 Rows gather_top(const NodePtr& node, std::uint64_t limit, const Ordering& ordering, Schema result,
                 SourceLine line) {
   return result_of(node, fmt::format("top_k of {}", limit), line, {plan::Ending::kCollect, {}},
-                   [&](Engine& engine, const plan::Stage& stage) {
+                   result, [&](Engine& engine, const plan::Stage& stage) {
                      const Batch top = top_rows(engine, stage, limit, ordering, result);
-                     return rows_of(result, {broadcast(engine.channel(), top.bytes())});
+                     return Buffers{broadcast(engine.channel(), top.bytes())};
                    });
 }
 
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
   const char* name = std::get<MapOp>(partials->op).step.kernel->name;
-  return result_of(partials, name, line, {plan::Ending::kFold, {}, merge},
-                   [&](Engine& engine, const plan::Stage& stage) {
-                     return rows_of(merge.kernel->output, run_fold(engine, stage));
-                   });
+  return result_of(partials, name, line, {plan::Ending::kFold, {}, merge}, merge.kernel->output,
+                   run_fold);
 }
 
 void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
                 SourceLine line) {
   act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
-    write_all(engine, node, action, path, writing);
+    const auto run = [&] { write_all(engine, node, action, path, writing); };
+    RoundLog* const log = engine.checkpoint_state().round_log;
+    log != nullptr ? log->write(node, fmt::format("{} to {}", action, path), run) : run();
   });
 }
 

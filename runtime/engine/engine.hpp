@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -14,6 +13,7 @@
 #include "base/tally.hpp"
 #include "device/funnel.hpp"
 #include "engine/calibration.hpp"
+#include "engine/checkpoint_state.hpp"
 #include "engine/cluster.hpp"
 #include "engine/observer.hpp"
 #include "engine/stats.hpp"
@@ -70,15 +70,16 @@ class Engine {
   [[nodiscard]] Observer& observer() const { return *observer_; }
 
   std::uint64_t next_serial() { return ++serial_; }
-  std::uint64_t next_counter_id() { return ++counters_; }
+  std::uint64_t next_counter_id() { return ++counters_made_; }
   // Between phases, with the same tally on every rank.
   void count(const Tally& tally);
   [[nodiscard]] std::int64_t counted(std::uint64_t id) const;
-  [[nodiscard]] const std::map<std::uint64_t, std::uint64_t>& counters() const { return counted_; }
-  // The stamp of each list of paths, when it was last read. Only if the job has checkpoints.
-  [[nodiscard]] std::map<std::vector<std::string>, std::uint64_t>& files_read() {
-    return files_read_;
-  }
+  // A checkpoint stores these two, and a rerun restores them.
+  [[nodiscard]] const CounterSums& counters() const { return counted_; }
+  [[nodiscard]] std::uint64_t counters_made() const { return counters_made_; }
+  void restore_counters(CounterSums sums) { counted_ = std::move(sums); }
+  void restore_counters_made(std::uint64_t made) { counters_made_ = made; }
+  [[nodiscard]] CheckpointState& checkpoint_state() { return checkpoint_state_; }
   void retain(std::shared_ptr<const void> bytes) { retained_.push_back(std::move(bytes)); }
   // Collective, after each phase of a work.
   void learn(const std::string& key, const plan::Input& input, const Counters& total,
@@ -112,9 +113,9 @@ class Engine {
   std::unique_ptr<OutputFile> stats_file_;
   std::unique_ptr<OutputFile> profile_file_;
   std::uint64_t serial_ = 0;
-  std::uint64_t counters_ = 0;
-  std::map<std::uint64_t, std::uint64_t> counted_;  // by id
-  std::map<std::vector<std::string>, std::uint64_t> files_read_;
+  std::uint64_t counters_made_ = 0;
+  CounterSums counted_;
+  CheckpointState checkpoint_state_;
   std::vector<std::shared_ptr<const void>> retained_;
 };
 

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <random>
 
@@ -18,18 +20,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Records may be confidential, and the user has not chosen a mode for these files.
+constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
+
 // A new name lasts only when its folder has been synced.
 void sync_folder(const fs::path& folder) {
   File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder, "cannot write").sync();
 }
 
-void make_lasting_folder(const fs::path& folder) {
-  std::error_code error;
-  if (fs::is_directory(folder, error)) return;
-  make_lasting_folder(folder.parent_path());
-  fs::create_directory(folder, error);
-  if (error) throw Error(fmt::format("cannot make {}: {}", folder.string(), error.message()));
+void make_lasting_folder(const fs::path& folder, mode_t mode) {
+  std::error_code ignored;
+  if (fs::is_directory(folder, ignored)) return;
+  make_lasting_folder(folder.parent_path(), ACCESSPERMS);
+  if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) {
+    throw_system_error("cannot make", folder.string());
+  }
   sync_folder(folder.parent_path());
+}
+
+BlockFile open_part(const fs::path& folder, const Manifest& manifest,
+                    const Manifest::SavedPiece& piece) {
+  const fs::path path = folder / manifest.files[piece.file];
+  return BlockFile(
+      std::make_shared<File>(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read"));
 }
 
 template <class Test>
@@ -40,12 +53,18 @@ void remove_files(const fs::path& folder, const Test& is_unwanted) {
   }
 }
 
-std::vector<std::array<std::uint32_t, 3>> saved_columns(Schema schema) {
-  std::vector<std::array<std::uint32_t, 3>> columns;
-  for (const ColumnType& type : columns_of(schema)) {
-    columns.push_back({static_cast<std::uint32_t>(type.kind), type.element_bytes, type.elements});
+void describe_columns(Schema schema, Manifest::Dataset& saved) {
+  Manifest::Columns& meanings = saved.meanings.emplace();
+  for (const auto& [kind, element_bytes, elements, guarded, meaning, scale] : columns_of(schema)) {
+    saved.columns.push_back({static_cast<std::uint32_t>(kind), element_bytes, elements});
+    meanings.push_back({guarded, static_cast<std::uint32_t>(meaning), scale});
   }
-  return columns;
+}
+
+bool has_types(const Manifest::Dataset& saved, Schema schema) {
+  Manifest::Dataset wanted;
+  describe_columns(schema, wanted);
+  return saved.columns == wanted.columns && (!saved.meanings || saved.meanings == wanted.meanings);
 }
 
 struct WrittenPiece {
@@ -56,7 +75,7 @@ struct WrittenPiece {
 
 // Lists the parts and their pieces in `manifest`.
 void write_parts(Engine& engine, const fs::path& folder, const std::string& prefix,
-                 Manifest& manifest, std::span<const Stored* const> datasets) {
+                 Manifest& manifest, const SnapshotContent& content) {
   for (int rank = 0; rank < engine.size(); ++rank) {
     manifest.files.push_back(fmt::format("{}{}", prefix, rank));
   }
@@ -64,22 +83,27 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
   on_all_ranks(engine.channel(), [&] {
     const fs::path path = folder / manifest.files[engine.rank()];
     file = std::make_shared<File>(
-        open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, OutputFile::kAnyoneMayWrite),
-        path, "all ranks must see HMR_CHECKPOINT_DIR, but one cannot write");
+        open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kOwnerOnly), path,
+        "all ranks must see HMR_CHECKPOINT_DIR, but one cannot write");
   });
   BlockFile part(file);
   std::mutex mutex;
   std::vector<WrittenPiece> mine;
-  for (const Stored* data : datasets) {
-    EngineTeam(engine).run("write a checkpoint", data->runs(), [&](std::uint64_t split) {
-      const Block block = part.append(data->entries()[split].piece.batch().bytes());
+  manifest.datasets.resize(content.datasets.size());
+  for (std::size_t dataset = 0; dataset < content.datasets.size(); ++dataset) {
+    const Stored& data = *content.datasets[dataset];
+    EngineTeam(engine).run("write a checkpoint", data.runs(), [&](std::uint64_t split) {
+      const Block block = part.append(data.entries()[split].piece.batch().bytes());
       const std::scoped_lock lock(mutex);
-      mine.push_back({manifest.datasets.size(), split, block});
+      mine.push_back({dataset, split, block});
     });
-    manifest.datasets.push_back(
-        {saved_columns(data->schema()), std::vector<Manifest::SavedPiece>(data->splits())});
+    describe_columns(data.schema(), manifest.datasets[dataset]);
+    manifest.datasets[dataset].pieces.resize(data.splits());
   }
   const auto by_rank = gather_from_all_ranks(engine.channel(), [&] {
+    if (engine.rank() == 0 && content.round_log.size() != 0) {
+      manifest.round_log = {0, part.append(content.round_log)};
+    }
     file->sync();
     file->close();
     return std::move(mine);
@@ -93,30 +117,32 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
 
 }  // namespace
 
+void make_private_folder(const fs::path& folder) {
+  make_lasting_folder(fs::absolute(folder), S_IRWXU);
+}
+
 void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
-                    std::span<const Stored* const> datasets) {
+                    const SnapshotContent& content) {
   // Each attempt has parts of its own, so none writes into those that a manifest names.
-  const std::string prefix(on_root(engine.channel(),
-                                   [&] {
-                                     make_lasting_folder(fs::absolute(folder));
-                                     return Buffers{Buffer::copy_of(
-                                         fmt::format("part-{:08x}-", std::random_device()()))};
-                                   })
-                               .front()
-                               .text());
+  const Buffers drawn = on_root(engine.channel(), [&] {
+    make_private_folder(folder);
+    return Buffers{pack(fmt::format("part-{:08x}-", std::random_device()()))};
+  });
+  const auto prefix = unpack<std::string>(drawn.front());
   bool may_be_named = false;
   try {
-    write_parts(engine, folder, prefix, manifest, datasets);
+    write_parts(engine, folder, prefix, manifest, content);
     on_root(engine.channel(), [&] {
       sync_folder(folder);
-      OutputFile draft(folder / kManifestName);
+      OutputFile draft(folder / kManifestName, kOwnerOnly);
       draft.write(encode_manifest(manifest));
       draft.file().sync();
       draft.commit();
       may_be_named = true;
       sync_folder(folder);
       remove_files(folder, [&](const std::string& name) {
-        return name != kManifestName && !name.starts_with(prefix);
+        const bool is_draft = name.starts_with('.');
+        return is_draft || (name.starts_with("part-") && !name.starts_with(prefix));
       });
       return Buffers();
     });
@@ -128,11 +154,18 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
   }
 }
 
+Buffer read_round_log(Engine& engine, const fs::path& folder, const Manifest& manifest) {
+  if (!manifest.round_log) return {};
+  const Manifest::SavedPiece& log = *manifest.round_log;
+  return on_root(engine.channel(),
+                 [&] { return Buffers{open_part(folder, manifest, log).read(log.block)}; })
+      .front();
+}
+
 std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine, const fs::path& folder,
                                                  const Manifest& manifest,
                                                  std::span<const Schema> schemas) {
-  if (!std::ranges::equal(manifest.datasets, schemas, {}, &Manifest::Dataset::columns,
-                          saved_columns)) {
+  if (!std::ranges::equal(manifest.datasets, schemas, has_types)) {
     throw Error(folder.string() + " has records of other types");
   }
   std::vector<std::shared_ptr<Held>> datasets;
@@ -147,10 +180,8 @@ std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine, const fs::path&
     const Rearranger all{engine, "read a checkpoint", {}, schema};
     datasets.push_back(
         all.make(std::move(shares), [&](std::uint64_t piece, const Rearranger::Keep& keep) {
-          const fs::path path = folder / manifest.files[pieces[piece].file];
-          const BlockFile part(std::make_shared<File>(open(path.c_str(), O_RDONLY | O_CLOEXEC),
-                                                      path, "cannot read"));
-          keep(Batch::decode(schema, part.read(pieces[piece].block)));
+          keep(Batch::decode(schema,
+                             open_part(folder, manifest, pieces[piece]).read(pieces[piece].block)));
         }));
   }
   return datasets;

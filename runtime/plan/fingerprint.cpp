@@ -48,6 +48,19 @@ Mark mark_of(const ArrangeOp& op) {
 
 }  // namespace
 
+std::uint64_t digest_of(Schema schema) {
+  std::uint64_t digest = schema_hash(schema);
+  for (const auto& [kind, element_bytes, elements, guarded, meaning, scale] : columns_of(schema)) {
+    digest = checksum_of(std::uint64_t{guarded} << 16 | static_cast<unsigned>(meaning) << 8 | scale,
+                         digest);
+  }
+  return digest;
+}
+
+std::uint64_t digest_of(const Origin& origin) {
+  return checksum_of(origin.inputs, checksum_of(origin.captures, origin.code));
+}
+
 Mark mark_of(const Node& node) {
   const Overloaded mark{
       [](const SourceOp& op) { return Mark{op.what, op.digest}; },
@@ -61,7 +74,7 @@ Mark mark_of(const Node& node) {
   };
   if (node.checkpoint)
     return {"the name of the checkpoint at " + to_string(node.checkpoint->line),
-            checksum_of(node.checkpoint->name)};
+            checksum_of(node.checkpoint->name, node.checkpoint->use)};
   return std::visit(mark, node.op);
 }
 

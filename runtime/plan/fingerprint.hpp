@@ -23,4 +23,8 @@ std::vector<Mark> fingerprint(const NodePtr& node);
 // Of one node, without its inputs.
 Mark mark_of(const Node& node);
 
+// Unlike schema_hash, it also covers what the columns mean, such as the scale of a decimal.
+std::uint64_t digest_of(Schema schema);
+std::uint64_t digest_of(const Origin& origin);
+
 }  // namespace hmr::detail

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <atomic>
 #include <unordered_set>
 #include <utility>
 
@@ -26,6 +26,11 @@ std::shared_ptr<Held> Held::of(std::shared_ptr<const Stored> data) {
 
 Node::Node(EnginePtr engine, NodePtr input, Schema schema, Op op)
     : engine(std::move(engine)), input(std::move(input)), schema(schema), op(std::move(op)) {}
+
+std::uint64_t Node::next_number() {
+  static std::atomic<std::uint64_t> made = 0;
+  return ++made;
+}
 
 // A loop can build a lineage so long that releasing it by recursion would overflow the stack.
 Node::~Node() {
@@ -102,24 +107,6 @@ NodePtr arrange_node(ArrangeOp op, Schema result, NodePtr input, NodePtr other) 
 NodePtr cache_node(NodePtr input, SourceLine line) {
   const Schema schema = checked(input).schema;
   return make_after(std::move(input), schema, CacheOp{line});
-}
-
-void check_checkpoint_name(const char* call, const std::string& name, SourceLine line) {
-  constexpr std::size_t kLongest = 200;
-  const auto is_allowed = [](unsigned char c) { return c >= ' ' && c != '/' && c != 0x7f; };
-  if (name.empty() || name.size() > kLongest || name.starts_with('.') ||
-      !std::ranges::all_of(name, is_allowed)) {
-    refuse_argument(call, line,
-                    "the name must have 1 to 200 bytes, no slash, no control character, and no dot "
-                    "at its start");
-  }
-}
-
-NodePtr checkpoint_node(NodePtr input, const std::string& name, SourceLine line) {
-  check_checkpoint_name("checkpoint", name, line);
-  NodePtr node = cache_node(std::move(input), line);
-  node->checkpoint = {name, line};
-  return node;
 }
 
 NodePtr configure_node(NodePtr input, const StageConfig& config, SourceLine line) {

@@ -23,12 +23,16 @@ struct Origin {
   std::uint64_t code = 0;
   std::uint64_t captures = 0;  // and arguments
   std::uint64_t inputs = 0;
-  std::string unchecked{};  // something in it that may depend on more, if there is any
+  // Not empty if the records may depend on more, such as a global that a plain lambda reads.
+  std::string why_opaque{};
+
+  [[nodiscard]] bool is_opaque() const { return !why_opaque.empty(); }
 };
 
 struct CheckpointName {
   std::string name;
   SourceLine line;
+  std::uint64_t use = 0;  // how many checkpoints and loops of this run have had the name before
 };
 
 struct SourceOp {
@@ -108,6 +112,10 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
+  // It is greater than the number of every node that was made before.
+  static std::uint64_t next_number();
+
+  std::uint64_t number = next_number();
   EnginePtr engine;
   NodePtr input;
   NodePtr other;  // the second input of an ArrangeOp that has two
@@ -120,9 +128,6 @@ struct Node {
 };
 
 NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op);
-
-// Throws unless `name` can be that of a folder.
-void check_checkpoint_name(const char* call, const std::string& name, SourceLine line);
 
 // Throws for the node of a Dataset that was never assigned.
 Node& checked(const NodePtr& node);

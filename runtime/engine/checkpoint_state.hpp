@@ -1,0 +1,41 @@
+// What a rank remembers for its checkpoints from one action to the next. It is the same on all
+// ranks.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace hmr::detail {
+
+class RoundLog;
+
+// The value of each hmr::Counter, or what it has gained, by its id.
+using CounterSums = std::map<std::uint64_t, std::uint64_t>;
+
+// Both wrap around, so that they undo each other for negative values too.
+inline CounterSums operator+(CounterSums sums, const CounterSums& more) {
+  for (const auto& [id, sum] : more) sums[id] += sum;
+  return sums;
+}
+inline CounterSums operator-(CounterSums sums, const CounterSums& less) {
+  for (const auto& [id, sum] : less) sums[id] -= sum;
+  std::erase_if(sums, [](const auto& counter) { return counter.second == 0; });
+  return sums;
+}
+
+struct CheckpointState {
+  // The stamp of each list of paths, when it was last read.
+  std::map<std::vector<std::string>, std::uint64_t> files_read;
+  // How many checkpoints and loops have had each name, by the name's hash.
+  std::map<std::uint64_t, std::uint64_t> name_uses;
+  // The origins of caches whose counts have come from a checkpoint. If one has to be computed after
+  // all, it must not count again.
+  std::set<std::uint64_t> counted_caches;
+  // Of the innermost loop's round, while that is being recorded or checked.
+  RoundLog* round_log = nullptr;
+};
+
+}  // namespace hmr::detail
