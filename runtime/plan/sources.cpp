@@ -1,10 +1,6 @@
 // The nodes of the sources that HMR brings.
-#include <array>
-#include <functional>
-#include <string_view>
 #include <utility>
 
-#include "base/checksum.hpp"
 #include "formats/adios.hpp"
 #include "formats/binary_records.hpp"
 #include "formats/csv_source.hpp"
@@ -12,60 +8,21 @@
 #include "formats/jsonl_source.hpp"
 #include "formats/parquet.hpp"
 #include "formats/sequence_source.hpp"
+#include "plan/argument_digest.hpp"
 #include "plan/node.hpp"
 #include "store/edge_source.hpp"
 #include "store/integer_source.hpp"
 #include "store/table_source.hpp"
 #include "store/text_source.hpp"
 
-#include <fmt/format.h>
-
 namespace hmr::detail {
 namespace {
-
-template <class T>
-std::uint64_t digest_of(std::vector<T> arguments) {
-  return checksum_of(pack(std::move(arguments)).text());
-}
-
-// Of a reader's arguments, those that its records depend on and that their type does not show.
-std::string options_in(const auto& /*argument*/) { return {}; }
-
-std::string options_in(const std::vector<Field>& fields) {
-  std::string names;
-  for (const Field& field : fields) names += field.name + '\n';
-  return names;
-}
-
-std::string options_in(const BadRows& rule) {
-  return rule.hmr_parts().first != 0 ? "skip" : "stop";
-}
-
-std::string options_in(const BinaryOptions& options) {
-  return fmt::format("{} {}", options.skip_bytes, options.big_endian);
-}
-
-int number_in(const auto& option) { return option ? static_cast<int>(*option) : -1; }
-
-std::string options_in(const JsonlOptions& options) {
-  return fmt::format("{} {} {}", number_in(options.date_order), number_in(options.first_year),
-                     options_in(options.bad_rows));
-}
-
-std::string options_in(const CsvOptions& options) {
-  const std::array numbers{number_in(options.separator),  number_in(options.decimal_mark),
-                           number_in(options.date_order), number_in(options.first_year),
-                           number_in(options.header),     number_in(options.trim)};
-  return fmt::format("{} {} {} {} {}", fmt::join(numbers, " "), fmt::join(options.columns, "\n"),
-                     options.encoding, options.quotes, options_in(options.bad_rows));
-}
 
 // For each action it makes an S of (team, input, arguments...), which lists the files anew.
 template <class S, class... Arguments>
 NodePtr files_node(const EnginePtr& engine, const std::string& name, InputPaths input,
                    Schema schema, const Arguments&... arguments) {
-  const std::uint64_t digest = digest_of(
-      std::vector<std::string>{std::to_string(digest_of(input.paths)), options_in(arguments)...});
+  const std::uint64_t digest = digest_of_all(input.paths, arguments...);
   const auto files = std::make_shared<InputPaths>(std::move(input));
   const auto open = [files, arguments...](const Team& team) {
     return std::make_shared<S>(team, *files, arguments...);
@@ -80,7 +37,7 @@ NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end
     return std::make_shared<IntegerSource>(begin, end);
   };
   return source_node(engine, {},
-                     {"range", "the bounds of a range", digest_of(std::vector{begin, end}), open});
+                     {"range", "the bounds of a range", digest_of_all(begin, end), open});
 }
 
 NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths) {
@@ -141,8 +98,7 @@ NodePtr adios_node(const EnginePtr& engine, const std::string& path, const std::
   };
   return source_node(
       engine, row,
-      {"read_adios", "the arguments of read_adios",
-       digest_of(std::vector{path, variable, std::to_string(step.value_or(SIZE_MAX))}), open,
+      {"read_adios", "the arguments of read_adios", digest_of_all(path, variable, step), open,
        std::make_shared<InputPaths>(InputPaths{{path}})});
 }
 
