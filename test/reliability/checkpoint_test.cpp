@@ -1,52 +1,15 @@
 #include <gmock/gmock.h>
 
-#include <atomic>
 #include <filesystem>
+#include <random>
 
-#include "support/pairs.hpp"
+#include "reliability/checkpoint_fixture.hpp"
 
 namespace hmr::test {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
-
-class Checkpoints : public testing::Test {
- protected:
-  void TearDown() override { fs::remove_all(folder); }
-
-  // What it prints on standard error.
-  std::string run(int ranks, const std::function<void(const Context&)>& job,
-                  Resume resume = Resume::kMatching) {
-    testing::internal::CaptureStderr();
-    const std::string error = error_of([&] {
-      on_cluster_of(ranks,
-                    {{.threads = 2,
-                      .stats = folder + "/stats",
-                      .memory = 40000,
-                      .checkpoint_dir = shelf,
-                      .resume = resume},
-                     kTiny},
-                    job);
-    });
-    return testing::internal::GetCapturedStderr() + (error == "no error" ? "" : error);
-  }
-  [[nodiscard]] bool has_computed() const {
-    return read_file(folder + "/stats").find("combine at") != std::string::npos;
-  }
-
-  [[nodiscard]] std::vector<fs::path> files_named(const std::string& start) const {
-    std::vector<fs::path> found;
-    for (const auto& entry : fs::recursive_directory_iterator(shelf)) {
-      if (entry.path().filename().string().starts_with(start)) found.push_back(entry.path());
-    }
-    return sorted(found);
-  }
-
-  std::string folder = make_folder();
-  std::string shelf = folder + "/made/on/demand";
-  std::string input = folder + "/numbers";
-};
 
 struct Job {
   std::string input;
@@ -92,7 +55,7 @@ TEST_F(Checkpoints, ThoseOfAnotherJobAreNeverUsedInSilenceAndStay) {
   write_file(input, "1\n2\n3\n");
   run(2, Job{input});
   EXPECT_THAT(run(2, Job{input, 10, 60}),
-              HasSubstr("was made with other captures or arguments, and is not used"));
+              HasSubstr("is not used: it was made with other captures or arguments"));
   EXPECT_THAT(run(2, Job{input, 1, 5, true}), HasSubstr("was made by other code"));
   EXPECT_EQ(run(2, Job{input}), "");
   EXPECT_FALSE(has_computed());
@@ -101,19 +64,178 @@ TEST_F(Checkpoints, ThoseOfAnotherJobAreNeverUsedInSilenceAndStay) {
   fs::last_write_time(input, fs::last_write_time(input) + std::chrono::seconds(1));
   EXPECT_THAT(run(2, Job{input, 1, 8}), HasSubstr("is not used"));
   EXPECT_THAT(run(2, Job{input, 7, 8}, Resume::kLatest),
-              HasSubstr("as HMR_RESUME asks, though that was made with other captures"));
+              HasSubstr("as HMR_RESUME asks, though it was made with other captures"));
 }
 
-TEST_F(Checkpoints, AVectorIsKnownByItsContentAndAPlainLambdaIsPointedOut) {
+TEST_F(Checkpoints, AVectorIsKnownByItsContent) {
   const auto job = [](long first) {
     return [first](const Context& cx) {
       const auto mine = cx.from_local(cx.is_root() ? std::vector{first, 1L} : std::vector<long>());
-      EXPECT_EQ(mine.map([](long i) { return -i; }).checkpoint("negated").sum(), -first - 1);
+      EXPECT_EQ(mine.prefix_sum().checkpoint("sums").sum(), 2 * first + 1);
     };
   };
   run(2, job(1));
-  EXPECT_THAT(run(3, job(1)), HasSubstr("cannot tell whether a lambda without HMR_FN"));
+  EXPECT_EQ(run(3, job(1)), "");
   EXPECT_THAT(run(3, job(2)), HasSubstr("was made from other input"));
+}
+
+// Counts the numbers below each limit, and expects these counts.
+auto count_below(const std::vector<long>& limits, const std::vector<long>& counts) {
+  return [=](const Context& cx) {
+    std::vector<long> found;
+    for (const long limit : limits) {
+      const auto below = cx.range(0, 100).filter([limit](long i) { return i < limit; });
+      const auto negated = below.checkpoint("below").map([] HMR_FN(long i) { return -i; });
+      found.push_back(negated.checkpoint("negated").count());
+    }
+    EXPECT_EQ(found, counts);
+  };
+}
+
+TEST_F(Checkpoints, AfterAPlainLambdaOnlyARequestOrALaterAttemptUsesOne) {
+  EXPECT_EQ(run(2, count_below({30, 70}, {30, 70})), "");
+  EXPECT_THAT(run(2, count_below({40, 60}, {40, 60})),
+              HasSubstr("has code without HMR_FN, so its inputs cannot be checked"));
+  run(1, count_below({1, 2}, {40, 60}), Resume::kLatest);
+
+  // A later attempt is trusted, so that other limits show which checkpoint it has read.
+  const auto attempt = [&](const char* job, int number, long limit, long count) {
+    const AsAttempt as(job, number);
+    run(2, count_below({limit, limit + 1}, {count, count + 1}));
+  };
+  attempt("a", 1, 10, 10);
+  attempt("a", 1, 20, 20);  // the same attempt runs the program a second time
+  attempt("b", 2, 30, 30);
+  attempt("a", 2, 0, 10);
+  attempt("a", 2, 0, 20);
+}
+
+TEST_F(Checkpoints, WhatFollowsARequestedOneDoesNotPassForTheRealThing) {
+  const auto job = [](long factor, long expected, bool doubles) {
+    return [=](const Context& cx) {
+      Dataset<long> numbers =
+          cx.range(1, 2).map([factor] HMR_FN(long i) { return i * factor; }).checkpoint("scaled");
+      if (doubles) numbers = numbers.union_with(numbers).checkpoint("doubled");
+      EXPECT_EQ(numbers.sum(), expected);
+    };
+  };
+  run(1, job(2, 2, false));
+  run(1, job(5, 4, true), Resume::kLatest);
+  run(1, job(5, 10, true));
+}
+
+template <class T>
+auto first_of_column(const std::string& input, T expected) {
+  return [=](const Context& cx) {
+    EXPECT_EQ(cx.read_csv<T>(input).checkpoint("column").collect()[0], expected);
+  };
+}
+
+TEST_F(Checkpoints, TypesOfTheSameWidthAreToldApartEvenOnRequest) {
+  for (const Resume resume : {Resume::kMatching, Resume::kLatest}) {
+    fs::remove_all(checkpoints);
+    write_file(input, "7.5\n");
+    run(1, first_of_column(input, Decimal<1>::from_units(75)), resume);
+    run(1, first_of_column(input, Decimal<3>::from_units(7500)), resume);
+    write_file(input, "20240131\n");
+    run(1, first_of_column(input, 20240131), resume);
+    run(1, first_of_column(input, Date(2024, 1, 31)), resume);
+  }
+}
+
+TEST_F(Checkpoints, TheLayoutOfABinaryRecordCounts) {
+  struct Tight {
+    std::uint16_t id;
+  };
+  struct alignas(4) Padded {
+    std::uint16_t id;
+  };
+  write_file(input, "12345678");
+  run(1, [&](const Context& cx) {
+    EXPECT_EQ(cx.read_binary<Tight>(input).checkpoint("ids").count(), 4);
+  });
+  run(1, [&](const Context& cx) {
+    EXPECT_EQ(cx.read_binary<Padded>(input).checkpoint("ids").count(), 2);
+  });
+}
+
+TEST_F(Checkpoints, ACacheBeforeOneCountsOnceThoughItIsComputedAgain) {
+  const auto job = [](const Context& cx) {
+    const Counter seen(cx);
+    const auto numbers = cx.range(0, 9).map([seen] HMR_FN(long i) { return ++seen, i; }).cache();
+    EXPECT_EQ(numbers.sort().checkpoint("sorted").sum(), 36);
+    EXPECT_EQ(numbers.count(), 9);
+    EXPECT_EQ(seen.value(), 9);
+  };
+  for (const int ranks : {1, 2}) EXPECT_EQ(run(ranks, job), "");
+}
+
+TEST_F(Checkpoints, OnlyTheirOwnerCanReadThem) {
+  write_file(input, "1\n2\n3\n");
+  run(2, Job{input});
+  for (const fs::path& file : files_named("")) {
+    if (file.parent_path() == checkpoints) continue;
+    EXPECT_EQ(fs::status(file).permissions() & (fs::perms::group_all | fs::perms::others_all),
+              fs::perms::none)
+        << file;
+  }
+}
+
+// All that a job's answer depends on. Each is 0 or 1.
+enum Choice : std::uint8_t {
+  kFileContent,
+  kHeader,
+  kSeparator,
+  kColumns,
+  kCapture,
+  kPlainCapture,
+  kVector,
+  kSeed,
+  kChoices
+};
+
+TEST_F(Checkpoints, NoChangeOfOneThingGivesTheOldAnswer) {
+  std::array<int, kChoices> chosen{};
+  long answer = 0;
+  const auto job = [&](bool stores) {
+    return [&, stores](const Context& cx) {
+      struct Row {
+        long wanted;
+      };
+      CsvOptions options{.separator = ",;"[chosen[kSeparator] * chosen[kHeader]],
+                         .header = chosen[kHeader] == 0};
+      options.renamed = {{"wanted", chosen[kColumns] == 0 ? "1" : "2"}};
+      if (chosen[kHeader] != 0) options.columns = {"1", "2"};
+      const Counter bad(cx);
+      options.bad_rows = BadRows::skip(bad);
+      const auto stored = [&](const Dataset<long>& numbers, const char* name) {
+        return stores ? numbers.checkpoint(name) : numbers;
+      };
+      const auto scale = [factor = chosen[kCapture] + 2] HMR_FN(Row row) {
+        return row.wanted * factor;
+      };
+      const auto shift = [by = chosen[kPlainCapture]](long i) { return i + by; };
+      Dataset<long> numbers = stored(cx.read_csv<Row>(input, options).map(scale), "read");
+      numbers = numbers.union_with(cx.parallelize(std::vector<long>(50, 1000 + chosen[kVector])));
+      numbers = stored(numbers.union_with(cx.range(0, 200).sample(0.5, chosen[kSeed])), "more");
+      const long sum = stored(numbers.map(shift), "shifted").sum();
+      if (cx.is_root()) answer = sum;
+    };
+  };
+  std::mt19937 random(1);
+  for (int step = 0; step < 40; ++step) {
+    const auto changed = static_cast<Choice>(step == 0 ? kFileContent : random() % kChoices);
+    chosen.at(changed) ^= 1;
+    if (changed == kFileContent) {
+      write_file(input + ".new",
+                 chosen[kFileContent] == 0 ? "1,2\n30,40\n5;6\n" : "1,2\n70,80\n7;8\n");
+      fs::rename(input + ".new", input);
+    }
+    EXPECT_EQ(run(1, job(false)), "");
+    const long expected = std::exchange(answer, -1);
+    run(1 + step % 2, job(true));
+    ASSERT_EQ(answer, expected) << "step " << step << " changed " << int{changed};
+  }
 }
 
 TEST_F(Checkpoints, AnyDamageIsFoundAndMended) {
@@ -142,55 +264,6 @@ TEST_F(Checkpoints, ANameCannotLeadOutOfTheFolder) {
     EXPECT_THAT(run(1, [&](const Context& cx) { cx.range(0, 1).checkpoint(name).count(); }),
                 HasSubstr("the name must have"));
   }
-}
-
-struct Rounds {
-  std::string input;
-  long fails_at = -1;
-  long step = 1;
-  std::shared_ptr<std::atomic<long>> first_round = std::make_shared<std::atomic<long>>(-1);
-
-  void operator()(const Context& cx) const {
-    Dataset<long> numbers = cx.range(0, 100);
-    std::vector<long> sums;
-    const Counter calls(cx);
-    Loop loop(cx, "rounds");
-    loop.keep(numbers, sums).depends_on(step).store_every(2);
-    for (const long round : loop.rounds(7)) {
-      if (long none = -1; cx.is_root()) first_round->compare_exchange_strong(none, round);
-      if (round == fails_at) throw Error("cut short");
-      const long more = step * cx.read_csv<long>(input).sum();
-      numbers = numbers.map([more, calls] HMR_FN(long i) { return ++calls, i + more; }).cache();
-      sums.push_back(numbers.sum());
-    }
-    const long more = step * cx.read_csv<long>(input).sum();
-    EXPECT_EQ(sums.size(), 7);
-    EXPECT_EQ(sums.front(), 4950 + 100 * more);
-    EXPECT_EQ(numbers.sum(), 4950 + 700 * more);
-    EXPECT_EQ(calls.value(), 700);
-  }
-};
-
-TEST_F(Checkpoints, ALoopGoesOnFromItsLastStoredRoundOrTheOneBefore) {
-  write_file(input, "3\n");
-  const auto first_round_of = [&](int ranks, const Rounds& job) {
-    run(ranks, job);
-    return job.first_round->load();
-  };
-  EXPECT_EQ(first_round_of(2, {input, 5}), 0);
-  EXPECT_EQ(first_round_of(3, {input, 6}), 4);
-  ASSERT_THAT(files_named("round-"), testing::ElementsAre(testing::Truly([](const fs::path& p) {
-                                                            return p.filename() == "round-00000004";
-                                                          }),
-                                                          testing::_));
-  write_file(files_named("manifest").back(), "damaged");
-  EXPECT_EQ(first_round_of(1, {input}), 4);
-  EXPECT_EQ(first_round_of(2, {input}), -1);
-  EXPECT_EQ(files_named("round-").size(), 2);
-
-  EXPECT_EQ(first_round_of(2, {input, -1, 2}), 0);
-  write_file(input, "40\n");
-  EXPECT_THAT(run(2, Rounds{input}), HasSubstr("numbers changed, and is not used"));
 }
 
 struct Sample {
@@ -224,15 +297,15 @@ TEST_F(Checkpoints, FormatOneOpensWhole) {
     EXPECT_EQ(trail, "01");
     EXPECT_EQ(in_order(kept), samples);
   };
-  fs::create_directories(shelf);
+  fs::create_directories(checkpoints);
   if (writes_it) {
     run(2, job);
-    fs::copy(shelf, HMR_TEST_INPUTS "/format-1", fs::copy_options::recursive);
+    fs::copy(checkpoints, HMR_TEST_INPUTS "/format-1", fs::copy_options::recursive);
     return;
   }
-  fs::copy(HMR_TEST_INPUTS "/format-1", shelf, fs::copy_options::recursive);
-  // Git keeps no times, and the latest must be the second round.
-  fs::last_write_time(files_named("manifest")[1],
+  fs::copy(HMR_TEST_INPUTS "/format-1", checkpoints, fs::copy_options::recursive);
+  // The copy has lost its times, and the first round may seem the later.
+  fs::last_write_time(files_named("manifest")[0],
                       fs::file_time_type::clock::now() + std::chrono::seconds(1));
   EXPECT_THAT(run(3, job, Resume::kLatest), HasSubstr("resumes after 2 rounds"));
 }
