@@ -115,7 +115,9 @@ void list_bases(const Unit& unit, const CXXRecordDecl* record,
       return each.getBeginLoc() != base.getBeginLoc() || own->compares(each);
     });
     const auto kind = base.isPackExpansion() ? Field::Kind::kBasePack : Field::Kind::kBase;
-    described.fields.push_back({unit.text(*spelt), kind, is_key});
+    const bool is_dependent_name =
+        isa<DependentNameType, DependentTemplateSpecializationType>(base.getType());
+    described.fields.push_back({unit.text(*spelt), kind, is_key, is_dependent_name});
   }
 }
 

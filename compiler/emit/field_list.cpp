@@ -10,11 +10,16 @@
 namespace hmrc {
 namespace {
 
-std::string type_of(const Field& field) {
-  if (!field.is_base()) return "decltype(" + field.name + ")";
+// As a constructor's initializer names it.
+std::string initializer_name(const Field& field) {
   std::string one_line = field.name;
   std::ranges::replace(one_line, '\n', ' ');
   return one_line;
+}
+
+std::string type_of(const Field& field) {
+  if (!field.is_base()) return "decltype(" + field.name + ")";
+  return (field.is_dependent_name ? "typename " : "") + initializer_name(field);
 }
 
 const char* dots_of(const Field& field) {
@@ -60,9 +65,9 @@ std::string maker(const Record& record) {
       fill_arrays += fmt::format("::hmr::detail::move_elements({}{}, {}); ",
                                  by_braces ? "hmr_made." : "", field.name, part);
     } else {
-      const std::string name = field.is_base() ? type_of(field) : field.name;
-      initializers.push_back((by_braces ? moved : fmt::format("{}({})", name, moved)) +
-                             dots_of(field));
+      initializers.push_back(
+          (by_braces ? moved : fmt::format("{}({})", initializer_name(field), moved)) +
+          dots_of(field));
     }
   }
   const std::string head =

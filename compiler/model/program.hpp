@@ -102,7 +102,8 @@ struct Field {
 
   std::string name;  // of a base class: its type
   Kind kind;
-  bool is_key;  // whether the struct's own == looks at it
+  bool is_key;                     // whether the struct's own == looks at it
+  bool is_dependent_name = false;  // a base that needs `typename` outside the list of bases
 
   [[nodiscard]] bool is_base() const { return kind == Kind::kBase || kind == Kind::kBasePack; }
 };
