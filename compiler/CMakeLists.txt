@@ -22,6 +22,7 @@ add_executable(hmrc
   analysis/reducers/calls.cpp analysis/reducers/expressions.cpp analysis/reducers/field_op.cpp
   analysis/reducers/layout.cpp analysis/reducers/memory.cpp analysis/reducers/objects.cpp
   analysis/reducers/recognize.cpp analysis/reducers/statements.cpp analysis/reducers/terms.cpp
+  driver/clang_flags.cpp
   driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp driver/flag_rules.cpp
   driver/forced_includes.cpp driver/gpu_architectures.cpp driver/host_compiler.cpp
   driver/main.cpp driver/options.cpp driver/parse_flags.cpp

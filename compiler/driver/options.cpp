@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "driver/clang_flags.hpp"
+
 namespace hmrc {
 
 const char* const kUsage = R"(Usage: hmrc [flags] FILE...
@@ -106,11 +108,25 @@ class Parser {
       if (!current_.starts_with('-')) {
         add_file();
       } else if (!mode_flag() && !flag_with_value() && !plain_flag()) {
-        if (!is_wrapping()) throw DriverError("unknown flag " + current_ + " (see --help)");
-        options_.code.push_back(current_);  // the build system knows its compiler
+        if (respell()) continue;
+        options_.code += taken_;
       }
       options_.compiler_flags += taken_;
     }
+  }
+
+  // For a flag that no rule here has matched. If it has a more usual spelling, that is put in its
+  // place. Otherwise it is taken with its values, for the host compiler.
+  bool respell() {
+    const auto known = look_up_flag(taken_ + Arguments(rest_.begin(), rest_.end()));
+    if (!known) {
+      if (is_wrapping()) return false;  // the build system knows its compiler
+      throw DriverError("unknown flag " + current_ + " (see --help)");
+    }
+    while (taken_.size() < known->words) take();
+    if (known->canonical.front() == current_) return false;
+    rest_.insert(rest_.begin(), known->canonical.begin(), known->canonical.end());
+    return true;
   }
 
   std::string take() {
