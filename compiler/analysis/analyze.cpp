@@ -13,6 +13,7 @@
 
 #include "analysis/check_calls.hpp"
 #include "analysis/check_slice.hpp"
+#include "analysis/check_views.hpp"
 #include "analysis/check_writes.hpp"
 #include "analysis/expand_macros.hpp"
 #include "analysis/hand_kernels.hpp"
@@ -58,6 +59,7 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
     check_writes(unit, *lambda);
   }
   check_calls(unit, in_order);
+  check_returned_views(unit);
 
   if (request.kernels != Kernels::kNone && can_go_on()) {
     const std::vector<const clang::Decl*> sliced =

@@ -55,11 +55,21 @@ template <class F, class T>
 inline constexpr bool kIsReducer =
     requires { requires std::is_convertible_v<ResultOf<F, const T&, const T&>, T>; };
 
+// Whether converting a From to a To makes a view of what the From owns.
+template <class From, class To>
+inline constexpr bool kBorrows = View<To> && !View<From> && (Run<From> || Array<From>);
+template <class A, class B, class C, class D>
+inline constexpr bool kBorrows<std::pair<A, B>, std::pair<C, D>> = kBorrows<A, C> || kBorrows<B, D>;
+
 // For an F that folds a V into an accumulator of type A. An integer that is too large for the
 // accumulator is found when the job runs.
 template <class F, class A, class V = A>
 constexpr void require_lossless() {
-  static_assert(kLoss<std::decay_t<ResultOf<F, const A&, const V&>>, A> != Loss::kFraction,
+  using Result = std::decay_t<ResultOf<F, const A&, const V&>>;
+  static_assert(!kBorrows<Result, A>,
+                "the lambda's result would be kept as a view, and end before that is read: make "
+                "the accumulator a std::string or an hmr::Text<N>, or a std::vector of numbers");
+  static_assert(kLoss<Result, A> != Loss::kFraction,
                 "the lambda returns a floating-point number, which would be cut to an integer: "
                 "write 0.0 for the initial value, or convert the records to double");
   static_assert(!std::is_same_v<F, Plus> || !std::is_same_v<A, bool>,

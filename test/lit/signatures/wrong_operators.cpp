@@ -17,4 +17,10 @@ void run(const hmr::Context& cx) {
   digits.union_with(pairs).top_k(1);
   // CHECK: error: {{.*}}: window: the lambda must take (auto& window)
   digits.window(2, [](long a, long b) { return a + b; }).zip_with_index().count();
+  // CHECK: error: {{.*}}: hmr::plus cannot add bools: count with an integer
+  pairs.map_values([](long i) { return i > 0; }).reduce_by_key(hmr::plus).count();
+  // CHECK: error: {{.*}} would be cut to an integer: write 0.0 for the initial value
+  pairs.aggregate_by_key(0, [](auto sum, double x) { return sum + x; }, hmr::plus).count();
+  // CHECK: error: {{.*}}: the lambda's result would be kept as a view
+  cx.read_lines("-").reduce({}, [](hmr::Str a, hmr::Str) { return std::string(a); });
 }
