@@ -19,7 +19,8 @@ target_include_directories(large_report PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 set(cluster_sources
   cluster/failures_test.cpp cluster/files_test.cpp cluster/groups_test.cpp cluster/keyed_test.cpp
-  cluster/operators_test.cpp cluster/plan_test.cpp cluster/records_test.cpp
+  cluster/operators_test.cpp cluster/overflow_test.cpp cluster/repeated_actions_test.cpp
+  cluster/plan_test.cpp cluster/records_test.cpp
   cluster/reproducible_test.cpp
   cluster/scheduling_test.cpp cluster/sequences_test.cpp cluster/serialization_test.cpp
   cluster/sources_test.cpp cluster/tables_test.cpp)
