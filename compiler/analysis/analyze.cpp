@@ -61,6 +61,7 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
   check_calls(unit, in_order);
   check_returned_views(unit);
 
+  bool has_kernels = false;
   if (request.kernels != Kernels::kNone && can_go_on()) {
     const std::vector<const clang::Decl*> sliced =
         slice_stages(unit, lambdas, surroundings, request.vectorizing.remarks);
@@ -69,9 +70,20 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
         sliced.empty() ? std::nullopt
                        : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
     if (obstacle) report_obstacle(unit, request.kernels, *obstacle);
+    has_kernels = !sliced.empty() && !obstacle;
   }
   if (!can_go_on()) return;
-  for (const LiftedLambda* lambda : in_order) check_argument_order(unit, *lambda);
+  // Only the host compiler may decide such an order, or the result would depend on the device.
+  std::erase_if(in_order, [&](const LiftedLambda* lambda) {
+    if (check_argument_order(unit, *lambda)) return false;
+    if (has_kernels) {
+      has_kernels = false;
+      report_obstacle(unit, request.kernels,
+                      {lambda->expression->getBeginLoc(),
+                       "its result depends on the order of a call's arguments"});
+    }
+    return true;
+  });
   vectorize(unit, lambdas, in_order, request.vectorizing);
 }
 

@@ -67,11 +67,12 @@ class OrderChecker {
     });
   }
 
-  void check(const Stmt* call) {
+  // Returns whether it has warned.
+  bool check(const Stmt* call) {
     const std::vector<const Expr*> arguments = unordered_arguments(call);
     if (arguments.size() < 2 ||
         llvm::none_of(arguments, [&](auto* each) { return has_effects(each); }))
-      return;
+      return false;
     for (const ValueDecl* target : targets_) {
       std::size_t writers = 0;
       std::size_t readers = 0;
@@ -81,13 +82,15 @@ class OrderChecker {
         readers += !is_writer && reads(argument, target) ? 1 : 0;
       }
       if (writers == 0 || writers + readers < 2) continue;
-      return unit_.warning(
+      unit_.warning(
           cast<Expr>(call)->getExprLoc(),
           "one argument of this call changes '" +
               (target == nullptr ? "*this" : target->getNameAsString()) +
               "' and another uses it, in an order that differs between devices: compute them "
               "in statements of their own");
+      return true;
     }
+    return false;
   }
 
  private:
@@ -150,11 +153,14 @@ void check_writes(Unit& unit, const LiftedLambda& lambda) {
   if (has_object) report_writes(unit, lambda, nullptr, "*this");
 }
 
-void check_argument_order(Unit& unit, const LiftedLambda& lambda) {
+bool check_argument_order(Unit& unit, const LiftedLambda& lambda) {
+  bool depends_on_order = false;
   for (const FunctionDecl* function : reached_from(unit, lambda.bodies)) {
     OrderChecker checker(unit, function);
-    for_each_evaluated(function, [&](const Stmt* statement) { checker.check(statement); });
+    for_each_evaluated(
+        function, [&](const Stmt* statement) { depends_on_order |= checker.check(statement); });
   }
+  return !depends_on_order;
 }
 
 }  // namespace hmrc

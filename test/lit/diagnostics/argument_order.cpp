@@ -1,4 +1,6 @@
 // RUN: %hmrc --gpu=none --emit-dir %t.dir %s 2>&1 | FileCheck %s --implicit-check-not=warning:
+// RUN: %if cuda %{ %hmrc --emit-dir %t.dir %s 2>&1 | grep "order of a call's arguments; .* on CPUs only" %}
+// RUN: %if cuda %{ not %hmrc --gpu=emulated --emit-dir %t.dir %s %}
 #include <algorithm>
 
 #include <hmr/hmr.hpp>
