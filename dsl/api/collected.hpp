@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <hmr/core/columns.hpp>
+#include <hmr/cpu/arena.hpp>
 #include <hmr/runtime/plan.hpp>
 
 namespace hmr {
@@ -40,14 +41,27 @@ class Collected {
   [[nodiscard]] const T* data() const { return records_.data(); }
   [[nodiscard]] const_iterator begin() const { return records_.begin(); }
   [[nodiscard]] const_iterator end() const { return records_.end(); }
-  [[nodiscard]] decltype(auto) front() const { return records_.front(); }
-  [[nodiscard]] decltype(auto) back() const { return records_.back(); }
-  [[nodiscard]] decltype(auto) at(std::size_t index) const { return records_.at(index); }
-  decltype(auto) operator[](std::size_t index) const { return records_[index]; }
+  [[nodiscard]] decltype(auto) front() const& { return records_.front(); }
+  [[nodiscard]] decltype(auto) back() const& { return records_.back(); }
+  [[nodiscard]] decltype(auto) at(std::size_t index) const& { return records_.at(index); }
+  decltype(auto) operator[](std::size_t index) const& { return records_[index]; }
 
   iterator begin() { return records_.begin(); }
   iterator end() { return records_.end(); }
-  decltype(auto) operator[](std::size_t index) { return records_[index]; }
+  decltype(auto) operator[](std::size_t index) & { return records_[index]; }
+
+  // A record that is picked from a temporary, as in `lines.take(1)[0]`, outlives its bytes. So its
+  // views get a copy that lasts as long as the thread.
+  [[nodiscard]] decltype(auto) front() && { return std::move(*this).at(0); }
+  [[nodiscard]] decltype(auto) back() && { return std::move(*this).at(size() - 1); }
+  decltype(auto) operator[](std::size_t index) && { return std::move(*this).at(index); }
+  [[nodiscard]] decltype(auto) at(std::size_t index) && {
+    if constexpr (detail::kHasViews<T>) {
+      static thread_local detail::Arena picked;
+      detail::keep_views(records_.at(index), picked);
+    }
+    return records_.at(index);
+  }
 
   operator const Records&() const& { return records_; }
   // The views in a vector would outlive the bytes of a temporary: keep the result in `auto`.

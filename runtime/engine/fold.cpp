@@ -6,6 +6,7 @@
 
 #include "base/check.hpp"
 #include "data/select_rows.hpp"
+#include "engine/origins.hpp"
 #include "engine/step_runner.hpp"
 
 namespace hmr::detail {
@@ -53,6 +54,7 @@ class Fold {
         run_maps(engine_, stage_, {.name = "gather", .take = send_to_root, .receiver = receiver})
             .inbox;
     return on_root(engine_.channel(), [&] {
+      check_identity();
       std::vector<Batch> partials = decode_all(stage_.schema, inbox[kRootBucket]);
       arrived.take_pile(kRootBucket, stage_.schema)
           .for_each(kLoadAtATime, [&](const Batch& more, std::uint64_t /*first_row*/) {
@@ -69,12 +71,24 @@ class Fold {
       for (const Buffers& child : children) decode(child, stints);
       stints = join_neighbours(std::move(stints));
       if (engine_.rank() != 0) return encode(stints);
+      check_identity();
       check(stints.size() <= 1, "the tasks of a phase cover its splits");
       return Buffers{merged(stints.empty() ? std::vector<Batch>() : stints[0].partials).bytes()};
     });
   }
 
  private:
+  // Every task starts from the identity. One that changes the result, such as the 100 of
+  // `reduce(100, plus)`, would do so once for each task. The first merge may still normalize it.
+  void check_identity() {
+    if (!needs_order_) return;
+    const Batch twice = merged({merged({})});
+    if (digest_of_rows(twice, 0) == digest_of_rows(merged({twice}), 0)) return;
+    throw Error(stage_.output +
+                ": the first argument is used any number of times, so it must leave a value as it "
+                "is, as 0 does in a sum: combine a starting value with the result instead");
+  }
+
   std::vector<Stint> run_own_tasks() {
     std::mutex mutex;
     std::vector<Stint> done;

@@ -128,5 +128,29 @@ TEST(Failures, ARankThatEndsEarlyDoesNotHangTheOthers) {
               HasSubstr("rank 1 ended while rank 0 was at count"));
 }
 
+TEST(Failures, AStartingValueThatIsNoIdentityIsRefused) {
+  on_clusters({}, [](const Context& cx) {
+    const auto numbers = cx.range(0, 10);
+    EXPECT_THAT(error_of([&] { numbers.reduce(100, plus); }), HasSubstr("any number of times"));
+    const auto pairs = numbers.key_by([](long) { return 0; });
+    const auto add = [](long sum, long i) { return sum + i; };
+    EXPECT_THAT(error_of([&] { pairs.aggregate_by_key(1L, add, plus).count(); }),
+                HasSubstr("it must be 0"));
+    EXPECT_EQ(numbers.reduce(100, maximum), 100);
+  });
+}
+
+TEST(Failures, AViewThatIsPickedFromATemporaryResultDoesNotDangle) {
+  on_cluster_of(1, {}, [](const Context& cx) {
+    const auto first_of = [&](char letter) -> Str {
+      const std::string text(100, letter);
+      return cx.parallelize(std::vector<Str>{text}).sort().take(1)[0];
+    };
+    const std::array picked{first_of('a'), first_of('b'), first_of('c')};
+    EXPECT_EQ(picked[0], std::string(100, 'a'));
+    EXPECT_EQ(picked[1], std::string(100, 'b'));
+  });
+}
+
 }  // namespace
 }  // namespace hmr::test
