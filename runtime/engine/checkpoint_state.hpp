@@ -34,6 +34,7 @@ struct CheckpointState {
   // The origins of caches whose counts have come from a checkpoint. If one has to be computed after
   // all, it must not count again.
   std::set<std::uint64_t> counted_caches;
+  std::uint64_t plans_run = 0;
   // Of the innermost loop's round, while that is being recorded or checked.
   RoundLog* round_log = nullptr;
 };

@@ -76,6 +76,7 @@ void run_plan(const NodePtr& node, const plan::Action& action,
               const std::function<void(const plan::Stage&)>& finish) {
   Engine& engine = *node->engine;
   plan::Plan plan = begin_plan(node, action);
+  ++engine.checkpoint_state().plans_run;
   Observer& observer = engine.observer();
   observer.note_plan(node, action.reads_all);
   const std::size_t stages = plan.stages.size();

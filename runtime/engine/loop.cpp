@@ -66,7 +66,8 @@ class CheckpointedLoop final : public LoopRun {
     if (log_) act(variables, [&] { log_->note_variables(variables, call_); });
     if (log_ && checkpoint_ && conclude_check(*checkpoint_, *log_)) return;
     if (log_) (round_ == 0 ? records_.first : records_.late) = log_->record();
-    keep(variables);
+    // A round without an action has repeated no work, and may stay fused with the next.
+    if (directory_ || plans_before_ != shared().plans_run || round_ + 1 == rounds_) keep(variables);
     begin_round(round_ + 1);
   }
 
@@ -159,6 +160,7 @@ class CheckpointedLoop final : public LoopRun {
 
   void begin_round(std::int64_t round, std::optional<RoundRecord> expected = std::nullopt) {
     round_ = round;
+    plans_before_ = shared().plans_run;
     log_.reset();
     if (!checkpoint_) initial_.variables.clear();  // the loop cannot start again, so they may go
     if (!directory_ || round == rounds_ || round % loop_.period != 0) return;
@@ -291,6 +293,7 @@ class CheckpointedLoop final : public LoopRun {
   RoundLog* outer_log_;  // of the loop around this one, which sees only this one's outcome
 
   std::int64_t round_ = 0;
+  std::uint64_t plans_before_ = shared().plans_run;  // the current round
   std::int64_t stored_round_ = kNoRound;
   Initial initial_;
   OuterCaches outer_caches_;

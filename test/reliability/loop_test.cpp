@@ -230,18 +230,20 @@ TEST_F(Loops, TheLatestIsKnownByItsManifestAndNotByItsFilesTime) {
   }
 }
 
-TEST_F(Loops, WithoutAFolderEachRoundIsStillComputedOnlyOnce) {
+TEST_F(Loops, WithoutAFolderNoRoundComputesAllTheEarlierOnesAgain) {
   on_cluster_of(2, {}, [](const Context& cx) {
     const Counter calls(cx);
     Dataset<long> numbers = cx.range(0, 10);
     Loop loop(cx, "linear");
     loop.keep(numbers).store_every(1000);
-    for ([[maybe_unused]] const long round : loop.rounds(50)) {
+    for (const long round : loop.rounds(50)) {
       numbers = numbers.map([calls] HMR_FN(long i) { return ++calls, i + 1; });
+      if (round % 2 == 0) numbers.count();
       EXPECT_THAT(error_of([&] { loop.keep(numbers); }), HasSubstr("call it before the rounds"));
     }
     EXPECT_EQ(numbers.sum() + numbers.sum(), 2 * (45 + 500));
-    EXPECT_EQ(calls.value(), 500);
+    // The actions compute 49 of the 50 maps once more, before their results are cached.
+    EXPECT_EQ(calls.value(), 500 + 490);
   });
 }
 
