@@ -17,8 +17,9 @@ struct Size {
   int rounds = 1;
 };
 
+// It has 32 bits, so that no sum of these overflows.
 long mixed(long x) {
-  return static_cast<long>((static_cast<unsigned long>(x) * 0x9E3779B97F4A7C15) >> 24);
+  return static_cast<long>((static_cast<unsigned long>(x) * 0x9E3779B97F4A7C15) >> 32);
 }
 
 // Each key comes once in every `keys` records.
