@@ -19,6 +19,7 @@
 #include "analysis/hand_kernels.hpp"
 #include "analysis/lanes/vectorize.hpp"
 #include "analysis/records.hpp"
+#include "analysis/reducers/recognize.hpp"
 #include "analysis/slice.hpp"
 #include "analysis/this_capture.hpp"
 
@@ -84,6 +85,7 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
     }
     return true;
   });
+  find_commuting_reducers(unit, lambdas);
   vectorize(unit, lambdas, in_order, request.vectorizing);
 }
 

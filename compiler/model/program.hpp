@@ -95,6 +95,7 @@ struct Lambda {
   std::vector<Capture> captures{};
   std::vector<Edit> edits{};  // which make the body name its captures
   std::optional<LaneVariant> lanes{};
+  bool commutes = false;  // as the reducer of `reduce`
 };
 
 struct Field {

@@ -1,6 +1,7 @@
 // Turns a Stage into the table that the runtime calls: one loop, compiled once per CPU variant.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -15,6 +16,11 @@
 #include <hmr/cpu/scan.hpp>
 #include <hmr/cpu/sinks.hpp>
 #include <hmr/runtime/plan.hpp>
+
+// hmrc lists the places of the lambdas that it has proved to commute, each followed by a comma.
+#ifndef HMR_COMMUTING_LAMBDAS
+#define HMR_COMMUTING_LAMBDAS
+#endif
 
 namespace hmr::detail {
 
@@ -56,11 +62,20 @@ inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
 template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
 
+template <class Site>
+inline constexpr bool kCommutes = false;
+template <std::uint64_t Place, class... Arguments>
+inline constexpr bool kCommutes<LambdaSite<Place, Arguments...>> = [] {
+  constexpr std::uint64_t kPlaces[] = {HMR_COMMUTING_LAMBDAS 0};
+  return std::find(std::begin(kPlaces), std::end(kPlaces), Place) != std::end(kPlaces);
+}();
+
 // HMR's own reducers need no Bound for numbers and HMR's own types, on which they commute.
 template <class Sink>
 inline constexpr bool kObservesOrder = false;
 template <class T, class F>
-inline constexpr bool kObservesOrder<Reduce<T, F>> = requires(const F& f) { f.line(); };
+inline constexpr bool kObservesOrder<Reduce<T, F>> =
+    requires(const F& f) { f.line(); } && !requires { requires kCommutes<typename F::LiftedSite>; };
 
 // Of a sink, or of a step and those before it.
 template <class Part>

@@ -61,14 +61,24 @@ TEST(RepeatedActions, SeeOneOrderAfterGroupsAndJoins) {
 }
 
 TEST(RepeatedActions, AnOrderThatNothingUsesIsNotFixed) {
-  on_cluster_of(1, {}, [](const Context& cx) {
+  const auto sorts_by_hash = testing::HasSubstr("then sorted by hash");
+  on_cluster_of(1, {}, [&](const Context& cx) {
     const auto sums = cx.parallelize(Pairs{{1, 2}}).reduce_by_key(plus);
-    const auto sorts_by_hash = testing::HasSubstr("then sorted by hash");
     EXPECT_THAT(sums.explanation(), sorts_by_hash);
     EXPECT_THAT(sums.sort_by_key().explanation(), testing::Not(sorts_by_hash));
     EXPECT_THAT(sums.cache().explanation(), testing::Not(sorts_by_hash));
     EXPECT_THAT(sums.values().sort().explanation(), testing::Not(sorts_by_hash));
   });
+  const auto plan_of_reduce = [](const auto& reducer) {
+    testing::internal::CaptureStderr();
+    on_cluster_of(1, {{.explain = Explain::kText}}, [&](const Context& cx) {
+      cx.parallelize(Pairs{{1, 2}}).reduce_by_key(plus).values().reduce(0, reducer);
+    });
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_THAT(plan_of_reduce([] HMR_FN(long a, long b) { return b + a; }),
+              testing::Not(sorts_by_hash));
+  EXPECT_THAT(plan_of_reduce([] HMR_FN(long a, long b) { return a != 0 ? a : b; }), sorts_by_hash);
 }
 
 TEST(RepeatedActions, AChainOfUnionsKeepsItsOrderAndItsSharedParts) {

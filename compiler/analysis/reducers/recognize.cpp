@@ -101,4 +101,23 @@ std::vector<FieldOp> recognize_reducer(Unit& unit, const clang::CXXRecordDecl* s
   }
 }
 
+void find_commuting_reducers(Unit& unit, const LiftedLambdas& lambdas) {
+  std::map<std::size_t, bool> commutes;  // by the lambda's text
+  for (const clang::CXXRecordDecl* sink : unit.instantiations("Reduce")) {
+    const std::vector<clang::QualType> arguments = type_arguments(sink);
+    const clang::CXXRecordDecl* bound = arguments[1]->getAsCXXRecordDecl();
+    if (!is_one_of(bound, "hmr", {"Bound"})) continue;
+    const auto lambda = lambdas.find(type_arguments(bound).front()->getAsCXXRecordDecl());
+    if (lambda == lambdas.end()) continue;
+    bool& all_commute = commutes.try_emplace(lambda->second.text, true).first->second;
+    try {
+      reducers::prove(unit, sink, arguments[0], arguments[1]);
+    } catch (const reducers::Refusal&) {
+      all_commute = false;
+    }
+  }
+  for (const auto& [text, all_commute] : commutes)
+    unit.program().lambdas[text].commutes = all_commute;
+}
+
 }  // namespace hmrc
