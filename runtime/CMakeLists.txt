@@ -87,7 +87,7 @@ hmr_runtime_module(engine
           hot_key.cpp loop.cpp observer.cpp round_log.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(hmr_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
-hmr_runtime_module(graph SOURCES build.cpp number_vertices.cpp place_arcs.cpp share_values.cpp)
+hmr_runtime_module(graph SOURCES build.cpp misuse.cpp number_vertices.cpp place_arcs.cpp share_values.cpp)
 hmr_runtime_module(dislib SOURCES dislib.cpp session.cpp)
 
 # These run once per process, and are slow to optimize.

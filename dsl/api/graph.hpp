@@ -104,6 +104,7 @@ class ArcVisitor {
         to_hubs_(
             graph_.context(),
             [this](Worker& me, const std::pair<Vertex, T>& hub) {
+              const detail::HubVisit visiting(hub.first);
               visit_(me, hub.first, hub.second);
             },
             line) {}

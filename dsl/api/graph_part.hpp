@@ -52,7 +52,8 @@ class GraphPart {
         data_(&graph.parts[index]),
         in_(graph.options.undirected ? &data_->out : &data_->in),
         first_(graph.numbering.first_of(worker)),
-        size_(graph.numbering.vertices[worker]) {}
+        size_(graph.numbering.vertices[worker]),
+        hubs_(graph.numbering.hubs_of(worker)) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Iterator begin() const { return {first_}; }
@@ -60,7 +61,10 @@ class GraphPart {
   [[nodiscard]] bool owns(Vertex vertex) const { return vertex - first_ < size_; }
 
   // These are for its own vertices. A degree counts arcs, wherever they lie.
-  [[nodiscard]] std::uint64_t id(Vertex vertex) const { return data_->ids[vertex - first_]; }
+  [[nodiscard]] std::uint64_t id(Vertex vertex) const {
+    if (!owns(vertex)) detail::refuse_foreign_vertex(graph_->numbering, vertex, "its id");
+    return data_->ids[vertex - first_];
+  }
   [[nodiscard]] std::uint64_t out_degree(Vertex vertex) const {
     return degree(vertex, data_->out, graph_->hub_out_degrees);
   }
@@ -81,29 +85,53 @@ class GraphPart {
     return first_ + data_->by_id[low];
   }
 
-  // The arcs that lie here: all those of an ordinary vertex that it owns, and some of any hub's.
+  // The arcs that lie here: all those of an ordinary vertex that it owns, and some of a hub's.
+  // Since those are only a share, they are refused outside for_each_row and an ArcVisitor.
   [[nodiscard]] Arcs out(Vertex vertex) const { return {data_->out, row_of(vertex)}; }
   [[nodiscard]] Arcs in(Vertex vertex) const { return {*in_, row_of(vertex)}; }
 
   // Calls `visit(Vertex)` for all that may have arcs here: its own vertices, and the others' hubs.
   template <class Visit>
   void for_each_row(const Visit& visit) const {
-    for (const Vertex vertex : *this) visit(vertex);
+    const auto visit_hub = [&](Vertex hub) {
+      const detail::HubVisit visiting(hub);
+      visit(hub);
+    };
+    for (Vertex hub = first_; hub != first_ + hubs_; ++hub) visit_hub(hub);
+    for (Vertex vertex = first_ + hubs_, end = first_ + size_; vertex != end; ++vertex) {
+      visit(vertex);
+    }
     for (const Vertex hub : graph_->numbering.hubs) {
-      if (!owns(hub)) visit(hub);
+      if (!owns(hub)) visit_hub(hub);
     }
   }
 
  private:
+  // A worker's hubs come before its other vertices.
+  [[nodiscard]] bool has_all_arcs_of(Vertex vertex) const {
+    return vertex - (first_ + hubs_) < size_ - hubs_;
+  }
+
   [[nodiscard]] std::size_t row_of(Vertex vertex) const {
+    if (has_all_arcs_of(vertex)) [[likely]]
+      return vertex - first_;
+    if (vertex != detail::HubVisit::current || vertex == kNoVertex) {
+      detail::refuse_arcs(graph_->numbering, vertex);
+    }
     return owns(vertex) ? vertex - first_ : size_ + graph_->numbering.hub_number(vertex);
   }
 
   [[nodiscard]] std::uint64_t degree(Vertex vertex, const detail::Adjacency& rows,
                                      const std::vector<std::uint64_t>& of_hubs) const {
+    if (has_all_arcs_of(vertex)) [[likely]] {
+      const std::size_t row = vertex - first_;
+      return rows.starts[row + 1] - rows.starts[row];
+    }
     const detail::Numbering& numbering = graph_->numbering;
-    if (numbering.is_hub(vertex)) return of_hubs[numbering.hub_number(vertex)];
-    return rows.starts[vertex - first_ + 1] - rows.starts[vertex - first_];
+    if (numbering.owner(vertex) >= numbering.vertices.size() || !numbering.is_hub(vertex)) {
+      detail::refuse_foreign_vertex(numbering, vertex, "its degree");
+    }
+    return of_hubs[numbering.hub_number(vertex)];
   }
 
   const detail::GraphData* graph_;
@@ -111,6 +139,7 @@ class GraphPart {
   const detail::Adjacency* in_;
   Vertex first_;
   Vertex size_;
+  Vertex hubs_;
 };
 
 }  // namespace hmr

@@ -27,7 +27,8 @@ inline std::size_t vertex_bound(const Graph& graph, std::size_t last) {
 
 }  // namespace detail
 
-// In an epoch, a worker may use the values of the vertices that it owns.
+// In an epoch, a worker may use the values of the vertices that it owns. Between epochs, the
+// program may use those of its rank. Any other vertex is an error.
 template <class T>
 class VertexMap {
  public:
@@ -35,10 +36,16 @@ class VertexMap {
       : graph_(std::move(graph)),
         first_worker_(graph_.context().first_worker_of(graph_.context().rank())),
         first_(detail::data_of(graph_).numbering.first_of(first_worker_)),
-        cells_(detail::vertex_bound(graph_, first_worker_ + parts() - 1) - first_, {initial}) {}
+        cells_(detail::vertex_bound(graph_, first_worker_ + parts() - 1) - first_, {initial}),
+        usable_{{0, cells_.size()}} {
+    const detail::Numbering& numbering = detail::data_of(graph_).numbering;
+    for (std::size_t worker = first_worker_; worker < first_worker_ + parts(); ++worker) {
+      usable_.push_back({numbering.first_of(worker) - first_, numbering.vertices[worker]});
+    }
+  }
 
-  T& operator[](Vertex vertex) { return cells_[vertex - first_].value; }
-  const T& operator[](Vertex vertex) const { return cells_[vertex - first_].value; }
+  T& operator[](Vertex vertex) { return cells_[cell_of(vertex)].value; }
+  const T& operator[](Vertex vertex) const { return cells_[cell_of(vertex)].value; }
 
   // Each vertex's id with its value, as they are now.
   [[nodiscard]] Dataset<std::pair<std::uint64_t, T>> to_dataset() const {
@@ -51,12 +58,28 @@ class VertexMap {
   }
 
  private:
+  struct Cells {
+    std::size_t first;
+    std::size_t count;
+  };
+
   [[nodiscard]] std::size_t parts() const { return detail::data_of(graph_).parts.size(); }
+
+  [[nodiscard]] std::size_t cell_of(Vertex vertex) const {
+    const std::size_t cell = vertex - first_;
+    const Cells& usable = usable_[detail::worker_of_thread];
+    if (cell - usable.first >= usable.count) [[unlikely]] {
+      detail::refuse_foreign_vertex(detail::data_of(graph_).numbering, vertex,
+                                    "its entry of a VertexMap");
+    }
+    return cell;
+  }
 
   Graph graph_;
   std::size_t first_worker_;
   std::size_t first_;
   std::vector<detail::VertexCell<T>> cells_;
+  std::vector<Cells> usable_;  // by detail::worker_of_thread
 };
 
 // Every rank has the values of all vertices, for all its workers to read.

@@ -37,12 +37,14 @@ void PostOffice::run_epoch(const std::function<void(const Desk&)>& body) {
   const std::unique_ptr<Epoch> epoch = begin_epoch();
   crew.run([&](std::size_t index) noexcept {
     Clerk clerk(*epoch, index);
+    worker_of_thread = index + 1;
     try {
       body(clerk.desk());
     } catch (...) {
       epoch->fail(current_fault());
     }
     clerk.attend();
+    worker_of_thread = 0;
   });
   epoch->conclude();
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <hmr/runtime/large_vector.hpp>
@@ -43,6 +44,9 @@ struct Numbering {
   [[nodiscard]] bool is_hub(Vertex vertex) const {
     return hub_number(vertex) < first_hubs[owner(vertex) + 1];
   }
+  [[nodiscard]] std::uint32_t hubs_of(std::size_t worker) const {
+    return first_hubs[worker + 1] - first_hubs[worker];
+  }
   // A worker has a row of arcs for each of its vertices, and then one for each hub.
   [[nodiscard]] std::size_t row_of(std::size_t worker, Vertex vertex) const {
     return owner(vertex) == worker ? vertex - first_of(worker)
@@ -74,6 +78,25 @@ struct GraphData {
   std::vector<std::uint64_t> hub_in_degrees;
   std::vector<PartData> parts;  // of this rank's workers
 };
+
+// While it lives, this thread may read its share of a hub's arcs, because all workers read theirs.
+class HubVisit {
+ public:
+  explicit HubVisit(Vertex hub) : outer_(std::exchange(current, hub)) {}
+  HubVisit(const HubVisit&) = delete;
+  HubVisit& operator=(const HubVisit&) = delete;
+  ~HubVisit() { current = outer_; }
+
+  static inline constinit thread_local Vertex current = kNoVertex;
+
+ private:
+  Vertex outer_;  // a handler may run during another hub's visit
+};
+
+// Throws, since `vertex` is not the caller's. `use` is as in "its entry of a VertexMap".
+[[noreturn]] void refuse_foreign_vertex(const Numbering& numbering, Vertex vertex, const char* use);
+// Throws for the arcs of a hub outside its HubVisit, or for those of another worker's vertex.
+[[noreturn]] void refuse_arcs(const Numbering& numbering, Vertex vertex);
 
 // The mixing steps of SplitMix64, which leave no pattern of the ids in the owners.
 constexpr std::uint64_t scramble(std::uint64_t id) {

@@ -31,6 +31,9 @@ struct Desk {
   Clerk* clerk;
 };
 
+// One more than the index of the worker that this thread is during an epoch, and otherwise 0.
+inline constinit thread_local std::size_t worker_of_thread = 0;
+
 // The room that is left in a parcel which is being filled.
 struct Tray {
   std::byte* at = nullptr;

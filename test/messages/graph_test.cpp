@@ -99,6 +99,63 @@ TEST(Graph, SharesAHubsArcsAmongAllWorkers) {
   });
 }
 
+TEST(Graph, RefusesAHubsArcsOutsideAVisitByAllWorkers) {
+  std::vector<Edge> edges;
+  for (std::uint64_t leaf = 2; leaf < 1002; ++leaf)
+    edges.insert(edges.end(), {{0, leaf}, {1, leaf}});
+  on_clusters({}, [&](const Context& cx) {
+    const Graph graph = graph_of(cx, edges, {.undirected = true});
+    for (const auto side : {&GraphPart::out, &GraphPart::in}) {
+      PerWorker<std::size_t> arcs(cx);
+      const auto count = [&](Worker& me, Vertex vertex) {
+        arcs[me] += (graph.part(me).*side)(vertex).size();
+      };
+      cx.epoch([&](Worker& me) {
+        graph.part(me).for_each_row([&](Vertex vertex) { count(me, vertex); });
+      });
+      EXPECT_EQ(sum_of(cx, arcs), 4000);
+      EXPECT_THAT(error_of([&] {
+                    cx.epoch([&](Worker& me) {
+                      for (const Vertex vertex : graph.part(me)) count(me, vertex);
+                    });
+                  }),
+                  testing::HasSubstr("in an hmr::ArcVisitor or in for_each_row"));
+    }
+  });
+}
+
+TEST(Graph, RefusesAnotherWorkersVertex) {
+  on_clusters({}, [](const Context& cx) {
+    const Graph graph = graph_of(cx, path(400), {});
+    const VertexMap<int> colour(graph, 9);
+    const std::vector<std::function<std::uint64_t(const GraphPart&, Vertex)>> uses{
+        [&](const GraphPart&, Vertex to) { return colour[to]; }, &GraphPart::id,
+        &GraphPart::out_degree,
+        [](const GraphPart& part, Vertex to) { return part.out(to).size(); }};
+    for (const auto& use : uses) {
+      EXPECT_THAT(error_of([&] {
+                    cx.epoch([&](Worker& me) {
+                      const GraphPart part = graph.part(me);
+                      for (const Vertex from : part) {
+                        for (const Vertex to : part.out(from)) use(part, to);
+                      }
+                    });
+                  }),
+                  testing::HasSubstr("belongs to another worker"));
+    }
+    // Between epochs, a rank may use the entries of all its workers.
+    for (std::uint64_t number = 0; number < 10; ++number) {
+      const Vertex vertex = graph.find(sparse_id(number)).value_or(kNoVertex);
+      const bool is_here =
+          graph.owner_of(vertex) - cx.first_worker_of(cx.rank()) < cx.workers_of(cx.rank());
+      EXPECT_THAT(error_of([&] { EXPECT_EQ(colour[vertex], 9); }),
+                  testing::HasSubstr(is_here ? "no error" : "belongs to another worker"));
+    }
+    EXPECT_THAT(error_of([&] { EXPECT_EQ(colour[kNoVertex], 9); }),
+                testing::HasSubstr("is no hmr::Vertex"));
+  });
+}
+
 TEST(Graph, GivesEveryRankAllBitsOfABitmap) {
   on_clusters({}, [](const Context& cx) {
     const Graph graph = graph_of(cx, tangle(2, 1000, 2000), {});
@@ -107,10 +164,10 @@ TEST(Graph, GivesEveryRankAllBitsOfABitmap) {
     ids.assign([](const GraphPart& part, Vertex vertex) { return part.id(vertex); });
     is_odd.assign([](const GraphPart& part, Vertex vertex) { return part.id(vertex) % 2 == 1; });
     cx.epoch([&](Worker& me) {
-      for (const Vertex vertex : graph.part(me)) {
+      graph.part(me).for_each_row([&](Vertex vertex) {
         for (const Vertex end : graph.part(me).out(vertex))
           EXPECT_EQ(is_odd[end], ids[end] % 2 == 1);
-      }
+      });
     });
   });
 }
