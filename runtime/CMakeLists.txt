@@ -39,7 +39,8 @@ hmr_runtime_module(net
   USES MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 hmr_runtime_module(store
-  SOURCES edge_layout.cpp edge_source.cpp example_rows.cpp file.cpp input_file.cpp libsvm.cpp npy.cpp
+  SOURCES edge_fields.cpp edge_formats.cpp edge_header.cpp metis.cpp table_layout.cpp
+          edge_layout.cpp edge_source.cpp example_rows.cpp file.cpp input_file.cpp libsvm.cpp npy.cpp
           number_rows.cpp output_file.cpp source.cpp stored.cpp table_fields.cpp table_source.cpp
           text_file.cpp text_table.cpp unpack.cpp custom_listing.cpp custom_source.cpp
           block.cpp large_group.cpp manifest.cpp pile.cpp stash.cpp workroom.cpp

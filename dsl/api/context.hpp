@@ -158,21 +158,23 @@ class Context {
 
   // The rows of a numeric text table or a .npy file. All have the same width.
   template <class T>
-  [[nodiscard]] Dataset<Span<T>> read_table(detail::Paths paths) const {
+  [[nodiscard]] Dataset<Span<T>> read_table(detail::Paths paths,
+                                            const TableOptions& options = {}) const {
     static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && !std::is_same_v<T, char> &&
                       sizeof(T) <= 8,
                   "read_table<T>: T must be an integer, float or double");
     return Dataset<Span<T>>(
-        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Span<T>>));
+        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Span<T>>, options));
   }
 
   // The lines of LIBSVM files, or the rows of tables whose first column is the label.
   template <class T>
-  [[nodiscard]] Dataset<Example<T>> read_examples(detail::Paths paths) const {
+  [[nodiscard]] Dataset<Example<T>> read_examples(detail::Paths paths,
+                                                  const TableOptions& options = {}) const {
     static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>,
                   "read_examples<T>: T must be float or double");
     return Dataset<Example<T>>(
-        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Example<T>>));
+        detail::table_node(engine_, std::move(paths.all), detail::kSchema<Example<T>>, options));
   }
 
   // The lines of edge lists, or the entries of Matrix Market files.

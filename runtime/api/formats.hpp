@@ -47,6 +47,14 @@ struct CsvOptions {
   bool quotes = true;          // false if a quote is a character like any other
   std::optional<bool> trim{};  // blanks around text that has no quotes; by default, as `quotes`
   BadRows bad_rows{};
+  std::optional<char> escape{};   // what precedes a quote within quotes: a quote, or a backslash
+  std::optional<char> comment{};  // every line that starts with it is skipped
+};
+
+// For read_table and read_examples. What is left empty is worked out from each text file.
+struct TableOptions {
+  std::optional<bool> header{};  // whether the first line holds names, even if they are numbers
+  std::optional<char> decimal_mark{};
 };
 
 struct JsonlOptions {
@@ -90,6 +98,8 @@ NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
                    const NamedSchema& record, const JsonlOptions& options);
 NodePtr parquet_node(const EnginePtr& engine, std::vector<std::string> paths,
                      const NamedSchema& record, const ParquetOptions& options);
+NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row,
+                   const TableOptions& options);
 NodePtr binary_node(const EnginePtr& engine, std::vector<std::string> paths, Schema record,
                     const BinaryLayout& layout, BinaryOptions options);
 NodePtr documents_node(const EnginePtr& engine, std::vector<std::string> paths, Schema record);

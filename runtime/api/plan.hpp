@@ -48,7 +48,6 @@ struct LocalRecords {
 
 NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end);
 NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths);
-NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row);
 
 struct EdgeReading {
   bool needs_weights = false;      // on all lines or on none, and not negative

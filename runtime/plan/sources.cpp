@@ -44,8 +44,9 @@ NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths) {
   return files_node<TextSource>(engine, "read_lines", {std::move(paths)}, {});
 }
 
-NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row) {
-  return files_node<TableSource>(engine, "read_table", {std::move(paths)}, row, row);
+NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row,
+                   const TableOptions& options) {
+  return files_node<TableSource>(engine, "read_table", {std::move(paths)}, row, row, options);
 }
 
 NodePtr edges_node(const EnginePtr& engine, std::vector<std::string> paths, Schema edge,

@@ -1,8 +1,9 @@
-// What the start of an edge list or a Matrix Market file says about its other lines.
+// What the start of a file of edges says about its other lines.
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include <hmr/runtime/plan.hpp>
@@ -11,8 +12,20 @@
 
 namespace hmr::detail {
 
+inline constexpr std::uint64_t kMostDeclaredVertices = std::uint64_t{1} << 31;
+
+struct MetisLayout {
+  std::uint64_t vertex_numbers = 0;  // the sizes and weights that each line starts with
+  bool has_weights = false;          // one follows each neighbour
+  // A line's number is its vertex. These are those of the first lines in even parts of the file.
+  std::vector<std::uint64_t> first_vertices{};
+
+  auto fields() { return std::tie(vertex_numbers, has_weights, first_vertices); }
+};
+
 struct EdgeLayout {
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
+  enum class Format : std::uint8_t { kList, kMatrixMarket, kDimacs, kMetis };
   enum class Mirror : std::uint8_t { kNone, kSame, kNegated };
 
   TextLayout text;
@@ -25,18 +38,22 @@ struct EdgeLayout {
   std::uint32_t to = 1;
   std::uint32_t weight = kAbsent;
 
-  bool is_matrix = false;
+  Format format = Format::kList;
   Mirror mirror = Mirror::kNone;
-  std::uint64_t matrix_rows = 0;
-  std::uint64_t matrix_columns = 0;
+  // What a file that is no plain list declares. Its ids go from 1 to these.
+  std::uint64_t last_from = 0;
+  std::uint64_t last_to = 0;
+  std::optional<std::uint64_t> last_left{};  // of a bipartite list: its first column's greatest id
+  MetisLayout metis{};
+
+  auto fields() {
+    return std::tie(text, first_row, is_cut_by_tabs, has_decimal_comma, columns, from, to, weight,
+                    format, mirror, last_from, last_to, last_left, metis);
+  }
 };
 
 inline std::uint64_t data_start(const EdgeLayout& layout) { return layout.text.start; }
 
 EdgeLayout inspect_edges(const InputFile& file, EdgeReading reading);
-
-// Replaces `fields` with those of a row, without a comment at its end.
-void split_edge_fields(std::string_view line, const EdgeLayout& layout,
-                       std::vector<std::string_view>& fields);
 
 }  // namespace hmr::detail

@@ -22,10 +22,21 @@ constexpr std::size_t kSniffedBytes = std::size_t{64} << 10;
 constexpr auto kNotFound = std::string_view::npos;
 
 // SVMlight, whose format this is too, allows a comment at the end and a query's number.
-void split_example(std::string_view line, std::vector<std::string_view>& fields) {
-  split_fields(line.substr(0, line.find('#', 1)), ' ', fields);
-  if (fields.size() > 1 && fields[1].starts_with("qid:")) fields.erase(fields.begin() + 1);
-}
+class ExampleFields {
+ public:
+  explicit ExampleFields(std::string_view line) : rest_(line.substr(0, line.find('#', 1))) {
+    label_ = next();
+    if (rest_.starts_with("qid:")) next();
+  }
+
+  [[nodiscard]] std::string_view label() const { return label_; }
+  [[nodiscard]] bool has_next() const { return !rest_.empty(); }
+  std::string_view next() { return take_field(rest_, ' '); }
+
+ private:
+  std::string_view rest_;
+  std::string_view label_;
+};
 
 template <class T>
 class ExampleColumns {
@@ -34,23 +45,22 @@ class ExampleColumns {
 
   // Returns what is wrong with the line, if anything.
   std::optional<std::string> add(std::string_view line) {
-    split_example(line, fields_);
-    if (fields_.empty()) fields_.push_back(line);
-    if (const auto why = append_number(fields_[0], labels_)) return "the label " + *why;
-    for (std::size_t i = 1; i < fields_.size(); ++i) {
-      const std::size_t colon = fields_[i].find(':');
+    ExampleFields fields(line);
+    if (const auto why = append_number(fields.label(), labels_)) return "the label " + *why;
+    while (fields.has_next()) {
+      const std::string_view field = fields.next();
+      const std::size_t colon = field.find(':');
       std::uint32_t index = 0;
-      if (colon == kNotFound ||
-          read_number(fields_[i].substr(0, colon), false, index) != std::errc{}) {
-        return fmt::format("{} is not index:value, with an index from 0 to {}",
-                           in_quotes(fields_[i]), UINT32_MAX);
+      if (colon == kNotFound || read_number(field.substr(0, colon), false, index) != std::errc{}) {
+        return fmt::format("{} is not index:value, with an index from 0 to {}", in_quotes(field),
+                           UINT32_MAX);
       }
-      if (i > 1 && index <= indices_.back()) {
+      if (indices_.size() != starts_.back() && index <= indices_.back()) {
         return fmt::format("feature {} follows feature {}, but indices must ascend", index,
                            indices_.back());
       }
       indices_.push_back(index);
-      if (const auto why = append_number(fields_[i].substr(colon + 1), values_)) {
+      if (const auto why = append_number(field.substr(colon + 1), values_)) {
         return fmt::format("feature {} {}", index, *why);
       }
     }
@@ -84,7 +94,6 @@ class ExampleColumns {
   }
 
   Schema schema_;
-  std::vector<std::string_view> fields_;
   std::vector<T> labels_;
   std::vector<std::uint32_t> indices_;
   std::vector<T> values_;
@@ -110,19 +119,16 @@ TableRows read_as(const InputFile& file, TextLayout text, const Lines& lines, Sc
 bool is_libsvm(const InputFile& file) {
   const TextLayout text = inspect_text(file);
   Buffer scratch;
-  std::vector<std::string_view> fields;
   // A label alone is an example in either format, so the search goes on past any number of those.
   for (std::uint64_t begin = text.start; begin < file.size; begin += kSniffedBytes) {
     const Lines lines = read_lines(file, text, begin, begin + kSniffedBytes, scratch);
     bool has_more_than_labels = false;
     for (const TableLine& line : table_lines(lines, text.newline)) {
-      split_example(line.text, fields);
+      ExampleFields fields(line.text);
       double number = 0;
-      const std::size_t colon = fields.size() > 1 ? fields[1].find(':') : kNotFound;
-      const bool has_label =
-          !fields.empty() && read_number(fields[0], false, number) == std::errc{};
-      if (colon != kNotFound && has_label) return true;
-      has_more_than_labels |= fields.size() > 1 || !has_label;
+      const bool has_label = read_number(fields.label(), false, number) == std::errc{};
+      has_more_than_labels |= fields.has_next() || !has_label;
+      if (has_label && fields.next().find(':') != kNotFound) return true;
     }
     if (has_more_than_labels) break;
   }

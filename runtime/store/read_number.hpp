@@ -9,7 +9,9 @@
 
 namespace hmr::detail {
 
-// Reads all of `field` as std::from_chars does, but allows a leading +.
+inline constexpr std::string_view kUnicodeMinus = "\u2212";
+
+// Reads all of `field` as std::from_chars does, but allows a leading + and the Unicode minus sign.
 template <class T>
 std::errc read_number(std::string_view field, bool decimal_comma, T& value) {
   std::string with_point;
@@ -21,7 +23,14 @@ std::errc read_number(std::string_view field, bool decimal_comma, T& value) {
   }
   if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
   const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
-  if (end != field.end()) return std::errc::invalid_argument;
+  if (end != field.end()) [[unlikely]] {
+    const std::size_t minus = field.find(kUnicodeMinus);
+    // A number has at most two: its own, and its exponent's.
+    if (minus == std::string_view::npos || std::ranges::count(field, kUnicodeMinus[0]) > 2) {
+      return std::errc::invalid_argument;
+    }
+    return read_number(std::string(field).replace(minus, kUnicodeMinus.size(), "-"), false, value);
+  }
   if constexpr (std::is_same_v<T, float>) {
     // A double that is too small for a float is as good as zero, like any other rounding.
     double wide = 0;

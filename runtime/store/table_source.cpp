@@ -7,10 +7,10 @@
 namespace hmr::detail {
 namespace {
 
-TableLayout inspect_table(const InputFile& file, Schema schema) {
+TableLayout inspect_table(const InputFile& file, Schema schema, const TableOptions& options) {
   if (is_npy(file)) return inspect_npy(file);
   if (holds_examples(schema) && is_libsvm(file)) return LibsvmLayout{inspect_text(file)};
-  return inspect_text_table(file);
+  return inspect_text_table(file, number_row_schema(schema).columns[0], options);
 }
 
 // The first row that starts at `offset` or later, were the file stored by rows.
@@ -48,8 +48,10 @@ std::uint64_t data_start(const TableLayout& layout) {
   return npy != nullptr ? npy->start : text_of(layout).start;
 }
 
-TableSource::TableSource(const Team& team, InputPaths& input, Schema schema)
-    : FileSource(team, input, [&](const InputFile& file) { return inspect_table(file, schema); }),
+TableSource::TableSource(const Team& team, InputPaths& input, Schema schema,
+                         const TableOptions& options)
+    : FileSource(team, input,
+                 [&](const InputFile& file) { return inspect_table(file, schema, options); }),
       schema_(schema) {
   const auto width_of = [](const Part& part) {
     return std::visit([](const auto& each) -> std::uint64_t { return each.width; }, part.layout);

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <hmr/runtime/formats.hpp>
+
 #include "data/batch.hpp"
 #include "store/text_file.hpp"
 
@@ -17,7 +19,8 @@ struct TextTableLayout {
 };
 
 // Decides from the first lines. Throws if they can be read in two ways.
-TextTableLayout inspect_text_table(const InputFile& file);
+TextTableLayout inspect_text_table(const InputFile& file, ColumnType number,
+                                   const TableOptions& options);
 
 struct TableRows {
   Batch batch;

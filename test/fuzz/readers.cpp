@@ -61,8 +61,9 @@ std::unique_ptr<UncutSource> open_reader(char choice, const Team& team, InputPat
     case 2: return jsonl(named);
     case 3: return jsonl({kSchema<Pair>});
     case 4: return std::make_unique<SequenceSource>(team, input, kSchema<Sequence>);
-    case 5: return std::make_unique<TableSource>(team, input, kSchema<Span<int>>);
-    case 6: return std::make_unique<TableSource>(team, input, kSchema<Example<float>>);
+    case 5: return std::make_unique<TableSource>(team, input, kSchema<Span<int>>, TableOptions());
+    case 6:
+      return std::make_unique<TableSource>(team, input, kSchema<Example<float>>, TableOptions());
     default: return std::make_unique<EdgeSource>(team, input, kSchema<Edge>, EdgeReading());
   }
 }

@@ -1,0 +1,178 @@
+#include "store/edge_header.hpp"
+
+#include <array>
+#include <cctype>
+#include <initializer_list>
+#include <utility>
+
+#include "base/fault.hpp"
+#include "store/read_number.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+using Ends = std::pair<std::uint32_t, std::uint32_t>;
+
+constexpr std::uint32_t kAbsent = EdgeLayout::kAbsent;
+
+bool is_among(std::string_view word, Words words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// "source" also finds "Source Node" and "source_id". An earlier word wins.
+std::uint32_t column_named(const EdgeFields& names, Words words) {
+  for (const std::string_view word : words) {
+    const auto found = std::ranges::find_if(names, [&](std::string_view name) {
+      const std::string plain = plain_word(name);
+      return plain.starts_with(word) &&
+             is_among(std::string_view(plain).substr(word.size()),
+                      {"", "id", "node", "nodeid", "vertex", "vertexid"});
+    });
+    if (found != names.end()) return found - names.begin();
+  }
+  return kAbsent;
+}
+
+// The last word of "created_at" or "startTime".
+std::string last_word(std::string_view name) {
+  std::size_t start = name.size();
+  while (start != 0 && std::isalnum(static_cast<unsigned char>(name[start - 1])) != 0) {
+    const auto letter = static_cast<unsigned char>(name[--start]);
+    if (start != 0 && std::isupper(letter) != 0 &&
+        std::islower(static_cast<unsigned char>(name[start - 1])) != 0) {
+      break;
+    }
+  }
+  return plain_word(name.substr(start));
+}
+
+enum class Role : std::uint8_t {
+  kUnknown,
+  kQuantity,  // a measure of the edge
+  kTime,      // when the edge came about
+  kNumbering,
+  kLabel,
+};
+
+Role role_of(std::string_view name) {
+  const std::string plain = plain_word(name);
+  const std::string last = last_word(name);
+  if (is_among(plain, {"weight", "weights", "cost", "length", "distance", "value", "w", "dist",
+                       "score", "rating", "count", "amount", "capacity", "duration", "traveltime",
+                       "triptime", "transittime", "drivetime", "freeflowtime"})) {
+    return Role::kQuantity;
+  }
+  if (plain.find("timestamp") != std::string::npos || plain.starts_with("unix") ||
+      plain.starts_with("epoch") || plain.starts_with("created") || plain.starts_with("updated") ||
+      is_among(plain, {"t", "when", "since"}) ||
+      is_among(last, {"time", "ts", "date", "datetime", "at", "year", "month", "day"})) {
+    return Role::kTime;
+  }
+  if (name.empty() || is_among(plain, {"id", "edge", "edgeid", "eid", "index", "idx", "rowid",
+                                       "key", "unnamed0"})) {
+    return Role::kNumbering;
+  }
+  return is_among(plain, {"label", "type", "name"}) ? Role::kLabel : Role::kUnknown;
+}
+
+std::optional<Ends> named_ends(const EdgeFields& names) {
+  const std::uint32_t from = column_named(names, {"source", "src", "from", "origin"});
+  const std::uint32_t to =
+      column_named(names, {"target", "destination", "dest", "dst", "to", "tgt"});
+  if (from != kAbsent && to != kAbsent) return Ends(from, to);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kPairs{{{"u", "v"},
+                                                                                 {"i", "j"},
+                                                                                 {"a", "b"},
+                                                                                 {"x", "y"},
+                                                                                 {"s", "t"},
+                                                                                 {"start", "end"},
+                                                                                 {"row", "col"}}};
+  // Such short names count only if no column before them could hold the ids.
+  const auto first = std::ranges::find(names, Role::kUnknown, role_of);
+  if (first == names.end()) return std::nullopt;
+  const std::uint32_t place = first - names.begin();
+  for (const auto& [one, other] : kPairs) {
+    const Ends ends(column_named(names, {one}), column_named(names, {other}));
+    if (std::min(ends.first, ends.second) == place && std::max(ends.first, ends.second) != kAbsent)
+      return ends;
+  }
+  // As node1 and node2, or user_a and user_b.
+  if (first + 1 == names.end()) return std::nullopt;
+  const std::string one = plain_word(first[0]);
+  const std::string other = plain_word(first[1]);
+  const auto [in_one, in_other] = std::ranges::mismatch(one, other);
+  if (one.size() > 1 && one.size() == other.size() && in_one != one.end() &&
+      *in_one + 1 == *in_other && std::equal(in_one + 1, one.end(), in_other + 1)) {
+    return Ends(place, place + 1);
+  }
+  return std::nullopt;
+}
+
+// The first two columns that are named as nothing else. One such as `id` or `name` before them
+// could as well be an end of the edge.
+Ends unnamed_ends(const EdgeFields& names) {
+  if (names.size() <= 2) return {0, 1};
+  std::vector<std::uint32_t> free;
+  std::vector<std::uint32_t> doubtful;
+  for (std::uint32_t column = 0; column < names.size(); ++column) {
+    if (role_of(names[column]) == Role::kUnknown) free.push_back(column);
+    if (free.size() < 2 && is_among(plain_word(names[column]), {"id", "key", "name"})) {
+      doubtful.push_back(column);
+    }
+  }
+  if (free.size() >= 2 && doubtful.empty()) return {free[0], free[1]};
+  if (free.size() == 1 && doubtful.size() == 1) return std::minmax(free[0], doubtful[0]);
+  throw Error(R"(it is not clear which columns hold the ids: name them "source" and "target")");
+}
+
+bool is_weight_text(std::string_view field) {
+  double value = 0;
+  return field.starts_with('{') ||
+         read_number(field, field.find(',') != std::string_view::npos, value) == std::errc{};
+}
+
+std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row, Ends ends,
+                            bool needs_weights) {
+  const std::uint32_t named =
+      column_named(names, {"weight", "weights", "cost", "length", "distance", "value", "w"});
+  if (named != kAbsent && named != ends.first && named != ends.second) return named;
+  std::vector<std::uint32_t> candidates;
+  bool has_doubtful_time = false;  // it may be how long the edge takes
+  for (std::uint32_t column = 0; column < names.size(); ++column) {
+    if (column == ends.first || column == ends.second) continue;
+    const Role role = role_of(names[column]);
+    has_doubtful_time |= plain_word(names[column]) == "time";
+    if (role == Role::kQuantity ||
+        (role == Role::kUnknown && column > std::max(ends.first, ends.second))) {
+      candidates.push_back(column);
+    }
+  }
+  if (needs_weights && (candidates.size() > 1 || (has_doubtful_time && !candidates.empty()))) {
+    throw Error(R"(it is not clear which column holds the weights: name it "weight")");
+  }
+  if (candidates.size() != 1) return kAbsent;
+  const bool is_number =
+      candidates[0] < first_row.size() && is_weight_text(first_row[candidates[0]]);
+  return needs_weights || is_number ? candidates[0] : kAbsent;
+}
+
+}  // namespace
+
+bool names_both_ends(const EdgeFields& names) { return named_ends(names).has_value(); }
+
+void bind_edge_columns(const EdgeFields& names, const EdgeFields& first_row, EdgeReading reading,
+                       EdgeLayout& layout) {
+  layout.columns = names.size();
+  if (reading.is_vertex_list) {
+    const std::uint32_t named = column_named(names, {"id", "vertex", "node"});
+    layout.from = layout.to = named == kAbsent ? 0 : named;
+    return;
+  }
+  const std::optional<Ends> named = named_ends(names);
+  const Ends ends = named ? *named : unnamed_ends(names);
+  std::tie(layout.from, layout.to) = ends;
+  layout.weight = weight_column(names, first_row, ends, reading.needs_weights);
+}
+
+}  // namespace hmr::detail
