@@ -47,6 +47,7 @@ hmr_runtime_module(store
   USES nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::zstd ZLIB::ZLIB)
 hmr_runtime_module(formats
   SOURCES adios.cpp bad_row_log.cpp binary_records.cpp cells.cpp csv_layout.cpp csv_scanner.cpp
+          csv_dialect.cpp csv_rows.cpp date_order.cpp fastq.cpp
           csv_source.cpp document_source.cpp fields.cpp jsonl_source.cpp output_format.cpp parquet.cpp
           plugin.cpp sequence_source.cpp spelling.cpp text_formats.cpp
   USES simdjson::simdjson ${CMAKE_DL_LIBS})

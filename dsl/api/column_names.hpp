@@ -1,4 +1,5 @@
-// What files need to know of a record beside its columns: their names, and their places in memory.
+// What files need to know of a record beside its columns: their names, their units of time, and
+// their places in memory.
 #pragma once
 
 #include <cstddef>
@@ -19,17 +20,17 @@ inline std::string name_within(const std::string& outer, std::string_view inner)
 
 // Follows list_columns. A part of a pair or a tuple is numbered, if that is in a named field.
 template <class T>
-void add_column_names(const std::string& name, std::vector<std::string>& names) {
+void add_column_names(const std::string& name, NamedSchema& record) {
   const auto numbered = [&](std::size_t index) {
     return name.empty() ? name : name_within(name, std::to_string(index));
   };
   if constexpr (Scalar<T> || Spelt<T> || Run<T> || Opaque<T> || ScalarArray<T>) {
-    names.push_back(name);
+    record.names.push_back(name);
   } else if constexpr (Hooked<T>) {
-    add_column_names<StandIn<T>>(name, names);
+    add_column_names<StandIn<T>>(name, record);
   } else if constexpr (Array<T>) {
     for (std::size_t i = 0; i != ArrayShape<T>::kSize; ++i) {
-      add_column_names<typename ArrayShape<T>::Element>(numbered(i), names);
+      add_column_names<typename ArrayShape<T>::Element>(numbered(i), record);
     }
   } else if constexpr (requires { T::hmr_names(); }) {
     std::string_view unused = T::hmr_names();  // each ends with a blank, and a base has none
@@ -38,13 +39,17 @@ void add_column_names(const std::string& name, std::vector<std::string>& names) 
     for_each_part_type<T>([&]<class Part>(std::type_identity<Part>) {
       const std::string_view own = bases != 0 ? "" : unused.substr(0, unused.find(' '));
       bases != 0 ? void(--bases) : unused.remove_prefix(own.size() + 1);
-      add_column_names<Part>(name_within(name, own), names);
+      add_column_names<Part>(name_within(name, own), record);
     });
   } else {
+    if constexpr (Ticks<T>) {
+      record.periods.resize(record.names.size());
+      record.periods.push_back({T::period::num, T::period::den});
+    }
     std::size_t index = 0;
     for_each_part_type<T>([&]<class Part>(std::type_identity<Part>) {
-      if constexpr (Optional<T>) names.push_back(name);
-      add_column_names<Part>(kIsA<T, std::optional> || Ticks<T> ? name : numbered(index++), names);
+      if constexpr (Optional<T>) record.names.push_back(name);
+      add_column_names<Part>(kIsA<T, std::optional> || Ticks<T> ? name : numbered(index++), record);
     });
   }
 }
@@ -54,7 +59,7 @@ NamedSchema named_schema() {
   static_assert(Printed<T>::kIsPossible,
                 "a nested container has no form in a file: map it to text, or flat_map it");
   NamedSchema named{kSchema<T>};
-  add_column_names<T>("", named.names);
+  add_column_names<T>("", named);
   return named;
 }
 

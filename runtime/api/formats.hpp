@@ -82,9 +82,18 @@ struct CsvOutput {
 
 namespace detail {
 
+// The unit of a std::chrono duration or time point, as a fraction of a second.
+struct TickPeriod {
+  std::int64_t num = 0;  // 0 for any other type
+  std::int64_t den = 1;
+
+  bool operator==(const TickPeriod&) const = default;
+};
+
 struct NamedSchema {
   Schema schema;
-  std::vector<std::string> names{};  // by column: "price", "from.city", or empty
+  std::vector<std::string> names{};   // by column: "price", "from.city", or empty
+  std::vector<TickPeriod> periods{};  // by column, up to the last that has one
 };
 
 struct BinaryLayout {

@@ -91,10 +91,11 @@ struct DecimalReader {
 struct DateReader {
   using Value = std::int32_t;
   const Spelling& spelling;
+  const DateOrderSearch& order_of_file;
 
   bool operator()(std::string_view text, Value& value) const {
     std::optional<Value> days = iso_date(text);
-    if (!days) days = read_date(without_blanks(text), spelling);
+    if (!days) days = read_date(without_blanks(text), spelling, order_of_file);
     value = days.value_or(0);
     return days.has_value();
   }
@@ -111,9 +112,10 @@ struct TruthReader {
 };
 
 template <class Visit>
-void with_reader(ColumnType type, const Spelling& spelling, const Visit& visit) {
+void with_reader(ColumnType type, const Spelling& spelling, const DateOrderSearch& order_of_file,
+                 const Visit& visit) {
   if (type.meaning == Meaning::kDecimal) return visit(DecimalReader{spelling.mark, type.scale});
-  if (type.meaning == Meaning::kDate) return visit(DateReader{spelling});
+  if (type.meaning == Meaning::kDate) return visit(DateReader{spelling, order_of_file});
   if (type.kind == ElementKind::kBool) return visit(TruthReader());
   with_number_type(type.kind, type.element_bytes,
                    [&]<class T>(T /*zero*/) { visit(NumberReader<T>{spelling.mark}); });
@@ -153,16 +155,12 @@ class ColumnConverter {
                   Faults& faults)
       : field_(field), label_(label), texts_(texts), batch_(batch), faults_(faults) {}
 
-  void convert(const Spelling& spelling) {
-    if (field_.is_optional()) {
-      std::ranges::transform(texts_, reinterpret_cast<bool*>(batch_.values(field_.flags[0])),
-                             [](std::string_view text) { return text.data() != nullptr; });
-    }
+  void convert(const Spelling& spelling, const DateOrderSearch& order_of_file) {
     if (!field_.type.is_variable()) {
       std::fill_n(values(), texts_.size() * field_.type.row_bytes(), std::byte{0});
     }
     if (field_.is_text()) return field_.type.is_variable() ? copy_texts() : copy_characters();
-    with_reader(field_.type, spelling, [&](const auto& reader) {
+    with_reader(field_.type, spelling, order_of_file, [&](const auto& reader) {
       field_.is_list() ? read_lists(reader) : read_values(reader);
     });
   }
@@ -192,7 +190,7 @@ class ColumnConverter {
   }
 
   [[nodiscard]] bool is_absent(std::size_t row) const {
-    return field_.is_optional() && texts_[row].data() == nullptr;
+    return field_.is_optional() && batch_.values(field_.flags.back())[row] == std::byte{0};
   }
 
   template <class Reader>
@@ -264,6 +262,20 @@ class ColumnConverter {
   Faults& faults_;
 };
 
+// An optional is there if any field within it has a text.
+void set_flags(const Cells& cells, std::span<const Field> fields, const Batch& batch) {
+  clear_flags(fields, batch);
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    for (const std::size_t flag : fields[i].flags) {
+      std::byte* is_there = batch.values(flag);
+      for (const std::string_view text : cells.by_field[i]) {
+        *is_there++ |= std::byte{text.data() != nullptr};
+      }
+    }
+  }
+  for (const auto& [row, flag] : cells.present) batch.values(flag)[row] = std::byte{1};
+}
+
 }  // namespace
 
 void Cells::reject(std::string_view row, std::string why) {
@@ -272,7 +284,8 @@ void Cells::reject(std::string_view row, std::string why) {
 }
 
 Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const Spelling& spelling) {
+                    std::span<const std::string> labels, const Spelling& spelling,
+                    const DateOrderSearch& order_of_file) {
   std::vector<std::uint64_t> bytes(schema.size);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
@@ -286,9 +299,16 @@ Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
     }
   }
   Batch batch(schema, cells.rows.size(), bytes, false);
+  set_flags(cells, fields, batch);
   Faults faults;
+  // The file is asked at most once, since that takes a lock.
+  std::optional<std::optional<DateOrder>> order;
+  const DateOrderSearch known_order = [&] {
+    return order ? *order : order.emplace(order_of_file());
+  };
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    ColumnConverter(fields[i], labels[i], cells.by_field[i], batch, faults).convert(spelling);
+    ColumnConverter(fields[i], labels[i], cells.by_field[i], batch, faults)
+        .convert(spelling, known_order);
   }
   if (faults.empty()) return batch;
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/fields.hpp"
@@ -31,6 +32,8 @@ struct Cells {
   std::vector<std::string_view> rows;                   // where each is in the split
   std::deque<std::string> owned;  // texts that are not in the split as they are
   std::vector<BadRow> bad;        // in no order
+  // A row and the flag of an optional struct that is there, even if none of its fields is.
+  std::vector<std::pair<std::size_t, std::size_t>> present;
 
   // Takes back what has been added for a row that proves bad.
   void reject(std::string_view row, std::string why);
@@ -38,7 +41,8 @@ struct Cells {
 
 // Moves the rows that do not convert to `cells.bad`. `labels` name the fields there.
 Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const Spelling& spelling);
+                    std::span<const std::string> labels, const Spelling& spelling,
+                    const DateOrderSearch& order_of_file);
 
 bool is_utf8(std::string_view text);
 

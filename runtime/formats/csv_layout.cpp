@@ -4,11 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <utility>
 
 #include "base/fault.hpp"
+#include "formats/csv_dialect.hpp"
+#include "formats/csv_rows.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -16,14 +17,6 @@ namespace {
 constexpr std::size_t kJudgedBytes = std::size_t{256} << 10;
 constexpr std::size_t kMostTitleLines = 100;
 constexpr std::string_view kSeparators = ",;\t|";
-
-bool is_blank(const CsvScanner& scanner, std::size_t first_field, bool may_have_quotes) {
-  for (std::size_t i = first_field; i < scanner.fields(); ++i) {
-    const std::string_view text = without_blanks(scanner.raw(i));
-    if (!text.empty() && !(may_have_quotes && text == "\"\"")) return false;
-  }
-  return true;
-}
 
 // A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
 char newline_of(std::string_view head, char otherwise) {
@@ -44,6 +37,7 @@ struct Reading {
   std::size_t end = 0;
   std::vector<std::string> cells{};  // without blank ones at the end
   std::size_t named_fields = 0;
+  std::string fault{};  // why it cannot be a header
 };
 
 class Inspector {
@@ -86,6 +80,7 @@ class Inspector {
               .labels = {}};
 
     const std::string place = place_of(file_, text_, text_.start + first->start);
+    if (has_header && !first->fault.empty()) throw Error(place + ": " + first->fault);
     if (has_header) skip(first->end);
     const std::vector<std::string>& names = goes_by_header ? first->cells : options_.columns;
     CsvLayout layout{text_, first->dialect, {}, goes_by_header ? names.size() : width, {}, {}};
@@ -97,7 +92,16 @@ class Inspector {
                               (field.name.empty() ? "" : " (" + field.name + ")"));
     }
     layout.dialect.trims = options_.trim.value_or(options_.quotes);
-    layout.spelling = spelling_of(layout);
+    if (const std::optional<char> separator = separator_within_list()) {
+      layout.dialect.separator = *separator;
+      layout.spreads_list = true;
+    }
+    layout.dialect = with_escape(layout.dialect, layout.columns);
+    const Cells cells = cut_cells(sample_, layout, fields_);
+    layout.skips_remarks =
+        layout.columns > 1 && !options_.comment &&
+        std::ranges::none_of(cells.rows, [](std::string_view row) { return row.starts_with('#'); });
+    layout.spelling = spelling_of(cells, layout.dialect);
     return layout;
   }
 
@@ -107,13 +111,35 @@ class Inspector {
     text_.start = std::min(text_.start + bytes, file_.size);
   }
 
+  [[nodiscard]] Dialect dialect_with(char separator) const {
+    return {.separator = separator,
+            .newline = text_.newline,
+            .quotes = options_.quotes,
+            .escape = options_.escape.value_or('"'),
+            .comment = options_.comment.value_or('\0')};
+  }
+
+  [[nodiscard]] CsvSample sample_of(std::size_t width) const {
+    return {sample_, text_.start + sample_.size() >= file_.size, width};
+  }
+
+  [[nodiscard]] Dialect with_escape(Dialect dialect, std::size_t width) const {
+    if (!options_.escape) dialect.escape = escape_of(sample_of(width), dialect);
+    return dialect;
+  }
+
   [[nodiscard]] Reading read_at(std::size_t start, char separator) const {
-    Reading reading{{separator, text_.newline, options_.quotes}, start, start};
+    Reading reading{dialect_with(separator), start, start};
     CsvScanner scanner(sample_.substr(start), reading.dialect);
     if (!scanner.next_row()) return reading;
     reading.end += scanner.end_of_row();
+    if (scanner.fields() > kMostColumns) {
+      reading.fault = fmt::format("the row has more than the limit of {} columns", kMostColumns);
+    } else if (const std::optional<std::size_t> field = scanner.unclosed_field()) {
+      reading.fault = describe_unclosed(scanner, *field, reading.dialect);
+    }
     std::deque<std::string> owned;
-    for (std::size_t i = 0; i < scanner.fields(); ++i) {
+    for (std::size_t i = 0; i < std::min(scanner.fields(), kMostColumns); ++i) {
       reading.cells.emplace_back(without_blanks(scanner.text(i, owned).value_or(scanner.raw(i))));
     }
     if (reading.cells.size() == 1 && separators_.size() > 1) {
@@ -128,7 +154,8 @@ class Inspector {
   }
 
   [[nodiscard]] bool is_blank_line(std::size_t start) const {
-    return sample_.find_first_not_of(" \t\r" + separators_, start) >= next_line(start) - 1;
+    return sample_[start] == options_.comment ||
+           sample_.find_first_not_of(" \t\r" + separators_, start) >= next_line(start) - 1;
   }
 
   [[nodiscard]] static bool names_field(const Reading& reading, const Field& field) {
@@ -192,21 +219,24 @@ class Inspector {
   [[nodiscard]] std::optional<Reading> find_first_row(std::size_t width) const {
     std::size_t start = 0;
     while (start < sample_.size() && is_blank_line(start)) start = next_line(start);
-    if (start == sample_.size() && text_.start + start >= file_.size) return std::nullopt;
+    if (start == sample_.size()) {
+      // Rows without a value can be records, but none of them is a header.
+      if (text_.start + start >= file_.size &&
+          (needs_some_value(fields_) || options_.header == true)) {
+        return std::nullopt;
+      }
+      if (options_.header != true) start = 0;
+    }
     if (width == 1 && separators_.size() > 1) return read_at(start, text_.newline);
 
-    std::vector<std::size_t> votes;
+    std::vector<DialectFit> votes;
     for (const char separator : separators_) {
-      CsvScanner scanner(sample_.substr(start), {separator, text_.newline, options_.quotes});
-      std::size_t& fitting = votes.emplace_back();
-      while (scanner.next_row()) {
-        fitting += scanner.fields() >= width && is_blank(scanner, width, true) ? 1 : 0;
-      }
+      votes.push_back(fit_of(sample_of(width), with_escape(dialect_with(separator), width)));
     }
     const auto most = std::ranges::max_element(votes);
     const char separator = separators_[most - votes.begin()];
     if (const auto rival = std::find(most + 1, votes.end(), *most);
-        rival != votes.end() && *most != 0) {
+        rival != votes.end() && most->fitting_rows != 0) {
       throw Error(
           fmt::format("{}: both {} and {} cut its rows into {} fields: set the option `separator`",
                       place_of(file_, text_, text_.start + start), in_quotes({&separator, 1}),
@@ -217,34 +247,36 @@ class Inspector {
     return reading;
   }
 
-  // Where the sample shows both ways, the commoner holds, and the rest are bad rows.
-  [[nodiscard]] Spelling spelling_of(const CsvLayout& layout) const {
+  // write_csv gives each number of a record that is just a list a column of its own.
+  [[nodiscard]] std::optional<char> separator_within_list() const {
+    const auto has = [&](char c) { return sample_.find(c) != std::string_view::npos; };
+    if (fields_.size() != 1 || !fields_[0].is_list() || !fields_[0].name.empty() || has('[')) {
+      return std::nullopt;
+    }
+    if (separators_.size() == 1) return separators_[0];
+    for (const char separator : {';', '\t', '|', ','}) {
+      if (has(separator) && (separator != ',' || !has(' '))) return separator;
+    }
+    return std::nullopt;
+  }
+
+  // Where the sample shows both marks, the commoner holds, and the rest are bad rows.
+  [[nodiscard]] Spelling spelling_of(const Cells& cells, Dialect dialect) const {
     long for_comma = 0;
-    long for_day_first = 0;
-    const Cells cells = cut_cells(sample_, layout, fields_);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (fields_[i].is_text()) continue;
+      if (fields_[i].is_text() || fields_[i].type.meaning == Meaning::kDate) continue;
       for (const std::string_view text : cells.by_field[i]) {
-        if (fields_[i].type.meaning != Meaning::kDate) {
-          if (const auto mark = mark_shown_by(without_blanks(text))) {
-            for_comma += mark == Spelling::kComma ? 1 : -1;
-          }
-        } else if (const auto order = order_shown_by(without_blanks(text))) {
-          for_day_first += order == DateOrder::kDayFirst ? 1 : -1;
+        if (const auto mark = mark_shown_by(without_blanks(text))) {
+          for_comma += mark == Spelling::kComma ? 1 : -1;
         }
       }
     }
     if (options_.decimal_mark) for_comma = options_.decimal_mark == ',' ? 1 : -1;
-    const auto unshown =
-        layout.dialect.separator == ';' ? Spelling::kUnknown : Spelling::kLikelyPoint;
-    Spelling spelling{for_comma > 0   ? Spelling::kComma
-                      : for_comma < 0 ? Spelling::kPoint
-                                      : unshown,
-                      options_.date_order, options_.first_year};
-    if (!spelling.date_order && for_day_first != 0) {
-      spelling.date_order = for_day_first > 0 ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-    }
-    return spelling;
+    const auto unshown = dialect.separator == ';' ? Spelling::kUnknown : Spelling::kLikelyPoint;
+    return {for_comma > 0   ? Spelling::kComma
+            : for_comma < 0 ? Spelling::kPoint
+                            : unshown,
+            options_.date_order, options_.first_year};
   }
 
   const InputFile& file_;
@@ -267,6 +299,14 @@ void check_options(const CsvOptions& options, std::span<const Field> fields) {
           "`separator` cannot be a quote, a line end or a zero");
   require(options.decimal_mark.value_or('.') == '.' || options.decimal_mark == ',',
           "`decimal_mark` must be '.' or ','");
+  const auto is_free = [&](char c) {
+    return c != options.separator &&
+           std::string_view("\r\n\0", 3).find(c) == std::string_view::npos;
+  };
+  require(!options.escape || is_free(*options.escape),
+          "`escape` cannot be the separator, a line end or a zero");
+  require(!options.comment || (is_free(*options.comment) && options.comment != '"'),
+          "`comment` cannot be the separator, a quote, a line end or a zero");
   check_first_year("read_csv", options.first_year);
   if (options.columns.empty()) return;
   require(all_have_names(fields), "`columns` is for a struct, whose fields have names");
@@ -279,46 +319,6 @@ void check_options(const CsvOptions& options, std::span<const Field> fields) {
 CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
                       const CsvOptions& options) {
   return Inspector(file, fields, options).inspect();
-}
-
-Cells cut_cells(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields) {
-  // A row of "" is blank too, unless it could be a record.
-  const bool needs_value = std::ranges::any_of(fields, [](const Field& field) {
-    return !field.is_optional() && !field.type.is_variable() &&
-           (!field.is_text() || field.type.elements == 1);
-  });
-  Cells cells(fields.size());
-  for (CsvScanner scanner(rows, layout.dialect); scanner.next_row();) {
-    if (cells.rows.size() == 1) {  // room for all, if they are like the first
-      const std::size_t expected = rows.size() / (cells.rows[0].size() + 1) * 5 / 4;
-      cells.rows.reserve(expected);
-      for (auto& texts : cells.by_field) texts.reserve(expected);
-    }
-    const bool is_plain =
-        !scanner.raw(0).empty() && std::isalnum(static_cast<unsigned char>(scanner.raw(0)[0])) != 0;
-    if (!is_plain && is_blank(scanner, 0, needs_value)) continue;
-    if (scanner.fields() != layout.columns &&
-        (scanner.fields() < layout.columns || !is_blank(scanner, layout.columns, true))) {
-      cells.reject(scanner.row(), fmt::format("expected {} fields, but {} has {}", layout.columns,
-                                              in_quotes(scanner.row()), scanner.fields()));
-      continue;
-    }
-    std::size_t field = 0;
-    for (; field < fields.size(); ++field) {
-      const std::optional<std::string_view> text = scanner.text(layout.sources[field], cells.owned);
-      if (!text) break;
-      cells.by_field[field].push_back(*text);
-    }
-    if (field == fields.size()) {
-      cells.rows.push_back(scanner.row());
-    } else {
-      cells.reject(scanner.row(), fmt::format("{}: {} goes on after its closing quote: double the "
-                                              "quotes within it, or unset the option `quotes`",
-                                              layout.labels[field],
-                                              in_quotes(scanner.raw(layout.sources[field]))));
-    }
-  }
-  return cells;
 }
 
 }  // namespace hmr::detail

@@ -1,4 +1,4 @@
-// What the start of a CSV file shows: its dialect, its header, and how it spells numbers and dates.
+// What the start of a CSV file shows: its dialect, its header, and how it spells numbers.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,12 @@ struct CsvLayout {
   std::uint64_t columns = 0;         // without nameless ones at the end
   std::vector<std::size_t> sources;  // each field's column
   std::vector<std::string> labels;   // the same for a message
+  bool skips_remarks = false;        // a line that starts with # and has no separator is no row
+  bool spreads_list = false;         // the record is one list, with a column for each number
 
-  auto fields() { return std::tie(text, dialect, spelling, columns, sources, labels); }
+  auto fields() {
+    return std::tie(text, dialect, spelling, columns, sources, labels, skips_remarks, spreads_list);
+  }
 };
 
 inline std::uint64_t data_start(const CsvLayout& layout) { return layout.text.start; }
@@ -30,8 +34,5 @@ inline std::uint64_t data_start(const CsvLayout& layout) { return layout.text.st
 void check_options(const CsvOptions& options, std::span<const Field> fields);
 CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
                       const CsvOptions& options);
-
-// `rows` is as CsvScanner needs it. Blank rows are left out.
-Cells cut_cells(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields);
 
 }  // namespace hmr::detail

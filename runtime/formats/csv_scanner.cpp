@@ -8,6 +8,8 @@
 
 #include <hmr/abi/kernel.hpp>
 
+#include "formats/spelling.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -38,19 +40,39 @@ bool starts_field(std::string_view text, std::size_t at, Dialect dialect) {
   return at == 0 || text[at - 1] == dialect.separator || text[at - 1] == dialect.newline;
 }
 
+// Whether an odd number of escapes lies right before `at`, and after `begin`.
+bool is_escaped(std::string_view text, std::size_t begin, std::size_t at, char escape) {
+  std::size_t first = at;
+  while (first != begin && text[first - 1] == escape) --first;
+  return (at - first) % 2 != 0;
+}
+
 // From within quotes to just after them, or kNever.
-std::size_t after_quotes(std::string_view text, std::size_t at) {
-  while ((at = text.find('"', at)) != kNever) {
-    if (at + 1 == text.size() || text[at + 1] != '"') return at + 1;
-    at += 2;
+std::size_t after_quotes(std::string_view text, std::size_t at, Dialect dialect) {
+  for (std::size_t quote = 0; (quote = text.find('"', at)) != kNever;) {
+    if (dialect.escape != '"' && is_escaped(text, at, quote, dialect.escape)) {
+      at = quote + 1;
+    } else if (quote + 1 == text.size() || text[quote + 1] != '"') {
+      return quote + 1;
+    } else {
+      at = quote + 2;
+    }
   }
   return kNever;
 }
 
 // From outside to just after the next quotes, or kNever; to the end if there are none.
 std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dialect) {
-  for (; (at = text.find('"', at)) != kNever; ++at) {
-    if (starts_field(text, at, dialect)) return after_quotes(text, at + 1);
+  const auto find_next = [&] {
+    if (dialect.comment == '\0') return text.find('"', at);
+    return text.find_first_of(std::string{'"', dialect.comment}, at);
+  };
+  for (; (at = find_next()) != kNever; ++at) {
+    if (text[at] == '"') {
+      if (starts_field(text, at, dialect)) return after_quotes(text, at + 1, dialect);
+    } else if (at == 0 || text[at - 1] == dialect.newline) {
+      at = std::min(text.find(dialect.newline, at), text.size());
+    }
   }
   return text.size();
 }
@@ -61,7 +83,7 @@ std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dia
 QuoteEffect quote_effect(std::string_view lines, Dialect dialect) {
   if (lines.find('"') == kNever) return {};
   std::size_t from_outside = 0;
-  std::size_t from_inside = after_quotes(lines, 0);
+  std::size_t from_inside = after_quotes(lines, 0, dialect);
   while (std::min(from_outside, from_inside) < lines.size()) {
     const std::size_t behind = std::min(from_outside, from_inside);
     const std::size_t next = after_next_quotes(lines, behind, dialect);
@@ -72,12 +94,19 @@ QuoteEffect quote_effect(std::string_view lines, Dialect dialect) {
 }
 
 std::size_t end_of_open_row(std::string_view lines, Dialect dialect) {
-  for (std::size_t at = after_quotes(lines, 0); at < lines.size();) {
+  for (std::size_t at = after_quotes(lines, 0, dialect); at < lines.size();) {
     if (lines[at] == dialect.newline) return at + 1;
-    at =
-        lines[at] == '"' && starts_field(lines, at, dialect) ? after_quotes(lines, at + 1) : at + 1;
+    at = lines[at] == '"' && starts_field(lines, at, dialect) ? after_quotes(lines, at + 1, dialect)
+                                                              : at + 1;
   }
   return kNever;
+}
+
+std::size_t bytes_of_whole_rows(std::string_view lines, Dialect dialect) {
+  CsvScanner scanner(lines, dialect);
+  while (scanner.next_row()) {
+  }
+  return scanner.start_of_row();
 }
 
 CsvScanner::CsvScanner(std::string_view text, Dialect dialect)
@@ -112,12 +141,37 @@ void CsvScanner::skip_to(std::size_t position) {
   searched_ = std::max(searched_, position);
 }
 
+void CsvScanner::skip_comments() {
+  std::size_t& start = starts_[0];
+  while (start < text_.size() && text_[start] == dialect_.comment) {
+    start = std::min(text_.find(dialect_.newline, start), text_.size() - 1) + 1;
+  }
+  skip_to(start);
+}
+
+void CsvScanner::skip_quotes(std::size_t open) {
+  has_quotes_ = true;
+  std::size_t at = after_quotes(text_, open + 1, dialect_);
+  skip_to(at);
+  for (; at < text_.size() && text_[at] != dialect_.separator && text_[at] != dialect_.newline;
+       ++at) {
+    if (text_[at] == ' ' || text_[at] == '\t' || text_[at] == '\r') continue;
+    has_text_after_quotes_ = true;
+    return;
+  }
+}
+
 bool CsvScanner::next_row() {
   starts_[0] = starts_[fields_];
   fields_ = 0;
   has_quotes_ = false;
+  has_text_after_quotes_ = false;
+  if (dialect_.comment != '\0') skip_comments();
   while (next_mark_ != found_marks_ || find_marks()) {
-    if (starts_.size() <= fields_ + marks_.size()) starts_.resize(2 * (fields_ + marks_.size()));
+    if (starts_.size() <= fields_ + marks_.size()) {
+      fields_ = std::min(fields_, kMostColumns + 1);
+      starts_.resize(std::max(starts_.size(), 2 * (fields_ + marks_.size())));
+    }
     // In locals, which no store in the loop can be suspected of changing.
     const char* const text = text_.data();
     const std::size_t* mark = &marks_[next_mark_];
@@ -134,12 +188,25 @@ bool CsvScanner::next_row() {
       starts_[++fields_] = *mark + 1;
       return true;
     }
-    if (starts_field(text_, *mark, dialect_)) {
-      has_quotes_ = true;
-      skip_to(after_quotes(text_, *mark + 1));
-    }
+    if (starts_field(text_, *mark, dialect_)) skip_quotes(*mark);
   }
   return false;
+}
+
+std::optional<std::size_t> CsvScanner::unclosed_field() const {
+  std::deque<std::string> owned;
+  for (std::size_t field = 0; field < fields_; ++field) {
+    if (raw(field).find(dialect_.newline) != kNever && !text(field, owned)) return field;
+  }
+  return std::nullopt;
+}
+
+bool CsvScanner::is_blank_from(std::size_t first, bool may_have_quotes) const {
+  for (std::size_t field = first; field < fields_; ++field) {
+    const std::string_view text = without_blanks(raw(field));
+    if (!text.empty() && !(may_have_quotes && text == "\"\"")) return false;
+  }
+  return true;
 }
 
 std::optional<std::string_view> CsvScanner::unquoted(std::string_view written,
@@ -150,12 +217,22 @@ std::optional<std::string_view> CsvScanner::unquoted(std::string_view written,
     return dialect_.trims ? written.substr(open, written.find_last_not_of(' ') + 1 - open)
                           : written;
   }
-  const std::size_t close = after_quotes(written, open + 1);
+  const std::size_t close = after_quotes(written, open + 1, dialect_);
   if (close == kNever || written.find_first_not_of(" \t", close) != kNever) return std::nullopt;
   const std::string_view inner = written.substr(open + 1, close - open - 2);
-  if (inner.find('"') == kNever) return inner;
+  if (inner.find('"') == kNever &&
+      (dialect_.escape == '"' || inner.find(dialect_.escape) == kNever)) {
+    return inner;
+  }
+  // An escape before anything but a quote or itself is a character like any other.
   std::string& single = owned.emplace_back();
-  for (std::size_t at = 0; at < inner.size(); at += inner[at] == '"' ? 2 : 1) single += inner[at];
+  for (std::size_t at = 0; at < inner.size(); ++at) {
+    const bool escapes = (inner[at] == '"' || inner[at] == dialect_.escape) &&
+                         at + 1 < inner.size() &&
+                         (inner[at + 1] == '"' || inner[at + 1] == inner[at]);
+    at += escapes ? 1 : 0;
+    single += inner[at];
+  }
   return single;
 }
 

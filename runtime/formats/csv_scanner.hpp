@@ -12,11 +12,15 @@
 
 namespace hmr::detail {
 
+inline constexpr std::size_t kMostColumns = std::size_t{1} << 20;
+
 struct Dialect {
   char separator = ',';  // the newline, if there is only one column
   char newline = '\n';
   bool quotes = true;
   bool trims = false;
+  char escape = '"';    // a doubled quote is one quote with any other escape too
+  char comment = '\0';  // none, if it is zero
 };
 
 // Whether some whole lines end within quotes. That depends on whether they start within them.
@@ -32,6 +36,8 @@ struct QuoteEffect {
 QuoteEffect quote_effect(std::string_view lines, Dialect dialect);
 // For lines that start within quotes: where the next row starts, or npos.
 std::size_t end_of_open_row(std::string_view lines, Dialect dialect);
+// For lines that start with a row: where the row that they leave open starts, or else their size.
+std::size_t bytes_of_whole_rows(std::string_view lines, Dialect dialect);
 
 class CsvScanner {
  public:
@@ -45,14 +51,24 @@ class CsvScanner {
   [[nodiscard]] std::string_view row() const {
     return between(starts_[0], starts_[fields_] - 1, true);
   }
+  // After the last row, it is where the rest of the text starts.
+  [[nodiscard]] std::size_t start_of_row() const { return starts_[0]; }
   [[nodiscard]] std::size_t end_of_row() const { return starts_[fields_]; }
+  // Past kMostColumns it stops counting exactly, and takes several fields for one.
   [[nodiscard]] std::size_t fields() const { return fields_; }
   [[nodiscard]] bool has_quotes() const { return has_quotes_; }
+  // Whether some field goes on after its closing quote.
+  [[nodiscard]] bool has_text_after_quotes() const { return has_text_after_quotes_; }
+  // The first such field that also spans lines. Its quote was probably left open, and then the
+  // field holds the rows that follow.
+  [[nodiscard]] std::optional<std::size_t> unclosed_field() const;
+  // Whether the fields from `first` on hold only blanks, or perhaps "".
+  [[nodiscard]] bool is_blank_from(std::size_t first, bool may_have_quotes) const;
   // As it is written.
   [[nodiscard]] std::string_view raw(std::size_t field) const {
     return between(starts_[field], starts_[field + 1] - 1, field + 1 == fields_);
   }
-  // Without its quotes; in `owned` if it has doubled ones. Its `data` is null if it is empty and
+  // Without its quotes; in `owned` if it has escaped ones. Its `data` is null if it is empty and
   // has none. There is no value if text follows the closing quote.
   [[nodiscard]] std::optional<std::string_view> text(std::size_t field,
                                                      std::deque<std::string>& owned) const {
@@ -72,6 +88,8 @@ class CsvScanner {
   // False at the end of the text.
   bool find_marks();
   void skip_to(std::size_t position);
+  void skip_comments();
+  void skip_quotes(std::size_t open);
 
   std::string_view text_;
   Dialect dialect_;
@@ -83,6 +101,7 @@ class CsvScanner {
   std::vector<std::size_t> starts_{0};  // of each field, and of the next row
   std::size_t fields_ = 0;
   bool has_quotes_ = false;
+  bool has_text_after_quotes_ = false;
 };
 
 }  // namespace hmr::detail

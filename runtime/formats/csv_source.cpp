@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "formats/csv_rows.hpp"
+
 namespace hmr::detail {
 
 CsvSource::CsvSource(const Team& team, InputPaths& input, Schema schema,
@@ -62,15 +64,13 @@ Lines CsvSource::rows_of(std::uint64_t split, Buffer& scratch) const {
   for (std::uint64_t further = 1024; rest == std::string_view::npos; further *= 4) {
     const bool is_too_long = lines.text.size() - own >= kLongestRow;
     if (is_too_long || lines.offset + lines.text.size() >= file.size) {
-      std::size_t open_row = 0;
-      for (CsvScanner scanner(lines.text.substr(first), layout.dialect); scanner.next_row();) {
-        open_row = scanner.end_of_row();
-      }
+      const std::size_t open_row =
+          first + bytes_of_whole_rows(lines.text.substr(first), layout.dialect);
       throw Error(fmt::format(
-          "{}: a quote in this row is {}: close it, or unset the option `quotes`",
-          place_of(file, layout.text, lines.offset + first + open_row),
+          "{}: a quote in this row is {}{}", place_of(file, layout.text, lines.offset + open_row),
           is_too_long ? fmt::format("not closed within the limit of {} MiB", kLongestRow >> 20)
-                      : "never closed"));
+                      : "never closed",
+          advice_on_quotes(lines.text.substr(open_row), layout.dialect)));
     }
     lines =
         read_lines(file, layout.text, begin, lines.offset + own + further, scratch, kLongestRow);
@@ -79,12 +79,23 @@ Lines CsvSource::rows_of(std::uint64_t split, Buffer& scratch) const {
   return {lines.text.substr(first, own + rest - first), lines.offset + first};
 }
 
+Batch CsvSource::convert(const Extent& extent, Cells& cells) const {
+  const CsvLayout& layout = extent.layout;
+  Batch batch = convert_cells(cells, schema_, fields_, layout.labels, layout.spelling, [&] {
+    return date_orders_.of(extent.file,
+                           [&] { return find_date_order(extent.file, layout, fields_); });
+  });
+  for (BadRow& row : cells.bad) {
+    if (row.text.starts_with('#')) row.why += "; if it is a comment, set the option `comment`";
+  }
+  return batch;
+}
+
 SplitData CsvSource::read(std::uint64_t split, Buffer& scratch) const {
   const Extent extent = extent_of(split);
   const Lines rows = rows_of(split, scratch);
   Cells cells = cut_cells(rows.text, extent.layout, fields_);
-  Batch batch =
-      convert_cells(cells, schema_, fields_, extent.layout.labels, extent.layout.spelling);
+  Batch batch = convert(extent, cells);
   bad_rows_.note(split, extent.file, extent.layout.text, rows, std::move(cells.bad));
   return {.batch = std::move(batch)};
 }
@@ -94,7 +105,7 @@ std::string CsvSource::place(std::uint64_t split, std::uint64_t position) const 
   Buffer scratch;
   const Lines rows = rows_of(split, scratch);
   Cells cells = cut_cells(rows.text, extent.layout, fields_);
-  convert_cells(cells, schema_, fields_, extent.layout.labels, extent.layout.spelling);
+  convert(extent, cells);
   return place_of(extent.file, extent.layout.text,
                   rows.offset + (cells.rows.at(position).begin() - rows.text.begin()));
 }

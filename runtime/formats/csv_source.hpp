@@ -6,6 +6,7 @@
 
 #include "formats/bad_row_log.hpp"
 #include "formats/csv_layout.hpp"
+#include "formats/date_order.hpp"
 #include "store/file_source.hpp"
 
 namespace hmr::detail {
@@ -30,11 +31,13 @@ class CsvSource final : public FileSource<CsvLayout> {
   };
 
   [[nodiscard]] Lines rows_of(std::uint64_t split, Buffer& scratch) const;
+  Batch convert(const Extent& extent, Cells& cells) const;
 
   Schema schema_;
   std::vector<Field> fields_;
   bool has_quotes_;
   std::vector<Quoting> quoting_;  // of the lines that start in each split that has been prepared
+  mutable DateOrders date_orders_;
   mutable BadRowLog bad_rows_;
 };
 

@@ -3,13 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/fault.hpp"
 #include "store/number_rows.hpp"
 
 namespace hmr::detail {
+namespace {
+
+// Whether some field has no further optional between this one and itself.
+bool guards_value(std::span<const Field> fields, std::size_t flag) {
+  return std::ranges::any_of(fields, [&](const Field& field) {
+    return field.is_optional() && field.flags.back() == flag;
+  });
+}
+
+}  // namespace
 
 std::vector<Field> list_fields(const NamedSchema& record) {
+  const auto name_of = [&](std::size_t column) {
+    return column < record.names.size() ? record.names[column] : "";
+  };
   std::vector<Field> fields;
   std::vector<std::size_t> flags;
   for (std::size_t column = 0; column < record.schema.size; ++column) {
@@ -19,23 +34,31 @@ std::vector<Field> list_fields(const NamedSchema& record) {
     const ColumnType type = record.schema.columns[column];
     if (type.guarded != 0) {
       flags.push_back(column);
-    } else {
-      fields.push_back(
-          {column < record.names.size() ? record.names[column] : "", type, column, flags});
+      continue;
     }
+    Field& field = fields.emplace_back(Field{name_of(column), type, column, flags});
+    for (const std::size_t flag : flags) field.flag_names.push_back(name_of(flag));
+    if (column < record.periods.size()) field.period = record.periods[column];
   }
   return fields;
 }
 
 std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
-                                  const Renamed& renamed) {
+                                  const Renamed& renamed, bool has_objects) {
   std::vector<Field> fields = list_fields(record);
   if (fields.empty()) throw Error(fmt::format("{}: the record has no fields", reader));
+  const std::vector<OptionalStruct> objects =
+      has_objects ? optional_structs(fields) : std::vector<OptionalStruct>();
   for (const Field& field : fields) {
-    if (field.is_optional() &&
-        (field.flags.size() > 1 || record.schema.columns[field.flags[0]].guarded > 1)) {
-      throw Error(fmt::format("{}: an optional must hold one value, but that around {} holds more",
-                              reader, in_quotes(field.name)));
+    for (const std::size_t flag : field.flags) {
+      if (guards_value(fields, flag) ||
+          std::ranges::find(objects, flag, &OptionalStruct::flag) != objects.end()) {
+        continue;
+      }
+      throw Error(fmt::format(
+          "{}: the optional around {} holds only optionals, so the file cannot show whether it is "
+          "absent: give it a field that is not optional, or remove it",
+          reader, in_quotes(field.name)));
     }
   }
   const std::vector<Field> original = fields;
@@ -52,6 +75,40 @@ std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
 
 bool all_have_names(std::span<const Field> fields) {
   return std::ranges::none_of(fields, [](const Field& field) { return field.name.empty(); });
+}
+
+bool needs_some_value(std::span<const Field> fields) {
+  return std::ranges::any_of(fields, [](const Field& field) {
+    return !field.is_optional() && !field.type.is_variable() &&
+           (!field.is_text() || field.type.elements == 1);
+  });
+}
+
+std::vector<OptionalStruct> optional_structs(std::span<const Field> fields) {
+  std::map<std::string, std::set<std::size_t>> flags_by_name;
+  for (const Field& field : fields) {
+    for (std::size_t i = 0; i < field.flags.size(); ++i) {
+      const std::string& name = field.flag_names[i];
+      if (!name.empty() && field.name.starts_with(name + '.')) {
+        flags_by_name[name].insert(field.flags[i]);
+      }
+    }
+  }
+  std::vector<OptionalStruct> structs;
+  for (const auto& [name, flags] : flags_by_name) {
+    // The alternatives of a variant share its name, and none of them stands for all of it.
+    if (flags.size() == 1)
+      structs.push_back({name, *flags.begin(), guards_value(fields, *flags.begin())});
+  }
+  return structs;
+}
+
+void clear_flags(std::span<const Field> fields, const Batch& batch) {
+  for (const Field& field : fields) {
+    for (const std::size_t flag : field.flags) {
+      std::fill_n(batch.values(flag), batch.rows(), std::byte{0});
+    }
+  }
 }
 
 std::string loose_name(std::string_view name) {

@@ -19,7 +19,9 @@ struct Field {
   std::string name;  // empty if it has only a position
   ColumnType type;
   std::size_t column;
-  std::vector<std::size_t> flags{};  // columns that must all be true for it to be present
+  std::vector<std::size_t> flags{};       // columns that must all be true for it to be present
+  std::vector<std::string> flag_names{};  // of the optionals that those columns stand for
+  TickPeriod period{};
 
   [[nodiscard]] bool is_optional() const { return !flags.empty(); }
   [[nodiscard]] bool is_text() const { return type.kind == ElementKind::kChar; }
@@ -45,10 +47,24 @@ struct Field {
 using Renamed = std::vector<std::pair<std::string, std::string>>;
 
 std::vector<Field> list_fields(const NamedSchema& record);
-// The same under their columns' names. Throws if `reader` could not fill them.
+// The same under their columns' names. Throws if `reader` could not fill them. A format that
+// `has_objects` can tell an absent struct from one whose fields are all absent.
 std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
-                                  const Renamed& renamed);
+                                  const Renamed& renamed, bool has_objects = false);
 bool all_have_names(std::span<const Field> fields);
+// False if a row of empty texts could be a record.
+bool needs_some_value(std::span<const Field> fields);
+
+// A std::optional around a struct, which JSON holds as an object or as null.
+struct OptionalStruct {
+  std::string name;
+  std::size_t flag;
+  bool needs_value;  // one of its fields is there whenever it is
+};
+
+std::vector<OptionalStruct> optional_structs(std::span<const Field> fields);
+// Marks every optional of every row as absent.
+void clear_flags(std::span<const Field> fields, const Batch& batch);
 
 // Names match if these are equal. It has no ASCII but small letters and digits, and no blanks.
 std::string loose_name(std::string_view name);

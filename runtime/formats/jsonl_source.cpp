@@ -16,6 +16,15 @@ namespace json = simdjson::ondemand;
 
 static_assert(simdjson::SIMDJSON_PADDING <= kTextPadding);
 
+// Python writes NaN and Infinity without quotes. simdjson has no type for those.
+json::json_type type_of(json::value value) {
+  const std::string_view token = value.raw_json_token();
+  const bool is_not_finite =
+      (token.starts_with('N') || token.starts_with('I')) &&
+      (without_blanks(token) == "NaN" || without_blanks(token) == "Infinity");
+  return is_not_finite ? json::json_type::number : value.type().value();
+}
+
 struct Misfit {
   std::string why;
 };
@@ -24,21 +33,28 @@ struct Misfit {
 class LineCutter {
  public:
   LineCutter(std::span<const Field> fields, std::span<const std::string> labels, Cells& cells)
-      : fields_(fields), labels_(labels), cells_(cells), by_name_(all_have_names(fields)) {
+      : fields_(fields),
+        labels_(labels),
+        cells_(cells),
+        by_name_(all_have_names(fields)),
+        structs_(optional_structs(fields)) {
     for (const Field& field : fields) loose_names_.push_back(loose_name(field.name));
   }
 
   void add(std::string_view line) {
     texts_.assign(fields_.size(), {});
     is_exact_.assign(fields_.size(), false);
+    met_structs_.clear();
     try {
       cut(line);
       for (std::size_t i = 0; i < fields_.size(); ++i) {
-        if (texts_[i].data() == nullptr && !fields_[i].is_optional()) {
+        if (texts_[i].data() == nullptr && is_required(fields_[i])) {
           throw Misfit{labels_[i] + " is missing or null"};
         }
         cells_.by_field[i].push_back(texts_[i]);
       }
+      for (const std::size_t flag : met_structs_)
+        cells_.present.emplace_back(cells_.rows.size(), flag);
       cells_.rows.push_back(line);
     } catch (const simdjson::simdjson_error& error) {
       cells_.reject(line,
@@ -52,8 +68,27 @@ class LineCutter {
   struct Target {
     std::size_t field = kNoColumn;
     bool is_exact = false;
-    bool leads_on = false;  // some field's name starts with it
+    bool leads_on = false;                  // some field's name starts with it
+    const OptionalStruct* whole = nullptr;  // if it names one
   };
+
+  // A field within an optional struct is required if that struct is there.
+  [[nodiscard]] bool is_required(const Field& field) const {
+    if (!field.is_optional()) return true;
+    const std::size_t flag = field.flags.back();
+    if (std::ranges::find(met_structs_, flag) != met_structs_.end()) return true;
+    // The fields that a flag guards lie side by side.
+    const auto is_guarded = [&](std::size_t i) {
+      return i < fields_.size() &&
+             std::ranges::find(fields_[i].flags, flag) != fields_[i].flags.end();
+    };
+    std::size_t first = &field - fields_.data();
+    while (is_guarded(first - 1)) --first;
+    for (std::size_t i = first; is_guarded(i); ++i) {
+      if (texts_[i].data() != nullptr) return true;
+    }
+    return false;
+  }
 
   void cut(std::string_view line) {
     // simdjson takes a lone scalar in another way than one within an array.
@@ -91,7 +126,7 @@ class LineCutter {
     for (auto member : object) {
       path_.resize(outer);
       path_ += member.unescaped_key().value();
-      const Target target = target_of_path();
+      const Target target = target_of_path(outer);
       json::value value = member.value().value();
       if (target.field != kNoColumn && (target.is_exact || !is_exact_[target.field])) {
         if (texts_[target.field].data() != nullptr && target.is_exact == is_exact_[target.field]) {
@@ -99,25 +134,52 @@ class LineCutter {
         }
         is_exact_[target.field] = target.is_exact;
         texts_[target.field] = text_of(value);
-      } else if (target.leads_on && value.type().value() == json::json_type::object) {
+        ++(texts_[target.field].data() == nullptr ? null_keys_ : other_keys_);
+      } else if (target.whole != nullptr) {
+        cut_optional_struct(*target.whole, value);
+      } else if (target.leads_on && type_of(value) == json::json_type::object) {
         path_ += '.';
         cut_object(value.get_object().value());
       }
     }
   }
 
-  const Target& target_of_path() {
+  void cut_optional_struct(const OptionalStruct& whole, json::value value) {
+    if (type_of(value) != json::json_type::object) {
+      if (text_of(value).data() == nullptr) return;
+      throw Misfit{fmt::format("key {} is neither an object nor null", in_quotes(whole.name))};
+    }
+    const auto [nulls, others] = std::pair(null_keys_, other_keys_);
+    path_ += '.';
+    cut_object(value.get_object().value());
+    // Programs that flatten a struct write an absent one as an object of nulls.
+    if (whole.needs_value && null_keys_ != nulls && other_keys_ == others) return;
+    met_structs_.push_back(whole.flag);
+    ++other_keys_;
+  }
+
+  // The path's last key starts at `key_start`. A path leads on only if that key has brought it
+  // nearer to a field's name, so those names limit the depth.
+  const Target& target_of_path(std::size_t key_start) {
     const auto [entry, is_new] = targets_.try_emplace(path_);
     Target& target = entry->second;
-    const std::string loose = is_new ? loose_name(path_) : "";
-    for (std::size_t i = 0; is_new && i < fields_.size(); ++i) {
+    if (!is_new) return target;
+    const std::string loose = loose_name(path_);
+    const bool key_counts = !loose_name(std::string_view(path_).substr(key_start)).empty();
+    for (const OptionalStruct& each : structs_) {
+      if (each.name == path_ || (key_counts && loose_name(each.name) == loose))
+        target.whole = &each;
+    }
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (fields_[i].name == path_ ||
           (!target.is_exact && !loose.empty() && loose_names_[i] == loose)) {
         target.field = i;
         target.is_exact = fields_[i].name == path_;
       }
-      target.leads_on |= !loose.empty() && loose_names_[i].size() > loose.size() &&
-                         loose_names_[i].starts_with(loose);
+      target.leads_on |=
+          (key_counts && loose_names_[i].size() > loose.size() &&
+           loose_names_[i].starts_with(loose)) ||
+          (fields_[i].name.starts_with(path_) && fields_[i].name[path_.size()] == '.');
     }
     return target;
   }
@@ -125,7 +187,7 @@ class LineCutter {
   // A string's content, or else the JSON as it is written.
   std::string_view text_of(json::value value) {
     const std::string_view token = value.raw_json_token();
-    switch (value.type().value()) {
+    switch (type_of(value)) {
       case json::json_type::object:
         return without_blanks(value.get_object().value().raw_json().value());
       case json::json_type::array:
@@ -143,12 +205,16 @@ class LineCutter {
   std::span<const std::string> labels_;
   Cells& cells_;
   bool by_name_;
+  std::vector<OptionalStruct> structs_;
   std::vector<std::string> loose_names_;
   json::parser parser_;
   std::map<std::string, Target> targets_;  // by path, as far as those have been met
   std::string path_;
   std::vector<std::string_view> texts_;
   std::vector<bool> is_exact_;
+  std::vector<std::size_t> met_structs_;  // the flags of those that this line has
+  std::size_t null_keys_ = 0;             // both count the keys that were bound to fields
+  std::size_t other_keys_ = 0;
 };
 
 }  // namespace
@@ -166,16 +232,39 @@ JsonlSource::JsonlSource(const Team& team, InputPaths& input, Schema schema,
   }
 }
 
-JsonlSource::Parsed JsonlSource::parse(std::uint64_t split, Buffer& scratch) const {
-  const auto [file, layout, begin, end] = extent_of(split);
-  Parsed parsed{read_lines(file, layout, begin, end, scratch, kLongestRow), Cells(fields_.size())};
-  LineCutter cutter(fields_, labels_, parsed.cells);
-  for (std::string_view rest = parsed.lines.text; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find(layout.newline));
-    rest.remove_prefix(line.size() + 1);
+Cells JsonlSource::cut_lines(std::string_view lines, char newline) const {
+  Cells cells(fields_.size());
+  LineCutter cutter(fields_, labels_, cells);
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find(newline));
+    lines.remove_prefix(line.size() + 1);
     if (!without_blanks(line).empty()) cutter.add(without_blanks(line));
   }
-  parsed.batch = convert_cells(parsed.cells, schema_, fields_, labels_, spelling_);
+  return cells;
+}
+
+std::optional<DateOrder> JsonlSource::find_date_order(const InputFile& file,
+                                                      TextLayout layout) const {
+  Buffer scratch;
+  for (std::uint64_t begin = layout.start; begin < file.size;) {
+    const std::string_view lines =
+        read_lines(file, layout, begin, begin + kDateSearchBytes, scratch, kLongestRow).text;
+    if (const auto order = first_date_order(cut_lines(lines, layout.newline), fields_))
+      return order;
+    begin += lines.size();
+  }
+  return std::nullopt;
+}
+
+JsonlSource::Parsed JsonlSource::parse(std::uint64_t split, Buffer& scratch) const {
+  const Extent extent = extent_of(split);
+  const Lines lines =
+      read_lines(extent.file, extent.layout, extent.begin, extent.end, scratch, kLongestRow);
+  Parsed parsed{lines, cut_lines(lines.text, extent.layout.newline)};
+  parsed.batch = convert_cells(parsed.cells, schema_, fields_, labels_, spelling_, [&] {
+    return date_orders_.of(extent.file,
+                           [&] { return find_date_order(extent.file, extent.layout); });
+  });
   return parsed;
 }
 

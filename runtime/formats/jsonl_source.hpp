@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/bad_row_log.hpp"
+#include "formats/date_order.hpp"
 #include "store/text_source.hpp"
 
 namespace hmr::detail {
@@ -27,12 +30,16 @@ class JsonlSource final : public FileSource<TextLayout> {
     Batch batch{};
   };
 
+  [[nodiscard]] Cells cut_lines(std::string_view lines, char newline) const;
+  [[nodiscard]] std::optional<DateOrder> find_date_order(const InputFile& file,
+                                                         TextLayout layout) const;
   [[nodiscard]] Parsed parse(std::uint64_t split, Buffer& scratch) const;
 
   Schema schema_;
   std::vector<Field> fields_;
   Spelling spelling_;
   std::vector<std::string> labels_;
+  mutable DateOrders date_orders_;
   mutable BadRowLog bad_rows_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "store/file_source.hpp"
 #include "store/text_file.hpp"
@@ -11,11 +13,14 @@ namespace hmr::detail {
 struct SequenceLayout {
   TextLayout text;  // it starts with the first record
   bool is_fastq = false;
+  std::vector<std::uint64_t> index{};  // where some records start, if they are wrapped FASTQ
+
+  auto fields() { return std::tie(text, is_fastq, index); }
 };
 
 inline std::uint64_t data_start(const SequenceLayout& layout) { return layout.text.start; }
 
-// The source of read_sequences. A record belongs to the split in which it starts.
+// The source of read_sequences.
 class SequenceSource final : public FileSource<SequenceLayout> {
  public:
   SequenceSource(const Team& team, InputPaths& input, Schema schema);

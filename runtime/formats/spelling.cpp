@@ -133,7 +133,31 @@ std::optional<DateOrder> order_of(const DateParts& date) {
   const auto& [first, second, year] = date.parts;
   if (first.digits > 2 || first.digits == 0 || second.digits == 0) return std::nullopt;
   if ((first.value > 12) == (second.value > 12)) return std::nullopt;
+  const auto [month, day] = std::minmax(first.value, second.value);
+  constexpr int kLeapYear = 2000;
+  if (!CalendarDay{kLeapYear, month, day}.exists()) return std::nullopt;
   return first.value > 12 ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+}
+
+// For a date that starts with two numbers, in a file that has no option for their order.
+DateOrder order_for(const DateParts& date, const DateOrderSearch& order_of_file) {
+  const int first = date.parts[0].value;
+  const int second = date.parts[1].value;
+  const std::optional<DateOrder> shown = order_of(date);
+  // It is the same day either way, or no day at all.
+  if (!shown && (first == second || std::max(first, second) > 12)) return DateOrder::kDayFirst;
+  const std::optional<DateOrder> order = order_of_file();
+  if (order && shown && order != shown) {
+    const bool has_day_first = shown == DateOrder::kDayFirst;
+    throw Ambiguous{fmt::format(
+        "has its {} first, but an earlier date of the file has its {} first: set the option "
+        "`date_order`",
+        has_day_first ? "day" : "month", has_day_first ? "month" : "day")};
+  }
+  if (!order && !shown && !date.has_dots) {
+    throw Ambiguous{"could have its day or its month first: set the option `date_order`"};
+  }
+  return order.value_or(shown.value_or(DateOrder::kDayFirst));
 }
 
 }  // namespace
@@ -205,7 +229,8 @@ void check_first_year(const char* reader, std::optional<int> year) {
   }
 }
 
-std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling) {
+std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling,
+                                      const DateOrderSearch& order_of_file) {
   const std::optional<DateParts> date = cut_date(text);
   if (!date) return std::nullopt;
   auto [day, month, year] = date->parts;
@@ -214,13 +239,8 @@ std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spe
   } else if (day.digits == 0) {
     std::swap(day, month);
   } else if (month.digits != 0) {
-    std::optional<DateOrder> order = spelling.date_order ? spelling.date_order : order_of(*date);
-    if (!order && (date->has_dots || day.value == month.value || day.value > 12)) {
-      order = DateOrder::kDayFirst;
-    }
-    if (!order) {
-      throw Ambiguous{"could have its day or its month first: set the option `date_order`"};
-    }
+    const DateOrder order =
+        spelling.date_order ? *spelling.date_order : order_for(*date, order_of_file);
     if (order == DateOrder::kMonthFirst) std::swap(day, month);
   }
   if (day.digits == 0 || (year.digits != 2 && year.digits != 4)) return std::nullopt;

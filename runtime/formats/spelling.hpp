@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -46,8 +47,13 @@ std::string written_out(std::string_view plain);
 // Throws unless all the hundred years from it exist.
 void check_first_year(const char* reader, std::optional<int> year);
 
-// In days since 1970. A time of day may follow if it is midnight.
-std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling);
+// Gives the order that a file's dates show, if any does.
+using DateOrderSearch = std::function<std::optional<DateOrder>()>;
+
+// In days since 1970. A time of day may follow if it is midnight. It asks for the file's order only
+// if the spelling has none and the date needs one.
+std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling,
+                                      const DateOrderSearch& order_of_file);
 std::optional<DateOrder> order_shown_by(std::string_view text);
 
 std::optional<bool> read_truth(std::string_view text);

@@ -123,10 +123,9 @@ class SeparatedFormat final : public OutputFormat {
                     [&] { append(out, std::exchange(has_item, true) ? " " : ""); });
       }
     }
-    // A reader would skip a blank row.
-    if (format_ == Writing::kCsv &&
-        std::all_of(out.begin() + start, out.end(), [&](char c) { return c == separator_; })) {
-      append(out, "\"\"");
+    // A reader skips an empty line. For an optional text, "" would be an empty one.
+    if (format_ == Writing::kCsv && out.size() == start && !fields_.empty()) {
+      append(out, fields_[0].is_text() && fields_[0].is_optional() ? " " : "\"\"");
     }
     out.push_back('\n');
   }
@@ -149,7 +148,7 @@ class SeparatedFormat final : public OutputFormat {
         text.empty() ? may_be_absent
                      : options_.for_spreadsheet || std::ranges::any_of(text, is_special) ||
                            without_blanks(text) != text || text.starts_with("\ufeff") ||
-                           text.starts_with("sep=");
+                           text.starts_with("sep=") || text.starts_with('#');
     if (!needs_quotes) return append(out, text);
     out.push_back('"');
     if (options_.for_spreadsheet && could_be_formula(text)) out.push_back('\'');
@@ -192,15 +191,24 @@ void add_json_string(Text& out, std::string_view text) {
 // value.
 class JsonlFormat final : public OutputFormat {
  public:
-  explicit JsonlFormat(const NamedSchema& record) : fields_(list_fields(record)) {
+  explicit JsonlFormat(const NamedSchema& record)
+      : fields_(list_fields(record)), structs_(optional_structs(fields_)) {
     if (all_have_names(fields_)) {
-      name_fields();
-      return;
+      std::set<std::string> names;
+      for (const Field& field : fields_) {
+        if (names.insert(field.name).second) continue;
+        throw Error(fmt::format("write_jsonl: two fields are named {}", in_quotes(field.name)));
+      }
+      plan_object(0, "");
+    } else {
+      const bool is_array = fields_.size() != 1;
+      for (const Field& field : fields_) {
+        steps_.back().text += &field != fields_.data() ? "," : is_array ? "[" : "";
+        plan_value(field);
+      }
+      steps_.back().text += is_array ? "]" : "";
     }
-    const bool is_array = fields_.size() != 1;
-    between_.assign(fields_.size() + 1, ",");
-    between_.front() = is_array ? "[" : "";
-    between_.back() = is_array ? "]\n" : "\n";
+    steps_.back().text += '\n';
   }
 
   [[nodiscard]] const char* extension() const override { return "jsonl"; }
@@ -208,35 +216,59 @@ class JsonlFormat final : public OutputFormat {
   [[nodiscard]] Buffer encode(const Batch& batch) const override {
     Text out;
     for (std::size_t row = 0; row < batch.rows(); ++row) {
-      for (std::size_t i = 0; i < fields_.size(); ++i) {
-        append(out, between_[i]);
-        add_value(out, fields_[i], batch.view(), row);
+      for (std::size_t next = 0; next < steps_.size();) {
+        const Step& step = steps_[next++];
+        append(out, step.text);
+        if (step.field != nullptr) {
+          add_value(out, *step.field, batch.view(), row);
+        } else if (step.flag != kNoColumn && batch.values(step.flag)[row] == std::byte{0}) {
+          append(out, "null");
+          next = step.after_struct;
+        }
       }
-      append(out, between_.back());
     }
     return Buffer::copy_of({out.data(), out.size()});
   }
 
  private:
-  void name_fields() {
-    std::string open;  // the path of the object that is being written, with a dot after each name
-    std::set<std::string> names;
-    const auto close_one = [&] { open.erase(open.rfind('.', open.size() - 2) + 1); };
-    std::string text = "{";
-    for (const Field& field : fields_) {
-      if (!names.insert(field.name).second) {
-        throw Error(fmt::format("write_jsonl: two fields are named {}", in_quotes(field.name)));
+  // Some fixed text, and then a field's value, the start of an optional struct, or nothing.
+  struct Step {
+    std::string text{};
+    const Field* field = nullptr;
+    std::size_t flag = kNoColumn;
+    std::size_t after_struct = 0;  // the step that follows if that struct is absent
+  };
+
+  void plan_value(const Field& field) {
+    steps_.back().field = &field;
+    steps_.emplace_back();
+  }
+
+  // Takes the fields from `first` on whose names start with `path`, and returns the one after them.
+  std::size_t plan_object(std::size_t first, const std::string& path) {
+    steps_.back().text += '{';
+    std::size_t next = first;
+    while (next < fields_.size() && fields_[next].name.starts_with(path)) {
+      const std::string& whole = fields_[next].name;
+      const std::string name = whole.substr(0, whole.find('.', path.size()));
+      steps_.back().text +=
+          fmt::format("{}\"{}\":", next == first ? "" : ",", name.substr(path.size()));
+      const auto optional = std::ranges::find(structs_, name, &OptionalStruct::name);
+      if (name == whole) {
+        plan_value(fields_[next++]);
+      } else if (optional == structs_.end()) {
+        next = plan_object(next, name + '.');
+      } else {
+        const std::size_t start = steps_.size() - 1;
+        steps_.emplace_back();
+        next = plan_object(next, name + '.');
+        steps_[start].flag = optional->flag;
+        steps_[start].after_struct = steps_.size();
+        steps_.emplace_back();
       }
-      for (; !field.name.starts_with(open); close_one()) text += '}';
-      if (!between_.empty()) text += ',';
-      for (std::size_t dot = 0; (dot = field.name.find('.', open.size())) != std::string::npos;) {
-        text += fmt::format("\"{}\":{{", field.name.substr(open.size(), dot - open.size()));
-        open = field.name.substr(0, dot + 1);
-      }
-      between_.push_back(std::exchange(text, {}) +
-                         fmt::format("\"{}\":", field.name.substr(open.size())));
     }
-    between_.push_back(text + std::string(std::ranges::count(open, '.') + 1, '}') + '\n');
+    steps_.back().text += '}';
+    return next;
   }
 
   static void add_value(Text& out, const Field& field, const BatchView& batch, std::size_t row) {
@@ -250,7 +282,8 @@ class JsonlFormat final : public OutputFormat {
   }
 
   std::vector<Field> fields_;
-  std::vector<std::string> between_;  // what comes before each field, and after the last
+  std::vector<OptionalStruct> structs_;
+  std::vector<Step> steps_ = std::vector<Step>(1);
 };
 
 }  // namespace

@@ -65,9 +65,9 @@ NodePtr csv_node(const EnginePtr& engine, std::vector<std::string> paths, const 
 NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
                    const NamedSchema& record, const JsonlOptions& options) {
   check_first_year("read_jsonl", options.first_year);
-  return files_node<JsonlSource>(engine, "read_jsonl", {std::move(paths)}, record.schema,
-                                 record.schema,
-                                 fields_to_read("read_jsonl", record, options.renamed), options);
+  return files_node<JsonlSource>(
+      engine, "read_jsonl", {std::move(paths)}, record.schema, record.schema,
+      fields_to_read("read_jsonl", record, options.renamed, /*has_objects=*/true), options);
 }
 
 NodePtr parquet_node(const EnginePtr& engine, std::vector<std::string> paths,

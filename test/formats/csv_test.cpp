@@ -130,6 +130,131 @@ TEST(Csv, QuotedLineBreaksAreReadAtAnySplitSize) {
   });
 }
 
+struct Stock {
+  long sku;
+  long qty;
+
+  bool operator==(const Stock&) const = default;
+};
+
+struct NotedStock {
+  long sku;
+  std::string note;
+
+  bool operator==(const NotedStock&) const = default;
+};
+
+TEST(Csv, AnOpenQuoteNeverHidesRows) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const Counter bad(cx);
+    for (const auto& [bytes, message] : std::vector<std::pair<std::string, std::string>>{
+             {"sku,qty,note\n7,1,\"fragile\n8,2,ok\n9,3,3.5\" disk",
+              "stock:2: column 3: '\"fragile' seems to leave its quote open"},
+             {"note,sku,qty\r\nx,6,1\r\n\"a,7,1\r\nb,8,2\r\n\"c\",9,3\r\n", "stock:3: column 1: "},
+             {"sku,qty,\"note\n7,1,a\n8,2,3\" x\n9,3,b\n", "stock:1: column 3: "}}) {
+      const std::string path = folder.file("stock", bytes);
+      expect_error_at_any_split(cx.read_csv<Stock>(path), message);
+      expect_error_at_any_split(cx.read_csv<Stock>(path, {.bad_rows = BadRows::skip(bad)}),
+                                message);
+    }
+    expect_at_any_split(cx.read_csv<Stock>(folder.file("stock", "sku,qty,note\n7,1,\"tea\"pot\n")),
+                        {{7, 1}});
+  });
+}
+
+TEST(Csv, QuotesMayBeEscapedWithABackslash) {
+  const std::string spark = R"(7,1,"rod 5\""
+8,2,"an \"old\", \\ one"
+9,3,D:\
+10,4,""
+)";
+  const std::vector<NotedStock> notes{
+      {7, "rod 5\""}, {8, R"(an "old", \ one)"}, {9, "D:\\"}, {10, ""}};
+  const std::string header = "sku,qty,note\n";
+  with_folder([&](const Context& cx, const SharedFolder& folder) {
+    std::string path = folder.file("stock", header + spark);
+    expect_at_any_split(cx.read_csv<NotedStock>(path), notes);
+    expect_at_any_split(cx.read_csv<Stock>(path), {{7, 1}, {8, 2}, {9, 3}, {10, 4}});
+    expect_at_any_split(
+        cx.read_csv<NotedStock>(folder.file("stock", spark), {.columns = {"sku", "qty", "note"}}),
+        notes);
+    expect_at_any_split(
+        cx.read_csv<NotedStock>(folder.file("stock", header + "7,1,\"D:\\\"\n8,2,\"\\\\E\\\"\n")),
+        {{7, "D:\\"}, {8, "\\\\E\\"}});
+
+    path = folder.file("stock", header + repeated("1,1,plain\n", 30'000) + spark);
+    EXPECT_THAT(error_of([&] { cx.read_csv<Stock>(path).count(); }),
+                testing::ContainsRegex("stock:30002: .*the option `escape`"));
+    EXPECT_EQ(cx.read_csv<Stock>(path, {.escape = '\\'}).count(), 30'004);
+  });
+}
+
+struct Range {
+  std::optional<double> low;
+  std::optional<double> high;
+
+  bool operator==(const Range&) const = default;
+};
+
+TEST(Csv, ARowOfAbsentFieldsIsARecordIfItCanBeOne) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    expect_at_any_split(cx.read_csv<Range>(folder.file("a", "low;high\n;\n\n2.5;4\n \n")),
+                        {{}, {2.5, 4}});
+    expect_at_any_split(cx.read_csv<Range>(folder.file("a", "low\thigh\tx\r\n\t\t\r\n")), {{}});
+    expect_at_any_split(cx.read_csv<Range>(folder.file("a", ",\n,\n"), {.header = false}),
+                        {{}, {}});
+  });
+}
+
+TEST(Csv, ACommentIsSkippedIfItCannotBeARow) {
+  using Texts = std::pair<std::string, std::string>;
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    expect_at_any_split(
+        cx.read_csv<Stock>(folder.file("stock", "sku,qty\n7,1\n#8 was withdrawn\n9,3")),
+        {{7, 1}, {9, 3}});
+    expect_at_any_split(cx.read_csv<Texts>(folder.file("tags", "a,b\n#c,d\n")),
+                        {{"a", "b"}, {"#c", "d"}});
+    expect_error_at_any_split(cx.read_csv<Texts>(folder.file("tags", "#a,b\n#c\n")), "tags:2: ");
+    for (const std::string comment : {"#8,2", "#8,2,\"x\"", "#8,\"x\n#\""}) {
+      const std::string path = folder.file("stock", "sku,qty\n7,1\n" + comment + "\n9,3");
+      expect_error_at_any_split(cx.read_csv<Stock>(path), "the option `comment`");
+      expect_at_any_split(cx.read_csv<Stock>(path, {.comment = '#'}), {{7, 1}, {9, 3}});
+    }
+    expect_at_any_split(
+        cx.read_csv<Texts>(folder.file("tags", "%,\"\na,\"b\n%c\"\n%,\"\n"), {.comment = '%'}),
+        {{"a", "b\n%c"}});
+  });
+}
+
+TEST(Dates, OneOrderHoldsForAWholeFile) {
+  // These files are both CSV and JSON Lines.
+  const auto lines = [](const std::string& day, std::size_t times = 1) {
+    return repeated('"' + day + "\"\n", times);
+  };
+  on_clusters_with_folder([&](const Context& cx, const SharedFolder& folder) {
+    const Counter bad(cx);
+    const auto readers_of = [&](const std::string& bytes) {
+      const std::string path = folder.file("days", bytes);
+      return std::array{cx.read_csv<Date>(path, {.bad_rows = BadRows::skip(bad)}),
+                        cx.read_jsonl<Date>(path, {.bad_rows = BadRows::skip(bad)})};
+    };
+    for (const auto& days :
+         readers_of(lines("2023-01-01", 22'000) + lines("14/02/2023") + lines("02/15/2023"))) {
+      EXPECT_THAT(error_of([&] { days.count(); }),
+                  testing::ContainsRegex("days:22002: .*has its month first.*`date_order`"));
+    }
+    for (const auto& days : readers_of(lines("31-01-2023") + lines("02-28-2023"))) {
+      expect_error_at_any_split(days, "days:2: ");
+    }
+    for (const auto& days : readers_of(lines("01.02.2023", 22'000) + lines("01.31.2023"))) {
+      EXPECT_EQ(days.take(1)[0], Date(2023, 1, 2));
+    }
+    for (const auto& days : readers_of(lines("01.02.2023") + lines("01.45.2023"))) {
+      expect_at_any_split(days, {Date(2023, 2, 1)});
+    }
+  });
+}
+
 TEST(Csv, ABadRowStopsTheJobOrIsSkippedOrSetAside) {
   on_clusters_with_folder([](const Context& cx, const SharedFolder& folder) {
     const std::string path = folder.file("numbers", "1\n2\nx\n4\n");
@@ -182,6 +307,7 @@ TEST(Csv, AFieldOrARowPastItsLimitIsRefused) {
     };
     EXPECT_EQ(error_for(std::string(16 << 20, 'x')), "no error");
     EXPECT_THAT(error_for(std::string((16 << 20) + 1, 'x')), HasSubstr("limit of 16 MiB"));
+    EXPECT_THAT(error_for(std::string(3 << 20, ',') + 'x'), HasSubstr("has more than 1048576"));
     EXPECT_THAT(error_for(std::string(65 << 20, 'x')),
                 HasSubstr("long:2: the line is longer than the limit of 64 MiB"));
   });

@@ -48,4 +48,24 @@ void expect_at_any_split(const Dataset<T>& records, const std::vector<T>& expect
   }
 }
 
+template <class T>
+void expect_error_at_any_split(const Dataset<T>& records, const std::string& message) {
+  for (const std::size_t bytes : {1, 7, 1 << 20}) {
+    EXPECT_THAT(error_of([&] { records.with({.split_bytes = bytes}).count(); }), HasSubstr(message))
+        << "in splits of " << bytes;
+  }
+}
+
+inline std::string repeated(const std::string& text, std::size_t times) {
+  std::string all;
+  for (; times != 0; --times) all += text;
+  return all;
+}
+
+#ifdef HMR_HAS_FORMATS
+inline constexpr bool kHasFormats = true;
+#else
+inline constexpr bool kHasFormats = false;
+#endif
+
 }  // namespace hmr::test

@@ -164,12 +164,6 @@ TEST(RoundTrip, BinaryRecordsHaveTheirLayoutInMemory) {
   });
 }
 
-#ifdef HMR_HAS_FORMATS
-constexpr bool kHasFormats = true;
-#else
-constexpr bool kHasFormats = false;
-#endif
-
 TEST(RoundTrip, Parquet) {
   if (!kHasFormats) GTEST_SKIP() << "run tools/add-formats";
   struct Some {

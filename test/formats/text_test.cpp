@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <array>
+#include <cmath>
 
 #include "formats/reading.hpp"
 
@@ -48,6 +49,72 @@ TEST(Jsonl, ABadLineIsNamedOrSkipped) {
   });
 }
 
+TEST(Jsonl, TakesPythonsNumbersThatAreNotFinite) {
+  struct Step {
+    double loss;
+  };
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::vector<Step> steps = cx.read_jsonl<Step>(folder.file("steps", R"({"loss": NaN}
+{"l": NaN, "other": [NaN], "loss": Infinity }
+{"loss":-Infinity})"))
+                                        .collect();
+    ASSERT_EQ(steps.size(), 3);
+    EXPECT_TRUE(std::isnan(steps[0].loss));
+    EXPECT_EQ(steps[1].loss, HUGE_VAL);
+    EXPECT_EQ(steps[2].loss, -HUGE_VAL);
+
+    const std::string deep =
+        R"({"loss":1,"l":)" + repeated(R"({"":)", 50'000) + "2" + repeated("}", 50'001);
+    EXPECT_EQ(cx.read_jsonl<Step>(folder.file("deep", deep)).collect()[0].loss, 1);
+    expect_error_at_any_split(cx.read_jsonl<Step>(folder.file("deep", deep.substr(0, 200))),
+                              "deep:1: ");
+  });
+}
+
+struct Size {
+  int w;
+  int h;
+
+  bool operator==(const Size&) const = default;
+};
+
+struct Hints {
+  std::optional<int> rank;
+
+  bool operator==(const Hints&) const = default;
+};
+
+struct Item {
+  long sku;
+  std::optional<Size> size;
+  std::optional<Hints> hints;
+
+  bool operator==(const Item&) const = default;
+};
+
+TEST(Jsonl, ANestedStructMayBeOptional) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::vector<Item> items{{7, {}, {}}, {8, Size{2, 3}, Hints{}}, {9, {}, Hints{1}}};
+    const auto read = cx.read_jsonl<Item>(folder.file("items", R"({"sku":7}
+{"sku":8,"Size":{"w":2,"h":3},"hints":{}}
+{"sku":9,"size":{"w":null,"h":null},"hints":{"rank":1}})"));
+    expect_at_any_split(read, items);
+    read.write_jsonl(folder.path("out"));
+    EXPECT_EQ(read_file(folder.path("out")), R"({"sku":7,"size":null,"hints":null}
+{"sku":8,"size":{"w":2,"h":3},"hints":{"rank":null}}
+{"sku":9,"size":null,"hints":{"rank":1}}
+)");
+    expect_at_any_split(cx.read_jsonl<Item>(folder.path("out")), items);
+    for (const std::string size : {R"({"w":2})", R"({"w":2,"h":null})", R"({"width":2})", "5"}) {
+      expect_error_at_any_split(
+          cx.read_jsonl<Item>(folder.file("bad", R"({"sku":7,"size":)" + size + "}")),
+          "bad:1: key 'size");
+    }
+    EXPECT_THAT(error_of([&] { cx.read_csv<Item>("any").count(); }),
+                HasSubstr("the optional around 'hints.rank' holds only optionals"));
+  });
+}
+
 using Read = std::array<std::string, 3>;
 
 std::vector<Read> reads_of(const Context& cx, const std::string& path, std::size_t split) {
@@ -73,6 +140,28 @@ TEST(Sequences, FastaAndFastqAreReadAtAnySplitSize) {
                 (std::vector<Read>{
                     {"a", "ACG", "@@+"}, {"b", "TT", "+@"}, {"c", "", ""}, {"d", "A", "@"}}));
     }
+  });
+}
+
+TEST(Sequences, FastqMayBeWrapped) {
+  // The qualities of `y` look like a whole record.
+  const std::string tricky = "@y\nACG\nACG\nACG\nACG\n+\n@II\nIII\n+II\nIII\n";
+  const std::string wrapped = "@x\nTTG\nCA\n+\nFFF\n@F\n";
+  const Read x{"x", "TTGCA", "FFF@F"};
+  const Read y{"y", "ACGACGACGACG", "@IIIII+IIIII"};
+  const Read plain{"p", std::string(40'000, 'A'), std::string(40'000, '@')};
+  const std::string four_lines = "@p\n" + plain[1] + "\n+\n" + plain[2] + "\n";
+  with_folder([&](const Context& cx, const SharedFolder& folder) {
+    for (const std::size_t split : {5, 13, 1 << 20}) {
+      EXPECT_EQ(reads_of(cx, folder.file("reads", wrapped + tricky + "@z\nAC\n+\nI\n@"), split),
+                (std::vector<Read>{x, y, {"z", "AC", "I@"}}));
+      EXPECT_EQ(reads_of(cx, folder.file("reads", repeated(tricky, 4000)), split),
+                std::vector<Read>(4000, y));
+      EXPECT_EQ(reads_of(cx, folder.file("reads", four_lines + repeated(wrapped, 3)), split),
+                (std::vector<Read>{plain, x, x, x}));
+    }
+    EXPECT_THAT(error_of([&] { reads_of(cx, folder.file("reads", four_lines + tricky), 5); }),
+                HasSubstr("reads:11: these wrapped qualities look like a record"));
   });
 }
 
