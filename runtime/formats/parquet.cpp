@@ -16,6 +16,15 @@ const ParquetPlugin& parquet_plugin() {
   return *plugin;
 }
 
+const char* unit_name(TickPeriod period) {
+  switch (period.den) {
+    case 1: return period.num == 1 ? "seconds" : "days";
+    case 1000: return "milliseconds";
+    case 1'000'000: return "microseconds";
+    default: return "nanoseconds";
+  }
+}
+
 class ParquetPieces final : public PieceWriter {
  public:
   ParquetPieces(const File& file, Schema schema, const std::vector<Field>& fields)
@@ -71,6 +80,7 @@ ParquetSource::ParquetSource(const Team& team, InputPaths& input, Schema schema,
       const bool is_marker = file.name[file.name.rfind('/') + 1] == '_' && file.size == 0;
       if (!is_marker) parts_.push_back(inspect(file));
     }
+    for (std::size_t field = 0; field < fields_.size(); ++field) require_one_unit(field);
     return std::vector{pack(parts_)};
   });
   if (team.channel().rank() != 0) parts_ = unpack<std::vector<Part>>(listing[0]);
@@ -106,8 +116,27 @@ ParquetSource::Part ParquetSource::inspect(const InputFile& file) const {
                       file.name, in_quotes(field.name), fmt::join(names, ", ")));
     }
     part.columns.push_back(column);
+    part.periods.push_back(footer->period_of(column));
   }
   return part;
+}
+
+// A plain number takes a time as the file counts it, so all files must count alike.
+void ParquetSource::require_one_unit(std::size_t field) const {
+  const Field& wanted = fields_[field];
+  if (wanted.period.num != 0 || wanted.is_text() || wanted.type.meaning == Meaning::kDate) return;
+  const Part* first = nullptr;
+  for (const Part& part : parts_) {
+    if (part.periods[field].num == 0) continue;
+    if (first == nullptr) first = &part;
+    if (part.periods[field] == first->periods[field]) continue;
+    throw Error(
+        fmt::format("column {} counts {} in {}, but {} in {}: read it into a std::chrono time "
+                    "point or duration",
+                    wanted.name.empty() ? std::to_string(field + 1) : in_quotes(wanted.name),
+                    unit_name(first->periods[field]), first->file.name,
+                    unit_name(part.periods[field]), part.file.name));
+  }
 }
 
 std::uint64_t ParquetSource::split_bytes() const {
@@ -139,27 +168,30 @@ SplitData ParquetSource::read(std::uint64_t split, Buffer& /*scratch*/) const {
                     field.name.empty() ? std::to_string(columns.size() + 1) : in_quotes(field.name),
                     field.is_list() ? "lists of " : "", describe_type(field.type));
     columns.push_back(ask_plugin(where, [&] {
-      return footer->read(descriptor, at.group, part.columns[columns.size()], field.type);
+      return footer->read(descriptor, at.group, part.columns[columns.size()], field);
     }));
     variable_bytes[field.column] = columns.back().values.size();
   }
   Batch batch(schema_, part.groups[at.group].rows, variable_bytes, false);
+  // An optional is there if any column within it has a value.
+  clear_flags(fields_, batch);
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    for (const std::size_t flag : fields_[i].flags) {
+      for (std::size_t row = 0; row < batch.rows(); ++row) {
+        batch.values(flag)[row] |= std::byte{columns[i].is_present(row)};
+      }
+    }
+  }
   for (std::size_t i = 0; i < fields_.size(); ++i) fill(batch, fields_[i], columns[i], split);
   return {.batch = std::move(batch)};
 }
 
 void ParquetSource::fill(const Batch& batch, const Field& field, const ParquetColumn& column,
                          std::uint64_t split) const {
-  const auto is_present = [&](std::size_t row) {
-    return column.present.empty() || column.present[row] != 0;
-  };
-  if (field.is_optional()) {
-    for (std::size_t row = 0; row < batch.rows(); ++row) {
-      batch.values(field.flags[0])[row] = std::byte{is_present(row)};
-    }
-  } else if (const auto null = std::ranges::find(column.present, 0); null != column.present.end()) {
-    throw Error(fmt::format("{}: {} is null, which only a std::optional can be",
-                            place(split, null - column.present.begin()), in_quotes(field.name)));
+  for (std::size_t row = 0; row < column.present.size(); ++row) {
+    if (column.is_present(row) || !field.is_present(batch.view(), row)) continue;
+    throw Error(fmt::format("{}: {} is null, which only a std::optional can be", place(split, row),
+                            in_quotes(field.name)));
   }
 
   std::byte* values = batch.values(field.column);
@@ -171,7 +203,7 @@ void ParquetSource::fill(const Batch& batch, const Field& field, const ParquetCo
   const std::size_t room = field.type.row_bytes();
   std::fill_n(values, batch.rows() * room, std::byte{0});
   for (std::size_t row = 0; row < batch.rows(); ++row) {
-    if (!is_present(row)) continue;
+    if (!column.is_present(row)) continue;
     const auto cell =
         column.values.subspan(column.offsets[row], column.offsets[row + 1] - column.offsets[row]);
     if (cell.size() > room || (cell.size() < room && !field.is_text())) {

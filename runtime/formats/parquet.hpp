@@ -32,8 +32,9 @@ class ParquetSource final : public UncutSource {
     InputFile file;
     std::vector<std::uint64_t> columns;  // by field
     std::vector<RowGroup> groups;
+    std::vector<TickPeriod> periods{};  // by field
 
-    auto fields() { return std::tie(file, columns, groups); }
+    auto fields() { return std::tie(file, columns, groups, periods); }
   };
 
   struct Split {
@@ -43,6 +44,7 @@ class ParquetSource final : public UncutSource {
   };
 
   [[nodiscard]] Part inspect(const InputFile& file) const;
+  void require_one_unit(std::size_t field) const;
   [[nodiscard]] std::shared_ptr<const ParquetFooter> footer_of(std::size_t part,
                                                                int descriptor) const;
   void fill(const Batch& batch, const Field& field, const ParquetColumn& column,

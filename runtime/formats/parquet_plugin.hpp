@@ -25,6 +25,10 @@ struct ParquetColumn {
   std::vector<std::uint64_t> offsets{};  // for text and lists, whatever the field's length
   std::vector<std::uint8_t> present{};   // empty if no row is null
   std::shared_ptr<const void> owner{};
+
+  [[nodiscard]] bool is_present(std::size_t row) const {
+    return present.empty() || present[row] != 0;
+  }
 };
 
 class ParquetFooter {
@@ -34,9 +38,11 @@ class ParquetFooter {
   // The members of a struct are columns of their own, such as "from.city".
   [[nodiscard]] virtual std::vector<std::string> columns() const = 0;
   [[nodiscard]] virtual std::vector<RowGroup> groups() const = 0;
-  // Throws unless every value can be had as `type`.
+  // Zero unless the column holds dates, times or durations.
+  [[nodiscard]] virtual TickPeriod period_of(std::size_t column) const = 0;
+  // Throws unless every value can be had as the field's type.
   [[nodiscard]] virtual ParquetColumn read(int descriptor, std::size_t group, std::size_t column,
-                                           ColumnType type) const = 0;
+                                           const Field& field) const = 0;
 };
 
 class ParquetWriter {

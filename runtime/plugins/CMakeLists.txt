@@ -34,7 +34,7 @@ endfunction()
 
 add_custom_target(hmr_plugins ALL)
 hmr_plugin(parquet HEADER parquet/arrow/reader.h LIBRARIES arrow parquet
-  SOURCES arrow_types.cpp parquet_plugin.cpp parquet_reader.cpp parquet_writer.cpp)
+  SOURCES arrow_casts.cpp arrow_types.cpp parquet_plugin.cpp parquet_reader.cpp parquet_writer.cpp)
 hmr_plugin(adios HEADER adios2.h LIBRARIES adios2_cxx SOURCES adios_plugin.cpp)
 
 # Conda's libraries need its C++ library, and a process has only the one that its program loaded.

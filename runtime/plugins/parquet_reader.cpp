@@ -10,60 +10,34 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 
+#include "plugins/arrow_casts.hpp"
 #include "plugins/arrow_types.hpp"
 
 namespace hmr::detail {
 namespace {
 
-using ArrayPtr = std::shared_ptr<arrow::Array>;
 using parquet::arrow::SchemaField;
 
 std::unique_ptr<parquet::arrow::FileReader> open_reader(
-    int descriptor, std::shared_ptr<parquet::FileMetaData> metadata) {
+    int descriptor, std::shared_ptr<parquet::FileMetaData> metadata,
+    arrow::TimeUnit::type int96_unit = arrow::TimeUnit::NANO) {
   parquet::ReaderProperties of_file;
   of_file.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties of_arrow(/*use_threads=*/false);
   of_arrow.set_pre_buffer(false);  // it would start threads
+  of_arrow.set_coerce_int96_timestamp_unit(int96_unit);
   parquet::arrow::FileReaderBuilder builder;
   check(builder.Open(checked(arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0))),
                      of_file, std::move(metadata)));
   return checked(builder.properties(of_arrow)->Build());
 }
 
-// Arrow's safe casts refuse overflow and lost fractions, but allow more than a reader should.
-ArrayPtr cast_exactly(ArrayPtr from, const std::shared_ptr<arrow::DataType>& to) {
-  using arrow::compute::Cast;
-  if (const auto* coded = dynamic_cast<const arrow::DictionaryType*>(from->type().get())) {
-    from = checked(Cast(*from, coded->value_type()));
+// `period` is the unit in which a number counts a time, or zero for the array's own.
+void take_elements(ArrayPtr array, ColumnType type, TickPeriod period, ParquetColumn& column) {
+  if (period.num != 0 && period_of_type(*array->type()).num != 0) {
+    array = count_ticks(array, period, type.kind == ElementKind::kFloat);
   }
-  const auto have = from->type_id();
-  const auto want = to->id();
-  const bool is_rounded = have == arrow::Type::TIMESTAMP
-                              ? want == arrow::Type::DATE32
-                              : arrow::is_floating(have) && arrow::is_decimal(want);
-  const bool is_misread = (want == arrow::Type::BOOL && arrow::is_numeric(have)) ||
-                          (want == arrow::Type::DATE32 && arrow::is_integer(have));
-  // An integer is cast to a decimal only if its whole type fits.
-  if (arrow::is_integer(have) && arrow::is_decimal(want)) {
-    from = checked(Cast(*from, arrow::decimal128(20, 0)));
-  }
-  if (is_misread || !arrow::compute::CanCast(*from->type(), *to)) {
-    throw std::runtime_error("its type is " + from->type()->ToString());
-  }
-  ArrayPtr result = checked(Cast(*from, to));
-  // Through text, a decimal becomes the very double that is nearest to it.
-  if (is_rounded &&
-      !checked(Cast(*(arrow::is_decimal(want) ? checked(Cast(*result, arrow::utf8())) : result),
-                    from->type()))
-           ->Equals(from)) {
-    throw std::runtime_error("its type is " + from->type()->ToString() +
-                             ", and a value would be rounded");
-  }
-  return result;
-}
-
-void take_elements(const ArrayPtr& from, ColumnType type, ParquetColumn& column) {
-  ArrayPtr array = cast_exactly(from, arrow_element(type));
+  array = cast_exactly(array, arrow_element(type));
   const auto count = static_cast<std::size_t>(array->length());
   if (type.meaning == Meaning::kDecimal) {
     const auto units = std::make_shared<std::vector<std::int64_t>>(count);
@@ -93,7 +67,7 @@ void take_offsets(const Runs& runs, std::size_t element_bytes, ParquetColumn& co
   }
 }
 
-ParquetColumn take_column(const ArrayPtr& array, ColumnType type) {
+ParquetColumn take_column(const ArrayPtr& array, ColumnType type, TickPeriod period) {
   ParquetColumn column;
   if (array->null_count() != 0) {
     for (std::int64_t row = 0; row < array->length(); ++row) {
@@ -113,7 +87,10 @@ ParquetColumn take_column(const ArrayPtr& array, ColumnType type) {
           std::as_bytes(std::span(texts.raw_data() + texts.value_offset(0), column.offsets.back()));
     column.owner = cast;
   } else if (type.elements == 1) {
-    take_elements(array, type, column);
+    if (arrow::is_list(array->type_id())) {
+      throw std::runtime_error("its type is " + array->type()->ToString());
+    }
+    take_elements(array, type, period, column);
   } else {
     if (!arrow::is_list(array->type_id())) {
       throw std::runtime_error("its type is " + array->type()->ToString());
@@ -125,7 +102,7 @@ ParquetColumn take_column(const ArrayPtr& array, ColumnType type) {
         lists.length() == 0 ? 0 : lists.value_offset(0),
         static_cast<std::int64_t>(column.offsets.back() / type.element_bytes));
     if (elements->null_count() != 0) throw std::runtime_error("a list has a null in it");
-    take_elements(elements, type, column);
+    take_elements(elements, type, period, column);
   }
   return column;
 }
@@ -150,10 +127,26 @@ class ArrowFooter final : public ParquetFooter {
     return groups;
   }
 
+  [[nodiscard]] TickPeriod period_of(std::size_t column) const override { return periods_[column]; }
+
   [[nodiscard]] ParquetColumn read(int descriptor, std::size_t group, std::size_t column,
-                                   ColumnType type) const override {
-    const auto table = checked(
-        open_reader(descriptor, metadata_)->ReadRowGroup(static_cast<int>(group), leaves_[column]));
+                                   const Field& field) const override {
+    ArrayPtr array = read_array(descriptor, group, column, arrow::TimeUnit::NANO);
+    TickPeriod period = field.period;
+    if (periods_[column].num != 0 &&
+        metadata_->schema()->Column(leaves_[column][0])->physical_type() == parquet::Type::INT96) {
+      array = exact_int96(array, read_array(descriptor, group, column, arrow::TimeUnit::MICRO));
+      // A plain number counts nanoseconds in every row group.
+      if (period.num == 0 && field.type.meaning != Meaning::kDate) period = periods_[column];
+    }
+    return take_column(array, field.type, period);
+  }
+
+ private:
+  [[nodiscard]] ArrayPtr read_array(int descriptor, std::size_t group, std::size_t column,
+                                    arrow::TimeUnit::type int96_unit) const {
+    const auto table = checked(open_reader(descriptor, metadata_, int96_unit)
+                                   ->ReadRowGroup(static_cast<int>(group), leaves_[column]));
     const arrow::ArrayVector& chunks = table->column(0)->chunks();
     ArrayPtr array = checked(chunks.empty()       ? arrow::MakeEmptyArray(table->column(0)->type())
                              : chunks.size() == 1 ? chunks[0]
@@ -165,10 +158,9 @@ class ArrowFooter final : public ParquetFooter {
     while (array->type_id() == arrow::Type::STRUCT) {
       array = checked(static_cast<const arrow::StructArray&>(*array).GetFlattenedField(0));
     }
-    return take_column(array, type);
+    return array;
   }
 
- private:
   void list_columns(const SchemaField& field, const std::string& prefix) {
     if (field.field->type()->id() == arrow::Type::STRUCT) {
       for (const SchemaField& member : field.children) {
@@ -176,6 +168,7 @@ class ArrowFooter final : public ParquetFooter {
       }
     } else {
       names_.push_back(prefix + field.field->name());
+      periods_.push_back(period_of_type(*field.field->type()));
       list_leaves(field, leaves_.emplace_back());
     }
   }
@@ -187,6 +180,7 @@ class ArrowFooter final : public ParquetFooter {
 
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::vector<std::string> names_;
+  std::vector<TickPeriod> periods_;
   std::vector<std::vector<int>> leaves_;  // the file's own columns under each name
 };
 
