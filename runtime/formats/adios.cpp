@@ -72,14 +72,43 @@ std::vector<SplitRun> AdiosSource::runs() const {
   return {{{0, divide_up(shape_.rows, split_rows_)}, kAnyNode}};
 }
 
+// ADIOS2 leaves alone the elements that no block covers. So the buffer is filled first, and if an
+// element still has that filling, a second read over another one tells whether it is a real value.
+void AdiosSource::read_written(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
+  const std::size_t count = rows * shape_.width;
+  const auto check = [&]<class Bits>(Bits /*zero*/) {
+    const auto read_over = [&](Bits filling, Bits* elements) {
+      std::fill_n(elements, count, filling);
+      ask_plugin(name_, [&] {
+        const std::scoped_lock lock(mutex_);
+        reader_->read(split * split_rows_, rows, reinterpret_cast<std::byte*>(elements));
+      });
+    };
+    constexpr auto kUnusual = static_cast<Bits>(0xa5c3'96e1'd2b4'87a5);
+    Bits* const first = reinterpret_cast<Bits*>(out);
+    read_over(kUnusual, first);
+    if (std::find(first, first + count, kUnusual) == first + count) return;
+    std::vector<Bits> second(count);
+    read_over(0, second.data());
+    const std::size_t unwritten = std::mismatch(first, first + count, second.begin()).first - first;
+    if (unwritten == count) return;
+    throw Error(fmt::format(
+        "{} was never written{}: the file's blocks do not cover the array's {} rows",
+        place(split, unwritten / shape_.width), shape_.width == 1 ? "" : " in full", shape_.rows));
+  };
+  switch (shape_.number.element_bytes) {
+    case 1: return check(std::uint8_t());
+    case 2: return check(std::uint16_t());
+    case 4: return check(std::uint32_t());
+    default: return check(std::uint64_t());
+  }
+}
+
 SplitData AdiosSource::read(std::uint64_t split, Buffer& scratch) const {
   const std::uint64_t first = split * split_rows_;
   const std::uint64_t rows = std::min(split_rows_, shape_.rows - first);
   scratch.grow(rows * row_bytes());
-  ask_plugin(name_, [&] {
-    const std::scoped_lock lock(mutex_);
-    reader_->read(first, rows, scratch.data());
-  });
+  read_written(split, rows, scratch.data());
   Batch batch = make_number_rows(schema_, rows, shape_.width);
   if (const std::size_t row =
           convert_numbers({scratch.data(), shape_.number, shape_.width, false}, batch);

@@ -32,6 +32,7 @@ class AdiosSource final : public UncutSource {
   [[nodiscard]] std::uint64_t row_bytes() const {
     return shape_.width * shape_.number.element_bytes;
   }
+  void read_written(std::uint64_t split, std::uint64_t rows, std::byte* out) const;
 
   std::string name_;
   Schema schema_;
