@@ -49,10 +49,26 @@ hmr_add_executable(message_tests
 set_target_properties(message_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
-hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp)
+hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
+  formats/foreign_test.cpp formats/table_test.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
 target_link_libraries(format_tests PRIVATE PkgConfig::zstd ZLIB::ZLIB)
 target_compile_definitions(format_tests PRIVATE $<$<TARGET_EXISTS:hmr_parquet>:HMR_HAS_FORMATS>)
+set(made_inputs ${CMAKE_CURRENT_BINARY_DIR}/made_inputs)
+target_compile_definitions(format_tests PRIVATE HMR_MADE_INPUTS="${made_inputs}")
+if(TARGET hmr_parquet AND TARGET hmr_adios)
+  add_executable(make_inputs formats/make_inputs.cpp)
+  foreach(plugin hmr_parquet hmr_adios)
+    get_target_property(libraries ${plugin} LINK_LIBRARIES)
+    target_link_libraries(make_inputs PRIVATE ${libraries})
+    target_include_directories(make_inputs SYSTEM PRIVATE $<TARGET_PROPERTY:${plugin},INCLUDE_DIRECTORIES>)
+  endforeach()
+  target_compile_options(make_inputs PRIVATE -O0)
+  # The libraries may need a newer C++ library than the linker sees. The run path has theirs.
+  target_link_options(make_inputs PRIVATE LINKER:--allow-shlib-undefined)
+  add_custom_command(TARGET make_inputs POST_BUILD COMMAND make_inputs ${made_inputs})
+  add_dependencies(format_tests make_inputs)
+endif()
 
 foreach(target IN LISTS programs)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,9 @@
 // What is written is read back whole, and has the form that other programs expect.
 #include <array>
+#include <bit>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <tuple>
 
 #include "formats/reading.hpp"
@@ -28,13 +31,15 @@ struct Everything {
   Place from;
   std::vector<int> list;
   std::array<double, 2> point;
+  std::optional<Place> to;
 
   bool operator==(const Everything&) const = default;
 };
 
 std::string awkward_text(Random& random) {
-  constexpr std::array kPieces{"\"", ",",  ";", "\t", "\n",   "\r\n", "\r", " ",
-                               "|",  "\\", "é", "NA", "null", "=1",   "x",  "\x01"};
+  constexpr std::array kPieces{"\"", ",", ";",    "\t",   "\n",     "\r\n", "\r",
+                               " ",  "|", "\\",   "\\\"", "é",      "NA",   "null",
+                               "=1", "x", "\x01", "#",    "\ufeff", "sep=", "\u00a0"};
   std::string text;
   for (std::uint64_t count = random.below(5); count != 0; --count) {
     text += kPieces[random.below(kPieces.size())];
@@ -54,6 +59,7 @@ std::vector<Everything> everything() {
                                       : std::ldexp(random.draw<double>() / 7, random.draw<int>());
     each.amount = Decimal<3>::from_units(random.draw<long>() * 1001);
     each.from = {awkward_text(random), random.draw<float>() / 3};
+    if (random.below(2) == 0) each.to = {awkward_text(random), 0};
   }
   return all;
 }
@@ -84,6 +90,156 @@ TEST(RoundTrip, ALoneColumnKeepsItsEmptyTexts) {
     cx.parallelize(texts).write_jsonl(folder.path("jsonl"));
     expect_at_any_split(cx.read_jsonl<std::string>(folder.path("jsonl")), texts);
   });
+}
+
+// Half of them are zero, an extreme or not finite, and the others have any bits.
+template <class T>
+T awkward_number(Random& random) {
+  using Limits = std::numeric_limits<T>;
+  const std::array special{T(),
+                           Limits::lowest(),
+                           Limits::max(),
+                           Limits::min(),
+                           Limits::denorm_min(),
+                           Limits::infinity(),
+                           Limits::quiet_NaN()};
+  if (random.below(2) == 0) return special[random.below(special.size())];
+  const T drawn = std::bit_cast<T>(random.below(1 << 30) << 34 ^ random.below(1 << 30) << 4);
+  return std::isnan(drawn) ? Limits::quiet_NaN() : drawn;
+}
+
+template <class T>
+std::optional<T> perhaps(Random& random, const T& value) {
+  return random.below(2) == 0 ? std::nullopt : std::optional(value);
+}
+
+// It compares as its bits, so that NaN equals itself.
+struct Real {
+  double value;
+
+  bool operator==(const Real& other) const {
+    return std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(other.value);
+  }
+};
+
+struct Sparse {
+  std::optional<std::string> note;
+  std::optional<Real> real;
+  std::optional<std::int64_t> whole;
+
+  bool operator==(const Sparse&) const = default;
+};
+
+// The files are short, since a reader has the least to go by in those.
+template <class Draw>
+void expect_records_to_read_back(const Draw& draw) {
+  using T = decltype(draw(std::declval<Random&>()));
+  with_folder([&](const Context& cx, const SharedFolder& folder) {
+    const std::string path = folder.path("out");
+    for (std::uint64_t seed = 1; seed <= 150; ++seed) {
+      Random random(seed);
+      std::vector<T> all(random.below(5));
+      for (T& each : all) each = draw(random);
+      const Dataset<T> data = cx.parallelize(all);
+      const auto expect_all = [&](const Dataset<T>& read) {
+        std::vector<T> found;
+        EXPECT_EQ(
+            error_of([&] { found = read.with({.split_bytes = 1 + random.below(20)}).collect(); }),
+            "no error");
+        EXPECT_EQ(found, all) << "seed " << seed << ":\n" << read_file(path);
+      };
+      data.write_csv(path, {.separator = ",;\t|"[seed % 4]});
+      expect_all(cx.read_csv<T>(path));
+      data.write_jsonl(path);
+      expect_all(cx.read_jsonl<T>(path));
+      if (!kHasFormats || seed % 5 != 0) continue;
+      data.write_parquet(path);
+      expect_all(cx.read_parquet<T>(path));
+    }
+  });
+}
+
+TEST(RoundTrip, AwkwardRecordsInCsvJsonLinesAndParquet) {
+  const auto note = [](Random& random) { return perhaps(random, awkward_text(random)); };
+  expect_records_to_read_back(note);
+  expect_records_to_read_back(
+      [&](Random& random) { return std::pair{note(random), note(random)}; });
+  expect_records_to_read_back([&](Random& random) {
+    return Sparse{note(random), perhaps(random, Real{awkward_number<double>(random)}),
+                  perhaps(random, awkward_number<std::int64_t>(random))};
+  });
+}
+
+TEST(RoundTrip, AwkwardTextsInLinesAndTsv) {
+  using Texts = std::pair<std::string, std::string>;
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::string path = folder.path("out");
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+      Random random(seed);
+      // These formats have no way to write a line break, or to hide a mark at the file's start.
+      const auto text = [&] {
+        std::string drawn = awkward_text(random);
+        std::erase_if(drawn, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
+        return drawn.starts_with("\ufeff") || drawn.starts_with("sep=") ? "" : drawn;
+      };
+      const std::vector<std::string> lines{text(), text(), text()};
+      cx.parallelize(lines).write_lines(path);
+      EXPECT_EQ(to_strings(cx.read_lines(path).collect()), lines) << "seed " << seed;
+      const std::vector<Texts> rows{{text(), text()}, {text(), text()}};
+      cx.parallelize(rows).write_tsv(path);
+      EXPECT_EQ(to_vector(cx.read_csv<Texts>(path, {.separator = '\t', .quotes = false}).collect()),
+                rows)
+          << "seed " << seed;
+    }
+  });
+}
+
+template <class T>
+void expect_numbers_to_read_back() {
+  using Numbers = std::array<T, 3>;
+  const auto bytes_of = [](const auto& rows) {
+    std::string bytes;
+    for (const auto& row : rows)
+      bytes.append(reinterpret_cast<const char*>(row.data()), row.size() * sizeof(T));
+    return bytes;
+  };
+  with_folder([&](const Context& cx, const SharedFolder& folder) {
+    const std::string path = folder.path("out");
+    for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+      SCOPED_TRACE(seed);
+      Random random(seed);
+      std::vector<Numbers> all(1 + random.below(4));
+      for (Numbers& row : all)
+        std::ranges::generate(row, [&] { return awkward_number<T>(random); });
+      const Dataset<Numbers> data = cx.parallelize(all);
+      const auto expect_all = [&](const auto& read) {
+        EXPECT_EQ(bytes_of(read.collect()), bytes_of(all));
+      };
+      data.write_lines(path);
+      expect_all(cx.read_table<T>(path));
+      data.write_tsv(path);
+      expect_all(cx.read_table<T>(path));
+      data.write_csv(path);
+      expect_all(cx.read_table<T>(path));
+      expect_all(cx.read_csv<Numbers>(path));
+      data.write_jsonl(path);
+      expect_all(cx.read_jsonl<Numbers>(path));
+      data.write_npy(path);
+      expect_all(cx.read_table<T>(path));
+      data.write_binary(path);
+      expect_all(cx.read_binary<Numbers>(path));
+      if (!kHasFormats) continue;
+      data.write_parquet(path);
+      expect_all(cx.read_parquet<Numbers>(path));
+      data.write_adios(path + std::to_string(seed), "rows");
+      expect_all(cx.read_adios<T>(path + std::to_string(seed), "rows"));
+    }
+  });
+}
+
+TEST(RoundTrip, AwkwardNumbersInEveryFormat) {
+  expect_numbers_to_read_back<double>();
+  expect_numbers_to_read_back<std::int64_t>();
 }
 
 TEST(Writers, GiveTheUsualForms) {
@@ -204,6 +360,12 @@ TEST(RoundTrip, Adios) {
     EXPECT_EQ(rows_of(cx.read_adios<double>(path, "field")), many_rows());
     EXPECT_THAT(error_of([&] { cx.read_adios<double>(path, "other").count(); }),
                 HasSubstr("field"));
+
+    // One of these is the filling by which the reader finds elements that were never written.
+    std::vector<std::uint8_t> bytes(256);
+    std::iota(bytes.begin(), bytes.end(), 0);
+    cx.parallelize(bytes).write_adios(folder.path("bytes.bp"), "field");
+    EXPECT_EQ(cx.read_adios<double>(folder.path("bytes.bp"), "field").count(), 256);
 
     std::vector<Row> rows(1000, Row{1, 2, 3});
     rows[700][1] = 1e300;
