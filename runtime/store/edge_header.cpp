@@ -173,6 +173,8 @@ void bind_edge_columns(const EdgeFields& names, const EdgeFields& first_row, Edg
   const Ends ends = named ? *named : unnamed_ends(names);
   std::tie(layout.from, layout.to) = ends;
   layout.weight = weight_column(names, first_row, ends, reading.needs_weights);
+  layout.names_weights =
+      layout.weight != kAbsent && role_of(names[layout.weight]) == Role::kQuantity;
 }
 
 }  // namespace hmr::detail

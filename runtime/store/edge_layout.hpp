@@ -37,6 +37,7 @@ struct EdgeLayout {
   std::uint32_t from = 0;
   std::uint32_t to = 1;
   std::uint32_t weight = kAbsent;
+  bool names_weights = false;  // a header promises one on every line
 
   Format format = Format::kList;
   Mirror mirror = Mirror::kNone;
@@ -48,7 +49,7 @@ struct EdgeLayout {
 
   auto fields() {
     return std::tie(text, first_row, is_cut_by_tabs, has_decimal_comma, columns, from, to, weight,
-                    format, mirror, last_from, last_to, last_left, metis);
+                    names_weights, format, mirror, last_from, last_to, last_left, metis);
   }
 };
 

@@ -21,7 +21,9 @@ class EdgeParser {
  public:
   EdgeParser(const EdgeLayout& layout, EdgeReading reading)
       : layout_(layout), reading_(reading), least_(std::max(layout.from, layout.to) + 1) {
-    const bool is_strict = layout.format != EdgeLayout::Format::kList || reading.needs_weights;
+    // Only a graph that is not weighted has no use for the weights that a header promises.
+    const bool is_strict = layout.format != EdgeLayout::Format::kList || reading.needs_weights ||
+                           (layout.names_weights && !reading.declares_vertices);
     if (is_strict && layout.weight != EdgeLayout::kAbsent) {
       least_ = std::max<std::size_t>(least_, layout.weight + 1);
     }

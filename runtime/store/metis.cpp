@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <filesystem>
 #include <string>
 
 #include <hmr/runtime/graph.hpp>
@@ -22,11 +23,10 @@ struct MetisFault {
   std::string why;
 };
 
-bool is_named_metis(std::string_view name) {
-  for (const std::string_view packed : {".gz", ".zst"}) {
-    if (name.ends_with(packed)) name.remove_suffix(packed.size());
-  }
-  return name.ends_with(".graph") || name.ends_with(".metis") || name.ends_with(".mgraph");
+bool is_named_metis(const std::filesystem::path& name) {
+  const std::string ending = plain_word(name.extension().native());
+  if (ending == "gz" || ending == "zst") return is_named_metis(name.stem());
+  return ending == "graph" || ending == "metis" || ending == "mgraph";
 }
 
 // Reads "vertices edges [format [weights of a vertex]]", and returns the number of edges. The

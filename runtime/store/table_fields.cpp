@@ -61,6 +61,9 @@ bool is_comment(std::string_view line) {
 bool starts_like_number(std::string_view field) {
   const std::size_t digit = field.find_first_of(kDigits);
   if (digit != std::string_view::npos) return is_number_prefix(field.substr(0, digit));
+  // The fullwidth digits, and the Arabic-Indic ones.
+  if ((field >= "\uff10" && field < "\uff1a") || (field >= "\u0660" && field < "\u066a"))
+    return true;
   double non_finite = 0;
   return read_number(field, false, non_finite) == std::errc{};
 }

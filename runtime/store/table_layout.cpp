@@ -93,6 +93,7 @@ class TableInspector {
     if (!options_.header) check_header();
     layout_.decimal_comma =
         options_.decimal_mark ? options_.decimal_mark == ',' : shows_decimal_comma();
+    layout_.has_headings = has_headings();
     layout_.text.start = rows_[0].offset;
     return layout_;
   }

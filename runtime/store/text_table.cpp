@@ -54,7 +54,7 @@ TableRows read_text_rows(const InputFile& file, const TextTableLayout& layout, s
         if (error == std::errc{}) return true;
         throw Error(fmt::format("{}: column {} {}{}", place_of(file, layout.text, line.offset),
                                 column, explain(field, error, type, layout.decimal_comma),
-                                line.offset == layout.text.start
+                                line.offset == layout.text.start && !layout.has_headings
                                     ? "; if this line is a header, set the option `header`"
                                     : ""));
       });

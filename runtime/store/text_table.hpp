@@ -16,6 +16,7 @@ struct TextTableLayout {
   std::uint64_t width = 0;  // 0 if there are no rows
   char separator = ' ';     // a blank stands for any run of blanks and tabs
   bool decimal_comma = false;
+  bool has_headings = false;
 };
 
 // Decides from the first lines. Throws if they can be read in two ways.

@@ -40,7 +40,7 @@ TEST(Tables, AFirstRowThatCannotBeReadIsNoTitle) {
   with_folder([](const Context& cx, const SharedFolder& folder) {
     for (const std::string first :
          {"NA;NA", "€12;€15", "$1;$2", "£ 3;x", "R$5;R$6", "(1);(2)", "?;-", "null;N/A",
-          "TRUE;FALSE", "<5;<5", "#DIV/0!;#N/A", "USD 1;USD 2"}) {
+          "TRUE;FALSE", "<5;<5", "#DIV/0!;#N/A", "USD 1;USD 2", "１;２"}) {
       EXPECT_THAT(
           error_of([&] { table_in(cx, folder.file("table", "a;b\n" + first + "\n7;8\n")); }),
           HasSubstr("table:2: column 1 is "))

@@ -57,6 +57,9 @@ TEST(EdgeFiles, AreReadAsTheyAreFound) {
               (std::vector<Edge>{{UINT64_MAX, 0, 1}}));
     EXPECT_EQ(edges_in(cx, folder.file("edges", "from,to,since\n1,2,2020-01-31\n")),
               (std::vector<Edge>{{1, 2, 1}}));
+    const std::string gap = folder.file("edges", "from,to,weight\n1,2,\n");
+    EXPECT_THAT(error_of([&] { edges_in(cx, gap); }), HasSubstr("edges:2: expected 3 fields"));
+    EXPECT_EQ(Graph::read(cx, gap).arc_count(), 1);
     EXPECT_EQ(edges_in(cx, folder.file("edges", "# nothing\n")), std::vector<Edge>());
   });
 }
@@ -85,7 +88,7 @@ TEST(EdgeFiles, KonectDimacsAndMetisAreKnown) {
       {"k.col", "p edge 3 1\ne 1 2", {{1, 2}, {2, 1}}, 3},
       {"tri.graph", "3 3\n2 3\n1 3\n1 2", {{1, 2}, {1, 3}, {2, 1}, {2, 3}, {3, 1}, {3, 2}}, 3},
       {"any", "% c\r\n4 1 011\r\n9 3 5\r\n9\r\n% c\r\n9 1 5\r\n9\r\n", {{1, 3, 5}, {3, 1, 5}}, 4},
-      {"gaps.graph", "4 1\n\n3\n2\n", {{2, 3}, {3, 2}}, 4},
+      {"gaps.GRAPH", "4 1\n\n3\n2\n", {{2, 3}, {3, 2}}, 4},
       {"list.graph", "3 1\n1 2\n", {{3, 1}, {1, 2}}, 3},
   };
   with_files([&](const Context& cx, const SharedFolder& folder) {
