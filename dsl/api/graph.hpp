@@ -65,14 +65,14 @@ class Graph {
   // A hub has so many arcs that all workers share them.
   [[nodiscard]] bool is_hub(Vertex vertex) const { return data_->numbering.is_hub(vertex); }
 
-  [[nodiscard]] GraphPart part(const Worker& me) const { return {*data_, me.id(), me.index()}; }
+  [[nodiscard]] GraphPart part(const Worker& me) const { return {*data_, me.index()}; }
 
   // All ranks call it together, with the same id.
   [[nodiscard]] std::optional<Vertex> find(std::uint64_t id, Line line = Line::here()) const {
     const std::size_t worker = owner_of_id(id);
     const std::size_t index = worker - cx_->first_worker_of(cx_->rank());
     const std::optional<Vertex> mine =
-        index < data_->parts.size() ? GraphPart(*data_, worker, index).find(id) : std::nullopt;
+        index < data_->parts.size() ? GraphPart(*data_, index).find(id) : std::nullopt;
     const Vertex found = cx_->all_reduce(
         mine.value_or(kNoVertex), [](Vertex a, Vertex b) { return a < b ? a : b; }, line);
     return found == kNoVertex ? std::nullopt : std::optional(found);

@@ -47,13 +47,14 @@ class GraphPart {
     bool operator==(const Iterator&) const = default;
   };
 
-  GraphPart(const detail::GraphData& graph, std::size_t worker, std::size_t index)
+  // `index` is the worker's among those of its rank.
+  GraphPart(const detail::GraphData& graph, std::size_t index)
       : graph_(&graph),
         data_(&graph.parts[index]),
         in_(graph.options.undirected ? &data_->out : &data_->in),
-        first_(graph.numbering.first_of(worker)),
-        size_(graph.numbering.vertices[worker]),
-        hubs_(graph.numbering.hubs_of(worker)) {}
+        first_(data_->owned.first),
+        size_(data_->owned.size),
+        ordinary_(data_->ordinary) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Iterator begin() const { return {first_}; }
@@ -97,8 +98,8 @@ class GraphPart {
       const detail::HubVisit visiting(hub);
       visit(hub);
     };
-    for (Vertex hub = first_; hub != first_ + hubs_; ++hub) visit_hub(hub);
-    for (Vertex vertex = first_ + hubs_, end = first_ + size_; vertex != end; ++vertex) {
+    for (Vertex hub = first_; hub != ordinary_.first; ++hub) visit_hub(hub);
+    for (Vertex vertex = ordinary_.first, end = first_ + size_; vertex != end; ++vertex) {
       visit(vertex);
     }
     for (const Vertex hub : graph_->numbering.hubs) {
@@ -107,13 +108,8 @@ class GraphPart {
   }
 
  private:
-  // A worker's hubs come before its other vertices.
-  [[nodiscard]] bool has_all_arcs_of(Vertex vertex) const {
-    return vertex - (first_ + hubs_) < size_ - hubs_;
-  }
-
   [[nodiscard]] std::size_t row_of(Vertex vertex) const {
-    if (has_all_arcs_of(vertex)) [[likely]]
+    if (ordinary_.holds(vertex)) [[likely]]
       return vertex - first_;
     if (vertex != detail::HubVisit::current || vertex == kNoVertex) {
       detail::refuse_arcs(graph_->numbering, vertex);
@@ -123,7 +119,7 @@ class GraphPart {
 
   [[nodiscard]] std::uint64_t degree(Vertex vertex, const detail::Adjacency& rows,
                                      const std::vector<std::uint64_t>& of_hubs) const {
-    if (has_all_arcs_of(vertex)) [[likely]] {
+    if (ordinary_.holds(vertex)) [[likely]] {
       const std::size_t row = vertex - first_;
       return rows.starts[row + 1] - rows.starts[row];
     }
@@ -139,7 +135,7 @@ class GraphPart {
   const detail::Adjacency* in_;
   Vertex first_;
   Vertex size_;
-  Vertex hubs_;
+  detail::VertexRange ordinary_;
 };
 
 }  // namespace hmr

@@ -1,6 +1,7 @@
 // Values of a graph's vertices: kept by their owners, or copied to every rank.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +28,37 @@ inline std::size_t vertex_bound(const Graph& graph, std::size_t last) {
 
 }  // namespace detail
 
+// A view of the values of one worker's vertices in a VertexMap. Any other vertex is an error.
+template <class T>
+class OwnedValues {
+  using Cell =
+      std::conditional_t<std::is_const_v<T>, const detail::VertexCell<std::remove_const_t<T>>,
+                         detail::VertexCell<T>>;
+
+ public:
+  T& operator[](Vertex vertex) const {
+    const Vertex index = vertex - first_;
+    if (index >= size_) [[unlikely]] {
+      detail::refuse_foreign_vertex(*numbering_, vertex, "its entry of a VertexMap");
+    }
+    return cells_[index].value;
+  }
+
+  void fill(const T& value) const { std::fill_n(cells_, size_, Cell{value}); }
+
+ private:
+  template <class>
+  friend class VertexMap;
+
+  OwnedValues(const detail::Numbering* numbering, Cell* cells, Vertex first, Vertex size)
+      : numbering_(numbering), cells_(cells), first_(first), size_(size) {}
+
+  const detail::Numbering* numbering_;
+  Cell* cells_;
+  Vertex first_;
+  Vertex size_;
+};
+
 // In an epoch, a worker may use the values of the vertices that it owns. Between epochs, the
 // program may use those of its rank. Any other vertex is an error.
 template <class T>
@@ -37,49 +69,62 @@ class VertexMap {
         first_worker_(graph_.context().first_worker_of(graph_.context().rank())),
         first_(detail::data_of(graph_).numbering.first_of(first_worker_)),
         cells_(detail::vertex_bound(graph_, first_worker_ + parts() - 1) - first_, {initial}),
-        usable_{{0, cells_.size()}} {
-    const detail::Numbering& numbering = detail::data_of(graph_).numbering;
-    for (std::size_t worker = first_worker_; worker < first_worker_ + parts(); ++worker) {
-      usable_.push_back({numbering.first_of(worker) - first_, numbering.vertices[worker]});
-    }
+        views_(make_views()) {}
+  VertexMap(const VertexMap& other)
+      : graph_(other.graph_),
+        first_worker_(other.first_worker_),
+        first_(other.first_),
+        cells_(other.cells_),
+        views_(make_views()) {}
+  VertexMap(VertexMap&&) noexcept = default;
+  VertexMap& operator=(const VertexMap& other) {
+    if (this != &other) *this = VertexMap(other);
+    return *this;
   }
+  VertexMap& operator=(VertexMap&&) noexcept = default;
+  ~VertexMap() = default;
 
-  T& operator[](Vertex vertex) { return cells_[cell_of(vertex)].value; }
-  const T& operator[](Vertex vertex) const { return cells_[cell_of(vertex)].value; }
+  T& operator[](Vertex vertex) { return views_[detail::worker_of_thread][vertex]; }
+  const T& operator[](Vertex vertex) const { return views_[detail::worker_of_thread][vertex]; }
+
+  // Quicker in a loop, since the worker's range is looked up once.
+  [[nodiscard]] OwnedValues<T> of(const Worker& me) { return views_[me.index() + 1]; }
+  [[nodiscard]] OwnedValues<const T> of(const Worker& me) const {
+    const OwnedValues<T>& view = views_[me.index() + 1];
+    return {view.numbering_, view.cells_, view.first_, view.size_};
+  }
 
   // Each vertex's id with its value, as they are now.
   [[nodiscard]] Dataset<std::pair<std::uint64_t, T>> to_dataset() const {
     std::vector<std::pair<std::uint64_t, T>> mine;
     for (std::size_t index = 0; index < parts(); ++index) {
-      const GraphPart part(detail::data_of(graph_), first_worker_ + index, index);
+      const GraphPart part(detail::data_of(graph_), index);
       for (const Vertex vertex : part) mine.emplace_back(part.id(vertex), (*this)[vertex]);
     }
     return graph_.context().from_local(mine);
   }
 
  private:
-  struct Cells {
-    std::size_t first;
-    std::size_t count;
-  };
-
   [[nodiscard]] std::size_t parts() const { return detail::data_of(graph_).parts.size(); }
 
-  [[nodiscard]] std::size_t cell_of(Vertex vertex) const {
-    const std::size_t cell = vertex - first_;
-    const Cells& usable = usable_[detail::worker_of_thread];
-    if (cell - usable.first >= usable.count) [[unlikely]] {
-      detail::refuse_foreign_vertex(detail::data_of(graph_).numbering, vertex,
-                                    "its entry of a VertexMap");
+  [[nodiscard]] std::vector<OwnedValues<T>> make_views() {
+    const detail::Numbering& numbering = detail::data_of(graph_).numbering;
+    std::vector<OwnedValues<T>> views;
+    views.push_back({&numbering, cells_.data(), first_, static_cast<Vertex>(cells_.size())});
+    for (std::size_t worker = first_worker_; worker < first_worker_ + parts(); ++worker) {
+      const Vertex first = numbering.first_of(worker);
+      views.push_back(
+          {&numbering, cells_.data() + (first - first_), first, numbering.vertices[worker]});
     }
-    return cell;
+    return views;
   }
 
   Graph graph_;
   std::size_t first_worker_;
-  std::size_t first_;
+  Vertex first_;
   std::vector<detail::VertexCell<T>> cells_;
-  std::vector<Cells> usable_;  // by detail::worker_of_thread
+  std::vector<OwnedValues<T>>
+      views_;  // by detail::worker_of_thread: the rank's, then each worker's
 };
 
 // Every rank has the values of all vertices, for all its workers to read.
@@ -132,12 +177,14 @@ class VertexBitmap {
       const GraphPart part = graph_.part(me);
       const std::size_t end = *part.end();
       for (std::size_t first = *part.begin(); first < end; first += kBits) {
+        // Each bit enters at the top, which spares a shift by a variable count.
+        const auto stop = static_cast<Vertex>(std::min(first + kBits, end));
         std::uint64_t word = 0;
-        for (std::size_t bit = 0; bit < kBits && first + bit < end; ++bit) {
-          const bool value = is_set(part, static_cast<Vertex>(first + bit));
-          word |= std::uint64_t{value} << bit;
+        for (auto vertex = static_cast<Vertex>(first); vertex != stop; ++vertex) {
+          const bool value = is_set(part, vertex);
+          word = word >> 1 | std::uint64_t{value} << (kBits - 1);
         }
-        words_[first / kBits] = word;
+        words_[first / kBits] = word >> (first + kBits - stop);
       }
     };
     graph_.context().epoch(fill, line);

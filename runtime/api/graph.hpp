@@ -33,6 +33,7 @@ struct Numbering {
   std::vector<std::uint32_t> vertices;    // by worker
   std::vector<std::uint32_t> first_hubs;  // by worker, and one more: places in `hubs`
   std::vector<Vertex> hubs;
+  std::vector<Vertex> ends_of_hubs{};  // by worker: the first of its vertices that is no hub
 
   [[nodiscard]] std::size_t owner(Vertex vertex) const { return vertex >> shift; }
   [[nodiscard]] Vertex first_of(std::size_t worker) const {
@@ -41,12 +42,7 @@ struct Numbering {
   [[nodiscard]] std::size_t hub_number(Vertex hub) const {
     return first_hubs[owner(hub)] + (hub - first_of(owner(hub)));
   }
-  [[nodiscard]] bool is_hub(Vertex vertex) const {
-    return hub_number(vertex) < first_hubs[owner(vertex) + 1];
-  }
-  [[nodiscard]] std::uint32_t hubs_of(std::size_t worker) const {
-    return first_hubs[worker + 1] - first_hubs[worker];
-  }
+  [[nodiscard]] bool is_hub(Vertex vertex) const { return vertex < ends_of_hubs[owner(vertex)]; }
   // A worker has a row of arcs for each of its vertices, and then one for each hub.
   [[nodiscard]] std::size_t row_of(std::size_t worker, Vertex vertex) const {
     return owner(vertex) == worker ? vertex - first_of(worker)
@@ -61,7 +57,17 @@ struct Adjacency {
   LargeVector<double> weights;  // empty unless the graph is weighted
 };
 
+// The vertices from `first` on.
+struct VertexRange {
+  Vertex first = 0;
+  Vertex size = 0;
+
+  [[nodiscard]] bool holds(Vertex vertex) const { return vertex - first < size; }
+};
+
 struct PartData {
+  VertexRange owned;
+  VertexRange ordinary;  // those that are no hubs
   std::vector<std::uint64_t> ids;
   std::vector<std::uint32_t> by_id;  // places in `ids`
   Adjacency out;

@@ -13,7 +13,7 @@ void measure(const Site& site, GraphData& graph) {
   std::uint64_t arcs = 0;
   std::uint64_t bytes = bytes_of(numbering.vertices, numbering.first_hubs, numbering.hubs,
                                  graph.hub_out_degrees, graph.hub_in_degrees, graph.parts);
-  for (const auto& [ids, by_id, out, in] : graph.parts) {
+  for (const auto& [owned, ordinary, ids, by_id, out, in] : graph.parts) {
     arcs += out.ends.size();
     bytes +=
         bytes_of(ids, by_id, out.starts, out.ends, out.weights, in.starts, in.ends, in.weights);

@@ -126,6 +126,7 @@ Numbering numbering_for(const std::vector<std::uint64_t>& vertices,
       numbering.hubs.push_back(numbering.first_of(worker) + hub);
     }
     numbering.first_hubs.push_back(numbering.hubs.size());
+    numbering.ends_of_hubs.push_back(numbering.first_of(worker) + hubs[worker]);
   }
   return numbering;
 }
@@ -167,6 +168,10 @@ std::vector<Ends> number_vertices(const Site& site, GraphData& graph) {
     Registrar& me = registrars[desk.index];
     for (auto& each : me.ends) each = {me.answers[each.first], me.answers[each.second]};
     ends[desk.index] = std::move(me.ends);
+    PartData& part = graph.parts[desk.index];
+    part.owned = {graph.numbering.first_of(desk.id), graph.numbering.vertices[desk.id]};
+    const Vertex after_hubs = graph.numbering.ends_of_hubs[desk.id];
+    part.ordinary = {after_hubs, part.owned.first + part.owned.size - after_hubs};
   });
   return ends;
 }

@@ -29,10 +29,8 @@ class BreadthFirst {
   void search(hmr::Vertex source) {
     level_ = 0;
     cx_.epoch([&](hmr::Worker& me) {
-      for (const hmr::Vertex vertex : graph_.part(me)) {
-        levels_[vertex] = kUnreached;
-        parents_[vertex] = hmr::kNoVertex;
-      }
+      levels_.of(me).fill(kUnreached);
+      parents_.of(me).fill(hmr::kNoVertex);
       if (graph_.owner_of(source) == me.id()) take(me, {source, source});
     });
     std::uint64_t unexplored = graph_.arc_count();
@@ -78,7 +76,7 @@ class BreadthFirst {
     if (levels_[offer.child] == kUnreached) reach(graph_.part(me), frontiers_[me], offer);
   }
 
-  void reach(const hmr::GraphPart& part, Frontier& frontier, Offer offer) {
+  [[gnu::always_inline]] void reach(const hmr::GraphPart& part, Frontier& frontier, Offer offer) {
     levels_[offer.child] = level_;
     parents_[offer.child] = offer.parent;
     frontier.next.push_back(offer.child);
@@ -117,7 +115,7 @@ class BreadthFirst {
         [&](const hmr::GraphPart&, hmr::Vertex vertex) { return levels_[vertex] != kUnreached; });
     cx_.epoch([&](hmr::Worker& me) {
       const hmr::GraphPart part = graph_.part(me);
-      part.for_each_row([&](hmr::Vertex vertex) {
+      part.for_each_row([&](hmr::Vertex vertex) __attribute__((always_inline)) {
         if (is_reached(vertex)) return;
         const hmr::Arcs arcs = part.in(vertex);
         const hmr::Vertex* parent = std::ranges::find_if(arcs, is_reached);

@@ -42,7 +42,9 @@ inline hmr::VertexMap<double> pagerank(const hmr::Graph& graph, int iterations) 
     const double stranded = total_of(cx, [&](hmr::Worker& me) {
       const hmr::GraphPart part = graph.part(me);
       double sum = 0;
-      for (const hmr::Vertex vertex : part) sum += part.out_degree(vertex) == 0 ? ranks[vertex] : 0;
+      const auto own_ranks = ranks.of(me);
+      for (const hmr::Vertex vertex : part)
+        sum += part.out_degree(vertex) == 0 ? own_ranks[vertex] : 0;
       return sum;
     });
     gifts.assign([&](const hmr::GraphPart& part, hmr::Vertex vertex) {

@@ -43,11 +43,9 @@ class ShortestPaths {
     pulled_buckets_ = 0;
     ceiling_ = 0;
     cx_.epoch([&](hmr::Worker& me) {
-      for (const hmr::Vertex vertex : graph_.part(me)) {
-        distances_[vertex] = kUnreached;
-        parents_[vertex] = hmr::kNoVertex;
-        states_[vertex] = State::kUnseen;
-      }
+      distances_.of(me).fill(kUnreached);
+      parents_.of(me).fill(hmr::kNoVertex);
+      states_.of(me).fill(State::kUnseen);
       if (graph_.owner_of(source) == me.id()) take(me, {source, source, 0});
     });
     for (delta_ = first_delta_; open_bucket();) {
@@ -91,9 +89,10 @@ class ShortestPaths {
     BucketWork work;
   };
 
-  void take(hmr::Worker& me, const Offer& offer) {
-    if (offer.distance >= distances_[offer.child]) return;
-    distances_[offer.child] = offer.distance;
+  [[gnu::always_inline]] void take(hmr::Worker& me, const Offer& offer) {
+    double& distance = distances_[offer.child];
+    if (offer.distance >= distance) return;
+    distance = offer.distance;
     parents_[offer.child] = offer.parent;
     State& state = states_[offer.child];
     if (offer.distance >= ceiling_) {
@@ -109,9 +108,11 @@ class ShortestPaths {
   bool open_bucket() {
     const auto nearest = [&](hmr::Worker& me) {
       std::vector<hmr::Vertex>& far = queues_[me].far;
-      std::erase_if(far, [&](hmr::Vertex vertex) { return states_[vertex] != State::kFar; });
+      const auto states = states_.of(me);
+      const auto distances = distances_.of(me);
+      std::erase_if(far, [states](hmr::Vertex vertex) { return states[vertex] != State::kFar; });
       double least = kUnreached;
-      for (const hmr::Vertex vertex : far) least = std::min(least, distances_[vertex]);
+      for (const hmr::Vertex vertex : far) least = std::min(least, distances[vertex]);
       return least;
     };
     floor_ = total_of(cx_, nearest, [](double a, double b) { return std::min(a, b); });
@@ -152,12 +153,14 @@ class ShortestPaths {
     Queues& queues = queues_[me];
     queues.at_hand.swap(queues.due);
     queues.due.clear();
+    const auto states = states_.of(me);
+    const auto distances = distances_.of(me);
     for (const hmr::Vertex vertex : queues.at_hand) {
-      if (std::exchange(states_[vertex], State::kRelaxed) == State::kEntered) {
+      if (std::exchange(states[vertex], State::kRelaxed) == State::kEntered) {
         queues.bucket.push_back(vertex);
         queues.work.arcs += part.out_degree(vertex);
       }
-      light_.visit(me, vertex, distances_[vertex]);
+      light_.visit(me, vertex, distances[vertex]);
     }
   }
 
@@ -171,11 +174,13 @@ class ShortestPaths {
     }
     ++pulled_buckets_;
     in_bucket_.assign([&](const hmr::GraphPart&, hmr::Vertex vertex) {
-      return distances_[vertex] >= floor_ && distances_[vertex] < ceiling_;
+      const double distance = distances_[vertex];
+      return distance >= floor_ && distance < ceiling_;
     });
     cx_.epoch([&](hmr::Worker& me) {
+      const auto distances = distances_.of(me);
       for (const hmr::Vertex vertex : graph_.part(me)) {
-        if (distances_[vertex] >= ceiling_) pulls_.visit(me, vertex, distances_[vertex]);
+        if (distances[vertex] >= ceiling_) pulls_.visit(me, vertex, distances[vertex]);
       }
     });
   }
@@ -185,10 +190,12 @@ class ShortestPaths {
     const std::uint64_t worth_asking = total_of(cx_, [&](hmr::Worker& me) {
       const hmr::GraphPart part = graph_.part(me);
       std::uint64_t count = 0;
+      const auto distances = distances_.of(me);
       for (const hmr::Vertex vertex : part) {
-        if (distances_[vertex] < ceiling_) continue;
-        count += graph_.is_hub(vertex) ? part.in_degree(vertex)
-                                       : lighter_than(part.in(vertex), distances_[vertex] - floor_);
+        if (distances[vertex] < ceiling_) continue;
+        count += distances[vertex] == kUnreached || graph_.is_hub(vertex)
+                     ? part.in_degree(vertex)
+                     : lighter_than(part.in(vertex), distances[vertex] - floor_);
       }
       return count;
     });

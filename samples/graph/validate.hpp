@@ -199,11 +199,14 @@ void collect_claims(const hmr::Graph& graph, const hmr::VertexMap<hmr::Vertex>& 
   graph.context().epoch([&](hmr::Worker& me) {
     const hmr::GraphPart part = graph.part(me);
     claims[me].clear();
+    const auto own_parents = parents.of(me);
+    const auto own_distances = distances.of(me);
     for (const hmr::Vertex vertex : part) {
-      if (parents[vertex] == hmr::kNoVertex) continue;
-      named.send_to_worker(me, graph.owner_of(parents[vertex]),
-                           {static_cast<std::uint32_t>(part.id(vertex)), parents[vertex],
-                            static_cast<double>(distances[vertex])});
+      const hmr::Vertex parent = own_parents[vertex];
+      if (parent == hmr::kNoVertex) continue;
+      named.send_to_worker(me, graph.owner_of(parent),
+                           {static_cast<std::uint32_t>(part.id(vertex)), parent,
+                            static_cast<double>(own_distances[vertex])});
     }
   });
 }

@@ -156,6 +156,18 @@ TEST(Graph, RefusesAnotherWorkersVertex) {
   });
 }
 
+TEST(Graph, ACopyOfAVertexMapHasValuesOfItsOwn) {
+  on_clusters({}, [](const Context& cx) {
+    const VertexMap<int> first(graph_of(cx, {{1, 2}}, {}), 9);
+    VertexMap<int> second = first;
+    cx.epoch([&](Worker& me) { second.of(me).fill(4); });
+    EXPECT_EQ(by_id(first), (ById<int>{{1, 9}, {2, 9}}));
+    EXPECT_EQ(by_id(second), (ById<int>{{1, 4}, {2, 4}}));
+    second = first;
+    EXPECT_EQ(by_id(second), by_id(first));
+  });
+}
+
 TEST(Graph, GivesEveryRankAllBitsOfABitmap) {
   on_clusters({}, [](const Context& cx) {
     const Graph graph = graph_of(cx, tangle(2, 1000, 2000), {});
