@@ -25,7 +25,8 @@ RowCounts count_rows(const CsvSample& sample, Dialect dialect) {
       ++counts.misfitting;
     }
     counts.broken += scanner.has_text_after_quotes() ? 1 : 0;
-    for (std::size_t i = 0; dialect.quotes && i < scanner.fields(); ++i) {
+    if (!dialect.quotes || scanner.row().find('"') == std::string_view::npos) continue;
+    for (std::size_t i = 0; i < scanner.fields(); ++i) {
       const std::size_t quote = without_blanks(scanner.raw(i)).find('"');
       counts.has_loose_quote |= quote != 0 && quote != std::string_view::npos;
     }

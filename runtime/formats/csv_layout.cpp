@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t kJudgedBytes = std::size_t{256} << 10;
 constexpr std::size_t kMostTitleLines = 100;
+constexpr std::size_t kLongestName = 4096;  // a longer cell is not compared loosely
 constexpr std::string_view kSeparators = ",;\t|";
 
 // A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
@@ -161,7 +162,8 @@ class Inspector {
   [[nodiscard]] static bool names_field(const Reading& reading, const Field& field) {
     const std::string loose = loose_name(field.name);
     return std::ranges::any_of(reading.cells, [&](const std::string& cell) {
-      return cell == field.name || (!loose.empty() && loose_name(cell) == loose);
+      return cell == field.name ||
+             (!loose.empty() && cell.size() <= kLongestName && loose_name(cell) == loose);
     });
   }
 

@@ -85,12 +85,12 @@ class RowCutter {
                     may_be_escaped ? advice_on_quotes(row, layout_.dialect) : ""));
   }
 
-  void add_fields() {
-    for (std::size_t field = 0; field < fields_.size(); ++field) {
-      const std::optional<std::string_view> text =
-          scanner_.text(layout_.sources[field], cells_.owned);
-      if (!text) return refuse_quotes(field);
-      cells_.by_field[field].push_back(*text);
+  [[gnu::always_inline]] void add_fields() {
+    auto texts = cells_.by_field.begin();
+    for (const std::size_t column : layout_.sources) {
+      const std::optional<std::string_view> text = scanner_.text(column, cells_.owned);
+      if (!text) return refuse_quotes(texts - cells_.by_field.begin());
+      texts++->push_back(*text);
     }
     cells_.rows.push_back(scanner_.row());
   }

@@ -69,10 +69,13 @@ std::uint64_t guess_fastq_start(const InputFile& file, TextLayout text, std::uin
                                 std::uint64_t end) {
   Buffer outer;
   Buffer inner;
-  for (LineCursor at(file, text, begin, kFewLines, outer); at.offset() < end; at.advance()) {
-    if (!at.line().starts_with('@')) continue;
-    LineCursor trial(file, text, at.offset(), kFewLines, inner);
-    if (!FastqParser().try_read(trial)) return at.offset();
+  for (LineCursor at(file, text, begin, kFewLines, outer); at.offset() < end;) {
+    const std::uint64_t start = at.offset();
+    const bool may_start = at.line().starts_with('@');
+    at.advance();
+    if (!may_start || at.line().starts_with('@')) continue;
+    LineCursor trial(file, text, start, kFewLines, inner);
+    if (!FastqParser().try_read(trial)) return start;
   }
   return end;
 }

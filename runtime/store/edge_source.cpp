@@ -30,6 +30,7 @@ class EdgeParser {
     // Where weights do not matter, only some lines need have one.
     const bool may_add_weight = !is_strict && !reading.is_vertex_list;
     most_ = std::max<std::size_t>({least_, layout.columns, may_add_weight ? 3U : 0U});
+    most_ = std::max(least_, std::min(most_, kMostListedFields - 1));
   }
 
   ParsedEdge parse(std::string_view line) {

@@ -24,6 +24,17 @@ std::string_view unquoted(std::string_view field) {
   return trimmed(field.substr(1, field.size() - 2));
 }
 
+[[gnu::always_inline]] inline std::string_view cut_field(std::string_view& line, char separator) {
+  bool in_quotes = false;
+  const auto* const end = std::ranges::find_if(line, [&](char c) {
+    in_quotes = in_quotes != (c == '"');
+    return !in_quotes && (separator == ' ' ? is_blank(c) : c == separator);
+  });
+  const std::string_view field = unquoted(trimmed({line.begin(), end}));
+  line = end == line.end() ? std::string_view() : trimmed({end + 1, line.end()});
+  return field;
+}
+
 // Whether the text before a field's first digit is only signs, brackets and a currency.
 bool is_number_prefix(std::string_view prefix) {
   constexpr std::array kCodes{"usd", "eur", "gbp", "chf", "jpy", "cny", "kr"};
@@ -110,14 +121,7 @@ std::vector<TableLine> table_lines(const Lines& lines, char newline) {
 }
 
 std::string_view take_field(std::string_view& line, char separator) {
-  bool in_quotes = false;
-  const auto* const end = std::ranges::find_if(line, [&](char c) {
-    in_quotes = in_quotes != (c == '"');
-    return !in_quotes && (separator == ' ' ? is_blank(c) : c == separator);
-  });
-  const std::string_view field = unquoted(trimmed({line.begin(), end}));
-  line = end == line.end() ? std::string_view() : trimmed({end + 1, line.end()});
-  return field;
+  return cut_field(line, separator);
 }
 
 std::size_t count_fields(std::string_view line, char separator) {
@@ -126,13 +130,13 @@ std::size_t count_fields(std::string_view line, char separator) {
   return count;
 }
 
-[[gnu::flatten]] void split_fields(std::string_view line, char separator,
-                                   std::vector<std::string_view>& fields) {
+void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   fields.clear();
-  for_each_field(line, separator, [&](std::string_view field) {
-    fields.push_back(field);
-    return fields.size() != kMostListedFields;
-  });
+  while (!line.empty()) {
+    fields.push_back(cut_field(line, separator));
+    if (fields.size() == kMostListedFields) return;
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
 }
 
 std::string plain_word(std::string_view text) {

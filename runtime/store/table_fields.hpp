@@ -54,7 +54,7 @@ std::size_t count_fields(std::string_view line, char separator);
 
 inline constexpr std::size_t kMostListedFields = std::size_t{1} << 16;
 
-// Replaces `fields` with those of `line`, or with the first kMostListedFields of them.
+// Replaces `fields` with those that for_each_field gives, or with the first kMostListedFields.
 void split_fields(std::string_view line, char separator, std::vector<std::string_view>& fields);
 
 // "Source_Id" and "source id" both give "sourceid".
