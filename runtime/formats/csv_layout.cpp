@@ -10,6 +10,7 @@
 #include "base/fault.hpp"
 #include "formats/csv_dialect.hpp"
 #include "formats/csv_rows.hpp"
+#include "store/table_fields.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -82,6 +83,7 @@ class Inspector {
 
     const std::string place = place_of(file_, text_, text_.start + first->start);
     if (has_header && !first->fault.empty()) throw Error(place + ": " + first->fault);
+    const Lines titles{sample_.substr(0, goes_by_header ? first->start : 0), text_.start};
     if (has_header) skip(first->end);
     const std::vector<std::string>& names = goes_by_header ? first->cells : options_.columns;
     CsvLayout layout{text_, first->dialect, {}, goes_by_header ? names.size() : width, {}, {}};
@@ -98,6 +100,7 @@ class Inspector {
       layout.spreads_list = true;
     }
     layout.dialect = with_escape(layout.dialect, layout.columns);
+    require_no_row_in(titles, layout);
     const Cells cells = cut_cells(sample_, layout, fields_);
     layout.skips_remarks =
         layout.columns > 1 && !options_.comment &&
@@ -247,6 +250,30 @@ class Inspector {
     Reading reading = read_at(start, separator);
     reading.dialect.separator = separator;
     return reading;
+  }
+
+  // A line above the header is no title if it has a number wherever the record needs one.
+  void require_no_row_in(const Lines& titles, const CsvLayout& layout) const {
+    const Cells cells = cut_cells(titles.text, layout, fields_);
+    for (std::size_t row = 0; row < cells.rows.size(); ++row) {
+      std::size_t needed = 0;
+      std::size_t found = 0;
+      for (std::size_t i = 0; i < fields_.size(); ++i) {
+        if (fields_[i].is_text() || fields_[i].is_optional() ||
+            fields_[i].type.kind == ElementKind::kBool)
+          continue;
+        const std::string_view text = without_blanks(cells.by_field[i][row]);
+        ++needed;
+        found += starts_like_number(text) ? 1 : 0;
+      }
+      if (needed == 0 || found != needed) continue;
+      const std::string_view line = cells.rows[row];
+      throw Error(fmt::format(
+          "{}: {} looks like a row, but the header comes after it: move the header up, or mark the "
+          "line for the option `comment`",
+          place_of(file_, text_, titles.offset + (line.begin() - titles.text.begin())),
+          in_quotes(line)));
+    }
   }
 
   // write_csv gives each number of a record that is just a list a column of its own.

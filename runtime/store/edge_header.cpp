@@ -94,8 +94,8 @@ std::optional<Ends> named_ends(const EdgeFields& names) {
   const std::uint32_t place = first - names.begin();
   for (const auto& [one, other] : kPairs) {
     const Ends ends(column_named(names, {one}), column_named(names, {other}));
-    if (std::min(ends.first, ends.second) == place && std::max(ends.first, ends.second) != kAbsent)
-      return ends;
+    const bool is_in_order = ends.first == place || (ends.second == place && one == "start");
+    if (is_in_order && std::max(ends.first, ends.second) != kAbsent) return ends;
   }
   // As node1 and node2, or user_a and user_b.
   if (first + 1 == names.end()) return std::nullopt;
@@ -122,6 +122,7 @@ Ends unnamed_ends(const EdgeFields& names) {
     }
   }
   if (free.size() >= 2 && doubtful.empty()) return {free[0], free[1]};
+  if (free.size() == 1 && free[0] == 0 && doubtful.empty()) return {0, 1};
   if (free.size() == 1 && doubtful.size() == 1) return std::minmax(free[0], doubtful[0]);
   throw Error(R"(it is not clear which columns hold the ids: name them "source" and "target")");
 }
@@ -159,7 +160,9 @@ std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row
 
 }  // namespace
 
-bool names_both_ends(const EdgeFields& names) { return named_ends(names).has_value(); }
+bool names_both_ends(const EdgeFields& names) {
+  return std::ranges::none_of(names, starts_like_number) && named_ends(names).has_value();
+}
 
 void bind_edge_columns(const EdgeFields& names, const EdgeFields& first_row, EdgeReading reading,
                        EdgeLayout& layout) {

@@ -63,8 +63,8 @@ bool is_number_prefix(std::string_view prefix) {
 
 // What a spreadsheet writes for a failed formula is a bad cell, and must not hide its row.
 bool is_comment(std::string_view line) {
-  constexpr std::array kFailures{"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
-                                 "#NUM!", "#REF!",   "#VALUE!"};
+  static constexpr std::array kFailures{"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                        "#NUM!", "#REF!",   "#VALUE!"};
   if (!line.starts_with('#')) return line.starts_with('%');
   return std::ranges::none_of(kFailures, [&](const char* each) { return line.starts_with(each); });
 }

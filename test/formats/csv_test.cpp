@@ -162,6 +162,15 @@ TEST(Csv, AnOpenQuoteNeverHidesRows) {
   });
 }
 
+TEST(Csv, ARowAboveTheHeaderIsNoTitle) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    expect_error_at_any_split(cx.read_csv<Stock>(folder.file("stock", "Stock\n7,1\nsku,qty\n8,2")),
+                              "stock:2: '7,1' looks like a row");
+    expect_at_any_split(cx.read_csv<Stock>(folder.file("stock", "Year,2024\nsku,qty\n8,2")),
+                        {{8, 2}});
+  });
+}
+
 TEST(Csv, QuotesMayBeEscapedWithABackslash) {
   const std::string spark = R"(7,1,"rod 5\""
 8,2,"an \"old\", \\ one"

@@ -41,6 +41,8 @@ TEST(EdgeFiles, AreReadAsTheyAreFound) {
              "id,node1,node2,score\n0,1,2,0.5\n1,30,1,2\n",
              "date,caller,callee,minutes\n20240101,1,2,0.5\n20240102,30,1,2\n",
              "id,parent,cost\n1,2,0.5\n30,1,2\n",
+             "v u weight\n1 2 0.5\n30 1 2\n",
+             "v w cost\n1 2 0.5\n30 1 2\n",
              "row,col,data\n1,2,0.5\n30,1,2\n",
              "# weight src dst\n0.5 1 2\n2 30 1\n",
              "\"from\" \"to\" \"weight\"\n\"1\" 1 2 0.5\n\"2\" 30 1 2\n",
