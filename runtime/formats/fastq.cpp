@@ -113,19 +113,21 @@ Sequences read_fastq(const InputFile& file, TextLayout text,
 
   FastqParser parser;
   LineCursor at(file, text, begin, end - begin, scratch);
-  while (at.offset() < end) parser.read(at);
-  if (!index.empty()) return std::move(parser.records);
-
-  // This split knows where the next record starts, so it checks what the next splits will guess.
-  const std::uint64_t next = at.offset();
-  if (!at.has_ended()) FastqParser().read(at);
-  if (const std::uint64_t guess =
-          parser.has_wrapped ? guess_fastq_start(file, text, end, next) : next;
-      guess != next) {
-    throw Error(place_of(file, text, guess) +
-                ": these wrapped qualities look like a record, and the file's first records are "
-                "not wrapped: write each record on four lines");
+  while (at.offset() < end) {
+    const std::uint64_t start = at.offset();
+    parser.has_wrapped = false;
+    parser.read(at);
+    if (!parser.has_wrapped || !index.empty()) continue;
+    // A split that began within this record could take a part of it for another.
+    if (const std::uint64_t guess = guess_fastq_start(file, text, start + 1, at.offset());
+        guess != at.offset()) {
+      throw Error(place_of(file, text, guess) +
+                  ": these wrapped qualities look like a record, and the file's first records are "
+                  "not wrapped: write each record on four lines");
+    }
   }
+  // The next split would pass over a damaged record, so this one looks at it.
+  if (index.empty() && !at.has_ended()) FastqParser().read(at);
   return std::move(parser.records);
 }
 

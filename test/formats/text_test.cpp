@@ -159,9 +159,9 @@ TEST(Sequences, FastqMayBeWrapped) {
                 std::vector<Read>(4000, y));
       EXPECT_EQ(reads_of(cx, folder.file("reads", four_lines + repeated(wrapped, 3)), split),
                 (std::vector<Read>{plain, x, x, x}));
+      EXPECT_THAT(error_of([&] { reads_of(cx, folder.file("reads", four_lines + tricky), split); }),
+                  HasSubstr("reads:11: these wrapped qualities look like a record"));
     }
-    EXPECT_THAT(error_of([&] { reads_of(cx, folder.file("reads", four_lines + tricky), 5); }),
-                HasSubstr("reads:11: these wrapped qualities look like a record"));
   });
 }
 
