@@ -37,6 +37,18 @@ RowCounts count_rows(const CsvSample& sample, Dialect dialect) {
 
 }  // namespace
 
+// A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
+char newline_of(std::string_view head, char otherwise) {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    is_quoted = is_quoted != (head[at] == '"');
+    if (is_quoted || (head[at] != '\n' && head[at] != '\r')) continue;
+    const std::size_t next = head.find_first_not_of('\r', at);
+    return next == std::string_view::npos ? otherwise : head[next] == '\n' ? '\n' : '\r';
+  }
+  return otherwise;
+}
+
 DialectFit fit_of(const CsvSample& sample, Dialect dialect) {
   const RowCounts counts = count_rows(sample, dialect);
   return {counts.fitting != 0 && counts.misfitting + counts.broken == 0 &&
@@ -54,6 +66,25 @@ char escape_of(const CsvSample& sample, Dialect dialect) {
   return is_sound && escaped.faults() < doubled.faults() && escaped.fitting >= doubled.fitting
              ? '\\'
              : '"';
+}
+
+Spelling spelling_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
+                     const CsvOptions& options) {
+  long for_comma = 0;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].is_text() || fields[i].type.meaning == Meaning::kDate) continue;
+    for (const std::string_view text : cells.by_field[i]) {
+      if (const auto mark = mark_shown_by(without_blanks(text))) {
+        for_comma += mark == Spelling::kComma ? 1 : -1;
+      }
+    }
+  }
+  if (options.decimal_mark) for_comma = options.decimal_mark == ',' ? 1 : -1;
+  const auto unshown = dialect.separator == ';' ? Spelling::kUnknown : Spelling::kLikelyPoint;
+  return {for_comma > 0   ? Spelling::kComma
+          : for_comma < 0 ? Spelling::kPoint
+                          : unshown,
+          options.date_order, options.first_year};
 }
 
 }  // namespace hmr::detail

@@ -1,13 +1,17 @@
-// Judges which separator and which escape the first rows of a CSV file have.
+// Judges which line end, separator, escape and decimal mark the first rows of a CSV file have.
 #pragma once
 
 #include <compare>
 #include <cstddef>
+#include <span>
 #include <string_view>
 
+#include "formats/cells.hpp"
 #include "formats/csv_scanner.hpp"
 
 namespace hmr::detail {
+
+char newline_of(std::string_view head, char otherwise);
 
 struct CsvSample {
   std::string_view lines;
@@ -28,5 +32,9 @@ DialectFit fit_of(const CsvSample& sample, Dialect dialect);
 // A backslash if the sample's quotes are broken without that escape and sound with it. Otherwise a
 // quote, so "D:\" stays an ordinary field.
 char escape_of(const CsvSample& sample, Dialect dialect);
+
+// Where the cells show both decimal marks, the commoner holds, and the rest are bad rows.
+Spelling spelling_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
+                     const CsvOptions& options);
 
 }  // namespace hmr::detail

@@ -20,18 +20,6 @@ constexpr std::size_t kMostTitleLines = 100;
 constexpr std::size_t kLongestName = 4096;  // a longer cell is not compared loosely
 constexpr std::string_view kSeparators = ",;\t|";
 
-// A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
-char newline_of(std::string_view head, char otherwise) {
-  bool is_quoted = false;
-  for (std::size_t at = 0; at < head.size(); ++at) {
-    is_quoted = is_quoted != (head[at] == '"');
-    if (is_quoted || (head[at] != '\n' && head[at] != '\r')) continue;
-    const std::size_t next = head.find_first_not_of('\r', at);
-    return next == std::string_view::npos ? otherwise : head[next] == '\n' ? '\n' : '\r';
-  }
-  return otherwise;
-}
-
 // One line, as one separator cuts it.
 struct Reading {
   Dialect dialect;
@@ -105,7 +93,7 @@ class Inspector {
     layout.skips_remarks =
         layout.columns > 1 && !options_.comment &&
         std::ranges::none_of(cells.rows, [](std::string_view row) { return row.starts_with('#'); });
-    layout.spelling = spelling_of(cells, layout.dialect);
+    layout.spelling = spelling_of(cells, fields_, layout.dialect, options_);
     return layout;
   }
 
@@ -287,25 +275,6 @@ class Inspector {
       if (has(separator) && (separator != ',' || !has(' '))) return separator;
     }
     return std::nullopt;
-  }
-
-  // Where the sample shows both marks, the commoner holds, and the rest are bad rows.
-  [[nodiscard]] Spelling spelling_of(const Cells& cells, Dialect dialect) const {
-    long for_comma = 0;
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (fields_[i].is_text() || fields_[i].type.meaning == Meaning::kDate) continue;
-      for (const std::string_view text : cells.by_field[i]) {
-        if (const auto mark = mark_shown_by(without_blanks(text))) {
-          for_comma += mark == Spelling::kComma ? 1 : -1;
-        }
-      }
-    }
-    if (options_.decimal_mark) for_comma = options_.decimal_mark == ',' ? 1 : -1;
-    const auto unshown = dialect.separator == ';' ? Spelling::kUnknown : Spelling::kLikelyPoint;
-    return {for_comma > 0   ? Spelling::kComma
-            : for_comma < 0 ? Spelling::kPoint
-                            : unshown,
-            options_.date_order, options_.first_year};
   }
 
   const InputFile& file_;
