@@ -50,7 +50,7 @@ class FastqParser {
     has_wrapped = true;
     std::size_t left = records.bases_so_far();
     const std::size_t width = at.line().size();
-    const Mismatch mismatch = at.mismatch(fmt::format("{} qualities, one for each base", left));
+    Mismatch mismatch = at.mismatch(fmt::format("{} qualities, one for each base", left));
     for (; left != 0; at.advance()) {
       const std::size_t size = at.line().size();
       if (size == 0 || size > left || (needs_one_width && size != std::min(width, left))) {

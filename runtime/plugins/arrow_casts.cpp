@@ -121,7 +121,7 @@ ArrayPtr count_ticks(const ArrayPtr& times, TickPeriod period, bool is_floating)
   const std::int64_t common_den = std::gcd(own.den, period.den);
   const Wide factor = Wide{own.num / common_num} * (period.den / common_den);
   const Wide divisor = Wide{period.num / common_num} * (own.den / common_den);
-  const ArrayPtr plain = cast_exactly(
+  ArrayPtr plain = cast_exactly(
       checked(times->View(times->type()->bit_width() == 32 ? arrow::int32() : arrow::int64())),
       arrow::int64());
   if (factor == divisor && !is_floating) return plain;

@@ -56,7 +56,7 @@ void split_edge_fields(std::string_view line, const EdgeLayout& layout, EdgeFiel
     fields.push_back(line.substr(open));
     return;
   }
-  if (layout.is_cut_by_tabs) return split_fields(line, '\t', fields);
+  if (layout.separator != '\0') return split_fields(line, layout.separator, fields);
   // The separator is what follows the first id, so a comma further on may be a decimal one.
   const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
   const auto is_mark = [](char c) { return c == ',' || c == ';'; };

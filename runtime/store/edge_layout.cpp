@@ -66,7 +66,7 @@ class ListInspector {
                           heading.text.starts_with('"');
       const bool is_title = fields.size() != width && (fields.size() == 1 || separator == ' ');
       if (width != 0 && is_title && !lacks_first_name_) continue;
-      layout_.is_cut_by_tabs = separator == '\t' && fields.size() > 3;
+      if (separator == '\t' && fields.size() > 3) layout_.separator = separator;
       header_ = std::move(heading);
       return;
     }
@@ -107,6 +107,11 @@ class ListInspector {
     } catch (const Error& error) {
       throw Error(place_of(file_, layout_.text, header_->offset) + ": " + error.what());
     }
+    // A line that starts with a decimal comma would seem to show that as its separator.
+    if (const char separator = separator_of(header_->text);
+        layout_.weight == 0 && (separator == ';' || separator == '\t')) {
+      layout_.separator = separator;
+    }
     // Where weights do not matter, a line may still have one after the two that are named.
     if (names.size() == 2 && !reading_.is_vertex_list && !reading_.needs_weights)
       layout_.weight = 2;
@@ -119,7 +124,10 @@ class ListInspector {
     scan_rows(file_, layout_.text, [&](const TableLine& line) {
       if (line.offset < layout_.first_row) return true;
       split_edge_fields(line.text, layout_, fields);
-      if (++rows == 1) bind_columns(fields);
+      if (++rows == 1) {
+        bind_columns(fields);
+        split_edge_fields(line.text, layout_, fields);
+      }
       if (layout_.weight < fields.size()) {
         const std::string_view weight = fields[layout_.weight];
         layout_.has_decimal_comma |= weight.find(',') != std::string_view::npos &&

@@ -30,7 +30,7 @@ struct EdgeLayout {
 
   TextLayout text;
   std::uint64_t first_row = 0;  // the offset; what lies before it is a header
-  bool is_cut_by_tabs = false;  // only; else each line shows its own separator
+  char separator = '\0';        // if it is zero, each line shows its own
   bool has_decimal_comma = false;
 
   std::uint32_t columns = 0;
@@ -48,7 +48,7 @@ struct EdgeLayout {
   MetisLayout metis{};
 
   auto fields() {
-    return std::tie(text, first_row, is_cut_by_tabs, has_decimal_comma, columns, from, to, weight,
+    return std::tie(text, first_row, separator, has_decimal_comma, columns, from, to, weight,
                     names_weights, format, mirror, last_from, last_to, last_left, metis);
   }
 };

@@ -91,6 +91,7 @@ class TableInspector {
     if (layout_.separator == ',' && is_one_column()) layout_.separator = ' ';
     layout_.width = count_fields(rows_[0].text, layout_.separator);
     if (!options_.header) check_header();
+    if (layout_.separator == ' ') require_no_empty_cell();
     layout_.decimal_comma =
         options_.decimal_mark ? options_.decimal_mark == ',' : shows_decimal_comma();
     layout_.has_headings = has_headings();
@@ -194,6 +195,31 @@ class TableInspector {
                     place(first), in_quotes(first.text));
     if (has_fractions && is_as_pandas) throw Error(doubt + ": set the option `header`");
     print_warning(doubt + "; it is read as a row unless the option `header` is true");
+  }
+
+  // A run of tabs is one separator. But if all rows have equally many tabs, and those lie
+  // differently, then there are empty cells, and the numbers after them would change columns.
+  void require_no_empty_cell() const {
+    const auto cells_of = [&](const TableLine& row) {
+      std::string_view line = sample_.text.substr(row.offset - sample_.offset);
+      line = line.substr(0, line.find_first_of("\r\n"));
+      std::vector<bool> is_filled{false};
+      for (const char c : line) {
+        c == '\t' ? is_filled.push_back(false) : void(is_filled.back() = true);
+      }
+      return is_filled;
+    };
+    const std::vector<bool> first = cells_of(rows_[0]);
+    if (first.size() <= layout_.width) return;
+    bool differ = false;
+    for (const TableLine& row : rows_) {
+      const std::vector<bool> own = cells_of(row);
+      if (own.size() != first.size() || row.text.find(' ') != kNowhere) return;
+      differ |= own != first;
+    }
+    if (!differ) return;
+    throw Error(fmt::format("{}: column {} is empty", place(rows_[0]),
+                            std::ranges::find(first, false) - first.begin() + 1));
   }
 
   [[nodiscard]] bool shows_decimal_comma() const {

@@ -189,7 +189,7 @@ TEST(Csv, QuotesMayBeEscapedWithABackslash) {
         notes);
     expect_at_any_split(
         cx.read_csv<NotedStock>(folder.file("stock", header + "7,1,\"D:\\\"\n8,2,\"\\\\E\\\"\n")),
-        {{7, "D:\\"}, {8, "\\\\E\\"}});
+        {{7, "D:\\"}, {8, R"(\\E\)"}});
 
     path = folder.file("stock", header + repeated("1,1,plain\n", 30'000) + spark);
     EXPECT_THAT(error_of([&] { cx.read_csv<Stock>(path).count(); }),

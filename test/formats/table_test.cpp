@@ -49,6 +49,14 @@ TEST(Tables, AFirstRowThatCannotBeReadIsNoTitle) {
   });
 }
 
+TEST(Tables, AnEmptyCellBetweenTabsShiftsNoColumn) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    EXPECT_THAT(error_of([&] { table_in(cx, folder.file("table", "1\t\t3\n4\t5\t\n")); }),
+                HasSubstr("table:1: column 2 is empty"));
+    EXPECT_EQ(table_in(cx, folder.file("table", "1\t\t3\n4\t\t5\n")), (Table{{1, 3}, {4, 5}}));
+  });
+}
+
 TEST(Tables, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
   struct TableDoubt {
     std::string bytes;

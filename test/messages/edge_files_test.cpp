@@ -46,8 +46,9 @@ TEST(EdgeFiles, AreReadAsTheyAreFound) {
              "row,col,data\n1,2,0.5\n30,1,2\n",
              "# weight src dst\n0.5 1 2\n2 30 1\n",
              "\"from\" \"to\" \"weight\"\n\"1\" 1 2 0.5\n\"2\" 30 1 2\n",
-             "1 2 {'weight': 0.5}\n30 1 {'a': {'weight': 9}, 'b': \"it's, }\", 'weight': "
-             "np.int64(2)}\n",
+             "1 2 {'weight': 0.5}\n30 1 {'a': {'weight': 9}, 'b': \"', }\", 'weight': 2}\n",
+             "1 2 {'weight': np.float64(0.5)}\n30 1 {'weight': np.int64(2)}\n",
+             "Weight;From;To\n0,5;1;2\n2;30;1\n",
              "1,2,{'weight': 0.5, 'colour': 'red'}\n30,1,{'weight': 2}\n",
              "c roads\nc\np sp 30 2\na 1 2 0.5\nc more\na 30 1 2\n",
              "% asym positive\n% 2 30 30\n1 2 0.5\n30 1 2\n",
