@@ -171,7 +171,8 @@ class TableInspector {
     std::vector<std::string_view> fields;
     for (const TableLine& row : rows) {
       split_fields(row.text, layout_.separator, fields);
-      for (std::size_t i = 0; i < std::min(fields.size(), has_fractions.size()); ++i) {
+      fields.resize(has_fractions.size());
+      for (std::size_t i = 0; i < fields.size(); ++i) {
         if (fields[i].find_first_of(".,e") == kNowhere) has_fractions[i] = false;
       }
     }
