@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -110,9 +109,15 @@ class ShortestPaths {
       std::vector<hmr::Vertex>& far = queues_[me].far;
       const auto states = states_.of(me);
       const auto distances = distances_.of(me);
-      std::erase_if(far, [states](hmr::Vertex vertex) { return states[vertex] != State::kFar; });
       double least = kUnreached;
-      for (const hmr::Vertex vertex : far) least = std::min(least, distances[vertex]);
+      std::size_t kept = 0;
+      for (const hmr::Vertex vertex : far) {
+        const bool is_far = states[vertex] == State::kFar;
+        least = std::min(least, is_far ? distances[vertex] : kUnreached);
+        far[kept] = vertex;
+        kept += is_far ? 1 : 0;
+      }
+      far.resize(kept);
       return least;
     };
     floor_ = total_of(cx_, nearest, [](double a, double b) { return std::min(a, b); });
@@ -203,8 +208,13 @@ class ShortestPaths {
   }
 
   static std::size_t lighter_than(const hmr::Arcs& arcs, double weight) {
-    return *std::ranges::partition_point(std::views::iota(std::size_t{0}, arcs.size()),
-                                         [&](std::size_t i) { return arcs.weight(i) < weight; });
+    if (arcs.empty()) return 0;
+    // A binary search whose steps have no branch to mispredict.
+    std::size_t first = 0;
+    for (std::size_t left = arcs.size(); left > 1; left -= left / 2) {
+      first += arcs.weight(first + left / 2) < weight ? left / 2 : 0;
+    }
+    return first + (arcs.weight(first) < weight ? 1 : 0);
   }
 
   void push_light(hmr::Worker& me, hmr::Vertex vertex, double distance) {
