@@ -58,16 +58,26 @@ class ArgumentDigest {
   void add(const ColumnType& type) { add(Schema{&type, 1}); }
   void add(const BadRows& rule) { add(rule.hmr_parts()); }
 
+  void add(const TickPeriod& period) {
+    const auto& [num, den] = period;
+    add_all(num, den);
+  }
+
   void add(const Field& field) {
-    const auto& [name, type, column, flags] = field;
-    add_all(name, type, column, flags);
+    const auto& [name, type, column, flags, flag_names, period] = field;
+    add_all(name, type, column, flags, flag_names, period);
   }
 
   void add(const CsvOptions& options) {
     const auto& [separator, decimal_mark, date_order, first_year, header, columns, renamed,
-                 encoding, quotes, trim, bad_rows] = options;
+                 encoding, quotes, trim, bad_rows, escape, comment] = options;
     add_all(separator, decimal_mark, date_order, first_year, header, columns, renamed, encoding,
-            quotes, trim, bad_rows);
+            quotes, trim, bad_rows, escape, comment);
+  }
+
+  void add(const TableOptions& options) {
+    const auto& [header, decimal_mark] = options;
+    add_all(header, decimal_mark);
   }
 
   void add(const JsonlOptions& options) {
