@@ -21,7 +21,7 @@ namespace {
 // A plan that can be run. All its sources are listed now, so that a missing file is known at once.
 plan::Plan begin_plan(const NodePtr& node, const plan::Action& action) {
   Engine& engine = *node->engine;
-  plan::Plan plan = plan::lower(node, action);
+  plan::Plan plan = plan::lower(node, action, !engine.facts().settings.checkpoint_dir.empty());
   plan::refuse_the_impossible(plan, engine.facts());
   for (const plan::Stage& stage : plan.stages) {
     if (!stage.config.channel) continue;

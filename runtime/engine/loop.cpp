@@ -255,16 +255,17 @@ class CheckpointedLoop final : public LoopRun {
         std::ranges::none_of(variables, [](const NodePtr& node) { return node && node->input; })) {
       return;
     }
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      NodePtr& node = variables[i];
+      if (stores && std::holds_alternative<SourceOp>(checked(node).op)) node = as_cache(node);
+      if (loop_.variables[i].is_dataset) loop_.variables[i].write(node);
+    }
     act(variables, [&] {
-      for (NodePtr& node : variables) {
-        if (stores && std::holds_alternative<SourceOp>(checked(node).op)) node = as_cache(node);
+      for (const NodePtr& node : variables) {
         if (node && node->input) compute_cache(node, call_);
       }
       if (stores) save(variables);
     });
-    for (std::size_t i = 0; i < variables.size(); ++i) {
-      if (loop_.variables[i].is_dataset) loop_.variables[i].write(variables[i]);
-    }
   }
 
   void save(const std::vector<NodePtr>& variables) {

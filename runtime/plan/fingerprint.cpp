@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <functional>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "base/checksum.hpp"
 #include "base/fault.hpp"
 #include "base/pack.hpp"
+#include "plan/observed_order.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -80,7 +82,21 @@ Mark mark_of(const Node& node) {
 
 std::vector<Mark> fingerprint(const NodePtr& node) {
   std::vector<Mark> marks;
-  for (const NodePtr& each : lineage_of(node)) marks.push_back(mark_of(*each));
+  const std::vector<NodePtr> lineage = lineage_of(node);
+  marks.reserve(lineage.size());
+  for (const NodePtr& each : lineage) marks.push_back(mark_of(*each));
+  const auto is_cache = [](const NodePtr& each) {
+    return std::holds_alternative<CacheOp>(each->op);
+  };
+  if (std::ranges::none_of(lineage, is_cache)) return marks;
+  const auto observed = plan::nodes_with_observed_order(lineage, false, false);
+  std::uint64_t ordered_shuffles = 0;
+  for (const NodePtr& each : lineage) {
+    const bool shuffles = std::holds_alternative<ReduceByKeyOp>(each->op) ||
+                          std::holds_alternative<ArrangeOp>(each->op);
+    if (shuffles) ordered_shuffles = checksum_of(observed.count(each.get()), ordered_shuffles);
+  }
+  marks.push_back({"which datasets before a cache they still hold", ordered_shuffles});
   return marks;
 }
 

@@ -61,8 +61,9 @@ std::unordered_set<const Node*> inner_unions_of(std::span<const NodePtr> lineage
 // A node that ends a stage is computed once, however many of the action's stages read it.
 class Lowering {
  public:
-  Lowering(std::span<const NodePtr> lineage, const Action& action)
-      : observed_(nodes_with_observed_order(lineage, action.ending != Ending::kFold)),
+  Lowering(std::span<const NodePtr> lineage, const Action& action, bool has_checkpoints)
+      : observed_(
+            nodes_with_observed_order(lineage, action.ending != Ending::kFold, has_checkpoints)),
         inner_unions_(inner_unions_of(lineage)) {}
 
   // After its inputs.
@@ -232,9 +233,9 @@ class Lowering {
 
 }  // namespace
 
-Plan lower(const NodePtr& node, const Action& action) {
+Plan lower(const NodePtr& node, const Action& action, bool has_checkpoints) {
   const std::vector<NodePtr> lineage = lineage_of(node);
-  Lowering lowering(lineage, action);
+  Lowering lowering(lineage, action, has_checkpoints);
   for (const NodePtr& each : lineage) lowering.add(each);
   return lowering.finish(node, action);
 }

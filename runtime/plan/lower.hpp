@@ -16,6 +16,6 @@ struct Action {
 
 // Cuts a lineage into stages, with the plainest plan that is right: a map for each step, all on
 // CPUs. It looks at no input.
-Plan lower(const NodePtr& node, const Action& action);
+Plan lower(const NodePtr& node, const Action& action, bool has_checkpoints = false);
 
 }  // namespace hmr::detail::plan

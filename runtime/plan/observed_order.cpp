@@ -37,7 +37,7 @@ bool observes_its_inputs(const Node& node, bool is_observed) {
       [&](const MapOp& op) { return is_observed || op.step.kernel->observes_order; },
       [&](const ConfigureOp& /*op*/) { return is_observed; },
       [&](const ArrangeOp& op) { return std::visit(of_arrangement, op.how); },
-      // A reducer by key commutes, and a cache is computed only once.
+      // A reducer by key commutes, and caches have a rule of their own.
       [](const auto& /*op*/) { return false; },
   };
   return std::visit(of_op, node.op);
@@ -46,12 +46,21 @@ bool observes_its_inputs(const Node& node, bool is_observed) {
 }  // namespace
 
 std::unordered_set<const Node*> nodes_with_observed_order(std::span<const NodePtr> lineage,
-                                                          bool lists_records) {
+                                                          bool lists_records,
+                                                          bool has_checkpoints) {
   std::unordered_set<const Node*> observed;
+  std::unordered_set<const Node*> cached;  // those whose order a cache will keep
   if (lists_records) observed.insert(lineage.back().get());
   for (const NodePtr& node : std::views::reverse(lineage)) {
+    // One owner is `lineage`, and one is the node's first reader.
+    const bool has_other_owners = node.use_count() > 2;
+    const bool is_cached = cached.contains(node.get());
+    if (is_cached && (has_other_owners || has_checkpoints)) observed.insert(node.get());
     if (observes_its_inputs(*node, observed.contains(node.get()))) {
       observed.insert({node->input.get(), node->other.get()});
+    } else if (std::holds_alternative<CacheOp>(node->op) ||
+               (is_cached && observes_its_inputs(*node, true))) {
+      cached.insert({node->input.get(), node->other.get()});
     }
   }
   return observed;

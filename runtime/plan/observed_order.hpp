@@ -12,9 +12,13 @@
 
 namespace hmr::detail::plan {
 
-// `lineage` ends with the action's dataset. `lists_records` is true if the action hands that over
+// `lineage` is as lineage_of gives it. `lists_records` is true if the action hands its dataset over
 // as a sequence, as `collect` and the writers do.
+//
+// A cache is computed once, so its order matters only if it can be compared with another copy. That
+// is so if the program can still reach the dataset before it, or if the job `has_checkpoints`,
+// which a rerun mixes with what it computes anew.
 std::unordered_set<const Node*> nodes_with_observed_order(std::span<const NodePtr> lineage,
-                                                          bool lists_records);
+                                                          bool lists_records, bool has_checkpoints);
 
 }  // namespace hmr::detail::plan

@@ -27,10 +27,12 @@ TEST(RepeatedActions, SeeOneOrderAfterAReduction) {
     const Pairs listed = in_order(sums);
     ASSERT_EQ(listed.size(), 1201);
     EXPECT_EQ(to_vector(sums.take(5)), Pairs(listed.begin(), listed.begin() + 5));
-    // The cache is no listing, so here it is the operators that need the order.
-    for (const auto& [key, index] : sums.keys().zip_with_index().cache().collect()) {
-      ASSERT_EQ(listed.at(index).first, key);
-    }
+    const Dataset<long> keys = sums.keys().cache();
+    keys.count();
+    EXPECT_EQ(in_order(keys.zip(sums.values())), listed);
+    // Here only the operator by position needs the order.
+    const auto numbered = pairs.reduce_by_key(plus).keys().zip_with_index().cache();
+    for (const auto& [key, index] : numbered.collect()) ASSERT_EQ(listed.at(index).first, key);
     const auto sampled = sums.keys().sample(0.1, 7);
     EXPECT_EQ(sampled.sum(), sampled.sum());
     EXPECT_EQ(sums.keys().reduce(-1, [] HMR_FN(long a, long b) { return a >= 0 ? a : b; }),
@@ -66,7 +68,8 @@ TEST(RepeatedActions, AnOrderThatNothingUsesIsNotFixed) {
     const auto sums = cx.parallelize(Pairs{{1, 2}}).reduce_by_key(plus);
     EXPECT_THAT(sums.explanation(), sorts_by_hash);
     EXPECT_THAT(sums.sort_by_key().explanation(), testing::Not(sorts_by_hash));
-    EXPECT_THAT(sums.cache().explanation(), testing::Not(sorts_by_hash));
+    const auto only_cached = cx.parallelize(Pairs{{1, 2}}).reduce_by_key(plus).cache();
+    EXPECT_THAT(only_cached.explanation(), testing::Not(sorts_by_hash));
     EXPECT_THAT(sums.values().sort().explanation(), testing::Not(sorts_by_hash));
   });
   const auto plan_of_reduce = [](const auto& reducer) {

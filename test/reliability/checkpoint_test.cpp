@@ -310,5 +310,14 @@ TEST_F(Checkpoints, FormatOneOpensWhole) {
   EXPECT_THAT(run(3, job, Resume::kLatest), HasSubstr("resumes after 2 rounds"));
 }
 
+TEST_F(Checkpoints, IndicesThatAreComputedAgainAgreeWithStoredOnes) {
+  const auto job = [](const Context& cx) {
+    const auto ids =
+        cx.parallelize(random_pairs(4000, 3000, 0)).keys().distinct().cache().zip_with_index();
+    EXPECT_EQ(in_order(ids.checkpoint("ids")), in_order(ids));
+  };
+  for (const int ranks : {2, 3, 1}) EXPECT_EQ(run(ranks, job), "");
+}
+
 }  // namespace
 }  // namespace hmr::test
