@@ -65,7 +65,7 @@ bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
 // such run of each attempt gets the job's first folder, the second its second, and so on.
 fs::path claim_folder_of_job(const fs::path& of_origin, const std::string& job) {
   for (int run = 0;; ++run) {
-    fs::path folder = fmt::format("{}-{:016x}-{}", of_origin.string(), checksum_of(job), run);
+    fs::path folder = fmt::format("{}-{}-{}", of_origin.string(), job, run);
     make_private_folder(folder);
     const fs::path claim = folder / fmt::format("attempt-{}", attempt_number());
     if (mkdir(claim.c_str(), S_IRWXU) == 0) return folder;
@@ -114,23 +114,32 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
       origin_(std::move(origin)),
       own_folder_(root_ / folder_name()) {
   if (!origin_.is_opaque()) return;
-  const Buffers claimed = on_root(engine_.channel(), [&] {
-    const std::string job = job_identity();
-    return Buffers{pack(job.empty() ? "" : claim_folder_of_job(own_folder_, job).string())};
+  const Buffers claim = on_root(engine_.channel(), [&] {
+    if (job_identity().empty()) return Buffers();
+    const std::string job = fmt::format("{:016x}", checksum_of(job_identity()));
+    const fs::path folder = claim_folder_of_job(own_folder_, job);
+    const auto is_of_job =
+        [&, start = fmt::format("{:016x}", digest_of(origin_))](const fs::path& each) {
+          const std::string entry = each.filename();
+          return entry.starts_with(start) && entry.find(job) != std::string::npos;
+        };
+    return Buffers{pack(folder.string()),
+                   pack(std::ranges::count_if(entries_of(root_), is_of_job) == 1)};
   });
-  const auto folder = unpack<std::string>(claimed.front());
-  is_of_this_job_ = !folder.empty();
-  if (is_of_this_job_) own_folder_ = folder;
+  if (claim.empty()) return;
+  is_claimed_ = true;
+  own_folder_ = unpack<std::string>(claim[0]);
+  is_only_use_of_job_ = unpack<bool>(claim[1]);
 }
 
 // Two uses of one name may differ in what cannot be seen.
 std::string CheckpointDirectory::folder_name() const {
-  const std::uint64_t digest = digest_of(origin_);
-  return fmt::format("{:016x}", origin_.is_opaque() ? checksum_of(use_, digest) : digest);
+  const std::string digest = fmt::format("{:016x}", digest_of(origin_));
+  return origin_.is_opaque() ? fmt::format("{}-{:08}", digest, use_) : digest;
 }
 
 bool CheckpointDirectory::lock() {
-  if (is_of_this_job_) return true;
+  if (is_claimed_) return true;
   const Buffers is_free = on_root(engine_.channel(), [&] {
     make_private_folder(own_folder_);
     const fs::path path = own_folder_ / "lock";
@@ -229,7 +238,7 @@ std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> sche
     try {
       Checkpoint found{folder, round, Checkpoint::kSameOrigin, read_manifest(folder)};
       std::string doubt = difference_from(found.manifest);
-      if (is_of_this_job_ && folder == folder_of_round(own_folder_, round)) {
+      if (is_only_use_of_job_ && folder == folder_of_round(own_folder_, round)) {
         found.basis = Checkpoint::kEarlierAttempt;
       } else if (doubt.empty() && origin_.is_opaque() &&
                  (round == kNoRound || resume == Resume::kLatest)) {

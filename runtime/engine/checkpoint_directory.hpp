@@ -67,8 +67,11 @@ class CheckpointDirectory {
   std::string call_;
   Origin origin_;
   std::filesystem::path own_folder_;
-  bool is_of_this_job_ = false;  // only the attempts of this job write to `own_folder_`
-  std::unique_ptr<File> lock_;   // on rank 0
+  bool is_claimed_ = false;  // only the attempts of this job write to `own_folder_`
+  // If the job has several uses that look alike, a later attempt may skip some that have finished.
+  // It then cannot tell which of the folders is its own.
+  bool is_only_use_of_job_ = false;
+  std::unique_ptr<File> lock_;  // on rank 0
 };
 
 // Throws for a name that cannot be a folder's. Counts the use of it.

@@ -98,16 +98,19 @@ TEST_F(Checkpoints, AfterAPlainLambdaOnlyARequestOrALaterAttemptUsesOne) {
               HasSubstr("has code without HMR_FN, so its inputs cannot be checked"));
   run(1, count_below({1, 2}, {40, 60}), Resume::kLatest);
 
-  // A later attempt is trusted, so that other limits show which checkpoint it has read.
-  const auto attempt = [&](const char* job, int number, long limit, long count) {
+  // A later attempt is trusted, so another limit shows that it has read the checkpoint.
+  const auto attempt = [&](const char* job, int number, const std::vector<long>& limits,
+                           const std::vector<long>& counts) {
     const AsAttempt as(job, number);
-    run(2, count_below({limit, limit + 1}, {count, count + 1}));
+    run(2, count_below(limits, counts));
   };
-  attempt("a", 1, 10, 10);
-  attempt("a", 1, 20, 20);  // the same attempt runs the program a second time
-  attempt("b", 2, 30, 30);
-  attempt("a", 2, 0, 10);
-  attempt("a", 2, 0, 20);
+  attempt("a", 1, {10}, {10});
+  attempt("b", 2, {30}, {30});
+  attempt("a", 2, {0}, {10});
+  attempt("a", 2, {20}, {20});  // the same attempt runs the program a second time
+
+  attempt("c", 1, {30, 70}, {30, 70});
+  attempt("c", 2, {70}, {70});  // it skips what has finished
 }
 
 TEST_F(Checkpoints, WhatFollowsARequestedOneDoesNotPassForTheRealThing) {
