@@ -39,7 +39,7 @@ class Loop {
     return *this;
   }
 
-  // Values and datasets that it must not be resumed without, beside its arguments and its files.
+  // The loop is resumed only if these values and datasets are unchanged.
   template <class... Values>
   Loop& depends_on(const Values&... values) {
     refuse_while_running("depends_on");

@@ -26,8 +26,9 @@ namespace {
 struct RoundRecords {
   std::optional<RoundRecord> first;
   std::optional<RoundRecord> late;
+  std::int64_t rounds = 0;  // that the loop was to have
 
-  auto fields() { return std::tie(first, late); }
+  auto fields() { return std::tie(first, late, rounds); }
 };
 
 class CheckpointedLoop final : public LoopRun {
@@ -163,7 +164,7 @@ class CheckpointedLoop final : public LoopRun {
     plans_before_ = shared().plans_run;
     log_.reset();
     if (!checkpoint_) initial_.variables.clear();  // the loop cannot start again, so they may go
-    if (!directory_ || round == rounds_ || round % loop_.period != 0) return;
+    if (!directory_ || round == rounds_ || (!expected && round % loop_.period != 0)) return;
     const bool is_late = expected && round != 0;
     RoundLog& log = log_.emplace(*engine_, outer_caches_, round, std::move(expected), is_late);
     if (round == 0) {
@@ -190,6 +191,12 @@ class CheckpointedLoop final : public LoopRun {
     if (earlier) {
       load(*earlier);
       begin_round(earlier->round, records_.late);
+    } else if (round_ == 0 && records_.late && records_.rounds != rounds_) {
+      reject(
+          "it is of a loop with another count of rounds, and cannot be checked without the one "
+          "before it");
+      if (log.is_complete()) return false;
+      restart();
     } else {
       resume(checkpoint);
     }
@@ -282,6 +289,7 @@ class CheckpointedLoop final : public LoopRun {
         saved.origin = {origin->code, origin->captures, origin->inputs};
       }
     }
+    records_.rounds = rounds_;
     directory_->save(std::move(manifest), {datasets, pack(records_)}, round_ + 1);
     directory_->remove_rounds_but(round_ + 1, std::exchange(stored_round_, round_ + 1));
   }

@@ -247,5 +247,18 @@ TEST_F(Loops, WithoutAFolderNoRoundComputesAllTheEarlierOnesAgain) {
   });
 }
 
+TEST_F(Loops, FewerRoundsDoNotResumeWhatTheCountHasChanged) {
+  const auto job = [](long count) {
+    return [count](const Context& cx) {
+      long x = 0;
+      Loop loop(cx, "count");
+      loop.keep(x);
+      for (const long round : loop.rounds(count)) x += round * count;
+      EXPECT_EQ(x, count * (count - 1) / 2 * count);
+    };
+  };
+  for (const long count : {10, 9, 12}) run(1, job(count));
+}
+
 }  // namespace
 }  // namespace hmr::test
