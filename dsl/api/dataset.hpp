@@ -198,6 +198,19 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
+  // The identity becomes a record, so one of a wider type must fit.
+  template <class Wider, class F>
+    requires(kLoss<Wider, T> != Loss::kNone && std::is_arithmetic_v<Wider> &&
+             (std::is_floating_point_v<Wider> || sizeof(Wider) > sizeof(T)))
+  auto reduce(Wider identity, F f, SourceLine line = SourceLine::here()) const {
+    if (!converts_exactly<T>(identity)) {
+      refuse_argument(
+          "reduce", line,
+          "the first argument overflows the type of the records: map those to a wider one");
+    }
+    return reduce(static_cast<T>(identity), std::move(f), line);
+  }
+
   // The kernel leaves a partial result for each block, and its twin joins those.
   template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
   auto reduce(const T& identity, const HandKernel<File, Name, Site, F, Arguments...>& named,

@@ -112,9 +112,10 @@ HMR_PORTABLE constexpr bool converts_exactly(const From& value) {
 // A value on its way into an accumulator of type To.
 template <class To, class From>
 HMR_PORTABLE constexpr To convert_exactly(const From& value) {
-  require(detail::converts_exactly<To>(value),
-          "a value overflows the type that it is accumulated in: use a wider one, such as 0L or "
-          "0.0 in place of 0");
+  require(
+      detail::converts_exactly<To>(value),
+      "a value overflows the type that it is accumulated in: give the records, or the accumulator, "
+      "a wider type");
   return static_cast<To>(value);
 }
 

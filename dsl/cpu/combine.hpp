@@ -170,7 +170,8 @@ class Consumer<Combine<K, V, F>> : public TableConsumer<K, V, F, 1> {
 template <class Seeding, class Sink>
 class Aggregator {
  public:
-  Aggregator(const Seeding& seed, const Sink& sink, Task& task) : seed_(seed), table_(sink, task) {}
+  Aggregator(const Seeding& seed, const Sink& sink, Task& task)
+      : seed_(seed), sink_(sink), table_(sink, task) {}
 
   template <class K, class V>
   void take(const std::pair<K, V>& record, std::uint64_t /*origin*/) {
@@ -181,14 +182,27 @@ class Aggregator {
           detail::replace(held, detail::call_as<A>(seed_.f, std::move(held), record.second));
         },
         [&] {
-          return detail::call_as<A>(seed_.f, detail::copy_of(seed_.argument), record.second);
+          A first = detail::call_as<A>(seed_.f, detail::copy_of(seed_.argument), record.second);
+          if constexpr (std::is_integral_v<A>) {
+            if (!std::exchange(has_checked_zero_, true)) check_zero(first);
+          }
+          return first;
         });
   }
   void finish() { table_.finish(); }
 
  private:
+  template <class A>
+  HMR_COLD void check_zero(A value) const {
+    require(detail::call_as<A>(sink_.f, seed_.argument, std::as_const(value)) == value,
+            "aggregate_by_key: the initial value is used any number of times, so merging it must "
+            "leave a value as it is");
+  }
+
   const Seeding& seed_;
+  const Sink& sink_;
   Consumer<Sink> table_;
+  bool has_checked_zero_ = false;
 };
 
 // Rows arrive in the combiner's slot order. Unscrambled, they would pile up at one end of the

@@ -1,12 +1,12 @@
 #include "engine/fold.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <utility>
 
 #include "base/check.hpp"
 #include "data/select_rows.hpp"
-#include "engine/origins.hpp"
 #include "engine/step_runner.hpp"
 
 namespace hmr::detail {
@@ -37,6 +37,22 @@ std::vector<Stint> join_neighbours(std::vector<Stint> stints) {
   return joined;
 }
 
+// For two batches of one cell. Floating-point numbers may differ by their rounding.
+bool are_alike(const Batch& a, const Batch& b) {
+  const auto are_close = [&]<class T>(T tolerance) {
+    const T x = *reinterpret_cast<const T*>(a.values(0));
+    const T y = *reinterpret_cast<const T*>(b.values(0));
+    return !(std::abs(x - y) > tolerance * std::abs(x));
+  };
+  const ColumnType type = a.schema().columns[0];
+  if (type.kind == ElementKind::kFloat) {
+    if (type.element_bytes == sizeof(float)) return are_close(1e-4F);
+    return type.element_bytes != sizeof(double) || are_close(1e-12);
+  }
+  return std::ranges::equal(std::span(a.values(0), value_bytes_of(a, 0)),
+                            std::span(b.values(0), value_bytes_of(b, 0)));
+}
+
 class Fold {
  public:
   Fold(Engine& engine, const plan::Stage& stage, const Step& merge)
@@ -54,14 +70,13 @@ class Fold {
         run_maps(engine_, stage_, {.name = "gather", .take = send_to_root, .receiver = receiver})
             .inbox;
     return on_root(engine_.channel(), [&] {
-      check_identity();
       std::vector<Batch> partials = decode_all(stage_.schema, inbox[kRootBucket]);
       arrived.take_pile(kRootBucket, stage_.schema)
           .for_each(kLoadAtATime, [&](const Batch& more, std::uint64_t /*first_row*/) {
             partials.push_back(more);
             partials = {merged(partials)};
           });
-      return Buffers{merged(partials).bytes()};
+      return Buffers{result_of(partials).bytes()};
     });
   }
 
@@ -71,19 +86,23 @@ class Fold {
       for (const Buffers& child : children) decode(child, stints);
       stints = join_neighbours(std::move(stints));
       if (engine_.rank() != 0) return encode(stints);
-      check_identity();
       check(stints.size() <= 1, "the tasks of a phase cover its splits");
-      return Buffers{merged(stints.empty() ? std::vector<Batch>() : stints[0].partials).bytes()};
+      return Buffers{result_of(stints.empty() ? std::vector<Batch>() : stints[0].partials).bytes()};
     });
   }
 
  private:
   // Every task starts from the identity. One that changes the result, such as the 100 of
-  // `reduce(100, plus)`, would do so once for each task. The first merge may still normalize it.
-  void check_identity() {
-    if (!needs_order_) return;
-    const Batch twice = merged({merged({})});
-    if (digest_of_rows(twice, 0) == digest_of_rows(merged({twice}), 0)) return;
+  // `reduce(100, plus)`, has done so once for each task. So it is merged in once more, as a test.
+  // Only a number or a text is tested, since a struct may have several forms of one value.
+  Batch result_of(const std::vector<Batch>& partials) {
+    Batch result = merged(partials);
+    const ColumnType type = stage_.schema.columns[0];
+    if (!needs_order_ || partials.empty() || stage_.schema.size != 1 ||
+        (type.elements != 1 && type.kind != ElementKind::kChar) ||
+        are_alike(result, merged({result}))) {
+      return result;
+    }
     throw Error(stage_.output +
                 ": the first argument is used any number of times, so it must leave a value as it "
                 "is, as 0 does in a sum: combine a starting value with the result instead");
