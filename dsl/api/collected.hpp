@@ -52,15 +52,15 @@ class Collected {
 
   // A record that is picked from a temporary, as in `lines.take(1)[0]`, outlives its bytes. So its
   // views get a copy that lasts as long as the thread.
-  [[nodiscard]] decltype(auto) front() && { return std::move(*this).at(0); }
-  [[nodiscard]] decltype(auto) back() && { return std::move(*this).at(size() - 1); }
-  decltype(auto) operator[](std::size_t index) && { return std::move(*this).at(index); }
-  [[nodiscard]] decltype(auto) at(std::size_t index) && {
+  [[nodiscard]] T front() && { return std::move(*this).at(0); }
+  [[nodiscard]] T back() && { return std::move(*this).at(size() - 1); }
+  T operator[](std::size_t index) && { return std::move(*this).at(index); }
+  [[nodiscard]] T at(std::size_t index) && {
     if constexpr (detail::kHasViews<T>) {
       static thread_local detail::Arena picked;
       detail::keep_views(records_.at(index), picked);
     }
-    return records_.at(index);
+    return std::move(records_.at(index));
   }
 
   operator const Records&() const& { return records_; }
