@@ -1,14 +1,17 @@
 // The check is a points-to analysis of the lambda and of the user's functions that it calls. It
-// follows the order of the statements, and does not tell the fields of one object apart. Library
-// functions are not followed: a method's result comes from its object, and a function's from its
-// first argument.
+// follows the order of the statements, and reports only what it is sure of: it does not tell the
+// fields of one object apart, and so ignores a read of one view among several. Library functions
+// are not followed: a method's result comes from its object, and a function's from its first
+// argument.
 #include "analysis/check_views.hpp"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 
+#include "analysis/library_shapes.hpp"
 #include "analysis/survey.hpp"
 #include "analysis/view_types.hpp"
+#include "analysis/walk.hpp"
 
 namespace hmrc {
 namespace {
@@ -36,7 +39,9 @@ class EscapeFinder {
   // What each `return` of an operator's lambda may point into.
   std::vector<Returned> returns_of(const FunctionDecl* lambda) {
     for (const ParmVarDecl* parameter : lambda->parameters()) bind(parameter, {});
-    return run(lambda, {});
+    std::vector<Returned> returns = run(lambda, {});
+    for (Returned& each : returns) each.objects = viewed_among(each.objects);
+    return returns;
   }
 
  private:
@@ -45,6 +50,25 @@ class EscapeFinder {
     LocalObjects self;
     std::vector<Returned> returns{};
   };
+
+  // A result that seems to point into a list of views was copied from one of those.
+  LocalObjects viewed_among(const LocalObjects& objects) {
+    LocalObjects viewed;
+    LocalObjects seen;
+    for (std::vector<LocalObject> pending(objects.begin(), objects.end()); !pending.empty();) {
+      const LocalObject object = pending.back();
+      pending.pop_back();
+      if (!seen.insert(object).second) continue;
+      const auto* variable = object.dyn_cast<const ValueDecl*>();
+      if (owns_viewable_bytes(variable != nullptr ? variable->getType()
+                                                  : cast<const Expr*>(object)->getType())) {
+        viewed.insert(object);
+      } else {
+        llvm::append_range(pending, contents_[object]);
+      }
+    }
+    return viewed;
+  }
 
   std::vector<Returned> run(const FunctionDecl* function, LocalObjects self) {
     frames_.push_back({function, self});
@@ -90,7 +114,12 @@ class EscapeFinder {
     bind(variable, value(variable->getInit()));
     const auto* whole = dyn_cast<DecompositionDecl>(variable);
     if (whole == nullptr) return;
-    for (const BindingDecl* part : whole->bindings()) names_[part] = names_[variable];
+    for (const BindingDecl* part : whole->bindings()) {
+      const bool is_one_of_several =
+          holds_address(part->getType()) &&
+          has_several_addresses(variable->getType().getNonReferenceType());
+      names_[part] = is_one_of_several ? LocalObjects() : names_[variable];
+    }
   }
 
   void bind(const VarDecl* variable, const LocalObjects& initial) {
@@ -123,11 +152,9 @@ class EscapeFinder {
       contents_[e] = value(temporary->getSubExpr());
       return {e};
     }
-    if (const auto* access = dyn_cast<MemberExpr>(e)) {
-      const LocalObjects object = value(access->getBase());
-      if (isa<VarDecl>(access->getMemberDecl())) return {};
-      return access->getMemberDecl()->getType()->isReferenceType() ? load(object) : object;
-    }
+    if (const auto* access = dyn_cast<MemberExpr>(e)) return member(access);
+    if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(e))
+      return load(value(list->getSubExpr()));
     if (const auto* conversion = dyn_cast<CastExpr>(e)) {
       const LocalObjects operand = value(conversion->getSubExpr());
       return conversion->getCastKind() == CK_LValueToRValue ? load(operand) : operand;
@@ -147,8 +174,26 @@ class EscapeFinder {
     return all;
   }
 
+  LocalObjects member(const MemberExpr* access) {
+    const LocalObjects object = value(access->getBase());
+    const auto* field = dyn_cast<FieldDecl>(access->getMemberDecl());
+    if (field == nullptr ||
+        (holds_address(field->getType()) &&
+         has_several_addresses(unit_.ast().getRecordType(field->getParent())))) {
+      return {};
+    }
+    return field->getType()->isReferenceType() ? load(object) : object;
+  }
+
+  // The objects that a write to `e` changes.
+  LocalObjects written_by(const Expr* e) {
+    const auto* access = dyn_cast<MemberExpr>(e->IgnoreParens());
+    return access != nullptr ? written_by(access->getBase()) : value(e);
+  }
+
   LocalObjects binary(const BinaryOperator* operation) {
-    LocalObjects left = value(operation->getLHS());
+    const Expr* const first = operation->getLHS();
+    LocalObjects left = operation->getOpcode() == BO_Assign ? written_by(first) : value(first);
     const LocalObjects right = value(operation->getRHS());
     if (operation->getOpcode() == BO_Assign) assign(operation->getLHS(), left, right);
     return operation->isAssignmentOp() ? left : operation->isCommaOp() ? right : left | right;
@@ -172,7 +217,9 @@ class EscapeFinder {
   // As a constructor, or std::make_pair, makes it.
   LocalObjects made_of(ArrayRef<const Expr*> arguments, QualType type) {
     const std::vector<QualType> parts = part_types(type);
-    if (arguments.size() < 2 || arguments.size() != parts.size()) {
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (record == nullptr || !is_one_of(record, "std", {"pair", "tuple"}) || arguments.size() < 2 ||
+        arguments.size() != parts.size()) {
       return arguments.empty() ? LocalObjects() : converted(arguments.front(), type);
     }
     LocalObjects all;
@@ -207,7 +254,9 @@ class EscapeFinder {
     if (unit_.is_users(callee) && !callee->isDefaulted()) {
       return follow(callee, value(object), arguments);
     }
-    if (object != nullptr) return library_method(call, object, arguments);
+    // The algorithms of std::ranges are objects, and are called as functions are.
+    if (object != nullptr && callee->getOverloadedOperator() != OO_Call)
+      return library_method(call, object, arguments);
     if (arguments.empty()) return {};
     if (!call->isGLValue()) {
       const bool makes = plain_name(callee).starts_with("make_");
@@ -223,13 +272,16 @@ class EscapeFinder {
     const FunctionDecl* method = call->getDirectCallee();
     const OverloadedOperatorKind operation = method->getOverloadedOperator();
     if (operation == OO_Equal) {
-      LocalObjects target = value(object);
+      LocalObjects target = written_by(object);
       assign(object, target, made_of(arguments, object->getType()));
       return target;
     }
     const std::vector<QualType> parts = part_types(object->getType());
-    if (plain_name(method).ends_with("_back") && parts.size() == 1) {
-      store(value(object), made_of(arguments, parts.front()));
+    const bool adds_element =
+        llvm::is_contained({"push_back", "emplace_back", "insert", "emplace"}, plain_name(method));
+    if (arguments.size() == 1 &&
+        (adds_element ? parts.size() == 1 : operation == OO_Subscript && parts.size() == 2)) {
+      store(written_by(object), made_of(arguments, parts.front()));
     }
     const bool gives_itself =
         call->isGLValue() && unit_.ast().hasSameUnqualifiedType(call->getType(), object->getType());
@@ -296,19 +348,54 @@ void report_escape(Unit& unit, const EscapeFinder::Returned& returned) {
                  "for text, and a std::vector or a std::array for numbers");
 }
 
+void check_function(Unit& unit, const FunctionDecl* function) {
+  const FunctionDecl* body = function->getDefinition();
+  if (body == nullptr || !unit.is_users(body) || !holds_address(body->getReturnType())) return;
+  for (const EscapeFinder::Returned& each : EscapeFinder(unit).returns_of(body)) {
+    if (!each.objects.empty()) report_escape(unit, each);
+  }
+}
+
+void check_call_operators(Unit& unit, const CXXRecordDecl* callable) {
+  for (const NamedDecl* found :
+       callable->lookup(unit.ast().DeclarationNames.getCXXOperatorName(OO_Call))) {
+    if (const auto* generic = dyn_cast<FunctionTemplateDecl>(found)) {
+      for (const FunctionDecl* each : generic->specializations()) check_function(unit, each);
+    } else if (const auto* plain = dyn_cast<FunctionDecl>(found)) {
+      check_function(unit, plain);
+    }
+  }
+}
+
+// An operator's type does not say which function it was given, so these are found at the calls.
+void check_named_functions(Unit& unit) {
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* call = dyn_cast<CXXMemberCallExpr>(statement);
+    if (call == nullptr || call->getMethodDecl() == nullptr ||
+        !is_within(call->getMethodDecl(), "hmr")) {
+      return;
+    }
+    for (const Expr* argument : call->arguments()) {
+      const auto* function = dyn_cast_or_null<FunctionDecl>(argument->getReferencedDeclOfCallee());
+      if (function != nullptr) check_function(unit, function);
+    }
+  };
+  for (const Decl* decl : unit.ast().getTranslationUnitDecl()->decls()) {
+    if (unit.is_users(decl)) walk(decl, {.on_statement = on_statement});
+  }
+}
+
 }  // namespace
 
 void check_returned_views(Unit& unit) {
+  bool has_named_functions = false;
   for (const ClassTemplateSpecializationDecl* bound : unit.instantiations("Bound")) {
-    const CXXRecordDecl* closure = as_closure(type_arguments(bound).front()->getAsCXXRecordDecl());
-    if (closure == nullptr || !unit.is_users(closure)) continue;
-    for (const FunctionDecl* body : call_operators(closure)) {
-      if (!body->hasBody() || !holds_address(body->getReturnType())) continue;
-      for (const EscapeFinder::Returned& each : EscapeFinder(unit).returns_of(body)) {
-        if (!each.objects.empty()) report_escape(unit, each);
-      }
-    }
+    const QualType callable = type_arguments(bound).front();
+    has_named_functions |= callable->isFunctionPointerType();
+    if (const CXXRecordDecl* record = callable->getAsCXXRecordDecl())
+      check_call_operators(unit, record);
   }
+  if (has_named_functions) check_named_functions(unit);
 }
 
 }  // namespace hmrc

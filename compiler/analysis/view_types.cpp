@@ -18,34 +18,66 @@ bool is_owning_library_class(const CXXRecordDecl* record) {
          (is_within(record, "std") || shape->owns_memory());
 }
 
-// `around` are the classes on the way to `type`, by which a recursive one is known.
-bool holds_address(QualType type, std::vector<const CXXRecordDecl*> around) {
-  if (type->isPointerType() || type->isReferenceType()) return true;
-  const CXXRecordDecl* record = complete_class(QualType(type->getBaseElementTypeUnsafe(), 0));
-  if (type->isArrayType() && record == nullptr) {
-    return type->getBaseElementTypeUnsafe()->isPointerType();
+// A class with a destructor of its own, such as a stream or a path, frees what it points to.
+bool manages_its_memory(const CXXRecordDecl* record) {
+  return !is_owning_library_class(record) && !record->hasTrivialDestructor() &&
+         (record->hasUserDeclaredDestructor() || is_within(record, "std"));
+}
+
+std::vector<QualType> member_types(const CXXRecordDecl* record) {
+  if (is_owning_library_class(record)) return part_types(QualType(record->getTypeForDecl(), 0));
+  std::vector<QualType> types;
+  for (const CXXBaseSpecifier& base : record->bases()) types.push_back(base.getType());
+  for (const FieldDecl* field : record->fields()) types.push_back(field->getType());
+  return types;
+}
+
+// Whether `test` holds for `type` or for anything that it is made of. `around` are the classes on
+// the way to it, by which a recursive one is known.
+bool any_part(QualType type, llvm::function_ref<bool(QualType)> test,
+              std::vector<const CXXRecordDecl*> around = {}) {
+  if (test(type)) return true;
+  if (const ArrayType* array = type->getAsArrayTypeUnsafe()) {
+    return any_part(array->getElementType(), test, around);
   }
-  if (record == nullptr || llvm::is_contained(around, record)) return false;
+  const CXXRecordDecl* record = complete_class(type);
+  if (record == nullptr || manages_its_memory(record) || llvm::is_contained(around, record)) {
+    return false;
+  }
   around.push_back(record);
-  std::vector<QualType> parts;
-  if (is_owning_library_class(record)) {
-    parts = part_types(QualType(record->getTypeForDecl(), 0));
-  } else {
-    for (const CXXBaseSpecifier& base : record->bases()) parts.push_back(base.getType());
-    for (const FieldDecl* field : record->fields()) parts.push_back(field->getType());
-  }
-  return llvm::any_of(parts, [&](QualType part) { return holds_address(part, around); });
+  return llvm::any_of(member_types(record),
+                      [&](QualType part) { return any_part(part, test, around); });
 }
 
 }  // namespace
 
-bool holds_address(QualType type) { return holds_address(type, {}); }
+bool holds_address(QualType type) {
+  return any_part(type,
+                  [](QualType part) { return part->isPointerType() || part->isReferenceType(); });
+}
+
+bool owns_viewable_bytes(QualType type) {
+  return type->isArithmeticType() || any_part(type, [](QualType part) {
+           if (const ArrayType* array = part->getAsArrayTypeUnsafe()) {
+             return array->getElementType()->isArithmeticType();
+           }
+           const CXXRecordDecl* record = complete_class(part);
+           if (record == nullptr) return false;
+           return manages_its_memory(record) ||
+                  (is_one_of(record, "std", {"basic_string", "vector", "array"}) &&
+                   type_arguments(record).front()->isArithmeticType());
+         });
+}
+
+bool has_several_addresses(QualType type) {
+  const CXXRecordDecl* record = complete_class(type);
+  return record != nullptr && llvm::count_if(member_types(record), holds_address) > 1;
+}
 
 bool is_owner(QualType type) {
   const CXXRecordDecl* record = complete_class(type);
   if (record == nullptr) return type->isArrayType();
-  return is_owning_library_class(record) || is_one_of(record, "std", {"unique_ptr"}) ||
-         !holds_address(type);
+  return is_owning_library_class(record) || !holds_address(type);
 }
 
 bool borrows(QualType source, QualType target) {

@@ -14,6 +14,13 @@ bool holds_address(clang::QualType type);
 // owns. That is so for a string or a vector, and not for a view or an iterator.
 bool is_owner(clang::QualType type);
 
+// Whether an object of this type has characters or numbers that a view could point at. A vector of
+// views has none.
+bool owns_viewable_bytes(clang::QualType type);
+
+// Whether it has several fields or parts that hold addresses.
+bool has_several_addresses(clang::QualType type);
+
 // Whether converting a `source` to a `target` makes a view of bytes that the source owns.
 bool borrows(clang::QualType source, clang::QualType target);
 

@@ -21,7 +21,30 @@ struct Wrapped {
 inline hmr::Str first_word(hmr::Str text) { return text.substr(0, text.find(' ')); }
 
 // NOLINTBEGIN(clang-analyzer-*, bugprone-dangling-handle): each of these dangles on purpose
+inline hmr::Str label(long i) {
+  const std::string in_function = std::to_string(i);
+  // CHECK-DAG: view.cpp:[[#@LINE+1]]:{{.*}} error: {{.*}} 'in_function'
+  return in_function;
+}
+
+struct Spell {
+  std::pair<hmr::Str, hmr::Str> operator()(long i) const {
+    const std::string in_functor = std::to_string(i);
+    std::pair<hmr::Str, hmr::Str> both;
+    both.second = in_functor;
+    // CHECK-DAG: view.cpp:[[#@LINE+1]]:{{.*}} error: {{.*}} 'in_functor'
+    return both;
+  }
+};
+
 void dangling(const hmr::Context& cx) {
+  std::ignore = cx.range(0, 3).map(label);
+  std::ignore = cx.range(0, 3).map(Spell());
+  std::ignore = cx.range(0, 3).map([](long i) -> hmr::Str {
+    const std::vector<std::string> spellings{"none", std::to_string(i)};
+    // CHECK-DAG: view.cpp:[[#@LINE+1]]:{{.*}} error: {{.*}} 'spellings'
+    return *std::ranges::max_element(spellings);
+  });
   const auto towns = cx.parallelize(std::vector<std::string>{"lisbon"});
   const auto numbers = cx.range(0, 3);
   std::ignore = towns.map([](const std::string& town) -> hmr::Str {
@@ -78,6 +101,16 @@ void dangling(const hmr::Context& cx) {
 
 void sound(const hmr::Context& cx, const std::map<std::string, std::string>& countries) {
   const auto lines = cx.read_lines("-");
+  std::ignore = lines.map([](hmr::Str line) {
+    const std::vector<hmr::Str> names{"low", line};
+    const std::vector<hmr::Str> copies(names.begin(), names.end());
+    return std::max({names[line.size() % 2], copies.front(), line});
+  });
+  std::ignore = lines.map([](hmr::Str line) {
+    const std::string copy(line);
+    const std::pair<hmr::Str, hmr::Str> both(line, copy);
+    return both.first;
+  });
   std::ignore = lines.map([] HMR_FN(hmr::Str line) {
     std::array<hmr::Str, 2> fields{};
     std::size_t count = 0;
