@@ -24,6 +24,7 @@ dependencies:
   - zlib
   - lz4-c
   - zstd
+  - libarchive
   # For kernels. Leave these out on a cluster that has no GPUs, or a toolkit of its own.
   - cuda-version 13.0.*
   - cuda-nvcc

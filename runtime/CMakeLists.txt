@@ -35,7 +35,8 @@ hmr_runtime_module(data
   SOURCES batch.cpp batch_builder.cpp batch_layout.cpp key_index.cpp scatter.cpp
           select_rows.cpp sort_rows.cpp unique_index.cpp)
 hmr_runtime_module(net
-  SOURCES channel.cpp collectives.cpp heartbeat.cpp local_transport.cpp mpi_transport.cpp
+  SOURCES channel.cpp collectives.cpp heartbeat.cpp local_transport.cpp
+          mpi_transport.cpp
   USES MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 hmr_runtime_module(store
@@ -44,7 +45,10 @@ hmr_runtime_module(store
           number_rows.cpp output_file.cpp source.cpp stored.cpp table_fields.cpp table_source.cpp
           text_file.cpp text_table.cpp unpack.cpp custom_listing.cpp custom_source.cpp
           block.cpp large_group.cpp manifest.cpp pile.cpp stash.cpp workroom.cpp
-  USES nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::zstd ZLIB::ZLIB)
+          archive.cpp byte_stream.cpp compression.cpp decoder_pool.cpp encoding.cpp path_pattern.cpp
+          unpacking_reader.cpp
+  USES nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::zstd ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(hmr_store SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})  # it is not linked
 hmr_runtime_module(formats
   SOURCES adios.cpp bad_row_log.cpp binary_records.cpp cells.cpp csv_layout.cpp csv_scanner.cpp
           csv_dialect.cpp csv_rows.cpp date_order.cpp fastq.cpp
@@ -68,7 +72,8 @@ hmr_runtime_module(plan
 set_target_properties(hmr_plan PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 hmr_runtime_module(report
   SOURCES advice.cpp charts.cpp page.cpp plan_picture.cpp progress.cpp record.cpp recorder.cpp
-          text.cpp trace.cpp track.cpp)
+          text.cpp trace.cpp track.cpp
+  USES simdjson::simdjson)
 set_target_properties(hmr_report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 hmr_runtime_module(gpu
   SOURCES assemble.cpp assign.cpp calibrate.cpp capture_cache.cpp device_batch.cpp device_step.cpp

@@ -10,12 +10,12 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   llvm-19-dev libclang-19-dev libclang-cpp19-dev
   libopenmpi-dev openmpi-bin libtbb-dev libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev libsimdjson-dev liblz4-dev libzstd-dev zlib1g-dev
+  libxxhash-dev libsimdjson-dev liblz4-dev libzstd-dev zlib1g-dev libarchive-dev
 )
 # shellcheck disable=SC2034 # for the scripts that run tests
 test_packages=(
   libgtest-dev libgmock-dev llvm-19-tools python3-venv make clangd-19 dpkg-dev file graphviz
-  clang-19 libclang-rt-19-dev zstd iproute2 valgrind chromium fonts-dejavu-core
+  clang-19 libclang-rt-19-dev zstd iproute2 strace valgrind chromium fonts-dejavu-core
 )
 
 say() { echo "hmr: $*" >&2; }

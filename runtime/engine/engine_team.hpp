@@ -12,6 +12,8 @@ class EngineTeam final : public Team {
   explicit EngineTeam(Engine& engine) : engine_(engine) {}
 
   [[nodiscard]] Channel& channel() const override { return engine_.channel(); }
+  [[nodiscard]] Stash& stash() const override { return engine_.stash(); }
+  [[nodiscard]] int workers() const override { return engine_.ranks()[engine_.rank()].threads; }
 
   void run(const std::string& name, std::vector<SplitRun> tasks,
            const std::function<void(std::uint64_t)>& work) const override {

@@ -1,6 +1,5 @@
 #include "engine/rate_files.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -8,7 +7,7 @@
 #include <stdexcept>
 
 #include "base/fault.hpp"
-#include "store/file.hpp"
+#include "store/unpacking_reader.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -22,13 +21,8 @@ constexpr std::uint64_t kMostFileBytes = std::uint64_t{16} << 20;  // fifty thou
 Json read_json(const std::string& path, const char* version_key) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return {};
-  const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read");
-  if (file.size() > kMostFileBytes) throw std::runtime_error("it is larger than 16 MiB");
-  std::string text(file.size(), '\0');
-  file.read_at(0, text.data(), text.size());
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw std::runtime_error("it is in UTF-16, and must be saved as UTF-8");
-  }
+  const std::string text = unpacked_head(path, kMostFileBytes + 1);
+  if (text.size() > kMostFileBytes) throw std::runtime_error("it is larger than 16 MiB");
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) return {};
   Json json = Json::parse(text);
   if (const auto version = json.at(version_key).get<int>(); version != kFormatVersion) {

@@ -84,6 +84,7 @@ ParquetSource::ParquetSource(const Team& team, InputPaths& input, Schema schema,
     return std::vector{pack(parts_)};
   });
   if (team.channel().rank() != 0) parts_ = unpack<std::vector<Part>>(listing[0]);
+  adopt_versions(team.channel(), parts_);
 
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const std::vector<RowGroup>& groups = parts_[part].groups;
@@ -172,6 +173,7 @@ SplitData ParquetSource::read(std::uint64_t split, Buffer& /*scratch*/) const {
     }));
     variable_bytes[field.column] = columns.back().values.size();
   }
+  opened.check_unchanged();
   Batch batch(schema_, part.groups[at.group].rows, variable_bytes, false);
   // An optional is there if any column within it has a value.
   clear_flags(fields_, batch);

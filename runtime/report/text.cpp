@@ -1,6 +1,7 @@
 #include "report/text.hpp"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,17 +12,10 @@ namespace {
 // Of the character that starts it, or 0 if that is none to be shown.
 std::size_t printable_bytes(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<std::size_t>(std::countl_one(first));
-  if (size == 0) return first >= ' ' && first != 0x7f ? 1 : 0;
-  if (size == 1 || size > 4 || size > text.size()) return 0;
-  char32_t code = first & (0x7fU >> size);
-  for (const unsigned char byte : text.substr(1, size - 1)) {
-    if (byte >> 6 != 2) return 0;
-    code = code << 6 | (byte & 0x3fU);
-  }
-  const char32_t least = size == 2 ? 0xa0 : size == 3 ? 0x800 : 0x10000;
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= least && code <= 0x10ffff && !is_surrogate ? size : 0;
+  if (first < 0x80) return first >= ' ' && first != 0x7f ? 1 : 0;
+  const std::string_view character = text.substr(0, std::countl_one(first));
+  const bool is_control = character >= "\xc2\x80" && character < "\xc2\xa0";
+  return !is_control && simdjson::validate_utf8(character) ? character.size() : 0;
 }
 
 }  // namespace

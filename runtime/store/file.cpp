@@ -36,10 +36,10 @@ File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-std::uint64_t File::size() const {
+struct stat File::status() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw_system_error("cannot read", name_);
-  return status.st_size;
+  return status;
 }
 
 void File::read_at(std::uint64_t offset, void* out, std::size_t size) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,7 +21,8 @@ class File {
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] struct stat status() const;
+  [[nodiscard]] std::uint64_t size() const { return status().st_size; }
 
   // Exactly `size` bytes. Many threads may call it at once.
   void read_at(std::uint64_t offset, void* out, std::size_t size) const;

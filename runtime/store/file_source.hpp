@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/arithmetic.hpp"
@@ -53,9 +54,9 @@ class FileSource : public UncutSource {
 
   struct Unpacked {
     std::uint64_t index = 0;
-    Part part;
+    std::vector<Part> parts;  // an archive has several
 
-    auto fields() { return std::tie(index, part); }
+    auto fields() { return std::tie(index, parts); }
   };
 
   struct Extent {
@@ -68,11 +69,11 @@ class FileSource : public UncutSource {
   // Collective. `inspect(file)` gives a Layout, and may be called on many threads at once.
   template <class Inspect>
   FileSource(const Team& team, InputPaths& input, const Inspect& inspect) {
-    Unpacker unpacker(input.encoding);
+    const UnpackOptions options{input.encoding, input.is_text};
     std::vector<std::uint64_t> packed;
     const auto listing = on_root(team.channel(), [&] {
       for (const InputFile& file : input.list()) {
-        const bool is_packed = input.is_text && unpacker.is_needed_for(file);
+        const bool is_packed = needs_unpacking(file, options);
         if (is_packed) packed.push_back(parts_.size());
         parts_.push_back({file, is_packed ? Layout() : inspect(file)});
       }
@@ -82,7 +83,8 @@ class FileSource : public UncutSource {
       parts_ = unpack<std::vector<Part>>(listing[0]);
       packed = unpack<std::vector<std::uint64_t>>(listing[1]);
     }
-    if (!packed.empty()) unpack_parts(team, packed, unpacker, inspect);
+    adopt_versions(team.channel(), parts_);
+    if (!packed.empty()) unpack_parts(team, packed, options, inspect);
   }
 
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
@@ -97,27 +99,39 @@ class FileSource : public UncutSource {
 
  private:
   template <class Inspect>
-  void unpack_parts(const Team& team, const std::vector<std::uint64_t>& packed, Unpacker& unpacker,
-                    const Inspect& inspect) {
+  void unpack_parts(const Team& team, const std::vector<std::uint64_t>& packed,
+                    const UnpackOptions& options, const Inspect& inspect) {
     std::vector<SplitRun> tasks;
     tasks.reserve(packed.size());
+    std::uint64_t packed_bytes = 0;
     for (const std::uint64_t part : packed) {
       tasks.push_back({{tasks.size(), tasks.size() + 1}, parts_[part].file.holder});
+      packed_bytes += parts_[part].file.size;
     }
+    const Unpacker unpacker(options, team.stash(), team.workers(), packed_bytes);
     const int rank = team.channel().rank();
     std::mutex mutex;
     std::vector<Unpacked> mine;
     team.run("unpack", std::move(tasks), [&](std::uint64_t task) {
-      Part& part = parts_[packed[task]];
-      part.file = unpacker.copy_of(part.file, rank);
-      part.layout = inspect(part.file);
-      const std::scoped_lock lock(mutex);
-      mine.push_back({packed[task], part});
-    });
-    for (std::vector<Unpacked>& of_rank : all_gather(team.channel(), std::move(mine))) {
-      for (auto& [index, part] : of_rank) {
-        if (part.file.holder != rank) parts_[index] = std::move(part);
+      Unpacked unpacked{packed[task], {}};
+      for (const InputFile& file : unpacker.unpack(parts_[packed[task]].file, rank)) {
+        unpacked.parts.push_back({file, inspect(file)});
       }
+      const std::scoped_lock lock(mutex);
+      mine.push_back(std::move(unpacked));
+    });
+
+    // The content does not travel, so this rank's own parts replace those that come back.
+    std::vector<std::vector<Unpacked>> by_rank = all_gather(team.channel(), mine);
+    by_rank[rank] = std::move(mine);
+    std::vector<std::vector<Part>> contents(parts_.size());
+    for (std::vector<Unpacked>& of_rank : by_rank) {
+      for (auto& [index, parts] : of_rank) contents[index] = std::move(parts);
+    }
+    std::vector<Part> listed = std::exchange(parts_, {});
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      if (contents[i].empty()) parts_.push_back(std::move(listed[i]));
+      for (Part& part : contents[i]) parts_.push_back(std::move(part));
     }
   }
 

@@ -2,19 +2,22 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <chrono>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
+#include <thread>
 #include <utility>
 
 #include "base/buffer.hpp"
 #include "base/checksum.hpp"
 #include "base/fault.hpp"
+#include "net/collectives.hpp"
+#include "store/path_pattern.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -23,6 +26,26 @@ constexpr std::string_view kCannotRead = "cannot read";
 
 std::shared_ptr<const File> open_for_reading(const std::string& path) {
   return std::make_shared<File>(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, kCannotRead);
+}
+
+std::shared_ptr<const File> make_spool(const std::string& content) {
+  const std::string folder = temporary_folder();
+  return make_nameless_file(folder, fmt::format("the copy of {} in {}", content, folder));
+}
+
+[[noreturn]] void throw_changed(const std::string& name) {
+  throw Error(name + " has changed while it was being read: run the job again when it is complete");
+}
+
+// A file's times come from a clock that ticks every few milliseconds, so a write in the same tick
+// as the last one would leave them as they are.
+void wait_for_tick_after(std::int64_t changed) {
+  constexpr std::int64_t kLongestTick = 10'000'000;  // a later time is from another host's clock
+  for (timespec now{}; clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
+    const std::int64_t time = FileVersion::nanoseconds_of(now);
+    if (changed < time || changed > time + kLongestTick) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  }
 }
 
 InputFile spooled(const File& stream, const std::string& name) {
@@ -48,35 +71,26 @@ bool is_special(std::string_view path) {
          path.starts_with("/sys/");
 }
 
-std::vector<std::string> folder_entries(const std::string& folder) {
-  std::vector<std::string> entries;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (!entry->path().filename().native().starts_with('.')) entries.push_back(entry->path());
+// Returns whether any differs from rank 0's. So as not to burden a shared file system, the first
+// file of a folder stands for the others: if it is the very file that rank 0 has seen, then so are
+// they.
+bool take_own_versions(const std::vector<InputFile*>& files) {
+  bool differs = false;
+  std::optional<std::pair<std::uint64_t, std::filesystem::path>> shared_folder;
+  for (InputFile* file : files) {
+    if (file->is_spooled()) continue;
+    const std::pair folder(file->device, std::filesystem::path(file->name).parent_path());
+    struct stat status{};
+    // A file that is missing here is an error only if it is read here.
+    if (folder != shared_folder && stat(file->name.c_str(), &status) == 0) {
+      const FileVersion own = FileVersion::of(status);
+      if (own == file->version) shared_folder = folder;
+      differs |= own != file->version;
+      file->version = own;
+    }
+    file->is_version_local = true;
   }
-  if (error) throw Error(fmt::format("{} {}: {}", kCannotRead, folder, error.message()));
-  std::ranges::sort(entries);
-  return entries;
-}
-
-std::vector<std::string> glob_matches(const std::string& pattern) {
-  static thread_local std::string unreadable;
-  // A folder that is missing simply has no matches; one that cannot be read might hide some.
-  const auto on_error = [](const char* folder, int code) {
-    if (code == ENOENT || code == ENOTDIR) return 0;
-    unreadable =
-        fmt::format("{} {}: {}", kCannotRead, folder, std::generic_category().message(code));
-    return 1;
-  };
-  glob_t found{};
-  const int status = glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE, on_error, &found);
-  std::vector<std::string> matches(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  if (status == GLOB_ABORTED) throw Error(unreadable);
-  if (matches.empty()) throw Error(fmt::format("no file matches {}", pattern));
-  std::ranges::sort(matches);
-  return matches;
+  return differs;
 }
 
 class Lister {
@@ -86,8 +100,14 @@ class Lister {
     if (stat(path.c_str(), &status) != 0) throw_system_error(kCannotRead, path);
     if (S_ISDIR(status.st_mode)) return add_folder(path, {status.st_dev, status.st_ino});
     const auto file = open_for_reading(path);
-    const bool can_be_split = S_ISREG(status.st_mode) && !is_special(path);
-    files.push_back(can_be_split ? InputFile{path, file->size()} : spooled(*file, path));
+    if (!S_ISREG(status.st_mode) || is_special(path)) return files.push_back(spooled(*file, path));
+    status = file->status();
+    files.push_back({.name = path,
+                     .size = static_cast<std::uint64_t>(status.st_size),
+                     .device = status.st_dev,
+                     .version = FileVersion::of(status),
+                     .is_version_local = true});
+    wait_for_tick_after(files.back().version.changed);
   }
 
   std::vector<InputFile> files;
@@ -109,21 +129,39 @@ class Lister {
 
 }  // namespace
 
-std::shared_ptr<const File> make_spool(const std::string& content) {
-  const std::string folder = temporary_folder();
-  return make_nameless_file(folder, fmt::format("the copy of {} in {}", content, folder));
+void OpenedInput::read_at(std::uint64_t offset, void* out, std::size_t size) const {
+  if (unpacked) return unpacked->read_at(start + offset, out, size);
+  file->read_at(start + offset, out, size);
+  check_unchanged();
+}
+
+// A write sets the file's times before it changes the bytes.
+void OpenedInput::check_unchanged() const {
+  if (version && FileVersion::of(file->status()) != *version) throw_changed(file->name());
 }
 
 OpenedInput InputFile::open() const {
   if (is_spooled()) return spool;
   auto file = open_for_reading(name);
-  if (const std::uint64_t now = file->size(); now != size) {
+  const struct stat status = file->status();
+  if (is_version_local && FileVersion::of(status) != version) throw_changed(name);
+  if (const std::uint64_t now = status.st_size; now != size) {
     throw Error(
         fmt::format("{} has {} bytes, but had {} when rank 0 listed it: an input must not "
                     "change, and must be the same on every host",
                     name, now, size));
   }
-  return {file};
+  return {.file = file, .version = FileVersion::of(status)};
+}
+
+void adopt_versions(Channel& channel, const std::vector<InputFile*>& files) {
+  const bool differs = channel.rank() != 0 && take_own_versions(files);
+  if (std::ranges::max(all_gather(channel, differs ? 1 : 0)) == 0) return;
+  // That rank has a copy of its own, unless the file has changed in the meantime.
+  on_root(channel, [&] {
+    for (const InputFile* file : files) std::ignore = file->open();
+    return Buffers();
+  });
 }
 
 std::string InputFile::head(std::size_t bytes) const {
@@ -145,8 +183,8 @@ std::uint64_t stamp_of(const std::vector<InputFile>& files) {
     if (file.is_spooled()) continue;
     struct stat status{};
     if (stat(file.name.c_str(), &status) != 0) throw_system_error(kCannotRead, file.name);
-    stamp = checksum_of(
-        fmt::format("{} {}.{}", file.name, status.st_mtim.tv_sec, status.st_mtim.tv_nsec), stamp);
+    const auto [inode, modified, changed] = FileVersion::of(status);
+    stamp = checksum_of(fmt::format("{} {} {} {}", file.name, inode, modified, changed), stamp);
   }
   return stamp;
 }
@@ -159,12 +197,15 @@ std::vector<InputFile> list_input_files(const std::vector<std::string>& paths) {
     if (path == "-") {
       const std::string name = "standard input";
       lister.files.push_back(spooled(File(dup(STDIN_FILENO), name, kCannotRead), name));
-    } else if (access(path.c_str(), F_OK) != 0 && path.find_first_of("*?[{") != std::string::npos) {
-      for (const std::string& match : glob_matches(path)) lister.add(match);
+    } else if (is_pattern(path)) {
+      for (const std::string& match : pattern_matches(path)) lister.add(match);
     } else {
       lister.add(path);
     }
-    if (lister.files.size() == listed) throw Error(fmt::format("there are no files in {}", path));
+    // A job that has no rows to write may leave only its mark of success.
+    if (lister.files.size() == listed && access((path + "/_SUCCESS").c_str(), F_OK) != 0) {
+      throw Error(fmt::format("there are no files in {}", path));
+    }
   }
   return std::move(lister.files);
 }

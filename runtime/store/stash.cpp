@@ -46,10 +46,12 @@ Buffer Stashed::load() const {
   return home_ ? *static_cast<const Buffer*>(home_.get()) : Buffer();
 }
 
-Stashed Stash::hold(const Buffer& bytes) const {
+Stashed Stash::hold(const Buffer& bytes) const { return Stashed(bytes, charge(bytes.size())); }
+
+std::shared_ptr<const Charge> Stash::charge(std::uint64_t bytes) const {
   const auto charge = std::make_shared<Charge>(account_);
-  charge->add(bytes.size());
-  return Stashed(bytes, charge);
+  charge->add(bytes);
+  return charge;
 }
 
 std::shared_ptr<const File> Stash::make_file() const {

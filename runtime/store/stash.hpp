@@ -54,6 +54,8 @@ class Stash {
   [[nodiscard]] const Budget& budget() const { return budget_; }
   // Keeps them in memory even if that is past the budget.
   [[nodiscard]] Stashed hold(const Buffer& bytes) const;
+  // Counts memory that the caller holds in some other form, for as long as the result lives.
+  [[nodiscard]] std::shared_ptr<const Charge> charge(std::uint64_t bytes) const;
   [[nodiscard]] std::shared_ptr<const File> make_file() const;
 
   void count_spill(std::uint64_t bytes) { spilled_bytes_ += bytes; }

@@ -1,248 +1,222 @@
 #include "store/unpack.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
-#include <strings.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <functional>
-#include <optional>
+#include <atomic>
+#include <map>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
-#include "base/buffer.hpp"
-#include "base/fault.hpp"
+#include "base/arithmetic.hpp"
+#include "store/decoder_pool.hpp"
+#include "store/encoding.hpp"
 #include "store/text_file.hpp"
 
 namespace hmr::detail {
-namespace {
 
-using namespace std::string_view_literals;
-using Pass = std::function<void(std::string_view)>;
+// Of the room that the stash has left, chunks that are kept may take three eighths, and the pool
+// and the copies of decoders one eighth each. The rest is for what the stage makes.
+struct Unpacker::Shared {
+  static constexpr std::uint64_t kCopyBytes = std::uint64_t{48} << 10;  // zlib's state and window
+  static constexpr std::uint64_t kHighRatio = 8;  // text seldom shrinks by more
+  static constexpr std::uint64_t kChunksPerSplit = 4;
 
-constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
-constexpr std::size_t kMarkBytes = 4096;  // enough to tell an encoding by
-constexpr std::string_view kGzipMark = "\x1f\x8b\x08"sv;
+  Shared(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes)
+      : options(std::move(options)),
+        stash(stash),
+        room(room_left_in(stash)),
+        pool(room / 8, workers),
+        most_copies(room / 8 / kCopyBytes + 1),
+        chunks_per_copy(std::max(kChunksPerSplit,
+                                 packed_bytes / kUnpackedChunkBytes * kHighRatio / most_copies)) {}
 
-bool is_zstd(std::string_view head) {
-  const bool is_skippable_frame =
-      head.size() >= 4 && (head[0] & 0xf0) == 0x50 && head.substr(1, 3) == "\x2a\x4d\x18";
-  return head.starts_with("\x28\xb5\x2f\xfd") || is_skippable_frame;
-}
-
-void refuse_other_archives(const InputFile& file, std::string_view head) {
-  const char* kind = head.starts_with("PK\x03\x04") ? "a zip archive or a workbook"
-                     : head.starts_with(
-                           "\xfd"
-                           "7zXZ\0"sv)
-                         ? "compressed with xz"
-                     : head.starts_with("BZh") && head.find("1AY&SY") == 4 ? "compressed with bzip2"
-                                                                           : nullptr;
-  if (kind == nullptr) return;
-  throw Error(fmt::format("{} is {}: give it as plain text, gzip or zstd", file.name, kind));
-}
-
-// A mark alone proves nothing, since any bytes may pass through; such text also has zeros.
-std::string marked_encoding(std::string_view head) {
-  if (head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  const bool has_mark = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
-  return has_mark && (head.size() == 2 || head.find('\0') != std::string_view::npos) ? "UTF-16"
-                                                                                     : "";
-}
-
-void for_each_chunk(const InputFile& file, const Pass& pass) {
-  const OpenedInput opened = file.open();
-  const Buffer chunk(kChunkBytes);
-  for (std::uint64_t at = 0; at < file.size; at += chunk.size()) {
-    const std::size_t count = std::min<std::uint64_t>(chunk.size(), file.size - at);
-    opened.read_at(at, chunk.data(), count);
-    pass(chunk.text().substr(0, count));
-  }
-}
-
-[[noreturn]] void throw_cut_short(const InputFile& file, const char* kind) {
-  throw Error(fmt::format("{} is cut short: its {} stream does not end", file.name, kind));
-}
-
-// Members follow each other, as `cat` or bgzip leaves them. Zeros may pad the last.
-void gunzip(const InputFile& file, const Pass& pass) {
-  z_stream stream{};
-  if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
-  const Buffer out(kChunkBytes);
-  bool is_between_members = true;
-  for_each_chunk(file, [&](std::string_view in) {
-    for (bool is_full = false; !in.empty() || is_full;) {
-      if (is_between_members && in.find_first_not_of('\0') == std::string_view::npos) return;
-      stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
-      stream.avail_in = in.size();
-      stream.next_out = reinterpret_cast<Bytef*>(out.data());
-      stream.avail_out = out.size();
-      const int status = inflate(&stream, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-        throw Error(fmt::format("{} is damaged: gzip says {}", file.name,
-                                stream.msg != nullptr ? stream.msg : zError(status)));
-      }
-      in.remove_prefix(in.size() - stream.avail_in);
-      is_full = stream.avail_out == 0;
-      pass(out.text().substr(0, out.size() - stream.avail_out));
-      is_between_members = status == Z_STREAM_END;
-      if (is_between_members) inflateReset(&stream);
-    }
-  });
-  if (!is_between_members) throw_cut_short(file, "gzip");
-}
-
-void unzstd(const InputFile& file, const Pass& pass) {
-  const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> stream(ZSTD_createDCtx(),
-                                                                       ZSTD_freeDCtx);
-  if (!stream) throw std::bad_alloc();
-  // As large as `zstd --long` may make it.
-  ZSTD_DCtx_setParameter(stream.get(), ZSTD_d_windowLogMax,
-                         ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-  const Buffer chunk(kChunkBytes);
-  std::size_t awaited = 0;
-  for_each_chunk(file, [&](std::string_view bytes) {
-    ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
-    for (bool is_full = false; in.pos < in.size || (is_full && awaited != 0);) {
-      ZSTD_outBuffer out{chunk.data(), chunk.size(), 0};
-      awaited = ZSTD_decompressStream(stream.get(), &out, &in);
-      if (ZSTD_isError(awaited) != 0) {
-        throw Error(
-            fmt::format("{} is damaged: zstd says {}", file.name, ZSTD_getErrorName(awaited)));
-      }
-      is_full = out.pos == out.size;
-      pass(chunk.text().substr(0, out.pos));
-    }
-  });
-  if (awaited != 0) throw_cut_short(file, "zstd");
-}
-
-// To UTF-8.
-class Converter {
- public:
-  explicit Converter(const std::string& encoding) : state_(iconv_open("UTF-8", encoding.c_str())) {
-    if (reinterpret_cast<std::intptr_t>(state_) == -1) {
-      throw Error(
-          fmt::format("the encoding {} is unknown: iconv --list names them", in_quotes(encoding)));
-    }
-  }
-  Converter(const Converter&) = delete;
-  Converter& operator=(const Converter&) = delete;
-  ~Converter() { iconv_close(state_); }
-
-  // Leaves in `bytes` a character that is not yet whole. False if they hold one that is not valid.
-  bool convert(std::string& bytes, const Pass& pass) {
-    char* in = bytes.data();
-    std::size_t left = bytes.size();
-    int error = E2BIG;
-    while (error == E2BIG) {
-      char* out = chunk_.chars();
-      std::size_t room = chunk_.size();
-      error = iconv(state_, &in, &left, &out, &room) == static_cast<std::size_t>(-1) ? errno : 0;
-      pass(chunk_.text().substr(0, chunk_.size() - room));
-    }
-    bytes.erase(0, bytes.size() - left);
-    return error != EILSEQ;
+  // To within an eighth.
+  static std::uint64_t room_left_in(Stash& stash) {
+    const Lot lot(stash, Lot::kPassing);
+    std::uint64_t room = stash.budget().for_records;
+    while (room != 0 && !lot.has_room_for(room)) room = room / 8 * 7;
+    return room;
   }
 
- private:
-  iconv_t state_;
-  Buffer chunk_{kChunkBytes};
+  // The pool is counted from the first chunk that is not kept, since it is empty until then.
+  bool may_keep(std::uint64_t bytes) {
+    const std::uint64_t with_these = kept_bytes += bytes;
+    if (with_these <= room / 8 * 3) return true;
+    std::call_once(has_charged_pool,
+                   [&] { pool_charge = stash.charge(std::min(pool.capacity(), room / 8)); });
+    return false;
+  }
+
+  UnpackOptions options;
+  Stash& stash;
+  std::uint64_t room;
+  DecoderPool pool;
+  std::once_flag has_charged_pool;
+  std::shared_ptr<const Charge> pool_charge;
+  std::uint64_t most_copies;
+  std::uint64_t chunks_per_copy;
+  std::atomic<std::uint64_t> kept_bytes = 0;
+  std::atomic<std::uint64_t> copies = 0;
+  std::atomic<std::uint64_t> files = 0;
 };
 
-// Takes the bytes as they are unpacked.
-class Spooler {
- public:
-  Spooler(InputFile& copy, std::string encoding) : copy_(copy), encoding_(std::move(encoding)) {}
+namespace {
 
-  void take(std::string_view bytes) {
-    if (has_begun_ && !converter_) return write(bytes);
-    pending_ += bytes;
-    if (has_begun_ || pending_.size() >= kMarkBytes) drain();
+// All that one packed file holds, with the files of an archive one after the other.
+class UnpackedContent final : public UnpackedBytes {
+ public:
+  UnpackedContent(InputFile packed, std::shared_ptr<Unpacker::Shared> shared)
+      : packed_(std::move(packed)), shared_(std::move(shared)), id_(shared_->files++) {}
+
+  // For the first pass. Only the last chunk may be short, and `reader` stands just after `chunk`.
+  void append(const Buffer& chunk, const UnpackingReader& reader) {
+    if (size_ == kept_.size() * kUnpackedChunkBytes && shared_->may_keep(chunk.size())) {
+      kept_.push_back(shared_->stash.hold(chunk));
+    }
+    size_ += chunk.size();
+    if (chunk.size() != kUnpackedChunkBytes) return;
+    const std::uint64_t next = size_ / kUnpackedChunkBytes;
+    if (next <= kept_.size() || next % shared_->chunks_per_copy != 0) return;
+    std::unique_ptr<UnpackingReader> copy = reader.copy();
+    if (!copy || ++shared_->copies > shared_->most_copies) return;
+    starts_.emplace(next,
+                    Start{std::move(copy), shared_->stash.charge(Unpacker::Shared::kCopyBytes)});
   }
 
-  void finish() {
-    drain();
-    if (!pending_.empty()) refuse_character();
+  void read_at(std::uint64_t offset, void* out, std::size_t size) const override {
+    const auto take = [&](std::uint64_t index, const Buffer& chunk) {
+      const std::uint64_t start = index * kUnpackedChunkBytes;
+      const std::uint64_t from = std::max(offset, start);
+      chunk.text().copy(static_cast<char*>(out) + (from - offset), offset + size - from,
+                        from - start);
+    };
+    if (size == 0) return;
+    std::uint64_t index = offset / kUnpackedChunkBytes;
+    const std::uint64_t end = divide_up(offset + size, kUnpackedChunkBytes);
+    for (; index < end && index < kept_.size(); ++index) take(index, kept_[index].load());
+    if (index == end) return;
+    if (wasted_chunks_ > kMostWastedPasses * divide_up(size_, kUnpackedChunkBytes)) {
+      return spilled().read_at(offset, out, size);
+    }
+    wasted_chunks_ += shared_->pool.read(as_packed(), index, end, take);
   }
 
  private:
-  void drain() {
-    if (!std::exchange(has_begun_, true)) {
-      if (encoding_.empty()) encoding_ = marked_encoding(pending_);
-      if (!encoding_.empty()) converter_.emplace(encoding_);
-    }
-    if (!converter_) return write(std::exchange(pending_, {}));
-    if (!converter_->convert(pending_, [&](std::string_view text) { write(text); })) {
-      refuse_character();
-    }
+  struct Start {
+    std::unique_ptr<UnpackingReader> reader;
+    std::shared_ptr<const Charge> charge;
+  };
+
+  // A reader that jumps to and fro, as that of an array in Fortran order does, would take quadratic
+  // time. After this much waste the file is unpacked into a spill file.
+  static constexpr std::uint64_t kMostWastedPasses = 16;
+
+  [[nodiscard]] std::unique_ptr<UnpackingReader> open_at(std::uint64_t chunk) const {
+    return chunk == 0 ? std::make_unique<UnpackingReader>(packed_, shared_->options)
+                      : starts_.at(chunk).reader->copy();
   }
 
-  // A small archive may hold one endless line, which must not fill the disk first.
-  void write(std::string_view text) {
-    const bool ends_line =
-        text.find('\n') != std::string_view::npos || text.find('\r') != std::string_view::npos;
-    unbroken_ = ends_line ? 0 : unbroken_ + text.size();
-    if (copy_.size == 0 && text.starts_with("\x93NUMPY")) has_lines_ = false;
-    if (has_lines_ && unbroken_ > kLongestLine) {
-      throw_long_line(copy_, {}, copy_.size, kLongestLine);
+  [[nodiscard]] DecoderPool::Packed as_packed() const {
+    const auto start_for = [this](std::uint64_t chunk) -> std::uint64_t {
+      const auto after = starts_.upper_bound(chunk);
+      return after == starts_.begin() ? 0 : std::prev(after)->first;
+    };
+    return {id_, size_, start_for, [this](std::uint64_t chunk) { return open_at(chunk); }};
+  }
+
+  [[nodiscard]] const File& spilled() const {
+    const std::scoped_lock lock(spill_mutex_);
+    if (spill_file_) return *spill_file_;
+    const std::shared_ptr<const File> file = shared_->stash.make_file();
+    const std::unique_ptr<UnpackingReader> reader = open_at(0);
+    const Buffer room(kUnpackedChunkBytes);
+    for (std::uint64_t at = 0; at < size_; at += room.size()) {
+      const Buffer chunk = room.slice(0, std::min<std::uint64_t>(room.size(), size_ - at));
+      read_across_files(*reader, chunk);
+      file->write(chunk.text());
     }
-    copy_.spool.file->write(text);
-    copy_.size += text.size();
+    shared_->stash.count_spill(size_);
+    spill_file_ = file;
+    return *spill_file_;
   }
 
-  [[noreturn]] void refuse_character() const {
-    throw Error(
-        fmt::format("{}: this is not valid {}", place_of(copy_, {}, copy_.size), encoding_));
+  InputFile packed_;
+  std::shared_ptr<Unpacker::Shared> shared_;
+  std::uint64_t id_;
+  std::uint64_t size_ = 0;
+  std::vector<Stashed> kept_;              // the first chunks
+  std::map<std::uint64_t, Start> starts_;  // by their next chunk
+  mutable std::atomic<std::uint64_t> wasted_chunks_ = 0;
+  mutable std::mutex spill_mutex_;
+  mutable std::shared_ptr<const File> spill_file_;
+};
+
+// Reads a packed file once, and lists the files that it holds.
+class FirstPass {
+ public:
+  FirstPass(const InputFile& packed, const std::shared_ptr<Unpacker::Shared>& shared)
+      : reader_(packed, shared->options),
+        content_(std::make_shared<UnpackedContent>(packed, shared)),
+        is_text_(shared->options.is_text) {}
+
+  std::vector<InputFile> run(int rank) {
+    std::vector<InputFile> files;
+    for (std::uint64_t start = 0; auto name = reader_.next_file(); start += files.back().size) {
+      files.push_back({*name, 0, rank, {.file = nullptr, .start = start, .unpacked = content_}});
+      read_file(files.back());
+    }
+    append_chunk();
+    return files;
   }
 
-  InputFile& copy_;
-  std::string encoding_;
-  std::optional<Converter> converter_;
-  std::string pending_;
-  std::uint64_t unbroken_ = 0;
-  bool has_begun_ = false;
-  bool has_lines_ = true;
+ private:
+  void read_file(InputFile& file) try {
+    bool has_lines = is_text_;
+    std::uint64_t unbroken = 0;  // the bytes since the last piece that had a line end
+    while (const std::size_t count =
+               reader_.read(chunk_.chars() + filled_, chunk_.size() - filled_)) {
+      const std::string_view piece = chunk_.text().substr(filled_, count);
+      if (file.size == 0 && piece.starts_with("\x93NUMPY")) has_lines = false;
+      const bool ends_line = !has_lines || piece.find('\n') != std::string_view::npos ||
+                             piece.find('\r') != std::string_view::npos;
+      unbroken = ends_line ? 0 : unbroken + count;
+      file.size += count;
+      filled_ += count;
+      // A small file may hold one line that is all but endless.
+      if (filled_ == chunk_.size() || unbroken > kLongestLine) append_chunk();
+      if (unbroken > kLongestLine) throw_long_line(file, {}, file.size - unbroken, kLongestLine);
+    }
+  } catch (const InvalidText& error) {
+    append_chunk();
+    throw Error(fmt::format("{}: {}", place_of(file, {}, file.size), error.what()));
+  }
+
+  void append_chunk() {
+    const std::size_t size = std::exchange(filled_, 0);
+    if (size == 0) return;
+    content_->append(size == chunk_.size() ? std::exchange(chunk_, Buffer(size))
+                                           : Buffer::copy_of(chunk_.text().substr(0, size)),
+                     reader_);
+  }
+
+  UnpackingReader reader_;
+  std::shared_ptr<UnpackedContent> content_;
+  bool is_text_;
+  Buffer chunk_{kUnpackedChunkBytes};
+  std::size_t filled_ = 0;
 };
 
 }  // namespace
 
-Unpacker::Unpacker(std::string encoding) : encoding_(std::move(encoding)) {
-  if (strcasecmp(encoding_.c_str(), "UTF-8") == 0) encoding_.clear();
-}
+Unpacker::Unpacker(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes)
+    : shared_(std::make_shared<Shared>(std::move(options), stash, workers, packed_bytes)) {}
 
-bool Unpacker::is_needed_for(const InputFile& file) const {
-  const std::string head = file.head(kMarkBytes);
-  refuse_other_archives(file, head);
-  return !head.empty() && (!encoding_.empty() || head.starts_with(kGzipMark) || is_zstd(head) ||
-                           !marked_encoding(head).empty());
-}
-
-InputFile Unpacker::copy_of(const InputFile& file, int rank) {
-  InputFile copy{.name = file.name, .holder = rank};
-  if (const std::scoped_lock lock(mutex_); idle_spools_.empty()) {
-    copy.spool.file = make_spool("the unpacked input");
-  } else {
-    copy.spool.file = std::move(idle_spools_.back());
-    idle_spools_.pop_back();
-  }
-  copy.spool.start = copy.spool.file->size();
-
-  Spooler spooler(copy, encoding_);
-  const std::string head = file.head(kMarkBytes);
-  const auto unpack = head.starts_with(kGzipMark) ? gunzip
-                      : is_zstd(head)             ? unzstd
-                                                  : for_each_chunk;
-  unpack(file, [&](std::string_view bytes) { spooler.take(bytes); });
-  spooler.finish();
-
-  const std::scoped_lock lock(mutex_);
-  idle_spools_.push_back(copy.spool.file);
-  return copy;
+std::vector<InputFile> Unpacker::unpack(const InputFile& file, int rank) const {
+  std::vector<InputFile> files = FirstPass(file, shared_).run(rank);
+  if (files.empty()) throw Error("there are no files in " + file.name);
+  return files;
 }
 
 }  // namespace hmr::detail

@@ -1,30 +1,33 @@
-// Turns what is compressed, or is not in UTF-8, into plain bytes that can be split anywhere.
+// Turns what is compressed, archived or not in UTF-8 into plain files that can be read anywhere.
+//
+// One pass over a packed file checks it and finds its size. What that pass decodes stays in memory
+// as far as the budget goes, and the rest is decoded again as it is read (see DecoderPool). For
+// gzip the pass also keeps copies of the decoder's state, from which all workers can start at once.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <mutex>
-#include <string>
 #include <vector>
 
 #include "store/input_file.hpp"
+#include "store/stash.hpp"
+#include "store/unpacking_reader.hpp"
 
 namespace hmr::detail {
 
-// Many threads may use one. Their copies share a few spools, however many files there are.
+// One serves all the files of a source on one rank. Many threads may call it at once.
 class Unpacker {
  public:
-  // `encoding` is iconv's name for that of the text. If it is empty, a byte-order mark decides.
-  explicit Unpacker(std::string encoding);
+  // `packed_bytes` is the size of all the files that the ranks will unpack.
+  Unpacker(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes);
 
-  // By its content. Throws for an archive of a kind that cannot be read.
-  [[nodiscard]] bool is_needed_for(const InputFile& file) const;
-  // A copy for `rank` alone. Throws if the file is damaged or cut short.
-  InputFile copy_of(const InputFile& file, int rank);
+  // The files that `file` holds, for `rank` alone. Throws if it is damaged or cut short.
+  [[nodiscard]] std::vector<InputFile> unpack(const InputFile& file, int rank) const;
+
+  struct Shared;
 
  private:
-  std::string encoding_;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<const File>> idle_spools_;
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace hmr::detail

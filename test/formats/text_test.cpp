@@ -233,7 +233,7 @@ TEST(Archives, OneThatIsCutShortOrDamagedIsAnErrorEvenIfBadRowsAreSkipped) {
       }
       EXPECT_THAT(error_for(packed + "and more"), HasSubstr("packed is damaged"));
     }
-    EXPECT_THAT(error_for("PK\3\4 a workbook"), HasSubstr("give it as plain text, gzip or zstd"));
+    EXPECT_THAT(error_for("PK\3\4 a workbook"), HasSubstr("cannot be read as zip"));
   });
 }
 

@@ -19,7 +19,8 @@ set(fuzzed
   store/example_rows store/libsvm store/npy store/table_fields store/table_source store/text_file
   store/text_table store/unpack data/batch data/batch_layout data/select_rows net/channel
   store/manifest formats/csv_dialect formats/csv_rows formats/date_order formats/fastq
-  store/edge_fields store/edge_formats store/edge_header store/metis store/table_layout)
+  store/edge_fields store/edge_formats store/edge_header store/metis store/table_layout
+  store/byte_stream store/encoding store/unpacking_reader)
 list(TRANSFORM fuzzed REPLACE "(.+)" "--include=\\1.cpp")
 add_custom_command(OUTPUT readers.o DEPENDS readers.cpp DEPFILE readers.d COMMAND_EXPAND_LISTS VERBATIM
   COMMAND ${fuzz_compiler} -std=c++20 -w -D_GLIBCXX_ASSERTIONS -gline-tables-only ${sanitizers} ${fuzzed}

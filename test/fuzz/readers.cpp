@@ -30,6 +30,8 @@ namespace {
 class OneWorker final : public Team {
  public:
   [[nodiscard]] Channel& channel() const override { return channel_; }
+  [[nodiscard]] Stash& stash() const override { return stash_; }
+  [[nodiscard]] int workers() const override { return 1; }
   void run(const std::string& /*name*/, std::vector<SplitRun> tasks,
            const std::function<void(std::uint64_t)>& work) const override {
     for (const SplitRun& each : tasks) {
@@ -39,6 +41,7 @@ class OneWorker final : public Team {
 
  private:
   mutable Channel channel_{std::move(make_local_transports(1, 0).front()), {4096, 2}};
+  mutable Stash stash_{Budget(), temporary_folder()};
 };
 
 using Row = std::tuple<long, Str, std::optional<double>, std::optional<Date>,

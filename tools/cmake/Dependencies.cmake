@@ -3,6 +3,7 @@ _hmr_host_compiler(compiler_name)
 get_filename_component(host_compiler ${compiler_name} PROGRAM)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibArchive 3.3 REQUIRED)  # a program loads it when it meets a file that needs it
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
