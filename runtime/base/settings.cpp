@@ -28,7 +28,13 @@ constexpr std::array kSettings{
     "HMR_CUDA_AWARE_MPI"sv};
 
 // Variables that hmr-retry sets, or that other parts of HMR read.
-constexpr std::array kOtherVariables{"HMR_ATTEMPT"sv, "HMR_JOB_ID"sv};
+constexpr std::array kOtherVariables{
+    "HMR_ATTEMPT"sv, "HMR_JOB_ID"sv, "HMR_STANDALONE"sv, "HMR_EMULATOR_CARDS"sv,
+    "HMR_EMULATOR_GPUS"sv, "HMR_EMULATOR_MEMORY"sv, "HMR_EMULATOR_METER"sv, "HMR_EMULATOR_SEED"sv,
+    "HMR_SLOW_EMULATOR_TESTS"sv,
+    // These are CMake's, and a build script may export them.
+    "HMR_BUILD_SAMPLES"sv, "HMR_BUILD_TESTS"sv, "HMR_DIR"sv, "HMR_FLAGS"sv, "HMR_FORMATS_PREFIX"sv,
+    "HMR_GPU"sv, "HMR_GPU_ARCH"sv, "HMR_LLVM_CONFIG"sv, "HMR_ROOT"sv, "HMR_SANITIZE"sv};
 
 // In the order of their enums.
 constexpr std::array kDevices{"auto"sv, "cpu"sv, "gpu"sv, "hybrid"sv};
@@ -175,23 +181,24 @@ Config resolve_settings(Config config, const Environment& environment) {
 }
 
 std::vector<std::string> setting_warnings(const Environment& environment) {
+  std::vector<std::string_view> known(kSettings.begin(), kSettings.end());
+  known.insert(known.end(), kOtherVariables.begin(), kOtherVariables.end());
   std::vector<std::string> warnings;
   for (const auto& variable : environment) {
     const std::string& name = variable.first;
-    if (std::ranges::find(kSettings, name) != kSettings.end()) continue;
-    if (std::ranges::find(kOtherVariables, name) != kOtherVariables.end()) continue;
+    if (std::ranges::find(known, name) != known.end()) continue;
     const std::string upper = upper_case(name);
     auto meant = std::ranges::min_element(
-        kSettings, {}, [&](std::string_view setting) { return edit_distance(upper, setting); });
+        known, {}, [&](std::string_view setting) { return edit_distance(upper, setting); });
     if (edit_distance(upper, *meant) > 2) {
-      meant = std::ranges::find_if(kSettings, [&](std::string_view setting) {
+      const auto settings_end = known.begin() + kSettings.size();
+      meant = std::find_if(known.begin(), settings_end, [&](std::string_view setting) {
         const std::string_view word = setting.substr(4, 5);  // as in HMR_NUM_THREADS or HMR_SPLIT
         return upper.find(word) != std::string::npos;
       });
+      if (meant == settings_end) continue;
     }
-    if (meant != kSettings.end()) {
-      warnings.push_back(fmt::format("{} is not a setting; did you mean {}?", name, *meant));
-    }
+    warnings.push_back(fmt::format("{} is not a setting; did you mean {}?", name, *meant));
   }
   return warnings;
 }

@@ -46,6 +46,12 @@ TEST(Settings, OnlyLikelyMistakesGetAWarning) {
                                 {"hmr_stat", "x"}}),
               ElementsAre("HMR_NUM_THREADS is not a setting; did you mean HMR_THREADS?",
                           "hmr_stat is not a setting; did you mean HMR_STATS?"));
+  EXPECT_THAT(
+      setting_warnings({{"HMR_EMULATOR_MEMORY", "2G"},
+                        {"HMR_EMULATOR_MEMROY", "2G"},
+                        {"HMR_GPU_ARCH", "90"},
+                        {"HMR_JOB_ID", "x"}}),
+      ElementsAre("HMR_EMULATOR_MEMROY is not a setting; did you mean HMR_EMULATOR_MEMORY?"));
 }
 
 }  // namespace
