@@ -35,7 +35,7 @@ hmr_runtime_module(data
   SOURCES batch.cpp batch_builder.cpp batch_layout.cpp key_index.cpp scatter.cpp
           select_rows.cpp sort_rows.cpp unique_index.cpp)
 hmr_runtime_module(net
-  SOURCES channel.cpp collectives.cpp heartbeat.cpp local_transport.cpp
+  SOURCES channel.cpp collectives.cpp heartbeat.cpp launcher.cpp local_transport.cpp
           mpi_transport.cpp
   USES MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(hmr_net PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -1,10 +1,8 @@
 #include "net/mpi_transport.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 #include <mpi.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -20,13 +18,17 @@
 
 #include "base/check.hpp"
 #include "net/heartbeat.hpp"
+#include "net/launcher.hpp"
 
 namespace hmr::detail {
 namespace {
 
-// What Open MPI's launcher, and those that speak PMI or PMIx (MPICH's, Slurm's), tell a process.
-constexpr std::array kSizeVariables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
-constexpr std::array kRankVariables{"PMIX_RANK", "PMI_RANK"};
+// MPICH's family also finds its launcher by ways of its own, such as PMI_PORT or Cray's libraries.
+#ifdef OPEN_MPI
+constexpr bool kNeedsProcessManager = true;
+#else
+constexpr bool kNeedsProcessManager = false;
+#endif
 
 bool started_by_us = false;
 
@@ -211,29 +213,23 @@ class MpiTransport final : public Transport {
 }  // namespace
 
 bool is_mpi_job() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-  return std::ranges::any_of(kSizeVariables, is_set) ||
-         std::ranges::any_of(kRankVariables, is_set) || ask(MPI_Initialized);
+  return ask(MPI_Initialized) ||
+         (!is_standalone() && (has_process_manager() || unconnected_tasks_error()));
 }
 
 std::unique_ptr<Transport> start_mpi(bool is_watched) {
   if (ask(MPI_Finalized)) throw Error("the program finalized MPI before it made a Context");
+  const std::optional<std::string> unconnected =
+      is_standalone() ? std::nullopt : unconnected_tasks_error();
   if (!ask(MPI_Initialized)) {
+    if (unconnected && kNeedsProcessManager && !has_process_manager()) throw Error(*unconnected);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, is_watched ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                     &provided);
     started_by_us = true;
   }
   auto transport = std::make_unique<MpiTransport>();
-  for (const char* name : kSizeVariables) {
-    const char* launched = std::getenv(name);
-    if (transport->size() == 1 && launched != nullptr && std::strtol(launched, nullptr, 10) > 1) {
-      throw Error(
-          fmt::format("the launcher started {} ranks, but MPI sees only this one: use the "
-                      "mpirun of the MPI library that HMR was built with",
-                      launched));
-    }
-  }
+  if (unconnected && transport->size() == 1) throw Error(*unconnected);
   return transport;
 }
 

@@ -10,7 +10,7 @@ namespace hmr::detail {
 // Whether a launcher started this process, or the program has started MPI itself.
 bool is_mpi_job();
 
-// Starts MPI unless the program has. Throws if the launcher belongs to another MPI library.
+// Starts MPI unless the program has. Throws if MPI does not connect the launcher's tasks.
 // Only ranks that are to be watched need MPI to serve several threads.
 std::unique_ptr<Transport> start_mpi(bool is_watched);
 
