@@ -9,10 +9,15 @@ namespace hmr::detail {
 // they would have. One that the program handles or ignores is left to it.
 void tidy_up_on_signals();
 
+// For a process that is about to end without unwinding. A signal handler may call it.
+void remove_leftovers();
+
 // Ends the process as a write to a closed pipe does, even if that signal is ignored.
 [[noreturn]] void end_for_closed_pipe();
 
 // A file, or a folder with all that is in it, for as long as this lives. It need not be there yet.
+// Every rank that knows of a shared one should hold it: once one rank has ended, a launcher may
+// kill the others before their handlers are done.
 class Leftover {
  public:
   explicit Leftover(const std::string& path);
