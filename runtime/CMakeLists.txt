@@ -25,7 +25,7 @@ endfunction()
 hmr_runtime_module(base
   SOURCES budget.cpp buffer.cpp checksum.cpp crash.cpp fault.cpp job_identity.cpp leftover.cpp
           pack.cpp program.cpp settings.cpp slab.cpp status_line.cpp tally.cpp topology.cpp
-          type_names.cpp zeroed_memory.cpp
+          exit_in_task.cpp type_names.cpp zeroed_memory.cpp
   USES PkgConfig::hwloc)
 target_include_directories(hmr_base SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(sched

@@ -10,6 +10,8 @@
 #include <memory>
 #include <string_view>
 
+#include "base/exit_in_task.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -91,6 +93,7 @@ void report_crashes(int rank, int ranks) {
 
 CrashScope::CrashScope(const std::string& place) : outer_(crash_place) {
   static thread_local const SpareStack spare;
+  watch_for_exit(&crash_place);
   crash_place = place.c_str();
 }
 
