@@ -46,7 +46,7 @@ hmr_runtime_module(store
           text_file.cpp text_table.cpp unpack.cpp custom_listing.cpp custom_source.cpp
           block.cpp large_group.cpp manifest.cpp pile.cpp stash.cpp workroom.cpp
           archive.cpp byte_stream.cpp compression.cpp decoder_pool.cpp encoding.cpp path_pattern.cpp
-          unpacking_reader.cpp
+          unpacking_reader.cpp draft.cpp input_overlap.cpp output_folder.cpp permissions.cpp
   USES nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::zstd ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(hmr_store SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})  # it is not linked
 hmr_runtime_module(formats
@@ -91,7 +91,7 @@ hmr_runtime_module(engine
           local_records.cpp mail.cpp maps.cpp phase.cpp process.cpp rate_files.cpp rearranger.cpp
           reduce_by_key.cpp sample_sort.cpp stats.cpp step_runner.cpp top_rows.cpp write.cpp
           bins.cpp bucket_merger.cpp checkpoints.cpp lookup_join.cpp origins.cpp checkpoint_directory.cpp snapshot.cpp
-          hot_key.cpp loop.cpp observer.cpp round_log.cpp
+          hot_key.cpp loop.cpp observer.cpp protect_inputs.cpp round_log.cpp
   USES CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(hmr_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 hmr_runtime_module(graph SOURCES build.cpp misuse.cpp number_vertices.cpp place_arcs.cpp share_values.cpp)

@@ -222,11 +222,13 @@ int main(int argc, char** argv) {
   if (shape.end == 0) throw hmr::Error(input + " has labels but no features");
 
   const Fit fit = train(cx, examples, shape.end, {fraction, 0});
-  std::ostringstream report;
-  report << "weights";
-  for (std::size_t i = shape.first; i < shape.end; ++i) report << ' ' << fit.w[i];
-  report << "\nobjective " << fit.objective << "\naccuracy "
-         << fit.right / static_cast<double>(shape.examples) << " (" << std::llround(fit.right)
-         << " of " << shape.examples << ")";
-  cx.parallelize(std::vector{report.str()}).write_lines(output);
+  std::ostringstream weights;
+  weights << "weights";
+  for (std::size_t i = shape.first; i < shape.end; ++i) weights << ' ' << fit.w[i];
+  std::ostringstream objective;
+  objective << "objective " << fit.objective;
+  std::ostringstream accuracy;
+  accuracy << "accuracy " << fit.right / static_cast<double>(shape.examples) << " ("
+           << std::llround(fit.right) << " of " << shape.examples << ")";
+  cx.parallelize(std::vector{weights.str(), objective.str(), accuracy.str()}).write_lines(output);
 }

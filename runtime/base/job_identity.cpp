@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
@@ -24,12 +25,21 @@ int number_of_variable(const char* name) {
 
 }  // namespace
 
-std::string job_identity() {
+std::vector<JobAttempt> job_attempts() {
+  std::vector<JobAttempt> attempts;
   if (const std::string_view id = text_of_variable("HMR_JOB_ID"); !id.empty()) {
-    return std::string(id);
+    attempts.push_back({std::string(id), std::max(1, number_of_variable("HMR_ATTEMPT"))});
   }
-  const std::string_view id = text_of_variable("SLURM_JOB_ID");
-  return id.empty() ? "" : fmt::format("slurm-{}-{}", text_of_variable("SLURM_CLUSTER_NAME"), id);
+  if (const std::string_view id = text_of_variable("SLURM_JOB_ID"); !id.empty()) {
+    attempts.push_back({fmt::format("slurm-{}-{}", text_of_variable("SLURM_CLUSTER_NAME"), id),
+                        1 + number_of_variable("SLURM_RESTART_COUNT")});
+  }
+  return attempts;
+}
+
+std::string job_identity() {
+  const std::vector<JobAttempt> attempts = job_attempts();
+  return attempts.empty() ? "" : attempts.front().job;
 }
 
 int attempt_number() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace hmr::detail {
 
@@ -17,5 +18,14 @@ int attempt_number();
 
 // Whether there has been an earlier attempt with the same job_identity().
 bool is_later_attempt();
+
+struct JobAttempt {
+  std::string job;
+  int number = 1;  // counted from 1
+};
+
+// One for hmr-retry and one for Slurm, in that order, as far as they have started the job. Slurm's
+// outlasts a requeue, which starts hmr-retry anew.
+std::vector<JobAttempt> job_attempts();
 
 }  // namespace hmr::detail

@@ -10,6 +10,7 @@
 #include "base/settings.hpp"
 #include "device/variants.hpp"
 #include "engine/greeting.hpp"
+#include "engine/protect_inputs.hpp"
 #include "net/on_all_ranks.hpp"
 
 #include <hmr/runtime/support.hpp>
@@ -66,6 +67,7 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
       if (settings.profile) greeting.profile = read_profile(*settings.profile);
       // Opened now, so that a bad path is known before the job and not after it.
       check_record_paths(settings);
+      job_records_ = check_job_records(settings);
       if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
       if (settings.profile) profile_file_ = std::make_unique<OutputFile>(*settings.profile);
     }

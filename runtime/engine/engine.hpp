@@ -68,6 +68,8 @@ class Engine {
   [[nodiscard]] PostOffice& post_office() const { return *post_office_; }
   [[nodiscard]] Stats& stats() { return stats_; }
   [[nodiscard]] Observer& observer() const { return *observer_; }
+  // On rank 0: the paths of the report, the trace, the summary and the profile.
+  [[nodiscard]] const std::vector<std::string>& job_records() const { return job_records_; }
 
   std::uint64_t next_serial() { return ++serial_; }
   std::uint64_t next_counter_id() { return ++counters_made_; }
@@ -112,6 +114,7 @@ class Engine {
   std::unique_ptr<Observer> observer_;
   std::unique_ptr<OutputFile> stats_file_;
   std::unique_ptr<OutputFile> profile_file_;
+  std::vector<std::string> job_records_;
   std::uint64_t serial_ = 0;
   std::uint64_t counters_made_ = 0;
   CounterSums counted_;

@@ -9,6 +9,7 @@
 #include "engine/checkpoints.hpp"
 #include "engine/engine_team.hpp"
 #include "engine/maps.hpp"
+#include "engine/protect_inputs.hpp"
 #include "engine/reduce_by_key.hpp"
 #include "plan/passes.hpp"
 #include "plan/printer.hpp"
@@ -75,6 +76,7 @@ void show(const std::string& text) {
 void run_plan(const NodePtr& node, const plan::Action& action,
               const std::function<void(const plan::Stage&)>& finish) {
   Engine& engine = *node->engine;
+  protect_inputs(node);
   plan::Plan plan = begin_plan(node, action);
   ++engine.checkpoint_state().plans_run;
   Observer& observer = engine.observer();
@@ -106,6 +108,7 @@ void run_plan(const NodePtr& node, const plan::Action& action,
 }  // namespace
 
 void settle(Node& node, std::shared_ptr<Held> held) {
+  if (node.input) node.made_from_paths = input_paths_of(node.input);
   node.op = StoredOp{std::move(held), node.engine->next_serial()};
   node.input.reset();
 }

@@ -137,7 +137,7 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
       OutputFile draft(folder / kManifestName, kOwnerOnly);
       draft.write(encode_manifest(manifest));
       draft.file().sync();
-      draft.commit();
+      draft.commit_without_sync();
       may_be_named = true;
       sync_folder(folder);
       remove_files(folder, [&](const std::string& name) {

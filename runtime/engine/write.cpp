@@ -2,16 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/status_line.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/maps.hpp"
+#include "engine/protect_inputs.hpp"
 #include "formats/adios.hpp"
 #include "formats/output_format.hpp"
 #include "net/on_all_ranks.hpp"
+#include "store/output_folder.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -66,7 +70,9 @@ class OneFile final : public Destination {
       return Buffers{pack(output_->share(engine.facts().machine.hosts > 1))};
     });
     if (channel_.size() == 1 || !format.is_concatenated()) return;
-    shared_ = open_shared_draft(unpack<SharedDraft>(shared.front()), path);
+    const auto draft = unpack<SharedDraft>(shared.front());
+    shared_ = open_shared_draft(draft, path);
+    if (shared_ && draft.inode == 0) leftover_.emplace(draft.path);  // it has a name
     if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
   }
 
@@ -90,7 +96,12 @@ class OneFile final : public Destination {
   }
 
   void commit() override {
-    if (shared_) on_all_ranks(channel_, [&] { shared_->close(); });
+    if (shared_) {
+      on_all_ranks(channel_, [&] {
+        shared_->sync();  // each host has its own cache of the file
+        shared_->close();
+      });
+    }
     do_on_root(channel_, [&] {
       writer_->finish();
       output_->commit();
@@ -102,8 +113,13 @@ class OneFile final : public Destination {
   std::unique_ptr<OutputFile> output_;  // these two on rank 0
   std::unique_ptr<PieceWriter> writer_;
   std::unique_ptr<File> shared_;
+  std::optional<Leftover> leftover_;
   std::uint64_t end_;
 };
+
+std::string name_of_part(std::uint64_t part, const OutputFormat& format) {
+  return fmt::format("part-{:08}.{}", part, format.extension());
+}
 
 // A part is a run of pieces that one rank has made. Their names sort in the order of the records.
 class FolderOfParts final : public Destination {
@@ -117,6 +133,12 @@ class FolderOfParts final : public Destination {
                      })
                  .front()
                  .text();
+    leftover_.emplace(draft_);
+    on_all_ranks(channel, [&] {
+      if (access(draft_.c_str(), W_OK) != 0) {
+        throw_system_error("all ranks must see a folder of parts, but one cannot write", path);
+      }
+    });
   }
 
   void add(const Pieces& window) override {
@@ -144,15 +166,14 @@ class FolderOfParts final : public Destination {
 
  private:
   void write_part(std::span<const Binned> pieces) const {
-    const std::string name = fmt::format("part-{:08}.{}", parts_, format_.extension());
+    const std::string name = name_of_part(parts_, format_);
     File file(open((draft_ + "/" + name).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
                    OutputFile::kAnyoneMayWrite),
-              path_ + name,
-              channel_.rank() == 0 ? "cannot write"
-                                   : "all ranks must see a folder of parts, but one cannot write");
+              path_ + name, "cannot write");
     const std::unique_ptr<PieceWriter> writer = format_.start(file);
     for (const Binned& piece : pieces) writer->add(piece.bytes.load());
     writer->finish();
+    file.sync();
     file.close();
   }
 
@@ -161,6 +182,7 @@ class FolderOfParts final : public Destination {
   const OutputFormat& format_;
   std::unique_ptr<OutputFolder> folder_;  // on rank 0
   std::string draft_;
+  std::optional<Leftover> leftover_;
   std::uint64_t parts_ = 0;
 };
 
@@ -170,6 +192,9 @@ class AdiosFile final : public Destination {
   AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
       : channel_(channel) {
     do_on_root(channel, [&] {
+      if (has_packed_suffix(path)) {
+        throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
+      }
       folder_ = std::make_unique<OutputFolder>(path);
       writer_ = adios_writer(folder_->draft() + "/" + kName, variable);
     });
@@ -186,7 +211,8 @@ class AdiosFile final : public Destination {
   void commit() override {
     do_on_root(channel_, [&] {
       writer_->finish();
-      folder_->commit(kName);
+      folder_->move_up(kName);
+      folder_->commit();
     });
   }
 
@@ -203,11 +229,16 @@ class AdiosFile final : public Destination {
 void write_all(Engine& engine, const NodePtr& node, const std::string& action,
                const std::string& path, const Writing& writing) {
   std::unique_ptr<OutputFormat> format;
+  if (writing.format != Writing::kAdios) {
+    on_all_ranks(engine.channel(), [&] { format = output_format(writing, path); });
+  }
+  const bool has_parts = format && path.ends_with('/');
+  protect_inputs(node, PlannedOutput{path, has_parts ? name_of_part(0, *format) : ""});
+
   std::unique_ptr<Destination> destination;
-  if (writing.format == Writing::kAdios) {
+  if (!format) {
     destination = std::make_unique<AdiosFile>(engine.channel(), path, writing.record);
-  } else if (on_all_ranks(engine.channel(), [&] { format = output_format(writing); });
-             path.ends_with('/')) {
+  } else if (has_parts) {
     destination = std::make_unique<FolderOfParts>(engine.channel(), path, *format);
   } else {
     destination = std::make_unique<OneFile>(engine, path, *format);

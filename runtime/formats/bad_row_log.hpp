@@ -5,47 +5,55 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/tally.hpp"
 #include "formats/cells.hpp"
 #include "net/channel.hpp"
 #include "store/output_file.hpp"
+#include "store/stash.hpp"
+#include "store/team.hpp"
 #include "store/text_file.hpp"
 
 namespace hmr::detail {
 
-// Does with a source's bad rows what its hmr::BadRows says.
+// Does with a source's bad rows what its hmr::BadRows says. Rows that are set aside wait in the
+// stash until the stage ends, since only then are their line numbers known.
 class BadRowLog {
  public:
   // Collective.
-  BadRowLog(Channel& channel, const BadRows& rule);
+  BadRowLog(const Team& team, const BadRows& rule);
 
-  // Throws for the first row that must stop the job. The rows lie in `lines`, and `file` must
-  // outlive the log. Any thread may call it, and a split that is read again is not counted again.
+  // Is called for every split, and throws for the first row that must stop the job. The rows lie in
+  // `lines`, and `file` must outlive the log. Any thread may call it, and a split that is read
+  // again is not counted again.
   void note(std::uint64_t split, const InputFile& file, TextLayout layout, const Lines& lines,
             std::vector<BadRow> rows);
-  // Collective. Writes the file of the rows that were set aside.
-  Tally conclude(Channel& channel);
+  // Collective. Writes the file of the rows that were set aside. If the action has read fewer than
+  // all `splits`, as take does, an older log that starts with the same rows stays.
+  Tally conclude(Channel& channel, std::uint64_t splits);
 
  private:
-  struct SetAside {
-    std::uint64_t offset;
-    std::string why;
-    std::string text;
-  };
-  struct OfSplit {
+  // Some of a split's bad rows, which are few enough to be held and sent at once.
+  struct RowGroup {
     const InputFile* file;
     TextLayout layout;
+    std::uint64_t offset;  // of the first, from whose line the others count theirs
     std::uint64_t count;
-    std::vector<SetAside> rows;
+    Stashed rows{};
   };
+  class LineCounter;
+
+  static std::string text_of(const RowGroup& group, LineCounter& lines);
 
   std::uint64_t counter_;
   std::string path_;
   std::unique_ptr<OutputFile> file_;  // on rank 0
+  Lot lot_;
   std::mutex mutex_;
-  std::map<std::uint64_t, OfSplit> by_split_;
+  std::vector<bool> is_read_;                                           // by split
+  std::map<std::pair<std::uint64_t, std::uint64_t>, RowGroup> groups_;  // by split and first row
 };
 
 }  // namespace hmr::detail

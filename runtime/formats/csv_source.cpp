@@ -16,7 +16,7 @@ CsvSource::CsvSource(const Team& team, InputPaths& input, Schema schema,
       schema_(schema),
       fields_(fields),
       has_quotes_(options.quotes),
-      bad_rows_(team.channel(), options.bad_rows) {}
+      bad_rows_(team, options.bad_rows) {}
 
 void CsvSource::prepare(const Team& team, std::uint64_t end) {
   struct Found {

@@ -19,7 +19,7 @@ class CsvSource final : public FileSource<CsvLayout> {
             const CsvOptions& options);
 
   void prepare(const Team& team, std::uint64_t end) override;
-  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel); }
+  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel, splits()); }
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

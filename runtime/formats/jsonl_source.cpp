@@ -225,7 +225,7 @@ JsonlSource::JsonlSource(const Team& team, InputPaths& input, Schema schema,
       schema_(schema),
       fields_(std::move(fields)),
       spelling_{Spelling::kPoint, options.date_order, options.first_year},
-      bad_rows_(team.channel(), options.bad_rows) {
+      bad_rows_(team, options.bad_rows) {
   for (const Field& field : fields_) {
     labels_.push_back(all_have_names(fields_) ? "key " + in_quotes(field.name)
                                               : fmt::format("value {}", labels_.size() + 1));

@@ -18,7 +18,7 @@ class JsonlSource final : public FileSource<TextLayout> {
   JsonlSource(const Team& team, InputPaths& input, Schema schema, std::vector<Field> fields,
               const JsonlOptions& options);
 
-  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel); }
+  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel, splits()); }
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

@@ -91,14 +91,29 @@ class NpyFormat final : public OutputFormat {
   Schema schema_;
 };
 
-}  // namespace
+// The header and each piece are a gzip member or a zstd frame, so all workers compress at once.
+class CompressedFormat final : public OutputFormat {
+ public:
+  CompressedFormat(std::unique_ptr<OutputFormat> plain, Compression compression)
+      : plain_(std::move(plain)),
+        compression_(compression),
+        extension_(fmt::format("{}{}", plain_->extension(), suffix_of(compression))),
+        header_(compressed(compression, plain_->header()).text()) {}
 
-std::unique_ptr<PieceWriter> OutputFormat::start(const File& file) const {
-  file.write(header());
-  return std::make_unique<Appender>(file);
-}
+  [[nodiscard]] const char* extension() const override { return extension_.c_str(); }
+  [[nodiscard]] std::string header() const override { return header_; }
+  [[nodiscard]] Buffer encode(const Batch& batch) const override {
+    return compressed(compression_, plain_->encode(batch).text());
+  }
 
-std::unique_ptr<OutputFormat> output_format(const Writing& writing) {
+ private:
+  std::unique_ptr<OutputFormat> plain_;
+  Compression compression_;
+  std::string extension_;
+  std::string header_;
+};
+
+std::unique_ptr<OutputFormat> plain_format(const Writing& writing) {
   switch (writing.format) {
     case Writing::kBinary: return std::make_unique<BinaryFormat>(writing.binary);
     case Writing::kNpy: return std::make_unique<NpyFormat>(writing.record.schema);
@@ -106,6 +121,24 @@ std::unique_ptr<OutputFormat> output_format(const Writing& writing) {
     case Writing::kJsonl: return jsonl_format(writing.record);
     default: return separated_format(writing);
   }
+}
+
+}  // namespace
+
+std::unique_ptr<PieceWriter> OutputFormat::start(const File& file) const {
+  file.write(header());
+  return std::make_unique<Appender>(file);
+}
+
+std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path) {
+  std::unique_ptr<OutputFormat> plain = plain_format(writing);
+  const Compression compression = compression_of_output(path);
+  if (compression == Compression::kNone) return plain;
+  if (!plain->is_concatenated()) {
+    throw Error(fmt::format("cannot write {}: {} writes no {} files; drop that from the name", path,
+                            writing.action, suffix_of(compression)));
+  }
+  return std::make_unique<CompressedFormat>(std::move(plain), compression);
 }
 
 std::uint64_t width_of_rows(const Batch& batch, std::optional<std::uint64_t>& known,

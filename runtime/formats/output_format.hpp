@@ -8,6 +8,7 @@
 #include <hmr/runtime/formats.hpp>
 
 #include "data/batch.hpp"
+#include "store/compression.hpp"
 #include "store/file.hpp"
 
 namespace hmr::detail {
@@ -33,8 +34,9 @@ class OutputFormat {
   [[nodiscard]] virtual std::unique_ptr<PieceWriter> start(const File& file) const;
 };
 
-// Throws for options that do not fit the record. It is not for kAdios, which is no single file.
-std::unique_ptr<OutputFormat> output_format(const Writing& writing);
+// Throws for options that do not fit the record, and for a compression that the format cannot have.
+// It is not for kAdios, which is no single file.
+std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path);
 
 // The width of a batch's rows of numbers, which must be that of all before it, if `known` has one.
 std::uint64_t width_of_rows(const Batch& batch, std::optional<std::uint64_t>& known,

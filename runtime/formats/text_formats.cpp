@@ -138,6 +138,14 @@ class SeparatedFormat final : public OutputFormat {
                       "no way to write; use write_csv, with a tab as its separator",
                       in_quotes(text)));
     }
+    // A reader takes a CR before the line's end for a part of that end.
+    if (format_ == Writing::kLines &&
+        (text.find('\n') != std::string_view::npos || text.ends_with('\r'))) {
+      throw Error(fmt::format(
+          "write_lines: the text {} holds a line break, and would not be read back as one record; "
+          "use write_csv or write_jsonl",
+          in_quotes(text)));
+    }
     if (format_ != Writing::kCsv) return append(out, text);
 
     // With any of the usual separators too, so that a reader cannot mistake the file's.

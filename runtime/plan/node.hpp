@@ -125,6 +125,8 @@ struct Node {
   std::optional<CheckpointName> checkpoint;  // for a cache, until it has been written or read back
   std::shared_ptr<JoinChoices> join_choices;
   std::uint64_t times_computed = 0;  // by actions that read all of it; only in a job with a report
+  // The inputs that stored records have come from, which no writer may harm.
+  std::vector<std::string> made_from_paths;
 };
 
 NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op);

@@ -58,7 +58,10 @@ NodePtr csv_node(const EnginePtr& engine, std::vector<std::string> paths, const 
                  const CsvOptions& options) {
   const std::vector<Field> fields = fields_to_read("read_csv", record, options.renamed);
   check_options(options, fields);
-  return files_node<CsvSource>(engine, "read_csv", {std::move(paths), options.encoding},
+  return files_node<CsvSource>(engine, "read_csv",
+                               {.paths = std::move(paths),
+                                .encoding = options.encoding,
+                                .bad_row_log = options.bad_rows.hmr_parts().second},
                                record.schema, record.schema, fields, options);
 }
 
@@ -66,7 +69,9 @@ NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
                    const NamedSchema& record, const JsonlOptions& options) {
   check_first_year("read_jsonl", options.first_year);
   return files_node<JsonlSource>(
-      engine, "read_jsonl", {std::move(paths)}, record.schema, record.schema,
+      engine, "read_jsonl",
+      {.paths = std::move(paths), .bad_row_log = options.bad_rows.hmr_parts().second},
+      record.schema, record.schema,
       fields_to_read("read_jsonl", record, options.renamed, /*has_objects=*/true), options);
 }
 

@@ -42,7 +42,7 @@ class FileDepot final : public Depot {
 
   void seal() override try {
     if (!file_) return;
-    file_->commit();
+    file_->commit_without_sync();
     is_named_ = true;
   } catch (const Error& error) {
     throw naming_rank(error);

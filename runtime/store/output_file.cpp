@@ -2,18 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
 
 #include "base/fault.hpp"
+#include "store/draft.hpp"
+#include "store/permissions.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -22,29 +21,14 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kCannotWrite = "cannot write";
 
-// Replacing a link would cut it, so the file that it leads to is replaced, even if it is not there.
-fs::path behind_links(fs::path path) {
-  std::error_code error;
-  while (fs::is_symlink(path, error)) path = path.parent_path() / fs::read_symlink(path);
-  return path;
-}
-
-fs::path folder_of(const fs::path& path) {
-  return path.has_parent_path() ? path.parent_path() : ".";
-}
-
-std::string draft_name(const std::string& target) {
-  std::uint64_t random = getpid();
-  if (getrandom(&random, sizeof(random), 0) < 0) throw_system_error(kCannotWrite, target);
-  return folder_of(target) / fmt::format(".hmr-{:016x}", random);
-}
-
 std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path, mode_t permissions)
-    : permissions_(permissions), name_(path == "-" ? "standard output" : path) {
+    : permissions_(permissions),
+      compression_(compression_of_output(path)),
+      name_(path == "-" ? "standard output" : path) {
   if (path.empty()) throw Error("the name of the output is empty");
   int descriptor = -1;
   const bool is_standard_output = path == "-" || path == "/dev/stdout";
@@ -58,6 +42,12 @@ OutputFile::OutputFile(const std::string& path, mode_t permissions)
   }
   file_ = std::make_unique<File>(descriptor, name_, kCannotWrite);
   if (is_standard_output) file_->treat_as_standard_output();
+  try {
+    if (replaces_file_) copy_permissions(target_, *file_);
+  } catch (const Error&) {
+    if (!draft_.empty()) unlink(draft_.c_str());
+    throw;
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -72,29 +62,32 @@ int OutputFile::open_target() {
   if (exists && (!S_ISREG(existing.st_mode) || is_descriptor)) {
     return open(name_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   }
-  if (exists && access(name_.c_str(), W_OK) != 0) return -1;
-
-  target_ = behind_links(name_);
-  const int descriptor = open_draft();
-  if (exists && descriptor >= 0) fchmod(descriptor, existing.st_mode & ACCESSPERMS);
-  return descriptor;
+  if (name_.ends_with('/')) {
+    errno = EISDIR;
+    return -1;
+  }
+  target_ = target_of(name_);
+  check_can_take_name(target_, name_);
+  replaces_file_ = exists;
+  // Nobody else may open it before it has the permissions of the old one.
+  return open_draft(exists ? S_IRUSR | S_IWUSR : permissions_);
 }
 
 // A draft with no name vanishes however the process ends, but not every file system has those.
-int OutputFile::open_draft() {
+int OutputFile::open_draft(mode_t permissions) {
   const int nameless =
-      open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions_);
+      open(fs::path(target_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions);
   if (nameless >= 0 && access(path_of(nameless).c_str(), F_OK) == 0) return nameless;
   if (nameless >= 0) close(nameless);
   const std::string name = draft_name(target_);
   leftover_.emplace(name);
-  const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions_);
+  const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions);
   if (named >= 0) draft_ = name;
   return named;
 }
 
 SharedDraft OutputFile::share(bool with_other_hosts) const {
-  if (!draft_.empty()) return {fs::absolute(draft_)};
+  if (!draft_.empty()) return {draft_};
   struct stat status{};
   if (target_.empty() || with_other_hosts || fstat(file_->descriptor(), &status) != 0) return {};
   return {fmt::format("/proc/{}/fd/{}", getpid(), file_->descriptor()), status.st_dev,
@@ -112,33 +105,20 @@ std::unique_ptr<File> open_shared_draft(const SharedDraft& draft, const std::str
   return descriptor < 0 ? nullptr : std::make_unique<File>(descriptor, name, kCannotWrite);
 }
 
-OutputFolder::OutputFolder(const std::string& path)
-    : target_(
-          behind_links(path.substr(0, std::max<std::size_t>(1, path.find_last_not_of('/') + 1)))) {
-  if (path.empty()) throw Error("the name of the output is empty");
-  std::error_code error;
-  if (fs::exists(target_, error) &&
-      !(fs::is_directory(target_, error) && fs::is_empty(target_, error))) {
-    throw Error(fmt::format("{} {}: it is there already, and is no empty folder; remove it first",
-                            kCannotWrite, path));
-  }
-  const std::string name = fs::absolute(draft_name(target_));
-  leftover_.emplace(name);
-  if (mkdir(name.c_str(), ACCESSPERMS) != 0) throw_system_error(kCannotWrite, path);
-  draft_ = name;
-}
-
-OutputFolder::~OutputFolder() {
-  std::error_code ignored;
-  fs::remove_all(draft_, ignored);
-}
-
-void OutputFolder::commit(const std::string& within) {
-  const std::string made = within.empty() ? draft_ : draft_ + "/" + within;
-  if (std::rename(made.c_str(), target_.c_str()) != 0) throw_system_error(kCannotWrite, target_);
+void OutputFile::write(std::string_view bytes) const {
+  if (compression_ == Compression::kNone) return file_->write(bytes);
+  file_->write(compressed(compression_, bytes).text());
 }
 
 void OutputFile::commit() {
+  if (target_.empty()) return commit_without_sync();
+  if (file_->size() == 0) write({});  // a compressed file must have a member
+  file_->sync();
+  commit_without_sync();
+  sync_path(fs::path(target_).parent_path(), name_);
+}
+
+void OutputFile::commit_without_sync() {
   if (target_.empty()) return file_->close();
   if (draft_.empty()) {
     const std::string name = draft_name(target_);

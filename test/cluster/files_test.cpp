@@ -53,8 +53,8 @@ TEST(ReadLines, FilesAsEditorsSaveThem) {
     EXPECT_THAT(lines_of(cx, folder.file("mark", "\xef\xbb\xbfone\r\ntwo\r\n")),
                 ElementsAre("one", "two"));
     EXPECT_THAT(lines_of(cx, folder.file("mac", "one\r\rtwo\r")), ElementsAre("one", "", "two"));
-    EXPECT_THAT(lines_of(cx, folder.file("bytes", "\xff\xfe not UTF-16\n")),
-                ElementsAre("\xff\xfe not UTF-16"));
+    EXPECT_THAT(lines_of(cx, folder.file("bytes", "caf\xe9 \xff\xfe\n")),
+                ElementsAre("caf\xe9 \xff\xfe"));
     const std::string wide = folder.file("wide", std::string_view("\xff\xfeo\0k\0", 6));
     EXPECT_THAT(lines_of(cx, wide), ElementsAre("ok"));
     const std::string packed = folder.file("packed", "\x1f\x8b\x08 and so on");
@@ -160,8 +160,8 @@ TEST(Write, ManySplitsArriveInOrder) {
     const SharedFolder folder(cx);
     cx.range(0, 2000).write_lines(folder.path("out"));
     EXPECT_EQ(read_file(folder.path("out")), expected);
-    cx.read_lines(folder.path("out")).write_lines(folder.path("out"));
-    EXPECT_EQ(read_file(folder.path("out")), expected);
+    cx.read_lines(folder.path("out")).write_lines(folder.path("copy"));
+    EXPECT_EQ(read_file(folder.path("copy")), expected);
     cx.range(0, 0).write_lines(folder.path("none"));
     EXPECT_EQ(fs::file_size(folder.path("none")), 0);
   });
