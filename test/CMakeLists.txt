@@ -70,6 +70,11 @@ if(TARGET hmr_parquet AND TARGET hmr_adios)
   add_dependencies(format_tests make_inputs)
 endif()
 
+hmr_add_executable(file_tests files/output_test.cpp files/packed_input_test.cpp files/paths_test.cpp)
+set_target_properties(file_tests PROPERTIES UNITY_BUILD ON)
+target_link_libraries(file_tests PRIVATE LibArchive::LibArchive)
+list(APPEND programs file_tests)
+
 foreach(target IN LISTS programs)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -80,6 +85,7 @@ endforeach()
 add_test(NAME unit COMMAND unit_tests)
 add_test(NAME cluster COMMAND cluster_tests --gtest_random_seed=1)
 add_test(NAME formats COMMAND format_tests --gtest_random_seed=1)
+add_test(NAME files COMMAND file_tests --gtest_random_seed=1)
 add_test(NAME messages COMMAND message_tests --gtest_random_seed=1)
 
 # For tests only: any number of ranks, as any user, with no traffic beyond this host.
@@ -100,6 +106,9 @@ add_test(NAME mpi_tcp
   COMMAND ${mpirun} --bind-to none ${over_tcp} -np 2 $<TARGET_FILE:cluster_tests> --gtest_brief=1)
 add_test(NAME mpi_formats
   COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:format_tests> --gtest_brief=1)
+add_test(NAME mpi_files
+  COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:file_tests> --gtest_brief=1
+          --gtest_filter=Output.*:Paths.AFile*:PackedInput.E*)
 # Without the tests that only start clusters of their own.
 add_test(NAME mpi_messages
   COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:message_tests> --gtest_brief=1
@@ -139,6 +148,7 @@ add_test(NAME lit
     ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 set_tests_properties(unit cluster formats messages mpi_formats mpi_messages mpi_shared_memory mpi_tcp
   PROPERTIES TIMEOUT 300)
+set_tests_properties(files mpi_files PROPERTIES TIMEOUT 300)
 set_tests_properties(mpi_messages PROPERTIES PROCESSORS 2)  # its ranks spin while they wait
 set_tests_properties(lit PROPERTIES TIMEOUT 1500 PROCESSORS 2)
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,7 +35,9 @@ if (tools / "tpchgen-cli").exists():
     config.available_features.add("tpchgen")
 if len(os.sched_getaffinity(0)) > 1:
     config.available_features.add("multicore")
-config.available_features.update(filter(shutil.which, ["chromium", "valgrind"]))
+config.available_features.update(filter(shutil.which, ["chromium", "strace", "valgrind"]))
+if subprocess.getstatusoutput("unshare -rmpf true")[0] == 0:
+    config.available_features.add("namespaces")
 if "avx2" in Path("/proc/cpuinfo").read_text():
     config.available_features.add("avx2")
 

@@ -1,0 +1,107 @@
+// Which files a path stands for, and files that change while they are read.
+#include <sys/stat.h>
+
+#include <fstream>
+#include <mutex>
+
+#include "files/packing.hpp"
+
+namespace hmr::test {
+namespace {
+
+// Each file holds its own name. Returns the lines that the path gives, or the error.
+std::string listed_by(const std::vector<std::string>& files, const std::string& path) {
+  std::string result;
+  with_folder([&](const Context& cx, const SharedFolder& folder) {
+    for (const std::string& name : files) write_file(folder.path(name), name);
+    const std::string error = error_of([&] {
+      for (const std::string& line : lines_in(cx, folder.path(path))) result += line + ' ';
+    });
+    if (error == "no error") return;
+    result = error;
+    for (std::size_t at = 0; (at = result.find(folder.path())) != std::string::npos;) {
+      result.erase(at, folder.path().size());
+    }
+  });
+  return result;
+}
+
+TEST(Paths, EveryNameInBracesMustBeThere) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"{b,a}.log", "a.log b.log "},
+      {"{a,{b,d/e}}.log", "a.log b.log d/e.log "},
+      {"{a,c}.log", "no file matches c.log, which {a,c}.log asks for"},
+      {"{a,{b,c}}.log", "no file matches c.log, which {a,{b,c}}.log asks for"},
+      {"{d,f}/*.log", "no file matches f/*.log, which {d,f}/*.log asks for"},
+      {"{x,y}.log", "no file matches {x,y}.log"},
+      {"*.{log,txt}", "a.log b.log "},
+      {"{*.log,*.txt,a*}", "a.log b.log "},
+      {"\\{*", "{x} "}};
+  for (const auto& [path, expected] : cases) {
+    EXPECT_EQ(listed_by({"a.log", "b.log", "d/e.log", "{x}"}, path), expected) << path;
+  }
+}
+
+TEST(Paths, WhatAJobKeepsBesideItsPartsIsNoData) {
+  const std::vector<std::string> files{
+      "o/part-0",        "o/_temporary/0/part-0", "o/_committed_9", "o/_metadata",   "o/_other",
+      "o/_day=1/part-1", "src/__init__.py",       "src/main.py",    "empty/_SUCCESS"};
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"o", "o/_day=1/part-1 o/part-0 "},
+      {"o/*", "o/_day=1/part-1 o/part-0 "},
+      {"o/*/*/part-*", "no file matches o/*/*/part-*"},
+      {"o/_metadata", "o/_metadata "},
+      {"o/_c*", "o/_committed_9 "},
+      {"o/_temporary", "o/_temporary/0/part-0 "},
+      {"src", "src/__init__.py src/main.py "},
+      {"src/*.py", "src/__init__.py src/main.py "},
+      {"empty", ""}};
+  for (const auto& [path, expected] : cases) EXPECT_EQ(listed_by(files, path), expected) << path;
+}
+
+TEST(Paths, AFileThatChangesDuringAnActionIsAnError) {
+  namespace fs = std::filesystem;
+  std::string ones;
+  std::string twos;
+  for (int i = 0; i < 2000; ++i) {
+    ones += "1\n";
+    twos += "2\n";
+  }
+  const auto overwrite = [&](const std::string& path) {
+    std::fstream(path, std::ios::in | std::ios::out) << twos;
+  };
+  const std::vector<std::function<void(const std::string&)>> changes{
+      overwrite,
+      [&](const std::string& path) {
+        const auto time = fs::last_write_time(path);
+        overwrite(path);
+        fs::last_write_time(path, time);
+      },
+      [&](const std::string& path) {
+        write_file(path + ".new", twos);
+        fs::last_write_time(path + ".new", fs::last_write_time(path));
+        fs::rename(path + ".new", path);
+      }};
+  for (const auto& change : changes) {
+    on_clusters({{.threads = 1, .split_bytes = 100}}, [&](const Context& cx) {
+      const SharedFolder folder(cx);
+      const std::string path = folder.file("numbers", ones);
+      std::once_flag once;
+      const auto value_of = [&](Str line) {
+        std::call_once(once, [&] {
+          if (mkdir(folder.path("changed").c_str(), S_IRWXU) == 0) change(path);
+        });
+        return long{line[0] - '0'};
+      };
+      const std::string error =
+          error_of([&] { EXPECT_EQ(cx.read_lines(path).map(value_of).sum(), 2000); });
+      // Other ranks may have read all of the old version by the time that one changes it.
+      if (cx.size() == 1 || error != "no error") {
+        EXPECT_THAT(error, HasSubstr(path + " has changed"));
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace hmr::test
