@@ -73,7 +73,7 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "arrow/": ("runtime/plugins/",),
     "parquet/": ("runtime/plugins/",),
     "adios2.h": ("runtime/plugins/",),
-    "clang/": ("compiler/analysis/",),
+    "clang/": ("compiler/analysis/", "compiler/driver/clang_flags.cpp"),
     "llvm/": ("compiler/analysis/", "compiler/driver/"),
     "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),
     "CLI/": ("runtime/engine/",),
