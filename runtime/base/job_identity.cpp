@@ -37,16 +37,4 @@ std::vector<JobAttempt> job_attempts() {
   return attempts;
 }
 
-std::string job_identity() {
-  const std::vector<JobAttempt> attempts = job_attempts();
-  return attempts.empty() ? "" : attempts.front().job;
-}
-
-int attempt_number() {
-  if (!text_of_variable("HMR_JOB_ID").empty()) return number_of_variable("HMR_ATTEMPT") - 1;
-  return job_identity().empty() ? 0 : number_of_variable("SLURM_RESTART_COUNT");
-}
-
-bool is_later_attempt() { return attempt_number() > 0; }
-
 }  // namespace hmr::detail

@@ -8,18 +8,8 @@
 
 namespace hmr::detail {
 
-// The same for all attempts of one job: hmr-retry's HMR_JOB_ID, or else one made from Slurm's
-// cluster and job id. It is empty if neither has started the job. All the programs that one command
-// or one batch script runs share it.
-std::string job_identity();
-
-// It is 0 for the first attempt with a job_identity(), and grows with each later one.
-int attempt_number();
-
-// Whether there has been an earlier attempt with the same job_identity().
-bool is_later_attempt();
-
 struct JobAttempt {
+  // The same for all attempts, and for all the programs that one command or batch script runs.
   std::string job;
   int number = 1;  // counted from 1
 };

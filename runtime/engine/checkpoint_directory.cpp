@@ -63,11 +63,14 @@ bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
 
 // One attempt may run a program several times, with differences that HMR cannot see. So the first
 // such run of each attempt gets the job's first folder, the second its second, and so on.
-fs::path claim_folder_of_job(const fs::path& of_origin, const std::string& job) {
+fs::path claim_folder_of_job(const fs::path& of_origin, const std::string& job,
+                             const std::vector<JobAttempt>& attempts) {
+  std::string attempt = "attempt";
+  for (const JobAttempt& each : attempts) attempt += fmt::format("-{}", each.number);
   for (int run = 0;; ++run) {
     fs::path folder = fmt::format("{}-{}-{}", of_origin.string(), job, run);
     make_private_folder(folder);
-    const fs::path claim = folder / fmt::format("attempt-{}", attempt_number());
+    const fs::path claim = folder / attempt;
     if (mkdir(claim.c_str(), S_IRWXU) == 0) return folder;
     if (errno != EEXIST) throw_system_error("cannot make", claim.string());
   }
@@ -115,9 +118,10 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
       own_folder_(root_ / folder_name()) {
   if (!origin_.is_opaque()) return;
   const Buffers claim = on_root(engine_.channel(), [&] {
-    if (job_identity().empty()) return Buffers();
-    const std::string job = fmt::format("{:016x}", checksum_of(job_identity()));
-    const fs::path folder = claim_folder_of_job(own_folder_, job);
+    const std::vector<JobAttempt> attempts = job_attempts();
+    if (attempts.empty()) return Buffers();
+    const std::string job = fmt::format("{:016x}", checksum_of(attempts.back().job));
+    const fs::path folder = claim_folder_of_job(own_folder_, job, attempts);
     const auto is_of_job =
         [&, start = fmt::format("{:016x}", digest_of(origin_))](const fs::path& each) {
           const std::string entry = each.filename();

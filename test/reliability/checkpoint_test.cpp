@@ -113,6 +113,20 @@ TEST_F(Checkpoints, AfterAPlainLambdaOnlyARequestOrALaterAttemptUsesOne) {
   attempt("c", 2, {70}, {70});  // it skips what has finished
 }
 
+TEST_F(Checkpoints, ARequeueIsALaterAttemptThoughItStartsHmrRetryAnew) {
+  const auto attempt = [&](const char* retry, const char* restarts, long limit, long count) {
+    const AsAttempt as(retry, 1);
+    setenv("SLURM_JOB_ID", "7", 1);
+    setenv("SLURM_RESTART_COUNT", restarts, 1);
+    run(2, count_below({limit}, {count}));
+    unsetenv("SLURM_JOB_ID");
+    unsetenv("SLURM_RESTART_COUNT");
+  };
+  attempt("a", "0", 10, 10);
+  attempt("b", "1", 0, 10);
+  attempt("c", "1", 20, 20);  // the batch script's next command
+}
+
 TEST_F(Checkpoints, WhatFollowsARequestedOneDoesNotPassForTheRealThing) {
   const auto job = [](long factor, long expected, bool doubles) {
     return [=](const Context& cx) {
