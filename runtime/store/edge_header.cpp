@@ -51,6 +51,7 @@ enum class Role : std::uint8_t {
   kUnknown,
   kQuantity,  // a measure of the edge
   kTime,      // when the edge came about
+  kTimeOrDuration,
   kNumbering,
   kLabel,
 };
@@ -63,11 +64,16 @@ Role role_of(std::string_view name) {
                        "triptime", "transittime", "drivetime", "freeflowtime"})) {
     return Role::kQuantity;
   }
+  if (is_among(last, {"weight", "wt", "cost"})) return Role::kQuantity;
+  if (last == "by" || plain.ends_with("per" + last)) return Role::kUnknown;
   if (plain.find("timestamp") != std::string::npos || plain.starts_with("unix") ||
       plain.starts_with("epoch") || plain.starts_with("created") || plain.starts_with("updated") ||
-      is_among(plain, {"t", "when", "since"}) ||
-      is_among(last, {"time", "ts", "date", "datetime", "at", "year", "month", "day"})) {
+      is_among(plain, {"t", "time", "when", "since"}) ||
+      is_among(last, {"ts", "date", "datetime", "at", "year", "month", "day"})) {
     return Role::kTime;
+  }
+  if (plain.starts_with("time") || plain.starts_with("date") || is_among(last, {"time", "seen"})) {
+    return Role::kTimeOrDuration;
   }
   if (name.empty() || is_among(plain, {"id", "edge", "edgeid", "eid", "index", "idx", "rowid",
                                        "key", "unnamed0"})) {
@@ -81,13 +87,18 @@ std::optional<Ends> named_ends(const EdgeFields& names) {
   const std::uint32_t to =
       column_named(names, {"target", "destination", "dest", "dst", "to", "tgt"});
   if (from != kAbsent && to != kAbsent) return Ends(from, to);
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kPairs{{{"u", "v"},
-                                                                                 {"i", "j"},
-                                                                                 {"a", "b"},
-                                                                                 {"x", "y"},
-                                                                                 {"s", "t"},
-                                                                                 {"start", "end"},
-                                                                                 {"row", "col"}}};
+  constexpr auto kPairs =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"u", "v"},
+                                                                    {"v", "w"},
+                                                                    {"u", "w"},
+                                                                    {"i", "j"},
+                                                                    {"a", "b"},
+                                                                    {"x", "y"},
+                                                                    {"s", "t"},
+                                                                    {"h", "t"},
+                                                                    {"start", "end"},
+                                                                    {"row", "col"},
+                                                                    {"row", "column"}});
   // Such short names count only if no column before them could hold the ids.
   const auto first = std::ranges::find(names, Role::kUnknown, role_of);
   if (first == names.end()) return std::nullopt;
@@ -117,7 +128,8 @@ Ends unnamed_ends(const EdgeFields& names) {
   std::vector<std::uint32_t> doubtful;
   for (std::uint32_t column = 0; column < names.size(); ++column) {
     if (role_of(names[column]) == Role::kUnknown) free.push_back(column);
-    if (free.size() < 2 && is_among(plain_word(names[column]), {"id", "key", "name"})) {
+    if (free.size() < 2 && is_among(plain_word(names[column]),
+                                    {"id", "key", "name", "index", "idx", "row", "no", "linkid"})) {
       doubtful.push_back(column);
     }
   }
@@ -133,6 +145,13 @@ bool is_weight_text(std::string_view field) {
          read_number(field, field.find(',') != std::string_view::npos, value) == std::errc{};
 }
 
+// A date or a Unix time has at least eight digits, which a duration seldom has.
+bool is_duration_text(std::string_view field) {
+  double value = 0;
+  return read_number(field, field.find(',') != std::string_view::npos, value) == std::errc{} &&
+         value < 1e7;
+}
+
 std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row, Ends ends,
                             bool needs_weights) {
   const std::uint32_t named =
@@ -144,7 +163,9 @@ std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row
     if (column == ends.first || column == ends.second) continue;
     const Role role = role_of(names[column]);
     has_doubtful_time |= plain_word(names[column]) == "time";
-    if (role == Role::kQuantity ||
+    const bool is_duration = role == Role::kTimeOrDuration && column < first_row.size() &&
+                             is_duration_text(first_row[column]);
+    if (role == Role::kQuantity || is_duration ||
         (role == Role::kUnknown && column > std::max(ends.first, ends.second))) {
       candidates.push_back(column);
     }
@@ -155,13 +176,21 @@ std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row
   if (candidates.size() != 1) return kAbsent;
   const bool is_number =
       candidates[0] < first_row.size() && is_weight_text(first_row[candidates[0]]);
-  return needs_weights || is_number ? candidates[0] : kAbsent;
+  const bool is_quantity = role_of(names[candidates[0]]) == Role::kQuantity;
+  return needs_weights || is_number || is_quantity ? candidates[0] : kAbsent;
 }
 
 }  // namespace
 
 bool names_both_ends(const EdgeFields& names) {
-  return std::ranges::none_of(names, starts_like_number) && named_ends(names).has_value();
+  const std::optional<Ends> ends = named_ends(names);
+  if (!ends || std::ranges::any_of(names, starts_like_number)) return false;
+  // Any other word before them is prose, as in "sorted by source target", and is no column.
+  for (std::uint32_t column = 0; column < std::max(ends->first, ends->second); ++column) {
+    const bool is_end = column == std::min(ends->first, ends->second);
+    if (!is_end && role_of(names[column]) == Role::kUnknown) return false;
+  }
+  return true;
 }
 
 void bind_edge_columns(const EdgeFields& names, const EdgeFields& first_row, EdgeReading reading,

@@ -44,6 +44,12 @@ TEST(EdgeFiles, AreReadAsTheyAreFound) {
              "v u weight\n1 2 0.5\n30 1 2\n",
              "v w cost\n1 2 0.5\n30 1 2\n",
              "row,col,data\n1,2,0.5\n30,1,2\n",
+             "v,w,c\n1,2,0.5\n30,1,2\n",
+             "created_by,assigned,n\n1,2,0.5\n30,1,2\n",
+             "from,to,flight_time\n1,2,0.5\n30,1,2\n",
+             "from,to,trips_per_day\n1,2,0.5\n30,1,2\n",
+             "edge_weight,n1,n2\n0.5,1,2\n2,30,1\n",
+             "# Columns: src dst\n1 2 0.5\n30 1 2\n",
              "# weight src dst\n0.5 1 2\n2 30 1\n",
              "\"from\" \"to\" \"weight\"\n\"1\" 1 2 0.5\n\"2\" 30 1 2\n",
              "1 2 {'weight': 0.5}\n30 1 {'a': {'weight': 9}, 'b': \"', }\", 'weight': 2}\n",
@@ -63,15 +69,19 @@ TEST(EdgeFiles, AreReadAsTheyAreFound) {
     const std::string gap = folder.file("edges", "from,to,weight\n1,2,\n");
     EXPECT_THAT(error_of([&] { edges_in(cx, gap); }), HasSubstr("edges:2: expected 3 fields"));
     EXPECT_EQ(Graph::read(cx, gap).arc_count(), 1);
+    const std::string numbered = folder.file("edges", "row,user,item\n0,40,41\n");
+    EXPECT_THAT(error_of([&] { edges_in(cx, numbered); }), HasSubstr("which columns hold the ids"));
     EXPECT_EQ(edges_in(cx, folder.file("edges", "# nothing\n")), std::vector<Edge>());
   });
 }
 
 TEST(EdgeFiles, AColumnThatIsNamedAsNoWeightIsNone) {
   with_files([](const Context& cx, const SharedFolder& folder) {
-    for (const char* text : {"id u v\n0 40 41\n", "src;dst;timestamp\n40;41;1262304000\n",
-                             "a,b,createdAt\n40,41,7\n", "u,v,key\n40,41,0\n",
-                             "# SRC DST UNIXTS\n40 41 1262304000\n", "40 41 {'colour': 'red'}\n"}) {
+    for (const char* text :
+         {"id u v\n0 40 41\n", "src;dst;timestamp\n40;41;1262304000\n", "a,b,createdAt\n40,41,7\n",
+          "u,v,key\n40,41,0\n", "u,v,time_ms\n40,41,1262304000000\n",
+          "u,v,date_added\n40,41,20240131\n", "# SRC DST UNIXTS\n40 41 1262304000\n",
+          "40 41 {'colour': 'red'}\n"}) {
       EXPECT_EQ(edges_in(cx, folder.file("edges", text)), (std::vector<Edge>{{40, 41, 1}})) << text;
     }
   });
