@@ -37,10 +37,10 @@ std::string_view unquoted(std::string_view field) {
 
 // Whether the text before a field's first digit is only signs, brackets and a currency.
 bool is_number_prefix(std::string_view prefix) {
-  constexpr std::array kCodes{"usd", "eur", "gbp", "chf", "jpy", "cny", "kr"};
-  constexpr std::array<std::string_view, 12> kSigns{kUnicodeMinus, "\u2013", "\u00a0", "\u202f",
-                                                    "\u00a2",      "\u00a3", "\u00a5", "\uffe5",
-                                                    "\u00b1",      "\u2248", "\u2264", "\u2265"};
+  constexpr std::array kCodes{"usd", "eur", "gbp", "chf", "jpy", "cny", "kr", "fr", "rs", "pln"};
+  constexpr std::array<std::string_view, 13> kSigns{
+      "z\u0142", kUnicodeMinus, "\u2013", "\u00a0", "\u202f", "\u00a2", "\u00a3",
+      "\u00a5",  "\uffe5",      "\u00b1", "\u2248", "\u2264", "\u2265"};
   if (prefix.find('$') <= 3) return true;  // as in US$ and R$
   if (std::ranges::find(kCodes, plain_word(prefix)) != kCodes.end()) return true;
   while (!prefix.empty()) {

@@ -147,8 +147,6 @@ class TableInspector {
              (has_leading_zero(row.text.substr(comma + 1)) || row.text.starts_with("-0,"));
     });
     if (!has_zero && name.empty()) return false;
-    if (number_.kind == ElementKind::kFloat && (has_zero || name.find(' ') == kNowhere))
-      return true;
     throw Error(
         fmt::format("{}: {} may be one number with a decimal comma, or two numbers: set the option "
                     "`decimal_mark`",
