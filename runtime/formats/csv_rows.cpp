@@ -48,10 +48,15 @@ class RowCutter {
     for (auto& texts : cells_.by_field) texts.reserve(expected);
   }
 
+  // One word, such as #ff0000 or #N/A, may be a row that has been cut short.
+  static bool is_remark(std::string_view line) {
+    const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+    return line.starts_with('#') && (line.find(' ') != std::string_view::npos ||
+                                     std::ranges::none_of(line, is_alphanumeric));
+  }
+
   [[nodiscard]] bool is_skipped() const {
-    if (scanner_.fields() == 1 && layout_.skips_remarks && scanner_.raw(0).starts_with('#')) {
-      return true;
-    }
+    if (scanner_.fields() == 1 && layout_.skips_remarks && is_remark(scanner_.raw(0))) return true;
     if (!scanner_.is_blank_from(0, needs_value_)) return false;
     if (needs_value_ || scanner_.fields() < layout_.columns) return true;
     // A lone text that is absent is written as a blank, since an empty line would be skipped.

@@ -224,7 +224,7 @@ TEST(Csv, ACommentIsSkippedIfItCannotBeARow) {
     expect_at_any_split(cx.read_csv<Texts>(folder.file("tags", "a,b\n#c,d\n")),
                         {{"a", "b"}, {"#c", "d"}});
     expect_error_at_any_split(cx.read_csv<Texts>(folder.file("tags", "#a,b\n#c\n")), "tags:2: ");
-    for (const std::string comment : {"#8,2", "#8,2,\"x\"", "#8,\"x\n#\""}) {
+    for (const std::string comment : {"#8", "#8,2", "#8,2,\"x\"", "#8,\"x\n#\""}) {
       const std::string path = folder.file("stock", "sku,qty\n7,1\n" + comment + "\n9,3");
       expect_error_at_any_split(cx.read_csv<Stock>(path), "the option `comment`");
       expect_at_any_split(cx.read_csv<Stock>(path, {.comment = '#'}), {{7, 1}, {9, 3}});
