@@ -127,6 +127,9 @@ class SeparatedFormat final : public OutputFormat {
     if (format_ == Writing::kCsv && out.size() == start && !fields_.empty()) {
       append(out, fields_[0].is_text() && fields_[0].is_optional() ? " " : "\"\"");
     }
+    // A reader takes one CR for a part of the line's end, so a line that ends with one gets
+    // another.
+    if (out.size() != start && out[out.size() - 1] == '\r') out.push_back('\r');
     out.push_back('\n');
   }
 
@@ -138,9 +141,7 @@ class SeparatedFormat final : public OutputFormat {
                       "no way to write; use write_csv, with a tab as its separator",
                       in_quotes(text)));
     }
-    // A reader takes a CR before the line's end for a part of that end.
-    if (format_ == Writing::kLines &&
-        (text.find('\n') != std::string_view::npos || text.ends_with('\r'))) {
+    if (format_ == Writing::kLines && text.find('\n') != std::string_view::npos) {
       throw Error(fmt::format(
           "write_lines: the text {} holds a line break, and would not be read back as one record; "
           "use write_csv or write_jsonl",

@@ -156,12 +156,12 @@ TEST(Output, WriteLinesRefusesALineBreak) {
     const auto write = [&](const std::string& text) {
       cx.parallelize(std::vector{text}).write_lines(folder.path("o"));
     };
-    for (const char* text : {"x\ny\nz", "x\n", "x\r"}) {
+    for (const char* text : {"x\ny\nz", "x\n"}) {
       EXPECT_THAT(error_of([&] { write(text); }), HasSubstr("holds a line break"));
     }
     EXPECT_TRUE(fs::is_empty(folder.path()));
-    write("x\ry\tz");
-    EXPECT_THAT(lines_in(cx, folder.path("o")), ElementsAre("x\ry\tz"));
+    write("x\ry\tz\r");
+    EXPECT_THAT(lines_in(cx, folder.path("o")), ElementsAre("x\ry\tz\r"));
   });
 }
 
