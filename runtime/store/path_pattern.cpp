@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <optional>
 
@@ -66,13 +68,32 @@ std::vector<std::string> names_in(const std::string& folder) {
 
 bool is_output_of_job(const std::vector<std::string>& names) {
   return std::ranges::any_of(names, [](const std::string& name) {
-    return name.starts_with("part-") || is_job_metadata(name);
+    // As part-00000 or part-r-00000, and not part-one.
+    const std::size_t number = name.find_first_not_of("mr-", std::string_view("part").size());
+    const bool is_part = name.starts_with("part-") && number != std::string::npos &&
+                         std::isdigit(static_cast<unsigned char>(name[number])) != 0;
+    return is_part || is_job_metadata(name);
   });
 }
 
 // Spark keeps the rows whose column _day is 1 in a folder "_day=1".
 bool is_hidden_in_output(const std::string& name) {
   return name.starts_with('_') && name.find('=') == std::string::npos;
+}
+
+// A Delta table keeps the files of its earlier versions, and only its log says which those are.
+void refuse_changed_delta_table(const std::filesystem::path& folder) {
+  for (const std::string& name : names_in(folder / "_delta_log")) {
+    bool may_remove = name.ends_with(".parquet");  // a summary of entries that may be gone
+    std::ifstream entry(folder / "_delta_log" / name);
+    for (std::string line; name.ends_with(".json") && std::getline(entry, line);) {
+      may_remove |= line.starts_with(R"({"remove")");
+    }
+    if (!may_remove) continue;
+    throw Error(fmt::format(
+        "{} is a Delta table that may hold files of earlier versions: export it, or name the files",
+        folder.string()));
+  }
 }
 
 class Matcher {
@@ -85,7 +106,8 @@ class Matcher {
     bool has_match = false;
     for (const std::string& choice : group->choices) {
       const bool is_found = add(group->with(choice));
-      const std::size_t wildcard = (group->before + choice).find_first_of(kWildcards);
+      const std::size_t wildcard =
+          (group->before + choice).find_first_of(kWildcards, group->before.rfind('/') + 1);
       if (!is_found && wildcard > group->before.size() && missing.empty()) {
         missing = group->with(choice);
       }
@@ -166,6 +188,7 @@ std::vector<std::string> pattern_matches(const std::string& pattern) {
 
 std::vector<std::string> folder_entries(const std::string& folder) {
   std::vector<std::string> names = names_in(folder);
+  if (std::ranges::find(names, "_delta_log") != names.end()) refuse_changed_delta_table(folder);
   const bool is_output = is_output_of_job(names);
   std::erase_if(names, [&](const std::string& name) {
     return name.starts_with('.') || (is_output && is_hidden_in_output(name));

@@ -36,6 +36,7 @@ TEST(Paths, EveryNameInBracesMustBeThere) {
       {"{x,y}.log", "no file matches {x,y}.log"},
       {"*.{log,txt}", "a.log b.log "},
       {"{*.log,*.txt,a*}", "a.log b.log "},
+      {"*/{e,f}.log", "no file matches */f.log, which */{e,f}.log asks for"},
       {"\\{*", "{x} "}};
   for (const auto& [path, expected] : cases) {
     EXPECT_EQ(listed_by({"a.log", "b.log", "d/e.log", "{x}"}, path), expected) << path;
@@ -57,6 +58,18 @@ TEST(Paths, WhatAJobKeepsBesideItsPartsIsNoData) {
       {"src/*.py", "src/__init__.py src/main.py "},
       {"empty", ""}};
   for (const auto& [path, expected] : cases) EXPECT_EQ(listed_by(files, path), expected) << path;
+  EXPECT_EQ(listed_by({"b/_intro", "b/part-one"}, "b"), "b/_intro b/part-one ");
+}
+
+TEST(Paths, ADeltaTableIsRefusedOnceItHasRemovedAFile) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    std::ignore = folder.file("t/part-0", "row");
+    std::ignore = folder.file("t/_delta_log/0.json", R"({"add":{"path":"part-0"}})");
+    EXPECT_EQ(cx.read_lines(folder.path("t")).count(), 1);
+    std::ignore = folder.file("t/_delta_log/1.json", R"({"remove":{"path":"part-0"}})");
+    EXPECT_THAT(error_of([&] { cx.read_lines(folder.path("t")).count(); }),
+                testing::HasSubstr("is a Delta table"));
+  });
 }
 
 TEST(Paths, AFileThatChangesDuringAnActionIsAnError) {
