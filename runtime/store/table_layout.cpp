@@ -66,8 +66,8 @@ bool may_be_one_number(std::string_view line) {
 
 class TableInspector {
  public:
-  TableInspector(const InputFile& file, ColumnType number, const TableOptions& options)
-      : file_(file), number_(number), options_(options), layout_{.text = inspect_text(file)} {
+  TableInspector(const InputFile& file, const TableOptions& options)
+      : file_(file), options_(options), layout_{.text = inspect_text(file)} {
     constexpr std::size_t kFewLines = 8;
     for (std::uint64_t end = layout_.text.start; lines_.size() < kFewLines && end < file.size;) {
       sample_ =
@@ -248,7 +248,6 @@ class TableInspector {
   }
 
   const InputFile& file_;
-  ColumnType number_;
   const TableOptions& options_;
   TextTableLayout layout_;
   Buffer scratch_;
@@ -259,12 +258,11 @@ class TableInspector {
 
 }  // namespace
 
-TextTableLayout inspect_text_table(const InputFile& file, ColumnType number,
-                                   const TableOptions& options) {
+TextTableLayout inspect_text_table(const InputFile& file, const TableOptions& options) {
   if (options.decimal_mark.value_or('.') != '.' && options.decimal_mark != ',') {
     throw Error("the option `decimal_mark` must be '.' or ','");
   }
-  return TableInspector(file, number, options).inspect();
+  return TableInspector(file, options).inspect();
 }
 
 }  // namespace hmr::detail

@@ -10,7 +10,7 @@ namespace {
 TableLayout inspect_table(const InputFile& file, Schema schema, const TableOptions& options) {
   if (is_npy(file)) return inspect_npy(file);
   if (holds_examples(schema) && is_libsvm(file)) return LibsvmLayout{inspect_text(file)};
-  return inspect_text_table(file, number_row_schema(schema).columns[0], options);
+  return inspect_text_table(file, options);
 }
 
 // The first row that starts at `offset` or later, were the file stored by rows.

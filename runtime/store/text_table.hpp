@@ -20,8 +20,7 @@ struct TextTableLayout {
 };
 
 // Decides from the first lines. Throws if they can be read in two ways.
-TextTableLayout inspect_text_table(const InputFile& file, ColumnType number,
-                                   const TableOptions& options);
+TextTableLayout inspect_text_table(const InputFile& file, const TableOptions& options);
 
 struct TableRows {
   Batch batch;
