@@ -61,17 +61,17 @@ inline constexpr bool kBorrows = View<To> && !View<From> && (Run<From> || Array<
 template <class A, class B, class C, class D>
 inline constexpr bool kBorrows<std::pair<A, B>, std::pair<C, D>> = kBorrows<A, C> || kBorrows<B, D>;
 
-// For an F that folds a V into an accumulator of type A. An integer that is too large for the
-// accumulator is found when the job runs.
+// For an F that folds a V into an accumulator of type A. Any other result that does not fit the
+// accumulator is found when the job runs, since most are right, as std::fmin of two integers is.
 template <class F, class A, class V = A>
 constexpr void require_lossless() {
   using Result = std::decay_t<ResultOf<F, const A&, const V&>>;
   static_assert(!kBorrows<Result, A>,
                 "the lambda's result would be kept as a view, and end before that is read: make "
                 "the accumulator a std::string or an hmr::Text<N>, or a std::vector of numbers");
-  static_assert(kLoss<Result, A> != Loss::kFraction,
+  static_assert(kLoss<Result, A> != Loss::kFraction || std::is_same_v<V, A>,
                 "the lambda returns a floating-point number, which would be cut to an integer: "
-                "write 0.0 for the initial value, or convert the records to double");
+                "write 0.0 for the initial value");
   static_assert(!std::is_same_v<F, Plus> || !std::is_same_v<A, bool>,
                 "hmr::plus cannot add bools: count with an integer, such as int(flag)");
 }

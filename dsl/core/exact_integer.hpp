@@ -112,10 +112,10 @@ HMR_PORTABLE constexpr bool converts_exactly(const From& value) {
 // A value on its way into an accumulator of type To.
 template <class To, class From>
 HMR_PORTABLE constexpr To convert_exactly(const From& value) {
-  require(
-      detail::converts_exactly<To>(value),
-      "a value overflows the type that it is accumulated in: give the records, or the accumulator, "
-      "a wider type");
+  require(detail::converts_exactly<To>(value),
+          "a value overflows the integer type that it is accumulated in, or is not whole: give the "
+          "records, or the accumulator, "
+          "a wider type");
   return static_cast<To>(value);
 }
 

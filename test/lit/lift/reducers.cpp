@@ -79,9 +79,9 @@ void recognized(int unused) {
   reduce<int>([] HMR_FN(int a, int b) { return a + b; });                                                      // is: sum
   reduce<double>([] HMR_FN(const double& a, const double& b) { return b + a; });                               // is: sum
   reduce<unsigned>([] HMR_FN(auto a, auto b) { a += b; return a; });                                                             // is: sum
-  reduce<int>([] HMR_FN(long a, long b) { return a + b; });                                                    // is: sum
-  reduce<int>([] HMR_FN(unsigned a, unsigned b) { return a + b; });                                            // is: sum
-  reduce<char>([] HMR_FN(char a, char b) { return a + b; });                                                   // is: sum
+  reduce<int>([] HMR_FN(long a, long b) -> int { return a + b; });                                             // is: sum
+  reduce<int>([] HMR_FN(unsigned a, unsigned b) -> int { return a + b; });                                     // is: sum
+  reduce<char>([] HMR_FN(char a, char b) -> char { return a + b; });                                           // is: sum
   reduce<float>([] HMR_FN(double a, double b) { return a + b; });                                              // is: sum
   reduce<long>([unused] HMR_FN(auto&&... both) { return (both + ...); });                                      // is: sum
   reduce<long>([] HMR_FN(long a, long b) { return std::plus<>()(a, b); });                                     // is: sum
@@ -126,7 +126,7 @@ void recognized(int unused) {
   const auto add = [] HMR_FN(long a, long b) { return a + b; };
   reduce<long>([&] HMR_FN(long a, long b) { return add(a, b); });    // is: sum
   const auto generic = [] HMR_FN(auto a, auto b) { return a + b; };  // is: sum | no: '^'
-  reduce<short>(generic);
+  reduce<long>(generic);
   reduce<Xor>(generic);
   in_a_template<int, true>();
   in_a_template<long, false>();
@@ -144,19 +144,20 @@ void near_misses(int bias, bool adds, const hmr::Counter& calls) {
   reduce<int>([] HMR_FN(int a, int b) { return a == b ? 0 : std::max(a, b); });             // no: its result is not
   reduce<int>([] HMR_FN(short a, short b) { return a + b; });                               // no: its result is not
   reduce<long>([] HMR_FN(long a, long b) -> int { return a + b; });                         // no: its result is not
-  reduce<long>([] HMR_FN(double a, double b) { return a + b; });                            // no: its result is not
-  reduce<long>([] HMR_FN(long a, long b) { return std::fmin(a, b); });                      // no: its result is not
+  reduce<long>([] HMR_FN(double a, double b) -> long { return a + b; });                    // no: its result is not
+  reduce<long>([] HMR_FN(long a, long b) -> long { return std::fmin(a, b); });              // no: its result is not
   reduce<double>([] HMR_FN(float a, float b) { return a + b; });                            // no: its result is not
   reduce<double>([] HMR_FN(double a, double b) -> float { return std::max(a, b); });        // no: its result is not
   reduce<float>([] HMR_FN(int a, int b) { return a + b; });                                 // no: its result is not
-  reduce<int>([] HMR_FN(int a, int b) { return std::min<unsigned>(a, b); });                // no: its result is not
-  reduce<unsigned>([] HMR_FN(int a, int b) { return std::max(a, b); });                     // no: its result is not
+  reduce<int>([] HMR_FN(int a, int b) -> int { return std::min<unsigned>(a, b); });         // no: its result is not
+  reduce<unsigned>([] HMR_FN(int a, int b) -> unsigned { return std::max(a, b); });         // no: its result is not
   reduce<double>([] HMR_FN(double a, double b) { return a != a || a < b ? a : b; });        // no: its result is not
   reduce<double>([] HMR_FN(double a, double b) { return b != b ? a : a + b; });             // no: its result is not
   reduce<int>([=] HMR_FN(int a, int b) { return a + b + bias; });                           // no: a capture
   reduce<int>([=] HMR_FN(int a, int b) { return adds ? a + b : std::max(a, b); });          // no: a capture
   reduce<int>([&] HMR_FN(int a, int b) { calls.add(1); return a + b; });                                                // no: it
   reduce<int>([] HMR_FN(int a, int b) { if (a < 0) hmr::fail("negative"); return a + b; });                                                 // no: it can fail
+  reduce<int>([] HMR_FN(long a, long b) { return a + b; });                                 // no: it can fail
   reduce<int>([] HMR_FN(int a, int b) { while (a < b) ++a; return a; });                                                 // no: no fixed length
   reduce<bool>([] HMR_FN(bool a, bool b) { return a + b; });                                // no: holds a 'bool'
   reduce<Level>([] HMR_FN(Level a, Level b) { return std::max(a, b); });                    // no: holds a 'Level'
