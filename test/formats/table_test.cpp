@@ -18,6 +18,7 @@ Table table_in(const Context& cx, const std::string& path, const TableOptions& o
 TEST(Tables, OrdinaryOnesAreRead) {
   const std::vector<std::pair<std::string, Table>> files{
       {"−7\t−8\n9\t1e−1\n", {{-7, -8}, {9, 0.1}}},
+      {"price\r\n3,5\r\n-12,25\r\n7\r\n", {{3.5}, {-12.25}, {7}}},
       {"3,99\n12,10\n", {{3, 99}, {12, 10}}},
       {"hour,minute\n3,05\n", {{3, 5}}},
       {"Points\n\n3,5\n", {{3, 5}}},
@@ -66,10 +67,6 @@ TEST(Tables, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
       {"0,1\n7,8.0\n", "table:1: .*pandas.*`header`", {.header = false}, {{0, 1}, {7, 8}}},
       {"x,2024\n7,8\n", "table:1: .*`header`", {.header = true}, {{7, 8}}},
       {"price\n3,99\n12,00\n", "table:2: .*`decimal_mark`", {.decimal_mark = ','}, {{3.99}, {12}}},
-      {"price\r\n3,5\r\n-12,25\r\n7\r\n",
-       "table:2: .*`decimal_mark`",
-       {.decimal_mark = ','},
-       {{3.5}, {-12.25}, {7}}},
       {"2024,01\n2024,02\n",
        "table:1: .*`decimal_mark`",
        {.decimal_mark = '.'},
