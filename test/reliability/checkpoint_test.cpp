@@ -292,7 +292,8 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
-// Inputs/format-1 is what this job wrote on two ranks, and must never change.
+// The folders in Inputs are what this job wrote on two ranks, and must never change. With
+// WRITE_EXAMPLE=FOLDER it writes a new one.
 TEST_F(Checkpoints, FormatOneOpensWhole) {
   std::vector<Sample> samples;
   samples.reserve(200);
@@ -314,17 +315,20 @@ TEST_F(Checkpoints, FormatOneOpensWhole) {
     EXPECT_EQ(trail, "01");
     EXPECT_EQ(in_order(kept), samples);
   };
-  fs::create_directories(checkpoints);
   if (writes_it) {
     run(2, job);
-    fs::copy(checkpoints, HMR_TEST_INPUTS "/format-1", fs::copy_options::recursive);
+    fs::copy(checkpoints, std::getenv("WRITE_EXAMPLE"), fs::copy_options::recursive);
     return;
   }
-  fs::copy(HMR_TEST_INPUTS "/format-1", checkpoints, fs::copy_options::recursive);
-  // The copy has lost its times, and the first round may seem the later.
-  fs::last_write_time(files_named("manifest")[0],
-                      fs::file_time_type::clock::now() + std::chrono::seconds(1));
-  EXPECT_THAT(run(3, job, Resume::kLatest), HasSubstr("resumes after 2 rounds"));
+  for (const std::string example : {"format-1", "format-1-optional-keys"}) {
+    fs::remove_all(checkpoints);
+    fs::create_directories(checkpoints);
+    fs::copy(HMR_TEST_INPUTS "/" + example, checkpoints, fs::copy_options::recursive);
+    // The copy has lost its times, and the first round may seem the later.
+    fs::last_write_time(files_named("manifest")[0],
+                        fs::file_time_type::clock::now() + std::chrono::seconds(1));
+    EXPECT_THAT(run(3, job, Resume::kLatest), HasSubstr("resumes after 2 rounds"));
+  }
 }
 
 TEST_F(Checkpoints, IndicesThatAreComputedAgainAgreeWithStoredOnes) {
