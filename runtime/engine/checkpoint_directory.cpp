@@ -14,6 +14,7 @@
 
 #include "base/checksum.hpp"
 #include "base/job_identity.hpp"
+#include "engine/origins.hpp"
 #include "net/collectives.hpp"
 #include "plan/fingerprint.hpp"
 
@@ -61,19 +62,33 @@ bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
   return false;
 }
 
-// One attempt may run a program several times, with differences that HMR cannot see. So the first
-// such run of each attempt gets the job's first folder, the second its second, and so on.
-fs::path claim_folder_of_job(const fs::path& of_origin, const std::string& job,
-                             const std::vector<JobAttempt>& attempts) {
+// One attempt may run a command several times, with differences that HMR cannot see. So each such
+// run gets a number, by a folder that only one of them can make. Returns the job's hash with that
+// number, or nothing if the process is no job's.
+std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t process) {
+  const std::vector<JobAttempt> attempts = job_attempts();
+  if (attempts.empty()) return {};
+  const std::string job = fmt::format("{:016x}", checksum_of(attempts.back().job));
+  const fs::path claims = checkpoint_dir / fmt::format(".runs-{}-{:016x}", job, process);
+  make_private_folder(claims);
   std::string attempt = "attempt";
   for (const JobAttempt& each : attempts) attempt += fmt::format("-{}", each.number);
   for (int run = 0;; ++run) {
-    fs::path folder = fmt::format("{}-{}-{}", of_origin.string(), job, run);
-    make_private_folder(folder);
-    const fs::path claim = folder / attempt;
-    if (mkdir(claim.c_str(), S_IRWXU) == 0) return folder;
+    const fs::path claim = claims / fmt::format("{}-run-{}", attempt, run);
+    if (mkdir(claim.c_str(), S_IRWXU) == 0) return fmt::format("{}-{}", job, run);
     if (errno != EEXIST) throw_system_error("cannot make", claim.string());
   }
+}
+
+// Collective. The same, once for each engine.
+std::string run_of_job(Engine& engine) {
+  std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
+  if (run) return *run;
+  const std::uint64_t process = digest_of(origin_of_process(engine.channel()));
+  const Buffers claimed = on_root(engine.channel(), [&] {
+    return Buffers{pack(claim_run_of_job(engine.facts().settings.checkpoint_dir, process))};
+  });
+  return run.emplace(unpack<std::string>(claimed.front()));
 }
 
 }  // namespace
@@ -117,23 +132,20 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
       origin_(std::move(origin)),
       own_folder_(root_ / folder_name()) {
   if (!origin_.is_opaque()) return;
-  const Buffers claim = on_root(engine_.channel(), [&] {
-    const std::vector<JobAttempt> attempts = job_attempts();
-    if (attempts.empty()) return Buffers();
-    const std::string job = fmt::format("{:016x}", checksum_of(attempts.back().job));
-    const fs::path folder = claim_folder_of_job(own_folder_, job, attempts);
-    const auto is_of_job =
-        [&, start = fmt::format("{:016x}", digest_of(origin_))](const fs::path& each) {
-          const std::string entry = each.filename();
-          return entry.starts_with(start) && entry.find(job) != std::string::npos;
-        };
-    return Buffers{pack(folder.string()),
-                   pack(std::ranges::count_if(entries_of(root_), is_of_job) == 1)};
-  });
-  if (claim.empty()) return;
+  const std::string run = run_of_job(engine_);
+  if (run.empty()) return;
   is_claimed_ = true;
-  own_folder_ = unpack<std::string>(claim[0]);
-  is_only_use_of_job_ = unpack<bool>(claim[1]);
+  own_folder_ += "-" + run;
+  const auto is_alike = [start = fmt::format("{:016x}", digest_of(origin_)),
+                         job = run.substr(0, run.find('-'))](const fs::path& folder) {
+    const std::string entry = folder.filename();
+    return entry.starts_with(start) && entry.find(job) != std::string::npos;
+  };
+  const Buffers is_only_use = on_root(engine_.channel(), [&] {
+    make_private_folder(own_folder_);
+    return Buffers{pack(std::ranges::count_if(entries_of(root_), is_alike) == 1)};
+  });
+  is_only_use_of_job_ = unpack<bool>(is_only_use.front());
 }
 
 // Two uses of one name may differ in what cannot be seen.

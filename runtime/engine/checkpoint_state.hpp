@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ struct CheckpointState {
   // The origins of caches whose counts have come from a checkpoint. If one has to be computed after
   // all, it must not count again.
   std::set<std::uint64_t> counted_caches;
+  // Names the job, and this run within its attempt. It is empty outside hmr-retry and Slurm.
+  std::optional<std::string> run_of_job;
   std::uint64_t plans_run = 0;
   // Of the innermost loop's round, while that is being recorded or checked.
   RoundLog* round_log = nullptr;
