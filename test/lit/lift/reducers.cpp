@@ -157,7 +157,7 @@ void near_misses(int bias, bool adds, const hmr::Counter& calls) {
   reduce<int>([=] HMR_FN(int a, int b) { return adds ? a + b : std::max(a, b); });          // no: a capture
   reduce<int>([&] HMR_FN(int a, int b) { calls.add(1); return a + b; });                                                // no: it
   reduce<int>([] HMR_FN(int a, int b) { if (a < 0) hmr::fail("negative"); return a + b; });                                                 // no: it can fail
-  reduce<int>([] HMR_FN(long a, long b) { return a + b; });                                 // no: it can fail
+  reduce<int>([] HMR_FN(long a, long b) { return a + b; });                                 // no: it
   reduce<int>([] HMR_FN(int a, int b) { while (a < b) ++a; return a; });                                                 // no: no fixed length
   reduce<bool>([] HMR_FN(bool a, bool b) { return a + b; });                                // no: holds a 'bool'
   reduce<Level>([] HMR_FN(Level a, Level b) { return std::max(a, b); });                    // no: holds a 'Level'
