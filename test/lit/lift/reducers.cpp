@@ -90,7 +90,7 @@ void recognized(int unused) {
   reduce<float>([] HMR_FN(float a, float b) { return std::fmin(a, b); });                                      // is: minimum
   reduce<float>([] HMR_FN(float a, float b) { return fmax(a, b); });                                           // is: maximum
   reduce<double>([] HMR_FN(double a, double b) { return a >= b ? a : b; });                                    // is: maximum
-  reduce<unsigned>([] HMR_FN(long a, long b) -> unsigned { if (a > b) return b; return a; });                                                             // is: minimum
+  reduce<unsigned>([] HMR_FN(long a, long b) -> unsigned { if (a > b) return b; return a; });                                                 // is: minimum
   reduce<int>([] HMR_FN(int a, int b) { raise_to(&a, b); return a; });                                                                    // is: maximum
   reduce<int>([] HMR_FN(int a, int b) { if (b < a) std::swap(a, b); return a; });                                                                    // is: minimum
   reduce<Money>([] HMR_FN(const Money& a, const Money& b) { return a + b; });                                  // is: sum
