@@ -19,7 +19,7 @@ Buffer join_buffers(const std::vector<Buffer>& parts) {
   Buffer joined(total);
   char* out = joined.chars();
   for (const Buffer& part : all) {
-    out = std::ranges::copy(part.text(), out).out;
+    out += part.text().copy(out, part.size());
     out = std::fill_n(out, round_up(part.size(), Buffer::kAlignment) - part.size(), 0);
   }
   return joined;
