@@ -70,7 +70,7 @@ class EscapeFinder {
     return viewed;
   }
 
-  std::vector<Returned> run(const FunctionDecl* function, LocalObjects self) {
+  std::vector<Returned> run(const FunctionDecl* function, const LocalObjects& self) {
     frames_.push_back({function, self});
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {
       for (const CXXCtorInitializer* each : constructor->inits())

@@ -1,7 +1,6 @@
 // Turns a Stage into the table that the runtime calls: one loop, compiled once per CPU variant.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -62,13 +61,14 @@ inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
 template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
 
+template <std::uint64_t Place, std::uint64_t... Places>
+inline constexpr bool kIsAmong = ((Place == Places) || ...);
+
 template <class Site>
 inline constexpr bool kCommutes = false;
 template <std::uint64_t Place, class... Arguments>
-inline constexpr bool kCommutes<LambdaSite<Place, Arguments...>> = [] {
-  constexpr std::uint64_t kPlaces[] = {HMR_COMMUTING_LAMBDAS 0};
-  return std::find(std::begin(kPlaces), std::end(kPlaces), Place) != std::end(kPlaces);
-}();
+inline constexpr bool kCommutes<LambdaSite<Place, Arguments...>> =
+    kIsAmong<Place, HMR_COMMUTING_LAMBDAS 0>;
 
 // HMR's own reducers need no Bound for numbers and HMR's own types, on which they commute.
 template <class Sink>

@@ -33,7 +33,7 @@ Origin origin_of_source(const Node& node, const SourceOp& op) {
 }
 
 Origin origin_of_code(const Node& node, const CodeMark& code, SourceLine line) {
-  const Origin origin{code.key, mark_of(node).hash};
+  Origin origin{code.key, mark_of(node).hash};
   if (!code.is_opaque) return origin;
   return opaque_origin(node, origin,
                        "the stage that ends at " + to_string(line) + " has code without HMR_FN");

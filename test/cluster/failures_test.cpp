@@ -138,7 +138,7 @@ TEST(Failures, AStartingValueThatIsNoIdentityIsRefused) {
                 HasSubstr("it must be 0"));
     EXPECT_THAT(error_of([&] { pairs.aggregate_by_key(1L, add, add).count(); }),
                 HasSubstr("any number of times"));
-    const auto halves = numbers.map([](long i) { return double(i) / 2; });
+    const auto halves = numbers.map([](long i) { return static_cast<double>(i) / 2; });
     EXPECT_THAT(error_of([&] { halves.reduce(0.5, plus); }), HasSubstr("any number of times"));
     EXPECT_EQ(numbers.reduce(100, maximum), 100);
     EXPECT_THAT(error_of([&] { numbers.reduce(1e30, minimum); }), HasSubstr("overflows"));

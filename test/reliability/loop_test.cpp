@@ -139,7 +139,8 @@ TEST_F(Loops, TwoCallsInOneRunEachResumeTheirOwn) {
 
 TEST_F(Loops, RoundingThatDependsOnTheRanksDoesNotFailTheCheck) {
   const auto job = [&](const Context& cx) {
-    const auto terms = cx.range(1, 5000).map([](long i) { return 1.0 / double(i); }).cache();
+    const auto terms =
+        cx.range(1, 5000).map([](long i) { return 1.0 / static_cast<double>(i); }).cache();
     double scale = 1;
     Loop loop(cx, "rounding");
     loop.keep(scale);

@@ -20,7 +20,7 @@ struct Wrapped {
 
 inline hmr::Str first_word(hmr::Str text) { return text.substr(0, text.find(' ')); }
 
-// NOLINTBEGIN(clang-analyzer-*, bugprone-dangling-handle): each of these dangles on purpose
+// NOLINTBEGIN(clang-analyzer-*, bugprone-dangling-handle, performance-*): each of these dangles on purpose
 inline hmr::Str label(long i) {
   const std::string in_function = std::to_string(i);
   // CHECK-DAG: view.cpp:[[#@LINE+1]]:{{.*}} error: {{.*}} 'in_function'
@@ -97,7 +97,7 @@ void dangling(const hmr::Context& cx) {
     return both.c_str();
   });
 }
-// NOLINTEND(clang-analyzer-*, bugprone-dangling-handle)
+// NOLINTEND(clang-analyzer-*, bugprone-dangling-handle, performance-*)
 
 void sound(const hmr::Context& cx, const std::map<std::string, std::string>& countries) {
   const auto lines = cx.read_lines("-");
