@@ -6,7 +6,7 @@ hmr_configure(driver/build_config.hpp.in driver/build_config.hpp)
 
 add_executable(hmrc
   analysis/analyze.cpp analysis/call_graph.cpp analysis/check_calls.cpp analysis/check_slice.cpp
-  analysis/check_views.cpp analysis/view_types.cpp
+  analysis/check_views.cpp analysis/view_escapes.cpp analysis/view_types.cpp
   analysis/check_writes.cpp analysis/class_extras.cpp analysis/columns.cpp analysis/dependencies.cpp
   analysis/describer.cpp analysis/device_edits.cpp analysis/device_library.cpp
   analysis/device_names.cpp analysis/discarded_branches.cpp analysis/distance.cpp
