@@ -46,7 +46,7 @@ class Delivery {
   // Each rank has a few tasks for each worker, and each task a run of buckets.
   void directly() {
     const bool merges = stage_.cpu_combiner && stage_.cpu_combiner->per_node;
-    PhaseWork work{.label = {.name = "merge per rank", .is_shuffle = true},
+    PhaseWork work{.label = PhaseLabel{.name = "merge per rank", .is_shuffle = true},
                    .splits = {},
                    .run = {},
                    .carriage = engine_.carriage(stage_.shuffle_node().channel),

@@ -18,8 +18,7 @@ class EngineTeam final : public Team {
   void run(const std::string& name, std::vector<SplitRun> tasks,
            const std::function<void(std::uint64_t)>& work) const override {
     run_phase(engine_,
-              {{name},
-               std::move(tasks),
+              {PhaseLabel{name}, std::move(tasks),
                [&](std::uint64_t task, Slot& /*slot*/, Exchange& /*out*/) { work(task); }});
   }
 

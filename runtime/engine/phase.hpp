@@ -16,6 +16,8 @@
 namespace hmr::detail {
 
 struct PhaseWork {
+  // Initialize it as PhaseLabel{...}. If a later initializer throws, g++ 12 destroys a member that
+  // has only braces twice.
   PhaseLabel label;
   std::vector<SplitRun> splits;
   // Both run on workers. `finish` may be empty; it runs after the last task, on each slot used.

@@ -130,7 +130,7 @@ Dealt Rearranger::deal(
     };
     route(bundle, data->entries()[first].first_row, {take, room});
   };
-  run_phase(engine, {.label = {.name = "route to " + name, .is_shuffle = true},
+  run_phase(engine, {.label = PhaseLabel{.name = "route to " + name, .is_shuffle = true},
                      .splits = std::move(tasks),
                      .run = run,
                      .carriage = carriage,
@@ -157,8 +157,8 @@ std::shared_ptr<Held> Rearranger::make(
       ++order.part;
     });
   };
-  return store(engine, run_phase(engine, {{name}, std::move(tasks), run}).total, made, result,
-               std::make_shared<Residency>());
+  return store(engine, run_phase(engine, {PhaseLabel{name}, std::move(tasks), run}).total, made,
+               result, std::make_shared<Residency>());
 }
 
 std::shared_ptr<Held> Rearranger::make_from(

@@ -126,7 +126,7 @@ class Lowering {
   }
 
   static Stage reading(Records input, Schema schema) {
-    return {.input = std::move(input), .scan = {"stored records"}, .schema = schema};
+    return {.input = std::move(input), .scan = Scan{"stored records"}, .schema = schema};
   }
 
   // From the nearest source or stored records. It has no ending yet.
@@ -138,7 +138,7 @@ class Lowering {
     }
     const auto* source = std::get_if<SourceOp>(&origin->op);
     Stage stage = source != nullptr
-                      ? Stage{.source = origin, .scan = {source->name}, .schema = last->schema}
+                      ? Stage{.source = origin, .scan = Scan{source->name}, .schema = last->schema}
                       : reading(made_.at(origin.get()), last->schema);
     for (const Op* op : std::views::reverse(narrow)) {
       if (const auto* map = std::get_if<MapOp>(op)) {
