@@ -25,15 +25,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kRoundPrefix = "round-";
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  return entries;
-}
-
 std::int64_t round_of(const fs::path& folder) {
   const std::string name = folder.filename();
   std::int64_t round = kNoRound;
@@ -308,7 +299,8 @@ void CheckpointDirectory::remove_rounds_but(std::int64_t round, std::int64_t ear
     // The manifest goes first, so that what is left is absent and not damaged.
     std::error_code ignored;
     fs::remove(folder / kManifestName, ignored);
-    fs::remove_all(folder, ignored);
+    for (const fs::path& part : entries_of(folder)) fs::remove(part, ignored);
+    fs::remove(folder, ignored);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "engine/snapshot.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -48,8 +49,8 @@ BlockFile open_part(const fs::path& folder, const Manifest& manifest,
 template <class Test>
 void remove_files(const fs::path& folder, const Test& is_unwanted) {
   std::error_code ignored;
-  for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
-    if (is_unwanted(entry->path().filename().string())) fs::remove(entry->path(), ignored);
+  for (const fs::path& entry : entries_of(folder)) {
+    if (is_unwanted(entry.filename().string())) fs::remove(entry, ignored);
   }
 }
 
@@ -116,6 +117,18 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
 }
 
 }  // namespace
+
+// libstdc++'s directory_iterator ends the process if an allocation fails, so it is not used.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (!listing) return entries;
+  while (const dirent* entry = readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.push_back(folder / name);
+  }
+  return entries;
+}
 
 void make_private_folder(const fs::path& folder) {
   make_lasting_folder(fs::absolute(folder), S_IRWXU);

@@ -21,6 +21,9 @@ struct SnapshotContent {
   Buffer round_log{};  // empty unless it is a loop's
 };
 
+// Empty if the folder cannot be read.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
 // Makes a folder that only its owner can enter, so that it lasts through a power cut.
 void make_private_folder(const std::filesystem::path& folder);
 
