@@ -12,15 +12,21 @@ RUNTIME = [
     "sched",
     "data",
     "net",
-    "store",
+    "io",
+    "memory",
+    "source",
     "formats",
     "device",
     "am",
     "plan",
     "report",
     "gpu",
+    "exchange",
+    "exec",
     "shuffle",
-    "engine",
+    "operators",
+    "checkpoint",
+    "context",
     "graph",
     "dislib",
 ]
@@ -59,36 +65,41 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "cuda": ("runtime/cuda/", "dsl/cuda/"),
     "cub/": ("runtime/cuda/", "dsl/cuda/"),
     "xxhash.h": ("runtime/gpu/", "runtime/base/checksum.cpp"),
-    "lz4.h": ("runtime/store/block.cpp",),
+    "lz4.h": ("runtime/memory/block_file.cpp",),
     "simdjson.h": (
-        "runtime/formats/jsonl_source.cpp",
+        "runtime/formats/json/jsonl_source.cpp",
         "runtime/formats/cells.cpp",
         "runtime/report/text.cpp",
     ),
-    "zlib.h": ("runtime/store/compression.cpp",),
-    "zstd.h": ("runtime/store/compression.cpp",),
-    "archive.h": ("runtime/store/archive.cpp",),
-    "archive_entry.h": ("runtime/store/archive.cpp",),
-    "iconv.h": ("runtime/store/encoding.cpp",),
+    "zlib.h": ("runtime/io/compression.cpp",),
+    "zstd.h": ("runtime/io/compression.cpp",),
+    "archive.h": ("runtime/io/archive.cpp",),
+    "archive_entry.h": ("runtime/io/archive.cpp",),
+    "iconv.h": ("runtime/io/encoding.cpp",),
     "arrow/": ("runtime/plugins/",),
     "parquet/": ("runtime/plugins/",),
     "adios2.h": ("runtime/plugins/",),
     "clang/": ("compiler/analysis/", "compiler/driver/clang_flags.cpp"),
     "llvm/": ("compiler/analysis/", "compiler/driver/"),
     "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),
-    "CLI/": ("runtime/engine/",),
-    "nlohmann/": ("runtime/engine/", "runtime/store/manifest.cpp"),
+    "CLI/": ("runtime/context/",),
+    "nlohmann/": ("runtime/exec/", "runtime/checkpoint/manifest.cpp"),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 RAW_STRING = re.compile(r'\bR"(\w*)\(.*?\)\1"', re.DOTALL)
 
 
+def module_at(folder: Path) -> str:
+    """The subfolders of a runtime module belong to that module."""
+    return "/".join(folder.parts[:2]) if folder.parts[0] == "runtime" else str(folder)
+
+
 def module_of(header: str, *, quoted: bool, includer: str) -> str | None:
     """None for a header that is not HMR's."""
     folder = Path(header).parent
     if quoted:
-        return f"{includer.split('/')[0]}/{folder}" if folder.name else includer
+        return module_at(includer.split("/")[0] / folder) if folder.name else includer
     if not header.startswith("hmr/"):
         return None
     renamed = {"hmr": "dsl", "hmr/abi": "runtime/abi", "hmr/runtime": "runtime/api"}
@@ -97,7 +108,7 @@ def module_of(header: str, *, quoted: bool, includer: str) -> str | None:
 
 def faults_in(root: Path, path: Path) -> Iterator[str]:
     name = str(path.relative_to(root))
-    module = str(path.parent.relative_to(root)).removesuffix("/passes")
+    module = module_at(path.parent.relative_to(root))
     if module not in ALLOWED:
         yield f"{name}: {module} is not a known module"
         return

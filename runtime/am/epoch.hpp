@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "am/box.hpp"
-#include "am/letter.hpp"
+#include "am/mailbox_state.hpp"
+#include "am/packet.hpp"
 #include "am/quiescence.hpp"
 #include "am/routes.hpp"
 #include "base/fault.hpp"

@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "base/fault.hpp"
-#include "base/leftover.hpp"
+#include "base/temp_path.hpp"
 
 namespace hmr::detail {
 namespace {

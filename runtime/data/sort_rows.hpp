@@ -9,8 +9,8 @@
 #include <hmr/abi/kernel.hpp>
 
 #include "data/batch.hpp"
-#include "data/ladder.hpp"
 #include "data/select_rows.hpp"
+#include "data/splitter_index.hpp"
 
 namespace hmr::detail {
 

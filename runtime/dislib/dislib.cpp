@@ -10,7 +10,7 @@
 #include <functional>
 
 #include "dislib/session.hpp"
-#include "engine/process.hpp"
+#include "exec/process.hpp"
 
 namespace hmr::detail {
 namespace {

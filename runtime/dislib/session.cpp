@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "engine/process.hpp"
+#include "exec/process.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -11,8 +11,8 @@
 #include <span>
 #include <vector>
 
-#include "am/clerk.hpp"
-#include "engine/engine.hpp"
+#include "am/message_worker.hpp"
+#include "exec/engine.hpp"
 
 namespace hmr::detail {
 

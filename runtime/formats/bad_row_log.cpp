@@ -10,8 +10,8 @@
 #include <tuple>
 #include <utility>
 
+#include "io/unpacking_reader.hpp"
 #include "net/on_all_ranks.hpp"
-#include "store/unpacking_reader.hpp"
 
 namespace hmr::detail {
 namespace {

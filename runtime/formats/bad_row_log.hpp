@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "base/tally.hpp"
+#include "base/counter_deltas.hpp"
 #include "formats/cells.hpp"
+#include "io/output_file.hpp"
+#include "io/text_file.hpp"
+#include "memory/buffer_manager.hpp"
 #include "net/channel.hpp"
-#include "store/output_file.hpp"
-#include "store/stash.hpp"
-#include "store/team.hpp"
-#include "store/text_file.hpp"
+#include "source/task_runner.hpp"
 
 namespace hmr::detail {
 

@@ -14,7 +14,7 @@
 #include "base/fault.hpp"
 #include "data/element_type.hpp"
 #include "data/select_rows.hpp"
-#include "store/read_number.hpp"
+#include "formats/read_number.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "formats/fields.hpp"
-#include "formats/spelling.hpp"
+#include "formats/parse_options.hpp"
 
 namespace hmr::detail {
 

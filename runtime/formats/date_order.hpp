@@ -9,7 +9,7 @@
 #include <span>
 
 #include "formats/cells.hpp"
-#include "store/input_file.hpp"
+#include "io/input_file.hpp"
 
 namespace hmr::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/text_source.hpp"
+#include "source/text_source.hpp"
 
 namespace hmr::detail {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/fault.hpp"
-#include "store/number_rows.hpp"
+#include "formats/number_rows.hpp"
 
 namespace hmr::detail {
 namespace {

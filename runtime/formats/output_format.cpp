@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/fault.hpp"
-#include "formats/binary_records.hpp"
-#include "formats/parquet.hpp"
+#include "formats/binary/binary_records.hpp"
+#include "formats/parquet/parquet.hpp"
 #include "formats/text_formats.hpp"
 
 namespace hmr::detail {

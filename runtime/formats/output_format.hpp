@@ -8,8 +8,8 @@
 #include <hmr/runtime/formats.hpp>
 
 #include "data/batch.hpp"
-#include "store/compression.hpp"
-#include "store/file.hpp"
+#include "io/compression.hpp"
+#include "io/file.hpp"
 
 namespace hmr::detail {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "base/rates.hpp"
-#include "gpu/lane.hpp"
+#include "gpu/stream_slot.hpp"
 
 namespace hmr::detail {
 

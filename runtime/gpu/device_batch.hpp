@@ -10,7 +10,7 @@
 #include <hmr/abi/device_kernel.hpp>
 
 #include "data/batch_layout.hpp"
-#include "gpu/lane.hpp"
+#include "gpu/stream_slot.hpp"
 #include "sched/partition.hpp"
 
 namespace hmr::detail {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "gpu/device_batch.hpp"
-#include "store/source.hpp"
+#include "source/source.hpp"
 
 namespace hmr::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device_batch.hpp"
-#include "store/source.hpp"
+#include "source/source.hpp"
 
 namespace hmr::detail {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gpu/device_batch.hpp"
-#include "store/stored.hpp"
+#include "source/stored_batches.hpp"
 
 namespace hmr::detail {
 

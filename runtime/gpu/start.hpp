@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/lane.hpp"
+#include "gpu/stream_slot.hpp"
 
 namespace hmr::detail {
 

@@ -7,7 +7,7 @@
 #include <hmr/runtime/graph.hpp>
 
 #include "base/arithmetic.hpp"
-#include "engine/act.hpp"
+#include "exec/collective_call.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <hmr/runtime/graph.hpp>
 
-#include "engine/engine.hpp"
+#include "exec/engine.hpp"
 
 namespace hmr::detail {
 

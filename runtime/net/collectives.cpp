@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "base/give_way.hpp"
+#include "base/spin_wait.hpp"
 #include "net/tree.hpp"
 #include "sched/delays.hpp"
 

@@ -5,7 +5,7 @@
 #include <hmr/runtime/source.hpp>
 
 #include "plan/node.hpp"
-#include "store/custom_source.hpp"
+#include "source/custom_source.hpp"
 
 namespace hmr::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 
 namespace hmr::detail::plan {

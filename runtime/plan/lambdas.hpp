@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "plan/facts.hpp"
 #include "plan/node.hpp"
+#include "plan/plan_context.hpp"
 
 namespace hmr::detail::plan {
 

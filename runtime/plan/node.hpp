@@ -13,8 +13,8 @@
 #include <hmr/runtime/arrangement.hpp>
 #include <hmr/runtime/plan.hpp>
 
-#include "store/input_file.hpp"
-#include "store/stored.hpp"
+#include "io/input_file.hpp"
+#include "source/stored_batches.hpp"
 
 namespace hmr::detail {
 

@@ -1,7 +1,7 @@
 // The passes, each in a file of its name under passes/. refine.cpp has their order.
 #pragma once
 
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 
 namespace hmr::detail::plan {

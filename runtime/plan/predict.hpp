@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 #include "sched/forecast.hpp"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 
 namespace hmr::detail::plan {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 
 namespace hmr::detail::plan {

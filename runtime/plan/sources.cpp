@@ -1,19 +1,19 @@
 // The nodes of the sources that HMR brings.
 #include <utility>
 
-#include "formats/adios.hpp"
-#include "formats/binary_records.hpp"
-#include "formats/csv_source.hpp"
+#include "formats/adios/adios.hpp"
+#include "formats/binary/binary_records.hpp"
+#include "formats/delimited/csv_source.hpp"
+#include "formats/delimited/edge_source.hpp"
+#include "formats/delimited/table_source.hpp"
 #include "formats/document_source.hpp"
-#include "formats/jsonl_source.hpp"
-#include "formats/parquet.hpp"
-#include "formats/sequence_source.hpp"
+#include "formats/json/jsonl_source.hpp"
+#include "formats/parquet/parquet.hpp"
+#include "formats/sequence/sequence_source.hpp"
 #include "plan/argument_digest.hpp"
 #include "plan/node.hpp"
-#include "store/edge_source.hpp"
-#include "store/integer_source.hpp"
-#include "store/table_source.hpp"
-#include "store/text_source.hpp"
+#include "source/integer_source.hpp"
+#include "source/text_source.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/adios_plugin.hpp"
+#include "formats/adios/adios_plugin.hpp"
 
 #include <adios2.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/parquet_plugin.hpp"
+#include "formats/parquet/parquet_plugin.hpp"
 
 namespace hmr::detail {
 

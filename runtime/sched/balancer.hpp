@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sched/forecast.hpp"
-#include "sched/paces.hpp"
+#include "sched/node_speeds.hpp"
 #include "sched/partition.hpp"
 
 namespace hmr::detail {

@@ -11,12 +11,12 @@
 #include <optional>
 #include <vector>
 
+#include "sched/finish_estimate.hpp"
 #include "sched/forecast.hpp"
 #include "sched/gpu_sharing.hpp"
 #include "sched/gpu_state.hpp"
 #include "sched/job_tracker.hpp"
 #include "sched/meters.hpp"
-#include "sched/outlook.hpp"
 #include "sched/request.hpp"
 #include "sched/split_queue.hpp"
 

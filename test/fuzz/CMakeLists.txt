@@ -13,15 +13,16 @@ target_include_directories(fuzz_for_tools PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(fuzz_for_tools PRIVATE hmr_headers hmr_fmt simdjson::simdjson nlohmann_json::nlohmann_json)
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-set(fuzzed
-  base/buffer formats/cells formats/csv_layout formats/csv_scanner formats/csv_source formats/fields
-  formats/jsonl_source formats/sequence_source formats/spelling store/edge_layout store/edge_source
-  store/example_rows store/libsvm store/npy store/table_fields store/table_source store/text_file
-  store/text_table store/unpack data/batch data/batch_layout data/select_rows net/channel
-  store/manifest formats/csv_dialect formats/csv_rows formats/date_order formats/fastq
-  store/edge_fields store/edge_formats store/edge_header store/metis store/table_layout
-  store/byte_stream store/encoding store/unpacking_reader)
-list(TRANSFORM fuzzed REPLACE "(.+)" "--include=\\1.cpp")
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+file(GLOB fuzzed CONFIGURE_DEPENDS RELATIVE ${runtime}
+  ${runtime}/formats/delimited/*.cpp ${runtime}/formats/json/*.cpp ${runtime}/formats/sequence/*.cpp)
+list(APPEND fuzzed
+  base/buffer.cpp data/batch.cpp data/batch_layout.cpp data/select_rows.cpp net/channel.cpp
+  checkpoint/manifest.cpp
+  io/byte_stream.cpp io/encoding.cpp io/text_file.cpp io/unpacking_reader.cpp source/unpack.cpp
+  formats/binary/npy.cpp formats/cells.cpp formats/date_order.cpp formats/example_rows.cpp
+  formats/fields.cpp formats/parse_options.cpp)
+list(TRANSFORM fuzzed PREPEND --include=)
 add_custom_command(OUTPUT readers.o DEPENDS readers.cpp DEPFILE readers.d COMMAND_EXPAND_LISTS VERBATIM
   COMMAND ${fuzz_compiler} -std=c++20 -w -D_GLIBCXX_ASSERTIONS -gline-tables-only ${sanitizers} ${fuzzed}
           "-I$<JOIN:$<TARGET_PROPERTY:fuzz_for_tools,INCLUDE_DIRECTORIES>,;-I>"

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/checksum.hpp"
+#include "checkpoint/manifest.hpp"
 #include "data/select_rows.hpp"
 #include "net/channel.hpp"
-#include "store/manifest.hpp"
 
 namespace hmr::detail {
 

@@ -17,12 +17,12 @@
 
 #include "data/select_rows.hpp"
 #include "decoders.hpp"
-#include "formats/csv_source.hpp"
-#include "formats/jsonl_source.hpp"
-#include "formats/sequence_source.hpp"
+#include "formats/delimited/csv_source.hpp"
+#include "formats/delimited/edge_source.hpp"
+#include "formats/delimited/table_source.hpp"
+#include "formats/json/jsonl_source.hpp"
+#include "formats/sequence/sequence_source.hpp"
 #include "net/local_transport.hpp"
-#include "store/edge_source.hpp"
-#include "store/table_source.hpp"
 
 namespace hmr::detail {
 namespace {

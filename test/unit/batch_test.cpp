@@ -6,8 +6,8 @@
 
 #include <hmr/cpu/write_row.hpp>
 
-#include "base/slab.hpp"
 #include "data/batch_builder.hpp"
+#include "memory/slab.hpp"
 #include "support/scratch.hpp"
 
 namespace hmr::detail {

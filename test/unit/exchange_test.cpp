@@ -1,4 +1,4 @@
-#include "shuffle/exchange.hpp"
+#include "exchange/exchange.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
@@ -9,10 +9,10 @@
 #include <thread>
 
 #include "base/topology.hpp"
+#include "exchange/file_block_store.hpp"
+#include "exchange/segment.hpp"
 #include "net/collectives.hpp"
 #include "net/local_transport.hpp"
-#include "shuffle/file_depot.hpp"
-#include "shuffle/segment.hpp"
 #include "support/scratch.hpp"
 
 namespace hmr::detail {

@@ -12,7 +12,7 @@
 
 #include "gpu/assemble.hpp"
 #include "gpu/assign.hpp"
-#include "gpu/feeder.hpp"
+#include "gpu/gpu_executor.hpp"
 #include "gpu/load.hpp"
 #include "gpu/shared_plan.hpp"
 

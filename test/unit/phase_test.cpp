@@ -1,5 +1,5 @@
 // Phases and stored datasets on in-process clusters, with forecasts and paces that are made up.
-#include "engine/phase.hpp"
+#include "exec/phase.hpp"
 
 #include <gmock/gmock.h>
 

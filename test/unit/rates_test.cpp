@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "engine/calibration.hpp"
+#include "exec/calibration.hpp"
 #include "plan/predict.hpp"
 #include "sched/device_choice.hpp"
 #include "support/scratch.hpp"

@@ -7,11 +7,11 @@
 #include <future>
 #include <random>
 
-#include "base/budget.hpp"
 #include "base/checksum.hpp"
+#include "checkpoint/manifest.hpp"
+#include "memory/budget.hpp"
+#include "memory/external_partitioner.hpp"
 #include "net/heartbeat.hpp"
-#include "store/manifest.hpp"
-#include "store/workroom.hpp"
 #include "support/scratch.hpp"
 
 namespace hmr::detail {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
-#include "engine/stats.hpp"
+#include "exec/stats.hpp"
 #include "plan/predict.hpp"
 #include "plan/refine.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "model.hpp"
 #include "pass.hpp"
-#include "plan/facts.hpp"
+#include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 #include "sched/balancer.hpp"
 

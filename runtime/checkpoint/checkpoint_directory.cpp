@@ -1,0 +1,307 @@
+#include "checkpoint/checkpoint_directory.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <charconv>
+#include <chrono>
+#include <utility>
+
+#include "base/checksum.hpp"
+#include "base/job_identity.hpp"
+#include "checkpoint/lineage_digest.hpp"
+#include "net/collectives.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kRoundPrefix = "round-";
+
+std::int64_t round_of(const fs::path& folder) {
+  const std::string name = folder.filename();
+  std::int64_t round = kNoRound;
+  if (name.starts_with(kRoundPrefix)) {
+    std::from_chars(name.data() + kRoundPrefix.size(), name.data() + name.size(), round);
+  }
+  return round;
+}
+
+fs::path folder_of_round(const fs::path& of_origin, std::int64_t round) {
+  return round == kNoRound ? of_origin : of_origin / fmt::format("{}{:08}", kRoundPrefix, round);
+}
+
+std::string text_of_manifest(const fs::path& folder) {
+  return list_input_files({folder / kManifestName}).front().head(SIZE_MAX);
+}
+
+// A pipe cannot be looked at without being used up.
+bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
+  const auto is_stream = [](const std::string& path) {
+    std::error_code ignored;
+    return path == "-" || path.starts_with("/dev/") || fs::is_other(path, ignored);
+  };
+  return std::ranges::none_of(paths, is_stream) && stamp_of(list_input_files(paths)) == stamp;
+} catch (const Error&) {
+  return false;
+}
+
+// One attempt may run a command several times, with differences that HMR cannot see. So each such
+// run gets a number, by a folder that only one of them can make. Returns the job's hash with that
+// number, or nothing if the process is no job's.
+std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t process) {
+  const std::vector<JobAttempt> attempts = job_attempts();
+  if (attempts.empty()) return {};
+  const std::string job = fmt::format("{:016x}", checksum_of(attempts.back().job));
+  const fs::path claims = checkpoint_dir / fmt::format(".runs-{}-{:016x}", job, process);
+  make_private_folder(claims);
+  std::string attempt = "attempt";
+  for (const JobAttempt& each : attempts) attempt += fmt::format("-{}", each.number);
+  for (int run = 0;; ++run) {
+    const fs::path claim = claims / fmt::format("{}-run-{}", attempt, run);
+    if (mkdir(claim.c_str(), S_IRWXU) == 0) return fmt::format("{}-{}", job, run);
+    if (errno != EEXIST) throw_system_error("cannot make", claim.string());
+  }
+}
+
+// Collective. The same, once for each engine.
+std::string run_of_job(Engine& engine) {
+  std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
+  if (run) return *run;
+  const std::uint64_t process = digest_of(origin_of_process(engine.channel()));
+  const Buffers claimed = on_root(engine.channel(), [&] {
+    return Buffers{pack(claim_run_of_job(engine.facts().settings.checkpoint_dir, process))};
+  });
+  return run.emplace(unpack<std::string>(claimed.front()));
+}
+
+}  // namespace
+
+struct CheckpointDirectory::Candidate {
+  std::string folder;
+  std::int64_t round = kNoRound;
+
+  auto fields() { return std::tie(folder, round); }
+};
+
+CheckpointName name_checkpoint(Engine& engine, const char* call, const std::string& name,
+                               SourceLine line) {
+  constexpr std::size_t kLongest = 200;
+  const auto is_allowed = [](unsigned char c) { return c >= ' ' && c != '/' && c != 0x7f; };
+  if (name.empty() || name.size() > kLongest || name.starts_with('.') ||
+      !std::ranges::all_of(name, is_allowed)) {
+    refuse_argument(call, line,
+                    "the name must have 1 to 200 bytes, no slash, no control character, and no dot "
+                    "at its start");
+  }
+  if (engine.facts().settings.checkpoint_dir.empty()) return {name, line};
+  return {name, line, engine.checkpoint_state().name_uses[checksum_of(name)]++};
+}
+
+bool has_checkpoints(const Engine& engine, const std::string& call) {
+  static std::atomic_flag has_warned;
+  if (!engine.facts().settings.checkpoint_dir.empty()) return true;
+  if (engine.rank() == 0 && !has_warned.test_and_set()) {
+    print_warning(call + " stores nothing, since HMR_CHECKPOINT_DIR is not set");
+  }
+  return false;
+}
+
+CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& name,
+                                         std::string call, Origin origin)
+    : engine_(engine),
+      root_(fs::path(engine.facts().settings.checkpoint_dir) / name.name),
+      use_(name.use),
+      call_(std::move(call)),
+      origin_(std::move(origin)),
+      own_folder_(root_ / folder_name()) {
+  if (!origin_.is_opaque()) return;
+  const std::string run = run_of_job(engine_);
+  if (run.empty()) return;
+  is_claimed_ = true;
+  own_folder_ += "-" + run;
+  const auto is_alike = [start = fmt::format("{:016x}", digest_of(origin_)),
+                         job = run.substr(0, run.find('-'))](const fs::path& folder) {
+    const std::string entry = folder.filename();
+    return entry.starts_with(start) && entry.find(job) != std::string::npos;
+  };
+  const Buffers is_only_use = on_root(engine_.channel(), [&] {
+    make_private_folder(own_folder_);
+    return Buffers{pack(std::ranges::count_if(entries_of(root_), is_alike) == 1)};
+  });
+  is_only_use_of_job_ = unpack<bool>(is_only_use.front());
+}
+
+// Two uses of one name may differ in what cannot be seen.
+std::string CheckpointDirectory::folder_name() const {
+  const std::string digest = fmt::format("{:016x}", digest_of(origin_));
+  return origin_.is_opaque() ? fmt::format("{}-{:08}", digest, use_) : digest;
+}
+
+bool CheckpointDirectory::lock() {
+  if (is_claimed_) return true;
+  const Buffers is_free = on_root(engine_.channel(), [&] {
+    make_private_folder(own_folder_);
+    const fs::path path = own_folder_ / "lock";
+    lock_ = std::make_unique<File>(
+        open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path, "cannot write");
+    // A file system that has no locks fails in another way, and must still take checkpoints.
+    return Buffers{
+        pack(flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)};
+  });
+  if (unpack<bool>(is_free.front())) return true;
+  warn(fmt::format("another job is using {}, so this one stores nothing", own_folder_.string()));
+  return false;
+}
+
+// The best comes first. Within a loop's folder that is the highest round. Between folders it is the
+// one written last, but the default prefers this job's own folder and then those of its origin.
+std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates(
+    std::int64_t last_round) const {
+  // A manifest may lack its time. It is then older than any that has one, and goes by its file's.
+  using Age = std::pair<std::uint64_t, fs::file_time_type>;
+  const bool prefers_own = engine_.facts().settings.resume == Resume::kMatching;
+  std::vector<std::tuple<bool, bool, Age, std::int64_t, std::string>> ranked;
+  for (const fs::path& of_origin : entries_of(root_)) {
+    const bool has_own_origin = of_origin.filename().string().starts_with(folder_name());
+    Age age{0, fs::file_time_type::min()};
+    std::vector<fs::path> folders;
+    for (const fs::path& folder :
+         last_round == kNoRound ? std::vector{of_origin} : entries_of(of_origin)) {
+      std::error_code error;
+      const auto file_time = fs::last_write_time(folder / kManifestName, error);
+      if (error || round_of(folder) > last_round) continue;
+      Manifest manifest;
+      try {
+        manifest = decode_manifest(text_of_manifest(folder), folder);
+      } catch (const Error&) {
+        manifest.use = use_;  // `find` reports the error if it comes to this one
+      }
+      if (!has_own_origin && manifest.use.value_or(use_) != use_) continue;
+      age = std::max(age, {manifest.written_at, file_time});
+      folders.push_back(folder);
+    }
+    for (const fs::path& folder : folders) {
+      ranked.emplace_back(prefers_own && of_origin == own_folder_, prefers_own && has_own_origin,
+                          age, round_of(folder), folder);
+    }
+  }
+  std::ranges::sort(ranked, std::greater());
+  std::vector<Candidate> candidates;
+  candidates.reserve(ranked.size());
+  for (const auto& [is_own, has_own_origin, age, round, folder] : ranked) {
+    candidates.push_back({folder, round});
+  }
+  return candidates;
+}
+
+Manifest CheckpointDirectory::read_manifest(const fs::path& folder) const {
+  const Buffers text = on_root(engine_.channel(),
+                               [&] { return Buffers{Buffer::copy_of(text_of_manifest(folder))}; });
+  return decode_manifest(text.front().text(), folder / kManifestName);
+}
+
+std::string CheckpointDirectory::difference_from(const Manifest& manifest) const {
+  const auto [code, captures, inputs] = manifest.origin;
+  if (code != origin_.code) return "it was made by other code";
+  if (captures != origin_.captures) return "it was made with other captures or arguments";
+  if (inputs != origin_.inputs) return "it was made from other input";
+  const auto changed_files = [&]() -> std::string {
+    const auto& files_read = engine_.checkpoint_state().files_read;
+    for (const auto& [paths, stamp] : manifest.files_read) {
+      const auto known = files_read.find(paths);
+      if (known != files_read.end() ? known->second != stamp : !has_stamp(paths, stamp)) {
+        return fmt::format("it was made before {} changed", fmt::join(paths, ", "));
+      }
+    }
+    return {};
+  };
+  return unpack<std::string>(
+      on_root(engine_.channel(), [&] { return Buffers{pack(changed_files())}; }).front());
+}
+
+void CheckpointDirectory::warn(const std::string& message) const {
+  if (engine_.rank() == 0) print_warning(call_ + ": " + message);
+}
+
+void CheckpointDirectory::reject(const fs::path& folder, const std::string& why) const {
+  warn(fmt::format("{} is not used: {}; HMR_RESUME=latest would use it", folder.string(), why));
+}
+
+std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> schemas,
+                                                    std::int64_t last_round) {
+  const Resume resume = engine_.facts().settings.resume;
+  if (resume == Resume::kNone) return std::nullopt;
+  const Buffers listed =
+      on_root(engine_.channel(), [&] { return Buffers{pack(list_candidates(last_round))}; });
+  for (const auto& [folder, round] : unpack<std::vector<Candidate>>(listed.front())) {
+    try {
+      Checkpoint found{folder, round, Checkpoint::kSameOrigin, read_manifest(folder)};
+      std::string doubt = difference_from(found.manifest);
+      if (is_only_use_of_job_ && folder == folder_of_round(own_folder_, round)) {
+        found.basis = Checkpoint::kEarlierAttempt;
+      } else if (doubt.empty() && origin_.is_opaque() &&
+                 (round == kNoRound || resume == Resume::kLatest)) {
+        doubt = origin_.why_opaque + ", so its inputs cannot be checked";
+      }
+      if (!doubt.empty() && resume == Resume::kMatching) {
+        reject(folder, doubt);
+        return std::nullopt;
+      }
+      found.datasets = read_snapshot(engine_, folder, found.manifest, schemas);
+      if (!doubt.empty()) {
+        found.basis = Checkpoint::kRequested;
+        warn(fmt::format("resumes from {} as HMR_RESUME asks, though {}", folder, doubt));
+      }
+      return found;
+    } catch (const LaterFormat&) {
+      throw;
+    } catch (const Error& error) {
+      warn(fmt::format("{} cannot be used: {}", folder, error.what()));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Checkpoint> CheckpointDirectory::find_round(const Checkpoint& later,
+                                                          std::int64_t round,
+                                                          std::span<const Schema> schemas) const
+    try {
+  const fs::path folder = folder_of_round(later.folder.parent_path(), round);
+  Checkpoint found{folder, round, later.basis, read_manifest(folder)};
+  found.datasets = read_snapshot(engine_, folder, found.manifest, schemas);
+  return found;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+void CheckpointDirectory::save(Manifest manifest, const SnapshotContent& content,
+                               std::int64_t round) const {
+  manifest.origin = {origin_.code, origin_.captures, origin_.inputs};
+  manifest.use = use_;
+  manifest.written_at =
+      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  write_snapshot(engine_, folder_of_round(own_folder_, round), std::move(manifest), content);
+}
+
+void CheckpointDirectory::remove_rounds_but(std::int64_t round, std::int64_t earlier_round) const {
+  if (engine_.rank() != 0) return;
+  for (const fs::path& folder : entries_of(own_folder_)) {
+    const std::int64_t other = round_of(folder);
+    if (other == kNoRound || other == round || other == earlier_round) continue;
+    // The manifest goes first, so that what is left is absent and not damaged.
+    std::error_code ignored;
+    fs::remove(folder / kManifestName, ignored);
+    for (const fs::path& part : entries_of(folder)) fs::remove(part, ignored);
+    fs::remove(folder, ignored);
+  }
+}
+
+}  // namespace hmr::detail

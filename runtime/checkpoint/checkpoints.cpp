@@ -1,0 +1,167 @@
+#include "checkpoint/checkpoints.hpp"
+
+#include <memory>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "checkpoint/checkpoint_directory.hpp"
+#include "checkpoint/lineage_digest.hpp"
+#include "exec/collective_call.hpp"
+#include "operators/evaluate.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Visits `node` and what it is made from, each before its inputs. It does not go on to the inputs
+// of a node for which `visit` returns false.
+void walk_back_from(const NodePtr& node, const std::function<bool(const NodePtr&)>& visit) {
+  std::unordered_set<const Node*> needed{node.get()};
+  const std::vector<NodePtr> lineage = lineage_of(node);
+  for (const NodePtr& each : std::views::reverse(lineage)) {
+    if (needed.contains(each.get()) && visit(each)) {
+      needed.insert({each->input.get(), each->other.get()});
+    }
+  }
+}
+
+void compute_counted_caches(const NodePtr& node) {
+  Engine& engine = *node->engine;
+  std::set<std::uint64_t>& counted = engine.checkpoint_state().counted_caches;
+  if (counted.empty()) return;
+  const auto is_counted = [&](const Node& cache) {
+    return counted.contains(digest_of(cache.origin.value_or(Origin())));
+  };
+  for (const NodePtr& cache : last_caches_of(node, is_counted)) {
+    for (const std::uint64_t origin : pending_caches_of(cache)) counted.erase(origin);
+    const CounterSums before = engine.counters();
+    compute_cache(cache, "a cache before a checkpoint");
+    engine.restore_counters(before);
+  }
+}
+
+// Settles the checkpoints of one action.
+class CheckpointSettler {
+ public:
+  explicit CheckpointSettler(NodePtr last) : last_(std::move(last)), engine_(*last_->engine) {}
+
+  void run() {
+    // What leads only to a checkpoint that has been read back is not looked at.
+    walk_back_from(last_, [&](const NodePtr& node) { return !node->checkpoint || !resume(node); });
+    if (has_changed_origins_) trace_origins(last_);
+    for (Pending& each : std::views::reverse(pending_)) compute_and_save(each);
+  }
+
+ private:
+  struct Pending {
+    NodePtr node;
+    CheckpointName name;
+    std::unique_ptr<CheckpointDirectory> directory;
+  };
+
+  [[nodiscard]] std::unique_ptr<CheckpointDirectory> directory_for(
+      const Node& node, const CheckpointName& name) const {
+    return std::make_unique<CheckpointDirectory>(
+        engine_, name, name_action("checkpoint", name.line), node.origin.value_or(Origin()));
+  }
+
+  bool resume(const NodePtr& node) {
+    const CheckpointName name = node->checkpoint.value_or(CheckpointName());
+    auto directory = directory_for(*node, name);
+    const auto found = node->input ? directory->find({&node->schema, 1}) : std::nullopt;
+    if (!found) {
+      pending_.push_back({node, name, std::move(directory)});
+      return false;
+    }
+    const CounterSums& gains = gains_[node.get()] = found->manifest.counters;
+    engine_.restore_counters(engine_.counters() + gains);
+    if (!gains.empty()) {
+      const std::vector<std::uint64_t> counted = pending_caches_of(node->input);
+      engine_.checkpoint_state().counted_caches.insert(counted.begin(), counted.end());
+    }
+    settle(*node, found->datasets.front());
+    node->checkpoint.reset();
+    // Later checkpoints must not pass for what this program would have made.
+    if (found->basis == Checkpoint::kRequested) {
+      node->origin = origin_of_content(*node);
+      has_changed_origins_ = true;
+    }
+    return true;
+  }
+
+  void compute_and_save(Pending& pending) {
+    const NodePtr& node = pending.node;
+    if (has_changed_origins_) pending.directory = directory_for(*node, pending.name);
+    // A rerun that reads it back skips the checkpoints before it too, so it takes over their gains.
+    CounterSums before = engine_.counters();
+    for (const NodePtr& each : lineage_of(node)) {
+      if (const auto earlier = gains_.extract(each.get())) before = before - earlier.mapped();
+    }
+    const Stored* const data =
+        compute(node, name_action("checkpoint", pending.name.line))->data.get();
+    const CounterSums& gains = gains_[node.get()] = engine_.counters() - before;
+    if (pending.directory->lock()) pending.directory->save({.counters = gains}, {{&data, 1}});
+    pending.directory.reset();
+    node->checkpoint.reset();
+  }
+
+  NodePtr last_;
+  Engine& engine_;
+  std::vector<Pending> pending_;  // the last first
+  std::unordered_map<const Node*, CounterSums> gains_;
+  bool has_changed_origins_ = false;
+};
+
+}  // namespace
+
+NodePtr checkpoint_node(NodePtr input, const std::string& name, SourceLine line) {
+  NodePtr node = cache_node(std::move(input), line);
+  node->checkpoint = name_checkpoint(*node->engine, "checkpoint", name, line);
+  return node;
+}
+
+void settle_checkpoints(const NodePtr& node) {
+  if (node->engine->facts().settings.checkpoint_dir.empty()) {
+    for (const NodePtr& each : lineage_of(node)) {
+      if (const auto name = std::exchange(each->checkpoint, std::nullopt)) {
+        has_checkpoints(*node->engine, name_action("checkpoint", name->line));
+      }
+    }
+    return;
+  }
+  trace_origins(node);
+  compute_counted_caches(node);
+  CheckpointSettler(node).run();
+  compute_counted_caches(node);
+}
+
+std::vector<NodePtr> last_caches_of(const NodePtr& node,
+                                    const std::function<bool(const Node&)>& test) {
+  std::vector<NodePtr> caches;
+  walk_back_from(node, [&](const NodePtr& each) {
+    const bool passes = std::holds_alternative<CacheOp>(each->op) && test(*each);
+    if (passes) caches.push_back(each);
+    return !passes;
+  });
+  return caches;
+}
+
+std::vector<std::uint64_t> pending_caches_of(const NodePtr& node) {
+  std::vector<std::uint64_t> origins;
+  for (const NodePtr& each : lineage_of(node)) {
+    if (std::holds_alternative<CacheOp>(each->op)) {
+      origins.push_back(digest_of(each->origin.value_or(Origin())));
+    }
+  }
+  return origins;
+}
+
+CounterSums compute_cache(const NodePtr& cache, const std::string& action) {
+  const CounterSums before = cache->engine->counters();
+  settle_checkpoints(cache);
+  compute(cache, action);
+  return cache->engine->counters() - before;
+}
+
+}  // namespace hmr::detail

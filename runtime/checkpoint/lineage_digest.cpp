@@ -1,0 +1,142 @@
+#include "checkpoint/lineage_digest.hpp"
+
+#include <array>
+#include <numeric>
+#include <unordered_map>
+
+#include "base/checksum.hpp"
+#include "base/program.hpp"
+#include "net/on_all_ranks.hpp"
+#include "operators/evaluate.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// For code that hmrc has not checked. The process tells apart as much as can be seen of it.
+Origin opaque_origin(const Node& node, const Origin& known, std::string why) {
+  Origin origin = joined(known, origin_of_process(node.engine->channel()));
+  origin.why_opaque = std::move(why);
+  return origin;
+}
+
+Origin origin_of_source(const Node& node, const SourceOp& op) {
+  Engine& engine = *node.engine;
+  Origin origin{.code = checksum_of(op.name), .inputs = op.digest};
+  if (op.is_custom) return opaque_origin(node, origin, "it reads a source of the program's own");
+  if (!op.files) return origin;
+  const auto stamp = unpack<std::uint64_t>(
+      on_root(engine.channel(), [&] { return Buffers{pack(stamp_of(op.files->list()))}; }).front());
+  engine.checkpoint_state().files_read.insert_or_assign(op.files->paths, stamp);
+  origin.inputs = checksum_of(stamp, origin.inputs);
+  return origin;
+}
+
+Origin origin_of_code(const Node& node, const CodeMark& code, SourceLine line) {
+  Origin origin{code.key, mark_of(node).hash};
+  if (!code.is_opaque) return origin;
+  return opaque_origin(node, origin,
+                       "the stage that ends at " + to_string(line) + " has code without HMR_FN");
+}
+
+Origin origin_of_arrangement(const Node& node, const ArrangeOp& op) {
+  CodeMark code;
+  if (const auto* sorting = std::get_if<Sorting>(&op.how)) {
+    code = sorting->mark != nullptr
+               ? sorting->mark()
+               : CodeMark{sorting->key_columns, sorting->ordering.calls_user_code};
+  } else if (const auto* grouping = std::get_if<Grouping>(&op.how)) {
+    code.is_opaque = grouping->order && grouping->order->calls_user_code;
+  }
+  return joined(origin_of_code(node, code, op.line), {checksum_of(op.name)});
+}
+
+// Without that of its inputs.
+Origin own_origin(Node& node) {
+  const auto of_stored = [&] {
+    return node.origin ? *node.origin : node.origin.emplace(origin_of_content(node));
+  };
+  const Overloaded origin_of{
+      [&](const SourceOp& op) {
+        return joined(origin_of_source(node, op), {digest_of(node.schema)});
+      },
+      [&](const MapOp& op) { return origin_of_code(node, op.step.kernel->mark(), op.step.line); },
+      [&](const ReduceByKeyOp& op) {
+        const std::uint64_t is_reproducible = node.engine->facts().settings.is_reproducible ? 1 : 0;
+        return joined(origin_of_code(node, op.combine.kernel->mark(), op.combine.line),
+                      {.captures = is_reproducible});
+      },
+      [&](const ArrangeOp& op) { return origin_of_arrangement(node, op); },
+      [&](const LocalOp& /*op*/) { return of_stored(); },
+      [&](const StoredOp& /*op*/) { return of_stored(); },
+      [](const CacheOp& /*op*/) { return Origin(); },
+      [](const ConfigureOp& /*op*/) { return Origin(); },
+  };
+  return std::visit(origin_of, node.op);
+}
+
+}  // namespace
+
+std::uint64_t digest_of_rows(const Batch& batch, std::uint64_t first_row) {
+  std::uint64_t sum = 0;
+  for (std::size_t column = 0; column < batch.schema().size; ++column) {
+    const ColumnType type = batch.schema().columns[column];
+    const auto start_of = [&](std::size_t row) {
+      return type.is_variable() ? batch.offsets(column)[row] : row * type.row_bytes();
+    };
+    const char* const values = reinterpret_cast<const char*>(batch.values(column));
+    for (std::size_t row = 0; row < batch.rows(); ++row) {
+      sum += checksum_of({values + start_of(row), values + start_of(row + 1)},
+                         (first_row + row) * batch.schema().size + column);
+    }
+  }
+  return sum;
+}
+
+Origin origin_of_content(Node& stored) {
+  const Stored& data = *records_of(stored)->data;
+  const auto sums = gather_from_all_ranks(stored.engine->channel(), [&] {
+    std::uint64_t sum = 0;
+    for (const Stored::Entry& entry : data.entries().held()) {
+      sum += digest_of_rows(entry.piece.batch(), entry.first_row);
+    }
+    return sum;
+  });
+  return {.code = digest_of(stored.schema),
+          .inputs = checksum_of(data.rows(), std::reduce(sums.begin(), sums.end()))};
+}
+
+Origin joined(Origin first, const Origin& second) {
+  // Zero changes nothing, so that a part differs only if something of its kind does.
+  const auto add = [](std::uint64_t& digest, std::uint64_t more) {
+    digest = more == 0 ? digest : checksum_of(more, digest);
+  };
+  add(first.code, second.code);
+  add(first.captures, second.captures);
+  add(first.inputs, second.inputs);
+  if (first.why_opaque.empty()) first.why_opaque = second.why_opaque;
+  return first;
+}
+
+Origin origin_of_process(Channel& channel) {
+  const auto own = [] { return pack(std::array{digest_of_program(), digest_of_arguments()}); };
+  const auto [code, captures] = unpack<std::array<std::uint64_t, 2>>(
+      broadcast(channel, channel.rank() == 0 ? own() : Buffer()));
+  return {code, captures};
+}
+
+Origin trace_origins(const NodePtr& node) {
+  std::unordered_map<const Node*, Origin> origins{{nullptr, {}}};
+  for (const NodePtr& each : lineage_of(node)) {
+    const Origin& input = origins[each->input.get()];
+    const Origin& other = origins[each->other.get()];
+    Origin origin = own_origin(*each);
+    if (each->other) origin = joined(other, origin);
+    if (each->input) origin = joined(input, origin);
+    if (std::holds_alternative<CacheOp>(each->op)) each->origin = origin;
+    origins[each.get()] = origin;
+  }
+  return origins[node.get()];
+}
+
+}  // namespace hmr::detail

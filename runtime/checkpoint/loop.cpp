@@ -1,0 +1,324 @@
+// Decides which rounds of an hmr::Loop are run, and stores them.
+//
+// A checkpoint that an earlier attempt of this job has left, or that the user has asked for, is
+// taken as it is. Any other is checked first, by running two of its rounds again under a RoundLog:
+// round 0, and the first round after the checkpoint before it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <hmr/runtime/loop.hpp>
+
+#include "base/checksum.hpp"
+#include "checkpoint/checkpoint_directory.hpp"
+#include "checkpoint/checkpoints.hpp"
+#include "checkpoint/lineage_digest.hpp"
+#include "checkpoint/round_log.hpp"
+#include "exec/collective_call.hpp"
+#include "operators/evaluate.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// The two rounds by which a checkpoint is checked. They are one if it is the loop's first.
+struct RoundRecords {
+  std::optional<RoundRecord> first;
+  std::optional<RoundRecord> late;
+  std::int64_t rounds = 0;  // that the loop was to have
+
+  auto fields() { return std::tie(first, late, rounds); }
+};
+
+class CheckpointedLoop final : public LoopRun {
+ public:
+  CheckpointedLoop(EnginePtr engine, LoopDefinition loop, std::int64_t rounds)
+      : engine_(std::move(engine)),
+        loop_(std::move(loop)),
+        call_(name_action("Loop", loop_.line)),
+        name_(name_checkpoint(*engine_, "Loop", loop_.name, loop_.line)),
+        rounds_(std::max<std::int64_t>(rounds, 0)),
+        outer_log_(std::exchange(shared().round_log, nullptr)) {}
+  CheckpointedLoop(const CheckpointedLoop&) = delete;
+  CheckpointedLoop& operator=(const CheckpointedLoop&) = delete;
+  ~CheckpointedLoop() override { shared().round_log = outer_log_; }
+
+  void start() {
+    if (!has_checkpoints(*engine_, call_)) return;
+    initial_ = {read_variables(), engine_->counters(), engine_->counters_made(),
+                shared().name_uses};
+    outer_caches_.declared_before = Node::next_number();
+    act(initial_.variables, [&] { open_directory(); });
+    if (!directory_) return;
+    if (checkpoint_ && checkpoint_->basis != Checkpoint::kSameOrigin) return resume(*checkpoint_);
+    if (checkpoint_ && !records_.first) reject("it has no record of its rounds to check them by");
+    begin_round(0, checkpoint_ ? records_.first : std::nullopt);
+  }
+
+  [[nodiscard]] std::int64_t round() const override { return round_; }
+
+  void finish_round() override {
+    shared().round_log = nullptr;
+    std::vector<NodePtr> variables = read_variables(/*with_values=*/log_ || is_stored(round_ + 1));
+    for (NodePtr& node : variables) {
+      if (node && node->input) node = as_cache(node);
+    }
+    if (log_) act(variables, [&] { log_->note_variables(variables, call_); });
+    if (log_ && checkpoint_ && conclude_check(*checkpoint_, *log_)) return;
+    if (log_) (round_ == 0 ? records_.first : records_.late) = log_->record();
+    // A round without an action has repeated no work, and may stay fused with the next.
+    if (directory_ || plans_before_ != shared().plans_run || round_ + 1 == rounds_) keep(variables);
+    begin_round(round_ + 1);
+  }
+
+  void leave() override {
+    shared().round_log = nullptr;
+    if (!log_ || !checkpoint_ || log_->is_complete()) return;
+    throw Error(fmt::format(
+        "{} has stopped in round {}, while it was checking {} of a run that went on. So the rounds "
+        "depend on something that has changed: give that to depends_on, or set HMR_RESUME=none",
+        call_, round_, checkpoint_->folder.string()));
+  }
+
+ private:
+  // What the rounds change, as it was before the first.
+  struct Initial {
+    std::vector<NodePtr> variables;
+    CounterSums counters;
+    std::uint64_t counters_made = 0;
+    std::map<std::uint64_t, std::uint64_t> name_uses;
+  };
+
+  [[nodiscard]] CheckpointState& shared() const { return engine_->checkpoint_state(); }
+
+  [[nodiscard]] bool is_stored(std::int64_t rounds_done) const {
+    return directory_ && (rounds_done % loop_.period == 0 || rounds_done == rounds_);
+  }
+
+  [[nodiscard]] NodePtr as_cache(const NodePtr& node) const {
+    return std::holds_alternative<CacheOp>(node->op) ? node : cache_node(node, loop_.line);
+  }
+
+  [[nodiscard]] std::vector<NodePtr> read_variables(bool with_values = true) const {
+    std::vector<NodePtr> nodes;
+    nodes.reserve(loop_.variables.size());
+    for (const LoopVariable& each : loop_.variables) {
+      nodes.push_back(each.is_dataset || with_values ? each.read() : nullptr);
+    }
+    return nodes;
+  }
+
+  void write_variables(const std::vector<NodePtr>& nodes) const {
+    for (std::size_t i = 0; i < nodes.size(); ++i) loop_.variables[i].write(nodes[i]);
+  }
+
+  [[nodiscard]] std::vector<Schema> schemas() const {
+    std::vector<Schema> all(loop_.variables.size());
+    std::ranges::transform(loop_.variables, all.begin(), &LoopVariable::schema);
+    return all;
+  }
+
+  [[nodiscard]] std::vector<NodePtr> with_given(std::vector<NodePtr> nodes) const {
+    nodes.insert(nodes.end(), loop_.given.begin(), loop_.given.end());
+    return nodes;
+  }
+
+  // Runs `body` as one collective call over these nodes, some of which may be null.
+  void act(const std::vector<NodePtr>& nodes, const std::function<void()>& body) const {
+    const auto marks = [&] {
+      std::vector<Mark> all{{"its name or its round", checksum_of(loop_.name, round_ + name_.use)}};
+      for (const NodePtr& node : nodes) {
+        if (node) std::ranges::move(fingerprint(node), std::back_inserter(all));
+      }
+      return all;
+    };
+    for (const NodePtr& node : with_given(nodes)) {
+      if (node && node->engine != engine_) {
+        throw Error(call_ + ": a dataset belongs to another Context");
+      }
+    }
+    act_together(*engine_, call_, marks, body);
+  }
+
+  void open_directory() {
+    Origin origin = joined({loop_.code + loop_.line.line}, origin_of_process(engine_->channel()));
+    for (const NodePtr& node : with_given(initial_.variables)) {
+      if (node) origin = joined(origin, trace_origins(node));
+    }
+    origin.why_opaque = "its rounds are not run again";
+    directory_ = std::make_unique<CheckpointDirectory>(*engine_, name_, call_, origin);
+    if (!directory_->lock()) return directory_.reset();
+    checkpoint_ = directory_->find(schemas(), rounds_);
+    if (!checkpoint_ || checkpoint_->basis == Checkpoint::kRequested) return;
+    try {
+      const Buffer log = read_round_log(*engine_, checkpoint_->folder, checkpoint_->manifest);
+      if (log.size() != 0) records_ = unpack<RoundRecords>(log);
+    } catch (const Error& error) {
+      reject(error.what());
+    }
+  }
+
+  void begin_round(std::int64_t round, std::optional<RoundRecord> expected = std::nullopt) {
+    round_ = round;
+    plans_before_ = shared().plans_run;
+    log_.reset();
+    if (!checkpoint_) initial_.variables.clear();  // the loop cannot start again, so they may go
+    if (!directory_ || round == rounds_ || (!expected && round % loop_.period != 0)) return;
+    const bool is_late = expected && round != 0;
+    RoundLog& log = log_.emplace(*engine_, outer_caches_, round, std::move(expected), is_late);
+    if (round == 0) {
+      const std::vector<NodePtr> inputs = with_given(read_variables());
+      act(inputs, [&] { log.note_variables(inputs, call_); });
+    }
+    shared().round_log = &log;
+  }
+
+  // Returns false if the round has differed, but serves as the loop's real first one.
+  bool conclude_check(const Checkpoint& checkpoint, const RoundLog& log) {
+    if (!log.difference().empty()) {
+      reject(fmt::format("round {} now differs in {}", round_, log.difference()));
+      if (log.is_complete()) return false;
+      restart();
+      return true;
+    }
+    std::optional<Checkpoint> earlier;
+    if (round_ == 0 && records_.late) {
+      act({}, [&, late = records_.late->round] {
+        earlier = directory_->find_round(checkpoint, late, schemas());
+      });
+    }
+    if (earlier) {
+      load(*earlier);
+      begin_round(earlier->round, records_.late);
+    } else if (round_ == 0 && records_.late && records_.rounds != rounds_) {
+      reject(
+          "it is of a loop with another count of rounds, and cannot be checked without the one "
+          "before it");
+      if (log.is_complete()) return false;
+      restart();
+    } else {
+      resume(checkpoint);
+    }
+    return true;
+  }
+
+  void reject(const std::string& why) {
+    if (checkpoint_) directory_->reject(checkpoint_->folder, why);
+    checkpoint_.reset();
+    records_ = {};
+  }
+
+  void restart() {
+    write_variables(initial_.variables);
+    engine_->restore_counters(initial_.counters + outer_caches_.gains);
+    engine_->restore_counters_made(initial_.counters_made);
+    shared().name_uses = initial_.name_uses;
+    begin_round(0);
+  }
+
+  // Sets all that the rounds change to what it was when `checkpoint` was stored.
+  void load(const Checkpoint& checkpoint) {
+    const Manifest& manifest = checkpoint.manifest;
+    std::vector<NodePtr> nodes;
+    for (const LoopVariable& variable : loop_.variables) {
+      const std::size_t i = nodes.size();
+      nodes.push_back(
+          std::make_shared<Node>(engine_, nullptr, variable.schema,
+                                 StoredOp{checkpoint.datasets[i], engine_->next_serial()}));
+      // A node without an origin is known by its records.
+      const auto& origin = manifest.datasets[i].origin;
+      if (origin && checkpoint.basis != Checkpoint::kRequested) {
+        nodes.back()->origin = Origin{(*origin)[0], (*origin)[1], (*origin)[2]};
+      }
+    }
+    write_variables(nodes);
+    engine_->restore_counters(initial_.counters + manifest.counters);
+    engine_->restore_counters_made(std::max(initial_.counters_made, manifest.counters_made));
+    if (checkpoint.basis != Checkpoint::kRequested) shared().name_uses = manifest.name_uses;
+  }
+
+  void resume(const Checkpoint& checkpoint) {
+    const Manifest& manifest = checkpoint.manifest;
+    load(checkpoint);
+    outer_caches_.origins = manifest.counted_caches;
+    shared().counted_caches.insert(manifest.counted_caches.begin(), manifest.counted_caches.end());
+    // What the job goes on to store depends on those files too.
+    if (checkpoint.basis != Checkpoint::kRequested) {
+      shared().files_read.insert(manifest.files_read.begin(), manifest.files_read.end());
+    }
+    stored_round_ = checkpoint.round;
+    if (engine_->rank() == 0) {
+      print_note(fmt::format("{} resumes after {} rounds", call_, stored_round_));
+    }
+    checkpoint_.reset();
+    begin_round(stored_round_);
+  }
+
+  // Computes the datasets, so that the next round does not compute all the earlier ones again.
+  void keep(std::vector<NodePtr>& variables) {
+    const bool stores = is_stored(round_ + 1);
+    if (!stores &&
+        std::ranges::none_of(variables, [](const NodePtr& node) { return node && node->input; })) {
+      return;
+    }
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      NodePtr& node = variables[i];
+      if (stores && std::holds_alternative<SourceOp>(checked(node).op)) node = as_cache(node);
+      if (loop_.variables[i].is_dataset) loop_.variables[i].write(node);
+    }
+    act(variables, [&] {
+      for (const NodePtr& node : variables) {
+        if (node && node->input) compute_cache(node, call_);
+      }
+      if (stores) save(variables);
+    });
+  }
+
+  void save(const std::vector<NodePtr>& variables) {
+    Manifest manifest{.files_read = shared().files_read,
+                      .counters = engine_->counters() - initial_.counters,
+                      .counters_made = engine_->counters_made(),
+                      .name_uses = shared().name_uses,
+                      .counted_caches = outer_caches_.origins};
+    std::vector<const Stored*> datasets;
+    for (const NodePtr& node : variables) {
+      datasets.push_back(records_of(*node)->data.get());
+      Manifest::Dataset& saved = manifest.datasets.emplace_back();
+      if (const auto& origin = node->origin; origin && !origin->is_opaque()) {
+        saved.origin = {origin->code, origin->captures, origin->inputs};
+      }
+    }
+    records_.rounds = rounds_;
+    directory_->save(std::move(manifest), {datasets, pack(records_)}, round_ + 1);
+    directory_->remove_rounds_but(round_ + 1, std::exchange(stored_round_, round_ + 1));
+  }
+
+  EnginePtr engine_;
+  LoopDefinition loop_;
+  std::string call_;
+  CheckpointName name_;
+  std::int64_t rounds_;
+  RoundLog* outer_log_;  // of the loop around this one, which sees only this one's outcome
+
+  std::int64_t round_ = 0;
+  std::uint64_t plans_before_ = shared().plans_run;  // the current round
+  std::int64_t stored_round_ = kNoRound;
+  Initial initial_;
+  OuterCaches outer_caches_;
+  std::unique_ptr<CheckpointDirectory> directory_;  // null if nothing is stored
+  std::optional<Checkpoint> checkpoint_;            // while it is being checked
+  RoundRecords records_;
+  std::optional<RoundLog> log_;  // of the current round, if that is recorded or checked
+};
+
+}  // namespace
+
+std::unique_ptr<LoopRun> start_loop(const EnginePtr& engine, LoopDefinition loop,
+                                    std::int64_t rounds) {
+  auto run = std::make_unique<CheckpointedLoop>(engine, std::move(loop), rounds);
+  run->start();
+  return run;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,60 @@
+// What a checkpoint consists of. docs/checkpoints.md gives the format, which every later version
+// must read.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hmr/runtime/error.hpp>
+
+#include "memory/block_file.hpp"
+
+namespace hmr::detail {
+
+struct Manifest {
+  static constexpr int kVersion = 1;
+
+  struct SavedPiece {
+    std::uint64_t file = 0;  // its number in `files`
+    Block block;
+  };
+  using Digests = std::array<std::uint64_t, 3>;  // of code, captures and inputs
+  using Columns = std::vector<std::array<std::uint32_t, 3>>;
+
+  // Whatever is optional here, or has a default, is missing from the earliest manifests.
+  struct Dataset {
+    Columns columns{};                  // kind, bytes of an element, elements
+    std::optional<Columns> meanings{};  // columns guarded, meaning, scale
+    std::optional<Digests> origin{};    // of a loop's variable
+    std::vector<SavedPiece> pieces{};
+  };
+
+  Digests origin{};
+  std::uint64_t written_at = 0;  // in nanoseconds since 1970
+  std::optional<std::uint64_t> use{};
+  std::map<std::vector<std::string>, std::uint64_t> files_read{};
+  std::map<std::uint64_t, std::uint64_t> counters{};
+  std::uint64_t counters_made = 0;
+  std::map<std::uint64_t, std::uint64_t> name_uses{};
+  std::vector<std::uint64_t> counted_caches{};
+  std::vector<std::string> files{};
+  std::vector<Dataset> datasets{};
+  std::optional<SavedPiece> round_log{};
+};
+
+// For a sound manifest that a later version has written. Unlike a damaged one, it must not be
+// replaced.
+class LaterFormat : public Error {
+  using Error::Error;
+};
+
+std::string encode_manifest(const Manifest& manifest);
+// Throws for anything but what `encode_manifest` has made. `path` is for the message.
+Manifest decode_manifest(std::string_view text, const std::string& path);
+
+}  // namespace hmr::detail

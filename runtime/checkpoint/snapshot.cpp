@@ -1,0 +1,203 @@
+#include "checkpoint/snapshot.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <mutex>
+#include <random>
+
+#include "base/arithmetic.hpp"
+#include "exec/phase_runner.hpp"
+#include "io/output_file.hpp"
+#include "net/on_all_ranks.hpp"
+#include "shuffle/operator_phases.hpp"
+
+namespace hmr::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Records may be confidential, and the user has not chosen a mode for these files.
+constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
+
+// A new name lasts only when its folder has been synced.
+void sync_folder(const fs::path& folder) {
+  File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder, "cannot write").sync();
+}
+
+void make_lasting_folder(const fs::path& folder, mode_t mode) {
+  std::error_code ignored;
+  if (fs::is_directory(folder, ignored)) return;
+  make_lasting_folder(folder.parent_path(), ACCESSPERMS);
+  if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) {
+    throw_system_error("cannot make", folder.string());
+  }
+  sync_folder(folder.parent_path());
+}
+
+BlockFile open_part(const fs::path& folder, const Manifest& manifest,
+                    const Manifest::SavedPiece& piece) {
+  const fs::path path = folder / manifest.files[piece.file];
+  return BlockFile(
+      std::make_shared<File>(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read"));
+}
+
+template <class Test>
+void remove_files(const fs::path& folder, const Test& is_unwanted) {
+  std::error_code ignored;
+  for (const fs::path& entry : entries_of(folder)) {
+    if (is_unwanted(entry.filename().string())) fs::remove(entry, ignored);
+  }
+}
+
+void describe_columns(Schema schema, Manifest::Dataset& saved) {
+  Manifest::Columns& meanings = saved.meanings.emplace();
+  for (const auto& [kind, element_bytes, elements, guarded, meaning, scale] : columns_of(schema)) {
+    saved.columns.push_back({static_cast<std::uint32_t>(kind), element_bytes, elements});
+    meanings.push_back({guarded, static_cast<std::uint32_t>(meaning), scale});
+  }
+}
+
+bool has_types(const Manifest::Dataset& saved, Schema schema) {
+  Manifest::Dataset wanted;
+  describe_columns(schema, wanted);
+  return saved.columns == wanted.columns && (!saved.meanings || saved.meanings == wanted.meanings);
+}
+
+struct WrittenPiece {
+  std::uint64_t dataset;
+  std::uint64_t split;
+  Block block;
+};
+
+// Lists the parts and their pieces in `manifest`.
+void write_parts(Engine& engine, const fs::path& folder, const std::string& prefix,
+                 Manifest& manifest, const SnapshotContent& content) {
+  for (int rank = 0; rank < engine.size(); ++rank) {
+    manifest.files.push_back(fmt::format("{}{}", prefix, rank));
+  }
+  std::shared_ptr<File> file;
+  on_all_ranks(engine.channel(), [&] {
+    const fs::path path = folder / manifest.files[engine.rank()];
+    file = std::make_shared<File>(
+        open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kOwnerOnly), path,
+        "all ranks must see HMR_CHECKPOINT_DIR, but one cannot write");
+  });
+  BlockFile part(file);
+  std::mutex mutex;
+  std::vector<WrittenPiece> mine;
+  manifest.datasets.resize(content.datasets.size());
+  for (std::size_t dataset = 0; dataset < content.datasets.size(); ++dataset) {
+    const Stored& data = *content.datasets[dataset];
+    EngineTeam(engine).run("write a checkpoint", data.runs(), [&](std::uint64_t split) {
+      const Block block = part.append(data.entries()[split].piece.batch().bytes());
+      const std::scoped_lock lock(mutex);
+      mine.push_back({dataset, split, block});
+    });
+    describe_columns(data.schema(), manifest.datasets[dataset]);
+    manifest.datasets[dataset].pieces.resize(data.splits());
+  }
+  const auto by_rank = gather_from_all_ranks(engine.channel(), [&] {
+    if (engine.rank() == 0 && content.round_log.size() != 0) {
+      manifest.round_log = {0, part.append(content.round_log)};
+    }
+    file->sync();
+    file->close();
+    return std::move(mine);
+  });
+  for (std::uint64_t rank = 0; rank < by_rank.size(); ++rank) {
+    for (const auto& [dataset, split, block] : by_rank[rank]) {
+      manifest.datasets[dataset].pieces[split] = {rank, block};
+    }
+  }
+}
+
+}  // namespace
+
+// libstdc++'s directory_iterator ends the process if an allocation fails, so it is not used.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (!listing) return entries;
+  while (const dirent* entry = readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.push_back(folder / name);
+  }
+  return entries;
+}
+
+void make_private_folder(const fs::path& folder) {
+  make_lasting_folder(fs::absolute(folder), S_IRWXU);
+}
+
+void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
+                    const SnapshotContent& content) {
+  // Each attempt has parts of its own, so none writes into those that a manifest names.
+  const Buffers drawn = on_root(engine.channel(), [&] {
+    make_private_folder(folder);
+    return Buffers{pack(fmt::format("part-{:08x}-", std::random_device()()))};
+  });
+  const auto prefix = unpack<std::string>(drawn.front());
+  bool may_be_named = false;
+  try {
+    write_parts(engine, folder, prefix, manifest, content);
+    on_root(engine.channel(), [&] {
+      sync_folder(folder);
+      OutputFile draft(folder / kManifestName, kOwnerOnly);
+      draft.write(encode_manifest(manifest));
+      draft.file().sync();
+      draft.commit_without_sync();
+      may_be_named = true;
+      sync_folder(folder);
+      remove_files(folder, [&](const std::string& name) {
+        const bool is_draft = name.starts_with('.');
+        return is_draft || (name.starts_with("part-") && !name.starts_with(prefix));
+      });
+      return Buffers();
+    });
+  } catch (const Error&) {
+    if (engine.rank() == 0 && !may_be_named) {
+      remove_files(folder, [&](const std::string& name) { return name.starts_with(prefix); });
+    }
+    throw;
+  }
+}
+
+Buffer read_round_log(Engine& engine, const fs::path& folder, const Manifest& manifest) {
+  if (!manifest.round_log) return {};
+  const Manifest::SavedPiece& log = *manifest.round_log;
+  return on_root(engine.channel(),
+                 [&] { return Buffers{open_part(folder, manifest, log).read(log.block)}; })
+      .front();
+}
+
+std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine, const fs::path& folder,
+                                                 const Manifest& manifest,
+                                                 std::span<const Schema> schemas) {
+  if (!std::ranges::equal(manifest.datasets, schemas, has_types)) {
+    throw Error(folder.string() + " has records of other types");
+  }
+  std::vector<std::shared_ptr<Held>> datasets;
+  for (const Schema schema : schemas) {
+    const std::vector<Manifest::SavedPiece>& pieces = manifest.datasets[datasets.size()].pieces;
+    std::vector<SplitRun> shares;
+    for (int rank = 0; rank < engine.size(); ++rank) {
+      const Partition share{share_start(pieces.size(), engine.size(), rank),
+                            share_start(pieces.size(), engine.size(), rank + 1)};
+      if (share.size() != 0) shares.push_back({share, rank});
+    }
+    const Rearranger all{engine, "read a checkpoint", {}, schema};
+    datasets.push_back(
+        all.make(std::move(shares), [&](std::uint64_t piece, const Rearranger::Keep& keep) {
+          keep(Batch::decode(schema,
+                             open_part(folder, manifest, pieces[piece]).read(pieces[piece].block)));
+        }));
+  }
+  return datasets;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,158 @@
+// The ways in which records leave a plan: gathered, folded or written.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <utility>
+
+#include <hmr/runtime/mail.hpp>
+
+#include "checkpoint/checkpoints.hpp"
+#include "checkpoint/round_log.hpp"
+#include "data/select_rows.hpp"
+#include "exec/collective_call.hpp"
+#include "net/on_all_ranks.hpp"
+#include "operators/aggregate/fold.hpp"
+#include "operators/evaluate.hpp"
+#include "operators/sort/top_rows.hpp"
+#include "operators/write/write.hpp"
+
+namespace hmr::detail {
+namespace {
+
+template <class Body>
+auto act(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
+  Engine& engine = *checked(node).engine;
+  const std::string action = name_action(name, line);
+  return act_together(
+      engine, action, [&] { return fingerprint(node); }, [&] { return body(engine, action); });
+}
+
+Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
+  const auto batches = std::make_shared<std::vector<Batch>>();
+  for (const Buffer& bytes : encoded) batches->push_back(Batch::decode(schema, bytes));
+  Rows rows{{}, batches};
+  for (const Batch& batch : *batches) rows.batches.push_back(batch.view());
+  return rows;
+}
+
+// Runs ever longer windows of splits, until they have yielded enough.
+Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit) {
+  const std::uint64_t splits = stage.scan.splits;
+  std::vector<Buffer> gathered;
+  std::uint64_t missing = limit;
+  std::uint64_t gathered_bytes = 0;
+  std::atomic<std::uint64_t> sent_bytes = 0;
+  const auto send = [&](Exchange& exchange, Order order, const Batch& batch) {
+    if (limit == kAllRows) {
+      refuse_large_result(engine, stage.output, sent_bytes += batch.bytes().size());
+    }
+    send_to_root(exchange, order,
+                 slice_rows(batch, 0, std::min<std::uint64_t>(missing, batch.rows())));
+  };
+  const auto take = [&](const Batch& batch, std::uint64_t /*first_row*/) {
+    if (missing == 0) return;
+    const Batch wanted = slice_rows(batch, 0, std::min<std::uint64_t>(missing, batch.rows()));
+    refuse_large_result(engine, stage.output, gathered_bytes += wanted.bytes().size());
+    gathered.push_back(wanted.bytes());
+    missing -= wanted.rows();
+  };
+  for (Partition window{0, limit == kAllRows ? splits : 1};
+       missing != 0 && window.begin < splits;) {
+    Bins arrived(engine.stash(), Lot::kPassing);
+    run_maps(engine, stage, {.name = "gather", .take = send, .receiver = arrived.receiver()},
+             window);
+    missing =
+        unpack<std::uint64_t>(on_root(engine.channel(), [&] {
+                                arrived.take_pile(kRootBucket, stage.schema).for_each(0, take);
+                                return Buffers{pack(missing)};
+                              }).front());
+    window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
+  }
+  return on_root(engine.channel(), [&] { return std::move(gathered); });
+}
+
+// `finish(engine, last stage)` gives the action's result, as batches of `schema`.
+template <class Finish>
+Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, plan::Action action,
+               Schema schema, const Finish& finish) {
+  return act(node, name, line, [&](Engine& engine, const std::string& with_line) {
+    action.name = with_line;
+    const auto run = [&] {
+      Buffers result;
+      evaluate(node, action, [&](const plan::Stage& stage) { result = finish(engine, stage); });
+      return result;
+    };
+    RoundLog* const log = engine.checkpoint_state().round_log;
+    return rows_of(schema, log != nullptr ? log->gather(node, with_line, schema, run) : run());
+  });
+}
+
+}  // namespace
+
+Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line) {
+  const std::string name = limit == kAllRows ? "collect" : fmt::format("take of {}", limit);
+  return result_of(
+      node, name, line, {plan::Ending::kCollect, {}, {}, limit == kAllRows}, checked(node).schema,
+      [&](Engine& engine, const plan::Stage& stage) { return gather_first(engine, stage, limit); });
+}
+
+Rows gather_top(const NodePtr& node, std::uint64_t limit, const Ordering& ordering, Schema result,
+                SourceLine line) {
+  return result_of(node, fmt::format("top_k of {}", limit), line, {plan::Ending::kCollect, {}},
+                   result, [&](Engine& engine, const plan::Stage& stage) {
+                     const Batch top = top_rows(engine, stage, limit, ordering, result);
+                     return Buffers{broadcast(engine.channel(), top.bytes())};
+                   });
+}
+
+Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
+  const char* name = std::get<MapOp>(partials->op).step.kernel->name;
+  return result_of(partials, name, line, {plan::Ending::kFold, {}, merge}, merge.kernel->output,
+                   run_fold);
+}
+
+void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
+                SourceLine line) {
+  act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
+    const auto run = [&] { write_all(engine, node, action, path, writing); };
+    RoundLog* const log = engine.checkpoint_state().round_log;
+    log != nullptr ? log->write(node, fmt::format("{} to {}", action, path), run) : run();
+  });
+}
+
+std::string plan_of(const NodePtr& node, Explain format, SourceLine line) {
+  return act(node, "explain", line, [&](Engine& /*engine*/, const std::string& /*action*/) {
+    return explain(node, {plan::Ending::kCollect, fmt::format("collect ({})", to_string(line))},
+                   format);
+  });
+}
+
+void print_plan_of(const NodePtr& node, Explain format, SourceLine line) {
+  const std::string text = plan_of(node, format, line);
+  if (node->engine->rank() == 0) std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
+  return act(node, call.name, call.line, [&](const Engine& owner, const std::string& action) {
+    if (&owner != &engine) throw Error(action + ": the dataset belongs to another Context");
+    const bool is_kept = std::holds_alternative<StoredOp>(node->op) ||
+                         std::holds_alternative<CacheOp>(node->op) ||
+                         std::holds_alternative<LocalOp>(node->op);
+    const NodePtr kept = is_kept ? node : cache_node(node, call.line);
+    settle_checkpoints(kept);
+    const Stored& stored = *compute(kept, action)->data;
+    std::vector<Buffer> mine;
+    on_all_ranks(owner.channel(), [&] {
+      for (const Stored::Entry& entry : stored.entries().held()) {
+        mine.push_back(entry.piece.batch().bytes());
+      }
+    });
+    return rows_of(stored.schema(), mine);
+  });
+}
+
+void retain(const NodePtr& node, const Rows& rows) { node->engine->retain(rows.owner); }
+
+}  // namespace hmr::detail

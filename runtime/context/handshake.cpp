@@ -1,0 +1,135 @@
+#include "context/handshake.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <string_view>
+
+#include "base/settings.hpp"
+#include "base/status_line.hpp"
+#include "net/mpi_transport.hpp"
+#include "plan/refine.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr int kUsualSilence =
+    30;  // seconds; a host that swaps or a switch that restarts takes less
+
+bool is_gpu_demanded(const Config& settings) {
+  return demands_gpu(settings.devices) || demands_gpu(settings.reduce_devices);
+}
+
+GpuSurvey survey_gpus(const Config& settings, GpuCalibration* calibration, bool is_alone) {
+  const bool is_demanded = is_gpu_demanded(settings);
+  if (settings.devices == Devices::kCpu && !is_demanded) return {{}, "HMR_DEVICES is cpu"};
+  if (calibration == nullptr) return {{}, "the program was built without CUDA (see hmrc --gpu)"};
+  Driver& driver = *hmr_cuda_driver();
+  // Only a process that is alone, and may not need a GPU, has the time to save.
+  if (is_demanded || !is_alone) return driver.survey();
+  return calibration->survey(driver.survey_key(), [&] { return driver.survey(); });
+}
+
+// A rank that says `cpu` only keeps its own GPUs out. Of the others, the first demand holds for
+// all.
+Devices devices_of_job(const std::vector<Greeting>& greetings) {
+  Devices devices = Devices::kCpu;
+  for (const Greeting& each : greetings) {
+    const Devices own = each.settings.stages.devices.value_or(Devices::kAuto);
+    if (demands_gpu(own)) return own;
+    if (own == Devices::kAuto) devices = own;
+  }
+  return devices;
+}
+
+// Only a launcher's binding is likely to be an accident.
+bool may_be_bound_by_launcher() {
+  const char* policy = std::getenv("OMPI_MCA_hwloc_base_binding_policy");
+  return is_mpi_job() && (policy == nullptr || std::string_view(policy) != "none");
+}
+
+}  // namespace
+
+Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone) {
+  Greeting greeting;
+  greeting.placement = this_placement();
+  greeting.settings = {{.devices = settings.devices,
+                        .split_bytes = settings.split_bytes,
+                        .reduce_devices = settings.reduce_devices,
+                        .combiner = settings.combiner,
+                        .gpu_task_bytes = settings.gpu_task_bytes,
+                        .channel = settings.channel,
+                        .join = settings.join},
+                       settings.channel_dir.value_or(""),
+                       plan::parse_pass_names(settings.disabled_passes.value_or("")),
+                       settings.reproducible.value_or(false),
+                       settings.checkpoint_dir.value_or(""),
+                       settings.resume.value_or(Resume::kMatching),
+                       settings.heartbeat.value_or(kUsualSilence),
+                       settings.report || settings.trace,
+                       settings.progress ? *settings.progress != 0 : has_status_line()};
+  greeting.gpus = survey_gpus(settings, calibration, is_alone);
+  // Otherwise a workstation with an old card for its display would warn at every run.
+  if (!is_gpu_demanded(settings)) return greeting;
+  for (const GpuInfo& gpu : greeting.gpus.visible) {
+    if (gpu.is_usable()) continue;
+    greeting.warnings.push_back(
+        fmt::format("a GPU of {} is skipped: {}", greeting.placement.host, gpu.why_unusable));
+  }
+  return greeting;
+}
+
+plan::Settings settings_of_job(const std::vector<Greeting>& greetings) {
+  plan::Settings settings = greetings.front().settings;
+  StageConfig& stages = settings.stages;
+  stages.devices = devices_of_job(greetings);
+  if (std::ranges::all_of(greetings,
+                          [](const Greeting& each) { return each.gpus.visible.empty(); })) {
+    for (const Greeting& each : greetings) {
+      const bool for_maps = demands_gpu(each.settings.stages.devices);
+      if (!for_maps && !demands_gpu(each.settings.stages.reduce_devices)) continue;
+      throw Error(fmt::format("{} asks for a GPU, but no rank has one: {}; give auto or cpu",
+                              for_maps ? "HMR_DEVICES" : "HMR_REDUCE_DEVICES", each.gpus.why_none));
+    }
+  }
+  if (stages.channel == ChannelKind::kFiles && settings.channel_dir.empty()) {
+    throw Error("HMR_CHANNEL=files needs a folder that all ranks see: set HMR_CHANNEL_DIR");
+  }
+  return settings;
+}
+
+void print_warnings(const std::vector<Greeting>& greetings) {
+  std::set<std::string> warnings;
+  for (const Greeting& each : greetings) {
+    warnings.insert(each.warnings.begin(), each.warnings.end());
+  }
+  for (const std::string& warning : warnings) print_warning(warning);
+}
+
+std::optional<std::string> describe_binding(const std::vector<Greeting>& greetings) {
+  const std::vector<Placement> placements = placements_of(greetings);
+  const auto confined = find_confined_rank(placements);
+  if (!confined || !may_be_bound_by_launcher()) return {};
+  return fmt::format(
+      "rank {} is bound to one core, while other cores of {} are idle: "
+      "pass --bind-to none to mpirun",
+      *confined, placements[*confined].host);
+}
+
+std::uint64_t share_of_host(const std::vector<Greeting>& greetings, int rank) {
+  const auto is_neighbour = [&](const Greeting& each) {
+    return each.placement.host == greetings[rank].placement.host;
+  };
+  // The rest is for the program's own data, for MPI and for the system.
+  return usable_memory() / 4 * 3 / std::ranges::count_if(greetings, is_neighbour);
+}
+
+std::vector<Placement> placements_of(const std::vector<Greeting>& greetings) {
+  std::vector<Placement> placements(greetings.size());
+  std::ranges::transform(greetings, placements.begin(), &Greeting::placement);
+  return placements;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,38 @@
+// What the ranks tell each other when a Context is made, and what they conclude from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/fault.hpp"
+#include "base/topology.hpp"
+#include "exec/calibration.hpp"
+
+namespace hmr::detail {
+
+struct Greeting {
+  Placement placement;
+  plan::Settings settings;
+  GpuSurvey gpus;
+  SavedProfile profile;  // rank 0's
+  std::vector<std::string> warnings;
+
+  auto fields() { return std::tie(placement, settings, gpus, profile, warnings); }
+};
+
+// Both throw if the settings cannot be met. `calibration` is null in a program without CUDA.
+Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone);
+plan::Settings settings_of_job(const std::vector<Greeting>& greetings);
+
+void print_warnings(const std::vector<Greeting>& greetings);
+// If a launcher seems to have left cores idle.
+std::optional<std::string> describe_binding(const std::vector<Greeting>& greetings);
+
+// The memory budget of a rank that has not been given one.
+std::uint64_t share_of_host(const std::vector<Greeting>& greetings, int rank);
+
+std::vector<Placement> placements_of(const std::vector<Greeting>& greetings);
+
+}  // namespace hmr::detail

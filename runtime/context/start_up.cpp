@@ -1,0 +1,270 @@
+#include "exec/engine.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "base/settings.hpp"
+#include "context/handshake.hpp"
+#include "device/variants.hpp"
+#include "net/on_all_ranks.hpp"
+#include "operators/write/protect_inputs.hpp"
+
+#include <hmr/runtime/support.hpp>
+
+namespace hmr::detail {
+namespace {
+
+Routes routes_among(const std::vector<RankStats>& ranks, int rank, const Tuning& tuning) {
+  std::vector<int> threads(ranks.size());
+  std::ranges::transform(ranks, threads.begin(), &RankStats::threads);
+  const auto on_next_host = std::ranges::find_if(
+      ranks, [&](const RankStats& each) { return each.host != ranks.front().host; });
+  return {threads, static_cast<std::size_t>(on_next_host - ranks.begin()), rank,
+          MailSizes{tuning.parcel_bytes, tuning.rack_bytes}};
+}
+
+// So that a bad path is known before the job, and not hours into it.
+void prepare_spill_dir(const std::string& folder) {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  static_cast<void>(Stash({}, folder).make_file());
+}
+
+// With no more workers than `memory` can feed, unless the user has given their number.
+std::vector<CpuGroup> groups_within(std::uint64_t memory, const std::vector<Placement>& ranks,
+                                    int rank, std::optional<int> threads) {
+  std::vector<CpuGroup> groups = cpu_groups(ranks, rank, threads);
+  const auto fed = static_cast<int>(
+      std::clamp<std::uint64_t>(memory / 2 / Budget::kUsualWorkerBytes, 2, kMostThreads));
+  int all = 0;
+  for (const CpuGroup& group : groups) all += group.threads;
+  return threads || all <= fed ? groups : cpu_groups(ranks, rank, fed);
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning)
+    : cluster_(std::move(cluster)), facts_{.tuning = tuning} {
+  cluster_->agree("the start of a Context", {});
+  channel().set_limits({tuning.frame_bytes, tuning.credits});
+
+  Config settings;
+  const std::vector<Greeting> greetings = gather_from_all_ranks(channel(), [&] {
+    const Environment environment = read_environment();
+    settings = resolve_settings(config, environment);
+    if (hmr_cuda_driver != nullptr) {
+      calibration_ = std::make_unique<GpuCalibration>(settings.cache_dir);
+    }
+    Greeting greeting = make_greeting(settings, calibration_.get(), size() == 1);
+    if (settings.spill_dir) prepare_spill_dir(*settings.spill_dir);
+    std::ranges::move(setting_warnings(environment), std::back_inserter(greeting.warnings));
+    if (rank() == 0) {
+      explains_ = settings.explain.value_or(Explain::kOff);
+      if (settings.profile) greeting.profile = read_profile(*settings.profile);
+      // Opened now, so that a bad path is known before the job and not after it.
+      check_record_paths(settings);
+      job_records_ = check_job_records(settings);
+      if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
+      if (settings.profile) profile_file_ = std::make_unique<OutputFile>(*settings.profile);
+    }
+    return greeting;
+  });
+  facts_.settings = settings_of_job(greetings);
+  if (const auto kind = facts_.settings.stages.channel) check_carriage(channel(), carriage(*kind));
+  if (!cluster_->watch(facts_.settings.heartbeat) && settings.heartbeat && rank() == 0) {
+    print_warning("HMR_HEARTBEAT has no effect, since MPI was started without MPI_THREAD_MULTIPLE");
+  }
+  if (rank() == 0) print_warnings(greetings);
+
+  const std::uint64_t memory =
+      settings.memory ? *settings.memory : share_of_host(greetings, rank());
+  const auto groups = groups_within(memory, placements_of(greetings), rank(), settings.threads);
+  funnel_ = std::make_unique<Funnel>(groups, tuning.batch_bytes);
+  cpu_variant_ = std::min(widest_cpu_variant(), settings.cpu_variant.value_or(CpuVariant::kAvx512));
+  stats_ =
+      Stats(all_gather(channel(), RankStats{.host = greetings[rank()].placement.host,
+                                            .cpu_groups = static_cast<int>(funnel_->groups()),
+                                            .threads = static_cast<int>(funnel_->slots().size()),
+                                            .memory = memory,
+                                            .cpu_variant = cpu_variant_,
+                                            .gpus = make_feeders(greetings)}));
+  post_office_ = std::make_unique<PostOffice>(channel(), routes_among(ranks(), rank(), tuning),
+                                              groups, tuning.credits);
+  describe_machine(greetings);
+  choose_send_path(settings.cuda_aware_mpi.value_or(false));
+  fit_into_memory(settings.spill_dir);
+  adopt(greetings.front().profile);
+  observer_ = std::make_unique<Observer>(channel(), settings, facts_, ranks());
+  if (rank() != 0 || settings.threads) return;
+  if (const std::optional<std::string> binding = describe_binding(greetings)) {
+    print_warning(*binding);
+    observer_->note({report::Finding::Kind::kBoundRank, *binding});
+  }
+}
+
+std::vector<GpuStats> Engine::make_feeders(const std::vector<Greeting>& greetings) {
+  std::vector<VisibleGpus> visible;
+  visible.reserve(greetings.size());
+  for (const Greeting& each : greetings) {
+    visible.push_back({each.placement.host, each.gpus.visible});
+  }
+  const std::vector<GpuShare> shares = assign_gpus(visible, rank());
+  std::vector<int> ordinals(shares.size());
+  std::ranges::transform(shares, ordinals.begin(), &GpuShare::gpu);
+  std::vector<GpuStats> listed;
+  for (const auto [ordinal, memory] : shares) {
+    Driver& driver = *hmr_cuda_driver();
+    const std::string& name = visible[rank()].gpus[ordinal].name;
+    Gpu gpu{.driver = driver,
+            .index = static_cast<int>(feeders_.size()),
+            .ordinal = ordinal,
+            .peers = ordinals,
+            .tuning = tuning(),
+            .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
+            .pool = std::make_shared<MemoryPool>(driver, ordinal,
+                                                 std::min(memory, tuning().gpu_bytes))};
+    if (facts_.settings.stages.devices == Devices::kAuto) {
+      gpu.on_calibrated = std::bind_front(&GpuCalibration::record, calibration_.get(), name);
+    }
+    feeders_.emplace_back(std::move(gpu));
+    listed.push_back({ordinal, name});
+  }
+  return listed;
+}
+
+// No query tells whether every layer under MPI can read device memory, and one that cannot crashes,
+// so the user must ask. MPI has one current GPU for all its transfers, so the rank must have one.
+void Engine::choose_send_path(bool is_direct_wanted) const {
+  const std::vector<GpuStats>& gpus = ranks()[rank()].gpus;
+  SelectGpu select;
+  std::string obstacle;
+  if (is_direct_wanted && size() > 1 && !gpus.empty()) {
+    if (!channel().is_cuda_aware()) {
+      obstacle = "MPI has no CUDA support, or has it switched off";
+    } else if (gpus.size() > 1) {
+      obstacle = "a rank has several GPUs: start a rank for each";
+    } else {
+      select = std::bind_front(&Driver::select, hmr_cuda_driver(), gpus.front().ordinal);
+    }
+  }
+  channel().send_from_gpu(select);
+  if (gpus_in_job() == 0) return;
+  const std::vector<std::string> obstacles = all_gather(channel(), std::move(obstacle));
+  if (rank() != 0) return;
+  for (const std::string& each : std::set(obstacles.begin(), obstacles.end())) {
+    if (!each.empty()) print_warning("HMR_CUDA_AWARE_MPI has no effect where " + each);
+  }
+}
+
+void Engine::count(const Tally& tally) {
+  Tally total = tally;
+  for (const CounterSum& each : tally.sums) total.add({each.id, counted_[each.id]});
+  if (total.has_overflowed) throw Error("an hmr::Counter overflows its 64 bits");
+  for (const auto [id, sum] : total.sums) counted_[id] = sum;
+}
+
+std::int64_t Engine::counted(std::uint64_t id) const {
+  const auto found = counted_.find(id);
+  return found == counted_.end() ? 0 : static_cast<std::int64_t>(found->second);
+}
+
+std::uint64_t new_counter_id(Engine& engine) { return engine.next_counter_id(); }
+
+std::int64_t counter_value(const Engine& engine, std::uint64_t id) { return engine.counted(id); }
+
+void Engine::describe_machine(const std::vector<Greeting>& greetings) {
+  plan::Machine& machine = facts_.machine;
+  machine = {.ranks = size(), .cores = 0, .why_no_gpu = greetings.front().gpus.why_none};
+  std::set<std::string> hosts;
+  for (const RankStats& each : ranks()) {
+    hosts.insert(each.host);
+    machine.cores += each.threads;
+    machine.gpus += each.gpus.size();
+    if (gpu_name_.empty() && !each.gpus.empty()) gpu_name_ = each.gpus.front().name;
+  }
+  machine.hosts = static_cast<int>(hosts.size());
+  machine.link = calibrate_link(channel(), tuning().frame_bytes);
+  if (machine.gpus != 0) share_gpu_rates();
+}
+
+void Engine::fit_into_memory(const std::optional<std::string>& spill_dir) {
+  Budget& least = facts_.machine.budget;
+  for (const RankStats& each : ranks()) {
+    const Budget own = Budget::of(each.memory, each.threads, tuning().least_worker_bytes);
+    least = {std::min(least.total, own.total), std::min(least.per_worker, own.per_worker),
+             std::min(least.for_records, own.for_records)};
+    if (&each == &ranks()[rank()]) {
+      stash_ = std::make_unique<Stash>(own, spill_dir.value_or(temporary_folder()));
+    }
+  }
+  // A table grows by a copy, and is then written out beside itself.
+  facts_.tuning.combiner_bytes =
+      std::min<std::uint64_t>(tuning().combiner_bytes, least.per_worker / 2);
+  facts_.tuning.backlog_bytes =
+      std::min<std::uint64_t>(tuning().backlog_bytes, least.per_worker / 2);
+  if (least.is_ample()) keep_freed_memory();
+}
+
+void Engine::share_gpu_rates() {
+  std::vector<GpuRates> own;
+  for (const GpuStats& gpu : ranks()[rank()].gpus) {
+    if (const auto rates = calibration_->rates_of(gpu.name)) own.push_back(*rates);
+  }
+  std::optional<GpuRates> slowest;
+  for (const std::vector<GpuRates>& of_rank : all_gather(channel(), std::move(own))) {
+    for (const GpuRates& rates : of_rank) {
+      if (!slowest || rates.kernel < slowest->kernel) slowest = rates;
+    }
+  }
+  facts_.machine.gpu = slowest;
+}
+
+void Engine::adopt(const SavedProfile& saved) {
+  if (gpu_name_.empty()) gpu_name_ = saved.gpu_name;  // a run without GPUs keeps their rates
+  for (auto [key, rates] : saved.entries) {
+    if (saved.gpu_name != gpu_name_) rates.gpu_runs = 0;
+    facts_.profile.works[key] = rates;
+  }
+}
+
+void Engine::learn(const std::string& key, const plan::Input& input, const Counters& total,
+                   bool had_choice) {
+  if (gpus_started_ != stats_.gpus_started()) {
+    gpus_started_ = stats_.gpus_started();
+    facts_.machine.gpus_have_started = true;
+    share_gpu_rates();
+  }
+  plan::learn(key, input,
+              {total.cpu_effort, total.gpu_effort, total.traffic.host_to_device_bytes,
+               total.made_bytes, total.pairs, total.bypassed_pairs, had_choice},
+              facts_);
+}
+
+void Engine::write_files() noexcept {
+  const auto write = [](std::unique_ptr<OutputFile> file, const auto& text) {
+    try {
+      if (!file) return;
+      file->write(text());
+      file->commit();
+    } catch (...) {
+      print_warning(current_fault().what);
+    }
+  };
+  write(std::move(stats_file_), [&] { return stats_.json(); });
+  write(std::move(profile_file_), [&] {
+    SavedProfile saved{gpu_name_};
+    for (const auto& [key, rates] : facts_.profile.works) {
+      saved.entries.push_back({key, rates.for_next_job()});
+    }
+    return to_json(saved);
+  });
+}
+
+int rank_of(const Engine& engine) { return engine.rank(); }
+int size_of(const Engine& engine) { return engine.size(); }
+
+}  // namespace hmr::detail

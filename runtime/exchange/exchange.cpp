@@ -1,0 +1,127 @@
+#include "exchange/exchange.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/pack.hpp"
+#include "net/on_all_ranks.hpp"
+
+namespace hmr::detail {
+
+std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
+  std::vector<Batch> batches;
+  batches.reserve(parcels.size());
+  for (const Parcel& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
+  return batches;
+}
+
+std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks) {
+  std::vector<SplitRun> runs(buckets);
+  for (std::uint64_t bucket = 0; bucket < buckets; ++bucket) {
+    runs[bucket] = {{bucket, bucket + 1}, owner_of(bucket, ranks)};
+  }
+  return runs;
+}
+
+Exchange::Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& carriage,
+                   Receiver receiver)
+    : channel_(channel),
+      parcel_port_(channel),
+      receipt_port_(channel),
+      courier_(channel, carriage),
+      uses_files_(carriage.channel == ChannelKind::kFiles),
+      rank_(channel.rank()),
+      ranks_(channel.size()),
+      backlog_limit_(backlog_limit),
+      receiver_(std::move(receiver)) {
+  // A rank that has no tasks left must not let the others' parcels heap up while it waits.
+  parcel_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
+}
+
+void Exchange::send(std::uint64_t bucket, Parcel parcel) {
+  const int owner = owner_of(bucket, ranks_);
+  const std::size_t size = parcel.bytes.size();
+  const std::optional<Receipt> receipt = courier_.deposit(owner, parcel.bytes);
+  if (receipt) deposited_bytes_ += size;
+  Message message{owner,
+                  {bucket, parcel.order.split, parcel.order.part},
+                  receipt ? pack(*receipt) : std::move(parcel.bytes)};
+
+  throw_if_receiver_failed();
+  if (owner == rank_ && !receipt) return accept(std::move(message));
+  const std::scoped_lock lock(mutex_);
+  if (owner != rank_) {
+    queued_ += message.body.size() + 1;
+    outbox_.push_back({receipt ? &receipt_port_ : &parcel_port_, std::move(message), size});
+  } else {
+    receipts_.push_back(std::move(message));
+  }
+}
+
+void Exchange::keep(Parcel parcel) {
+  const std::scoped_lock lock(mutex_);
+  inbox_[rank_].push_back(std::move(parcel));
+}
+
+bool Exchange::pump() {
+  const std::scoped_lock lock(mutex_);
+  bool moved = !outbox_.empty();
+  for (Outgoing& outgoing : std::exchange(outbox_, {})) {
+    sent_bytes_ += outgoing.parcel_bytes;
+    if (outgoing.port == &receipt_port_)
+      channel_.count_sent(outgoing.message.peer, outgoing.parcel_bytes);
+    outgoing.port->send(Lane::kBulk, std::move(outgoing.message));
+  }
+  unsent_ = channel_.unsent_bytes();
+  queued_ = 0;
+  while (std::optional<Message> message = receipt_port_.receive()) {
+    receipts_.push_back(std::move(*message));
+    moved = true;
+  }
+  return moved;
+}
+
+Inbox Exchange::take_inbox() {
+  pump();
+  redeem_receipts();
+  if (receiver_) on_all_ranks(channel_, [&] { throw_if_receiver_failed(); });
+  for (auto& [bucket, parcels] : inbox_) std::ranges::sort(parcels, {}, &Parcel::order);
+  return std::move(inbox_);
+}
+
+void Exchange::accept(Message message) {
+  const auto [bucket, split, part] = message.words;
+  Parcel parcel{{split, part}, std::move(message.body)};
+  if (receiver_) return receiver_(bucket, parcel);
+  const std::scoped_lock lock(mutex_);
+  inbox_[bucket].push_back(std::move(parcel));
+}
+
+// The coordinator may be in any collective, and so leaves the failure to a task or to the end.
+void Exchange::accept_from_peer(Message message) {
+  try {
+    accept(std::move(message));
+  } catch (const Error&) {
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::current_exception();
+  }
+}
+
+void Exchange::throw_if_receiver_failed() {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Exchange::redeem_receipts() {
+  std::map<int, std::vector<Receipt>> by_sender;
+  std::map<int, std::vector<const Message*>> messages;
+  for (const Message& each : receipts_) {
+    by_sender[each.peer].push_back(unpack<Receipt>(each.body));
+    messages[each.peer].push_back(&each);
+  }
+  courier_.redeem(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
+    accept({sender, messages[sender][index]->words, std::move(bytes)});
+  });
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,65 @@
+#include "exchange/exchange_options.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <memory>
+#include <system_error>
+#include <tuple>
+#include <vector>
+
+#include "exchange/file_block_store.hpp"
+#include "exchange/neighbours.hpp"
+#include "net/on_all_ranks.hpp"
+
+namespace hmr::detail {
+namespace {
+
+void check_memory_is_shared(Channel& channel) {
+  if (channel.size() == 1) return;
+  if (const auto& why = neighbours_of(channel).why_not_all) {
+    throw Error(fmt::format(
+        "the channel shared_memory needs ranks that all share memory: {}; give auto or network",
+        *why));
+  }
+}
+
+void make_channel_folder(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw Error(fmt::format("the file channel failed on rank 0: cannot make the folder {}: {}",
+                            folder, error.message()));
+  }
+}
+
+// A folder of the same name on each host's own disk will not do, so each rank writes a file, and
+// reads that of the next.
+void check_folder_is_shared(Channel& channel, const std::string& folder) {
+  on_all_ranks(channel, [&] {
+    if (folder.empty()) throw Error("the channel files needs a folder: set HMR_CHANNEL_DIR");
+    if (channel.rank() == 0) make_channel_folder(folder);
+  });
+  const std::unique_ptr<Depot> depot = make_file_depot(channel.rank(), folder);
+  try {
+    const std::vector<Receipt> receipts = gather_from_all_ranks(channel, [&] {
+      const Receipt receipt = depot->put(Buffer::copy_of("probe"));
+      depot->seal();
+      return receipt;
+    });
+    const int next = (channel.rank() + 1) % channel.size();
+    on_all_ranks(channel, [&] { std::ignore = depot->fetch(next, {&receipts[next], 1}); });
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}; every rank must be able to write to {} and see the others' files",
+                            error.what(), folder));
+  }
+}
+
+}  // namespace
+
+void check_carriage(Channel& channel, const Carriage& carriage) {
+  if (carriage.channel == ChannelKind::kSharedMemory) check_memory_is_shared(channel);
+  if (carriage.channel == ChannelKind::kFiles) check_folder_is_shared(channel, carriage.folder);
+}
+
+}  // namespace hmr::detail

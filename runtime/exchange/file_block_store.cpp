@@ -1,0 +1,95 @@
+#include "exchange/file_block_store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <utility>
+
+#include <hmr/runtime/error.hpp>
+
+#include "base/checksum.hpp"
+#include "base/random_word.hpp"
+#include "io/output_file.hpp"
+
+namespace hmr::detail {
+namespace {
+
+class FileDepot final : public Depot {
+ public:
+  FileDepot(int rank, std::string folder)
+      : rank_(rank),
+        folder_(std::move(folder)),
+        name_{random_word(), static_cast<std::uint64_t>(rank)} {}
+  ~FileDepot() override {
+    if (is_named_) unlink(path_of(name_).c_str());
+  }
+
+  Receipt put(const Buffer& bytes) override try {
+    const std::uint64_t checksum = checksum_of(bytes.text());
+    const std::scoped_lock lock(mutex_);
+    if (!file_) file_ = std::make_unique<OutputFile>(path_of(name_), S_IRUSR | S_IWUSR);
+    file_->write(bytes.text());
+    return {name_, std::exchange(end_, end_ + bytes.size()), bytes.size(), checksum};
+  } catch (const Error& error) {
+    throw naming_rank(error);
+  }
+
+  // Another host is sure to see a file's content only once it has been closed.
+  [[nodiscard]] bool needs_seal() const override { return true; }
+
+  void seal() override try {
+    if (!file_) return;
+    file_->commit_without_sync();
+    is_named_ = true;
+  } catch (const Error& error) {
+    throw naming_rank(error);
+  }
+
+  [[nodiscard]] std::vector<Buffer> fetch(int /*sender*/,
+                                          std::span<const Receipt> receipts) const override try {
+    const std::string path = path_of(receipts.front().depot);
+    const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read");
+    std::vector<Buffer> parcels;
+    for (const Receipt& receipt : receipts) {
+      const Buffer& bytes = parcels.emplace_back(receipt.size);
+      file.read_at(receipt.offset, bytes.data(), bytes.size());
+      if (checksum_of(bytes.text()) != receipt.checksum) {
+        throw Error(fmt::format("{} is damaged: the {} bytes from {} on are not what was written",
+                                path, receipt.size, receipt.offset));
+      }
+    }
+    return parcels;
+  } catch (const Error& error) {
+    throw naming_rank(error);
+  }
+
+ private:
+  [[nodiscard]] std::string path_of(DepotName name) const {
+    return fmt::format("{}/hmr-{:016x}-rank{}.parcels", folder_, name[0], name[1]);
+  }
+
+  [[nodiscard]] Error naming_rank(const Error& error) const {
+    return Error(fmt::format("the file channel failed on rank {}: {}", rank_, error.what()));
+  }
+
+  int rank_;
+  std::string folder_;
+  DepotName name_;  // a random word, and the rank
+  Leftover leftover_{path_of(name_)};
+  bool is_named_ = false;
+
+  std::mutex mutex_;
+  std::unique_ptr<OutputFile> file_;
+  std::uint64_t end_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Depot> make_file_depot(int rank, std::string folder) {
+  return std::make_unique<FileDepot>(rank, std::move(folder));
+}
+
+}  // namespace hmr::detail

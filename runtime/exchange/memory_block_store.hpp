@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "exchange/block_store.hpp"
+
+namespace hmr::detail {
+
+// Segments of shared memory, in which the receivers use their parcels where they lie.
+std::unique_ptr<Depot> make_memory_depot(int rank);
+
+}  // namespace hmr::detail

@@ -1,0 +1,33 @@
+// Memory that other processes of this user and host can map. It is in no file system, so it needs
+// no room in /dev/shm and ends with its last user, however that ends. Others reach it through its
+// owner's entry in /proc.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "exchange/block_store.hpp"
+#include "io/file.hpp"
+
+namespace hmr::detail {
+
+class Segment {
+ public:
+  Segment();
+
+  [[nodiscard]] DepotName name() const { return name_; }
+  // Extends the segment. A lack of memory is an hmr::Error here, where a store through a mapping
+  // would raise SIGBUS.
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+
+  // All that has been written so far, read-only. The buffer may outlive the segment.
+  static Buffer map(DepotName name);
+
+ private:
+  DepotName name_;  // a random word; the owner's process and descriptor
+  File file_;
+  std::uint64_t most_bytes_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,104 @@
+#include "exec/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <hmr/runtime/session.hpp>
+
+#include "base/fault.hpp"
+
+namespace hmr::detail {
+
+Cluster::Cluster(std::unique_ptr<Transport> transport)
+    : channel_(std::move(transport), {Tuning().frame_bytes, Tuning().credits}) {}
+
+bool Cluster::watch(int seconds) {
+  return channel_.watch(seconds, [this, seconds](int rank) {
+    const std::scoped_lock lock(mutex_);
+    print_error(
+        fmt::format("rank {} has been silent for {} s (HMR_HEARTBEAT): it is stopped, or its host "
+                    "or its link is down; rank {} had come to {}",
+                    rank, seconds, channel_.rank(), last_action_));
+  });
+}
+
+void Cluster::agree(std::string action, std::vector<Mark> plan) {
+  if (ending_) throw Error(ending_->message);
+  std::unique_lock lock(mutex_);
+  last_action_ = action;
+  lock.unlock();
+  const auto intents = exchange({std::move(action), std::move(plan), {}});
+  ending_ = find_ending(intents);
+  if (ending_) throw Error(ending_->message);
+  for (std::size_t rank = 1; rank < intents.size(); ++rank) compare_with_first(intents, rank);
+}
+
+bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline,
+                    std::string record) {
+  if (ending_) {
+    return error && (error != ending_->message || ending_->speaker == channel_.rank());
+  }
+  const auto intents = exchange({{}, {}, error, std::move(record)}, deadline);
+  ending_ = find_ending(intents);
+  // The first of the ranks that end with this message prints it.
+  return error &&
+         std::ranges::find(intents, error, &Intent::error) - intents.begin() == channel_.rank();
+}
+
+std::optional<std::string> Cluster::end_context(std::string record) {
+  if (ending_) return ending_->message;
+  for (Intent& intent : exchange({{}, {}, {}, std::move(record), true})) {
+    if (intent.error) return std::move(intent.error);
+  }
+  return {};
+}
+
+std::vector<Cluster::Intent> Cluster::exchange(const Intent& own, Deadline deadline) {
+  while (true) {
+    std::vector<Intent> intents = all_gather(channel_, own, deadline);
+    for (std::size_t rank = 0; channel_.rank() == 0 && rank < intents.size(); ++rank) {
+      if (intents[rank].record.empty()) continue;
+      records_.resize(intents.size());
+      records_[rank] = std::move(intents[rank].record);
+    }
+    if (own.ends_context || std::ranges::none_of(intents, &Intent::ends_context)) return intents;
+  }
+}
+
+std::optional<Cluster::Ending> Cluster::find_ending(const std::vector<Intent>& intents) {
+  const auto first = [&](const auto& test) {
+    return static_cast<int>(std::ranges::find_if(intents, test) - intents.begin());
+  };
+  const int leaving = first([](const Intent& intent) { return intent.action.empty(); });
+  const int acting = first([](const Intent& intent) { return !intent.action.empty(); });
+  const int failing = first([](const Intent& intent) { return intent.error.has_value(); });
+  const auto none = std::ssize(intents);
+  if (leaving == none) return std::nullopt;
+  if (failing != none) return Ending{intents[failing].error.value_or(""), failing};
+  if (acting == none) return Ending{"the job has ended", 0};
+  return Ending{fmt::format("rank {} ended while rank {} was at {}: every rank must call the same "
+                            "actions",
+                            leaving, acting, intents[acting].action),
+                acting};
+}
+
+void Cluster::compare_with_first(const std::vector<Intent>& intents, std::size_t rank) {
+  const Intent& first = intents.front();
+  const Intent& other = intents[rank];
+  if (first.action != other.action) {
+    throw Error(
+        fmt::format("rank 0 is at {}, but rank {} is at {}: every rank must call the same "
+                    "actions",
+                    first.action, rank, other.action));
+  }
+  if (first.plan == other.plan) return;
+  const auto [mine, theirs] = std::ranges::mismatch(first.plan, other.plan);
+  const bool same_shape =
+      mine != first.plan.end() && theirs != other.plan.end() && mine->what == theirs->what;
+  throw Error(fmt::format("{}: ranks 0 and {} differ in {}", first.action, rank,
+                          same_shape ? mine->what : "the operators that lead there"));
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,44 @@
+// What every action and collective does around its body.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "exec/engine.hpp"
+#include "exec/process.hpp"
+
+namespace hmr::detail {
+
+inline std::string name_action(const std::string& name, SourceLine line) {
+  return name + " (" + to_string(line) + ")";
+}
+
+// `marks()` is what the ranks must have in common. An hmr::Error is known to all of them; anything
+// else has struck this one alone, and the others cannot be told in an orderly way.
+template <class Marks, class Body>
+auto act_together(Engine& engine, const std::string& action, const Marks& marks, const Body& body) {
+  if (!engine.is_own_thread()) {
+    throw Error(action +
+                ": only the thread that made the Context may call an action, and no lambda");
+  }
+  const Observer::ActionScope scope(engine.observer(), action);
+  try {
+    if (engine.size() > 1) engine.cluster().agree(action, marks());
+    return body();
+  } catch (const GpuError&) {  // outside a phase, which would have told the others
+    if (engine.size() > 1) abandon_job();
+    throw;
+  } catch (const Error& error) {
+    engine.observer().note_error(describe(error));
+    Fault fault = current_fault();
+    if (fault.names_lambda || (!fault.is_from_task && fault.rank == Fault::kNoRank)) throw;
+    fault.action = action;
+    fault.raise();
+  } catch (...) {
+    if (engine.size() > 1) abandon_job();
+    current_fault().raise();
+  }
+}
+
+}  // namespace hmr::detail

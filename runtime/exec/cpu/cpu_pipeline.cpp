@@ -1,0 +1,147 @@
+#include "exec/cpu/cpu_pipeline.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace hmr::detail {
+namespace {
+
+// Between steps, a row's tag is the position in the split of the record that it came from.
+std::uint64_t origin_of(const Input& input, std::uint64_t position) {
+  return input.batch.tags != nullptr ? input.batch.tags[position] : position;
+}
+
+std::vector<Input> inputs_of(const std::vector<Batch>& batches) {
+  std::vector<Input> inputs(batches.size());
+  std::ranges::transform(batches, inputs.begin(), input_of);
+  return inputs;
+}
+
+}  // namespace
+
+CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
+                         StepRunner::Combining combining, const Outlet& outlet)
+    : source_(source),
+      outlet_(outlet),
+      rank_(engine.rank()),
+      flushes_each_split_(combining == StepRunner::Combining::kPerSplit),
+      bundle_bytes_(flushes_each_split_
+                        ? 0
+                        : std::min(engine.tuning().bundle_bytes, engine.budget().per_worker / 16)),
+      batch_bytes_(engine.tuning().batch_bytes),
+      most_growth_(engine.budget().per_worker / 8),
+      bundles_(outlet.take_bundle ? engine.funnel().slots().size() : 0) {
+  for (const Step& step : steps) {
+    // Where a table overflows would depend on the budget.
+    steps_.emplace_back(engine, step,
+                        flushes_each_split_ ? SIZE_MAX : engine.tuning().combiner_bytes,
+                        flushes_each_split_ ? StepRunner::Combining::kAlways : combining);
+  }
+}
+
+PhaseWork CpuPipeline::work(Partition window) {
+  PhaseWork work{.label = steps_.empty() ? PhaseLabel{outlet_.name} : steps_.back().label(),
+                 .splits = clipped(source_.runs(), window),
+                 .run = [this](std::uint64_t split, Slot& slot, Exchange& out) {
+                   run(split, slot, out);
+                   if (outlet_.note_done) outlet_.note_done({split, split + 1});
+                 }};
+  work.label.is_shuffle = outlet_.is_shuffle();
+  work.carriage = outlet_.carriage;
+  work.receiver = outlet_.receiver;
+  if (!steps_.empty() && steps_.back().keeps_state() && !flushes_each_split_) {
+    work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
+  }
+  return work;
+}
+
+void CpuPipeline::add_counts_to(Counters& counters) const {
+  counters.made_bytes += made_bytes_;
+  if (!steps_.empty()) steps_.back().add_counts_to(counters);
+}
+
+void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
+  Order order{split, 0};
+  const BatchSink to_outlet = outlet_sink(slot, exchange, order);
+  const SplitData data = source_.read(split, slot.scratch);
+  if (data.batch && data.batch->rows() == 0) return;
+  if (steps_.empty()) return to_outlet(data.batch.value_or(Batch()));
+
+  push({split, slot, to_outlet}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0,
+       slot.builder);
+  if (!flushes_each_split_) return;
+  steps_.back().flush(slot, outlet_.is_shuffle(), to_outlet);
+  if (!outlet_.is_shuffle())
+    steps_.back().release(slot);  // a table is left empty, but sums are not
+}
+
+// Each step normally runs to its end before the next begins, which takes no stack however many
+// there are. But one record may yield any number. So a step whose output outgrows its input by too
+// much is interrupted, and the later steps take what it has made so far.
+void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
+                       std::uint64_t input_bytes, BatchBuilder& builder) {
+  std::vector<Batch> viewed;  // what `inputs` point into, after the first step
+  std::optional<BatchBuilder> inner_builder;
+  for (std::size_t step = first; step < steps_.size(); ++step) {
+    std::vector<Batch> made;
+    std::uint64_t made_bytes = 0;
+    for (const Input& input : inputs) {
+      const Locate locate = [&](auto at) {
+        return source_.place(task.split, origin_of(input, at));
+      };
+      if (step + 1 == steps_.size()) {
+        steps_[step].run(task.slot, builder, input, outlet_.is_shuffle(), task.to_outlet, locate,
+                         outlet_.room);
+        continue;
+      }
+      const auto keep = [&](Batch batch) {
+        for (auto& tag : std::span(batch.tags(), batch.tags() != nullptr ? batch.rows() : 0)) {
+          tag = origin_of(input, tag);
+        }
+        made_bytes += batch.bytes().size();
+        made.push_back(std::move(batch));
+        if (made_bytes <= input_bytes + most_growth_) return;
+        if (!inner_builder) inner_builder.emplace(batch_bytes_);
+        push(task, step + 1, inputs_of(made), std::exchange(made_bytes, 0), *inner_builder);
+        made.clear();
+      };
+      steps_[step].run(task.slot, builder, input, source_.has_places(), keep, locate);
+    }
+    viewed = std::move(made);
+    inputs = inputs_of(viewed);
+    input_bytes = made_bytes;
+  }
+}
+
+void CpuPipeline::finish(Slot& slot, Exchange& exchange) {
+  Order order = order_of_gathered(rank_, slot.index);
+  send_bundle(slot, exchange);
+  steps_.back().flush(slot, outlet_.is_shuffle(), outlet_sink(slot, exchange, order));
+  send_bundle(slot, exchange);
+  steps_.back().release(slot);
+}
+
+BatchSink CpuPipeline::outlet_sink(const Slot& slot, Exchange& exchange, Order& order) {
+  return [this, &slot, &exchange, &order](Batch batch) {
+    made_bytes_ += batch.bytes().size();
+    if (bundles_.empty()) {
+      outlet_.take(exchange, order, batch);
+    } else {
+      Bundle& bundle = bundles_[slot.index];
+      if (bundle.batches.empty()) bundle.order = order;
+      bundle.bytes += batch.bytes().size();
+      bundle.batches.push_back(std::move(batch));
+      if (bundle.bytes >= bundle_bytes_) send_bundle(slot, exchange);
+    }
+    ++order.part;
+  };
+}
+
+void CpuPipeline::send_bundle(const Slot& slot, Exchange& exchange) {
+  if (bundles_.empty() || bundles_[slot.index].batches.empty()) return;
+  const Bundle bundle = std::exchange(bundles_[slot.index], {});
+  outlet_.take_bundle(exchange, bundle.order, bundle.batches);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "exec/cpu/step_runner.hpp"
+#include "exec/sink.hpp"
+
+namespace hmr::detail {
+
+// Takes one split at a time through a map's steps.
+class CpuPipeline {
+ public:
+  CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
+              StepRunner::Combining combining, const Outlet& outlet);
+
+  PhaseWork work(Partition window);
+  void add_counts_to(Counters& counters) const;
+
+ private:
+  // Batches are cut by bucket several at a time, or the parcels would be too small to pay.
+  struct Bundle {
+    std::vector<Batch> batches;
+    std::uint64_t bytes = 0;
+    Order order;
+  };
+
+  struct SplitTask {
+    std::uint64_t split;
+    const Slot& slot;
+    const BatchSink& to_outlet;
+  };
+
+  void run(std::uint64_t split, Slot& slot, Exchange& exchange);
+  // Takes `inputs` through the steps from number `first` on.
+  void push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
+            std::uint64_t input_bytes, BatchBuilder& builder);
+  void finish(Slot& slot, Exchange& exchange);
+  BatchSink outlet_sink(const Slot& slot, Exchange& exchange, Order& order);
+  void send_bundle(const Slot& slot, Exchange& exchange);
+
+  const Source& source_;
+  const Outlet& outlet_;
+  std::uint64_t rank_;
+  bool flushes_each_split_;
+  std::uint64_t bundle_bytes_;
+  std::uint64_t batch_bytes_;
+  std::uint64_t most_growth_;    // the bytes that a step may add before the later ones must run
+  std::vector<Bundle> bundles_;  // by slot
+  std::deque<StepRunner> steps_;
+  std::atomic<std::uint64_t> made_bytes_ = 0;
+};
+
+}  // namespace hmr::detail

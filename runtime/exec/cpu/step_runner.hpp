@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "device/combiner_switch.hpp"
+#include "exec/engine.hpp"
+#include "plan/stage.hpp"
+
+namespace hmr::detail {
+
+// Where the record at a position of the input came from, for an error message.
+using Locate = std::function<std::string(std::uint64_t position)>;
+
+// Calls a step's kernel, in the variant for this CPU, and keeps its state for each slot.
+// Different slots may use it at once.
+class StepRunner {
+ public:
+  using Combining = plan::CpuLocalCombiner::Mode;
+
+  StepRunner(Engine& engine, Step step, std::size_t memory_limit,
+             Combining combining = Combining::kAlways);
+  StepRunner(const StepRunner&) = delete;
+  StepRunner& operator=(const StepRunner&) = delete;
+  ~StepRunner();
+
+  [[nodiscard]] PhaseLabel label() const;
+  [[nodiscard]] bool keeps_state() const { return step_.kernel->open != nullptr; }
+
+  void run(Slot& slot, const Input& input, bool tagged, BatchSink sink) {
+    run(slot, slot.builder, input, tagged, std::move(sink), {});
+  }
+  // The rows are written through `builder`, since an earlier step may still be using the slot's.
+  void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
+           const Locate& locate, const Room& room = {});
+  // Writes out what the slot's state has gathered.
+  void flush(Slot& slot, bool tagged, BatchSink sink);
+  // Frees the slot's state.
+  void release(const Slot& slot);
+  // What the step makes of all these, with no tags, on a slot whose state is empty.
+  std::vector<Batch> reduce(Slot& slot, std::span<const Batch> batches);
+
+  // While no task runs.
+  void add_counts_to(Counters& counters) const;
+
+ private:
+  struct alignas(Buffer::kAlignment) OfSlot {
+    CombinerSwitch combiner;
+    void* state = nullptr;
+    std::uint64_t pairs = 0;
+    std::uint64_t bypassed_pairs = 0;
+  };
+
+  Task task_for(const Slot& slot, const Input& input, Output& output);
+  void review_combiner(const Slot& slot, Task& task);
+
+  Step step_;
+  CpuVariant variant_;
+  Combining combining_;
+  std::string place_;
+  std::vector<OfSlot> slots_;  // empty if the step keeps no state
+};
+
+inline Input input_of(const Batch& batch) {
+  return {.range = {}, .text = {}, .batch = batch.view()};
+}
+
+}  // namespace hmr::detail

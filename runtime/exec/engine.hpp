@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include <hmr/runtime/session.hpp>
+
+#include "am/message_runtime.hpp"
+#include "base/counter_deltas.hpp"
+#include "device/funnel.hpp"
+#include "exchange/exchange_options.hpp"
+#include "exec/calibration.hpp"
+#include "exec/checkpoint_state.hpp"
+#include "exec/cluster.hpp"
+#include "exec/observer.hpp"
+#include "exec/stats.hpp"
+#include "gpu/assign.hpp"
+#include "gpu/gpu_executor.hpp"
+#include "io/output_file.hpp"
+#include "memory/external_partitioner.hpp"
+#include "plan/predict.hpp"
+#include "sched/node_speeds.hpp"
+#include "source/source.hpp"
+
+namespace hmr::detail {
+
+struct Greeting;
+
+// What one rank keeps from action to action. The thread that made it owns the network and
+// coordinates; the funnel's workers and the GPUs compute.
+class Engine {
+ public:
+  // Collective. A bad setting on any rank is an error on all.
+  Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning);
+
+  [[nodiscard]] Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] Channel& channel() const { return cluster_->channel(); }
+  [[nodiscard]] int rank() const { return channel().rank(); }
+  [[nodiscard]] int size() const { return channel().size(); }
+  [[nodiscard]] bool is_own_thread() const {
+    return std::this_thread::get_id() == thread_ && !is_worker_thread();
+  }
+
+  [[nodiscard]] const Tuning& tuning() const { return facts_.tuning; }
+  [[nodiscard]] const plan::Facts& facts() const { return facts_; }
+  [[nodiscard]] const Budget& budget() const { return facts_.machine.budget; }
+  [[nodiscard]] Stash& stash() const { return *stash_; }
+  [[nodiscard]] Workroom workroom() const { return {*stash_, budget().per_worker}; }
+  [[nodiscard]] Grain grain() const {
+    return {facts_.settings.stages.split_bytes, facts_.machine.cores};
+  }
+  [[nodiscard]] Carriage carriage(ChannelKind kind) const {
+    return {kind, facts_.settings.channel_dir, budget().for_records / 4};
+  }
+  // kOff on all ranks but 0.
+  [[nodiscard]] Explain explains() const { return explains_; }
+  [[nodiscard]] CpuVariant cpu_variant() const { return cpu_variant_; }
+  [[nodiscard]] const std::vector<RankStats>& ranks() const { return stats_.ranks(); }
+  [[nodiscard]] std::size_t gpus_in_job() const { return facts_.machine.gpus; }
+  [[nodiscard]] std::deque<Feeder>& feeders() { return feeders_; }
+  [[nodiscard]] const std::deque<Feeder>& feeders() const { return feeders_; }
+  [[nodiscard]] Paces& paces() { return paces_; }
+  [[nodiscard]] Funnel& funnel() const { return *funnel_; }
+  [[nodiscard]] PostOffice& post_office() const { return *post_office_; }
+  [[nodiscard]] Stats& stats() { return stats_; }
+  [[nodiscard]] Observer& observer() const { return *observer_; }
+  // On rank 0: the paths of the report, the trace, the summary and the profile.
+  [[nodiscard]] const std::vector<std::string>& job_records() const { return job_records_; }
+
+  std::uint64_t next_serial() { return ++serial_; }
+  std::uint64_t next_counter_id() { return ++counters_made_; }
+  // Between phases, with the same tally on every rank.
+  void count(const Tally& tally);
+  [[nodiscard]] std::int64_t counted(std::uint64_t id) const;
+  // A checkpoint stores these two, and a rerun restores them.
+  [[nodiscard]] const CounterSums& counters() const { return counted_; }
+  [[nodiscard]] std::uint64_t counters_made() const { return counters_made_; }
+  void restore_counters(CounterSums sums) { counted_ = std::move(sums); }
+  void restore_counters_made(std::uint64_t made) { counters_made_ = made; }
+  [[nodiscard]] CheckpointState& checkpoint_state() { return checkpoint_state_; }
+  void retain(std::shared_ptr<const void> bytes) { retained_.push_back(std::move(bytes)); }
+  // Collective, after each phase of a work.
+  void learn(const std::string& key, const plan::Input& input, const Counters& total,
+             bool had_choice);
+  // The summary and the profile.
+  void write_files() noexcept;
+
+ private:
+  std::vector<GpuStats> make_feeders(const std::vector<Greeting>& greetings);
+  void choose_send_path(bool is_direct_wanted) const;
+  void describe_machine(const std::vector<Greeting>& greetings);
+  void fit_into_memory(const std::optional<std::string>& spill_dir);
+  void share_gpu_rates();
+  void adopt(const SavedProfile& saved);
+
+  std::shared_ptr<Cluster> cluster_;
+  std::thread::id thread_ = std::this_thread::get_id();
+  plan::Facts facts_;
+  Explain explains_ = Explain::kOff;
+  CpuVariant cpu_variant_ = CpuVariant::kBaseline;
+  Paces paces_;
+  std::string gpu_name_;  // of the job's first
+  std::uint64_t gpus_started_ = 0;
+  std::unique_ptr<GpuCalibration> calibration_;  // a feeder may use it until it ends
+  std::unique_ptr<Stash> stash_;
+  std::unique_ptr<Funnel> funnel_;
+  std::unique_ptr<PostOffice> post_office_;
+  std::deque<Feeder> feeders_;
+  Stats stats_;
+  std::unique_ptr<Observer> observer_;
+  std::unique_ptr<OutputFile> stats_file_;
+  std::unique_ptr<OutputFile> profile_file_;
+  std::vector<std::string> job_records_;
+  std::uint64_t serial_ = 0;
+  std::uint64_t counters_made_ = 0;
+  CounterSums counted_;
+  CheckpointState checkpoint_state_;
+  std::vector<std::shared_ptr<const void>> retained_;
+};
+
+}  // namespace hmr::detail

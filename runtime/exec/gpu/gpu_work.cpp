@@ -1,0 +1,88 @@
+#include "exec/gpu/gpu_work.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <hmr/abi/bad_index.hpp>
+
+#include "gpu/start.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Every lane needs room for a task's input, its output and what lies between.
+constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
+
+}  // namespace
+
+bool has_cuda_faulted() { return hmr_cuda_driver != nullptr && hmr_cuda_driver()->has_faulted(); }
+
+Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
+                                 Exchange& exchange) {
+  Gpu& gpu = lane.gpu();
+  GpuOutcome outcome{GpuEnding::kGiveToCpus};
+  gpu.has_failed |= work.follows_fault;
+  try {
+    if (start_gpu(lane)) {
+      co_await work.run(task, lane, exchange);
+      outcome.ending = GpuEnding::kDone;
+    }
+  } catch (const DoesNotFit&) {
+    if (task.size() > 1) outcome.ending = GpuEnding::kHalve;
+  } catch (const GpuError& error) {
+    // CUDA does not say which stream's kernel it was, nor even which GPU's.
+    gpu.has_failed = true;
+    outcome.is_fatal = true;
+    outcome.fault = {fmt::format("GPU {} failed while it ran {}: {}", gpu.ordinal,
+                                 name_lambdas(work.lambdas), error.what()),
+                     {}};
+  } catch (...) {
+    outcome.fault = current_fault();
+    outcome.is_fatal = outcome.fault->what.starts_with(HMR_BAD_INDEX_MESSAGE);
+  }
+  if (outcome.ending == GpuEnding::kGiveToCpus && !outcome.is_fatal) {
+    ++gpu.traffic.tasks_handed_to_cpu;
+  }
+  outcome.tally = std::exchange(lane.tally(), {});
+  lane.end_task();
+  co_return outcome;
+}
+
+std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
+                              std::uint64_t task_bytes) {
+  for (const Feeder& feeder : engine.feeders()) {
+    task_bytes = std::min(task_bytes, feeder.budget() / kTasksPerBudget);
+  }
+  return task_bytes / std::max<std::uint64_t>(split_bytes, 1);
+}
+
+GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
+                           std::uint64_t most) {
+  return {.gpus = static_cast<int>(engine.feeders().size()),
+          .splits_per_task = splits_per_gpu_task(splits, engine.gpus_in_job(), most),
+          .use = use,
+          .splits_that_fit = most};
+}
+
+void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
+                      std::uint64_t most) {
+  sharing.uploads_stay = true;
+  for (const auto& [splits, holder] : stored.runs()) {
+    if (holder != rank) continue;
+    const std::uint64_t end = std::min(splits.end, window.end);
+    for (std::uint64_t split = std::max(splits.begin, window.begin); split < end;) {
+      const auto run = stored.residency().find(stored.entries()[split].piece.order);
+      if (!run || run->pieces > end - split) {
+        ++split;
+        continue;
+      }
+      sharing.reserved.push_back({{split, split + run->pieces}, run->gpu});
+      split += run->pieces;
+    }
+  }
+  sharing.join_reservations(most);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,85 @@
+// What one rank notes for HMR_PROGRESS, HMR_REPORT and HMR_TRACE. With none of them, each call
+// returns at once. Only the coordinator calls it, but for the recorder and the progress.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "exec/stats.hpp"
+#include "net/channel.hpp"
+#include "plan/stage.hpp"
+#include "report/progress.hpp"
+#include "report/recorder.hpp"
+
+namespace hmr::detail {
+
+class Observer {
+ public:
+  // `own` are this rank's settings; only those of rank 0 count.
+  Observer(Channel& channel, const Config& own, const plan::Facts& facts,
+           const std::vector<RankStats>& ranks);
+
+  // Both null if they are not wanted. The second is only on rank 0.
+  [[nodiscard]] report::Recorder* recorder() const { return recorder_.get(); }
+  [[nodiscard]] report::Progress* progress() const { return progress_.get(); }
+
+  // For as long as an action or a collective lasts. One within another does not count.
+  class ActionScope {
+   public:
+    ActionScope(Observer& observer, const std::string& name);
+    ActionScope(const ActionScope&) = delete;
+    ActionScope& operator=(const ActionScope&) = delete;
+    ~ActionScope();
+
+   private:
+    Observer& observer_;
+  };
+
+  // A plan's reasons are dear, so a loop's is drawn only in its rounds 1, 2, 4 and so on.
+  [[nodiscard]] bool draws_plan() const { return draws_plan_; }
+  void note_plan(const NodePtr& last, bool reads_all);
+  void note_stage(const plan::Stage& stage, std::size_t stages);
+  void note_phase(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
+  // All workers have been busy since the action began.
+  void note_epoch();
+  void note(report::Finding finding);
+  void note_error(const std::string& message) { job_.error = message; }
+
+  // This rank's part, to be sent to rank 0; empty if there is no record, or it has been written.
+  [[nodiscard]] std::string own_record() const;
+  // On rank 0, once. A rank's record may be missing.
+  void write(report::Job::State state, const std::vector<std::string>& records) noexcept;
+
+ private:
+  void begin_action(const std::string& name);
+  void end_action() noexcept;
+  [[nodiscard]] report::RankRecord record_of_this_rank() const;
+  void write_meanwhile() noexcept;
+
+  Channel& channel_;
+  const plan::Facts& facts_;
+  std::unique_ptr<report::Recorder> recorder_;
+  std::unique_ptr<report::Progress> progress_;
+  std::optional<std::string> report_path_;
+  std::optional<std::string> trace_path_;
+
+  report::Job job_;
+  std::unordered_map<std::string, std::size_t> actions_;  // their places in the job
+  std::unordered_map<std::string, std::size_t> phases_;
+  int depth_ = 0;
+  std::size_t action_ = 0;
+  std::uint32_t activity_ = 0;
+  double action_began_ = 0;
+  bool draws_plan_ = false;
+  double next_writing_ = 0;
+  bool has_written_ = false;
+};
+
+// Throws unless both files could be written.
+void check_record_paths(const Config& settings);
+
+}  // namespace hmr::detail

@@ -1,0 +1,45 @@
+// A phase is one pass of all ranks over a set of splits: the trackers decide who runs which, the
+// funnel and the feeders run them, and the exchange carries off what they produce.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "exchange/exchange.hpp"
+#include "exchange/exchange_options.hpp"
+#include "exec/engine.hpp"
+#include "exec/gpu/gpu_work.hpp"
+#include "sched/forecast.hpp"
+
+namespace hmr::detail {
+
+struct PhaseWork {
+  // Initialize it as PhaseLabel{...}. If a later initializer throws, g++ 12 destroys a member that
+  // has only braces twice.
+  PhaseLabel label;
+  std::vector<SplitRun> splits;
+  // Both run on workers. `finish` may be empty; it runs after the last task, on each slot used.
+  std::function<void(std::uint64_t split, Slot&, Exchange&)> run;
+  std::function<void(Slot&, Exchange&)> finish{};
+  std::optional<GpuWork> gpu{};  // on all ranks or on none
+  Forecast forecast{};
+  const Stored* stored = nullptr;  // if the splits are its pieces
+  Carriage carriage{};
+  Receiver receiver{};  // on all ranks or on none; without one, what is sent stays in memory
+  // Adds what the tasks have counted for themselves. It runs when they have all ended.
+  std::function<void(Counters&)> tally{};
+  // If the splits are a window of an input.
+  std::optional<report::Extent> extent{};
+};
+
+struct PhaseResult {
+  Inbox inbox;     // what was sent to this rank
+  Counters total;  // of all ranks
+};
+
+// Collective. If a task throws, the others are cancelled and every rank throws the same hmr::Error.
+PhaseResult run_phase(Engine& engine, const PhaseWork& work);
+
+}  // namespace hmr::detail

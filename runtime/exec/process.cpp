@@ -1,0 +1,185 @@
+#include "exec/process.hpp"
+
+#include <fmt/core.h>
+
+#include <cfenv>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <exception>
+#include <iostream>
+#include <limits>
+#include <mutex>
+#include <thread>
+
+#include "base/crash.hpp"
+#include "base/temp_path.hpp"
+#include "exec/engine.hpp"
+#include "net/local_transport.hpp"
+#include "net/mpi_transport.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// How long a failing rank waits for the others to reach an action or their end.
+constexpr std::chrono::seconds kPatience{5};
+
+struct MpiJob {
+  std::shared_ptr<Cluster> cluster;
+  std::thread::id thread;
+};
+
+// Never freed: the exit handlers need it, whatever has been destroyed by then.
+MpiJob* mpi_job = nullptr;
+
+bool can_use_mpi() {
+  return mpi_job != nullptr && mpi_job->thread == std::this_thread::get_id() && is_mpi_running();
+}
+
+// That of this thread's latest Context, for an end that destroys none. Never freed either.
+thread_local std::weak_ptr<Engine>* latest_engine = nullptr;
+
+EnginePtr remember(EnginePtr engine) {
+  static std::mutex mutex;
+  static auto& of_all_threads = *new std::deque<std::weak_ptr<Engine>>();
+  if (engine->observer().recorder() == nullptr) return engine;
+  const std::scoped_lock lock(mutex);
+  if (latest_engine == nullptr) latest_engine = &of_all_threads.emplace_back();
+  *latest_engine = engine;
+  return engine;
+}
+
+EnginePtr recorded_engine() { return latest_engine == nullptr ? nullptr : latest_engine->lock(); }
+
+std::string last_record() {
+  const EnginePtr engine = recorded_engine();
+  return engine ? engine->observer().own_record() : "";
+}
+
+void write_report(Engine& engine, const std::optional<std::string>& error,
+                  bool is_unwinding = false) {
+  if (error) engine.observer().note_error(*error);
+  engine.observer().write(
+      error || is_unwinding ? report::Job::State::kFailed : report::Job::State::kDone,
+      engine.cluster().take_records());
+}
+
+void write_last_report(const std::optional<std::string>& error) {
+  if (const EnginePtr engine = recorded_engine()) write_report(*engine, error);
+}
+
+void leave_at_exit() {
+  if (can_use_mpi()) mpi_job->cluster->leave(std::nullopt, {}, last_record());
+  write_last_report(std::nullopt);
+  if (can_use_mpi()) finish_mpi();
+}
+
+[[noreturn]] void exit_with(const Error& error) {
+  const std::string message = describe(error);
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (!can_use_mpi()) {
+    print_error(message);
+    write_last_report(message);
+    std::_Exit(EXIT_FAILURE);
+  }
+  try {
+    if (mpi_job->cluster->leave(message, std::chrono::steady_clock::now() + kPatience,
+                                last_record())) {
+      print_error(message);
+    }
+  } catch (const Error&) {
+    print_error(message);
+    write_last_report(message);
+    abort_mpi();
+  }
+  write_last_report(message);
+  finish_mpi();  // waits for all, so the launcher kills no rank before it has printed
+  std::_Exit(EXIT_FAILURE);
+}
+
+[[noreturn]] void on_terminate();
+const std::terminate_handler next_handler = std::set_terminate(on_terminate);
+
+void on_terminate() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const Error& error) {
+    exit_with(error);
+  } catch (const std::bad_alloc&) {
+    abandon_job();
+  } catch (...) {
+    write_last_report(current_fault().what);
+    if (next_handler != nullptr) next_handler();
+  }
+  if (next_handler != nullptr) next_handler();
+  std::abort();
+}
+
+void prepare_for_the_end(int rank, int ranks) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    std::atexit(leave_at_exit);
+    report_crashes(rank, ranks);
+    tidy_up_on_signals();
+  });
+}
+
+// Linking with -ffast-math makes a process round subnormal numbers to zero, which no GPU does.
+// The workers take their floating-point mode from this thread.
+void keep_subnormals() {
+  const volatile float least_normal = std::numeric_limits<float>::min();
+  const volatile float half = least_normal / 2;
+  if (half == 0) std::fesetenv(FE_DFL_ENV);
+}
+
+}  // namespace
+
+EnginePtr start_engine(const Config& config, const Tuning& tuning) {
+  if (is_worker_thread()) throw Error("a Context cannot be made inside a lambda");
+  keep_subnormals();
+  if (!is_mpi_job()) {
+    prepare_for_the_end(0, 1);
+    auto alone = std::make_shared<Cluster>(std::move(make_local_transports(1, 0).front()));
+    return remember(std::make_shared<Engine>(std::move(alone), config, tuning));
+  }
+  if (mpi_job == nullptr) {
+    const char* limit = std::getenv("HMR_HEARTBEAT");
+    const bool is_watched = config.heartbeat ? config.heartbeat != 0
+                                             : limit == nullptr || std::string_view(limit) != "0";
+    mpi_job =
+        new MpiJob{std::make_shared<Cluster>(start_mpi(is_watched)), std::this_thread::get_id()};
+    prepare_for_the_end(mpi_job->cluster->channel().rank(), mpi_job->cluster->channel().size());
+  }
+  if (!can_use_mpi()) throw Error("under MPI, one thread must make every Context, while MPI runs");
+  return remember(std::make_shared<Engine>(mpi_job->cluster, config, tuning));
+}
+
+void finish_engine(Engine& engine) noexcept {
+  engine.write_files();
+  if (engine.observer().recorder() == nullptr) return;
+  const bool uses_mpi = mpi_job != nullptr && mpi_job->cluster.get() == &engine.cluster();
+  try {
+    const bool can_ask_the_others = engine.size() > 1 && (!uses_mpi || can_use_mpi());
+    write_report(engine,
+                 can_ask_the_others ? engine.cluster().end_context(engine.observer().own_record())
+                                    : std::nullopt,
+                 std::uncaught_exceptions() != 0);
+  } catch (...) {
+    abandon_job();
+  }
+}
+
+bool speaks_for_the_job() { return mpi_job == nullptr || mpi_job->cluster->channel().rank() == 0; }
+
+void abandon_job() {
+  const int rank = mpi_job == nullptr ? 0 : mpi_job->cluster->channel().rank();
+  const std::string message = fmt::format("rank {}: {}", rank, current_fault().what);
+  print_error(message);
+  write_last_report(message);
+  if (can_use_mpi()) abort_mpi();
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,130 @@
+#include "formats/adios/adios.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+#include "formats/number_rows.hpp"
+#include "formats/plugin.hpp"
+#include "net/on_all_ranks.hpp"
+
+namespace hmr::detail {
+namespace {
+
+const AdiosPlugin& adios_plugin() {
+  static const auto* plugin = static_cast<const AdiosPlugin*>(load_plugin("adios", "ADIOS2"));
+  return *plugin;
+}
+
+class AdiosPieces final : public PieceWriter {
+ public:
+  AdiosPieces(const std::string& path, const NamedSchema& variable)
+      : schema_(variable.schema), writer_(ask_plugin(kAction, [&] {
+          return adios_plugin().write(path, variable.names.at(0), variable.schema.columns[0]);
+        })) {}
+
+  void add(const Buffer& piece) override {
+    const Batch batch = Batch::decode(schema_, piece);
+    width_of_rows(batch, width_, kAction);
+    if (batch.rows() != 0) put(batch.values(0), batch.rows());
+  }
+
+  void finish() override {
+    if (is_empty_) put(nullptr, 0);
+    ask_plugin(kAction, [&] { writer_->finish(); });
+  }
+
+ private:
+  static constexpr const char* kAction = "write_adios";
+
+  void put(const std::byte* numbers, std::uint64_t rows) {
+    is_empty_ = false;
+    ask_plugin(kAction, [&] {
+      writer_->add(numbers, rows, schema_.columns[0].elements == 1 ? std::nullopt : width_);
+    });
+  }
+
+  Schema schema_;
+  std::unique_ptr<AdiosWriter> writer_;
+  std::optional<std::uint64_t> width_;
+  bool is_empty_ = true;
+};
+
+}  // namespace
+
+AdiosSource::AdiosSource(const Team& team, const std::string& path, const std::string& variable,
+                         std::optional<std::size_t> step, Schema schema)
+    : name_(fmt::format("{}, variable {}", path, in_quotes(variable))), schema_(schema) {
+  on_all_ranks(team.channel(), [&] {
+    reader_ = ask_plugin(name_, [&] { return adios_plugin().read(path, variable, step); });
+    shape_ = reader_->shape();
+    if (shape_.width == 0 && shape_.rows != 0) throw Error(name_ + ": the array's rows are empty");
+  });
+}
+
+void AdiosSource::cut(const Grain& grain) {
+  if (shape_.rows != 0) split_rows_ = divide_up(grain.bytes_per_split(bytes()), row_bytes());
+}
+
+std::vector<SplitRun> AdiosSource::runs() const {
+  return {{{0, divide_up(shape_.rows, split_rows_)}, kAnyNode}};
+}
+
+// ADIOS2 leaves alone the elements that no block covers. So the buffer is filled first, and if an
+// element still has that filling, a second read over another one tells whether it is a real value.
+void AdiosSource::read_written(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
+  const std::size_t count = rows * shape_.width;
+  const auto check = [&]<class Bits>(Bits /*zero*/) {
+    const auto read_over = [&](Bits filling, Bits* elements) {
+      std::fill_n(elements, count, filling);
+      ask_plugin(name_, [&] {
+        const std::scoped_lock lock(mutex_);
+        reader_->read(split * split_rows_, rows, reinterpret_cast<std::byte*>(elements));
+      });
+    };
+    constexpr auto kUnusual = static_cast<Bits>(0xa5c3'96e1'd2b4'87a5);
+    Bits* const first = reinterpret_cast<Bits*>(out);
+    read_over(kUnusual, first);
+    if (std::find(first, first + count, kUnusual) == first + count) return;
+    std::vector<Bits> second(count);
+    read_over(0, second.data());
+    const std::size_t unwritten = std::mismatch(first, first + count, second.begin()).first - first;
+    if (unwritten == count) return;
+    throw Error(fmt::format(
+        "{} was never written{}: the file's blocks do not cover the array's {} rows",
+        place(split, unwritten / shape_.width), shape_.width == 1 ? "" : " in full", shape_.rows));
+  };
+  switch (shape_.number.element_bytes) {
+    case 1: return check(std::uint8_t());
+    case 2: return check(std::uint16_t());
+    case 4: return check(std::uint32_t());
+    default: return check(std::uint64_t());
+  }
+}
+
+SplitData AdiosSource::read(std::uint64_t split, Buffer& scratch) const {
+  const std::uint64_t first = split * split_rows_;
+  const std::uint64_t rows = std::min(split_rows_, shape_.rows - first);
+  scratch.grow(rows * row_bytes());
+  read_written(split, rows, scratch.data());
+  Batch batch = make_number_rows(schema_, rows, shape_.width);
+  if (const std::size_t row =
+          convert_numbers({scratch.data(), shape_.number, shape_.width, false}, batch);
+      row != rows) {
+    throw Error(fmt::format("{} has a number that does not fit {}", place(split, row),
+                            describe_number(schema_.columns[0])));
+  }
+  return {.batch = std::move(batch)};
+}
+
+std::string AdiosSource::place(std::uint64_t split, std::uint64_t position) const {
+  return fmt::format("{}, row {}", name_, split * split_rows_ + position + 1);
+}
+
+std::unique_ptr<PieceWriter> adios_writer(const std::string& path, const NamedSchema& variable) {
+  return std::make_unique<AdiosPieces>(path, variable);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,97 @@
+#include "gpu/gpu_executor.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "gpu/start.hpp"
+
+namespace hmr::detail {
+namespace {
+
+struct Running {
+  explicit Running(Gpu& gpu) : lane(gpu) {}
+
+  GpuLane lane;
+  Feeder::Work work;
+  std::optional<Async<>> task;
+};
+
+Async<> only_start(GpuLane& lane) {
+  start_gpu(lane);
+  co_return;
+}
+
+}  // namespace
+
+Feeder::~Feeder() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    ending_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void Feeder::launch(Work work) {
+  const std::scoped_lock lock(mutex_);
+  queue_.push_back(std::move(work));
+  if (!thread_.joinable()) {
+    thread_ = std::thread([this] {
+      feed();
+      // Freed here, since on another thread CUDA would first make a context on GPU 0.
+      gpu_.captures = {};
+      gpu_.pool.reset();
+    });
+  }
+  changed_.notify_one();
+}
+
+void Feeder::start() {
+  GpuState cold = GpuState::kCold;
+  if (state_.compare_exchange_strong(cold, GpuState::kStarting)) launch(only_start);
+}
+
+Traffic Feeder::take_traffic() {
+  if (state_ == GpuState::kStarting) return {};
+  gpu_.traffic += gpu_.pool->take_traffic();
+  return std::exchange(gpu_.traffic, {});
+}
+
+Feeder::Work Feeder::next_work(bool must_wait) {
+  std::unique_lock lock(mutex_);
+  if (must_wait) changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+  if (queue_.empty()) return {};
+  Work work = std::move(queue_.front());
+  queue_.pop_front();
+  return work;
+}
+
+// It spins while a stream is busy, as CUDA's own waits do: a sleep is longer than most kernels.
+void Feeder::feed() {
+  std::deque<Running> lanes;
+  for (std::size_t i = 0; i < kLanes; ++i) lanes.emplace_back(gpu_);
+  for (std::size_t busy = 0;;) {
+    bool moved = false;
+    for (auto& [lane, work, task] : lanes) {
+      if (task) {
+        moved |= lane.poll();
+      } else {
+        work = next_work(busy == 0);
+        if (!work && busy == 0) return;
+        if (!work) continue;
+        ++busy;
+        task.emplace(work(lane)).start();
+        moved = true;
+      }
+      if (gpu_.is_attached) state_ = gpu_.has_failed ? GpuState::kFailed : GpuState::kReady;
+      if (task && task->is_done()) {
+        task.reset();
+        --busy;
+      }
+    }
+    if (!moved) std::this_thread::yield();
+  }
+}
+
+}  // namespace hmr::detail

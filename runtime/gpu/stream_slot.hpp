@@ -1,0 +1,102 @@
+// What a slot is to a CPU worker: the right to run one task on a GPU, with a stream and the pinned
+// memory that tasks reuse. While one lane's task waits, the feeder goes on with the others, so that
+// uploads, kernels and downloads overlap.
+#pragma once
+
+#include <coroutine>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "base/counter_deltas.hpp"
+#include "gpu/async.hpp"
+#include "gpu/gpu.hpp"
+#include "gpu/pinned_buffer.hpp"
+
+namespace hmr::detail {
+
+// Host bytes that lie next to their neighbours on the device.
+struct HostPart {
+  std::byte* data;  // null for padding, which is neither read nor written on the host
+  std::size_t size;
+  std::uint64_t shift = 0;  // if they are offsets: how much greater they are on the device
+};
+
+class GpuLane {
+ public:
+  explicit GpuLane(Gpu& gpu) : gpu_(gpu), staging_(gpu.driver), input_(gpu.driver) {}
+
+  [[nodiscard]] Gpu& gpu() const { return gpu_; }
+  [[nodiscard]] Stream& stream();
+  // For reading the splits of a task.
+  [[nodiscard]] std::vector<Buffer>& scratch() { return scratch_; }
+  // Pinned memory into which a task reads its files. A task asks for it once.
+  std::span<std::byte> pinned_input(std::size_t bytes) { return input_.reserve(bytes); }
+  // What the task has added to counters.
+  [[nodiscard]] Tally& tally() { return tally_; }
+
+  // The lane shares the memory until the task ends, so none is reused under a running kernel.
+  DeviceMemory allocate(std::size_t bytes) { return hold(gpu_.pool->allocate(bytes)); }
+  template <class T>
+  T* allocate_array(std::size_t count) {
+    return reinterpret_cast<T*>(allocate(count * sizeof(T)).get());
+  }
+  DeviceMemory hold(DeviceMemory memory) { return held_.emplace_back(std::move(memory)); }
+  // These give memory back early: one array, or all that was taken since `held()` had this value.
+  // The stream must be idle.
+  void release(const void* array);
+  void release_since(std::size_t held) { held_.resize(held); }
+  [[nodiscard]] std::size_t held() const { return held_.size(); }
+  // Waits for the stream, whatever state it is in, and lets go of the task's memory.
+  void end_task() noexcept;
+
+  // To be awaited. It throws a GpuError if some of the work has failed.
+  struct Drained : std::suspend_always {
+    GpuLane* lane;
+    void await_suspend(std::coroutine_handle<> task) const noexcept { lane->waiting_ = task; }
+    void await_resume() const;
+  };
+  [[nodiscard]] Drained drained() { return {{}, this}; }
+  // Resumes the task if what it waits for has happened.
+  bool poll();
+
+  // The host's bytes have been read when it returns; they may still be on their way.
+  Async<> upload(std::byte* to, std::span<const HostPart> parts);
+  // It waits for all earlier work too.
+  Async<> download(const std::byte* from, std::span<const HostPart> parts);
+  template <class T>
+  Async<std::vector<T>> download_array(const T* from, std::size_t count) {
+    std::vector<T> items(count);
+    const HostPart part{reinterpret_cast<std::byte*>(items.data()), count * sizeof(T)};
+    co_await download(reinterpret_cast<const std::byte*>(from), {&part, 1});
+    co_return items;
+  }
+
+  // These two are those of the Stream, for lists in any memory and of any length.
+  Async<> copy_segments(std::span<const Segment> segments);
+  Async<> join_lines(std::span<const TextPiece> pieces, std::byte* text, std::uint64_t* offsets);
+
+ private:
+  // Pinned memory for `wanted` bytes, or for as many as there may be.
+  Async<std::span<std::byte>> take_staging(std::size_t wanted);
+  // Moves the first of `items`, as many as there is room for, to pinned memory.
+  template <class T>
+  Async<std::span<const T>> stage_some(std::span<const T>& items);
+
+  Gpu& gpu_;
+  PinnedBuffer staging_;
+  PinnedBuffer input_;
+  std::unique_ptr<Stream> stream_;
+  std::size_t staged_ = 0;  // since the stream was last idle
+  std::vector<Buffer> scratch_;
+  Tally tally_;
+  std::vector<DeviceMemory> held_;
+  std::coroutine_handle<> waiting_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,34 @@
+// gzip and zstd, by zlib and libzstd. They do not go through libarchive as the other formats do,
+// because its gzip filter checks no CRC and takes a damaged member for the end of the file, and its
+// zstd filter refuses what `zstd --long=31` writes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.hpp"
+#include "io/byte_stream.hpp"
+
+namespace hmr::detail {
+
+enum class Compression : std::uint8_t { kNone, kGzip, kZstd };
+
+// Both read any number of members or frames, and throw if `name` is damaged or cut short.
+std::unique_ptr<ByteStream> gzip_decoder(std::unique_ptr<ByteStream> input,
+                                         const std::string& name);
+std::unique_ptr<ByteStream> zstd_decoder(std::unique_ptr<ByteStream> input,
+                                         const std::string& name);
+
+// One whole member or frame, with a checksum. Several of them in a row are a valid file.
+Buffer compressed(Compression compression, std::string_view bytes);
+
+// What the name of an output asks for. Throws if that is another compression, or an archive.
+Compression compression_of_output(const std::string& path);
+// ".gz", ".zst" or nothing.
+std::string_view suffix_of(Compression compression);
+// Whether a name ends as those of compressed files and archives do.
+bool has_packed_suffix(const std::string& path);
+
+}  // namespace hmr::detail

@@ -1,0 +1,90 @@
+#include "io/text_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <hmr/abi/kernel.hpp>
+#include <hmr/runtime/error.hpp>
+
+namespace hmr::detail {
+namespace {
+
+constexpr std::size_t kHeadBytes = std::size_t{64} << 10;
+constexpr std::size_t kLookAhead = 1024;  // most lines end within this
+
+}  // namespace
+
+TextLayout inspect_text(const InputFile& file) {
+  const std::string head = file.head(kHeadBytes);
+  // A CR at the very end of the head may have its LF just beyond.
+  const bool only_cr = head.find('\n') == std::string::npos && head.find('\r') < head.size() - 1;
+  return {head.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0, only_cr ? '\r' : '\n'};
+}
+
+Lines read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin, std::uint64_t end,
+                 Buffer& scratch, std::uint64_t longest) {
+  end = std::min(end, file.size);
+  if (begin >= end) return {{}, begin};
+  // The byte before `begin` tells whether a line starts there.
+  const std::uint64_t origin = begin > layout.start ? begin - 1 : begin;
+  const auto opened = file.open();
+  std::size_t loaded = 0;
+  const auto load = [&](std::uint64_t wanted) {
+    const std::size_t count = std::min(wanted, file.size - origin - loaded);
+    scratch.grow(loaded + count + 1 + kTextPadding, loaded);
+    opened.read_at(origin + loaded, scratch.data() + loaded, count);
+    loaded += count;
+    return count != 0;
+  };
+  const auto find_newline = [&](std::size_t from) {
+    return scratch.text().substr(0, loaded).find(layout.newline, from);
+  };
+
+  load(end - origin + kLookAhead);
+  const std::size_t last_byte = end - 1 - origin;
+  std::size_t first = 0;
+  if (origin != begin) {
+    const std::size_t before = find_newline(0);
+    if (before >= last_byte) return {{}, begin};
+    first = before + 1;
+  }
+  std::size_t last = find_newline(last_byte);
+  const std::size_t last_line = scratch.text().substr(0, last_byte).rfind(layout.newline) + 1;
+  while (last == std::string_view::npos && loaded - last_line <= longest) {
+    const std::size_t searched = loaded;
+    if (!load(std::min(loaded, last_line + longest + 1 - loaded)))
+      scratch.chars()[loaded++] = layout.newline;  // the file ends without one
+    last = find_newline(searched);
+  }
+  if (last - last_line > longest) throw_long_line(file, layout, origin + last_line, longest);
+  return {scratch.text().substr(first, last + 1 - first), origin + first};
+}
+
+// It also holds the byte before them, and a newline that the file may lack.
+std::size_t scratch_for_lines(std::uint64_t bytes) { return bytes + 2 + kLookAhead + kTextPadding; }
+
+void throw_long_line(const InputFile& file, TextLayout layout, std::uint64_t offset,
+                     std::uint64_t longest) {
+  throw Error(fmt::format("{}: the line is longer than the limit of {} MiB",
+                          place_of(file, layout, offset), longest >> 20));
+}
+
+std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint64_t begin,
+                             std::uint64_t end) {
+  const OpenedInput opened = file.open();
+  const Buffer chunk(std::min<std::uint64_t>(end - begin, std::size_t{1} << 20));
+  std::uint64_t newlines = 0;
+  for (std::uint64_t at = begin; at < end; at += chunk.size()) {
+    const std::size_t count = std::min<std::uint64_t>(chunk.size(), end - at);
+    opened.read_at(at, chunk.data(), count);
+    newlines += std::ranges::count(chunk.text().substr(0, count), layout.newline);
+  }
+  return newlines;
+}
+
+std::string place_of(const InputFile& file, TextLayout layout, std::uint64_t offset) {
+  return fmt::format("{}:{}", file.name, 1 + count_newlines(file, layout, 0, offset));
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,142 @@
+#include "memory/external_partitioner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/arithmetic.hpp"
+#include "data/key_index.hpp"
+#include "data/scatter.hpp"
+#include "data/sort_rows.hpp"
+#include "data/splitter_index.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Each is the last hash of a part. A hash that the sample has twice gets a part of its own.
+std::vector<std::uint64_t> rungs_among(std::vector<std::uint64_t> hashes, std::size_t parts) {
+  std::ranges::sort(hashes);
+  std::vector<std::uint64_t> rungs;
+  for (std::size_t part = 1; part < parts; ++part) {
+    const std::size_t at = std::max<std::size_t>(part * hashes.size() / parts, 1) - 1;
+    if (hashes[at] == hashes[at + 1] && hashes[at] != 0) rungs.push_back(hashes[at] - 1);
+    rungs.push_back(hashes[at]);
+  }
+  std::ranges::sort(rungs);
+  rungs.erase(std::ranges::unique(rungs).begin(), rungs.end());
+  return rungs;
+}
+
+}  // namespace
+
+std::size_t Workroom::parts_for(std::uint64_t times) {
+  constexpr std::uint64_t kMostParts = 32;  // beyond, their batches become tiny
+  return std::min(2 * (times + 1), kMostParts);
+}
+
+std::uint64_t Workroom::sample_size(std::uint64_t rows, std::uint64_t bytes,
+                                    std::size_t parts) const {
+  constexpr std::uint64_t kRowsPerPart = 32;
+  const std::uint64_t row_bytes = bytes / std::max<std::uint64_t>(rows, 1) + 1;
+  return parts * std::clamp<std::uint64_t>(passing_load() / row_bytes / parts, 1, kRowsPerPart);
+}
+
+std::vector<Pile> Workroom::divide(Pile pile, std::size_t parts, const Choose& choose) const {
+  Lot lot(stash_, Lot::kPassing);
+  std::vector<Pile> piles(parts, Pile(pile.schema()));
+  // It is freed on return, and not only when the caller's expression has ended.
+  std::exchange(pile, piles.front())
+      .for_each(bytes_ / 2, [&](const Batch& batch, std::uint64_t first_row) {
+        scatter(
+            {&batch, 1}, choose(batch, first_row), parts,
+            {[&](std::size_t part, const Batch& rows) { piles[part].add(lot.put(rows.bytes())); }});
+      });
+  return piles;
+}
+
+void Workroom::sort(Pile pile, const Ordering& ordering, const VisitSorted& visit) const {
+  if (pile.load() <= bytes_ || pile.rows() <= 1) {
+    const Batch batch = pile.take_all();
+    return visit(batch, sort_rows(batch, ordering));
+  }
+  const std::size_t parts = parts_for(pile.load() / bytes_);
+  const auto positions =
+      sample_positions(pile.rows(), sample_size(pile.rows(), pile.bytes(), parts));
+  const Splitters splitters(pile.rows_at(positions), positions, parts, ordering);
+  for (Pile& part :
+       divide(std::move(pile), parts, std::bind_front(&Splitters::ranges_of, &splitters))) {
+    sort(std::move(part), ordering, visit);
+  }
+}
+
+struct Workroom::Parting {
+  const Workroom& room;
+  std::size_t held_sides;
+  const Keying& keying;
+  const VisitKeys& visit;
+
+  void part(std::vector<Pile> sides, bool has_one_hash) const {
+    const std::span<const Pile> held = std::span(sides).first(held_sides);
+    const Pile& longest = *std::ranges::max_element(held, {}, &Pile::rows);
+    std::uint64_t load = 0;
+    for (const Pile& side : held) load += side.load();
+    if (load <= room.bytes_ || longest.rows() <= 1) return visit(sides, false);
+    if (has_one_hash) {
+      return part_colliding(longest.rows_at(std::array<std::uint64_t, 1>{0}), sides);
+    }
+
+    const std::size_t parts = parts_for(load / room.bytes_);
+    const auto positions =
+        sample_positions(longest.rows(), room.sample_size(longest.rows(), longest.bytes(), parts));
+    const Ladder ladder(rungs_among(hashes_of(longest.rows_at(positions), keying), parts));
+    const std::span<const std::uint64_t> rungs = ladder.rungs();
+    auto divided =
+        divide_all(sides, rungs.size() + 1, [&](const Batch& batch, std::uint64_t /*first_row*/) {
+          std::vector<std::uint32_t> chosen(batch.rows());
+          ladder.count_below(hashes_of(batch, keying), chosen.data());
+          return chosen;
+        });
+    for (std::size_t i = 0; i < divided.size(); ++i) {
+      part(std::move(divided[i]), i < rungs.size() && rungs[i] == (i == 0 ? 0 : rungs[i - 1] + 1));
+    }
+  }
+
+  // Keys of one hash are nearly always one key.
+  void part_colliding(const Batch& first, std::vector<Pile>& sides) const {
+    const KeyIndex index(first, keying);
+    const auto choose = [&](const Batch& batch, std::uint64_t /*first_row*/) {
+      std::vector<std::uint32_t> chosen = index.find(batch);
+      std::ranges::replace(chosen, KeyIndex::kAbsent, 1);
+      return chosen;
+    };
+    bool has_others = false;
+    for (const Pile& side : sides) {
+      if (keying.equal == nullptr) break;
+      side.for_each(room.passing_load(), [&](const Batch& batch, std::uint64_t first_row) {
+        has_others |= std::ranges::max(choose(batch, first_row)) != 0;
+      });
+    }
+    if (!has_others) return visit(sides, true);
+    auto divided = divide_all(sides, 2, choose);
+    visit(divided[0], true);
+    part(std::move(divided[1]), true);
+  }
+
+  // By part, and then by side.
+  [[nodiscard]] std::vector<std::vector<Pile>> divide_all(std::vector<Pile>& sides,
+                                                          std::size_t parts,
+                                                          const Choose& choose) const {
+    std::vector<std::vector<Pile>> by_part(parts);
+    for (Pile& side : sides) {
+      std::vector<Pile> piles = room.divide(std::move(side), parts, choose);
+      for (std::size_t i = 0; i < parts; ++i) by_part[i].push_back(std::move(piles[i]));
+    }
+    return by_part;
+  }
+};
+
+void Workroom::part_keys(std::vector<Pile> sides, std::size_t held_sides, const Keying& keying,
+                         const VisitKeys& visit) const {
+  Parting{*this, held_sides, keying, visit}.part(std::move(sides), false);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,47 @@
+// One key's values, packed into a file that is then mapped. So a lambda reads them as it reads any
+// group, and its views of them stay valid, while few of their pages are in memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "data/batch.hpp"
+#include "memory/buffer_manager.hpp"
+
+namespace hmr::detail {
+
+class LargeGroup : MappedRows {
+ public:
+  // `variable_bytes` has an entry for every column; those of fixed columns are ignored.
+  LargeGroup(Stash& stash, Schema values, std::uint64_t rows,
+             std::span<const std::uint64_t> variable_bytes);
+  LargeGroup(const LargeGroup&) = delete;
+  LargeGroup& operator=(const LargeGroup&) = delete;
+  ~LargeGroup();
+
+  // The next values, which are the last columns of `batch`.
+  void add(const Batch& batch);
+  // After the last. A batch of one cell, which is valid in this process for as long as this object.
+  Batch finish();
+
+ private:
+  // Of what comes next, in the file.
+  struct Column {
+    std::uint64_t offsets;
+    std::uint64_t values;
+    std::uint64_t value_bytes = 0;  // so far
+  };
+
+  [[nodiscard]] void* map(const void* where) const;
+
+  Schema schema_;
+  std::uint64_t rows_;
+  std::shared_ptr<const File> file_;
+  std::vector<Column> columns_;
+  std::uint64_t size_;
+  std::uint64_t rows_per_stretch_ = 1;
+  mutable std::uint64_t reads_ = 0;  // one task at a time reads it
+};
+
+}  // namespace hmr::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "exec/maps.hpp"
+
+namespace hmr::detail {
+
+// Collective. Each device combines, what its table gives up is shuffled by hash, and each bucket's
+// owner merges it.
+std::shared_ptr<Held> reduce_by_key(Engine& engine, plan::Stage stage);
+
+}  // namespace hmr::detail

@@ -1,0 +1,77 @@
+#include "operators/sort/top_rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <queue>
+
+#include "data/sort_rows.hpp"
+#include "net/on_all_ranks.hpp"
+
+namespace hmr::detail {
+namespace {
+
+Batch best_of(const Batch& batch, std::uint64_t limit, const Ordering& ordering, Schema result) {
+  std::vector<RowRef> rows = sort_rows(batch, ordering);
+  rows.resize(std::min<std::uint64_t>(limit, rows.size()));
+  return select_rows(result, {&batch, 1}, rows);
+}
+
+// Remembers the least prefixes that a rank has seen, so that later batches send almost nothing.
+class Contenders {
+ public:
+  Contenders(std::uint64_t limit, const Ordering& ordering) : limit_(limit), ordering_(ordering) {}
+
+  Batch among(const Batch& batch) {
+    const std::vector<std::uint64_t> prefixes = prefixes_of(batch, ordering_);
+    const std::uint64_t bound = bound_;
+    std::vector<RowRef> rows;
+    for (std::uint32_t row = 0; row < prefixes.size(); ++row) {
+      if (prefixes[row] <= bound) rows.push_back({0, row});
+    }
+    Batch best =
+        best_of(select_rows(batch.schema(), {&batch, 1}, rows), limit_, ordering_, batch.schema());
+    const std::vector<std::uint64_t> admitted = prefixes_of(best, ordering_);
+    const std::scoped_lock lock(mutex_);
+    for (const std::uint64_t prefix : admitted) {
+      least_.push(prefix);
+      if (least_.size() > limit_) least_.pop();
+    }
+    if (least_.size() == limit_ && limit_ != 0) bound_ = least_.top();
+    return best;
+  }
+
+ private:
+  std::uint64_t limit_;
+  const Ordering& ordering_;
+  std::atomic<std::uint64_t> bound_ = UINT64_MAX;
+  std::mutex mutex_;
+  std::priority_queue<std::uint64_t> least_;
+};
+
+}  // namespace
+
+Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
+               const Ordering& ordering, Schema result) {
+  Contenders contenders(limit, ordering);
+  const auto send_best = [&](Exchange& exchange, Order order, const Batch& batch) {
+    const Batch best = contenders.among(batch);
+    if (best.rows() != 0) send_to_root(exchange, order, best);
+  };
+  Bins arrived(engine.stash(), Lot::kPassing);
+  run_maps(engine, stage, {.name = "gather", .take = send_best, .receiver = arrived.receiver()});
+  Batch top = concatenate(stage.schema, {});
+  on_all_ranks(engine.channel(), [&] {
+    arrived.take_pile(kRootBucket, stage.schema)
+        .for_each(engine.budget().per_worker, [&](const Batch& more, std::uint64_t /*first_row*/) {
+          top = best_of(concatenate(stage.schema, std::array{top, more}), limit, ordering,
+                        stage.schema);
+          refuse_large_result(engine, stage.output, top.bytes().size());
+        });
+    top = best_of(top, limit, ordering, result);
+  });
+  return top;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,274 @@
+#include "operators/write/write.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/status_line.hpp"
+#include "exec/maps.hpp"
+#include "formats/adios/adios.hpp"
+#include "formats/output_format.hpp"
+#include "io/output_folder.hpp"
+#include "net/on_all_ranks.hpp"
+#include "operators/evaluate.hpp"
+#include "operators/write/protect_inputs.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using Pieces = std::vector<Binned>;
+
+void do_on_root(Channel& channel, const std::function<void()>& work) {
+  on_root(channel, [&] {
+    work();
+    return Buffers();
+  });
+}
+
+struct PieceLabel {
+  Order order;
+  std::uint64_t bytes;
+  int rank;
+};
+
+// Collective. Those of all ranks, in order.
+std::vector<PieceLabel> list_pieces(Channel& channel, const Pieces& mine) {
+  std::vector<PieceLabel> labels;
+  for (const Binned& piece : mine) {
+    labels.push_back({piece.order, piece.bytes.size(), channel.rank()});
+  }
+  std::vector<PieceLabel> all;
+  for (const auto& of_rank : all_gather(channel, std::move(labels))) {
+    all.insert(all.end(), of_rank.begin(), of_rank.end());
+  }
+  std::ranges::sort(all, {}, &PieceLabel::order);
+  return all;
+}
+
+// Where the pieces go. All its calls are collective.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+  // Otherwise each rank is given the pieces that it has made.
+  [[nodiscard]] virtual bool is_on_root() const { return false; }
+  virtual void add(const Pieces& window) = 0;
+  virtual void commit() = 0;
+};
+
+// All ranks write their pieces into it if they can, and else rank 0 writes them all.
+class OneFile final : public Destination {
+ public:
+  OneFile(const Engine& engine, const std::string& path, const OutputFormat& format)
+      : channel_(engine.channel()), end_(format.header().size()) {
+    const Buffers shared = on_root(channel_, [&] {
+      output_ = std::make_unique<OutputFile>(path);
+      writer_ = format.start(output_->file());
+      return Buffers{pack(output_->share(engine.facts().machine.hosts > 1))};
+    });
+    if (channel_.size() == 1 || !format.is_concatenated()) return;
+    const auto draft = unpack<SharedDraft>(shared.front());
+    shared_ = open_shared_draft(draft, path);
+    if (shared_ && draft.inode == 0) leftover_.emplace(draft.path);  // it has a name
+    if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
+  }
+
+  [[nodiscard]] bool is_on_root() const override { return !shared_; }
+
+  void add(const Pieces& window) override {
+    if (!shared_) {
+      return do_on_root(channel_, [&] {
+        if (output_->file().is_standard_output()) hush_status_line(true);
+        for (const Binned& piece : window) writer_->add(piece.bytes.load());
+      });
+    }
+    const std::vector<PieceLabel> all = list_pieces(channel_, window);
+    on_all_ranks(channel_, [&] {
+      auto mine = window.begin();
+      for (const PieceLabel& piece : all) {
+        if (piece.rank == channel_.rank()) shared_->write_locked(end_, mine++->bytes.load().text());
+        end_ += piece.bytes;
+      }
+    });
+  }
+
+  void commit() override {
+    if (shared_) {
+      on_all_ranks(channel_, [&] {
+        shared_->sync();  // each host has its own cache of the file
+        shared_->close();
+      });
+    }
+    do_on_root(channel_, [&] {
+      writer_->finish();
+      output_->commit();
+    });
+  }
+
+ private:
+  Channel& channel_;
+  std::unique_ptr<OutputFile> output_;  // these two on rank 0
+  std::unique_ptr<PieceWriter> writer_;
+  std::unique_ptr<File> shared_;
+  std::optional<Leftover> leftover_;
+  std::uint64_t end_;
+};
+
+std::string name_of_part(std::uint64_t part, const OutputFormat& format) {
+  return fmt::format("part-{:08}.{}", part, format.extension());
+}
+
+// A part is a run of pieces that one rank has made. Their names sort in the order of the records.
+class FolderOfParts final : public Destination {
+ public:
+  FolderOfParts(Channel& channel, const std::string& path, const OutputFormat& format)
+      : channel_(channel), path_(path), format_(format) {
+    draft_ = on_root(channel,
+                     [&] {
+                       folder_ = std::make_unique<OutputFolder>(path);
+                       return Buffers{Buffer::copy_of(folder_->draft())};
+                     })
+                 .front()
+                 .text();
+    leftover_.emplace(draft_);
+    on_all_ranks(channel, [&] {
+      if (access(draft_.c_str(), W_OK) != 0) {
+        throw_system_error("all ranks must see a folder of parts, but one cannot write", path);
+      }
+    });
+  }
+
+  void add(const Pieces& window) override {
+    const std::vector<PieceLabel> all = list_pieces(channel_, window);
+    on_all_ranks(channel_, [&] {
+      std::span<const Binned> mine = window;
+      for (auto first = all.begin(); first != all.end(); ++parts_) {
+        const auto last = std::find_if(
+            first, all.end(), [&](const PieceLabel& each) { return each.rank != first->rank; });
+        if (first->rank == channel_.rank()) {
+          write_part(mine.first(last - first));
+          mine = mine.subspan(last - first);
+        }
+        first = last;
+      }
+    });
+  }
+
+  void commit() override {
+    do_on_root(channel_, [&] {
+      if (parts_ == 0) write_part({});
+      folder_->commit();
+    });
+  }
+
+ private:
+  void write_part(std::span<const Binned> pieces) const {
+    const std::string name = name_of_part(parts_, format_);
+    File file(open((draft_ + "/" + name).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
+                   OutputFile::kAnyoneMayWrite),
+              path_ + name, "cannot write");
+    const std::unique_ptr<PieceWriter> writer = format_.start(file);
+    for (const Binned& piece : pieces) writer->add(piece.bytes.load());
+    writer->finish();
+    file.sync();
+    file.close();
+  }
+
+  Channel& channel_;
+  std::string path_;
+  const OutputFormat& format_;
+  std::unique_ptr<OutputFolder> folder_;  // on rank 0
+  std::string draft_;
+  std::optional<Leftover> leftover_;
+  std::uint64_t parts_ = 0;
+};
+
+// ADIOS2 makes a folder, and writes it itself.
+class AdiosFile final : public Destination {
+ public:
+  AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
+      : channel_(channel) {
+    do_on_root(channel, [&] {
+      if (has_packed_suffix(path)) {
+        throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
+      }
+      folder_ = std::make_unique<OutputFolder>(path);
+      writer_ = adios_writer(folder_->draft() + "/" + kName, variable);
+    });
+  }
+
+  [[nodiscard]] bool is_on_root() const override { return true; }
+
+  void add(const Pieces& window) override {
+    do_on_root(channel_, [&] {
+      for (const Binned& piece : window) writer_->add(piece.bytes.load());
+    });
+  }
+
+  void commit() override {
+    do_on_root(channel_, [&] {
+      writer_->finish();
+      folder_->move_up(kName);
+      folder_->commit();
+    });
+  }
+
+ private:
+  static constexpr const char* kName = "draft.bp";
+
+  Channel& channel_;
+  std::unique_ptr<OutputFolder> folder_;
+  std::unique_ptr<PieceWriter> writer_;
+};
+
+}  // namespace
+
+void write_all(Engine& engine, const NodePtr& node, const std::string& action,
+               const std::string& path, const Writing& writing) {
+  std::unique_ptr<OutputFormat> format;
+  if (writing.format != Writing::kAdios) {
+    on_all_ranks(engine.channel(), [&] { format = output_format(writing, path); });
+  }
+  const bool has_parts = format && path.ends_with('/');
+  protect_inputs(node, PlannedOutput{path, has_parts ? name_of_part(0, *format) : ""});
+
+  std::unique_ptr<Destination> destination;
+  if (!format) {
+    destination = std::make_unique<AdiosFile>(engine.channel(), path, writing.record);
+  } else if (has_parts) {
+    destination = std::make_unique<FolderOfParts>(engine.channel(), path, *format);
+  } else {
+    destination = std::make_unique<OneFile>(engine, path, *format);
+  }
+
+  const bool is_on_root = destination->is_on_root();
+  const auto write_window = [&](const plan::Stage& stage, Partition window) {
+    Bins pieces(engine.stash(), Lot::kPassing);
+    const auto encode = [&](Exchange& exchange, Order order, const Batch& batch) {
+      const Parcel piece{order, format ? format->encode(batch) : batch.bytes()};
+      is_on_root ? exchange.send(kRootBucket, piece) : pieces.add(kRootBucket, piece);
+    };
+    run_maps(
+        engine, stage,
+        {.name = "write", .take = encode, .receiver = is_on_root ? pieces.receiver() : Receiver()},
+        window);
+    destination->add(pieces.take());
+  };
+  evaluate(node, {plan::Ending::kWrite, action}, [&](const plan::Stage& stage) {
+    // Text takes more than the records that it is made of.
+    const std::uint64_t affordable =
+        engine.budget().for_records / 8 / (stage.scan.bytes / (stage.scan.splits + 1) + 1);
+    const std::uint64_t workers = engine.grain().workers;
+    const std::uint64_t window =
+        std::clamp(affordable, 2 * workers, std::max<std::uint64_t>(64, 8 * workers));
+    for (std::uint64_t first = 0; first < stage.scan.splits; first += window) {
+      write_window(stage, {first, first + window});
+    }
+  });
+  destination->commit();
+}
+
+}  // namespace hmr::detail

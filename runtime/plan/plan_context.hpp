@@ -1,0 +1,80 @@
+// All that a pass may go by, beside the stage itself. It is the same on every rank, to the bit.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <hmr/runtime/session.hpp>
+
+#include "base/rates.hpp"
+#include "memory/budget.hpp"
+
+namespace hmr::detail::plan {
+
+struct Machine {
+  int ranks = 1;
+  int hosts = 1;
+  std::uint64_t cores = 1;  // the CPU workers of all ranks
+  std::uint64_t gpus = 0;
+  std::string why_no_gpu{};
+  bool gpus_have_started = false;
+  std::optional<GpuRates> gpu{};  // of the slowest kind; empty until one has been calibrated
+  LinkRates link{};
+  Budget budget{};  // each part is the least that any rank has
+};
+
+// What the runs of one map or reduce have shown. Zero is unknown.
+struct WorkRates {
+  double cpu = 0;  // seconds for a byte of input, on one core
+  double gpu = 0;  // the same on one GPU, without the upload
+  std::uint64_t gpu_runs = 0;
+  double yield = 0;  // bytes made of a byte of input
+  bool keys_are_unique = false;
+  std::uint64_t expected_runs = 0;  // as many as the job had that saved the profile
+  std::uint64_t runs = 0;           // in this job
+
+  [[nodiscard]] WorkRates for_next_job() const {
+    return {cpu, gpu, gpu_runs, yield, keys_are_unique, runs != 0 ? runs : expected_runs};
+  }
+};
+
+struct Profile {
+  std::map<std::string, WorkRates> works{};
+  double seconds_on_cpus = 0;  // in this run, of stages that a GPU could have run
+
+  [[nodiscard]] WorkRates rates_of(const std::string& key) const {
+    const auto found = works.find(key);
+    return found == works.end() ? WorkRates() : found->second;
+  }
+};
+
+// Rank 0's hold for the job.
+struct Settings {
+  StageConfig stages{};
+  std::string channel_dir{};
+  std::vector<std::string> disabled_passes{};
+  bool is_reproducible = false;
+  std::string checkpoint_dir{};
+  Resume resume = Resume::kMatching;
+  int heartbeat = 0;
+  bool is_recorded = false;
+  bool shows_progress = false;
+
+  auto fields() {
+    return std::tie(stages, channel_dir, disabled_passes, is_reproducible, checkpoint_dir, resume,
+                    heartbeat, is_recorded, shows_progress);
+  }
+};
+
+struct Facts {
+  Machine machine{};
+  Profile profile{};
+  Settings settings{};
+  Tuning tuning{};
+};
+
+}  // namespace hmr::detail::plan

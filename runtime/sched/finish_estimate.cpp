@@ -1,0 +1,37 @@
+#include "sched/finish_estimate.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace hmr::detail {
+namespace {
+
+// The time at which all devices that take part end together. One that is busy beyond it takes no
+// part, and leaving it out brings that time forward.
+double common_end(const std::vector<Outlook::Device>& gpus, const Outlook::Device* cpus,
+                  double splits) {
+  for (double end = std::numeric_limits<double>::infinity();;) {
+    double rate = 0;
+    double owed = splits;
+    const auto count = [&](const Outlook::Device& device) {
+      if (device.free_in > end) return;
+      rate += 1 / device.split;
+      owed += device.free_in / device.split;
+    };
+    std::ranges::for_each(gpus, count);
+    if (cpus != nullptr) count(*cpus);
+    if (rate == 0 || owed / rate >= end) return end;
+    end = owed / rate;
+  }
+}
+
+}  // namespace
+
+double Outlook::on_gpus(double splits) const { return common_end(gpus, nullptr, splits); }
+
+// Cores help only if there is time for a whole split.
+double Outlook::on_all(double splits) const {
+  return std::min(on_gpus(splits), std::max(common_end(gpus, &cpus, splits), core_split));
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,74 @@
+#include "shuffle/hot_key.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <hmr/runtime/support.hpp>
+
+#include "base/arithmetic.hpp"
+#include "data/key_index.hpp"
+#include "net/on_all_ranks.hpp"
+
+namespace hmr::detail {
+namespace {
+
+template <class T>
+T cell_as(const std::byte* bytes, std::size_t size = sizeof(T)) {
+  T value{};
+  std::memcpy(&value, bytes, size);
+  return value;
+}
+
+std::string spell_key_part(const Batch& batch, std::size_t column, std::size_t row) {
+  const ColumnType type = batch.schema().columns[column];
+  if (type.is_variable() && type.kind == ElementKind::kChar) {
+    const std::uint64_t* range = batch.offsets(column) + row;
+    return in_quotes(
+        {reinterpret_cast<const char*>(batch.values(column)) + range[0], range[1] - range[0]});
+  }
+  const std::size_t size = type.element_bytes;
+  if (type.elements != 1 || size > kWord || type.kind == ElementKind::kOpaque) return "...";
+  const std::byte* cell = batch.values(column) + row * size;
+  if (type.kind == ElementKind::kFloat) {
+    return size == sizeof(float) ? fmt::to_string(cell_as<float>(cell))
+                                 : fmt::to_string(cell_as<double>(cell));
+  }
+  if (type.kind == ElementKind::kChar) return in_quotes(std::string(1, cell_as<char>(cell)));
+  if (type.kind != ElementKind::kSigned) return fmt::to_string(cell_as<std::uint64_t>(cell, size));
+  const std::size_t unused = 8 * (kWord - size);
+  const std::int64_t number = cell_as<std::int64_t>(cell, size) << unused >> unused;
+  if (type.meaning == Meaning::kDecimal) return decimal_text(number, type.scale);
+  return type.meaning == Meaning::kDate ? date_text(static_cast<std::int32_t>(number))
+                                        : fmt::to_string(number);
+}
+
+}  // namespace
+
+void look_for_hot_key(const Rearranger& all, const Keying& keying, const Stored& data) {
+  constexpr std::uint64_t kFewRows = 50'000;  // they take no time, however they are spread
+  Engine& engine = all.engine;
+  const std::uint64_t workers = engine.facts().machine.cores;
+  if (engine.observer().recorder() == nullptr || data.rows() < kFewRows || workers == 1) return;
+  std::vector<std::uint64_t> positions;
+  const Batch sample = all.sample(data, std::max<std::uint64_t>(workers, 8), positions);
+  on_all_ranks(engine.channel(), [&] {
+    const KeyIndex index(sample, keying);
+    std::span<const RowRef> most;
+    for (std::uint32_t key = 0; key < index.keys(); ++key) {
+      if (index.rows_of(key).size() > most.size()) most = index.rows_of(key);
+    }
+    const double share = static_cast<double>(most.size()) / static_cast<double>(sample.rows());
+    if (most.size() < 8 || share < std::min(0.4, 1.5 / static_cast<double>(workers))) return;
+    std::vector<std::string> parts(keying.columns);
+    for (std::size_t column = 0; column < keying.columns; ++column) {
+      parts[column] = spell_key_part(sample, column, most.front().row);
+    }
+    engine.observer().note(
+        {report::Finding::Kind::kHotKey, all.name, fmt::to_string(fmt::join(parts, ", ")), share});
+  });
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "data/batch.hpp"
+#include "memory/buffer_manager.hpp"
+#include "net/channel.hpp"
+#include "sched/balancer.hpp"
+#include "source/source.hpp"
+
+namespace hmr::detail {
+
+// Where a piece stands in its dataset: the split that it came from, and its turn among that
+// split's.
+struct Order {
+  std::uint64_t split = 0;
+  std::uint64_t part = 0;
+
+  auto operator<=>(const Order&) const = default;
+};
+
+// Has the pieces of one split somewhere else than in the host's memory. Any thread may call it.
+class Keeper {
+ public:
+  virtual Batch fetch(std::uint64_t part) = 0;
+
+ protected:
+  ~Keeper() = default;
+};
+
+class Piece {
+ public:
+  Piece(Order order, Schema schema, Stashed batch)
+      : order(order),
+        rows(batch.rows()),
+        bytes(batch.size()),
+        schema_(schema),
+        stashed_(std::move(batch)) {
+    if (!is_spilled()) decoded_ = Batch::decode(schema, stashed_.load());
+  }
+  Piece(Order order, std::uint64_t rows, std::uint64_t bytes, std::shared_ptr<Keeper> keeper)
+      : order(order), rows(rows), bytes(bytes), keeper_(std::move(keeper)) {}
+
+  [[nodiscard]] bool is_spilled() const { return stashed_.is_spilled(); }
+  [[nodiscard]] bool has_keeper() const { return keeper_ != nullptr; }
+  // It may have to be read, which may fail.
+  [[nodiscard]] Batch batch() const {
+    if (keeper_) return keeper_->fetch(order.part);
+    return is_spilled() ? Batch::decode(schema_, stashed_.load()) : decoded_;
+  }
+
+  Order order;
+  std::uint64_t rows;
+  std::uint64_t bytes;
+
+ private:
+  Schema schema_;
+  Stashed stashed_;
+  Batch decoded_;
+  std::shared_ptr<Keeper> keeper_;
+};
+
+// Pieces of one rank with no other's between them. It is all that other ranks are told.
+struct Stretch {
+  Order first{};
+  Order last{};
+  std::uint64_t pieces = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t spilled_pieces = 0;
+};
+
+class Residency;
+
+// A dataset in the cluster's memory. Each piece is one split, and starts on the rank that made it.
+// Every rank knows who holds each run of pieces, but only a piece's holder knows more of it.
+class Stored final : public Source {
+ public:
+  struct Entry {
+    std::uint64_t split;
+    std::uint64_t first_row;
+    Piece piece;
+  };
+
+  class Entries {
+   public:
+    // Both are only for a piece that this rank holds.
+    const Entry& operator[](std::uint64_t split) const;
+    [[nodiscard]] const Entry& with_row(std::uint64_t row) const;
+    [[nodiscard]] std::span<const Entry> held() const { return held_; }
+    // Of all ranks.
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+   private:
+    friend Stored;
+
+    std::vector<Entry> held_;
+    std::uint64_t size_ = 0;
+  };
+
+  // Collective: each rank passes the pieces that it holds.
+  Stored(Channel& channel, Schema schema, std::vector<Piece> mine,
+         std::shared_ptr<Residency> residency);
+
+  [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
+  [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
+  [[nodiscard]] SplitData read(std::uint64_t split, Buffer& /*scratch*/) const override {
+    return {.batch = entries_[split].piece.batch()};
+  }
+
+  [[nodiscard]] Schema schema() const { return schema_; }
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+  [[nodiscard]] int holder_of_row(std::uint64_t row) const;
+  // What this rank's GPUs have of it.
+  [[nodiscard]] Residency& residency() const { return *residency_; }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::uint64_t bytes() const { return splits() * split_bytes_; }
+
+  // Frees a piece that nothing will read again. Workers may forget different ones at once.
+  void forget(std::uint64_t split) const;
+
+  // Collective, before a pass over all of it. Moves pieces to faster ranks for good, if that pays,
+  // and says whether it has. The splits keep their numbers.
+  bool rebalance(Channel& channel, const Stash& stash, std::span<const NodeCapacity> nodes,
+                 const Forecast& forecast) const;
+
+ private:
+  void carry(Channel& channel, const Stash& stash, std::span<const Move> moves) const;
+  void list_runs(Channel& channel) const;
+  void add_run(SplitRun run, std::uint64_t first_row) const;
+
+  Schema schema_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t split_bytes_ = 0;
+  bool has_spilled_ = false;
+  std::shared_ptr<Residency> residency_;
+
+  // Where the pieces lie is no part of the dataset's value. It changes only between phases.
+  mutable Entries entries_;
+  mutable std::vector<SplitRun> runs_;
+  mutable std::vector<std::uint64_t> first_rows_;  // by run
+  mutable Balancer balancer_;
+};
+
+}  // namespace hmr::detail
