@@ -97,7 +97,7 @@ inline constexpr bool kIsArrayRow = [] {
   if constexpr (kColumnCount<T> == 1) {
     const ColumnType column = kColumnTypes<T>[0];
     return column.kind <= ElementKind::kBool && column.element_bytes <= 8 &&
-           column.meaning == Meaning::kNumber;
+           column.logical_type == LogicalType::kNumber;
   } else {
     return kInAnalysis;
   }

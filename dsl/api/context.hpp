@@ -212,7 +212,7 @@ class Context {
   void epoch(const Body& body, detail::SourceLine line = detail::SourceLine::here()) const {
     constexpr bool kFits = std::is_invocable_v<const Body&, Worker&>;
     static_assert(kFits, "epoch: the body must take an hmr::Worker&, and cannot be mutable");
-    if constexpr (kFits) run(line, [&](Worker& me, const detail::Desk&) { body(me); });
+    if constexpr (kFits) run(line, [&](Worker& me, const detail::WorkerInfo&) { body(me); });
   }
 
   // The same, but calls `body(Worker&, const T&)` once for each record, on the rank that holds it.
@@ -225,8 +225,8 @@ class Context {
     if constexpr (kFits) {
       const detail::Rows rows =
           detail::local_rows(*engine_, detail::node_of(records, line), {"epoch", line});
-      run(line, [&](Worker& me, const detail::Desk& desk) {
-        detail::for_share_of(rows, desk, [&](const detail::BatchView& batch, std::size_t row) {
+      run(line, [&](Worker& me, const detail::WorkerInfo& info) {
+        detail::for_share_of(rows, info, [&](const detail::BatchView& batch, std::size_t row) {
           const T record = detail::read_row<T>(batch.columns, row);
           body(me, record);
         });
@@ -276,9 +276,9 @@ class Context {
 
   template <class Body>
   void run(detail::SourceLine line, const Body& body) const {
-    detail::run_epoch(*engine_, {"epoch", line}, [&](const detail::Desk& desk) {
-      Worker me(desk);
-      detail::as_lambda_at(line, [&] { body(me, desk); });
+    detail::run_epoch(*engine_, {"epoch", line}, [&](const detail::WorkerInfo& info) {
+      Worker me(info);
+      detail::as_lambda_at(line, [&] { body(me, info); });
     });
   }
 

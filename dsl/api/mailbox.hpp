@@ -42,8 +42,8 @@ class Mailbox {
                   "mutable, since all workers call it: keep its state in an hmr::PerWorker");
     if constexpr (kFits) {
       raw_.set_handler([kept = std::make_shared<const Handler>(std::move(handler)), line](
-                           const detail::Desk& desk, std::span<const std::byte> parcel) {
-        detail::as_lambda_at(line, [&] { handle(*kept, desk, parcel); });
+                           const detail::WorkerInfo& info, std::span<const std::byte> parcel) {
+        detail::as_lambda_at(line, [&] { handle(*kept, info, parcel); });
       });
     }
   }
@@ -51,10 +51,10 @@ class Mailbox {
   // Both copy the message. In an epoch's body, they may run this worker's handlers.
   void send_to_worker(const Worker& me, std::size_t worker, const T& message) const {
     if constexpr (detail::is_plain_message<T>()) {
-      raw_.send_plain(me.desk_, worker, message);
+      raw_.send_plain(me.info_, worker, message);
     } else {
       const std::string_view frame = detail::FrameWriter::frame(message);
-      raw_.post(me.desk_, worker, frame.data(), frame.size());
+      raw_.post(me.info_, worker, frame.data(), frame.size());
     }
   }
   // To that rank's first worker, so its handler may use what belongs to the whole rank.
@@ -64,9 +64,9 @@ class Mailbox {
 
  private:
   template <class Handler>
-  static void handle(const Handler& handler, const detail::Desk& desk,
+  static void handle(const Handler& handler, const detail::WorkerInfo& info,
                      std::span<const std::byte> parcel) {
-    Worker me(desk);
+    Worker me(info);
     detail::for_each_message<T>(parcel, [&](const T& message) { handler(me, message); });
   }
 

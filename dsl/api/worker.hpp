@@ -15,27 +15,27 @@ class Mailbox;
 // The thread that runs a body or a handler. It is valid during that call.
 class Worker {
  public:
-  explicit Worker(const detail::Desk& desk) : desk_(desk) {}
+  explicit Worker(const detail::WorkerInfo& info) : info_(info) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
   // Among all workers of the job, which are numbered rank by rank.
-  [[nodiscard]] std::size_t id() const { return desk_.id; }
+  [[nodiscard]] std::size_t id() const { return info_.id; }
   // Among the workers of its rank.
-  [[nodiscard]] std::size_t index() const { return desk_.index; }
-  [[nodiscard]] int rank() const { return desk_.rank; }
+  [[nodiscard]] std::size_t index() const { return info_.index; }
+  [[nodiscard]] int rank() const { return info_.rank; }
 
   // Spreads keys evenly over the job's workers. All of them get the same answer for equal keys.
   template <class Key>
   [[nodiscard]] std::size_t owner_of(const Key& key) const {
-    return (detail::hash_key(key) >> 32) * desk_.workers >> 32;
+    return (detail::hash_key(key) >> 32) * info_.workers >> 32;
   }
 
  private:
   template <class>
   friend class Mailbox;
 
-  detail::Desk desk_;  // a copy, which spares each send a load
+  detail::WorkerInfo info_;  // a copy, which spares each send a load
 };
 
 }  // namespace hmr

@@ -63,7 +63,7 @@ class Date {
 
   [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(days_); }
   static constexpr detail::ColumnType hmr_column() {
-    return {detail::ElementKind::kSigned, sizeof(days_), 1, 0, detail::Meaning::kDate};
+    return {detail::ElementKind::kSigned, sizeof(days_), 1, 0, detail::LogicalType::kDate};
   }
   HMR_PORTABLE static constexpr std::optional<Date> hmr_parse(Str text) {
     const std::optional<std::int32_t> days = detail::iso_date({text.data(), text.size()});

@@ -126,7 +126,8 @@ class Decimal {
 
   [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(units_); }
   static constexpr detail::ColumnType hmr_column() {
-    return {detail::ElementKind::kSigned, sizeof(units_), 1, 0, detail::Meaning::kDecimal, Scale};
+    return {detail::ElementKind::kSigned,  sizeof(units_), 1, 0,
+            detail::LogicalType::kDecimal, Scale};
   }
   // Digits with a point or without, after a minus sign or none. Further digits must be zeros.
   HMR_PORTABLE static constexpr std::optional<Decimal> hmr_parse(Str text) {

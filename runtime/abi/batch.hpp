@@ -9,7 +9,7 @@ namespace hmr::detail {
 enum class ElementKind : std::uint8_t { kSigned, kUnsigned, kFloat, kBool, kChar, kOpaque };
 
 // What a signed integer stands for, where a file spells that otherwise.
-enum class Meaning : std::uint8_t { kNumber, kDecimal, kDate };
+enum class LogicalType : std::uint8_t { kNumber, kDecimal, kDate };
 
 struct ColumnType {
   static constexpr std::uint32_t kVariable = UINT32_MAX;
@@ -18,7 +18,7 @@ struct ColumnType {
   std::uint8_t element_bytes;
   std::uint32_t elements;     // per row, or kVariable
   std::uint32_t guarded = 0;  // for the flag of an optional: the columns that hold its value
-  Meaning meaning = Meaning::kNumber;
+  LogicalType logical_type = LogicalType::kNumber;
   std::uint8_t scale = 0;  // of a decimal
 
   [[nodiscard]] constexpr bool is_variable() const { return elements == kVariable; }

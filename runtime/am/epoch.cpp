@@ -13,8 +13,8 @@ constexpr unsigned kFirstOccasionBit = 2;
 
 }  // namespace
 
-Epoch::Epoch(Channel& channel, const Routes& routes, std::vector<std::shared_ptr<Box>> boxes,
-             std::size_t credits)
+Epoch::Epoch(Channel& channel, const Routes& routes,
+             std::vector<std::shared_ptr<MailboxState>> boxes, std::size_t credits)
     : channel_(channel),
       routes_(routes),
       boxes_(std::move(boxes)),
@@ -26,14 +26,15 @@ Epoch::Epoch(Channel& channel, const Routes& routes, std::vector<std::shared_ptr
   for (std::size_t number = 0; number < boxes_.size(); ++number) boxes_[number]->number = number;
 }
 
-void Epoch::dispatch(Letter letter, std::size_t by_index) {
-  const std::size_t to = letter.head.to;
-  if (routes_.is_here(to)) return inboxes_[to - routes_.first_here()].put(std::move(letter));
-  if (by_index != 0) return inboxes_.front().put(std::move(letter));
-  const Lane lane = letter.is_parcel() ? Lane::kBulk : Lane::kControl;
-  port_.send(lane, {.peer = static_cast<int>(routes_.rank_of(to)),
-                    .words = std::bit_cast<decltype(Message::words)>(letter.head),
-                    .body = std::move(letter.messages)});
+void Epoch::dispatch(Packet packet, std::size_t by_index) {
+  const std::size_t to = packet.head.to;
+  if (routes_.is_here(to)) return inboxes_[to - routes_.first_here()].put(std::move(packet));
+  if (by_index != 0) return inboxes_.front().put(std::move(packet));
+  const TrafficClass traffic_class =
+      packet.is_parcel() ? TrafficClass::kBulk : TrafficClass::kControl;
+  port_.send(traffic_class, {.peer = static_cast<int>(routes_.rank_of(to)),
+                             .words = std::bit_cast<decltype(Message::words)>(packet.head),
+                             .body = std::move(packet.messages)});
 }
 
 // join_wave reads these two in the other order, so all that it counts as begun has also ended.
@@ -55,7 +56,7 @@ void Epoch::fail(Fault fault) {
 bool Epoch::poll() {
   bool moved = spans_ranks() && channel_.poll();
   while (std::optional<Message> message = port_.receive()) {
-    dispatch({std::bit_cast<Letter::Head>(message->words), std::move(message->body)}, 0);
+    dispatch({std::bit_cast<Packet::Head>(message->words), std::move(message->body)}, 0);
   }
   quiescence_.poll();
   if (has_failed_) {
@@ -65,7 +66,7 @@ bool Epoch::poll() {
   }
   moved |= join_wave();
   if (quiescence_.outcome() && !is_over_.exchange(true)) {
-    for (LetterQueue& inbox : inboxes_) inbox.ring();
+    for (PacketQueue& inbox : inboxes_) inbox.ring();
     return true;
   }
   return moved;

@@ -21,20 +21,20 @@ namespace hmr::detail {
 class Epoch {
  public:
   // Collective, but waits for no one. Each worker's body counts as begun.
-  Epoch(Channel& channel, const Routes& routes, std::vector<std::shared_ptr<Box>> boxes,
+  Epoch(Channel& channel, const Routes& routes, std::vector<std::shared_ptr<MailboxState>> boxes,
         std::size_t credits);
 
   [[nodiscard]] const Routes& routes() const { return routes_; }
   [[nodiscard]] std::size_t credits() const { return credits_; }
   [[nodiscard]] bool spans_ranks() const { return channel_.size() > 1; }
-  [[nodiscard]] Box& box(std::size_t number) const { return *boxes_[number]; }
-  [[nodiscard]] bool has(const Box& box) const {
+  [[nodiscard]] MailboxState& box(std::size_t number) const { return *boxes_[number]; }
+  [[nodiscard]] bool has(const MailboxState& box) const {
     return box.number < boxes_.size() && boxes_[box.number].get() == &box;
   }
-  [[nodiscard]] LetterQueue& inbox(std::size_t index) { return inboxes_[index]; }
+  [[nodiscard]] PacketQueue& inbox(std::size_t index) { return inboxes_[index]; }
 
   // A letter for another rank passes through the inbox of worker 0.
-  void dispatch(Letter letter, std::size_t by_index);
+  void dispatch(Packet packet, std::size_t by_index);
 
   // Work is a body, or a parcel from its first message until it is settled.
   void begin_work();
@@ -60,11 +60,11 @@ class Epoch {
 
   Channel& channel_;
   const Routes& routes_;
-  std::vector<std::shared_ptr<Box>> boxes_;
+  std::vector<std::shared_ptr<MailboxState>> boxes_;
   std::size_t credits_;
   Port port_;
   Quiescence quiescence_;
-  std::vector<LetterQueue> inboxes_;
+  std::vector<PacketQueue> inboxes_;
   std::uint64_t begun_at_last_wave_ = 0;
   unsigned occasion_ = 0;
   std::optional<Fault> fault_;

@@ -4,7 +4,7 @@
 
 namespace hmr::detail {
 
-Crew::Crew(const std::vector<CpuGroup>& groups) {
+EpochThreads::EpochThreads(const std::vector<CpuGroup>& groups) {
   std::size_t index = 0;
   for (const CpuGroup& group : groups) {
     for (int thread = 0; thread < group.threads; ++thread, ++index) {
@@ -17,7 +17,7 @@ Crew::Crew(const std::vector<CpuGroup>& groups) {
   }
 }
 
-void Crew::run(const Work& work) {
+void EpochThreads::run(const Work& work) {
   std::unique_lock lock(mutex_);
   work_ = &work;
   busy_ = threads_.size();
@@ -29,7 +29,7 @@ void Crew::run(const Work& work) {
   finished_.wait(lock, [&] { return busy_ == 0; });
 }
 
-void Crew::stand_by(const std::stop_token& stop, std::size_t index) {
+void EpochThreads::stand_by(const std::stop_token& stop, std::size_t index) {
   std::unique_lock lock(mutex_);
   for (std::uint64_t done = 0; started_.wait(lock, stop, [&] { return round_ != done; }); ++done) {
     lock.unlock();

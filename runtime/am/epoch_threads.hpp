@@ -15,11 +15,11 @@
 
 namespace hmr::detail {
 
-class Crew {
+class EpochThreads {
  public:
   using Work = std::function<void(std::size_t index)>;
 
-  explicit Crew(const std::vector<CpuGroup>& groups);
+  explicit EpochThreads(const std::vector<CpuGroup>& groups);
 
   // Returns when all have done it. `work` must not throw.
   void run(const Work& work);

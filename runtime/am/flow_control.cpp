@@ -4,15 +4,15 @@
 
 namespace hmr::detail {
 
-Ledger::Ledger(Epoch& epoch, std::size_t index)
+FlowControl::FlowControl(Epoch& epoch, std::size_t index)
     : epoch_(epoch), index_(index), unhandled_(epoch.routes().links()) {}
 
-bool Ledger::is_congested() const {
+bool FlowControl::is_congested() const {
   constexpr std::size_t kFullLinks = 4;  // enough to keep a worker busy for a round trip
   return !waiting_.empty() || unsettled_ >= kFullLinks * epoch_.credits();
 }
 
-void Ledger::ship(Letter parcel) {
+void FlowControl::ship(Packet parcel) {
   parcel.head.cause = kNoCause;
   if (at_hand_ && is_congested()) {
     parcel.head.cause = next_cause_;
@@ -25,22 +25,22 @@ void Ledger::ship(Letter parcel) {
   epoch_.dispatch(std::move(parcel), index_);
 }
 
-void Ledger::take_receipt(const Letter::Head& receipt) {
-  if (receipt.kind != Letter::Kind::kSettled) return_credit(receipt.link);
-  if (receipt.kind != Letter::Kind::kHandled) settle(receipt.cause);
+void FlowControl::take_receipt(const Packet::Head& receipt) {
+  if (receipt.kind != Packet::Kind::kSettled) return_credit(receipt.link);
+  if (receipt.kind != Packet::Kind::kHandled) settle(receipt.cause);
 }
 
-void Ledger::end_handling() {
+void FlowControl::end_handling() {
   const Cause handled = std::exchange(at_hand_, std::nullopt).value_or(Cause{});
-  if (handled.unsettled == 0) return acknowledge(handled.parcel, Letter::Kind::kHandledAndSettled);
-  acknowledge(handled.parcel, Letter::Kind::kHandled);
+  if (handled.unsettled == 0) return acknowledge(handled.parcel, Packet::Kind::kHandledAndSettled);
+  acknowledge(handled.parcel, Packet::Kind::kHandled);
   causes_.emplace(next_cause_, handled);
   do {
     ++next_cause_;
   } while (next_cause_ == kNoCause || causes_.contains(next_cause_));
 }
 
-void Ledger::return_credit(std::uint32_t link) {
+void FlowControl::return_credit(std::uint32_t link) {
   const auto queue = waiting_.find(link);
   if (queue == waiting_.end()) {
     --unhandled_[link];
@@ -51,18 +51,18 @@ void Ledger::return_credit(std::uint32_t link) {
   if (queue->second.empty()) waiting_.erase(queue);
 }
 
-void Ledger::settle(std::uint32_t cause) {
+void FlowControl::settle(std::uint32_t cause) {
   --unsettled_;
   if (const auto held = causes_.find(cause);
       held != causes_.end() && --held->second.unsettled == 0) {
-    acknowledge(held->second.parcel, Letter::Kind::kSettled);
+    acknowledge(held->second.parcel, Packet::Kind::kSettled);
     causes_.erase(held);
   }
   epoch_.end_work();
 }
 
-void Ledger::acknowledge(const Letter::Head& parcel, Letter::Kind kind) {
-  Letter::Head receipt = parcel;
+void FlowControl::acknowledge(const Packet::Head& parcel, Packet::Kind kind) {
+  Packet::Head receipt = parcel;
   receipt.kind = kind;
   std::swap(receipt.from, receipt.to);
   epoch_.dispatch({receipt}, index_);

@@ -18,34 +18,34 @@
 
 namespace hmr::detail {
 
-class Ledger {
+class FlowControl {
  public:
-  Ledger(Epoch& epoch, std::size_t index);
+  FlowControl(Epoch& epoch, std::size_t index);
 
   [[nodiscard]] bool is_congested() const;
 
-  void ship(Letter parcel);
-  void take_receipt(const Letter::Head& receipt);
+  void ship(Packet parcel);
+  void take_receipt(const Packet::Head& receipt);
 
-  void begin_handling(const Letter::Head& parcel) { at_hand_ = Cause{parcel}; }
+  void begin_handling(const Packet::Head& parcel) { at_hand_ = Cause{parcel}; }
   void end_handling();
 
  private:
   static constexpr std::uint32_t kNoCause = 0;
 
   struct Cause {
-    Letter::Head parcel;
+    Packet::Head parcel;
     std::size_t unsettled = 0;  // of those that it caused
   };
 
   void return_credit(std::uint32_t link);
   void settle(std::uint32_t cause);
-  void acknowledge(const Letter::Head& parcel, Letter::Kind kind);
+  void acknowledge(const Packet::Head& parcel, Packet::Kind kind);
 
   Epoch& epoch_;
   std::size_t index_;
   std::vector<std::uint32_t> unhandled_;                 // by link
-  std::map<std::uint32_t, std::deque<Letter>> waiting_;  // for a credit, by link
+  std::map<std::uint32_t, std::deque<Packet>> waiting_;  // for a credit, by link
   std::size_t unsettled_ = 0;
   std::optional<Cause> at_hand_;
   std::uint32_t next_cause_ = kNoCause + 1;

@@ -15,16 +15,16 @@
 namespace hmr::detail {
 
 // With a gap, so that no two workers write to one cache line.
-inline std::size_t trays_per_worker(const Routes& routes) {
-  return routes.links() + Buffer::kAlignment / sizeof(Tray);
+inline std::size_t buffers_per_worker(const Routes& routes) {
+  return routes.links() + Buffer::kAlignment / sizeof(SendBuffer);
 }
 
-struct Box {
-  Box(const Routes& routes, std::string name, std::size_t message_bytes)
+struct MailboxState {
+  MailboxState(const Routes& routes, std::string name, std::size_t message_bytes)
       : name(std::move(name)),
         message_bytes(message_bytes),
-        trays(routes.workers_here() * trays_per_worker(routes)),
-        parcels(trays.size()) {}
+        send_buffers(routes.workers_here() * buffers_per_worker(routes)),
+        parcels(send_buffers.size()) {}
 
   std::string name;
   std::size_t message_bytes;  // or kFramed
@@ -32,7 +32,7 @@ struct Box {
   std::size_t number = 0;  // among the mailboxes of the current epoch
 
   // Both by worker, and then by link.
-  std::vector<Tray> trays;
+  std::vector<SendBuffer> send_buffers;
   std::vector<Buffer> parcels;
 };
 

@@ -16,29 +16,30 @@
 
 namespace hmr::detail {
 
-class PostOffice {
+class MessageRuntime {
  public:
-  PostOffice(Channel& channel, Routes routes, std::vector<CpuGroup> groups, std::size_t credits);
+  MessageRuntime(Channel& channel, Routes routes, std::vector<CpuGroup> groups,
+                 std::size_t credits);
 
   [[nodiscard]] const Routes& routes() const { return routes_; }
 
   // It is open for as long as the caller keeps it.
-  std::shared_ptr<Box> open_box(std::string name, std::size_t message_bytes);
+  std::shared_ptr<MailboxState> open_box(std::string name, std::size_t message_bytes);
   // Oldest first. Ranks must agree on these, since a parcel names its mailbox by its place here.
-  [[nodiscard]] std::vector<std::shared_ptr<Box>> boxes() const;
+  [[nodiscard]] std::vector<std::shared_ptr<MailboxState>> boxes() const;
 
-  // Collective. For a caller that is its rank's only worker, and brings a Clerk of its own.
+  // Collective. For a caller that is its rank's only worker, and brings a MessageWorker of its own.
   [[nodiscard]] std::unique_ptr<Epoch> begin_epoch() const;
   // Collective. An exception in any body or handler becomes an hmr::Error on all ranks.
-  void run_epoch(const std::function<void(const Desk&)>& body);
+  void run_epoch(const std::function<void(const WorkerInfo&)>& body);
 
  private:
   Channel& channel_;
   Routes routes_;
   std::vector<CpuGroup> groups_;
   std::size_t credits_;
-  std::vector<std::weak_ptr<Box>> boxes_;
-  std::optional<Crew> crew_;  // from the first epoch on
+  std::vector<std::weak_ptr<MailboxState>> boxes_;
+  std::optional<EpochThreads> threads_;  // from the first epoch on
 };
 
 }  // namespace hmr::detail

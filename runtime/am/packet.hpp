@@ -15,7 +15,7 @@
 
 namespace hmr::detail {
 
-struct Letter {
+struct Packet {
   enum class Kind : std::uint32_t {  // NOLINT(performance-enum-size): leaves Head no padding
     kParcel,
     kRelayParcel,  // each message follows the number of its worker
@@ -31,7 +31,7 @@ struct Letter {
     std::uint32_t to;
     std::uint32_t box;
     std::uint32_t link;
-    std::uint32_t cause;  // see Ledger
+    std::uint32_t cause;  // see FlowControl
   };
 
   [[nodiscard]] bool is_parcel() const {
@@ -42,11 +42,11 @@ struct Letter {
   Buffer messages{};
 };
 
-class alignas(Buffer::kAlignment) LetterQueue {
+class alignas(Buffer::kAlignment) PacketQueue {
  public:
-  void put(Letter letter) {
+  void put(Packet packet) {
     const std::scoped_lock lock(mutex_);
-    letters_.push_back(std::move(letter));
+    packets_.push_back(std::move(packet));
     ring_locked();
   }
 
@@ -56,11 +56,11 @@ class alignas(Buffer::kAlignment) LetterQueue {
     ring_locked();
   }
 
-  // `letters` is empty, and its memory is used again.
-  void take_all(std::vector<Letter>& letters) {
+  // `packets` is empty, and its memory is used again.
+  void take_all(std::vector<Packet>& packets) {
     if (!has_rung_.load(std::memory_order_relaxed)) return;
     const std::scoped_lock lock(mutex_);
-    letters.swap(letters_);
+    packets.swap(packets_);
     has_rung_ = false;
   }
 
@@ -82,7 +82,7 @@ class alignas(Buffer::kAlignment) LetterQueue {
 
   std::mutex mutex_;
   std::condition_variable bell_;
-  std::vector<Letter> letters_;
+  std::vector<Packet> packets_;
   std::atomic<bool> has_rung_ = false;
 };
 

@@ -29,7 +29,8 @@ void Quiescence::join(Flags flags) {
 }
 
 void Quiescence::tell(int rank, Word word, Flags flags) {
-  port_.send(Lane::kControl, {.peer = rank, .words = {static_cast<std::uint64_t>(word), flags}});
+  port_.send(TrafficClass::kControl,
+             {.peer = rank, .words = {static_cast<std::uint64_t>(word), flags}});
 }
 
 void Quiescence::end_wave(Flags flags) {

@@ -17,25 +17,25 @@
 
 namespace hmr::detail {
 
-struct Box;
-class Clerk;
+struct MailboxState;
+class MessageWorker;
 
 // What a worker knows of itself during an epoch.
-struct Desk {
+struct WorkerInfo {
   std::size_t id;     // in the job
   std::size_t index;  // in the rank
   std::size_t workers;
   std::size_t workers_here;
-  std::size_t first_tray;  // among those of any mailbox
+  std::size_t first_buffer;  // among those of any mailbox
   int rank;
-  Clerk* clerk;
+  MessageWorker* worker;
 };
 
 // One more than the index of the worker that this thread is during an epoch, and otherwise 0.
 inline constinit thread_local std::size_t worker_of_thread = 0;
 
 // The room that is left in a parcel which is being filled.
-struct Tray {
+struct SendBuffer {
   std::byte* at = nullptr;
   std::byte* end = nullptr;
 };
@@ -46,7 +46,7 @@ inline constexpr std::size_t kFramed = 0;
 inline constexpr std::size_t kLongestMessage = std::size_t{1} << 31;
 
 // A parcel is whole messages, back to back from the start of a cache line.
-using ParcelHandler = std::function<void(const Desk&, std::span<const std::byte> parcel)>;
+using ParcelHandler = std::function<void(const WorkerInfo&, std::span<const std::byte> parcel)>;
 
 class RawMailbox {
  public:
@@ -56,25 +56,26 @@ class RawMailbox {
   void set_handler(ParcelHandler handler);
 
   // The tray that takes such a message as it is, if there is one.
-  [[nodiscard]] Tray* tray_with_room(const Desk& desk, std::size_t to, std::size_t bytes) const {
+  [[nodiscard]] SendBuffer* buffer_with_room(const WorkerInfo& info, std::size_t to,
+                                             std::size_t bytes) const {
     if (to >= direct_workers_) return nullptr;
-    Tray& tray = (trays_ + desk.first_tray)[to];
-    return static_cast<std::size_t>(tray.end - tray.at) >= bytes ? &tray : nullptr;
+    SendBuffer& buffer = (send_buffers_ + info.first_buffer)[to];
+    return static_cast<std::size_t>(buffer.end - buffer.at) >= bytes ? &buffer : nullptr;
   }
 
   // Copies the message. Then, unless the caller is a handler, it may run handlers and wait.
-  void post(const Desk& desk, std::size_t to, const void* message, std::size_t bytes) const;
+  void post(const WorkerInfo& info, std::size_t to, const void* message, std::size_t bytes) const;
 
   template <class T>
-  void send_plain(const Desk& desk, std::size_t to, const T& message) const {
-    if (Tray* tray = tray_with_room(desk, to, sizeof(T))) [[likely]] {
-      std::byte* const at = tray->at;
-      tray->at = at + sizeof(T);
+  void send_plain(const WorkerInfo& info, std::size_t to, const T& message) const {
+    if (SendBuffer* buffer = buffer_with_room(info, to, sizeof(T))) [[likely]] {
+      std::byte* const at = buffer->at;
+      buffer->at = at + sizeof(T);
       ::new (at) T(message);
     } else if constexpr (sizeof(T) <= 16) {
-      post_copy(desk, to, message);
+      post_copy(info, to, message);
     } else {
-      post(desk, to, &message, sizeof(T));
+      post(info, to, &message, sizeof(T));
     }
   }
 
@@ -89,14 +90,15 @@ class RawMailbox {
  private:
   // By value, so that the caller can keep a small message in registers.
   template <class T>
-  __attribute__((noinline)) void post_copy(const Desk& desk, std::size_t to, T message) const {
-    post(desk, to, &message, sizeof(T));
+  __attribute__((noinline)) void post_copy(const WorkerInfo& info, std::size_t to,
+                                           T message) const {
+    post(info, to, &message, sizeof(T));
   }
   [[noreturn]] void refuse_rank(int rank) const;
 
   EnginePtr engine_;
-  std::shared_ptr<Box> box_;
-  Tray* trays_;
+  std::shared_ptr<MailboxState> box_;
+  SendBuffer* send_buffers_;
   std::size_t direct_workers_;  // none, if messages are relayed
   std::size_t even_ranks_;      // none, unless all have as many workers
   std::size_t workers_here_;
@@ -122,18 +124,19 @@ struct Call {
 };
 
 // Runs `body` on every worker of the job, and returns when every message has been handled.
-void run_epoch(Engine& engine, const Call& call, const std::function<void(const Desk&)>& body);
+void run_epoch(Engine& engine, const Call& call,
+               const std::function<void(const WorkerInfo&)>& body);
 
 // Computes a dataset, and gives the rows of it that this rank holds.
 Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call);
 
 // Calls `visit(batch, row)` for a worker's even share of its rank's rows.
 template <class Visit>
-void for_share_of(const Rows& rows, const Desk& desk, const Visit& visit) {
+void for_share_of(const Rows& rows, const WorkerInfo& info, const Visit& visit) {
   std::size_t total = 0;
   for (const BatchView& batch : rows.batches) total += batch.rows;
-  const std::size_t begin = total * desk.index / desk.workers_here;
-  const std::size_t end = total * (desk.index + 1) / desk.workers_here;
+  const std::size_t begin = total * info.index / info.workers_here;
+  const std::size_t end = total * (info.index + 1) / info.workers_here;
   std::size_t before = 0;
   for (const BatchView& batch : rows.batches) {
     const std::size_t stop = end < before + batch.rows ? end : before + batch.rows;

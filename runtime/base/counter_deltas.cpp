@@ -8,11 +8,11 @@
 namespace hmr::detail {
 namespace {
 
-thread_local Tally* current_tally = nullptr;
+thread_local CounterDeltas* current_deltas = nullptr;
 
 }  // namespace
 
-void Tally::add(CounterSum more) {
+void CounterDeltas::add(CounterSum more) {
   for (CounterSum& each : sums) {
     if (each.id != more.id) continue;
     std::int64_t sum = 0;
@@ -24,21 +24,22 @@ void Tally::add(CounterSum more) {
   sums.push_back(more);
 }
 
-Tally& Tally::operator+=(const Tally& other) {
+CounterDeltas& CounterDeltas::operator+=(const CounterDeltas& other) {
   for (const CounterSum each : other.sums) add(each);
   has_overflowed |= other.has_overflowed;
   return *this;
 }
 
-TallyScope::TallyScope(Tally& tally) : outer_(std::exchange(current_tally, &tally)) {}
+CounterScope::CounterScope(CounterDeltas& deltas)
+    : outer_(std::exchange(current_deltas, &deltas)) {}
 
-TallyScope::~TallyScope() { current_tally = outer_; }
+CounterScope::~CounterScope() { current_deltas = outer_; }
 
 void add_to_counter(std::uint64_t id, std::int64_t amount) {
-  if (current_tally == nullptr) {
+  if (current_deltas == nullptr) {
     throw Error("only a dataset's lambda or source may add to an hmr::Counter");
   }
-  current_tally->add({id, static_cast<std::uint64_t>(amount)});
+  current_deltas->add({id, static_cast<std::uint64_t>(amount)});
 }
 
 }  // namespace hmr::detail

@@ -11,32 +11,32 @@
 namespace hmr::detail {
 
 // For the few counters that one stage has. The sums are signed, in two's complement.
-struct Tally {
+struct CounterDeltas {
   std::vector<CounterSum> sums;
   bool has_overflowed = false;
 
   auto fields() { return std::tie(sums, has_overflowed); }
   void add(CounterSum more);
-  Tally& operator+=(const Tally& other);
+  CounterDeltas& operator+=(const CounterDeltas& other);
 };
 
-// While it lives, what this thread adds to counters goes to `tally`.
-class TallyScope {
+// While it lives, what this thread adds to counters goes to `deltas`.
+class CounterScope {
  public:
-  explicit TallyScope(Tally& tally);
-  TallyScope(const TallyScope&) = delete;
-  TallyScope& operator=(const TallyScope&) = delete;
-  ~TallyScope();
+  explicit CounterScope(CounterDeltas& deltas);
+  CounterScope(const CounterScope&) = delete;
+  CounterScope& operator=(const CounterScope&) = delete;
+  ~CounterScope();
 
  private:
-  Tally* outer_;
+  CounterDeltas* outer_;
 };
 
 // Calls `work`, and forgets what it adds.
 template <class Work>
 auto without_counting(const Work& work) {
-  Tally ignored;
-  const TallyScope scope(ignored);
+  CounterDeltas ignored;
+  const CounterScope scope(ignored);
   return work();
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 struct FatalSignal {
   int number;
-  const char* meaning;
+  const char* logical_type;
   struct sigaction before{};
 };
 
@@ -54,12 +54,13 @@ class SpareStack {
   std::unique_ptr<char[]> bytes_;
 };
 
-void print_crash(const char* meaning) {
+void print_crash(const char* logical_type) {
   std::array<char, 1024> line{};
   std::size_t size = 0;
   const bool has_place = crash_place != nullptr;
-  for (const std::string_view part : std::initializer_list<const char*>{
-           crash_opening.data(), meaning, has_place ? ", in " : "", has_place ? crash_place : ""}) {
+  for (const std::string_view part :
+       std::initializer_list<const char*>{crash_opening.data(), logical_type,
+                                          has_place ? ", in " : "", has_place ? crash_place : ""}) {
     size += part.copy(line.data() + size, line.size() - 1 - size);
   }
   line[size++] = '\n';
@@ -70,7 +71,7 @@ void on_fatal_signal(int number, siginfo_t* cause, void* /*context*/) {
   for (const FatalSignal& each : fatal_signals) {
     if (each.number != number) continue;
     if ((reports_any_crash || crash_place != nullptr) && !has_crashed.test_and_set()) {
-      print_crash(each.meaning);
+      print_crash(each.logical_type);
     }
     sigaction(number, &each.before, nullptr);
   }

@@ -20,7 +20,7 @@ namespace {
   std::cout.flush();
   std::fflush(nullptr);
   print_error(fmt::format("exit({}) was called in {}", status, static_cast<const char*>(place)));
-  remove_leftovers();
+  remove_temp_paths();
   std::_Exit((status & 0xff) == 0 ? EXIT_FAILURE : status);
 }
 

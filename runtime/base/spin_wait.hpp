@@ -8,7 +8,7 @@ namespace hmr::detail {
 
 // One turn of a spin. Beside busy threads a yield gives away whole time slices, whereas a sleeper
 // gets the core back at once. So a thread that has lost it sleeps instead, for a time.
-inline void give_way() {
+inline void spin_wait() {
   using Clock = std::chrono::steady_clock;
   constexpr auto kLostCore = std::chrono::milliseconds(1);
   constexpr auto kLongestLoss = std::chrono::milliseconds(20);  // any longer is no time slice

@@ -21,7 +21,7 @@
 namespace hmr::detail {
 
 // A handler may be reading any of them, so they are used again and never freed.
-struct Leftover::Entry {
+struct TempPath::Entry {
   std::atomic<pid_t> owner;  // 0 while it is free; a forked child must leave its parent's alone
   std::array<char, PATH_MAX> path;
   std::array<char, PATH_MAX> discarded;  // the name that it gets before it is removed
@@ -30,8 +30,8 @@ struct Leftover::Entry {
 
 namespace {
 
-std::mutex leftovers_mutex;
-std::atomic<Leftover::Entry*> leftovers = nullptr;
+std::mutex temp_paths_mutex;
+std::atomic<TempPath::Entry*> temp_paths = nullptr;
 
 // With system calls alone, which a handler may make. Workers may still be adding files.
 void remove_tree(int parent, const char* name) {
@@ -56,7 +56,7 @@ void remove_tree(int parent, const char* name) {
 // NOLINTBEGIN(bugprone-signal-handler): all that it comes to is a system call or an atomic
 void tidy_up_and_end(int number) {
   clear_status_line_in_handler();
-  remove_leftovers();
+  remove_temp_paths();
   std::signal(number, SIG_DFL);
   std::raise(number);
   // The kernel drops a signal that process 1 does not handle.
@@ -85,8 +85,8 @@ void tidy_up_on(std::initializer_list<int> signals) noexcept {
 
 // Once a draft has been renamed, no worker can add a file to it, and no thread or rank can commit
 // what is left of it. Ranks that remove it together all use the same new name.
-void remove_leftovers() {
-  for (const Leftover::Entry* entry = leftovers; entry != nullptr; entry = entry->next) {
+void remove_temp_paths() {
+  for (const TempPath::Entry* entry = temp_paths; entry != nullptr; entry = entry->next) {
     if (entry->owner != getpid()) continue;
     std::rename(entry->path.data(), entry->discarded.data());
     remove_tree(AT_FDCWD, entry->discarded.data());
@@ -101,11 +101,11 @@ void end_for_closed_pipe() {
   std::_Exit(128 + SIGPIPE);  // the signal is blocked
 }
 
-Leftover::Leftover(const std::string& path) {
+TempPath::TempPath(const std::string& path) {
   const std::string whole = std::filesystem::absolute(path);
-  const std::scoped_lock lock(leftovers_mutex);
-  for (entry_ = leftovers; entry_ != nullptr && entry_->owner != 0;) entry_ = entry_->next;
-  if (entry_ == nullptr) leftovers = entry_ = new Entry{0, {}, {}, leftovers};
+  const std::scoped_lock lock(temp_paths_mutex);
+  for (entry_ = temp_paths; entry_ != nullptr && entry_->owner != 0;) entry_ = entry_->next;
+  if (entry_ == nullptr) temp_paths = entry_ = new Entry{0, {}, {}, temp_paths};
   // A path that is cut short would name something else.
   const auto store = [](const std::string& text, std::array<char, PATH_MAX>& out) {
     out[text.copy(out.data(), text.size() < out.size() ? text.size() : 0)] = '\0';
@@ -115,6 +115,6 @@ Leftover::Leftover(const std::string& path) {
   entry_->owner = getpid();
 }
 
-Leftover::~Leftover() { entry_->owner = 0; }
+TempPath::~TempPath() { entry_->owner = 0; }
 
 }  // namespace hmr::detail

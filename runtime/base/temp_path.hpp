@@ -10,7 +10,7 @@ namespace hmr::detail {
 void tidy_up_on_signals();
 
 // For a process that is about to end without unwinding. A signal handler may call it.
-void remove_leftovers();
+void remove_temp_paths();
 
 // Ends the process as a write to a closed pipe does, even if that signal is ignored.
 [[noreturn]] void end_for_closed_pipe();
@@ -18,12 +18,12 @@ void remove_leftovers();
 // A file, or a folder with all that is in it, for as long as this lives. It need not be there yet.
 // Every rank that knows of a shared one should hold it: once one rank has ended, a launcher may
 // kill the others before their handlers are done.
-class Leftover {
+class TempPath {
  public:
-  explicit Leftover(const std::string& path);
-  Leftover(const Leftover&) = delete;
-  Leftover& operator=(const Leftover&) = delete;
-  ~Leftover();
+  explicit TempPath(const std::string& path);
+  TempPath(const TempPath&) = delete;
+  TempPath& operator=(const TempPath&) = delete;
+  ~TempPath();
 
   struct Entry;
 

@@ -77,7 +77,7 @@ std::string run_of_job(Engine& engine) {
   if (run) return *run;
   const std::uint64_t process = digest_of(origin_of_process(engine.channel()));
   const Buffers claimed = on_root(engine.channel(), [&] {
-    return Buffers{pack(claim_run_of_job(engine.facts().settings.checkpoint_dir, process))};
+    return Buffers{pack(claim_run_of_job(engine.context().settings.checkpoint_dir, process))};
   });
   return run.emplace(unpack<std::string>(claimed.front()));
 }
@@ -101,13 +101,13 @@ CheckpointName name_checkpoint(Engine& engine, const char* call, const std::stri
                     "the name must have 1 to 200 bytes, no slash, no control character, and no dot "
                     "at its start");
   }
-  if (engine.facts().settings.checkpoint_dir.empty()) return {name, line};
+  if (engine.context().settings.checkpoint_dir.empty()) return {name, line};
   return {name, line, engine.checkpoint_state().name_uses[checksum_of(name)]++};
 }
 
 bool has_checkpoints(const Engine& engine, const std::string& call) {
   static std::atomic_flag has_warned;
-  if (!engine.facts().settings.checkpoint_dir.empty()) return true;
+  if (!engine.context().settings.checkpoint_dir.empty()) return true;
   if (engine.rank() == 0 && !has_warned.test_and_set()) {
     print_warning(call + " stores nothing, since HMR_CHECKPOINT_DIR is not set");
   }
@@ -115,9 +115,9 @@ bool has_checkpoints(const Engine& engine, const std::string& call) {
 }
 
 CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& name,
-                                         std::string call, Origin origin)
+                                         std::string call, LineageDigest origin)
     : engine_(engine),
-      root_(fs::path(engine.facts().settings.checkpoint_dir) / name.name),
+      root_(fs::path(engine.context().settings.checkpoint_dir) / name.name),
       use_(name.use),
       call_(std::move(call)),
       origin_(std::move(origin)),
@@ -167,7 +167,7 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
     std::int64_t last_round) const {
   // A manifest may lack its time. It is then older than any that has one, and goes by its file's.
   using Age = std::pair<std::uint64_t, fs::file_time_type>;
-  const bool prefers_own = engine_.facts().settings.resume == Resume::kMatching;
+  const bool prefers_own = engine_.context().settings.resume == Resume::kMatching;
   std::vector<std::tuple<bool, bool, Age, std::int64_t, std::string>> ranked;
   for (const fs::path& of_origin : entries_of(root_)) {
     const bool has_own_origin = of_origin.filename().string().starts_with(folder_name());
@@ -237,7 +237,7 @@ void CheckpointDirectory::reject(const fs::path& folder, const std::string& why)
 
 std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> schemas,
                                                     std::int64_t last_round) {
-  const Resume resume = engine_.facts().settings.resume;
+  const Resume resume = engine_.context().settings.resume;
   if (resume == Resume::kNone) return std::nullopt;
   const Buffers listed =
       on_root(engine_.channel(), [&] { return Buffers{pack(list_candidates(last_round))}; });

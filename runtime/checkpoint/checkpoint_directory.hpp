@@ -26,13 +26,14 @@ struct Checkpoint {
   std::int64_t round;
   Basis basis;
   Manifest manifest;
-  std::vector<std::shared_ptr<Held>> datasets{};
+  std::vector<std::shared_ptr<MaterializedDataset>> datasets{};
 };
 
 class CheckpointDirectory {
  public:
   // `call` is as messages name it. A loop's origin is always opaque.
-  CheckpointDirectory(Engine& engine, const CheckpointName& name, std::string call, Origin origin);
+  CheckpointDirectory(Engine& engine, const CheckpointName& name, std::string call,
+                      LineageDigest origin);
 
   // Takes the folder for this job's writes, until the object ends. False, after a warning, if
   // another job has it.
@@ -65,7 +66,7 @@ class CheckpointDirectory {
   std::filesystem::path root_;
   std::uint64_t use_;
   std::string call_;
-  Origin origin_;
+  LineageDigest origin_;
   std::filesystem::path own_folder_;
   bool is_claimed_ = false;  // only the attempts of this job write to `own_folder_`
   // If the job has several uses that look alike, a later attempt may skip some that have finished.

@@ -31,7 +31,7 @@ void compute_counted_caches(const NodePtr& node) {
   std::set<std::uint64_t>& counted = engine.checkpoint_state().counted_caches;
   if (counted.empty()) return;
   const auto is_counted = [&](const Node& cache) {
-    return counted.contains(digest_of(cache.origin.value_or(Origin())));
+    return counted.contains(digest_of(cache.origin.value_or(LineageDigest())));
   };
   for (const NodePtr& cache : last_caches_of(node, is_counted)) {
     for (const std::uint64_t origin : pending_caches_of(cache)) counted.erase(origin);
@@ -63,7 +63,7 @@ class CheckpointSettler {
   [[nodiscard]] std::unique_ptr<CheckpointDirectory> directory_for(
       const Node& node, const CheckpointName& name) const {
     return std::make_unique<CheckpointDirectory>(
-        engine_, name, name_action("checkpoint", name.line), node.origin.value_or(Origin()));
+        engine_, name, name_action("checkpoint", name.line), node.origin.value_or(LineageDigest()));
   }
 
   bool resume(const NodePtr& node) {
@@ -98,7 +98,7 @@ class CheckpointSettler {
     for (const NodePtr& each : lineage_of(node)) {
       if (const auto earlier = gains_.extract(each.get())) before = before - earlier.mapped();
     }
-    const Stored* const data =
+    const StoredBatches* const data =
         compute(node, name_action("checkpoint", pending.name.line))->data.get();
     const CounterSums& gains = gains_[node.get()] = engine_.counters() - before;
     if (pending.directory->lock()) pending.directory->save({.counters = gains}, {{&data, 1}});
@@ -122,7 +122,7 @@ NodePtr checkpoint_node(NodePtr input, const std::string& name, SourceLine line)
 }
 
 void settle_checkpoints(const NodePtr& node) {
-  if (node->engine->facts().settings.checkpoint_dir.empty()) {
+  if (node->engine->context().settings.checkpoint_dir.empty()) {
     for (const NodePtr& each : lineage_of(node)) {
       if (const auto name = std::exchange(each->checkpoint, std::nullopt)) {
         has_checkpoints(*node->engine, name_action("checkpoint", name->line));
@@ -151,7 +151,7 @@ std::vector<std::uint64_t> pending_caches_of(const NodePtr& node) {
   std::vector<std::uint64_t> origins;
   for (const NodePtr& each : lineage_of(node)) {
     if (std::holds_alternative<CacheOp>(each->op)) {
-      origins.push_back(digest_of(each->origin.value_or(Origin())));
+      origins.push_back(digest_of(each->origin.value_or(LineageDigest())));
     }
   }
   return origins;

@@ -14,15 +14,15 @@ namespace hmr::detail {
 namespace {
 
 // For code that hmrc has not checked. The process tells apart as much as can be seen of it.
-Origin opaque_origin(const Node& node, const Origin& known, std::string why) {
-  Origin origin = joined(known, origin_of_process(node.engine->channel()));
+LineageDigest opaque_origin(const Node& node, const LineageDigest& known, std::string why) {
+  LineageDigest origin = joined(known, origin_of_process(node.engine->channel()));
   origin.why_opaque = std::move(why);
   return origin;
 }
 
-Origin origin_of_source(const Node& node, const SourceOp& op) {
+LineageDigest origin_of_source(const Node& node, const SourceOp& op) {
   Engine& engine = *node.engine;
-  Origin origin{.code = checksum_of(op.name), .inputs = op.digest};
+  LineageDigest origin{.code = checksum_of(op.name), .inputs = op.digest};
   if (op.is_custom) return opaque_origin(node, origin, "it reads a source of the program's own");
   if (!op.files) return origin;
   const auto stamp = unpack<std::uint64_t>(
@@ -32,14 +32,14 @@ Origin origin_of_source(const Node& node, const SourceOp& op) {
   return origin;
 }
 
-Origin origin_of_code(const Node& node, const CodeMark& code, SourceLine line) {
-  Origin origin{code.key, mark_of(node).hash};
+LineageDigest origin_of_code(const Node& node, const CodeMark& code, SourceLine line) {
+  LineageDigest origin{code.key, mark_of(node).hash};
   if (!code.is_opaque) return origin;
   return opaque_origin(node, origin,
                        "the stage that ends at " + to_string(line) + " has code without HMR_FN");
 }
 
-Origin origin_of_arrangement(const Node& node, const ArrangeOp& op) {
+LineageDigest origin_of_arrangement(const Node& node, const ArrangeOp& op) {
   CodeMark code;
   if (const auto* sorting = std::get_if<Sorting>(&op.how)) {
     code = sorting->mark != nullptr
@@ -52,7 +52,7 @@ Origin origin_of_arrangement(const Node& node, const ArrangeOp& op) {
 }
 
 // Without that of its inputs.
-Origin own_origin(Node& node) {
+LineageDigest own_origin(Node& node) {
   const auto of_stored = [&] {
     return node.origin ? *node.origin : node.origin.emplace(origin_of_content(node));
   };
@@ -62,15 +62,16 @@ Origin own_origin(Node& node) {
       },
       [&](const MapOp& op) { return origin_of_code(node, op.step.kernel->mark(), op.step.line); },
       [&](const ReduceByKeyOp& op) {
-        const std::uint64_t is_reproducible = node.engine->facts().settings.is_reproducible ? 1 : 0;
+        const std::uint64_t is_reproducible =
+            node.engine->context().settings.is_reproducible ? 1 : 0;
         return joined(origin_of_code(node, op.combine.kernel->mark(), op.combine.line),
                       {.captures = is_reproducible});
       },
       [&](const ArrangeOp& op) { return origin_of_arrangement(node, op); },
       [&](const LocalOp& /*op*/) { return of_stored(); },
       [&](const StoredOp& /*op*/) { return of_stored(); },
-      [](const CacheOp& /*op*/) { return Origin(); },
-      [](const ConfigureOp& /*op*/) { return Origin(); },
+      [](const CacheOp& /*op*/) { return LineageDigest(); },
+      [](const ConfigureOp& /*op*/) { return LineageDigest(); },
   };
   return std::visit(origin_of, node.op);
 }
@@ -93,11 +94,11 @@ std::uint64_t digest_of_rows(const Batch& batch, std::uint64_t first_row) {
   return sum;
 }
 
-Origin origin_of_content(Node& stored) {
-  const Stored& data = *records_of(stored)->data;
+LineageDigest origin_of_content(Node& stored) {
+  const StoredBatches& data = *records_of(stored)->data;
   const auto sums = gather_from_all_ranks(stored.engine->channel(), [&] {
     std::uint64_t sum = 0;
-    for (const Stored::Entry& entry : data.entries().held()) {
+    for (const StoredBatches::Entry& entry : data.entries().held()) {
       sum += digest_of_rows(entry.piece.batch(), entry.first_row);
     }
     return sum;
@@ -106,7 +107,7 @@ Origin origin_of_content(Node& stored) {
           .inputs = checksum_of(data.rows(), std::reduce(sums.begin(), sums.end()))};
 }
 
-Origin joined(Origin first, const Origin& second) {
+LineageDigest joined(LineageDigest first, const LineageDigest& second) {
   // Zero changes nothing, so that a part differs only if something of its kind does.
   const auto add = [](std::uint64_t& digest, std::uint64_t more) {
     digest = more == 0 ? digest : checksum_of(more, digest);
@@ -118,19 +119,19 @@ Origin joined(Origin first, const Origin& second) {
   return first;
 }
 
-Origin origin_of_process(Channel& channel) {
+LineageDigest origin_of_process(Channel& channel) {
   const auto own = [] { return pack(std::array{digest_of_program(), digest_of_arguments()}); };
   const auto [code, captures] = unpack<std::array<std::uint64_t, 2>>(
       broadcast(channel, channel.rank() == 0 ? own() : Buffer()));
   return {code, captures};
 }
 
-Origin trace_origins(const NodePtr& node) {
-  std::unordered_map<const Node*, Origin> origins{{nullptr, {}}};
+LineageDigest trace_origins(const NodePtr& node) {
+  std::unordered_map<const Node*, LineageDigest> origins{{nullptr, {}}};
   for (const NodePtr& each : lineage_of(node)) {
-    const Origin& input = origins[each->input.get()];
-    const Origin& other = origins[each->other.get()];
-    Origin origin = own_origin(*each);
+    const LineageDigest& input = origins[each->input.get()];
+    const LineageDigest& other = origins[each->other.get()];
+    LineageDigest origin = own_origin(*each);
     if (each->other) origin = joined(other, origin);
     if (each->input) origin = joined(input, origin);
     if (std::holds_alternative<CacheOp>(each->op)) each->origin = origin;

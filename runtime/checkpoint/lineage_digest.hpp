@@ -7,18 +7,18 @@
 namespace hmr::detail {
 
 // Collective. Gives each cache that leads to `node` its origin, and returns that of `node`.
-Origin trace_origins(const NodePtr& node);
+LineageDigest trace_origins(const NodePtr& node);
 
 // Collective. The origin of a stored node by its records themselves, however they were made.
-Origin origin_of_content(Node& stored);
+LineageDigest origin_of_content(Node& stored);
 
 // It is a sum over the cells, so it does not matter how the rows are divided into batches.
 std::uint64_t digest_of_rows(const Batch& batch, std::uint64_t first_row);
 
 // What depends on both, in this order.
-Origin joined(Origin first, const Origin& second);
+LineageDigest joined(LineageDigest first, const LineageDigest& second);
 
 // Collective. That of rank 0's executable and arguments, since each host may have its own build.
-Origin origin_of_process(Channel& channel);
+LineageDigest origin_of_process(Channel& channel);
 
 }  // namespace hmr::detail

@@ -142,7 +142,8 @@ class CheckpointedLoop final : public LoopRun {
   }
 
   void open_directory() {
-    Origin origin = joined({loop_.code + loop_.line.line}, origin_of_process(engine_->channel()));
+    LineageDigest origin =
+        joined({loop_.code + loop_.line.line}, origin_of_process(engine_->channel()));
     for (const NodePtr& node : with_given(initial_.variables)) {
       if (node) origin = joined(origin, trace_origins(node));
     }
@@ -229,7 +230,7 @@ class CheckpointedLoop final : public LoopRun {
       // A node without an origin is known by its records.
       const auto& origin = manifest.datasets[i].origin;
       if (origin && checkpoint.basis != Checkpoint::kRequested) {
-        nodes.back()->origin = Origin{(*origin)[0], (*origin)[1], (*origin)[2]};
+        nodes.back()->origin = LineageDigest{(*origin)[0], (*origin)[1], (*origin)[2]};
       }
     }
     write_variables(nodes);
@@ -281,7 +282,7 @@ class CheckpointedLoop final : public LoopRun {
                       .counters_made = engine_->counters_made(),
                       .name_uses = shared().name_uses,
                       .counted_caches = outer_caches_.origins};
-    std::vector<const Stored*> datasets;
+    std::vector<const StoredBatches*> datasets;
     for (const NodePtr& node : variables) {
       datasets.push_back(records_of(*node)->data.get());
       Manifest::Dataset& saved = manifest.datasets.emplace_back();

@@ -81,11 +81,11 @@ std::string encode_manifest(const Manifest& manifest) {
     for (const std::string& path : paths) as_bytes.emplace_back(path.begin(), path.end());
     json["files_read"].push_back({{"paths", as_bytes}, {"stamp", stamp}});
   }
-  for (const auto& [columns, meanings, origin, pieces] : manifest.datasets) {
+  for (const auto& [columns, logical_types, origin, pieces] : manifest.datasets) {
     std::vector<PieceRow> rows(pieces.size());
     std::ranges::transform(pieces, rows.begin(), row_of);
     Json saved{{"columns", columns}, {"pieces", rows}};
-    if (meanings) saved["meanings"] = *meanings;
+    if (logical_types) saved["meanings"] = *logical_types;
     if (origin) saved["origin"] = *origin;
     json["datasets"].push_back(saved);
   }

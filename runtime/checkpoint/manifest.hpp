@@ -28,9 +28,9 @@ struct Manifest {
 
   // Whatever is optional here, or has a default, is missing from the earliest manifests.
   struct Dataset {
-    Columns columns{};                  // kind, bytes of an element, elements
-    std::optional<Columns> meanings{};  // columns guarded, meaning, scale
-    std::optional<Digests> origin{};    // of a loop's variable
+    Columns columns{};                       // kind, bytes of an element, elements
+    std::optional<Columns> logical_types{};  // columns guarded, meaning, scale
+    std::optional<Digests> origin{};         // of a loop's variable
     std::vector<SavedPiece> pieces{};
   };
 

@@ -38,7 +38,7 @@ RoundLog::RoundLog(Engine& engine, OuterCaches& outer, std::int64_t round,
 
 Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema schema,
                          const std::function<Buffers()>& run) {
-  const Origin origin = origin_for(node, action);
+  const LineageDigest origin = origin_for(node, action);
   const RoundRecord::Step* known = add_step(checksum_of(action, digest_of(origin)), action);
   Buffers result;
   if (known != nullptr && known->result) {
@@ -71,7 +71,7 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
 
 void RoundLog::write(const NodePtr& node, const std::string& action,
                      const std::function<void()>& run) {
-  const Origin origin = origin_for(node, action);
+  const LineageDigest origin = origin_for(node, action);
   if (expected_ && origin.is_opaque() && difference_.empty()) {
     difference_ = action + ", which has code without HMR_FN and cannot be checked";
   }
@@ -86,7 +86,7 @@ void RoundLog::note_variables(std::span<const NodePtr> nodes, const std::string&
   std::uint64_t digest = nodes.size();
   for (const NodePtr& node : nodes) {
     if (!node) continue;
-    Origin origin = origin_for(node, call);
+    LineageDigest origin = origin_for(node, call);
     if (origin.is_opaque()) {
       // It is computed only to be compared, and so must not count.
       const NodePtr copy = cache_node(node, {});
@@ -100,8 +100,8 @@ void RoundLog::note_variables(std::span<const NodePtr> nodes, const std::string&
 }
 
 // A cache that code without HMR_FN has made is known by its records instead.
-Origin RoundLog::origin_for(const NodePtr& node, const std::string& action) {
-  Origin origin = trace_origins(node);
+LineageDigest RoundLog::origin_for(const NodePtr& node, const std::string& action) {
+  LineageDigest origin = trace_origins(node);
   if (!origin.is_opaque()) return origin;
   compute_caches(node, action, has_opaque_origin);
   for (const NodePtr& each : lineage_of(node)) {

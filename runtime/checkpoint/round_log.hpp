@@ -65,7 +65,7 @@ class RoundLog {
   [[nodiscard]] bool is_complete() const { return is_complete_; }
 
  private:
-  Origin origin_for(const NodePtr& node, const std::string& action);
+  LineageDigest origin_for(const NodePtr& node, const std::string& action);
   void compute_caches(const NodePtr& node, const std::string& action,
                       const std::function<bool(const Node&)>& test);
   // Returns the expected step if this one and all before it were as expected, and else null.

@@ -55,17 +55,19 @@ void remove_files(const fs::path& folder, const Test& is_unwanted) {
 }
 
 void describe_columns(Schema schema, Manifest::Dataset& saved) {
-  Manifest::Columns& meanings = saved.meanings.emplace();
-  for (const auto& [kind, element_bytes, elements, guarded, meaning, scale] : columns_of(schema)) {
+  Manifest::Columns& logical_types = saved.logical_types.emplace();
+  for (const auto& [kind, element_bytes, elements, guarded, logical_type, scale] :
+       columns_of(schema)) {
     saved.columns.push_back({static_cast<std::uint32_t>(kind), element_bytes, elements});
-    meanings.push_back({guarded, static_cast<std::uint32_t>(meaning), scale});
+    logical_types.push_back({guarded, static_cast<std::uint32_t>(logical_type), scale});
   }
 }
 
 bool has_types(const Manifest::Dataset& saved, Schema schema) {
   Manifest::Dataset wanted;
   describe_columns(schema, wanted);
-  return saved.columns == wanted.columns && (!saved.meanings || saved.meanings == wanted.meanings);
+  return saved.columns == wanted.columns &&
+         (!saved.logical_types || saved.logical_types == wanted.logical_types);
 }
 
 struct WrittenPiece {
@@ -92,8 +94,8 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
   std::vector<WrittenPiece> mine;
   manifest.datasets.resize(content.datasets.size());
   for (std::size_t dataset = 0; dataset < content.datasets.size(); ++dataset) {
-    const Stored& data = *content.datasets[dataset];
-    EngineTeam(engine).run("write a checkpoint", data.runs(), [&](std::uint64_t split) {
+    const StoredBatches& data = *content.datasets[dataset];
+    PhaseRunner(engine).run("write a checkpoint", data.runs(), [&](std::uint64_t split) {
       const Block block = part.append(data.entries()[split].piece.batch().bytes());
       const std::scoped_lock lock(mutex);
       mine.push_back({dataset, split, block});
@@ -175,13 +177,14 @@ Buffer read_round_log(Engine& engine, const fs::path& folder, const Manifest& ma
       .front();
 }
 
-std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine, const fs::path& folder,
-                                                 const Manifest& manifest,
-                                                 std::span<const Schema> schemas) {
+std::vector<std::shared_ptr<MaterializedDataset>> read_snapshot(Engine& engine,
+                                                                const fs::path& folder,
+                                                                const Manifest& manifest,
+                                                                std::span<const Schema> schemas) {
   if (!std::ranges::equal(manifest.datasets, schemas, has_types)) {
     throw Error(folder.string() + " has records of other types");
   }
-  std::vector<std::shared_ptr<Held>> datasets;
+  std::vector<std::shared_ptr<MaterializedDataset>> datasets;
   for (const Schema schema : schemas) {
     const std::vector<Manifest::SavedPiece>& pieces = manifest.datasets[datasets.size()].pieces;
     std::vector<SplitRun> shares;
@@ -190,9 +193,9 @@ std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine, const fs::path&
                             share_start(pieces.size(), engine.size(), rank + 1)};
       if (share.size() != 0) shares.push_back({share, rank});
     }
-    const Rearranger all{engine, "read a checkpoint", {}, schema};
+    const OperatorPhases all{engine, "read a checkpoint", {}, schema};
     datasets.push_back(
-        all.make(std::move(shares), [&](std::uint64_t piece, const Rearranger::Keep& keep) {
+        all.make(std::move(shares), [&](std::uint64_t piece, const OperatorPhases::Keep& keep) {
           keep(Batch::decode(schema,
                              open_part(folder, manifest, pieces[piece]).read(pieces[piece].block)));
         }));

@@ -17,7 +17,7 @@ namespace hmr::detail {
 inline constexpr const char* kManifestName = "manifest";
 
 struct SnapshotContent {
-  std::span<const Stored* const> datasets;
+  std::span<const StoredBatches* const> datasets;
   Buffer round_log{};  // empty unless it is a loop's
 };
 
@@ -38,9 +38,9 @@ Buffer read_round_log(Engine& engine, const std::filesystem::path& folder,
 
 // Reads and checks every byte, on any number of ranks. Throws if they are damaged, or of other
 // types.
-std::vector<std::shared_ptr<Held>> read_snapshot(Engine& engine,
-                                                 const std::filesystem::path& folder,
-                                                 const Manifest& manifest,
-                                                 std::span<const Schema> schemas);
+std::vector<std::shared_ptr<MaterializedDataset>> read_snapshot(Engine& engine,
+                                                                const std::filesystem::path& folder,
+                                                                const Manifest& manifest,
+                                                                std::span<const Schema> schemas);
 
 }  // namespace hmr::detail

@@ -60,7 +60,7 @@ Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t lim
   };
   for (Partition window{0, limit == kAllRows ? splits : 1};
        missing != 0 && window.begin < splits;) {
-    Bins arrived(engine.stash(), Lot::kPassing);
+    PartitionBuffers arrived(engine.buffer_manager(), SpillArena::kTransient);
     run_maps(engine, stage, {.name = "gather", .take = send, .receiver = arrived.receiver()},
              window);
     missing =
@@ -142,10 +142,10 @@ Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
                          std::holds_alternative<LocalOp>(node->op);
     const NodePtr kept = is_kept ? node : cache_node(node, call.line);
     settle_checkpoints(kept);
-    const Stored& stored = *compute(kept, action)->data;
+    const StoredBatches& stored = *compute(kept, action)->data;
     std::vector<Buffer> mine;
     on_all_ranks(owner.channel(), [&] {
-      for (const Stored::Entry& entry : stored.entries().held()) {
+      for (const StoredBatches::Entry& entry : stored.entries().held()) {
         mine.push_back(entry.piece.batch().bytes());
       }
     });

@@ -34,9 +34,9 @@ GpuSurvey survey_gpus(const Config& settings, GpuCalibration* calibration, bool 
 
 // A rank that says `cpu` only keeps its own GPUs out. Of the others, the first demand holds for
 // all.
-Devices devices_of_job(const std::vector<Greeting>& greetings) {
+Devices devices_of_job(const std::vector<Handshake>& handshakes) {
   Devices devices = Devices::kCpu;
-  for (const Greeting& each : greetings) {
+  for (const Handshake& each : handshakes) {
     const Devices own = each.settings.stages.devices.value_or(Devices::kAuto);
     if (demands_gpu(own)) return own;
     if (own == Devices::kAuto) devices = own;
@@ -52,42 +52,42 @@ bool may_be_bound_by_launcher() {
 
 }  // namespace
 
-Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone) {
-  Greeting greeting;
-  greeting.placement = this_placement();
-  greeting.settings = {{.devices = settings.devices,
-                        .split_bytes = settings.split_bytes,
-                        .reduce_devices = settings.reduce_devices,
-                        .combiner = settings.combiner,
-                        .gpu_task_bytes = settings.gpu_task_bytes,
-                        .channel = settings.channel,
-                        .join = settings.join},
-                       settings.channel_dir.value_or(""),
-                       plan::parse_pass_names(settings.disabled_passes.value_or("")),
-                       settings.reproducible.value_or(false),
-                       settings.checkpoint_dir.value_or(""),
-                       settings.resume.value_or(Resume::kMatching),
-                       settings.heartbeat.value_or(kUsualSilence),
-                       settings.report || settings.trace,
-                       settings.progress ? *settings.progress != 0 : has_status_line()};
-  greeting.gpus = survey_gpus(settings, calibration, is_alone);
+Handshake make_handshake(const Config& settings, GpuCalibration* calibration, bool is_alone) {
+  Handshake handshake;
+  handshake.placement = this_placement();
+  handshake.settings = {{.devices = settings.devices,
+                         .split_bytes = settings.split_bytes,
+                         .reduce_devices = settings.reduce_devices,
+                         .combiner = settings.combiner,
+                         .gpu_task_bytes = settings.gpu_task_bytes,
+                         .channel = settings.channel,
+                         .join = settings.join},
+                        settings.channel_dir.value_or(""),
+                        plan::parse_pass_names(settings.disabled_passes.value_or("")),
+                        settings.reproducible.value_or(false),
+                        settings.checkpoint_dir.value_or(""),
+                        settings.resume.value_or(Resume::kMatching),
+                        settings.heartbeat.value_or(kUsualSilence),
+                        settings.report || settings.trace,
+                        settings.progress ? *settings.progress != 0 : has_status_line()};
+  handshake.gpus = survey_gpus(settings, calibration, is_alone);
   // Otherwise a workstation with an old card for its display would warn at every run.
-  if (!is_gpu_demanded(settings)) return greeting;
-  for (const GpuInfo& gpu : greeting.gpus.visible) {
+  if (!is_gpu_demanded(settings)) return handshake;
+  for (const GpuInfo& gpu : handshake.gpus.visible) {
     if (gpu.is_usable()) continue;
-    greeting.warnings.push_back(
-        fmt::format("a GPU of {} is skipped: {}", greeting.placement.host, gpu.why_unusable));
+    handshake.warnings.push_back(
+        fmt::format("a GPU of {} is skipped: {}", handshake.placement.host, gpu.why_unusable));
   }
-  return greeting;
+  return handshake;
 }
 
-plan::Settings settings_of_job(const std::vector<Greeting>& greetings) {
-  plan::Settings settings = greetings.front().settings;
+plan::Settings settings_of_job(const std::vector<Handshake>& handshakes) {
+  plan::Settings settings = handshakes.front().settings;
   StageConfig& stages = settings.stages;
-  stages.devices = devices_of_job(greetings);
-  if (std::ranges::all_of(greetings,
-                          [](const Greeting& each) { return each.gpus.visible.empty(); })) {
-    for (const Greeting& each : greetings) {
+  stages.devices = devices_of_job(handshakes);
+  if (std::ranges::all_of(handshakes,
+                          [](const Handshake& each) { return each.gpus.visible.empty(); })) {
+    for (const Handshake& each : handshakes) {
       const bool for_maps = demands_gpu(each.settings.stages.devices);
       if (!for_maps && !demands_gpu(each.settings.stages.reduce_devices)) continue;
       throw Error(fmt::format("{} asks for a GPU, but no rank has one: {}; give auto or cpu",
@@ -100,16 +100,16 @@ plan::Settings settings_of_job(const std::vector<Greeting>& greetings) {
   return settings;
 }
 
-void print_warnings(const std::vector<Greeting>& greetings) {
+void print_warnings(const std::vector<Handshake>& handshakes) {
   std::set<std::string> warnings;
-  for (const Greeting& each : greetings) {
+  for (const Handshake& each : handshakes) {
     warnings.insert(each.warnings.begin(), each.warnings.end());
   }
   for (const std::string& warning : warnings) print_warning(warning);
 }
 
-std::optional<std::string> describe_binding(const std::vector<Greeting>& greetings) {
-  const std::vector<Placement> placements = placements_of(greetings);
+std::optional<std::string> describe_binding(const std::vector<Handshake>& handshakes) {
+  const std::vector<Placement> placements = placements_of(handshakes);
   const auto confined = find_confined_rank(placements);
   if (!confined || !may_be_bound_by_launcher()) return {};
   return fmt::format(
@@ -118,17 +118,17 @@ std::optional<std::string> describe_binding(const std::vector<Greeting>& greetin
       *confined, placements[*confined].host);
 }
 
-std::uint64_t share_of_host(const std::vector<Greeting>& greetings, int rank) {
-  const auto is_neighbour = [&](const Greeting& each) {
-    return each.placement.host == greetings[rank].placement.host;
+std::uint64_t share_of_host(const std::vector<Handshake>& handshakes, int rank) {
+  const auto is_neighbour = [&](const Handshake& each) {
+    return each.placement.host == handshakes[rank].placement.host;
   };
   // The rest is for the program's own data, for MPI and for the system.
-  return usable_memory() / 4 * 3 / std::ranges::count_if(greetings, is_neighbour);
+  return usable_memory() / 4 * 3 / std::ranges::count_if(handshakes, is_neighbour);
 }
 
-std::vector<Placement> placements_of(const std::vector<Greeting>& greetings) {
-  std::vector<Placement> placements(greetings.size());
-  std::ranges::transform(greetings, placements.begin(), &Greeting::placement);
+std::vector<Placement> placements_of(const std::vector<Handshake>& handshakes) {
+  std::vector<Placement> placements(handshakes.size());
+  std::ranges::transform(handshakes, placements.begin(), &Handshake::placement);
   return placements;
 }
 

@@ -12,7 +12,7 @@
 
 namespace hmr::detail {
 
-struct Greeting {
+struct Handshake {
   Placement placement;
   plan::Settings settings;
   GpuSurvey gpus;
@@ -23,16 +23,16 @@ struct Greeting {
 };
 
 // Both throw if the settings cannot be met. `calibration` is null in a program without CUDA.
-Greeting make_greeting(const Config& settings, GpuCalibration* calibration, bool is_alone);
-plan::Settings settings_of_job(const std::vector<Greeting>& greetings);
+Handshake make_handshake(const Config& settings, GpuCalibration* calibration, bool is_alone);
+plan::Settings settings_of_job(const std::vector<Handshake>& handshakes);
 
-void print_warnings(const std::vector<Greeting>& greetings);
+void print_warnings(const std::vector<Handshake>& handshakes);
 // If a launcher seems to have left cores idle.
-std::optional<std::string> describe_binding(const std::vector<Greeting>& greetings);
+std::optional<std::string> describe_binding(const std::vector<Handshake>& handshakes);
 
 // The memory budget of a rank that has not been given one.
-std::uint64_t share_of_host(const std::vector<Greeting>& greetings, int rank);
+std::uint64_t share_of_host(const std::vector<Handshake>& handshakes, int rank);
 
-std::vector<Placement> placements_of(const std::vector<Greeting>& greetings);
+std::vector<Placement> placements_of(const std::vector<Handshake>& handshakes);
 
 }  // namespace hmr::detail

@@ -10,13 +10,13 @@ namespace {
 
 NodePtr node_of(const EnginePtr& engine, const LocalRecords& records, std::size_t begin,
                 std::size_t end, std::uint64_t digest) {
-  const Grain grain{engine->grain().split_bytes, engine->funnel().slots().size()};
-  const std::uint64_t per_piece = grain.records_per_split(end - begin);
+  const SplitSizing sizing{engine->sizing().split_bytes, engine->funnel().slots().size()};
+  const std::uint64_t per_piece = sizing.records_per_split(end - begin);
   std::vector<Piece> pieces;
   BatchBuilder builder(engine->tuning().batch_bytes);
   Output& output = builder.start(records.schema, false, [&](const Batch& batch) {
     pieces.emplace_back(Order{static_cast<std::uint64_t>(engine->rank()), pieces.size()},
-                        records.schema, Stashed(batch.bytes()));
+                        records.schema, ManagedBuffer(batch.bytes()));
   });
   while (begin < end) {
     const std::size_t count = std::min<std::uint64_t>(per_piece, end - begin);

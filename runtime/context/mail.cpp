@@ -31,9 +31,9 @@ void call_together(Engine& engine, const Call& call, const Mark& mark, const Bod
   act_together(engine, action, [&] { return std::vector{mark}; }, body);
 }
 
-Mark mark_of_mailboxes(const PostOffice& office) {
+Mark mark_of_mailboxes(const MessageRuntime& office) {
   std::string names;
-  for (const std::shared_ptr<Box>& box : office.boxes()) names += box->name + '\n';
+  for (const std::shared_ptr<MailboxState>& box : office.boxes()) names += box->name + '\n';
   return {"the mailboxes that are open, or in their order", std::hash<std::string>()(names)};
 }
 
@@ -51,9 +51,9 @@ RawMailbox::RawMailbox(EnginePtr engine, const std::type_info& type, std::size_t
   const std::string name =
       fmt::format("the mailbox of {} ({})", portable_name(type), to_string(line));
   check_between_epochs(*engine_, "opening " + name);
-  const Routes& routes = engine_->post_office().routes();
-  box_ = engine_->post_office().open_box(name, message_bytes);
-  trays_ = box_->trays.data();
+  const Routes& routes = engine_->message_runtime().routes();
+  box_ = engine_->message_runtime().open_box(name, message_bytes);
+  send_buffers_ = box_->send_buffers.data();
   direct_workers_ = routes.is_direct() ? routes.workers() : 0;
   first_workers_ = routes.first_workers();
   even_ranks_ = routes.is_even() ? first_workers_.size() : 0;
@@ -65,9 +65,9 @@ void RawMailbox::set_handler(ParcelHandler handler) {
   box_->handler = std::move(handler);
 }
 
-void RawMailbox::post(const Desk& desk, std::size_t to, const void* message,
+void RawMailbox::post(const WorkerInfo& info, std::size_t to, const void* message,
                       std::size_t bytes) const {
-  desk.clerk->post(*box_, to, message, bytes);
+  info.worker->post(*box_, to, message, bytes);
 }
 
 void RawMailbox::refuse_rank(int rank) const {
@@ -75,16 +75,19 @@ void RawMailbox::refuse_rank(int rank) const {
                           box_->name, rank, first_workers_.size() - 1));
 }
 
-std::size_t workers_in_job(const Engine& engine) { return engine.post_office().routes().workers(); }
+std::size_t workers_in_job(const Engine& engine) {
+  return engine.message_runtime().routes().workers();
+}
 
 WorkerRange workers_of_rank(const Engine& engine, int rank) {
   check_rank("workers_of was asked for", rank, engine.size());
-  const Routes& routes = engine.post_office().routes();
+  const Routes& routes = engine.message_runtime().routes();
   return {routes.first_workers()[rank], routes.workers_of(rank)};
 }
 
-void run_epoch(Engine& engine, const Call& call, const std::function<void(const Desk&)>& body) {
-  PostOffice& office = engine.post_office();
+void run_epoch(Engine& engine, const Call& call,
+               const std::function<void(const WorkerInfo&)>& body) {
+  MessageRuntime& office = engine.message_runtime();
   call_together(engine, call, mark_of_mailboxes(office), [&] {
     office.run_epoch(body);
     engine.observer().note_epoch();

@@ -31,7 +31,7 @@ Routes routes_among(const std::vector<RankStats>& ranks, int rank, const Tuning&
 void prepare_spill_dir(const std::string& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  static_cast<void>(Stash({}, folder).make_file());
+  static_cast<void>(BufferManager({}, folder).make_file());
 }
 
 // With no more workers than `memory` can feed, unless the user has given their number.
@@ -48,68 +48,69 @@ std::vector<CpuGroup> groups_within(std::uint64_t memory, const std::vector<Plac
 }  // namespace
 
 Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning)
-    : cluster_(std::move(cluster)), facts_{.tuning = tuning} {
+    : cluster_(std::move(cluster)), context_{.tuning = tuning} {
   cluster_->agree("the start of a Context", {});
   channel().set_limits({tuning.frame_bytes, tuning.credits});
 
   Config settings;
-  const std::vector<Greeting> greetings = gather_from_all_ranks(channel(), [&] {
+  const std::vector<Handshake> handshakes = gather_from_all_ranks(channel(), [&] {
     const Environment environment = read_environment();
     settings = resolve_settings(config, environment);
     if (hmr_cuda_driver != nullptr) {
       calibration_ = std::make_unique<GpuCalibration>(settings.cache_dir);
     }
-    Greeting greeting = make_greeting(settings, calibration_.get(), size() == 1);
+    Handshake handshake = make_handshake(settings, calibration_.get(), size() == 1);
     if (settings.spill_dir) prepare_spill_dir(*settings.spill_dir);
-    std::ranges::move(setting_warnings(environment), std::back_inserter(greeting.warnings));
+    std::ranges::move(setting_warnings(environment), std::back_inserter(handshake.warnings));
     if (rank() == 0) {
       explains_ = settings.explain.value_or(Explain::kOff);
-      if (settings.profile) greeting.profile = read_profile(*settings.profile);
+      if (settings.profile) handshake.profile = read_profile(*settings.profile);
       // Opened now, so that a bad path is known before the job and not after it.
       check_record_paths(settings);
       job_records_ = check_job_records(settings);
       if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
       if (settings.profile) profile_file_ = std::make_unique<OutputFile>(*settings.profile);
     }
-    return greeting;
+    return handshake;
   });
-  facts_.settings = settings_of_job(greetings);
-  if (const auto kind = facts_.settings.stages.channel) check_carriage(channel(), carriage(*kind));
-  if (!cluster_->watch(facts_.settings.heartbeat) && settings.heartbeat && rank() == 0) {
+  context_.settings = settings_of_job(handshakes);
+  if (const auto kind = context_.settings.stages.channel)
+    check_exchange_options(channel(), exchange_options(*kind));
+  if (!cluster_->watch(context_.settings.heartbeat) && settings.heartbeat && rank() == 0) {
     print_warning("HMR_HEARTBEAT has no effect, since MPI was started without MPI_THREAD_MULTIPLE");
   }
-  if (rank() == 0) print_warnings(greetings);
+  if (rank() == 0) print_warnings(handshakes);
 
   const std::uint64_t memory =
-      settings.memory ? *settings.memory : share_of_host(greetings, rank());
-  const auto groups = groups_within(memory, placements_of(greetings), rank(), settings.threads);
+      settings.memory ? *settings.memory : share_of_host(handshakes, rank());
+  const auto groups = groups_within(memory, placements_of(handshakes), rank(), settings.threads);
   funnel_ = std::make_unique<Funnel>(groups, tuning.batch_bytes);
   cpu_variant_ = std::min(widest_cpu_variant(), settings.cpu_variant.value_or(CpuVariant::kAvx512));
   stats_ =
-      Stats(all_gather(channel(), RankStats{.host = greetings[rank()].placement.host,
+      Stats(all_gather(channel(), RankStats{.host = handshakes[rank()].placement.host,
                                             .cpu_groups = static_cast<int>(funnel_->groups()),
                                             .threads = static_cast<int>(funnel_->slots().size()),
                                             .memory = memory,
                                             .cpu_variant = cpu_variant_,
-                                            .gpus = make_feeders(greetings)}));
-  post_office_ = std::make_unique<PostOffice>(channel(), routes_among(ranks(), rank(), tuning),
-                                              groups, tuning.credits);
-  describe_machine(greetings);
+                                            .gpus = make_gpu_executors(handshakes)}));
+  message_runtime_ = std::make_unique<MessageRuntime>(
+      channel(), routes_among(ranks(), rank(), tuning), groups, tuning.credits);
+  describe_machine(handshakes);
   choose_send_path(settings.cuda_aware_mpi.value_or(false));
   fit_into_memory(settings.spill_dir);
-  adopt(greetings.front().profile);
-  observer_ = std::make_unique<Observer>(channel(), settings, facts_, ranks());
+  adopt(handshakes.front().profile);
+  observer_ = std::make_unique<Observer>(channel(), settings, context_, ranks());
   if (rank() != 0 || settings.threads) return;
-  if (const std::optional<std::string> binding = describe_binding(greetings)) {
+  if (const std::optional<std::string> binding = describe_binding(handshakes)) {
     print_warning(*binding);
     observer_->note({report::Finding::Kind::kBoundRank, *binding});
   }
 }
 
-std::vector<GpuStats> Engine::make_feeders(const std::vector<Greeting>& greetings) {
+std::vector<GpuStats> Engine::make_gpu_executors(const std::vector<Handshake>& handshakes) {
   std::vector<VisibleGpus> visible;
-  visible.reserve(greetings.size());
-  for (const Greeting& each : greetings) {
+  visible.reserve(handshakes.size());
+  for (const Handshake& each : handshakes) {
     visible.push_back({each.placement.host, each.gpus.visible});
   }
   const std::vector<GpuShare> shares = assign_gpus(visible, rank());
@@ -120,17 +121,17 @@ std::vector<GpuStats> Engine::make_feeders(const std::vector<Greeting>& greeting
     Driver& driver = *hmr_cuda_driver();
     const std::string& name = visible[rank()].gpus[ordinal].name;
     Gpu gpu{.driver = driver,
-            .index = static_cast<int>(feeders_.size()),
+            .index = static_cast<int>(gpu_executors_.size()),
             .ordinal = ordinal,
             .peers = ordinals,
             .tuning = tuning(),
             .in_parallel = std::bind_front(&Funnel::in_parallel, funnel_.get()),
             .pool = std::make_shared<MemoryPool>(driver, ordinal,
                                                  std::min(memory, tuning().gpu_bytes))};
-    if (facts_.settings.stages.devices == Devices::kAuto) {
+    if (context_.settings.stages.devices == Devices::kAuto) {
       gpu.on_calibrated = std::bind_front(&GpuCalibration::record, calibration_.get(), name);
     }
-    feeders_.emplace_back(std::move(gpu));
+    gpu_executors_.emplace_back(std::move(gpu));
     listed.push_back({ordinal, name});
   }
   return listed;
@@ -160,9 +161,9 @@ void Engine::choose_send_path(bool is_direct_wanted) const {
   }
 }
 
-void Engine::count(const Tally& tally) {
-  Tally total = tally;
-  for (const CounterSum& each : tally.sums) total.add({each.id, counted_[each.id]});
+void Engine::count(const CounterDeltas& deltas) {
+  CounterDeltas total = deltas;
+  for (const CounterSum& each : deltas.sums) total.add({each.id, counted_[each.id]});
   if (total.has_overflowed) throw Error("an hmr::Counter overflows its 64 bits");
   for (const auto [id, sum] : total.sums) counted_[id] = sum;
 }
@@ -176,9 +177,9 @@ std::uint64_t new_counter_id(Engine& engine) { return engine.next_counter_id(); 
 
 std::int64_t counter_value(const Engine& engine, std::uint64_t id) { return engine.counted(id); }
 
-void Engine::describe_machine(const std::vector<Greeting>& greetings) {
-  plan::Machine& machine = facts_.machine;
-  machine = {.ranks = size(), .cores = 0, .why_no_gpu = greetings.front().gpus.why_none};
+void Engine::describe_machine(const std::vector<Handshake>& handshakes) {
+  plan::Machine& machine = context_.machine;
+  machine = {.ranks = size(), .cores = 0, .why_no_gpu = handshakes.front().gpus.why_none};
   std::set<std::string> hosts;
   for (const RankStats& each : ranks()) {
     hosts.insert(each.host);
@@ -192,19 +193,20 @@ void Engine::describe_machine(const std::vector<Greeting>& greetings) {
 }
 
 void Engine::fit_into_memory(const std::optional<std::string>& spill_dir) {
-  Budget& least = facts_.machine.budget;
+  Budget& least = context_.machine.budget;
   for (const RankStats& each : ranks()) {
     const Budget own = Budget::of(each.memory, each.threads, tuning().least_worker_bytes);
     least = {std::min(least.total, own.total), std::min(least.per_worker, own.per_worker),
              std::min(least.for_records, own.for_records)};
     if (&each == &ranks()[rank()]) {
-      stash_ = std::make_unique<Stash>(own, spill_dir.value_or(temporary_folder()));
+      buffer_manager_ =
+          std::make_unique<BufferManager>(own, spill_dir.value_or(temporary_folder()));
     }
   }
   // A table grows by a copy, and is then written out beside itself.
-  facts_.tuning.combiner_bytes =
+  context_.tuning.combiner_bytes =
       std::min<std::uint64_t>(tuning().combiner_bytes, least.per_worker / 2);
-  facts_.tuning.backlog_bytes =
+  context_.tuning.backlog_bytes =
       std::min<std::uint64_t>(tuning().backlog_bytes, least.per_worker / 2);
   if (least.is_ample()) keep_freed_memory();
 }
@@ -220,14 +222,14 @@ void Engine::share_gpu_rates() {
       if (!slowest || rates.kernel < slowest->kernel) slowest = rates;
     }
   }
-  facts_.machine.gpu = slowest;
+  context_.machine.gpu = slowest;
 }
 
 void Engine::adopt(const SavedProfile& saved) {
   if (gpu_name_.empty()) gpu_name_ = saved.gpu_name;  // a run without GPUs keeps their rates
   for (auto [key, rates] : saved.entries) {
     if (saved.gpu_name != gpu_name_) rates.gpu_runs = 0;
-    facts_.profile.works[key] = rates;
+    context_.profile.works[key] = rates;
   }
 }
 
@@ -235,13 +237,13 @@ void Engine::learn(const std::string& key, const plan::Input& input, const Count
                    bool had_choice) {
   if (gpus_started_ != stats_.gpus_started()) {
     gpus_started_ = stats_.gpus_started();
-    facts_.machine.gpus_have_started = true;
+    context_.machine.gpus_have_started = true;
     share_gpu_rates();
   }
   plan::learn(key, input,
               {total.cpu_effort, total.gpu_effort, total.traffic.host_to_device_bytes,
                total.made_bytes, total.pairs, total.bypassed_pairs, had_choice},
-              facts_);
+              context_);
 }
 
 void Engine::write_files() noexcept {
@@ -257,7 +259,7 @@ void Engine::write_files() noexcept {
   write(std::move(stats_file_), [&] { return stats_.json(); });
   write(std::move(profile_file_), [&] {
     SavedProfile saved{gpu_name_};
-    for (const auto& [key, rates] : facts_.profile.works) {
+    for (const auto& [key, rates] : context_.profile.works) {
       saved.entries.push_back({key, rates.for_next_job()});
     }
     return to_json(saved);

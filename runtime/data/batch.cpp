@@ -15,14 +15,14 @@ namespace {
   throw Error("received a damaged batch; do all ranks run the same program?");
 }
 
-Buffer memory_in(const Room& room, std::size_t size) {
+Buffer memory_in(const BatchAllocator& room, std::size_t size) {
   Buffer given = room ? room(size) : Buffer();
   return given.size() == size ? std::move(given) : Buffer(size);
 }
 
 }  // namespace
 
-Batch::Batch(const BatchLayout& layout, const Room& room)
+Batch::Batch(const BatchLayout& layout, const BatchAllocator& room)
     : Batch(memory_in(room, layout.size()), layout) {
   for (const auto [start, size] : layout.regions()) {  // no stale memory goes on the network
     std::memset(bytes_.data() + start + size, 0, round_up(size, Buffer::kAlignment) - size);

@@ -14,7 +14,7 @@
 namespace hmr::detail {
 
 // Gives the memory for a batch, or nothing if any will do.
-using Room = std::function<Buffer(std::size_t bytes)>;
+using BatchAllocator = std::function<Buffer(std::size_t bytes)>;
 
 // Rows in one pointer-free allocation of aligned columns, so that the same bytes serve in memory
 // and on the network. Copies share them. Only its maker writes to a batch.
@@ -22,7 +22,7 @@ class Batch {
  public:
   Batch() = default;
   // Both leave the content unwritten.
-  explicit Batch(const BatchLayout& layout, const Room& room = {});
+  explicit Batch(const BatchLayout& layout, const BatchAllocator& room = {});
   Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes, bool tagged)
       : Batch(BatchLayout(schema, rows, variable_bytes, tagged)) {}
   // Throws unless `bytes` is a sound batch of this schema.

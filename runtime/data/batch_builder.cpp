@@ -41,7 +41,7 @@ Output& BatchBuilder::start(Schema schema, bool tagged, BatchSink sink) {
   return *this;
 }
 
-void BatchBuilder::expect(std::size_t count, Room room) {
+void BatchBuilder::expect(std::size_t count, BatchAllocator room) {
   if (tags != nullptr || std::ranges::any_of(columns_of(schema_), &ColumnType::is_variable)) return;
   expected_ = count;
   room_ = std::move(room);

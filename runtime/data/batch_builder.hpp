@@ -23,7 +23,7 @@ class BatchBuilder : private Output {
   Output& start(Schema schema, bool tagged, BatchSink sink);
   // After `start`, if just so many rows will come. Those of a fixed width are then written where
   // they are to stay.
-  void expect(std::size_t count, Room room);
+  void expect(std::size_t count, BatchAllocator room);
   void finish();
 
  private:
@@ -44,7 +44,7 @@ class BatchBuilder : private Output {
   std::vector<OutputColumn> columns_;
   Buffer tags_;
   std::size_t expected_ = 0;
-  Room room_;
+  BatchAllocator room_;
   Batch in_place_;
 };
 

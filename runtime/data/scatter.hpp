@@ -10,7 +10,7 @@ namespace hmr::detail {
 
 struct BucketSink {
   std::function<void(std::size_t bucket, const Batch&)> take;
-  std::function<Buffer(std::size_t bucket, std::size_t bytes)> room{};  // as a Room is
+  std::function<Buffer(std::size_t bucket, std::size_t bytes)> room{};  // as a BatchAllocator is
 };
 
 // Gives `sink` each non-empty bucket's rows, in their order. The rows of all batches are counted

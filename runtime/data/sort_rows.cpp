@@ -152,15 +152,15 @@ Splitters::Splitters(const Batch& sample, std::span<const std::uint64_t> positio
     positions_.push_back(positions[chosen.back().row]);
   }
   keys_ = select_rows(sample.schema(), {&sample, 1}, chosen);
-  ladder_ = Ladder(prefixes_of(keys_, ordering));
+  splitter_index_ = SplitterIndex(prefixes_of(keys_, ordering));
 }
 
 std::vector<std::uint32_t> Splitters::ranges_of(const Batch& batch,
                                                 std::uint64_t first_position) const {
   const std::vector<std::uint64_t> prefixes = prefixes_of(batch, ordering_);
   std::vector<std::uint32_t> ranges(batch.rows());
-  ladder_.count_below(prefixes, ranges.data());
-  const std::span<const std::uint64_t> rungs = ladder_.rungs();
+  splitter_index_.count_below(prefixes, ranges.data());
+  const std::span<const std::uint64_t> rungs = splitter_index_.rungs();
   for (std::size_t row = 0; row < ranges.size(); ++row) {
     if (ranges[row] == rungs.size() || rungs[ranges[row]] != prefixes[row]) continue;
     const auto is_passed = [&](const std::uint64_t& rung) {

@@ -34,7 +34,7 @@ class Splitters {
  private:
   const Ordering& ordering_;
   Batch keys_;
-  Ladder ladder_;  // of their prefixes
+  SplitterIndex splitter_index_;  // of their prefixes
   std::vector<std::uint64_t> positions_;
 };
 

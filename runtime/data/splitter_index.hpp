@@ -12,9 +12,9 @@
 
 namespace hmr::detail {
 
-class Ladder {
+class SplitterIndex {
  public:
-  explicit Ladder(std::vector<std::uint64_t> rungs = {})
+  explicit SplitterIndex(std::vector<std::uint64_t> rungs = {})
       : size_(rungs.size()), padded_(std::move(rungs)) {
     if (size_ != 0) {
       least_ = padded_.front();

@@ -19,14 +19,14 @@ constexpr std::array kMeetingNames{
 
 DislibSession::DislibSession(EnginePtr engine)
     : engine_(std::move(engine)),
-      box_(engine_->post_office().open_box("shmem_send", kFramed)),
-      trays_(box_->trays.data()),
-      direct_ranks_(engine_->post_office().routes().is_direct() ? size() : 0),
+      box_(engine_->message_runtime().open_box("shmem_send", kFramed)),
+      send_buffers_(box_->send_buffers.data()),
+      direct_ranks_(engine_->message_runtime().routes().is_direct() ? size() : 0),
       rank_(engine_->rank()) {
   if (size() > 1 << kRankBits) {
     throw Error(fmt::format("shmem_init: there can be {} processes at most", 1 << kRankBits));
   }
-  box_->handler = [this](const Desk& /*desk*/, std::span<const std::byte> parcel) {
+  box_->handler = [this](const WorkerInfo& /*info*/, std::span<const std::byte> parcel) {
     handle(parcel);
   };
   begin_epoch();
@@ -55,32 +55,32 @@ void DislibSession::send(const void* data, int id, int size, int pe) {
   frame_.resize(header.frame_bytes);
   std::memcpy(frame_.data(), &header, sizeof(header));
   if (size > 0) std::memcpy(frame_.data() + sizeof(header), data, size);
-  if (!clerk_) throw Error("shmem_send was called after shmem_finalize");
-  clerk_->post(*box_, pe, frame_.data(), frame_.size());
+  if (!worker_) throw Error("shmem_send was called after shmem_finalize");
+  worker_->post(*box_, pe, frame_.data(), frame_.size());
 }
 
 void DislibSession::meet(Meeting meeting, const std::function<void(Channel&)>& between) {
   const auto occasion = static_cast<unsigned>(meeting);
   const char* name = kMeetingNames.at(occasion);
   if (is_in_handler_) throw Error(fmt::format("{} cannot be called in a handler", name));
-  if (!clerk_) throw Error(fmt::format("{} was called after shmem_finalize", name));
+  if (!worker_) throw Error(fmt::format("{} was called after shmem_finalize", name));
   epoch_->set_occasion(occasion);
   is_meeting_ = true;
   handle_early_messages();
-  clerk_->attend();  // NOLINT(bugprone-unchecked-optional-access): only finalizing resets it
+  worker_->attend();  // NOLINT(bugprone-unchecked-optional-access): only finalizing resets it
   is_meeting_ = false;
   if (const std::uint64_t others = epoch_->conclude() & ~(std::uint64_t{1} << occasion)) {
     throw Error(fmt::format("this rank is at {}, but another is at {}", name,
                             kMeetingNames.at(std::countr_zero(others))));
   }
-  clerk_.reset();
+  worker_.reset();
   if (between) between(engine_->channel());
   if (meeting != Meeting::kFinalize) begin_epoch();
 }
 
 void DislibSession::begin_epoch() {
-  epoch_ = engine_->post_office().begin_epoch();
-  clerk_.emplace(*epoch_, 0);
+  epoch_ = engine_->message_runtime().begin_epoch();
+  worker_.emplace(*epoch_, 0);
 }
 
 void DislibSession::handle(std::span<const std::byte> parcel) noexcept try {
@@ -107,7 +107,7 @@ void DislibSession::handle(std::span<const std::byte> parcel) noexcept try {
 
 void DislibSession::handle_early_messages() {
   const std::vector<std::byte> early = std::exchange(early_, {});
-  if (clerk_) clerk_->as_handler([&] { handle(early); });
+  if (worker_) worker_->as_handler([&] { handle(early); });
 }
 
 }  // namespace hmr::detail

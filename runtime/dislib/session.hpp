@@ -48,10 +48,10 @@ class DislibSession {
       return false;
     }
     const Header header = header_for(id, size);
-    Tray& tray = trays_[pe];
-    std::byte* const at = tray.at;
-    if (tray.end - at < header.frame_bytes || data == nullptr) return false;
-    tray.at = at + header.frame_bytes;
+    SendBuffer& buffer = send_buffers_[pe];
+    std::byte* const at = buffer.at;
+    if (buffer.end - at < header.frame_bytes || data == nullptr) return false;
+    buffer.at = at + header.frame_bytes;
     std::memcpy(at, &header, sizeof(header));
     copy_short(at + sizeof(header), static_cast<const std::byte*>(data), size);
     return true;
@@ -96,8 +96,8 @@ class DislibSession {
   void handle_early_messages();
 
   EnginePtr engine_;
-  std::shared_ptr<Box> box_;
-  Tray* trays_;
+  std::shared_ptr<MailboxState> box_;
+  SendBuffer* send_buffers_;
   unsigned direct_ranks_;
   unsigned rank_;
   std::array<Handler, kHandlers> handlers_{};
@@ -107,7 +107,7 @@ class DislibSession {
   std::vector<std::byte> early_;
   std::vector<std::byte> frame_;
   std::unique_ptr<Epoch> epoch_;
-  std::optional<Clerk> clerk_;
+  std::optional<MessageWorker> worker_;
 };
 
 }  // namespace hmr::detail

@@ -12,32 +12,32 @@
 namespace hmr::detail {
 
 // Tells other ranks where to look. Each kind of depot gives the words its own meaning.
-using DepotName = std::array<std::uint64_t, 2>;
+using BlockStoreId = std::array<std::uint64_t, 2>;
 
-struct Receipt {
-  DepotName depot{};
+struct BlockHandle {
+  BlockStoreId block_store{};
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
 };
 
 // It takes no room until the first `put`. Failures are hmr::Errors that name the rank.
-class Depot {
+class BlockStore {
  public:
-  Depot() = default;
-  Depot(const Depot&) = delete;
-  Depot& operator=(const Depot&) = delete;
+  BlockStore() = default;
+  BlockStore(const BlockStore&) = delete;
+  BlockStore& operator=(const BlockStore&) = delete;
   // What has been fetched stays valid, and the rest is gone.
-  virtual ~Depot() = default;
+  virtual ~BlockStore() = default;
 
   // Any thread may call it.
-  virtual Receipt put(const Buffer& bytes) = 0;
+  virtual BlockHandle put(const Buffer& bytes) = 0;
   // Whether what was put can be fetched only after `seal`, which follows the last `put`.
   [[nodiscard]] virtual bool needs_seal() const { return false; }
   virtual void seal() {}
   // The parcels of one sender, whose depot is of this kind and still exists.
   [[nodiscard]] virtual std::vector<Buffer> fetch(int sender,
-                                                  std::span<const Receipt> receipts) const = 0;
+                                                  std::span<const BlockHandle> receipts) const = 0;
 };
 
 }  // namespace hmr::detail

@@ -8,10 +8,10 @@
 
 namespace hmr::detail {
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels) {
+std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& parcels) {
   std::vector<Batch> batches;
   batches.reserve(parcels.size());
-  for (const Parcel& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
+  for (const ShuffleBlock& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
   return batches;
 }
 
@@ -23,13 +23,13 @@ std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks) {
   return runs;
 }
 
-Exchange::Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& carriage,
-                   Receiver receiver)
+Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
+                   const ExchangeOptions& exchange_options, Receiver receiver)
     : channel_(channel),
       parcel_port_(channel),
       receipt_port_(channel),
-      courier_(channel, carriage),
-      uses_files_(carriage.channel == ChannelKind::kFiles),
+      router_(channel, exchange_options),
+      uses_files_(exchange_options.channel == ChannelKind::kFiles),
       rank_(channel.rank()),
       ranks_(channel.size()),
       backlog_limit_(backlog_limit),
@@ -38,10 +38,10 @@ Exchange::Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& 
   parcel_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
 }
 
-void Exchange::send(std::uint64_t bucket, Parcel parcel) {
+void Exchange::send(std::uint64_t bucket, ShuffleBlock parcel) {
   const int owner = owner_of(bucket, ranks_);
   const std::size_t size = parcel.bytes.size();
-  const std::optional<Receipt> receipt = courier_.deposit(owner, parcel.bytes);
+  const std::optional<BlockHandle> receipt = router_.deposit(owner, parcel.bytes);
   if (receipt) deposited_bytes_ += size;
   Message message{owner,
                   {bucket, parcel.order.split, parcel.order.part},
@@ -58,7 +58,7 @@ void Exchange::send(std::uint64_t bucket, Parcel parcel) {
   }
 }
 
-void Exchange::keep(Parcel parcel) {
+void Exchange::keep(ShuffleBlock parcel) {
   const std::scoped_lock lock(mutex_);
   inbox_[rank_].push_back(std::move(parcel));
 }
@@ -70,7 +70,7 @@ bool Exchange::pump() {
     sent_bytes_ += outgoing.parcel_bytes;
     if (outgoing.port == &receipt_port_)
       channel_.count_sent(outgoing.message.peer, outgoing.parcel_bytes);
-    outgoing.port->send(Lane::kBulk, std::move(outgoing.message));
+    outgoing.port->send(TrafficClass::kBulk, std::move(outgoing.message));
   }
   unsent_ = channel_.unsent_bytes();
   queued_ = 0;
@@ -85,13 +85,13 @@ Inbox Exchange::take_inbox() {
   pump();
   redeem_receipts();
   if (receiver_) on_all_ranks(channel_, [&] { throw_if_receiver_failed(); });
-  for (auto& [bucket, parcels] : inbox_) std::ranges::sort(parcels, {}, &Parcel::order);
+  for (auto& [bucket, parcels] : inbox_) std::ranges::sort(parcels, {}, &ShuffleBlock::order);
   return std::move(inbox_);
 }
 
 void Exchange::accept(Message message) {
   const auto [bucket, split, part] = message.words;
-  Parcel parcel{{split, part}, std::move(message.body)};
+  ShuffleBlock parcel{{split, part}, std::move(message.body)};
   if (receiver_) return receiver_(bucket, parcel);
   const std::scoped_lock lock(mutex_);
   inbox_[bucket].push_back(std::move(parcel));
@@ -113,13 +113,13 @@ void Exchange::throw_if_receiver_failed() {
 }
 
 void Exchange::redeem_receipts() {
-  std::map<int, std::vector<Receipt>> by_sender;
+  std::map<int, std::vector<BlockHandle>> by_sender;
   std::map<int, std::vector<const Message*>> messages;
   for (const Message& each : receipts_) {
-    by_sender[each.peer].push_back(unpack<Receipt>(each.body));
+    by_sender[each.peer].push_back(unpack<BlockHandle>(each.body));
     messages[each.peer].push_back(&each);
   }
-  courier_.redeem(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
+  router_.redeem(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
     accept({sender, messages[sender][index]->words, std::move(bytes)});
   });
 }

@@ -18,33 +18,33 @@
 
 namespace hmr::detail {
 
-struct Parcel {
+struct ShuffleBlock {
   Order order;
   Buffer bytes;
 };
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<Parcel>& parcels);
+std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& parcels);
 
 // The parcels of each bucket, in their order.
-using Inbox = std::map<std::uint64_t, std::vector<Parcel>>;
+using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
 
 // Buckets are dealt round, so that neighbouring ones are worked on at the same time.
 inline int owner_of(std::uint64_t bucket, int ranks) { return static_cast<int>(bucket % ranks); }
 std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks);
 
 // Takes a rank's parcels in place of its inbox. Any thread may call it, and it may throw.
-using Receiver = std::function<void(std::uint64_t bucket, const Parcel&)>;
+using Receiver = std::function<void(std::uint64_t bucket, const ShuffleBlock&)>;
 
 class Exchange {
  public:
   // Every rank makes one at the same point.
-  Exchange(Channel& channel, std::size_t backlog_limit, const Carriage& carriage = {},
-           Receiver receiver = {});
+  Exchange(Channel& channel, std::size_t backlog_limit,
+           const ExchangeOptions& exchange_options = {}, Receiver receiver = {});
 
   // Any thread may call these three. None waits for the network. `send` throws an hmr::Error if
   // the carriage has no room for the parcel, or if the receiver has failed.
-  void send(std::uint64_t bucket, Parcel parcel);
-  void keep(Parcel parcel);
+  void send(std::uint64_t bucket, ShuffleBlock parcel);
+  void keep(ShuffleBlock parcel);
   // Whether so much is unsent that no further task should start.
   [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
 
@@ -81,7 +81,7 @@ class Exchange {
   Channel& channel_;
   Port parcel_port_;
   Port receipt_port_;
-  Courier courier_;
+  BlockRouter router_;
   bool uses_files_;
   int rank_;
   int ranks_;

@@ -40,15 +40,15 @@ void check_folder_is_shared(Channel& channel, const std::string& folder) {
     if (folder.empty()) throw Error("the channel files needs a folder: set HMR_CHANNEL_DIR");
     if (channel.rank() == 0) make_channel_folder(folder);
   });
-  const std::unique_ptr<Depot> depot = make_file_depot(channel.rank(), folder);
+  const std::unique_ptr<BlockStore> block_store = make_file_block_store(channel.rank(), folder);
   try {
-    const std::vector<Receipt> receipts = gather_from_all_ranks(channel, [&] {
-      const Receipt receipt = depot->put(Buffer::copy_of("probe"));
-      depot->seal();
+    const std::vector<BlockHandle> receipts = gather_from_all_ranks(channel, [&] {
+      const BlockHandle receipt = block_store->put(Buffer::copy_of("probe"));
+      block_store->seal();
       return receipt;
     });
     const int next = (channel.rank() + 1) % channel.size();
-    on_all_ranks(channel, [&] { std::ignore = depot->fetch(next, {&receipts[next], 1}); });
+    on_all_ranks(channel, [&] { std::ignore = block_store->fetch(next, {&receipts[next], 1}); });
   } catch (const Error& error) {
     throw Error(fmt::format("{}; every rank must be able to write to {} and see the others' files",
                             error.what(), folder));
@@ -57,9 +57,10 @@ void check_folder_is_shared(Channel& channel, const std::string& folder) {
 
 }  // namespace
 
-void check_carriage(Channel& channel, const Carriage& carriage) {
-  if (carriage.channel == ChannelKind::kSharedMemory) check_memory_is_shared(channel);
-  if (carriage.channel == ChannelKind::kFiles) check_folder_is_shared(channel, carriage.folder);
+void check_exchange_options(Channel& channel, const ExchangeOptions& exchange_options) {
+  if (exchange_options.channel == ChannelKind::kSharedMemory) check_memory_is_shared(channel);
+  if (exchange_options.channel == ChannelKind::kFiles)
+    check_folder_is_shared(channel, exchange_options.folder);
 }
 
 }  // namespace hmr::detail

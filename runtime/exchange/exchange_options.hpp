@@ -9,7 +9,7 @@
 namespace hmr::detail {
 
 // How one exchange carries its parcels to other ranks. It is the same on all of them.
-struct Carriage {
+struct ExchangeOptions {
   // kAuto is shared memory within a host, and the network between hosts.
   ChannelKind channel = ChannelKind::kNetwork;
   std::string folder{};                    // for kFiles; all ranks see it
@@ -18,6 +18,6 @@ struct Carriage {
 
 // Collective. If the ranks cannot use this carriage, all throw the same hmr::Error with the reason.
 // Makes the folder if it is missing.
-void check_carriage(Channel& channel, const Carriage& carriage);
+void check_exchange_options(Channel& channel, const ExchangeOptions& exchange_options);
 
 }  // namespace hmr::detail

@@ -17,17 +17,17 @@
 namespace hmr::detail {
 namespace {
 
-class FileDepot final : public Depot {
+class FileBlockStore final : public BlockStore {
  public:
-  FileDepot(int rank, std::string folder)
+  FileBlockStore(int rank, std::string folder)
       : rank_(rank),
         folder_(std::move(folder)),
         name_{random_word(), static_cast<std::uint64_t>(rank)} {}
-  ~FileDepot() override {
+  ~FileBlockStore() override {
     if (is_named_) unlink(path_of(name_).c_str());
   }
 
-  Receipt put(const Buffer& bytes) override try {
+  BlockHandle put(const Buffer& bytes) override try {
     const std::uint64_t checksum = checksum_of(bytes.text());
     const std::scoped_lock lock(mutex_);
     if (!file_) file_ = std::make_unique<OutputFile>(path_of(name_), S_IRUSR | S_IWUSR);
@@ -49,11 +49,12 @@ class FileDepot final : public Depot {
   }
 
   [[nodiscard]] std::vector<Buffer> fetch(int /*sender*/,
-                                          std::span<const Receipt> receipts) const override try {
-    const std::string path = path_of(receipts.front().depot);
+                                          std::span<const BlockHandle> receipts) const override
+      try {
+    const std::string path = path_of(receipts.front().block_store);
     const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read");
     std::vector<Buffer> parcels;
-    for (const Receipt& receipt : receipts) {
+    for (const BlockHandle& receipt : receipts) {
       const Buffer& bytes = parcels.emplace_back(receipt.size);
       file.read_at(receipt.offset, bytes.data(), bytes.size());
       if (checksum_of(bytes.text()) != receipt.checksum) {
@@ -67,7 +68,7 @@ class FileDepot final : public Depot {
   }
 
  private:
-  [[nodiscard]] std::string path_of(DepotName name) const {
+  [[nodiscard]] std::string path_of(BlockStoreId name) const {
     return fmt::format("{}/hmr-{:016x}-rank{}.parcels", folder_, name[0], name[1]);
   }
 
@@ -77,8 +78,8 @@ class FileDepot final : public Depot {
 
   int rank_;
   std::string folder_;
-  DepotName name_;  // a random word, and the rank
-  Leftover leftover_{path_of(name_)};
+  BlockStoreId name_;  // a random word, and the rank
+  TempPath temp_path_{path_of(name_)};
   bool is_named_ = false;
 
   std::mutex mutex_;
@@ -88,8 +89,8 @@ class FileDepot final : public Depot {
 
 }  // namespace
 
-std::unique_ptr<Depot> make_file_depot(int rank, std::string folder) {
-  return std::make_unique<FileDepot>(rank, std::move(folder));
+std::unique_ptr<BlockStore> make_file_block_store(int rank, std::string folder) {
+  return std::make_unique<FileBlockStore>(rank, std::move(folder));
 }
 
 }  // namespace hmr::detail

@@ -14,14 +14,14 @@
 namespace hmr::detail {
 namespace {
 
-class MemoryDepot final : public Depot {
+class MemoryBlockStore final : public BlockStore {
  public:
-  explicit MemoryDepot(int rank) : rank_(rank) {}
+  explicit MemoryBlockStore(int rank) : rank_(rank) {}
 
-  Receipt put(const Buffer& bytes) override try {
+  BlockHandle put(const Buffer& bytes) override try {
     Shelf& shelf = take_shelf();
     shelf.segment.write_at(shelf.end, bytes.text());
-    const Receipt receipt{shelf.segment.name(), shelf.end, bytes.size()};
+    const BlockHandle receipt{shelf.segment.name(), shelf.end, bytes.size()};
     shelf.end += round_up(bytes.size(), Buffer::kAlignment);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(&shelf);
@@ -31,8 +31,9 @@ class MemoryDepot final : public Depot {
   }
 
   [[nodiscard]] std::vector<Buffer> fetch(int sender,
-                                          std::span<const Receipt> receipts) const override try {
-    std::map<DepotName, Buffer> mapped;
+                                          std::span<const BlockHandle> receipts) const override
+      try {
+    std::map<BlockStoreId, Buffer> mapped;
     std::vector<Buffer> parcels;
     for (const auto& [name, offset, size, checksum] : receipts) {
       const auto [segment, is_new] = mapped.try_emplace(name);
@@ -68,6 +69,8 @@ class MemoryDepot final : public Depot {
 
 }  // namespace
 
-std::unique_ptr<Depot> make_memory_depot(int rank) { return std::make_unique<MemoryDepot>(rank); }
+std::unique_ptr<BlockStore> make_memory_block_store(int rank) {
+  return std::make_unique<MemoryBlockStore>(rank);
+}
 
 }  // namespace hmr::detail

@@ -7,6 +7,6 @@
 namespace hmr::detail {
 
 // Segments of shared memory, in which the receivers use their parcels where they lie.
-std::unique_ptr<Depot> make_memory_depot(int rank);
+std::unique_ptr<BlockStore> make_memory_block_store(int rank);
 
 }  // namespace hmr::detail

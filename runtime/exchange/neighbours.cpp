@@ -16,7 +16,7 @@ namespace {
 
 struct Beacon {
   std::string host;
-  Receipt receipt;
+  BlockHandle receipt;
   std::optional<std::string> failure;  // if there is no receipt
 
   auto fields() { return std::tie(host, receipt, failure); }
@@ -29,18 +29,18 @@ struct Sighting {
   auto fields() { return std::tie(mapped, why_not_all); }
 };
 
-Beacon light_beacon(Depot& depot) {
+Beacon light_beacon(BlockStore& block_store) {
   Beacon beacon{this_placement().host, {}, {}};
   try {
-    beacon.receipt = depot.put(Buffer::copy_of("beacon"));
+    beacon.receipt = block_store.put(Buffer::copy_of("beacon"));
   } catch (const Error& error) {
     beacon.failure = error.what();
   }
   return beacon;
 }
 
-std::optional<std::string> why_unmapped(const Depot& depot, const std::vector<Beacon>& beacons,
-                                        int rank, int other) {
+std::optional<std::string> why_unmapped(const BlockStore& block_store,
+                                        const std::vector<Beacon>& beacons, int rank, int other) {
   const Beacon& beacon = beacons[other];
   if (beacon.host != beacons[rank].host) {
     return fmt::format("rank {} is on {}, but rank {} is on {}", rank, beacons[rank].host, other,
@@ -48,7 +48,7 @@ std::optional<std::string> why_unmapped(const Depot& depot, const std::vector<Be
   }
   if (beacon.failure) return beacon.failure;
   try {
-    std::ignore = depot.fetch(other, {&beacon.receipt, 1});
+    std::ignore = block_store.fetch(other, {&beacon.receipt, 1});
     return std::nullopt;
   } catch (const Error& error) {
     return error.what();
@@ -57,13 +57,13 @@ std::optional<std::string> why_unmapped(const Depot& depot, const std::vector<Be
 
 Neighbours probe_neighbours(Channel& channel) {
   const int rank = channel.rank();
-  const std::unique_ptr<Depot> depot = make_memory_depot(rank);
-  const std::vector<Beacon> beacons = all_gather(channel, light_beacon(*depot));
+  const std::unique_ptr<BlockStore> block_store = make_memory_block_store(rank);
+  const std::vector<Beacon> beacons = all_gather(channel, light_beacon(*block_store));
 
   Sighting mine;
   for (int other = 0; other < channel.size(); ++other) {
     if (other == rank) continue;
-    std::optional<std::string> why = why_unmapped(*depot, beacons, rank, other);
+    std::optional<std::string> why = why_unmapped(*block_store, beacons, rank, other);
     if (!why) mine.mapped.push_back(other);
     if (!mine.why_not_all) mine.why_not_all = std::move(why);
   }

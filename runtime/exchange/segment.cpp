@@ -17,7 +17,7 @@
 namespace hmr::detail {
 namespace {
 
-std::string segment_label(DepotName name) { return fmt::format("hmr-{:016x}", name[0]); }
+std::string segment_label(BlockStoreId name) { return fmt::format("hmr-{:016x}", name[0]); }
 
 std::string link_target(const std::string& path) {
   std::array<char, 64> target{};  // longer than any that is looked for
@@ -53,7 +53,7 @@ void Segment::write_at(std::uint64_t offset, std::string_view bytes) const {
   file_.write_at(offset, bytes);
 }
 
-Buffer Segment::map(DepotName name) {
+Buffer Segment::map(BlockStoreId name) {
   const std::string path = fmt::format("/proc/{}/fd/{}", name[1] >> 32, name[1] & UINT32_MAX);
   // In another container the numbers mean some other file, which must not even be opened.
   if (!link_target(path).starts_with("/memfd:" + segment_label(name))) {

@@ -16,16 +16,16 @@ class Segment {
  public:
   Segment();
 
-  [[nodiscard]] DepotName name() const { return name_; }
+  [[nodiscard]] BlockStoreId name() const { return name_; }
   // Extends the segment. A lack of memory is an hmr::Error here, where a store through a mapping
   // would raise SIGBUS.
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
   // All that has been written so far, read-only. The buffer may outlive the segment.
-  static Buffer map(DepotName name);
+  static Buffer map(BlockStoreId name);
 
  private:
-  DepotName name_;  // a random word; the owner's process and descriptor
+  BlockStoreId name_;  // a random word; the owner's process and descriptor
   File file_;
   std::uint64_t most_bytes_;
 };

@@ -13,7 +13,7 @@ namespace {
 GpuSharing sharing_of(Engine& engine, const PhaseWork& work, const JobTracker& job) {
   if (!work.gpu) return {};
   GpuSharing sharing = work.gpu->sharing;
-  sharing.slowness = engine.paces().gpu_slowness();
+  sharing.slowness = engine.node_speeds().gpu_slowness();
   for (int rank = 0; rank < engine.rank(); ++rank) {
     sharing.gpu_first &= engine.ranks()[rank].gpus.empty() || job.opening(rank).partitions.empty();
   }
@@ -51,7 +51,7 @@ Dispatcher::Status Dispatcher::dispatch() try {
   const double time = now();
   if (may_start_task(time)) {
     start_gpus(time);
-    start_lanes(time);
+    start_stream_slots(time);
     start_workers(time, lock);
   }
   return {.is_idle = is_idle(),
@@ -66,20 +66,21 @@ Dispatcher::Status Dispatcher::dispatch() try {
 
 void Dispatcher::start_gpus(double now) {
   for (int gpu = 0; gpu < gpus_; ++gpu) {
-    Feeder& feeder = engine_.feeders()[gpu];
-    tasks_.set_state(gpu, feeder.state(), now);
-    if (tasks_.start_gpu(gpu, now)) feeder.start();
+    GpuExecutor& gpu_executor = engine_.gpu_executors()[gpu];
+    tasks_.set_state(gpu, gpu_executor.state(), now);
+    if (tasks_.start_gpu(gpu, now)) gpu_executor.start();
   }
 }
 
 // In turns, so that a few tasks spread over all the GPUs.
-void Dispatcher::start_lanes(double now) {
+void Dispatcher::start_stream_slots(double now) {
   for (bool any = true; std::exchange(any, false);) {
     for (int gpu = 0; gpu < gpus_; ++gpu) {
       const std::optional<GpuTask> task = tasks_.take_for_gpu(gpu, now);
       if (!task) continue;
-      engine_.feeders()[gpu].launch(
-          [this, first = *task](GpuLane& lane) { return run_gpu_tasks(lane, first); });
+      engine_.gpu_executors()[gpu].launch([this, first = *task](StreamSlot& stream_slot) {
+        return run_gpu_tasks(stream_slot, first);
+      });
       any = may_start_task(now);
     }
   }
@@ -168,13 +169,13 @@ Counters Dispatcher::counters() const {
 template <class Task>
 void Dispatcher::attempt(std::uint64_t split, const Task& task) {
   try {
-    Tally tally;
-    const TallyScope scope(tally);
+    CounterDeltas deltas;
+    const CounterScope scope(deltas);
     const CrashScope place(work_.label.name);
     task();
-    if (tally.sums.empty()) return;
+    if (deltas.sums.empty()) return;
     const std::scoped_lock lock(mutex_);
-    tally_ += tally;
+    deltas_ += deltas;
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     fail({current_fault(), split});
@@ -208,9 +209,9 @@ void Dispatcher::finish(Slot& slot) {
 
 // On a feeder.
 
-Async<> Dispatcher::run_gpu_tasks(GpuLane& lane, GpuTask task) {
-  if (!lane.gpu().is_attached) {  // a task was demanded of it
-    const GpuState state = start_gpu(lane) ? GpuState::kReady : GpuState::kFailed;
+Async<> Dispatcher::run_gpu_tasks(StreamSlot& stream_slot, GpuTask task) {
+  if (!stream_slot.gpu().is_attached) {  // a task was demanded of it
+    const GpuState state = start_gpu(stream_slot) ? GpuState::kReady : GpuState::kFailed;
     const std::scoped_lock lock(mutex_);
     tasks_.set_state(task.gpu, state, now());
   }
@@ -220,15 +221,17 @@ Async<> Dispatcher::run_gpu_tasks(GpuLane& lane, GpuTask task) {
   }
   while (true) {
     const double began = now();
-    const std::uint64_t range = lane.gpu().driver.begin_range(work_.label.name.c_str());
+    const std::uint64_t range = stream_slot.gpu().driver.begin_range(work_.label.name.c_str());
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): lanes start only if there is GPU work
-    const GpuOutcome outcome = co_await attempt_on_gpu(*work_.gpu, task.splits, lane, exchange_);
-    lane.gpu().driver.end_range(range);
+    const GpuOutcome outcome =
+        co_await attempt_on_gpu(*work_.gpu, task.splits, stream_slot, exchange_);
+    stream_slot.gpu().driver.end_range(range);
     const std::scoped_lock lock(mutex_);
     settle(task, outcome);
     wake_coordinator();
     const double time = now();
-    note_gpu_task(lane, outcome.ending == GpuEnding::kDone ? task.splits.size() : 0, began, time);
+    note_gpu_task(stream_slot, outcome.ending == GpuEnding::kDone ? task.splits.size() : 0, began,
+                  time);
     const std::optional<GpuTask> next =
         may_start_task(time) ? tasks_.take_for_gpu(task.gpu, time) : std::nullopt;
     if (!next) co_return;
@@ -245,7 +248,7 @@ void Dispatcher::settle(const GpuTask& task, const GpuOutcome& outcome) {
   }
   if (outcome.ending == GpuEnding::kDone) {
     ++gpu_tasks_;
-    tally_ += outcome.tally;
+    deltas_ += outcome.deltas;
   }
   tasks_.finish(task, outcome.ending, now());
 }
@@ -259,12 +262,13 @@ void Dispatcher::note_cpu_task(const Slot& slot, std::uint64_t splits, double be
   recorder_->add_task(slot.index, splits, activity_, start + began, start + ended);
 }
 
-void Dispatcher::note_gpu_task(const GpuLane& lane, std::uint64_t splits, double began,
+void Dispatcher::note_gpu_task(const StreamSlot& stream_slot, std::uint64_t splits, double began,
                                double ended) {
   note_done(splits, 0);  // it is meant to be longer than a core's
   if (recorder_ == nullptr) return;
   const double start = recorder_->time_of(start_);
-  recorder_->add_gpu_task(lane.gpu().index, &lane, splits, activity_, start + began, start + ended);
+  recorder_->add_gpu_task(stream_slot.gpu().index, &stream_slot, splits, activity_, start + began,
+                          start + ended);
 }
 
 void Dispatcher::note_done(std::uint64_t splits, double seconds) {

@@ -57,7 +57,7 @@ class Dispatcher {
 
   // These two are for when nothing runs any more.
   [[nodiscard]] Counters counters() const;
-  [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const CounterDeltas& deltas() const { return deltas_; }
   [[nodiscard]] std::optional<Failure> failure() const {
     return failure_ ? failure_ : gpu_failure_;
   }
@@ -71,15 +71,16 @@ class Dispatcher {
   void finish(Slot& slot);
   template <class Task>
   void attempt(std::uint64_t split, const Task& task);
-  Async<> run_gpu_tasks(GpuLane& lane, GpuTask task);
+  Async<> run_gpu_tasks(StreamSlot& stream_slot, GpuTask task);
 
   // With the mutex held.
   void start_gpus(double now);
-  void start_lanes(double now);
+  void start_stream_slots(double now);
   void start_workers(double now, std::unique_lock<std::mutex>& lock);
   void settle(const GpuTask& task, const GpuOutcome& outcome);
   void note_cpu_task(const Slot& slot, std::uint64_t splits, double began, double ended);
-  void note_gpu_task(const GpuLane& lane, std::uint64_t splits, double began, double ended);
+  void note_gpu_task(const StreamSlot& stream_slot, std::uint64_t splits, double began,
+                     double ended);
   void note_done(std::uint64_t splits, double seconds);
   void fail(Failure failure);
   bool may_start_task(double now);
@@ -106,7 +107,7 @@ class Dispatcher {
   std::uint64_t gpu_tasks_ = 0;
   std::uint64_t splits_done_ = 0;
   double longest_task_ = 0;
-  Tally tally_;  // of the tasks that have succeeded
+  CounterDeltas deltas_;  // of the tasks that have succeeded
   std::optional<Failure> failure_;
   std::optional<Failure> gpu_failure_;  // it stands if the CPUs do not meet it again
   bool is_cancelled_ = false;

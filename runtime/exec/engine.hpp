@@ -28,7 +28,7 @@
 
 namespace hmr::detail {
 
-struct Greeting;
+struct Handshake;
 
 // What one rank keeps from action to action. The thread that made it owns the network and
 // coordinates; the funnel's workers and the GPUs compute.
@@ -45,27 +45,29 @@ class Engine {
     return std::this_thread::get_id() == thread_ && !is_worker_thread();
   }
 
-  [[nodiscard]] const Tuning& tuning() const { return facts_.tuning; }
-  [[nodiscard]] const plan::Facts& facts() const { return facts_; }
-  [[nodiscard]] const Budget& budget() const { return facts_.machine.budget; }
-  [[nodiscard]] Stash& stash() const { return *stash_; }
-  [[nodiscard]] Workroom workroom() const { return {*stash_, budget().per_worker}; }
-  [[nodiscard]] Grain grain() const {
-    return {facts_.settings.stages.split_bytes, facts_.machine.cores};
+  [[nodiscard]] const Tuning& tuning() const { return context_.tuning; }
+  [[nodiscard]] const plan::PlanContext& context() const { return context_; }
+  [[nodiscard]] const Budget& budget() const { return context_.machine.budget; }
+  [[nodiscard]] BufferManager& buffer_manager() const { return *buffer_manager_; }
+  [[nodiscard]] ExternalPartitioner partitioner() const {
+    return {*buffer_manager_, budget().per_worker};
   }
-  [[nodiscard]] Carriage carriage(ChannelKind kind) const {
-    return {kind, facts_.settings.channel_dir, budget().for_records / 4};
+  [[nodiscard]] SplitSizing sizing() const {
+    return {context_.settings.stages.split_bytes, context_.machine.cores};
+  }
+  [[nodiscard]] ExchangeOptions exchange_options(ChannelKind kind) const {
+    return {kind, context_.settings.channel_dir, budget().for_records / 4};
   }
   // kOff on all ranks but 0.
   [[nodiscard]] Explain explains() const { return explains_; }
   [[nodiscard]] CpuVariant cpu_variant() const { return cpu_variant_; }
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return stats_.ranks(); }
-  [[nodiscard]] std::size_t gpus_in_job() const { return facts_.machine.gpus; }
-  [[nodiscard]] std::deque<Feeder>& feeders() { return feeders_; }
-  [[nodiscard]] const std::deque<Feeder>& feeders() const { return feeders_; }
-  [[nodiscard]] Paces& paces() { return paces_; }
+  [[nodiscard]] std::size_t gpus_in_job() const { return context_.machine.gpus; }
+  [[nodiscard]] std::deque<GpuExecutor>& gpu_executors() { return gpu_executors_; }
+  [[nodiscard]] const std::deque<GpuExecutor>& gpu_executors() const { return gpu_executors_; }
+  [[nodiscard]] NodeSpeeds& node_speeds() { return node_speeds_; }
   [[nodiscard]] Funnel& funnel() const { return *funnel_; }
-  [[nodiscard]] PostOffice& post_office() const { return *post_office_; }
+  [[nodiscard]] MessageRuntime& message_runtime() const { return *message_runtime_; }
   [[nodiscard]] Stats& stats() { return stats_; }
   [[nodiscard]] Observer& observer() const { return *observer_; }
   // On rank 0: the paths of the report, the trace, the summary and the profile.
@@ -74,7 +76,7 @@ class Engine {
   std::uint64_t next_serial() { return ++serial_; }
   std::uint64_t next_counter_id() { return ++counters_made_; }
   // Between phases, with the same tally on every rank.
-  void count(const Tally& tally);
+  void count(const CounterDeltas& deltas);
   [[nodiscard]] std::int64_t counted(std::uint64_t id) const;
   // A checkpoint stores these two, and a rerun restores them.
   [[nodiscard]] const CounterSums& counters() const { return counted_; }
@@ -90,26 +92,26 @@ class Engine {
   void write_files() noexcept;
 
  private:
-  std::vector<GpuStats> make_feeders(const std::vector<Greeting>& greetings);
+  std::vector<GpuStats> make_gpu_executors(const std::vector<Handshake>& handshakes);
   void choose_send_path(bool is_direct_wanted) const;
-  void describe_machine(const std::vector<Greeting>& greetings);
+  void describe_machine(const std::vector<Handshake>& handshakes);
   void fit_into_memory(const std::optional<std::string>& spill_dir);
   void share_gpu_rates();
   void adopt(const SavedProfile& saved);
 
   std::shared_ptr<Cluster> cluster_;
   std::thread::id thread_ = std::this_thread::get_id();
-  plan::Facts facts_;
+  plan::PlanContext context_;
   Explain explains_ = Explain::kOff;
   CpuVariant cpu_variant_ = CpuVariant::kBaseline;
-  Paces paces_;
+  NodeSpeeds node_speeds_;
   std::string gpu_name_;  // of the job's first
   std::uint64_t gpus_started_ = 0;
   std::unique_ptr<GpuCalibration> calibration_;  // a feeder may use it until it ends
-  std::unique_ptr<Stash> stash_;
+  std::unique_ptr<BufferManager> buffer_manager_;
   std::unique_ptr<Funnel> funnel_;
-  std::unique_ptr<PostOffice> post_office_;
-  std::deque<Feeder> feeders_;
+  std::unique_ptr<MessageRuntime> message_runtime_;
+  std::deque<GpuExecutor> gpu_executors_;
   Stats stats_;
   std::unique_ptr<Observer> observer_;
   std::unique_ptr<OutputFile> stats_file_;

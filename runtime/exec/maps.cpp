@@ -20,28 +20,28 @@ const Source& source_of(const plan::Scan& scan) {
 }
 
 PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
-                    StepRunner::Combining combining, const Outlet& outlet, Partition window) {
+                    StepRunner::Combining combining, const Sink& sink, Partition window) {
   const Source& source = source_of(scan);
   window.end = std::min(window.end, scan.splits);
   const plan::Input input = plan::input_of(scan);
 
-  CpuPipeline on_cpus(engine, source, map.steps, combining, outlet);
+  CpuPipeline on_cpus(engine, source, map.steps, combining, sink);
   std::optional<GpuPipeline> on_gpus;
   PhaseWork work = on_cpus.work(window);
   const bool is_anchored = scan.held && scan.held->is_anchored;
   if (map.gpu && !is_anchored) {
-    work.gpu = on_gpus.emplace(engine, source, map.steps, *map.gpu, outlet)
+    work.gpu = on_gpus.emplace(engine, source, map.steps, *map.gpu, sink)
                    .work(map.use(), window, scan.follows_gpus);
   }
   work.extent = {scan.splits, window.begin, scan.bytes};
-  work.forecast = plan::predict(map.key, input, engine.facts());
+  work.forecast = plan::predict(map.key, input, engine.context());
   // A piece that moves stays in memory, so a fast rank must have room for several ranks' shares.
   const bool is_small = scan.bytes / engine.size() <= engine.budget().for_records / 4;
   if (scan.held && is_small && !is_anchored) work.stored = scan.held->data.get();
-  work.tally = [&](Counters& counters) {
+  work.deltas = [&](Counters& counters) {
     on_cpus.add_counts_to(counters);
     if (on_gpus) on_gpus->add_counts_to(counters);
-    if (outlet.tally) outlet.tally(counters);
+    if (sink.deltas) sink.deltas(counters);
   };
 
   PhaseResult result = run_phase(engine, work);
@@ -49,10 +49,10 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   return result;
 }
 
-std::shared_ptr<Held> store_with(Engine& engine, Schema schema,
-                                 const std::function<PhaseResult(const Outlet&)>& run) {
+std::shared_ptr<MaterializedDataset> store_with(
+    Engine& engine, Schema schema, const std::function<PhaseResult(const Sink&)>& run) {
   const auto residency = std::make_shared<Residency>();
-  Bins kept(engine.stash(), Lot::kLasting);
+  PartitionBuffers kept(engine.buffer_manager(), SpillArena::kPersistent);
   const auto keep = [&](Exchange& /*exchange*/, Order order, const Batch& batch) {
     kept.add(0, {order, batch.bytes()});
   };
@@ -60,17 +60,17 @@ std::shared_ptr<Held> store_with(Engine& engine, Schema schema,
                run({.name = "store",
                     .take = keep,
                     .residency = residency.get(),
-                    .room = std::bind_front(&Bins::room_for, &kept, 0)})
+                    .room = std::bind_front(&PartitionBuffers::room_for, &kept, 0)})
                    .total,
                kept, schema, residency);
 }
 
-PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, const Outlet& outlet,
+PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, const Sink& sink,
                         Partition window) {
   const plan::Scan* scan = &stage.scan;
   plan::Scan between{.name = {}, .follows_gpus = stage.scan.follows_gpus};
   for (const plan::MapWork& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
-    between.held = store_with(engine, map.steps.back().kernel->output, [&](const Outlet& keep) {
+    between.held = store_with(engine, map.steps.back().kernel->output, [&](const Sink& keep) {
       return run_map(engine, *scan, map, StepRunner::Combining::kAlways, keep, window);
     });
     between.splits = between.held->splits;
@@ -80,32 +80,30 @@ PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, const Outlet& 
   }
   const auto combining =
       stage.cpu_combiner ? stage.cpu_combiner->mode : StepRunner::Combining::kAlways;
-  return run_map(engine, *scan, stage.maps.back(), combining, outlet, window);
+  return run_map(engine, *scan, stage.maps.back(), combining, sink, window);
 }
 
 // Stored records have lost their places in the file. In one phase, the error names the place.
-void fail_with_place(Engine& engine, const plan::Stage& stage, const Outlet& outlet,
-                     Partition window) {
+void fail_with_place(Engine& engine, const plan::Stage& stage, const Sink& sink, Partition window) {
   std::vector<Step> steps;
   for (const plan::MapWork& map : stage.maps) {
     steps.insert(steps.end(), map.steps.begin(), map.steps.end());
   }
-  CpuPipeline fused(engine, source_of(stage.scan), steps, StepRunner::Combining::kAlways, outlet);
+  CpuPipeline fused(engine, source_of(stage.scan), steps, StepRunner::Combining::kAlways, sink);
   run_phase(engine, fused.work(window));
 }
 
 }  // namespace
 
-PhaseResult run_maps(Engine& engine, const plan::Stage& stage, const Outlet& outlet,
-                     Partition window) {
+PhaseResult run_maps(Engine& engine, const plan::Stage& stage, const Sink& sink, Partition window) {
   if (stage.scan.listed) {
-    stage.scan.listed->prepare(EngineTeam(engine), std::min(window.end, stage.scan.splits));
+    stage.scan.listed->prepare(PhaseRunner(engine), std::min(window.end, stage.scan.splits));
   }
   try {
-    return run_in_turn(engine, stage, outlet, window);
+    return run_in_turn(engine, stage, sink, window);
   } catch (const Error&) {
     if (stage.maps.size() > 1 && source_of(stage.scan).has_places()) {
-      fail_with_place(engine, stage, outlet, window);
+      fail_with_place(engine, stage, sink, window);
     }
     throw;
   }
@@ -120,23 +118,24 @@ void refuse_large_result(const Engine& engine, const std::string& action, std::u
       action, most >> 20));
 }
 
-std::shared_ptr<Held> store_maps(Engine& engine, const plan::Stage& stage) {
+std::shared_ptr<MaterializedDataset> store_maps(Engine& engine, const plan::Stage& stage) {
   if (stage.maps.empty()) return stage.scan.held;
   const auto held = store_with(engine, stage.schema,
-                               [&](const Outlet& keep) { return run_maps(engine, stage, keep); });
+                               [&](const Sink& keep) { return run_maps(engine, stage, keep); });
   if (const auto& gpu = stage.maps.back().gpu; gpu && !gpu->keeps_output) held->share_on_gpus = 0;
   held->buckets = stage.output_buckets();
   return held;
 }
 
-std::shared_ptr<Held> store(Engine& engine, const Counters& total, Bins& kept, Schema schema,
-                            std::shared_ptr<Residency> residency) {
+std::shared_ptr<MaterializedDataset> store(Engine& engine, const Counters& total,
+                                           PartitionBuffers& kept, Schema schema,
+                                           std::shared_ptr<Residency> residency) {
   std::vector<Piece> pieces = residency->take_made();
-  for (Binned& parcel : kept.take()) {
+  for (BufferedBlock& parcel : kept.take()) {
     pieces.emplace_back(parcel.order, schema, std::move(parcel.bytes));
   }
-  auto held = Held::of(
-      std::make_shared<Stored>(engine.channel(), schema, std::move(pieces), std::move(residency)));
+  auto held = MaterializedDataset::of(std::make_shared<StoredBatches>(
+      engine.channel(), schema, std::move(pieces), std::move(residency)));
   held->share_on_gpus = plan::Observed{total.cpu_effort, total.gpu_effort}.share_of_gpus();
   return held;
 }

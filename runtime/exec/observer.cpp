@@ -81,16 +81,16 @@ void check_record_paths(const Config& settings) {
   }
 }
 
-Observer::Observer(Channel& channel, const Config& own, const plan::Facts& facts,
+Observer::Observer(Channel& channel, const Config& own, const plan::PlanContext& context,
                    const std::vector<RankStats>& ranks)
-    : channel_(channel), facts_(facts), job_{program_invocation_short_name} {
-  if (facts.settings.is_recorded) {
+    : channel_(channel), context_(context), job_{program_invocation_short_name} {
+  if (context.settings.is_recorded) {
     recorder_ = std::make_unique<report::Recorder>(
-        ranks[channel.rank()].threads, facts.machine.cores + facts.machine.gpus + ranks.size());
+        ranks[channel.rank()].threads, context.machine.cores + context.machine.gpus + ranks.size());
     channel.forget_sent_bytes();
   }
   if (channel.rank() != 0) return;
-  if (facts.settings.shows_progress) {
+  if (context.settings.shows_progress) {
     progress_ = std::make_unique<report::Progress>(
         own.progress ? std::optional(std::chrono::seconds(*own.progress)) : std::nullopt);
   }
@@ -159,12 +159,12 @@ void Observer::note_plan(const NodePtr& last, bool reads_all) {
 void Observer::note_stage(const plan::Stage& stage, std::size_t stages) {
   if (progress_) progress_->begin_stage(stage.result->stage, stages);
   if (!draws_plan_) return;
-  report::StagePicture picture{plan::describe(stage, facts_.machine), {}, {}};
+  report::StagePicture picture{plan::describe(stage, context_.machine), {}, {}};
   for (const plan::MapWork& map : stage.maps) {
     for (const LambdaUse& lambda : plan::lambdas_of(map.steps))
       picture.lambdas.push_back(lambda.line);
     if (picture.kept_off_gpus.empty())
-      picture.kept_off_gpus = why_kept_off_gpus(map, facts_.machine);
+      picture.kept_off_gpus = why_kept_off_gpus(map, context_.machine);
   }
   job_.actions[action_].stages.push_back(std::move(picture));
 }

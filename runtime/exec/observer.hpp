@@ -20,7 +20,7 @@ namespace hmr::detail {
 class Observer {
  public:
   // `own` are this rank's settings; only those of rank 0 count.
-  Observer(Channel& channel, const Config& own, const plan::Facts& facts,
+  Observer(Channel& channel, const Config& own, const plan::PlanContext& context,
            const std::vector<RankStats>& ranks);
 
   // Both null if they are not wanted. The second is only on rank 0.
@@ -61,7 +61,7 @@ class Observer {
   void write_meanwhile() noexcept;
 
   Channel& channel_;
-  const plan::Facts& facts_;
+  const plan::PlanContext& context_;
   std::unique_ptr<report::Recorder> recorder_;
   std::unique_ptr<report::Progress> progress_;
   std::optional<std::string> report_path_;

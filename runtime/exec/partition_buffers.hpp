@@ -12,47 +12,50 @@
 
 namespace hmr::detail {
 
-struct Binned {
+struct BufferedBlock {
   Order order;
-  Stashed bytes;
+  ManagedBuffer bytes;
 };
 
 // Any thread may call it.
-class Bins {
+class PartitionBuffers {
  public:
   // For any number of buckets, which share their pages and files.
-  Bins(Stash& stash, Lot::Stay stay) { lots_.emplace_back(stash, stay); }
+  PartitionBuffers(BufferManager& buffer_manager, SpillArena::Lifetime stay) {
+    arenas_.emplace_back(buffer_manager, stay);
+  }
   // For buckets that are taken in their order, so that the first are freed before the last.
-  Bins(Stash& stash, std::uint64_t buckets, std::uint64_t bytes_per_worker);
+  PartitionBuffers(BufferManager& buffer_manager, std::uint64_t buckets,
+                   std::uint64_t bytes_per_worker);
 
   // For batches whose order does not matter. Small ones then go to disk together.
   void join_spills(Schema schema, std::uint64_t run_bytes);
 
   // For a parcel that is about to be made, and then added.
   Buffer room_for(std::uint64_t bucket, std::size_t bytes) {
-    return lot_of(bucket).room_for(bytes);
+    return arena_of(bucket).room_for(bytes);
   }
-  void add(std::uint64_t bucket, const Parcel& parcel);
+  void add(std::uint64_t bucket, const ShuffleBlock& parcel);
   // For a few bytes, where no failure could be reported. They stay in memory.
   void hold(std::uint64_t bucket, const Buffer& bytes);
-  [[nodiscard]] Receiver receiver() { return std::bind_front(&Bins::add, this); }
+  [[nodiscard]] Receiver receiver() { return std::bind_front(&PartitionBuffers::add, this); }
 
   // All in their order.
-  std::vector<Binned> take(std::uint64_t bucket = 0);
-  Pile take_pile(std::uint64_t bucket, Schema schema);
-  [[nodiscard]] std::vector<Binned> look_at(std::uint64_t bucket) const;
+  std::vector<BufferedBlock> take(std::uint64_t bucket = 0);
+  SpillableBatches take_pile(std::uint64_t bucket, Schema schema);
+  [[nodiscard]] std::vector<BufferedBlock> look_at(std::uint64_t bucket) const;
 
  private:
   struct Bin {
-    std::vector<Binned> parcels;
-    std::vector<Parcel> waiting;  // to be joined
+    std::vector<BufferedBlock> parcels;
+    std::vector<ShuffleBlock> waiting;  // to be joined
     std::uint64_t waiting_bytes = 0;
   };
 
-  static std::vector<Binned> in_order(Bin bin);
-  Lot& lot_of(std::uint64_t bucket) { return lots_[bucket * lots_.size() / buckets_]; }
+  static std::vector<BufferedBlock> in_order(Bin bin);
+  SpillArena& arena_of(std::uint64_t bucket) { return arenas_[bucket * arenas_.size() / buckets_]; }
 
-  std::deque<Lot> lots_;
+  std::deque<SpillArena> arenas_;
   std::uint64_t buckets_ = UINT64_MAX;
   Schema schema_;
   std::uint64_t run_bytes_ = 0;

@@ -16,9 +16,9 @@ enum Signal : std::uint8_t { kRequest, kGrant, kCancel, kHeadway };
 struct Report {
   Counters counters;
   std::optional<Failure> failure;
-  Tally tally;
+  CounterDeltas deltas;
 
-  auto fields() { return std::tie(counters, failure, tally); }
+  auto fields() { return std::tie(counters, failure, deltas); }
 };
 
 std::vector<NodeDevices> devices_of(const Engine& engine) {
@@ -43,9 +43,9 @@ bool reads_all_of_stored(const PhaseWork& work) {
 // Collective, since stored splits may move first.
 JobTracker place_splits(Engine& engine, const PhaseWork& work) {
   const DeviceUse use = work.gpu ? work.gpu->sharing.use : DeviceUse::kCpus;
-  const auto nodes = engine.paces().capacities(devices_of(engine), use, work.forecast);
+  const auto nodes = engine.node_speeds().capacities(devices_of(engine), use, work.forecast);
   if (engine.size() > 1 && reads_all_of_stored(work) &&
-      work.stored->rebalance(engine.channel(), engine.stash(), nodes, work.forecast)) {
+      work.stored->rebalance(engine.channel(), engine.buffer_manager(), nodes, work.forecast)) {
     return {work.stored->runs(), nodes, work.forecast};
   }
   return {work.splits, nodes, work.forecast};
@@ -58,7 +58,8 @@ class Phase {
       : engine_(engine),
         work_(work),
         port_(engine.channel()),
-        exchange_(engine.channel(), engine.tuning().backlog_bytes, work.carriage, work.receiver),
+        exchange_(engine.channel(), engine.tuning().backlog_bytes, work.exchange_options,
+                  work.receiver),
         dispatcher_(engine, work, exchange_, std::move(job)) {}
 
   PhaseResult run() {
@@ -68,21 +69,21 @@ class Phase {
     coordinate_until(
         [&](const Status& status) { return exchange_.all_delivered() && !status.owes_answers; });
 
-    Report report{dispatcher_.counters(), dispatcher_.failure(), dispatcher_.tally()};
+    Report report{dispatcher_.counters(), dispatcher_.failure(), dispatcher_.deltas()};
     if (report.failure) {
       report.failure->fault.is_from_task = true;
       if (engine_.size() > 1) report.failure->fault.rank = engine_.rank();
     }
-    for (Feeder& feeder : engine_.feeders()) {
-      report.counters.traffic += feeder.take_traffic();
-      report.counters.gpus_started += feeder.take_start() ? 1 : 0;
+    for (GpuExecutor& gpu_executor : engine_.gpu_executors()) {
+      report.counters.traffic += gpu_executor.take_traffic();
+      report.counters.gpus_started += gpu_executor.take_start() ? 1 : 0;
     }
     report.counters.sent_while_mapping = sent_while_mapping;
     report.counters.sent_bytes = exchange_.sent_bytes();
     report.counters.shared_bytes = exchange_.shared_bytes();
     report.counters.filed_bytes = exchange_.filed_bytes();
-    report.counters.spilled_bytes = engine_.stash().take_spilled_bytes();
-    if (work_.tally) work_.tally(report.counters);
+    report.counters.spilled_bytes = engine_.buffer_manager().take_spilled_bytes();
+    if (work_.deltas) work_.deltas(report.counters);
     const Counters total = conclude(all_gather(engine_.channel(), std::move(report)));
     return {exchange_.take_inbox(), total};
   }
@@ -99,7 +100,7 @@ class Phase {
       take_messages();
       const Status status = dispatcher_.dispatch();
       send_messages(status);
-      if (engine_.rank() != 0 && engine_.facts().settings.shows_progress) send_headway(status);
+      if (engine_.rank() != 0 && engine_.context().settings.shows_progress) send_headway(status);
       if (status.is_idle && done(status)) return;
       if (moved) {
         last_traffic = dispatcher_.now();
@@ -112,7 +113,7 @@ class Phase {
   void rest(const Status& status, double quiet) {
     if (engine_.size() == 1 && !status.is_idle && !status.may_reconsider) return dispatcher_.wait();
     const double seconds = status.is_idle ? wait_after(quiet) : nap_after(quiet);
-    if (seconds == 0) return give_way();
+    if (seconds == 0) return spin_wait();
     dispatcher_.wait(seconds);
   }
 
@@ -147,12 +148,12 @@ class Phase {
     if (status.splits_done == splits_told_ || now < told_at_ + std::max(0.2, engine_.size() / 1e3))
       return;
     told_at_ = now;
-    port_.send(Lane::kControl, {0, {kHeadway, status.splits_done - splits_told_}});
+    port_.send(TrafficClass::kControl, {0, {kHeadway, status.splits_done - splits_told_}});
     splits_told_ = status.splits_done;
   }
 
   void send(int rank, Signal signal, Buffer body = {}) {
-    port_.send(Lane::kControl, {rank, {signal}, std::move(body)});
+    port_.send(TrafficClass::kControl, {rank, {signal}, std::move(body)});
   }
 
   Counters conclude(const std::vector<Report>& reports) {
@@ -160,7 +161,7 @@ class Phase {
     std::vector<NodeEffort> efforts;
     Counters total;
     const Failure* first = nullptr;
-    for (const auto& [of_rank, failure, tally] : reports) {
+    for (const auto& [of_rank, failure, deltas] : reports) {
       counters.push_back(of_rank);
       efforts.push_back({of_rank.cpu_effort, of_rank.gpu_effort});
       total += of_rank;
@@ -169,8 +170,8 @@ class Phase {
     engine_.stats().add(work_.label, counters, dispatcher_.now());
     engine_.observer().note_phase(work_.label, counters, dispatcher_.now());
     if (first != nullptr) first->fault.raise();
-    for (const Report& report : reports) engine_.count(report.tally);
-    engine_.paces().learn(devices_of(engine_), efforts, work_.forecast);
+    for (const Report& report : reports) engine_.count(report.deltas);
+    engine_.node_speeds().learn(devices_of(engine_), efforts, work_.forecast);
     return total;
   }
 

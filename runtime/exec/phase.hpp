@@ -25,11 +25,11 @@ struct PhaseWork {
   std::function<void(Slot&, Exchange&)> finish{};
   std::optional<GpuWork> gpu{};  // on all ranks or on none
   Forecast forecast{};
-  const Stored* stored = nullptr;  // if the splits are its pieces
-  Carriage carriage{};
+  const StoredBatches* stored = nullptr;  // if the splits are its pieces
+  ExchangeOptions exchange_options{};
   Receiver receiver{};  // on all ranks or on none; without one, what is sent stays in memory
   // Adds what the tasks have counted for themselves. It runs when they have all ended.
-  std::function<void(Counters&)> tally{};
+  std::function<void(Counters&)> deltas{};
   // If the splits are a window of an input.
   std::optional<report::Extent> extent{};
 };

@@ -7,12 +7,12 @@
 
 namespace hmr::detail {
 
-class EngineTeam final : public Team {
+class PhaseRunner final : public TaskRunner {
  public:
-  explicit EngineTeam(Engine& engine) : engine_(engine) {}
+  explicit PhaseRunner(Engine& engine) : engine_(engine) {}
 
   [[nodiscard]] Channel& channel() const override { return engine_.channel(); }
-  [[nodiscard]] Stash& stash() const override { return engine_.stash(); }
+  [[nodiscard]] BufferManager& buffer_manager() const override { return engine_.buffer_manager(); }
   [[nodiscard]] int workers() const override { return engine_.ranks()[engine_.rank()].threads; }
 
   void run(const std::string& name, std::vector<SplitRun> tasks,

@@ -10,20 +10,20 @@
 namespace hmr::detail {
 
 // What becomes of the batches that a map makes. Workers and feeders call it at once.
-struct Outlet {
+struct Sink {
   const char* name;
   std::function<void(Exchange&, Order, const Batch&)> take;
   // In a shuffle the tags of a CPU's batch are its keys' hashes, and a GPU's is in bucket order.
   std::uint32_t buckets = 0;
   // In place of `take`.
   std::function<void(Exchange&, Order, std::span<const Batch>)> take_bundle{};
-  std::function<Async<>(GpuLane&, Exchange&, Order, const DeviceOutput&)> take_buckets{};
-  Carriage carriage{};
+  std::function<Async<>(StreamSlot&, Exchange&, Order, const DeviceOutput&)> take_buckets{};
+  ExchangeOptions exchange_options{};
   Receiver receiver{};
   Residency* residency = nullptr;  // if the batches are stored: takes those that a GPU keeps
   std::function<void(Partition)> note_done{};  // after a task's last batch
-  std::function<void(Counters&)> tally{};
-  Room room{};  // where it would put a batch
+  std::function<void(Counters&)> deltas{};
+  BatchAllocator room{};  // where it would put a batch
 
   [[nodiscard]] bool is_shuffle() const { return buckets != 0; }
 };

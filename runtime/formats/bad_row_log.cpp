@@ -108,13 +108,13 @@ class BadRowLog::LineCounter {
   std::uint64_t line_ = 1;
 };
 
-BadRowLog::BadRowLog(const Team& team, const BadRows& rule)
+BadRowLog::BadRowLog(const TaskRunner& runner, const BadRows& rule)
     : counter_(rule.hmr_parts().first),
       path_(rule.hmr_parts().second),
-      lot_(team.stash(), Lot::kLasting) {
+      arena_(runner.buffer_manager(), SpillArena::kPersistent) {
   if (path_.empty()) return;
-  on_all_ranks(team.channel(), [&] {
-    if (team.channel().rank() == 0) file_ = std::make_unique<OutputFile>(path_);
+  on_all_ranks(runner.channel(), [&] {
+    if (runner.channel().rank() == 0) file_ = std::make_unique<OutputFile>(path_);
   });
 }
 
@@ -134,7 +134,7 @@ void BadRowLog::note(std::uint64_t split, const InputFile& file, TextLayout layo
   for (std::size_t first = 0; first < rows.size(); first += most) {
     const auto some = std::span(rows).subspan(first, std::min(most, rows.size() - first));
     RowGroup group{&file, layout, offset_of(some.front()), some.size()};
-    if (!path_.empty()) group.rows = lot_.put(packed_rows(some, layout.newline));
+    if (!path_.empty()) group.rows = arena_.put(packed_rows(some, layout.newline));
     const std::scoped_lock lock(mutex_);
     groups_.insert_or_assign({split, first}, std::move(group));
   }
@@ -153,7 +153,7 @@ std::string BadRowLog::text_of(const RowGroup& group, LineCounter& lines) {
   return text;
 }
 
-Tally BadRowLog::conclude(Channel& channel, std::uint64_t splits) {
+CounterDeltas BadRowLog::conclude(Channel& channel, std::uint64_t splits) {
   if (counter_ == 0) return {};
   RankReport mine{{}, static_cast<std::uint64_t>(std::ranges::count(is_read_, true))};
   for (const auto& [key, group] : groups_) {

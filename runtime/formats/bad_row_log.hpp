@@ -23,7 +23,7 @@ namespace hmr::detail {
 class BadRowLog {
  public:
   // Collective.
-  BadRowLog(const Team& team, const BadRows& rule);
+  BadRowLog(const TaskRunner& runner, const BadRows& rule);
 
   // Is called for every split, and throws for the first row that must stop the job. The rows lie in
   // `lines`, and `file` must outlive the log. Any thread may call it, and a split that is read
@@ -32,7 +32,7 @@ class BadRowLog {
             std::vector<BadRow> rows);
   // Collective. Writes the file of the rows that were set aside. If the action has read fewer than
   // all `splits`, as take does, an older log that starts with the same rows stays.
-  Tally conclude(Channel& channel, std::uint64_t splits);
+  CounterDeltas conclude(Channel& channel, std::uint64_t splits);
 
  private:
   // Some of a split's bad rows, which are few enough to be held and sent at once.
@@ -41,7 +41,7 @@ class BadRowLog {
     TextLayout layout;
     std::uint64_t offset;  // of the first, from whose line the others count theirs
     std::uint64_t count;
-    Stashed rows{};
+    ManagedBuffer rows{};
   };
   class LineCounter;
 
@@ -50,7 +50,7 @@ class BadRowLog {
   std::uint64_t counter_;
   std::string path_;
   std::unique_ptr<OutputFile> file_;  // on rank 0
-  Lot lot_;
+  SpillArena arena_;
   std::mutex mutex_;
   std::vector<bool> is_read_;                                           // by split
   std::map<std::pair<std::uint64_t, std::uint64_t>, RowGroup> groups_;  // by split and first row

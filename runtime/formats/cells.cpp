@@ -43,12 +43,12 @@ bool read_few_digits(std::string_view text, T& value) {
 template <class T>
 struct NumberReader {
   using Value = T;
-  Spelling::Mark mark;
+  ParseOptions::Mark mark;
 
   bool operator()(std::string_view text, T& value) const {
     if constexpr (std::is_integral_v<T>) {
       if (read_few_digits(text, value)) return true;
-    } else if (mark == Spelling::kPoint || mark == Spelling::kLikelyPoint) {
+    } else if (mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint) {
       const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
       if (end == text.end() && error == std::errc()) return true;
     }
@@ -69,13 +69,13 @@ struct NumberReader {
 
 struct DecimalReader {
   using Value = std::int64_t;
-  Spelling::Mark mark;
+  ParseOptions::Mark mark;
   int scale;
 
   bool operator()(std::string_view text, Value& value) const {
     std::optional<Value> units;
-    if (mark != Spelling::kUnknown) {
-      units = decimal_units(text, scale, mark == Spelling::kComma ? ',' : '.');
+    if (mark != ParseOptions::kUnknown) {
+      units = decimal_units(text, scale, mark == ParseOptions::kComma ? ',' : '.');
     }
     if (!units) units = read_any(without_blanks(text));
     value = units.value_or(0);
@@ -90,12 +90,12 @@ struct DecimalReader {
 
 struct DateReader {
   using Value = std::int32_t;
-  const Spelling& spelling;
+  const ParseOptions& parsing;
   const DateOrderSearch& order_of_file;
 
   bool operator()(std::string_view text, Value& value) const {
     std::optional<Value> days = iso_date(text);
-    if (!days) days = read_date(without_blanks(text), spelling, order_of_file);
+    if (!days) days = read_date(without_blanks(text), parsing, order_of_file);
     value = days.value_or(0);
     return days.has_value();
   }
@@ -112,13 +112,14 @@ struct TruthReader {
 };
 
 template <class Visit>
-void with_reader(ColumnType type, const Spelling& spelling, const DateOrderSearch& order_of_file,
+void with_reader(ColumnType type, const ParseOptions& parsing, const DateOrderSearch& order_of_file,
                  const Visit& visit) {
-  if (type.meaning == Meaning::kDecimal) return visit(DecimalReader{spelling.mark, type.scale});
-  if (type.meaning == Meaning::kDate) return visit(DateReader{spelling, order_of_file});
+  if (type.logical_type == LogicalType::kDecimal)
+    return visit(DecimalReader{parsing.mark, type.scale});
+  if (type.logical_type == LogicalType::kDate) return visit(DateReader{parsing, order_of_file});
   if (type.kind == ElementKind::kBool) return visit(TruthReader());
   with_number_type(type.kind, type.element_bytes,
-                   [&]<class T>(T /*zero*/) { visit(NumberReader<T>{spelling.mark}); });
+                   [&]<class T>(T /*zero*/) { visit(NumberReader<T>{parsing.mark}); });
 }
 
 // A list is "1 2 3" or "[1, 2, 3]".
@@ -155,12 +156,12 @@ class ColumnConverter {
                   Faults& faults)
       : field_(field), label_(label), texts_(texts), batch_(batch), faults_(faults) {}
 
-  void convert(const Spelling& spelling, const DateOrderSearch& order_of_file) {
+  void convert(const ParseOptions& parsing, const DateOrderSearch& order_of_file) {
     if (!field_.type.is_variable()) {
       std::fill_n(values(), texts_.size() * field_.type.row_bytes(), std::byte{0});
     }
     if (field_.is_text()) return field_.type.is_variable() ? copy_texts() : copy_characters();
-    with_reader(field_.type, spelling, order_of_file, [&](const auto& reader) {
+    with_reader(field_.type, parsing, order_of_file, [&](const auto& reader) {
       field_.is_list() ? read_lists(reader) : read_values(reader);
     });
   }
@@ -284,7 +285,7 @@ void Cells::reject(std::string_view row, std::string why) {
 }
 
 Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const Spelling& spelling,
+                    std::span<const std::string> labels, const ParseOptions& parsing,
                     const DateOrderSearch& order_of_file) {
   std::vector<std::uint64_t> bytes(schema.size);
   for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -308,7 +309,7 @@ Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
   };
   for (std::size_t i = 0; i < fields.size(); ++i) {
     ColumnConverter(fields[i], labels[i], cells.by_field[i], batch, faults)
-        .convert(spelling, known_order);
+        .convert(parsing, known_order);
   }
   if (faults.empty()) return batch;
 

@@ -41,7 +41,7 @@ struct Cells {
 
 // Moves the rows that do not convert to `cells.bad`. `labels` name the fields there.
 Batch convert_cells(Cells& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const Spelling& spelling,
+                    std::span<const std::string> labels, const ParseOptions& parsing,
                     const DateOrderSearch& order_of_file);
 
 bool is_utf8(std::string_view text);

@@ -8,7 +8,7 @@ std::optional<DateOrder> first_date_order(const Cells& cells, std::span<const Fi
   for (std::size_t row = 0; row < cells.rows.size(); ++row) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string_view text = cells.by_field[i][row];
-      if (fields[i].type.meaning != Meaning::kDate || iso_date(text)) continue;
+      if (fields[i].type.logical_type != LogicalType::kDate || iso_date(text)) continue;
       if (const auto order = order_shown_by(without_blanks(text))) return order;
     }
   }

@@ -31,8 +31,8 @@ std::string_view with_plain_line_ends(char* text, std::size_t size) {
 
 }  // namespace
 
-DocumentSource::DocumentSource(const Team& team, InputPaths& input, Schema schema)
-    : FileSource(team, input, check_size),
+DocumentSource::DocumentSource(const TaskRunner& runner, InputPaths& input, Schema schema)
+    : FileSource(runner, input, check_size),
       schema_(schema),
       split_bytes_(1 + FileSource::bytes() / std::max<std::size_t>(parts().size(), 1)) {}
 

@@ -11,9 +11,9 @@ namespace hmr::detail {
 // The source of read_documents. Each file is a split, whatever its size.
 class DocumentSource final : public FileSource<TextLayout> {
  public:
-  DocumentSource(const Team& team, InputPaths& input, Schema schema);
+  DocumentSource(const TaskRunner& runner, InputPaths& input, Schema schema);
 
-  void cut(const Grain& /*grain*/) override {}
+  void cut(const SplitSizing& /*sizing*/) override {}
   [[nodiscard]] std::vector<SplitRun> runs() const override;
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;

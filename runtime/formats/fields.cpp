@@ -148,8 +148,8 @@ std::size_t find_column(const Field& field, std::span<const std::string> columns
 }
 
 std::string describe_type(ColumnType type) {
-  if (type.meaning == Meaning::kDate) return "a date";
-  if (type.meaning == Meaning::kDecimal) {
+  if (type.logical_type == LogicalType::kDate) return "a date";
+  if (type.logical_type == LogicalType::kDecimal) {
     return fmt::format("a number of up to 18 digits, {} of them decimals", type.scale);
   }
   if (type.kind == ElementKind::kBool) return "true or false";

@@ -176,29 +176,29 @@ bool means_absent(std::string_view text) {
   return is_any_of(without_blanks(text), {"", "na", "n/a", "#n/a", "null", "none", "\\N"});
 }
 
-std::optional<std::string> plain_number(std::string_view text, Spelling::Mark mark) {
-  if (mark == Spelling::kPoint || mark == Spelling::kComma) {
-    return plain_with(text, mark == Spelling::kPoint ? '.' : ',');
+std::optional<std::string> plain_number(std::string_view text, ParseOptions::Mark mark) {
+  if (mark == ParseOptions::kPoint || mark == ParseOptions::kComma) {
+    return plain_with(text, mark == ParseOptions::kPoint ? '.' : ',');
   }
   const auto with_point = plain_with(text, '.');
   const auto with_comma = plain_with(text, ',');
   const bool has_comma = text.find(',') != kNone;
   if (with_point && with_comma && with_point != with_comma &&
-      (has_comma || mark == Spelling::kUnknown)) {
+      (has_comma || mark == ParseOptions::kUnknown)) {
     throw Ambiguous{
         fmt::format("could be {} or {}: set the option `decimal_mark`", *with_point, *with_comma)};
   }
-  if (!with_point && with_comma && mark == Spelling::kLikelyPoint) {
+  if (!with_point && with_comma && mark == ParseOptions::kLikelyPoint) {
     throw Ambiguous{
         "has a decimal comma, unlike the file's first rows: set the option `decimal_mark`"};
   }
   return with_point ? with_point : with_comma;
 }
 
-std::optional<Spelling::Mark> mark_shown_by(std::string_view text) {
+std::optional<ParseOptions::Mark> mark_shown_by(std::string_view text) {
   const bool with_point = plain_with(text, '.').has_value();
   if (with_point == plain_with(text, ',').has_value()) return std::nullopt;
-  return with_point ? Spelling::kPoint : Spelling::kComma;
+  return with_point ? ParseOptions::kPoint : ParseOptions::kComma;
 }
 
 std::string written_out(std::string_view plain) {
@@ -229,7 +229,7 @@ void check_first_year(const char* reader, std::optional<int> year) {
   }
 }
 
-std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling,
+std::optional<std::int32_t> read_date(std::string_view text, const ParseOptions& parsing,
                                       const DateOrderSearch& order_of_file) {
   const std::optional<DateParts> date = cut_date(text);
   if (!date) return std::nullopt;
@@ -240,15 +240,15 @@ std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spe
     std::swap(day, month);
   } else if (month.digits != 0) {
     const DateOrder order =
-        spelling.date_order ? *spelling.date_order : order_for(*date, order_of_file);
+        parsing.date_order ? *parsing.date_order : order_for(*date, order_of_file);
     if (order == DateOrder::kMonthFirst) std::swap(day, month);
   }
   if (day.digits == 0 || (year.digits != 2 && year.digits != 4)) return std::nullopt;
   if (year.digits == 2) {
-    if (!spelling.first_year) {
+    if (!parsing.first_year) {
       throw Ambiguous{"has a year of two digits: set the option `first_year`"};
     }
-    year.value = *spelling.first_year + (year.value + 100 - *spelling.first_year % 100) % 100;
+    year.value = *parsing.first_year + (year.value + 100 - *parsing.first_year % 100) % 100;
   }
   const CalendarDay named{year.value, month.value, day.value};
   if (!named.exists()) return std::nullopt;

@@ -12,7 +12,7 @@
 namespace hmr::detail {
 
 // What is known of one file's habits.
-struct Spelling {
+struct ParseOptions {
   enum Mark : std::uint8_t {
     kPoint,
     kComma,
@@ -38,9 +38,9 @@ bool means_absent(std::string_view text);
 
 // The number as std::from_chars reads it, without the marks that group its digits. Empty if its
 // marks are not where they may be.
-std::optional<std::string> plain_number(std::string_view text, Spelling::Mark mark);
+std::optional<std::string> plain_number(std::string_view text, ParseOptions::Mark mark);
 // The only decimal mark under which `text` is a number, if there is just one.
-std::optional<Spelling::Mark> mark_shown_by(std::string_view text);
+std::optional<ParseOptions::Mark> mark_shown_by(std::string_view text);
 // The same number without an exponent, and without zeros that end its fraction.
 std::string written_out(std::string_view plain);
 
@@ -52,7 +52,7 @@ using DateOrderSearch = std::function<std::optional<DateOrder>()>;
 
 // In days since 1970. A time of day may follow if it is midnight. It asks for the file's order only
 // if the spelling has none and the date needs one.
-std::optional<std::int32_t> read_date(std::string_view text, const Spelling& spelling,
+std::optional<std::int32_t> read_date(std::string_view text, const ParseOptions& parsing,
                                       const DateOrderSearch& order_of_file);
 std::optional<DateOrder> order_shown_by(std::string_view text);
 

@@ -33,11 +33,12 @@ void add_numbers(Text& out, ColumnType type, std::string_view bytes, bool is_jso
     for (std::size_t at = 0; at < bytes.size(); at += sizeof(number)) {
       std::memcpy(&number, bytes.data() + at, sizeof(number));
       before();
-      const bool is_string = is_json && (type.meaning == Meaning::kDate || !std::isfinite(number));
+      const bool is_string =
+          is_json && (type.logical_type == LogicalType::kDate || !std::isfinite(number));
       if (is_string) out.push_back('"');
-      if (type.meaning == Meaning::kDate) {
+      if (type.logical_type == LogicalType::kDate) {
         append(out, date_text(static_cast<std::int32_t>(number)));
-      } else if (type.meaning == Meaning::kDecimal) {
+      } else if (type.logical_type == LogicalType::kDecimal) {
         append(out, decimal_text(static_cast<std::int64_t>(number), type.scale));
       } else if (is_json && type.kind == ElementKind::kBool) {
         append(out, number != 0 ? "true" : "false");

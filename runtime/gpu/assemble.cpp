@@ -45,7 +45,7 @@ RowBytes common_row_bytes(const Gpu& gpu, std::span<const BatchPart> parts, std:
 // can: an upload for each run of host parts, and one launch for all that this GPU can read.
 class Transfers {
  public:
-  explicit Transfers(GpuLane& lane) : lane_(lane) {}
+  explicit Transfers(StreamSlot& stream_slot) : stream_slot_(stream_slot) {}
 
   void add(std::byte* to, HostPart part) {
     // An upload is staged in windows of whole words from its start, and none may split an offset.
@@ -61,9 +61,10 @@ class Transfers {
   }
 
   void add(Segment segment, int gpu) {
-    if (gpu == lane_.gpu().ordinal || segment.from == nullptr) return local_.push_back(segment);
-    lane_.gpu().traffic.peer_bytes += segment.bytes;
-    if (std::ranges::count(lane_.gpu().readable, gpu) != 0) return local_.push_back(segment);
+    if (gpu == stream_slot_.gpu().ordinal || segment.from == nullptr)
+      return local_.push_back(segment);
+    stream_slot_.gpu().traffic.peer_bytes += segment.bytes;
+    if (std::ranges::count(stream_slot_.gpu().readable, gpu) != 0) return local_.push_back(segment);
     from_peers_.emplace_back(segment, gpu);
     if (segment.shift != 0)
       local_.push_back({segment.to, segment.to, segment.bytes, segment.shift});
@@ -71,11 +72,11 @@ class Transfers {
 
   // The uploads come first, since a gap that one of them bridges may hold a small device part.
   Async<> start() {
-    for (const Upload& upload : uploads_) co_await lane_.upload(upload.start, upload.parts);
+    for (const Upload& upload : uploads_) co_await stream_slot_.upload(upload.start, upload.parts);
     for (const auto& [segment, gpu] : from_peers_) {
-      lane_.stream().copy_from_peer(segment.to, segment.from, gpu, segment.bytes);
+      stream_slot_.stream().copy_from_peer(segment.to, segment.from, gpu, segment.bytes);
     }
-    co_await lane_.copy_segments(local_);
+    co_await stream_slot_.copy_segments(local_);
   }
 
  private:
@@ -85,7 +86,7 @@ class Transfers {
     std::vector<HostPart> parts;
   };
 
-  GpuLane& lane_;
+  StreamSlot& stream_slot_;
   std::vector<Upload> uploads_;
   std::vector<std::pair<Segment, int>> from_peers_;
   std::vector<Segment> local_;
@@ -127,20 +128,21 @@ void add_values(Transfers& transfers, std::span<const BatchPart> parts, std::siz
   }
 }
 
-Async<DeviceBatch> copy_parts(GpuLane& lane, Schema schema, std::span<const BatchPart> parts) {
+Async<DeviceBatch> copy_parts(StreamSlot& stream_slot, Schema schema,
+                              std::span<const BatchPart> parts) {
   std::uint64_t rows = 0;
   std::vector<std::uint64_t> bytes(schema.size);
   for (const BatchPart& part : parts) {
-    if (const auto* slice = std::get_if<DeviceSlice>(&part)) lane.hold(slice->batch.memory);
+    if (const auto* slice = std::get_if<DeviceSlice>(&part)) stream_slot.hold(slice->batch.memory);
     rows += rows_in(part);
     for (std::size_t i = 0; i < schema.size; ++i) bytes[i] += bytes_in(part, i);
   }
   std::vector<RowBytes> uniform(schema.size);
   for (std::size_t i = 0; i < schema.size; ++i) {
-    if (schema.columns[i].is_variable()) uniform[i] = common_row_bytes(lane.gpu(), parts, i);
+    if (schema.columns[i].is_variable()) uniform[i] = common_row_bytes(stream_slot.gpu(), parts, i);
   }
-  const DeviceBatch batch = allocate_batch(lane, {schema, rows, bytes}, uniform);
-  Transfers transfers(lane);
+  const DeviceBatch batch = allocate_batch(stream_slot, {schema, rows, bytes}, uniform);
+  Transfers transfers(stream_slot);
   for (std::size_t i = 0; i < schema.size; ++i) {
     const DeviceColumn& to = batch.columns[i];
     if (to.offsets != nullptr) {
@@ -154,26 +156,26 @@ Async<DeviceBatch> copy_parts(GpuLane& lane, Schema schema, std::span<const Batc
 
 }  // namespace
 
-Async<DeviceBatch> assemble(GpuLane& lane, Schema schema, std::vector<BatchPart> parts) {
+Async<DeviceBatch> assemble(StreamSlot& stream_slot, Schema schema, std::vector<BatchPart> parts) {
   std::erase_if(parts, [](const BatchPart& part) { return rows_in(part) == 0; });
   const auto* only = parts.size() == 1 ? std::get_if<DeviceSlice>(parts.data()) : nullptr;
-  if (only != nullptr && only->batch.pool == lane.gpu().pool.get() &&
+  if (only != nullptr && only->batch.pool == stream_slot.gpu().pool.get() &&
       only->rows.size() == only->batch.rows()) {
-    lane.hold(only->batch.memory);
+    stream_slot.hold(only->batch.memory);
     co_return only->batch;
   }
-  co_return co_await copy_parts(lane, schema, parts);
+  co_return co_await copy_parts(stream_slot, schema, parts);
 }
 
-Async<DeviceBatch> shrink_to_fit(GpuLane& lane, DeviceBatch batch) {
+Async<DeviceBatch> shrink_to_fit(StreamSlot& stream_slot, DeviceBatch batch) {
   // Less than this is not worth a launch and a wait.
   const std::size_t least_gain = std::min(std::size_t{4} << 20, batch.pool->budget() / 64);
   const std::size_t needed = batch.layout.size();
   if (batch.rows() == 0 || batch.allocated <= needed + std::max(needed, least_gain))
     co_return batch;
   const std::vector<BatchPart> all(1, DeviceSlice::all_of(batch));
-  const DeviceBatch copy = co_await copy_parts(lane, batch.schema(), all);
-  co_await lane.drained();
+  const DeviceBatch copy = co_await copy_parts(stream_slot, batch.schema(), all);
+  co_await stream_slot.drained();
   co_return copy;
 }
 

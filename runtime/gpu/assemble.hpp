@@ -12,10 +12,10 @@ namespace hmr::detail {
 using BatchPart = std::variant<Batch, DeviceSlice>;
 
 // The parts' rows, in order. The copies may still be under way when it returns.
-Async<DeviceBatch> assemble(GpuLane& lane, Schema schema, std::vector<BatchPart> parts);
+Async<DeviceBatch> assemble(StreamSlot& stream_slot, Schema schema, std::vector<BatchPart> parts);
 
 // A kernel's output gets its memory before its size is known. If much of that is unused, this gives
 // a complete copy that takes no more than it needs, and otherwise the batch itself.
-Async<DeviceBatch> shrink_to_fit(GpuLane& lane, DeviceBatch batch);
+Async<DeviceBatch> shrink_to_fit(StreamSlot& stream_slot, DeviceBatch batch);
 
 }  // namespace hmr::detail

@@ -47,9 +47,9 @@ double bytes_per_second(Stream& stream, std::size_t most, const Enqueue& enqueue
 
 }  // namespace
 
-GpuRates calibrate(GpuLane& lane, std::chrono::steady_clock::time_point start) {
-  Gpu& gpu = lane.gpu();
-  Stream& stream = lane.stream();
+GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_point start) {
+  Gpu& gpu = stream_slot.gpu();
+  Stream& stream = stream_slot.stream();
   const std::size_t most =
       round_up(std::clamp(gpu.pool->budget() / 16, kWord, kMostProbeBytes), kWord);
   const DeviceMemory device = gpu.pool->allocate(most);

@@ -45,7 +45,8 @@ Segment DeviceSlice::offsets_to(std::size_t column, std::byte* to, std::uint64_t
           start - bytes[column].begin};
 }
 
-DeviceBatch allocate_batch(GpuLane& lane, BatchLayout layout, std::span<const RowBytes> uniform) {
+DeviceBatch allocate_batch(StreamSlot& stream_slot, BatchLayout layout,
+                           std::span<const RowBytes> uniform) {
   const Schema schema = layout.schema();
   const auto row_bytes_of = [&](std::size_t column) -> RowBytes {
     if (!schema.columns[column].is_variable()) return schema.columns[column].row_bytes();
@@ -58,7 +59,7 @@ DeviceBatch allocate_batch(GpuLane& lane, BatchLayout layout, std::span<const Ro
   for (std::size_t i = 0; i < schema.size; ++i) {
     size += (row_bytes_of(i) ? 0 : padded(layout.offsets(i))) + padded(layout.values(i));
   }
-  DeviceMemory memory = lane.allocate(size);
+  DeviceMemory memory = stream_slot.allocate(size);
   std::vector<DeviceColumn> columns(schema.size);
   std::byte* next = memory.get();
   for (std::size_t i = 0; i < schema.size; ++i) {
@@ -71,17 +72,19 @@ DeviceBatch allocate_batch(GpuLane& lane, BatchLayout layout, std::span<const Ro
     columns[i].values = next;
     next += padded(layout.values(i));
   }
-  return {std::move(layout), std::move(columns), size, std::move(memory), lane.gpu().pool.get()};
+  return {std::move(layout), std::move(columns), size, std::move(memory),
+          stream_slot.gpu().pool.get()};
 }
 
-Async<std::vector<DeviceSlice>> cut(GpuLane& lane, const DeviceBatch& batch,
+Async<std::vector<DeviceSlice>> cut(StreamSlot& stream_slot, const DeviceBatch& batch,
                                     std::span<const std::uint64_t> cuts) {
   if (cuts.size() == 2 && cuts[0] == 0 && cuts[1] == batch.rows()) {
     co_return std::vector(1, DeviceSlice::all_of(batch));
   }
   std::vector<std::uint64_t> fetched;
   if (batch.is_ragged()) {
-    auto* const gathered = lane.allocate_array<std::uint64_t>(batch.columns.size() * cuts.size());
+    auto* const gathered =
+        stream_slot.allocate_array<std::uint64_t>(batch.columns.size() * cuts.size());
     std::vector<Segment> words;
     for (const DeviceColumn& column : batch.columns) {
       for (std::size_t i = 0; column.offsets != nullptr && i < cuts.size(); ++i) {
@@ -89,8 +92,8 @@ Async<std::vector<DeviceSlice>> cut(GpuLane& lane, const DeviceBatch& batch,
                          reinterpret_cast<const std::byte*>(column.offsets + cuts[i]), kWord});
       }
     }
-    co_await lane.copy_segments(words);
-    fetched = co_await lane.download_array(gathered, words.size());
+    co_await stream_slot.copy_segments(words);
+    fetched = co_await stream_slot.download_array(gathered, words.size());
   }
 
   std::vector<DeviceSlice> slices;
@@ -109,19 +112,19 @@ Async<std::vector<DeviceSlice>> cut(GpuLane& lane, const DeviceBatch& batch,
   co_return slices;
 }
 
-Async<std::vector<ColumnView>> with_offsets(GpuLane& lane, const DeviceBatch& batch) {
+Async<std::vector<ColumnView>> with_offsets(StreamSlot& stream_slot, const DeviceBatch& batch) {
   const DeviceSlice all = DeviceSlice::all_of(batch);
   std::vector<ColumnView> views;
   std::vector<Segment> missing;
   for (std::size_t i = 0; i < batch.columns.size(); ++i) {
     std::uint64_t* offsets = batch.columns[i].offsets;
     if (offsets == nullptr && batch.schema().columns[i].is_variable()) {
-      offsets = lane.allocate_array<std::uint64_t>(batch.rows() + 1);
+      offsets = stream_slot.allocate_array<std::uint64_t>(batch.rows() + 1);
       missing.push_back(all.offsets_to(i, reinterpret_cast<std::byte*>(offsets), 0));
     }
     views.push_back({batch.columns[i].values, offsets});
   }
-  co_await lane.copy_segments(missing);
+  co_await stream_slot.copy_segments(missing);
   co_return views;
 }
 

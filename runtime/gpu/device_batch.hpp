@@ -53,14 +53,14 @@ struct DeviceSlice {
 using RowBytes = std::optional<std::uint64_t>;
 
 // Leaves the content unwritten. A variable column gets offsets unless `uniform` has its row bytes.
-DeviceBatch allocate_batch(GpuLane& lane, BatchLayout layout,
+DeviceBatch allocate_batch(StreamSlot& stream_slot, BatchLayout layout,
                            std::span<const RowBytes> uniform = {});
 
 // A slice from each of `cuts` to the next. It waits for the GPU only if the batch is ragged.
-Async<std::vector<DeviceSlice>> cut(GpuLane& lane, const DeviceBatch& batch,
+Async<std::vector<DeviceSlice>> cut(StreamSlot& stream_slot, const DeviceBatch& batch,
                                     std::span<const std::uint64_t> cuts);
 
 // The columns as the host has them, with offsets for every variable one.
-Async<std::vector<ColumnView>> with_offsets(GpuLane& lane, const DeviceBatch& batch);
+Async<std::vector<ColumnView>> with_offsets(StreamSlot& stream_slot, const DeviceBatch& batch);
 
 }  // namespace hmr::detail

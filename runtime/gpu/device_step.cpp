@@ -11,19 +11,20 @@ namespace {
 
 class Uploader final : public CaptureHeap {
  public:
-  Uploader(GpuLane& lane, std::vector<DeviceMemory>& used) : lane_(lane), used_(used) {}
+  Uploader(StreamSlot& stream_slot, std::vector<DeviceMemory>& used)
+      : stream_slot_(stream_slot), used_(used) {}
 
   std::byte* place(std::uint64_t type, std::string_view wire, std::size_t bytes,
                    const Fill& fill) override {
-    Gpu& gpu = lane_.gpu();
+    Gpu& gpu = stream_slot_.gpu();
     const CaptureCache::Key key = CaptureCache::key_of(type, wire);
     DeviceMemory memory = gpu.captures.find(key);
     if (!memory) {
-      memory = lane_.allocate(bytes);
+      memory = stream_slot_.allocate(bytes);
       std::vector<std::byte> image(bytes);
       fill(image.data(), memory.get());
-      lane_.stream().copy(memory.get(), image.data(), bytes);
-      lane_.stream().wait();  // the other lanes read it too
+      stream_slot_.stream().copy(memory.get(), image.data(), bytes);
+      stream_slot_.stream().wait();  // the other lanes read it too
       gpu.traffic.host_to_device_bytes += bytes;
       gpu.captures.add(key, gpu.pool->make_resident(memory));
     }
@@ -31,7 +32,7 @@ class Uploader final : public CaptureHeap {
   }
 
  private:
-  GpuLane& lane_;
+  StreamSlot& stream_slot_;
   std::vector<DeviceMemory>& used_;
 };
 
@@ -43,11 +44,11 @@ DeviceStep::DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t
   if (captured_.lambdas.empty()) captured_.lambdas.push_back(step.line);
 }
 
-const StageArgument& DeviceStep::prepare(GpuLane& lane) {
-  std::unique_ptr<Prepared>& known = prepared_[lane.gpu().index];
+const StageArgument& DeviceStep::prepare(StreamSlot& stream_slot) {
+  std::unique_ptr<Prepared>& known = prepared_[stream_slot.gpu().index];
   if (!known) {
     known = std::make_unique<Prepared>();
-    Uploader heap(lane, known->captures);
+    Uploader heap(stream_slot, known->captures);
     try {
       check(kernel_.lay_out(captured_.wire, heap, known->argument),
             "a stage and its kernels agree on what it captures");
@@ -60,10 +61,11 @@ const StageArgument& DeviceStep::prepare(GpuLane& lane) {
   return known->argument;
 }
 
-Async<DeviceOutput> DeviceStep::run(GpuLane& lane, DeviceInput input, std::uint32_t buckets) {
+Async<DeviceOutput> DeviceStep::run(StreamSlot& stream_slot, DeviceInput input,
+                                    std::uint32_t buckets) {
   if (kernel_.by_hand != nullptr)
-    co_return co_await kernel_.by_hand->run(lane, prepare(lane), input);
-  KernelRun run(lane, kernel_, prepare(lane), lines());
+    co_return co_await kernel_.by_hand->run(stream_slot, prepare(stream_slot), input);
+  KernelRun run(stream_slot, kernel_, prepare(stream_slot), lines());
   co_return co_await run_sink(run, input, buckets);
 }
 

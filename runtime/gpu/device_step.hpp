@@ -18,9 +18,9 @@ class DeviceStep {
   DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus);
 
   // Uploads the captures, if this is the first task on its GPU.
-  const StageArgument& prepare(GpuLane& lane);
+  const StageArgument& prepare(StreamSlot& stream_slot);
   // Writes only fresh memory, and throws if a lambda fails. `buckets` is a power of two.
-  Async<DeviceOutput> run(GpuLane& lane, DeviceInput input, std::uint32_t buckets);
+  Async<DeviceOutput> run(StreamSlot& stream_slot, DeviceInput input, std::uint32_t buckets);
 
   // Those of its lambdas, or its own if it has none.
   [[nodiscard]] const std::vector<SourceLine>& lines() const { return captured_.lambdas; }

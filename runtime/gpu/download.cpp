@@ -10,12 +10,12 @@ namespace hmr::detail {
 namespace {
 
 // Writes the slices one after another in the host's layout, but for their headers.
-Async<DeviceMemory> lay_out_as_on_host(GpuLane& lane, std::span<const DeviceSlice> slices,
+Async<DeviceMemory> lay_out_as_on_host(StreamSlot& stream_slot, std::span<const DeviceSlice> slices,
                                        std::span<const BatchLayout> layouts) {
   std::size_t size = 0;
   for (const BatchLayout& layout : layouts) size += layout.size();
-  const DeviceMemory memory = lane.allocate(size);
-  lane.stream().clear(memory.get(), size);  // no stale memory goes on the network as padding
+  const DeviceMemory memory = stream_slot.allocate(size);
+  stream_slot.stream().clear(memory.get(), size);  // no stale memory goes on the network as padding
   std::vector<Segment> segments;
   std::byte* start = memory.get();
   for (std::size_t i = 0; i < slices.size(); ++i) {
@@ -27,7 +27,7 @@ Async<DeviceMemory> lay_out_as_on_host(GpuLane& lane, std::span<const DeviceSlic
     }
     start += layout.size();
   }
-  co_await lane.copy_segments(segments);
+  co_await stream_slot.copy_segments(segments);
   co_return memory;
 }
 
@@ -40,11 +40,11 @@ std::vector<BatchLayout> layouts_of(std::span<const DeviceSlice> slices) {
 
 }  // namespace
 
-Async<std::vector<Batch>> download(GpuLane& lane, std::span<const DeviceSlice> slices) {
+Async<std::vector<Batch>> download(StreamSlot& stream_slot, std::span<const DeviceSlice> slices) {
   const std::vector<BatchLayout> layouts = layouts_of(slices);
   // The copy on the device is made a part at a time, so that it takes little memory.
   const std::size_t most_bytes =
-      std::min(lane.gpu().tuning.staging_bytes, lane.gpu().pool->budget() / 16);
+      std::min(stream_slot.gpu().tuning.staging_bytes, stream_slot.gpu().pool->budget() / 16);
   std::vector<Batch> batches;
   while (batches.size() < slices.size()) {
     const std::size_t first = batches.size();
@@ -59,26 +59,26 @@ Async<std::vector<Batch>> download(GpuLane& lane, std::span<const DeviceSlice> s
     }
     const std::size_t count = batches.size() - first;
     const DeviceMemory laid_out = co_await lay_out_as_on_host(
-        lane, slices.subspan(first, count), std::span(layouts).subspan(first, count));
-    co_await lane.download(laid_out.get(), parts);
-    lane.release(laid_out.get());
+        stream_slot, slices.subspan(first, count), std::span(layouts).subspan(first, count));
+    co_await stream_slot.download(laid_out.get(), parts);
+    stream_slot.release(laid_out.get());
   }
   co_return batches;
 }
 
-std::uint64_t piece_count(const GpuLane& lane, const DeviceBatch& batch) {
+std::uint64_t piece_count(const StreamSlot& stream_slot, const DeviceBatch& batch) {
   const std::size_t size = std::max(batch.layout.size(), batch.rows());  // a row may be empty
-  return std::min(batch.rows(), divide_up(size, lane.gpu().tuning.batch_bytes));
+  return std::min(batch.rows(), divide_up(size, stream_slot.gpu().tuning.batch_bytes));
 }
 
-Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch) {
-  const std::uint64_t pieces = piece_count(lane, batch);
+Async<std::vector<Batch>> download(StreamSlot& stream_slot, const DeviceBatch& batch) {
+  const std::uint64_t pieces = piece_count(stream_slot, batch);
   std::vector<std::uint64_t> cuts;
   for (std::uint64_t i = 0; pieces != 0 && i <= pieces; ++i) {
     cuts.push_back(share_start(batch.rows(), pieces, i));
   }
-  const std::vector<DeviceSlice> slices = co_await cut(lane, batch, cuts);
-  co_return co_await download(lane, slices);
+  const std::vector<DeviceSlice> slices = co_await cut(stream_slot, batch, cuts);
+  co_return co_await download(stream_slot, slices);
 }
 
 Batch read_rows(const DeviceSlice& slice) {
@@ -134,9 +134,10 @@ Batch SliceReader::read(const DeviceSlice& slice) {
   return slice_rows(fetched, slice.rows.begin - all_.rows.begin, slice.rows.end - all_.rows.begin);
 }
 
-Async<std::vector<Buffer>> encode_on_device(GpuLane& lane, std::span<const DeviceSlice> slices) {
+Async<std::vector<Buffer>> encode_on_device(StreamSlot& stream_slot,
+                                            std::span<const DeviceSlice> slices) {
   const std::vector<BatchLayout> layouts = layouts_of(slices);
-  const DeviceMemory memory = co_await lay_out_as_on_host(lane, slices, layouts);
+  const DeviceMemory memory = co_await lay_out_as_on_host(stream_slot, slices, layouts);
   std::vector<Buffer> encoded;
   std::vector<Segment> header_words;
   std::byte* start = memory.get();
@@ -147,10 +148,10 @@ Async<std::vector<Buffer>> encode_on_device(GpuLane& lane, std::span<const Devic
       header_words.push_back({start + i * kWord, nullptr, kWord, header[i]});
     }
     encoded.push_back(Buffer::on_device(DeviceMemory(memory, start), layout.size()));
-    lane.gpu().traffic.device_to_network_bytes += layout.size();
+    stream_slot.gpu().traffic.device_to_network_bytes += layout.size();
     start += layout.size();
   }
-  co_await lane.copy_segments(header_words);
+  co_await stream_slot.copy_segments(header_words);
   co_return encoded;
 }
 

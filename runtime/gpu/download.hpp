@@ -13,12 +13,12 @@
 namespace hmr::detail {
 
 // A batch for each slice. They are laid out on the device, so that one copy brings many.
-Async<std::vector<Batch>> download(GpuLane& lane, std::span<const DeviceSlice> slices);
+Async<std::vector<Batch>> download(StreamSlot& stream_slot, std::span<const DeviceSlice> slices);
 
 // How many batches of the size that a CPU makes it is worth.
-std::uint64_t piece_count(const GpuLane& lane, const DeviceBatch& batch);
+std::uint64_t piece_count(const StreamSlot& stream_slot, const DeviceBatch& batch);
 // All rows, in that many.
-Async<std::vector<Batch>> download(GpuLane& lane, const DeviceBatch& batch);
+Async<std::vector<Batch>> download(StreamSlot& stream_slot, const DeviceBatch& batch);
 
 // The slower way to the host, for any thread. It waits for the copy, but for no kernel.
 Batch read_rows(const DeviceSlice& slice);
@@ -42,6 +42,7 @@ class SliceReader {
 
 // The bytes of a batch for each slice, still on the device, for a transport that can send from
 // there. They are complete once the lane has drained.
-Async<std::vector<Buffer>> encode_on_device(GpuLane& lane, std::span<const DeviceSlice> slices);
+Async<std::vector<Buffer>> encode_on_device(StreamSlot& stream_slot,
+                                            std::span<const DeviceSlice> slices);
 
 }  // namespace hmr::detail

@@ -9,21 +9,21 @@ namespace hmr::detail {
 namespace {
 
 struct Running {
-  explicit Running(Gpu& gpu) : lane(gpu) {}
+  explicit Running(Gpu& gpu) : stream_slot(gpu) {}
 
-  GpuLane lane;
-  Feeder::Work work;
+  StreamSlot stream_slot;
+  GpuExecutor::Work work;
   std::optional<Async<>> task;
 };
 
-Async<> only_start(GpuLane& lane) {
-  start_gpu(lane);
+Async<> only_start(StreamSlot& stream_slot) {
+  start_gpu(stream_slot);
   co_return;
 }
 
 }  // namespace
 
-Feeder::~Feeder() {
+GpuExecutor::~GpuExecutor() {
   if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);
@@ -33,7 +33,7 @@ Feeder::~Feeder() {
   thread_.join();
 }
 
-void Feeder::launch(Work work) {
+void GpuExecutor::launch(Work work) {
   const std::scoped_lock lock(mutex_);
   queue_.push_back(std::move(work));
   if (!thread_.joinable()) {
@@ -47,18 +47,18 @@ void Feeder::launch(Work work) {
   changed_.notify_one();
 }
 
-void Feeder::start() {
+void GpuExecutor::start() {
   GpuState cold = GpuState::kCold;
   if (state_.compare_exchange_strong(cold, GpuState::kStarting)) launch(only_start);
 }
 
-Traffic Feeder::take_traffic() {
+Traffic GpuExecutor::take_traffic() {
   if (state_ == GpuState::kStarting) return {};
   gpu_.traffic += gpu_.pool->take_traffic();
   return std::exchange(gpu_.traffic, {});
 }
 
-Feeder::Work Feeder::next_work(bool must_wait) {
+GpuExecutor::Work GpuExecutor::next_work(bool must_wait) {
   std::unique_lock lock(mutex_);
   if (must_wait) changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
   if (queue_.empty()) return {};
@@ -68,20 +68,20 @@ Feeder::Work Feeder::next_work(bool must_wait) {
 }
 
 // It spins while a stream is busy, as CUDA's own waits do: a sleep is longer than most kernels.
-void Feeder::feed() {
-  std::deque<Running> lanes;
-  for (std::size_t i = 0; i < kLanes; ++i) lanes.emplace_back(gpu_);
+void GpuExecutor::feed() {
+  std::deque<Running> stream_slots;
+  for (int i = 0; i < kStreamSlots; ++i) stream_slots.emplace_back(gpu_);
   for (std::size_t busy = 0;;) {
     bool moved = false;
-    for (auto& [lane, work, task] : lanes) {
+    for (auto& [stream_slot, work, task] : stream_slots) {
       if (task) {
-        moved |= lane.poll();
+        moved |= stream_slot.poll();
       } else {
         work = next_work(busy == 0);
         if (!work && busy == 0) return;
         if (!work) continue;
         ++busy;
-        task.emplace(work(lane)).start();
+        task.emplace(work(stream_slot)).start();
         moved = true;
       }
       if (gpu_.is_attached) state_ = gpu_.has_failed ? GpuState::kFailed : GpuState::kReady;

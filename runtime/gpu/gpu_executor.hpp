@@ -16,15 +16,13 @@
 
 namespace hmr::detail {
 
-class Feeder {
+class GpuExecutor {
  public:
-  static constexpr std::size_t kLanes = kGpuLanes;
-  using Work = std::function<Async<>(GpuLane&)>;
-
-  explicit Feeder(Gpu gpu) : gpu_(std::move(gpu)) {}
-  Feeder(const Feeder&) = delete;
-  Feeder& operator=(const Feeder&) = delete;
-  ~Feeder();
+  using Work = std::function<Async<>(StreamSlot&)>;
+  explicit GpuExecutor(Gpu gpu) : gpu_(std::move(gpu)) {}
+  GpuExecutor(const GpuExecutor&) = delete;
+  GpuExecutor& operator=(const GpuExecutor&) = delete;
+  ~GpuExecutor();
 
   // Returns at once. `work` must not throw, and gets a lane when one is free.
   void launch(Work work);

@@ -73,21 +73,21 @@ const void* HandLauncher::entry(Driver& driver) {
   return code_.entry;
 }
 
-Async<DeviceOutput> HandLauncher::run(GpuLane& lane, const StageArgument& arguments,
+Async<DeviceOutput> HandLauncher::run(StreamSlot& stream_slot, const StageArgument& arguments,
                                       const DeviceInput& input) {
   constexpr BlockShape kShape{kBlockThreads, 0};
-  const void* const kernel = entry(lane.gpu().driver);
+  const void* const kernel = entry(stream_slot.gpu().driver);
   std::uint64_t blocks = divide_up(input.records, kBlockThreads);
   if (call_.is_reduce)
-    blocks = std::min<std::uint64_t>(blocks, lane.stream().resident_blocks(kernel, kShape));
+    blocks = std::min<std::uint64_t>(blocks, stream_slot.stream().resident_blocks(kernel, kShape));
   const std::vector<std::uint64_t> no_variable_bytes(call_.output.size);
   const DeviceOutput output{allocate_batch(
-      lane, {call_.output, call_.is_reduce ? blocks : input.records, no_variable_bytes})};
+      stream_slot, {call_.output, call_.is_reduce ? blocks : input.records, no_variable_bytes})};
 
   if (blocks != 0) {
-    const std::vector<ColumnView> written = co_await with_offsets(lane, output.batch);
+    const std::vector<ColumnView> written = co_await with_offsets(stream_slot, output.batch);
     std::vector<ColumnView> read;
-    if (input.batch) read = co_await with_offsets(lane, *input.batch);
+    if (input.batch) read = co_await with_offsets(stream_slot, *input.batch);
     std::vector<const void*> parameters{&input.records};
     add_columns(parameters, call_.input, read);
     add_columns(parameters, call_.output, written);
@@ -97,9 +97,9 @@ Async<DeviceOutput> HandLauncher::run(GpuLane& lane, const StageArgument& argume
     for (std::size_t i = 0; i < words; ++i) {
       parameters.push_back(&arguments.bytes[i * sizeof(std::uint64_t)]);
     }
-    lane.stream().launch(kernel, static_cast<unsigned>(blocks), kShape, parameters);
+    stream_slot.stream().launch(kernel, static_cast<unsigned>(blocks), kShape, parameters);
   }
-  co_await lane.drained();
+  co_await stream_slot.drained();
   co_return output;
 }
 

@@ -17,7 +17,8 @@ class HandLauncher {
   [[nodiscard]] const DeviceKernel& kernel() const { return kernel_; }
 
   // `arguments` is what HandCall::lay_out made.
-  Async<DeviceOutput> run(GpuLane& lane, const StageArgument& arguments, const DeviceInput& input);
+  Async<DeviceOutput> run(StreamSlot& stream_slot, const StageArgument& arguments,
+                          const DeviceInput& input);
 
  private:
   const void* entry(Driver& driver);

@@ -50,20 +50,20 @@ BatchLayout fixed_rows(Schema schema, std::uint64_t rows) {
   return {schema, rows, std::vector<std::uint64_t>(schema.size)};
 }
 
-KernelRun::KernelRun(GpuLane& lane, const DeviceKernel& kernel, const StageArgument& stage,
-                     std::span<const SourceLine> lambdas)
-    : lane_(lane),
+KernelRun::KernelRun(StreamSlot& stream_slot, const DeviceKernel& kernel,
+                     const StageArgument& stage, std::span<const SourceLine> lambdas)
+    : stream_slot_(stream_slot),
       kernel_(kernel),
       stage_(stage),
       lambdas_(lambdas),
-      estimate_(lane.gpu().estimates[&kernel]),
+      estimate_(stream_slot.gpu().estimates[&kernel]),
       extents_(1 +
                std::ranges::count_if(columns_of(kernel.rows.schema), &ColumnType::is_variable)) {}
 
 void KernelRun::begin(std::uint32_t groups, std::uint32_t group_bits) {
   const std::size_t size = kStatusWords + (groups + 2) * extents_;
-  auto* const words = lane_.allocate_array<std::uint64_t>(size);
-  lane_.stream().clear(words, size * kWord);
+  auto* const words = stream_slot_.allocate_array<std::uint64_t>(size);
+  stream_slot_.stream().clear(words, size * kWord);
   task_.status = reinterpret_cast<DeviceStatus*>(words);
   task_.rows = {.capacity = 0,
                 .look_back = nullptr,
@@ -75,8 +75,8 @@ void KernelRun::begin(std::uint32_t groups, std::uint32_t group_bits) {
 
 Async<KernelRun::Report> KernelRun::finish() {
   const std::vector<std::uint64_t> words =
-      co_await lane_.download_array(reinterpret_cast<const std::uint64_t*>(task_.status),
-                                    kStatusWords + (task_.rows.groups + 2) * extents_);
+      co_await stream_slot_.download_array(reinterpret_cast<const std::uint64_t*>(task_.status),
+                                           kStatusWords + (task_.rows.groups + 2) * extents_);
   const std::uint64_t* const longest = words.data() + kStatusWords;
   Report report{
       {}, {longest, longest + extents_}, {longest + extents_, std::to_address(words.end())}};
@@ -90,19 +90,20 @@ Async<KernelRun::Report> KernelRun::finish() {
 
 void KernelRun::count(const DeviceStatus& status) {
   for (const CounterSum counter : status.counters) {
-    if (counter.id != 0) lane_.tally().add(counter);
+    if (counter.id != 0) stream_slot_.deltas().add(counter);
   }
 }
 
 SharedPlan KernelRun::plan(const KernelCode& code, const DeviceInput& input, SharedNeeds needs) {
-  return plan_shared_memory(lane_.stream().shared_bytes(), code, needs, stage_, shapes_of(input));
+  return plan_shared_memory(stream_slot_.stream().shared_bytes(), code, needs, stage_,
+                            shapes_of(input));
 }
 
 unsigned KernelRun::blocks_for(const KernelCode& code, const SharedPlan& plan,
                                std::uint64_t records) {
   return static_cast<unsigned>(
       std::clamp<std::uint64_t>(divide_up(records, code.pack * plan.shape.threads), 1,
-                                lane_.stream().resident_blocks(code.entry, plan.shape)));
+                                stream_slot_.stream().resident_blocks(code.entry, plan.shape)));
 }
 
 void KernelRun::launch(const KernelCode& code, const SharedPlan& plan, unsigned blocks,
@@ -119,30 +120,32 @@ void KernelRun::launch(const KernelCode& code, const SharedPlan& plan, unsigned 
                   output->layout.values(i).size};
   }
   std::array<const void*, 4> arguments{stage_.bytes.data(), &task_, read.data(), written.data()};
-  lane_.stream().launch(code.entry, blocks, plan.shape, arguments);
+  stream_slot_.stream().launch(code.entry, blocks, plan.shape, arguments);
 }
 
-std::size_t KernelRun::most_guessed_bytes() const { return lane_.gpu().pool->budget() / 8; }
+std::size_t KernelRun::most_guessed_bytes() const { return stream_slot_.gpu().pool->budget() / 8; }
 
 DeviceBatch KernelRun::allocate_guess(std::uint64_t rows, const DeviceInput& input) {
   const std::size_t most = most_guessed_bytes();
   try {
-    return allocate_batch(lane_, estimate_.output(kernel_.rows.schema, rows, input.size(), most));
+    return allocate_batch(stream_slot_,
+                          estimate_.output(kernel_.rows.schema, rows, input.size(), most));
   } catch (const DoesNotFit&) {
-    return allocate_batch(lane_, fixed_rows(kernel_.rows.schema, 0));  // the kernel then measures
+    return allocate_batch(stream_slot_,
+                          fixed_rows(kernel_.rows.schema, 0));  // the kernel then measures
   }
 }
 
 void KernelRun::write_rows(const DeviceInput& input, const DeviceBatch& room) {
   const RowKernel& kernel = kernel_.rows;
-  const std::size_t buffer = row_buffer_bytes(lane_.stream().shared_bytes(), kernel,
+  const std::size_t buffer = row_buffer_bytes(stream_slot_.stream().shared_bytes(), kernel,
                                               estimate_.lane_bytes(kernel, input.size()));
   const SharedPlan shared = plan(kernel.code, input, {.lane_bytes = buffer});
   if (kernel.yield != Yield::kOne || !has_fixed_rows()) {
     const std::uint64_t turns = divide_up(input.records, kernel.code.pack * shared.shape.threads);
     task_.rows.capacity = room.rows();
-    task_.rows.look_back = lane_.allocate_array<std::uint64_t>(1 + turns * extents_);
-    lane_.stream().clear(task_.rows.look_back, (1 + turns * extents_) * kWord);
+    task_.rows.look_back = stream_slot_.allocate_array<std::uint64_t>(1 + turns * extents_);
+    stream_slot_.stream().clear(task_.rows.look_back, (1 + turns * extents_) * kWord);
   }
   launch(kernel.code, shared, blocks_for(kernel.code, shared, input.records), input, &room);
 }
@@ -152,15 +155,16 @@ Async<DeviceOutput> KernelRun::complete(const DeviceInput& input, DeviceBatch ro
   const std::uint32_t groups = task_.rows.groups;
   const BatchLayout layout = slice_between(room, bounds, bounds + groups * extents_).layout();
   if (!fits_in(layout, room.layout)) {
-    lane_.release(std::exchange(room.memory, nullptr).get());
-    room = allocate_batch(lane_, layout);
+    stream_slot_.release(std::exchange(room.memory, nullptr).get());
+    room = allocate_batch(stream_slot_, layout);
     begin(groups, task_.rows.group_bits);
     write_rows(input, room);
     const Report again = co_await finish();
     check(again.bounds == report.bounds, "a kernel writes as much as it has measured");
-    if (kernel_.sink == DeviceSink::kStore) lane_.gpu().traffic.records_run_twice += input.records;
+    if (kernel_.sink == DeviceSink::kStore)
+      stream_slot_.gpu().traffic.records_run_twice += input.records;
   } else if (kernel_.sink == DeviceSink::kStore) {
-    lane_.gpu().traffic.records_run_twice += report.status.repeated;
+    stream_slot_.gpu().traffic.records_run_twice += report.status.repeated;
   }
 
   DeviceOutput output{std::move(room)};

@@ -25,10 +25,10 @@ BatchLayout fixed_rows(Schema schema, std::uint64_t rows);
 
 class KernelRun {
  public:
-  KernelRun(GpuLane& lane, const DeviceKernel& kernel, const StageArgument& stage,
+  KernelRun(StreamSlot& stream_slot, const DeviceKernel& kernel, const StageArgument& stage,
             std::span<const SourceLine> lambdas);
 
-  [[nodiscard]] GpuLane& lane() const { return lane_; }
+  [[nodiscard]] StreamSlot& stream_slot() const { return stream_slot_; }
   [[nodiscard]] const DeviceKernel& kernel() const { return kernel_; }
   [[nodiscard]] const StageArgument& stage() const { return stage_; }
   [[nodiscard]] SizeEstimate& estimate() const { return estimate_; }
@@ -65,7 +65,7 @@ class KernelRun {
   Async<DeviceOutput> complete(const DeviceInput& input, DeviceBatch room, Report report);
 
  private:
-  GpuLane& lane_;
+  StreamSlot& stream_slot_;
   const DeviceKernel& kernel_;
   const StageArgument& stage_;
   std::span<const SourceLine> lambdas_;

@@ -23,6 +23,6 @@ struct DeviceInput {
 
 // Brings the records of some splits to the lane's GPU, as one input. Pieces of a stored dataset
 // stay there for the next time.
-Async<DeviceInput> load(GpuLane& lane, const Source& source, Partition splits);
+Async<DeviceInput> load(StreamSlot& stream_slot, const Source& source, Partition splits);
 
 }  // namespace hmr::detail

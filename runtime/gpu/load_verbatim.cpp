@@ -39,12 +39,12 @@ std::uint32_t count_byte(std::string_view text, char byte) {
 }
 
 // The lines are counted while they are in the cache, which spares the task a wait for the GPU.
-std::vector<SplitBytes> read_splits(GpuLane& lane, const Source& source, VerbatimFormat format,
-                                    Partition splits) {
+std::vector<SplitBytes> read_splits(StreamSlot& stream_slot, const Source& source,
+                                    VerbatimFormat format, Partition splits) {
   const std::size_t stride = round_up(format.scratch_bytes, Buffer::kAlignment);
-  std::byte* const pinned = lane.pinned_input(stride * splits.size()).data();
+  std::byte* const pinned = stream_slot.pinned_input(stride * splits.size()).data();
   std::vector<SplitBytes> all(splits.size());
-  lane.gpu().in_parallel(all.size(), [&](std::size_t i) {
+  stream_slot.gpu().in_parallel(all.size(), [&](std::size_t i) {
     SplitBytes& split = all[i];
     std::byte* const own = pinned + i * stride;
     split.scratch = Buffer::on_host({std::shared_ptr<void>(), own}, stride);
@@ -60,7 +60,7 @@ std::vector<SplitBytes> read_splits(GpuLane& lane, const Source& source, Verbati
 }
 
 // Neighbours in pinned memory go up in one copy, together with the gaps between them.
-Async<std::byte*> upload_splits(GpuLane& lane, std::span<SplitBytes> splits) {
+Async<std::byte*> upload_splits(StreamSlot& stream_slot, std::span<SplitBytes> splits) {
   struct Run {
     const char* begin;
     const char* end;
@@ -79,21 +79,21 @@ Async<std::byte*> upload_splits(GpuLane& lane, std::span<SplitBytes> splits) {
     split.uploaded_at = runs.back().uploaded_at + (begin - runs.back().begin);
     size = split.uploaded_at + split.read.size;
   }
-  auto* const uploaded = lane.allocate_array<std::byte>(size);
+  auto* const uploaded = stream_slot.allocate_array<std::byte>(size);
   for (const Run& run : runs) {
     const HostPart part{reinterpret_cast<std::byte*>(const_cast<char*>(run.begin)),
                         static_cast<std::size_t>(run.end - run.begin)};
     if (run.is_pinned) {
-      lane.stream().copy(uploaded + run.uploaded_at, part.data, part.size);
-      lane.gpu().traffic.host_to_device_bytes += part.size;
+      stream_slot.stream().copy(uploaded + run.uploaded_at, part.data, part.size);
+      stream_slot.gpu().traffic.host_to_device_bytes += part.size;
     } else {
-      co_await lane.upload(uploaded + run.uploaded_at, {&part, 1});
+      co_await stream_slot.upload(uploaded + run.uploaded_at, {&part, 1});
     }
   }
   co_return uploaded;
 }
 
-Async<DeviceBatch> join_text(GpuLane& lane, std::span<const SplitBytes> splits,
+Async<DeviceBatch> join_text(StreamSlot& stream_slot, std::span<const SplitBytes> splits,
                              const std::byte* uploaded) {
   std::vector<TextPiece> pieces;
   std::array<std::uint64_t, 1> size{};
@@ -109,36 +109,36 @@ Async<DeviceBatch> join_text(GpuLane& lane, std::span<const SplitBytes> splits,
       lines += split.lines[i];
     }
   }
-  const DeviceBatch batch = allocate_batch(lane, {{&kBytesColumn, 1}, lines, size});
-  co_await lane.join_lines(pieces, batch.columns[0].values, batch.columns[0].offsets);
+  const DeviceBatch batch = allocate_batch(stream_slot, {{&kBytesColumn, 1}, lines, size});
+  co_await stream_slot.join_lines(pieces, batch.columns[0].values, batch.columns[0].offsets);
   co_return batch;
 }
 
-Async<DeviceBatch> join_rows(GpuLane& lane, std::span<const SplitBytes> splits,
+Async<DeviceBatch> join_rows(StreamSlot& stream_slot, std::span<const SplitBytes> splits,
                              const std::byte* uploaded, std::uint64_t row_bytes) {
   std::array<std::uint64_t, 1> size{};
   for (const SplitBytes& split : splits) size[0] += split.read.size;
   const RowBytes uniform = row_bytes;
   const DeviceBatch batch =
-      allocate_batch(lane, {{&kBytesColumn, 1}, size[0] / row_bytes, size}, {&uniform, 1});
+      allocate_batch(stream_slot, {{&kBytesColumn, 1}, size[0] / row_bytes, size}, {&uniform, 1});
   std::vector<Segment> segments;
   std::byte* to = batch.columns[0].values;
   for (const SplitBytes& split : splits) {
     segments.push_back({to, uploaded + split.uploaded_at, split.read.size});
     to += split.read.size;
   }
-  co_await lane.copy_segments(segments);
+  co_await stream_slot.copy_segments(segments);
   co_return batch;
 }
 
 }  // namespace
 
-Async<DeviceBatch> load_verbatim(GpuLane& lane, const Source& source, VerbatimFormat format,
-                                 Partition splits) {
-  std::vector<SplitBytes> all = read_splits(lane, source, format, splits);
-  const std::byte* const uploaded = co_await upload_splits(lane, all);
-  if (format.row_bytes == 0) co_return co_await join_text(lane, all, uploaded);
-  co_return co_await join_rows(lane, all, uploaded, format.row_bytes);
+Async<DeviceBatch> load_verbatim(StreamSlot& stream_slot, const Source& source,
+                                 VerbatimFormat format, Partition splits) {
+  std::vector<SplitBytes> all = read_splits(stream_slot, source, format, splits);
+  const std::byte* const uploaded = co_await upload_splits(stream_slot, all);
+  if (format.row_bytes == 0) co_return co_await join_text(stream_slot, all, uploaded);
+  co_return co_await join_rows(stream_slot, all, uploaded, format.row_bytes);
 }
 
 }  // namespace hmr::detail

@@ -17,7 +17,7 @@ constexpr std::uint64_t kMostPieces = 64;
 // So a ragged batch of up to this many pieces is read whole.
 constexpr std::uint64_t kMostPiecesAtOnce = 16;
 
-class GpuKeeper final : public Keeper {
+class GpuKeeper final : public DeviceBatchHandle {
  public:
   GpuKeeper(const DeviceBatch& batch, std::uint64_t pieces)
       : batch_(batch.without_memory()), saved_(pieces) {}
@@ -59,16 +59,17 @@ class GpuKeeper final : public Keeper {
 
 }  // namespace
 
-MadePieces make_pieces(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split) {
-  const std::uint64_t count = std::min(piece_count(lane, batch), kMostPieces);
-  const auto keeper = std::make_shared<GpuKeeper>(batch, count);
-  keeper->memory = lane.gpu().pool->make_resident(batch.memory, [wanted = std::weak_ptr(keeper)] {
-    if (const auto alive = wanted.lock()) alive->save_all();
-  });
-  MadePieces made{{}, keeper->memory};
+MadePieces make_pieces(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split) {
+  const std::uint64_t count = std::min(piece_count(stream_slot, batch), kMostPieces);
+  const auto on_device = std::make_shared<GpuKeeper>(batch, count);
+  on_device->memory =
+      stream_slot.gpu().pool->make_resident(batch.memory, [wanted = std::weak_ptr(on_device)] {
+        if (const auto alive = wanted.lock()) alive->save_all();
+      });
+  MadePieces made{{}, on_device->memory};
   for (std::uint64_t part = 0; part < count; ++part) {
-    made.pieces.emplace_back(Order{split, part}, keeper->rows_of(part).size(),
-                             batch.layout.size() / count, keeper);
+    made.pieces.emplace_back(Order{split, part}, on_device->rows_of(part).size(),
+                             batch.layout.size() / count, on_device);
   }
   return made;
 }

@@ -15,6 +15,6 @@ struct MadePieces {
 
 // A GPU's output as the pieces of a stored dataset that follow `split`. A piece comes to the host
 // only when a CPU asks for it or the pool evicts it, so a loop over caches never crosses the bus.
-MadePieces make_pieces(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split);
+MadePieces make_pieces(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split);
 
 }  // namespace hmr::detail

@@ -4,20 +4,21 @@
 
 namespace hmr::detail {
 
-void Residency::add_made(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split) {
+void Residency::add_made(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split) {
   if (batch.rows() == 0) return;
-  const auto [pieces, memory] = make_pieces(lane, batch, split);
+  const auto [pieces, memory] = make_pieces(stream_slot, batch, split);
   const std::scoped_lock lock(mutex_);
   made_.insert(made_.end(), pieces.begin(), pieces.end());
-  runs_.emplace(pieces.front().order,
-                Held{{pieces.size(), lane.gpu().index}, batch.without_memory(), memory});
+  runs_.emplace(
+      pieces.front().order,
+      ResidentRun{{pieces.size(), stream_slot.gpu().index}, batch.without_memory(), memory});
 }
 
-void Residency::add_copy(GpuLane& lane, const DeviceBatch& batch, Order first, Order last,
+void Residency::add_copy(StreamSlot& stream_slot, const DeviceBatch& batch, Order first, Order last,
                          std::uint64_t pieces) {
-  const Held copy{{pieces, lane.gpu().index},
-                  batch.without_memory(),
-                  lane.gpu().pool->make_resident(batch.memory)};
+  const ResidentRun copy{{pieces, stream_slot.gpu().index},
+                         batch.without_memory(),
+                         stream_slot.gpu().pool->make_resident(batch.memory)};
   const std::scoped_lock lock(mutex_);
   runs_.erase(runs_.lower_bound(first), runs_.upper_bound(last));
   runs_.emplace(first, copy);

@@ -21,11 +21,11 @@ class Residency {
   };
 
   // While the dataset is being made: `batch` is its pieces that follow `split`.
-  void add_made(GpuLane& lane, const DeviceBatch& batch, std::uint64_t split);
+  void add_made(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split);
   std::vector<Piece> take_made() { return std::move(made_); }
 
   // `batch` is a copy of the pieces from `first` to `last`. It replaces the runs that start there.
-  void add_copy(GpuLane& lane, const DeviceBatch& batch, Order first, Order last,
+  void add_copy(StreamSlot& stream_slot, const DeviceBatch& batch, Order first, Order last,
                 std::uint64_t pieces);
 
   // The run that starts with this piece, if one is still there.
@@ -33,14 +33,14 @@ class Residency {
   [[nodiscard]] std::optional<DeviceBatch> use(Order first) const;
 
  private:
-  struct Held {
+  struct ResidentRun {
     Run run;
     DeviceBatch batch;  // without its memory
     std::shared_ptr<Resident> memory;
   };
 
   mutable std::mutex mutex_;
-  std::map<Order, Held> runs_;
+  std::map<Order, ResidentRun> runs_;
   std::vector<Piece> made_;
 };
 

@@ -21,7 +21,7 @@ Async<DeviceOutput> store(KernelRun& run, const DeviceInput& input) {
   const RowKernel& kernel = run.kernel().rows;
   const bool is_exact = kernel.yield == Yield::kOne && run.has_fixed_rows();
   DeviceBatch room =
-      is_exact ? allocate_batch(run.lane(), fixed_rows(kernel.schema, input.records))
+      is_exact ? allocate_batch(run.stream_slot(), fixed_rows(kernel.schema, input.records))
                : run.allocate_guess(run.estimate().rows(kernel.yield, input.size()), input);
   run.begin();
   run.write_rows(input, room);
@@ -37,7 +37,7 @@ Async<DeviceOutput> store(KernelRun& run, const DeviceInput& input) {
 
 void allocate_arena(KernelRun& run, std::uint64_t bytes) {
   if (!run.kernel().keeps_views) return;
-  run.task().arena = run.lane().allocate_array<std::byte>(bytes);
+  run.task().arena = run.stream_slot().allocate_array<std::byte>(bytes);
   run.task().arena_bytes = bytes;
 }
 
@@ -53,7 +53,7 @@ Async<DeviceOutput> fold(KernelRun& run, const DeviceInput& input) {
   const DeviceInput partials{std::uint64_t{blocks} * per_block};
   if (run.has_fixed_rows()) {
     const DeviceOutput output{
-        allocate_batch(run.lane(), fixed_rows(kernel.rows.schema, partials.records))};
+        allocate_batch(run.stream_slot(), fixed_rows(kernel.rows.schema, partials.records))};
     run.begin();
     run.launch(kernel.sink_code, shared, blocks, input, &output.batch);
     const KernelRun::Report report = co_await run.finish();
@@ -61,8 +61,9 @@ Async<DeviceOutput> fold(KernelRun& run, const DeviceInput& input) {
     co_return output;
   }
 
-  run.task().entries = run.lane().allocate_array<std::byte>(partials.records * kernel.value_bytes);
-  const std::size_t held = run.lane().held();
+  run.task().entries =
+      run.stream_slot().allocate_array<std::byte>(partials.records * kernel.value_bytes);
+  const std::size_t held = run.stream_slot().held();
   for (std::uint64_t arena = estimate.arena_bytes(input.size());; arena <<= kGrowthBits) {
     allocate_arena(run, arena);
     DeviceBatch room = run.allocate_guess(partials.records, partials);
@@ -77,8 +78,8 @@ Async<DeviceOutput> fold(KernelRun& run, const DeviceInput& input) {
       estimate.note_output(partials.size(), output.batch.layout);
       co_return output;
     }
-    run.lane().gpu().traffic.records_run_twice += input.records;
-    run.lane().release_since(held);
+    run.stream_slot().gpu().traffic.records_run_twice += input.records;
+    run.stream_slot().release_since(held);
   }
 }
 
@@ -89,9 +90,9 @@ Async<DeviceOutput> accumulate(KernelRun& run, const DeviceInput& input) {
   const std::vector<std::uint64_t> bytes(1, run.stage().sums * kernel.value_bytes);
   const RowBytes uniform = bytes[0];
   const DeviceOutput output{
-      allocate_batch(run.lane(), {kernel.rows.schema, 1, bytes}, {&uniform, 1})};
+      allocate_batch(run.stream_slot(), {kernel.rows.schema, 1, bytes}, {&uniform, 1})};
   run.task().entries = output.batch.columns.front().values;
-  run.lane().stream().clear(run.task().entries, bytes[0]);
+  run.stream_slot().stream().clear(run.task().entries, bytes[0]);
 
   std::uint64_t width = 0;
   const std::vector<ColumnShape> shapes = shapes_of(input);
@@ -99,8 +100,8 @@ Async<DeviceOutput> accumulate(KernelRun& run, const DeviceInput& input) {
     width =
         std::max(width, shapes[i].mean_row_bytes / kernel.sink_code.input.columns[i].element_bytes);
   }
-  const SumsPlan sums =
-      plan_sums(run.lane().stream().shared_bytes(), run.stage().sums, kernel.value_bytes, width);
+  const SumsPlan sums = plan_sums(run.stream_slot().stream().shared_bytes(), run.stage().sums,
+                                  kernel.value_bytes, width);
   const SharedPlan shared = run.plan(kernel.sink_code, input, sums.needs);
   run.task().sums = sums.layout_for(shared.shape);
   // Each block ends with an atomic for every sum. So a multiprocessor gets more than one block only
@@ -108,7 +109,7 @@ Async<DeviceOutput> accumulate(KernelRun& run, const DeviceInput& input) {
   const std::uint64_t worthwhile =
       run.task().sums.copies == 0
           ? UINT32_MAX
-          : std::max<std::uint64_t>(run.lane().stream().multiprocessors(),
+          : std::max<std::uint64_t>(run.stream_slot().stream().multiprocessors(),
                                     input.records / std::max<std::uint64_t>(run.stage().sums, 1));
   const auto blocks = static_cast<unsigned>(
       std::min<std::uint64_t>(run.blocks_for(kernel.sink_code, shared, input.records), worthwhile));
@@ -123,16 +124,16 @@ void allocate_table(KernelRun& run) {
   TableView& table = run.task().table;
   const std::uint64_t slots = std::uint64_t{table.buckets} << table.slot_bits;
   if (slots > kMostSlots) throw DoesNotFit();
-  table.tags = run.lane().allocate_array<std::uint64_t>(slots);
-  table.keys = run.lane().allocate_array<std::byte>(slots * run.kernel().key_bytes);
-  table.values = run.lane().allocate_array<std::byte>(slots * run.kernel().value_bytes);
-  run.lane().stream().clear(table.tags, slots * kWord);
+  table.tags = run.stream_slot().allocate_array<std::uint64_t>(slots);
+  table.keys = run.stream_slot().allocate_array<std::byte>(slots * run.kernel().key_bytes);
+  table.values = run.stream_slot().allocate_array<std::byte>(slots * run.kernel().value_bytes);
+  run.stream_slot().stream().clear(table.tags, slots * kWord);
 }
 
 Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint32_t buckets) {
   const DeviceKernel& kernel = run.kernel();
   SizeEstimate& estimate = run.estimate();
-  Gpu& gpu = run.lane().gpu();
+  Gpu& gpu = run.stream_slot().gpu();
   const bool merges = kernel.sink == DeviceSink::kMerge;
   const std::uint64_t slot_bytes = kWord + kernel.key_bytes + kernel.value_bytes;
   const std::uint64_t affordable = run.most_guessed_bytes() / (4 * slot_bytes);
@@ -153,7 +154,7 @@ Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint3
   table.has_block_tables = code.block_bytes != 0 && estimate.wants_block_tables();
   if (!table.has_block_tables) code.block_bytes = 0;
   const SharedPlan shared = run.plan(code, input);
-  const std::size_t held = run.lane().held();
+  const std::size_t held = run.stream_slot().held();
   for (bool is_first = true;; is_first = false) {
     table.most_probes = std::min(most_probes, std::uint64_t{1} << table.slot_bits);
     allocate_table(run);
@@ -163,7 +164,7 @@ Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint3
     const std::uint64_t rows = std::min(is_first ? keys : slots.records, most_rows);
     // A merge makes no more than it is given, unless its reducer returns views of something else.
     DeviceBatch room = merges && input.batch && keys == input.records
-                           ? allocate_batch(run.lane(), input.batch->layout)
+                           ? allocate_batch(run.stream_slot(), input.batch->layout)
                            : run.allocate_guess(rows, input);
     run.begin(buckets, table.slot_bits);
     run.launch(code, shared, run.blocks_for(code, shared, input.records), input);
@@ -179,7 +180,7 @@ Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint3
       co_return output;
     }
     ++gpu.traffic.table_reruns;
-    run.lane().release_since(held);
+    run.stream_slot().release_since(held);
     if ((report.status.stopped & kArenaIsFull) != 0) arena <<= kGrowthBits;
     if ((report.status.stopped & kTableIsFull) != 0) {
       table.slot_bits += kGrowthBits;

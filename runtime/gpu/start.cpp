@@ -11,13 +11,13 @@
 
 namespace hmr::detail {
 
-bool start_gpu(GpuLane& lane) {
-  Gpu& gpu = lane.gpu();
+bool start_gpu(StreamSlot& stream_slot) {
+  Gpu& gpu = stream_slot.gpu();
   if (std::exchange(gpu.is_attached, true)) return !gpu.has_failed;
   try {
     const auto start = std::chrono::steady_clock::now();
     gpu.readable = gpu.driver.attach(gpu.ordinal, gpu.peers, device_stack_bytes());
-    if (gpu.on_calibrated) gpu.on_calibrated(calibrate(lane, start));
+    if (gpu.on_calibrated) gpu.on_calibrated(calibrate(stream_slot, start));
   } catch (const DoesNotFit&) {
     return true;  // with no rates
   } catch (...) {

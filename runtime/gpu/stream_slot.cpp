@@ -78,16 +78,16 @@ class PartCursor {
 
 }  // namespace
 
-Stream& GpuLane::stream() {
+Stream& StreamSlot::stream() {
   if (!stream_) stream_ = gpu_.driver.make_stream(gpu_.ordinal);
   return *stream_;
 }
 
-void GpuLane::release(const void* array) {
+void StreamSlot::release(const void* array) {
   std::erase_if(held_, [&](const DeviceMemory& memory) { return memory.get() == array; });
 }
 
-void GpuLane::end_task() noexcept {
+void StreamSlot::end_task() noexcept {
   try {
     if (stream_) stream_->wait();
   } catch (const GpuError&) {  // NOLINT(bugprone-empty-catch): the next call on this GPU reports it
@@ -96,12 +96,12 @@ void GpuLane::end_task() noexcept {
   held_.clear();
 }
 
-void GpuLane::Drained::await_resume() const {
-  lane->staged_ = 0;
-  if (lane->failure_) std::rethrow_exception(std::exchange(lane->failure_, nullptr));
+void StreamSlot::Drained::await_resume() const {
+  stream_slot->staged_ = 0;
+  if (stream_slot->failure_) std::rethrow_exception(std::exchange(stream_slot->failure_, nullptr));
 }
 
-bool GpuLane::poll() {
+bool StreamSlot::poll() {
   try {
     if (!stream().is_idle()) return false;
   } catch (const GpuError&) {
@@ -111,7 +111,7 @@ bool GpuLane::poll() {
   return true;
 }
 
-Async<std::span<std::byte>> GpuLane::take_staging(std::size_t wanted) {
+Async<std::span<std::byte>> StreamSlot::take_staging(std::size_t wanted) {
   // In quarters, so that the host fills one while the bus empties another.
   const std::size_t size = std::min(wanted, gpu_.tuning.staging_bytes / 4 / kWord * kWord);
   const std::size_t needed = staged_ + round_up(size, kWord);
@@ -125,7 +125,7 @@ Async<std::span<std::byte>> GpuLane::take_staging(std::size_t wanted) {
 }
 
 template <class T>
-Async<std::span<const T>> GpuLane::stage_some(std::span<const T>& items) {
+Async<std::span<const T>> StreamSlot::stage_some(std::span<const T>& items) {
   const std::span<std::byte> window = co_await take_staging(items.size_bytes());
   const std::size_t count = window.size() / sizeof(T);
   std::memcpy(window.data(), items.data(), count * sizeof(T));
@@ -133,7 +133,7 @@ Async<std::span<const T>> GpuLane::stage_some(std::span<const T>& items) {
   co_return std::span(reinterpret_cast<const T*>(window.data()), count);
 }
 
-Async<> GpuLane::upload(std::byte* to, std::span<const HostPart> parts) {
+Async<> StreamSlot::upload(std::byte* to, std::span<const HostPart> parts) {
   PartCursor cursor(parts, gpu_.in_parallel);
   for (std::size_t left = total_size(parts); left != 0;) {
     const std::span<std::byte> window = co_await take_staging(left);
@@ -145,7 +145,7 @@ Async<> GpuLane::upload(std::byte* to, std::span<const HostPart> parts) {
   }
 }
 
-Async<> GpuLane::download(const std::byte* from, std::span<const HostPart> parts) {
+Async<> StreamSlot::download(const std::byte* from, std::span<const HostPart> parts) {
   PartCursor cursor(parts, gpu_.in_parallel);
   for (std::size_t left = total_size(parts); left != 0;) {
     const std::span<std::byte> window = co_await take_staging(left);
@@ -158,7 +158,7 @@ Async<> GpuLane::download(const std::byte* from, std::span<const HostPart> parts
   }
 }
 
-Async<> GpuLane::copy_segments(std::span<const Segment> segments) {
+Async<> StreamSlot::copy_segments(std::span<const Segment> segments) {
   std::vector<Segment> pieces;
   for (const auto& [to, from, bytes, shift, step] : segments) {
     for (std::uint64_t at = 0; at < bytes; at += kMostSegmentBytes) {
@@ -172,8 +172,8 @@ Async<> GpuLane::copy_segments(std::span<const Segment> segments) {
   }
 }
 
-Async<> GpuLane::join_lines(std::span<const TextPiece> pieces, std::byte* text,
-                            std::uint64_t* offsets) {
+Async<> StreamSlot::join_lines(std::span<const TextPiece> pieces, std::byte* text,
+                               std::uint64_t* offsets) {
   while (!pieces.empty()) {
     const std::span<const TextPiece> staged = co_await stage_some(pieces);
     stream().join_lines(staged, text, offsets);

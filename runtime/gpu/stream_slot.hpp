@@ -26,9 +26,9 @@ struct HostPart {
   std::uint64_t shift = 0;  // if they are offsets: how much greater they are on the device
 };
 
-class GpuLane {
+class StreamSlot {
  public:
-  explicit GpuLane(Gpu& gpu) : gpu_(gpu), staging_(gpu.driver), input_(gpu.driver) {}
+  explicit StreamSlot(Gpu& gpu) : gpu_(gpu), staging_(gpu.driver), input_(gpu.driver) {}
 
   [[nodiscard]] Gpu& gpu() const { return gpu_; }
   [[nodiscard]] Stream& stream();
@@ -37,7 +37,7 @@ class GpuLane {
   // Pinned memory into which a task reads its files. A task asks for it once.
   std::span<std::byte> pinned_input(std::size_t bytes) { return input_.reserve(bytes); }
   // What the task has added to counters.
-  [[nodiscard]] Tally& tally() { return tally_; }
+  [[nodiscard]] CounterDeltas& deltas() { return deltas_; }
 
   // The lane shares the memory until the task ends, so none is reused under a running kernel.
   DeviceMemory allocate(std::size_t bytes) { return hold(gpu_.pool->allocate(bytes)); }
@@ -56,8 +56,10 @@ class GpuLane {
 
   // To be awaited. It throws a GpuError if some of the work has failed.
   struct Drained : std::suspend_always {
-    GpuLane* lane;
-    void await_suspend(std::coroutine_handle<> task) const noexcept { lane->waiting_ = task; }
+    StreamSlot* stream_slot;
+    void await_suspend(std::coroutine_handle<> task) const noexcept {
+      stream_slot->waiting_ = task;
+    }
     void await_resume() const;
   };
   [[nodiscard]] Drained drained() { return {{}, this}; }
@@ -93,7 +95,7 @@ class GpuLane {
   std::unique_ptr<Stream> stream_;
   std::size_t staged_ = 0;  // since the stream was last idle
   std::vector<Buffer> scratch_;
-  Tally tally_;
+  CounterDeltas deltas_;
   std::vector<DeviceMemory> held_;
   std::coroutine_handle<> waiting_;
   std::exception_ptr failure_;

@@ -42,15 +42,16 @@ struct alignas(Buffer::kAlignment) Registrar {
 };
 
 void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
-  const RawMailbox questions = site.mailbox<IdQuestion>([&](const Desk& desk, IdQuestion question) {
-    Registrar& me = registrars[desk.index];
-    me.asked.push_back(
-        {me.owned.add(question.id, question.degree), question.asker, question.askers_number});
-  });
-  site.epoch([&](const Desk& desk) {
-    Registrar& me = registrars[desk.index];
+  const RawMailbox questions =
+      site.mailbox<IdQuestion>([&](const WorkerInfo& info, IdQuestion question) {
+        Registrar& me = registrars[info.index];
+        me.asked.push_back(
+            {me.owned.add(question.id, question.degree), question.asker, question.askers_number});
+      });
+  site.epoch([&](const WorkerInfo& info) {
+    Registrar& me = registrars[info.index];
     IdTable seen;
-    for_share_of(site.edges, desk, [&](const BatchView& batch, std::size_t row) {
+    for_share_of(site.edges, info, [&](const BatchView& batch, std::size_t row) {
       if (const std::size_t soon = row + 16; soon < batch.rows) {
         seen.prefetch(value_at<std::uint64_t>(batch, 0, soon));
         seen.prefetch(value_at<std::uint64_t>(batch, 1, soon));
@@ -68,13 +69,13 @@ void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
       const auto start = seen.add(from, degree);
       me.ends.emplace_back(start, seen.add(to, degree));
     });
-    for_share_of(site.vertices, desk, [&](const BatchView& batch, std::size_t row) {
+    for_share_of(site.vertices, info, [&](const BatchView& batch, std::size_t row) {
       seen.add(value_at<std::uint64_t>(batch, 0, row), 0);
     });
     me.answers.resize(seen.entries().size());
     for (std::uint32_t number = 0; const auto [id, degree] : seen.entries()) {
-      questions.send_plain(desk, owner_of_id(id, desk.workers),
-                           IdQuestion{id, degree, static_cast<std::uint32_t>(desk.id), number++});
+      questions.send_plain(info, owner_of_id(id, info.workers),
+                           IdQuestion{id, degree, static_cast<std::uint32_t>(info.id), number++});
     }
   });
 }
@@ -133,14 +134,14 @@ Numbering numbering_for(const std::vector<std::uint64_t>& vertices,
 
 void answer_askers(const Site& site, const Numbering& numbering,
                    std::vector<Registrar>& registrars) {
-  const RawMailbox answers = site.mailbox<IdAnswer>([&](const Desk& desk, IdAnswer answer) {
-    registrars[desk.index].answers[answer.askers_number] = answer.vertex;
+  const RawMailbox answers = site.mailbox<IdAnswer>([&](const WorkerInfo& info, IdAnswer answer) {
+    registrars[info.index].answers[answer.askers_number] = answer.vertex;
   });
-  site.epoch([&](const Desk& desk) {
-    const Registrar& me = registrars[desk.index];
+  site.epoch([&](const WorkerInfo& info) {
+    const Registrar& me = registrars[info.index];
     for (const auto [number, asker, askers_number] : me.asked) {
-      answers.send_plain(desk, asker,
-                         IdAnswer{askers_number, numbering.first_of(desk.id) + me.places[number]});
+      answers.send_plain(info, asker,
+                         IdAnswer{askers_number, numbering.first_of(info.id) + me.places[number]});
     }
   });
 }
@@ -154,9 +155,9 @@ std::vector<Ends> number_vertices(const Site& site, GraphData& graph) {
   const std::uint64_t hub_degree = least_hub_degree(site);
   std::vector<std::uint64_t> vertices(site.routes().workers());
   std::vector<std::uint64_t> hubs(vertices.size());
-  site.epoch([&](const Desk& desk) {
-    hubs[desk.id] = order_by_degree(registrars[desk.index], hub_degree, graph.parts[desk.index]);
-    vertices[desk.id] = graph.parts[desk.index].ids.size();
+  site.epoch([&](const WorkerInfo& info) {
+    hubs[info.id] = order_by_degree(registrars[info.index], hub_degree, graph.parts[info.index]);
+    vertices[info.id] = graph.parts[info.index].ids.size();
   });
   vertices = site.sum(vertices);
   graph.vertices = std::reduce(vertices.begin(), vertices.end());
@@ -164,13 +165,13 @@ std::vector<Ends> number_vertices(const Site& site, GraphData& graph) {
 
   answer_askers(site, graph.numbering, registrars);
   std::vector<Ends> ends(registrars.size());
-  site.epoch([&](const Desk& desk) {
-    Registrar& me = registrars[desk.index];
+  site.epoch([&](const WorkerInfo& info) {
+    Registrar& me = registrars[info.index];
     for (auto& each : me.ends) each = {me.answers[each.first], me.answers[each.second]};
-    ends[desk.index] = std::move(me.ends);
-    PartData& part = graph.parts[desk.index];
-    part.owned = {graph.numbering.first_of(desk.id), graph.numbering.vertices[desk.id]};
-    const Vertex after_hubs = graph.numbering.ends_of_hubs[desk.id];
+    ends[info.index] = std::move(me.ends);
+    PartData& part = graph.parts[info.index];
+    part.owned = {graph.numbering.first_of(info.id), graph.numbering.vertices[info.id]};
+    const Vertex after_hubs = graph.numbering.ends_of_hubs[info.id];
     part.ordinary = {after_hubs, part.owned.first + part.owned.size - after_hubs};
   });
   return ends;

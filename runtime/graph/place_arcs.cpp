@@ -70,7 +70,7 @@ class RowBuilder {
   [[nodiscard]] std::vector<std::uint64_t> build() const {
     count();
     fill();
-    site_.epoch([&](const Desk& desk) { tidy_rows(rows_of(desk), site_.options.weighted); });
+    site_.epoch([&](const WorkerInfo& info) { tidy_rows(rows_of(info), site_.options.weighted); });
     std::vector<std::uint64_t> degrees;
     for (const Vertex hub : numbering_.hubs) {
       std::uint64_t& degree = degrees.emplace_back();
@@ -83,18 +83,18 @@ class RowBuilder {
   }
 
  private:
-  [[nodiscard]] Adjacency& rows_of(const Desk& desk) const {
-    return graph_.parts[desk.index].*side_;
+  [[nodiscard]] Adjacency& rows_of(const WorkerInfo& info) const {
+    return graph_.parts[info.index].*side_;
   }
 
   // `send(keeper, arc)`
   template <class Send>
-  void for_each_arc(const Desk& desk, const Send& send) const {
+  void for_each_arc(const WorkerInfo& info, const Send& send) const {
     const auto offer = [&](LooseArc arc) {
       send(numbering_.owner(numbering_.is_hub(arc.near) ? arc.far : arc.near), arc);
     };
-    auto next = ends_[desk.index].begin();
-    for_share_of(site_.edges, desk, [&](const BatchView& batch, std::size_t row) {
+    auto next = ends_[info.index].begin();
+    for_share_of(site_.edges, info, [&](const BatchView& batch, std::size_t row) {
       const auto [from, to] = *next++;
       if (from == to) return;
       const auto weight = value_at<double>(batch, 2, row);
@@ -104,13 +104,13 @@ class RowBuilder {
   }
 
   void count() const {
-    const RawMailbox counted = site_.mailbox<Vertex>([&](const Desk& desk, Vertex near) {
-      ++rows_of(desk).starts[numbering_.row_of(desk.id, near)];
+    const RawMailbox counted = site_.mailbox<Vertex>([&](const WorkerInfo& info, Vertex near) {
+      ++rows_of(info).starts[numbering_.row_of(info.id, near)];
     });
-    site_.epoch([&](const Desk& desk) {
-      rows_of(desk).starts.resize(numbering_.vertices[desk.id] + numbering_.hubs.size() + 1);
-      for_each_arc(desk, [&](std::size_t keeper, LooseArc arc) {
-        counted.send_plain(desk, keeper, arc.near);
+    site_.epoch([&](const WorkerInfo& info) {
+      rows_of(info).starts.resize(numbering_.vertices[info.id] + numbering_.hubs.size() + 1);
+      for_each_arc(info, [&](std::size_t on_device, LooseArc arc) {
+        counted.send_plain(info, on_device, arc.near);
       });
     });
   }
@@ -118,19 +118,20 @@ class RowBuilder {
   // Each row fills from its end, which so becomes its start.
   void fill() const {
     const bool weighted = site_.options.weighted;
-    const RawMailbox placed = site_.mailbox<LooseArc>([&](const Desk& desk, LooseArc arc) {
-      Adjacency& rows = rows_of(desk);
-      const std::uint64_t place = --rows.starts[numbering_.row_of(desk.id, arc.near)];
+    const RawMailbox placed = site_.mailbox<LooseArc>([&](const WorkerInfo& info, LooseArc arc) {
+      Adjacency& rows = rows_of(info);
+      const std::uint64_t place = --rows.starts[numbering_.row_of(info.id, arc.near)];
       rows.ends[place] = arc.far;
       if (weighted) rows.weights[place] = arc.weight;
     });
-    site_.epoch([&](const Desk& desk) {
-      Adjacency& rows = rows_of(desk);
+    site_.epoch([&](const WorkerInfo& info) {
+      Adjacency& rows = rows_of(info);
       std::inclusive_scan(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
       rows.ends.resize(rows.starts.back());
       if (weighted) rows.weights.resize(rows.starts.back());
-      for_each_arc(desk,
-                   [&](std::size_t keeper, LooseArc arc) { placed.send_plain(desk, keeper, arc); });
+      for_each_arc(info, [&](std::size_t on_device, LooseArc arc) {
+        placed.send_plain(info, on_device, arc);
+      });
     });
   }
 

@@ -35,9 +35,9 @@ void gather_in_rounds(Channel& channel, const Routes& routes, const ValuesOf& va
       for (std::size_t index = 0; index < routes.workers_of(rank); ++index) {
         const std::size_t worker = routes.first_workers()[rank] + index;
         const std::span<char> values = values_of(worker);
-        port.send(Lane::kBulk, {.peer = (channel.rank() + ranks - distance) % ranks,
-                                .words = {worker},
-                                .body = Buffer::copy_of({values.data(), values.size()})});
+        port.send(TrafficClass::kBulk, {.peer = (channel.rank() + ranks - distance) % ranks,
+                                        .words = {worker},
+                                        .body = Buffer::copy_of({values.data(), values.size()})});
       }
     }
   }
@@ -59,7 +59,7 @@ void share_vertex_values(Engine& engine, const Call& call, const Numbering& numb
     return std::vector{Mark{"the graph, or in the type of its values", shape}};
   };
   act_together(engine, name_action(call.name, call.line), marks, [&] {
-    gather_in_rounds(engine.channel(), engine.post_office().routes(), values_of);
+    gather_in_rounds(engine.channel(), engine.message_runtime().routes(), values_of);
   });
 }
 

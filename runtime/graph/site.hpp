@@ -20,16 +20,18 @@ struct Site {
   Rows edges;
   Rows vertices;
 
-  [[nodiscard]] const Routes& routes() const { return engine->post_office().routes(); }
+  [[nodiscard]] const Routes& routes() const { return engine->message_runtime().routes(); }
 
-  void epoch(const std::function<void(const Desk&)>& body) const { run_epoch(*engine, call, body); }
+  void epoch(const std::function<void(const WorkerInfo&)>& body) const {
+    run_epoch(*engine, call, body);
+  }
 
   // `handle(desk, message)`
   template <class T, class Handle>
   [[nodiscard]] RawMailbox mailbox(Handle handle) const {
     RawMailbox box(engine, typeid(T), sizeof(T), call.line);
-    box.set_handler([handle](const Desk& desk, std::span<const std::byte> parcel) {
-      for (const T& message : plain_messages<T>(parcel)) handle(desk, message);
+    box.set_handler([handle](const WorkerInfo& info, std::span<const std::byte> parcel) {
+      for (const T& message : plain_messages<T>(parcel)) handle(info, message);
     });
     return box;
   }

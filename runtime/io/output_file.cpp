@@ -80,7 +80,7 @@ int OutputFile::open_draft(mode_t permissions) {
   if (nameless >= 0 && access(path_of(nameless).c_str(), F_OK) == 0) return nameless;
   if (nameless >= 0) close(nameless);
   const std::string name = draft_name(target_);
-  leftover_.emplace(name);
+  temp_path_.emplace(name);
   const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions);
   if (named >= 0) draft_ = name;
   return named;
@@ -122,7 +122,7 @@ void OutputFile::commit_without_sync() {
   if (target_.empty()) return file_->close();
   if (draft_.empty()) {
     const std::string name = draft_name(target_);
-    leftover_.emplace(name);
+    temp_path_.emplace(name);
     if (linkat(AT_FDCWD, path_of(file_->descriptor()).c_str(), AT_FDCWD, name.c_str(),
                AT_SYMLINK_FOLLOW) != 0) {
       throw_system_error(kCannotWrite, name_);

@@ -60,7 +60,7 @@ class OutputFile {
   std::string name_;    // as the user gave it
   std::string target_;  // what the draft will replace; empty if there is no draft
   std::string draft_;   // empty while the draft has no name
-  std::optional<Leftover> leftover_;
+  std::optional<TempPath> temp_path_;
   std::unique_ptr<File> file_;
 };
 

@@ -81,7 +81,7 @@ OutputFolder::OutputFolder(const std::string& path) : name_(path), target_(targe
   check_can_take_name(target_, path);
 
   const std::string draft = draft_name(target_);
-  leftover_.emplace(draft);
+  temp_path_.emplace(draft);
   if (mkdir(draft.c_str(), exists ? S_IRWXU : ACCESSPERMS) != 0) {
     throw_system_error("cannot write", path);
   }
@@ -128,7 +128,7 @@ void OutputFolder::commit() {
 // The old folder is renamed before it is emptied, so that no reader sees a part of it.
 void OutputFolder::replace_earlier_attempt() {
   const std::string old = draft_name(target_);
-  const Leftover leftover(old);
+  const TempPath temp_path(old);
   if (std::rename(target_.c_str(), old.c_str()) != 0) throw_system_error("cannot write", name_);
   if (std::rename(draft_.c_str(), target_.c_str()) != 0) {
     const int cause = errno;

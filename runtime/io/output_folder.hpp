@@ -32,7 +32,7 @@ class OutputFolder {
   std::string name_;  // as the user gave it
   std::filesystem::path target_;
   std::string draft_;
-  std::optional<Leftover> leftover_;
+  std::optional<TempPath> temp_path_;
 };
 
 }  // namespace hmr::detail

@@ -29,83 +29,88 @@ class Charge {
   std::uint64_t bytes_ = 0;
 };
 
-Stashed::Stashed(const Buffer& bytes, std::shared_ptr<const Charge> charge)
-    : Stashed(nullptr, bytes, {}) {
+ManagedBuffer::ManagedBuffer(const Buffer& bytes, std::shared_ptr<const Charge> charge)
+    : ManagedBuffer(nullptr, bytes, {}) {
   const auto both = std::make_shared<const std::pair<Buffer, std::shared_ptr<const Charge>>>(
       bytes, std::move(charge));
   home_ = std::shared_ptr<const Buffer>(both, &both->first);
 }
 
-Stashed::Stashed(std::shared_ptr<const void> home, const Buffer& bytes, Block block)
+ManagedBuffer::ManagedBuffer(std::shared_ptr<const void> home, const Buffer& bytes, Block block)
     : home_(std::move(home)), block_(block), rows_(BatchLayout::rows_in(bytes.text())) {
   block_.bytes = bytes.size();
 }
 
-Buffer Stashed::load() const {
+Buffer ManagedBuffer::load() const {
   if (is_spilled()) return static_cast<const BlockFile*>(home_.get())->read(block_);
   return home_ ? *static_cast<const Buffer*>(home_.get()) : Buffer();
 }
 
-Stashed Stash::hold(const Buffer& bytes) const { return Stashed(bytes, charge(bytes.size())); }
+ManagedBuffer BufferManager::hold(const Buffer& bytes) const {
+  return ManagedBuffer(bytes, charge(bytes.size()));
+}
 
-std::shared_ptr<const Charge> Stash::charge(std::uint64_t bytes) const {
+std::shared_ptr<const Charge> BufferManager::charge(std::uint64_t bytes) const {
   const auto charge = std::make_shared<Charge>(account_);
   charge->add(bytes);
   return charge;
 }
 
-std::shared_ptr<const File> Stash::make_file() const {
+std::shared_ptr<const File> BufferManager::make_file() const {
   return make_nameless_file(folder_, "a spill file in " + folder_ + " (HMR_SPILL_DIR)");
 }
 
-Lot::Lot(Stash& stash, Stay stay)
-    : stash_(stash), limit_(stash.budget().for_records), slab_(stash.pool_) {
-  if (stay == kLasting) limit_ -= std::min(limit_ / 4, stash.budget().total - limit_);
+SpillArena::SpillArena(BufferManager& buffer_manager, Lifetime stay)
+    : buffer_manager_(buffer_manager),
+      limit_(buffer_manager.budget().for_records),
+      slab_(buffer_manager.pool_) {
+  if (stay == kPersistent) limit_ -= std::min(limit_ / 4, buffer_manager.budget().total - limit_);
 }
 
-Buffer Lot::room_for(std::size_t bytes) {
-  return stash_.budget().is_ample() && has_room_for(bytes) ? slab_.allocate(bytes) : Buffer();
+Buffer SpillArena::room_for(std::size_t bytes) {
+  return buffer_manager_.budget().is_ample() && has_room_for(bytes) ? slab_.allocate(bytes)
+                                                                    : Buffer();
 }
 
-Stashed Lot::put(const Buffer& bytes) {
+ManagedBuffer SpillArena::put(const Buffer& bytes) {
   // malloc cannot use the room of many small parcels for a large one, nor one thread's for
   // another's.
-  Account& account = *stash_.account_;
+  Account& account = *buffer_manager_.account_;
   const std::uint64_t worth_a_trim =
-      std::max<std::uint64_t>(stash_.budget().total / 16, ChunkPool::kChunkBytes);
+      std::max<std::uint64_t>(buffer_manager_.budget().total / 16, ChunkPool::kChunkBytes);
   if (account.has_been_full && account.freed_bytes >= worth_a_trim &&
       account.freed_bytes.exchange(0) != 0)
     malloc_trim(0);
 
-  stash_.pool_->keep_at_most(limit_ - std::min<std::uint64_t>(limit_, account.held_bytes));
+  buffer_manager_.pool_->keep_at_most(limit_ - std::min<std::uint64_t>(limit_, account.held_bytes));
   if (has_room_for(bytes.size()) || bytes.size() == 0) {
-    return Stashed(stash_.budget().is_ample() ? slab_.settle(bytes) : bytes,
-                   charge_for(bytes.size()));
+    return ManagedBuffer(buffer_manager_.budget().is_ample() ? slab_.settle(bytes) : bytes,
+                         charge_for(bytes.size()));
   }
   account.has_been_full = true;
   const std::shared_ptr<BlockFile> file = next_file();
   const Block block = file->append(bytes);
-  stash_.count_spill(bytes.size());
+  buffer_manager_.count_spill(bytes.size());
   return {file, bytes, block};
 }
 
 // What was allocated together can be used again only when all of it is free, and so is charged
 // together.
-std::shared_ptr<const Charge> Lot::charge_for(std::uint64_t bytes) {
+std::shared_ptr<const Charge> SpillArena::charge_for(std::uint64_t bytes) {
   const std::uint64_t run_bytes = std::min<std::uint64_t>(2 * ChunkPool::kChunkBytes, limit_ / 8);
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Charge> charge = open_charge_.lock();
   if (!charge || charge->bytes() >= run_bytes) {
-    open_charge_ = charge = std::make_shared<Charge>(stash_.account_);
+    open_charge_ = charge = std::make_shared<Charge>(buffer_manager_.account_);
   }
   charge->add(bytes);
   return charge;
 }
 
-std::shared_ptr<BlockFile> Lot::next_file() {
+std::shared_ptr<BlockFile> SpillArena::next_file() {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<BlockFile>& file = files_[spills_++ % files_.size()];
-  if (!file) file = std::make_shared<BlockFile>(stash_.make_file());
+  if (!file) file = std::make_shared<BlockFile>(buffer_manager_.make_file());
   return file;
 }
 

@@ -25,11 +25,11 @@ struct Account {
 class Charge;
 
 // An encoded batch, or any other bytes. Their room is given back with the last copy.
-class Stashed {
+class ManagedBuffer {
  public:
-  Stashed() = default;
+  ManagedBuffer() = default;
   // In memory, and without a charge outside any budget.
-  explicit Stashed(const Buffer& bytes, std::shared_ptr<const Charge> charge = nullptr);
+  explicit ManagedBuffer(const Buffer& bytes, std::shared_ptr<const Charge> charge = nullptr);
 
   [[nodiscard]] std::uint64_t size() const { return block_.bytes; }
   // Only of a batch.
@@ -38,22 +38,23 @@ class Stashed {
   [[nodiscard]] Buffer load() const;
 
  private:
-  friend class Lot;
+  friend class SpillArena;
 
-  Stashed(std::shared_ptr<const void> home, const Buffer& bytes, Block block);
+  ManagedBuffer(std::shared_ptr<const void> home, const Buffer& bytes, Block block);
 
   std::shared_ptr<const void> home_;  // a BlockFile if it is spilled, and else a Buffer
   Block block_;
   std::uint64_t rows_ = 0;
 };
 
-class Stash {
+class BufferManager {
  public:
-  Stash(const Budget& budget, std::string folder) : budget_(budget), folder_(std::move(folder)) {}
+  BufferManager(const Budget& budget, std::string folder)
+      : budget_(budget), folder_(std::move(folder)) {}
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
   // Keeps them in memory even if that is past the budget.
-  [[nodiscard]] Stashed hold(const Buffer& bytes) const;
+  [[nodiscard]] ManagedBuffer hold(const Buffer& bytes) const;
   // Counts memory that the caller holds in some other form, for as long as the result lives.
   [[nodiscard]] std::shared_ptr<const Charge> charge(std::uint64_t bytes) const;
   [[nodiscard]] std::shared_ptr<const File> make_file() const;
@@ -63,7 +64,7 @@ class Stash {
   std::uint64_t take_spilled_bytes() { return spilled_bytes_.exchange(0); }
 
  private:
-  friend class Lot;
+  friend class SpillArena;
 
   Budget budget_;
   std::string folder_;
@@ -73,25 +74,25 @@ class Stash {
 };
 
 // What is let go at about the same time, and so can share pages and files.
-class Lot {
+class SpillArena {
  public:
   // A dataset may stay for long, so it leaves a part of the budget to what only passes through.
-  enum Stay : std::uint8_t { kPassing, kLasting };
+  enum Lifetime : std::uint8_t { kTransient, kPersistent };
 
-  Lot(Stash& stash, Stay stay);
+  SpillArena(BufferManager& buffer_manager, Lifetime stay);
 
   [[nodiscard]] bool has_room_for(std::uint64_t bytes) const {
-    return stash_.account_->held_bytes + bytes <= limit_;
+    return buffer_manager_.account_->held_bytes + bytes <= limit_;
   }
   // Memory whose bytes `put` will not have to move; empty if there is none such.
   Buffer room_for(std::size_t bytes);
-  Stashed put(const Buffer& bytes);
+  ManagedBuffer put(const Buffer& bytes);
 
  private:
   std::shared_ptr<const Charge> charge_for(std::uint64_t bytes);
   std::shared_ptr<BlockFile> next_file();
 
-  Stash& stash_;
+  BufferManager& buffer_manager_;
   std::uint64_t limit_;
   Slab slab_;
   std::mutex mutex_;

@@ -28,32 +28,35 @@ std::vector<std::uint64_t> rungs_among(std::vector<std::uint64_t> hashes, std::s
 
 }  // namespace
 
-std::size_t Workroom::parts_for(std::uint64_t times) {
+std::size_t ExternalPartitioner::parts_for(std::uint64_t times) {
   constexpr std::uint64_t kMostParts = 32;  // beyond, their batches become tiny
   return std::min(2 * (times + 1), kMostParts);
 }
 
-std::uint64_t Workroom::sample_size(std::uint64_t rows, std::uint64_t bytes,
-                                    std::size_t parts) const {
+std::uint64_t ExternalPartitioner::sample_size(std::uint64_t rows, std::uint64_t bytes,
+                                               std::size_t parts) const {
   constexpr std::uint64_t kRowsPerPart = 32;
   const std::uint64_t row_bytes = bytes / std::max<std::uint64_t>(rows, 1) + 1;
   return parts * std::clamp<std::uint64_t>(passing_load() / row_bytes / parts, 1, kRowsPerPart);
 }
 
-std::vector<Pile> Workroom::divide(Pile pile, std::size_t parts, const Choose& choose) const {
-  Lot lot(stash_, Lot::kPassing);
-  std::vector<Pile> piles(parts, Pile(pile.schema()));
+std::vector<SpillableBatches> ExternalPartitioner::divide(SpillableBatches pile, std::size_t parts,
+                                                          const Choose& choose) const {
+  SpillArena arena(buffer_manager_, SpillArena::kTransient);
+  std::vector<SpillableBatches> piles(parts, SpillableBatches(pile.schema()));
   // It is freed on return, and not only when the caller's expression has ended.
   std::exchange(pile, piles.front())
       .for_each(bytes_ / 2, [&](const Batch& batch, std::uint64_t first_row) {
-        scatter(
-            {&batch, 1}, choose(batch, first_row), parts,
-            {[&](std::size_t part, const Batch& rows) { piles[part].add(lot.put(rows.bytes())); }});
+        scatter({&batch, 1}, choose(batch, first_row), parts,
+                {[&](std::size_t part, const Batch& rows) {
+                  piles[part].add(arena.put(rows.bytes()));
+                }});
       });
   return piles;
 }
 
-void Workroom::sort(Pile pile, const Ordering& ordering, const VisitSorted& visit) const {
+void ExternalPartitioner::sort(SpillableBatches pile, const Ordering& ordering,
+                               const VisitSorted& visit) const {
   if (pile.load() <= bytes_ || pile.rows() <= 1) {
     const Batch batch = pile.take_all();
     return visit(batch, sort_rows(batch, ordering));
@@ -62,23 +65,23 @@ void Workroom::sort(Pile pile, const Ordering& ordering, const VisitSorted& visi
   const auto positions =
       sample_positions(pile.rows(), sample_size(pile.rows(), pile.bytes(), parts));
   const Splitters splitters(pile.rows_at(positions), positions, parts, ordering);
-  for (Pile& part :
+  for (SpillableBatches& part :
        divide(std::move(pile), parts, std::bind_front(&Splitters::ranges_of, &splitters))) {
     sort(std::move(part), ordering, visit);
   }
 }
 
-struct Workroom::Parting {
-  const Workroom& room;
+struct ExternalPartitioner::Parting {
+  const ExternalPartitioner& room;
   std::size_t held_sides;
   const Keying& keying;
   const VisitKeys& visit;
 
-  void part(std::vector<Pile> sides, bool has_one_hash) const {
-    const std::span<const Pile> held = std::span(sides).first(held_sides);
-    const Pile& longest = *std::ranges::max_element(held, {}, &Pile::rows);
+  void part(std::vector<SpillableBatches> sides, bool has_one_hash) const {
+    const std::span<const SpillableBatches> held = std::span(sides).first(held_sides);
+    const SpillableBatches& longest = *std::ranges::max_element(held, {}, &SpillableBatches::rows);
     std::uint64_t load = 0;
-    for (const Pile& side : held) load += side.load();
+    for (const SpillableBatches& side : held) load += side.load();
     if (load <= room.bytes_ || longest.rows() <= 1) return visit(sides, false);
     if (has_one_hash) {
       return part_colliding(longest.rows_at(std::array<std::uint64_t, 1>{0}), sides);
@@ -87,12 +90,13 @@ struct Workroom::Parting {
     const std::size_t parts = parts_for(load / room.bytes_);
     const auto positions =
         sample_positions(longest.rows(), room.sample_size(longest.rows(), longest.bytes(), parts));
-    const Ladder ladder(rungs_among(hashes_of(longest.rows_at(positions), keying), parts));
-    const std::span<const std::uint64_t> rungs = ladder.rungs();
+    const SplitterIndex splitter_index(
+        rungs_among(hashes_of(longest.rows_at(positions), keying), parts));
+    const std::span<const std::uint64_t> rungs = splitter_index.rungs();
     auto divided =
         divide_all(sides, rungs.size() + 1, [&](const Batch& batch, std::uint64_t /*first_row*/) {
           std::vector<std::uint32_t> chosen(batch.rows());
-          ladder.count_below(hashes_of(batch, keying), chosen.data());
+          splitter_index.count_below(hashes_of(batch, keying), chosen.data());
           return chosen;
         });
     for (std::size_t i = 0; i < divided.size(); ++i) {
@@ -101,7 +105,7 @@ struct Workroom::Parting {
   }
 
   // Keys of one hash are nearly always one key.
-  void part_colliding(const Batch& first, std::vector<Pile>& sides) const {
+  void part_colliding(const Batch& first, std::vector<SpillableBatches>& sides) const {
     const KeyIndex index(first, keying);
     const auto choose = [&](const Batch& batch, std::uint64_t /*first_row*/) {
       std::vector<std::uint32_t> chosen = index.find(batch);
@@ -109,7 +113,7 @@ struct Workroom::Parting {
       return chosen;
     };
     bool has_others = false;
-    for (const Pile& side : sides) {
+    for (const SpillableBatches& side : sides) {
       if (keying.equal == nullptr) break;
       side.for_each(room.passing_load(), [&](const Batch& batch, std::uint64_t first_row) {
         has_others |= std::ranges::max(choose(batch, first_row)) != 0;
@@ -122,20 +126,19 @@ struct Workroom::Parting {
   }
 
   // By part, and then by side.
-  [[nodiscard]] std::vector<std::vector<Pile>> divide_all(std::vector<Pile>& sides,
-                                                          std::size_t parts,
-                                                          const Choose& choose) const {
-    std::vector<std::vector<Pile>> by_part(parts);
-    for (Pile& side : sides) {
-      std::vector<Pile> piles = room.divide(std::move(side), parts, choose);
+  [[nodiscard]] std::vector<std::vector<SpillableBatches>> divide_all(
+      std::vector<SpillableBatches>& sides, std::size_t parts, const Choose& choose) const {
+    std::vector<std::vector<SpillableBatches>> by_part(parts);
+    for (SpillableBatches& side : sides) {
+      std::vector<SpillableBatches> piles = room.divide(std::move(side), parts, choose);
       for (std::size_t i = 0; i < parts; ++i) by_part[i].push_back(std::move(piles[i]));
     }
     return by_part;
   }
 };
 
-void Workroom::part_keys(std::vector<Pile> sides, std::size_t held_sides, const Keying& keying,
-                         const VisitKeys& visit) const {
+void ExternalPartitioner::part_keys(std::vector<SpillableBatches> sides, std::size_t held_sides,
+                                    const Keying& keying, const VisitKeys& visit) const {
   Parting{*this, held_sides, keying, visit}.part(std::move(sides), false);
 }
 

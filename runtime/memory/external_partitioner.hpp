@@ -14,16 +14,17 @@
 
 namespace hmr::detail {
 
-class Workroom {
+class ExternalPartitioner {
  public:
   using Choose = std::function<std::vector<std::uint32_t>(const Batch&, std::uint64_t first_row)>;
   using VisitSorted = std::function<void(const Batch&, std::span<const RowRef>)>;
   // The piles are those of the sides. They have one key, and are too large, or else they fit.
-  using VisitKeys = std::function<void(std::vector<Pile>&, bool is_one_key)>;
+  using VisitKeys = std::function<void(std::vector<SpillableBatches>&, bool is_one_key)>;
 
-  Workroom(Stash& stash, std::uint64_t bytes) : stash_(stash), bytes_(bytes) {}
+  ExternalPartitioner(BufferManager& buffer_manager, std::uint64_t bytes)
+      : buffer_manager_(buffer_manager), bytes_(bytes) {}
 
-  [[nodiscard]] Stash& stash() const { return stash_; }
+  [[nodiscard]] BufferManager& buffer_manager() const { return buffer_manager_; }
   // Of what passes through, beside what is being held.
   [[nodiscard]] std::uint64_t passing_load() const { return bytes_ / 4; }
   // Into how many parts to divide what is `times` too large.
@@ -33,20 +34,21 @@ class Workroom {
                                           std::size_t parts) const;
 
   // `choose` gives each row's part. The rows keep their order.
-  [[nodiscard]] std::vector<Pile> divide(Pile pile, std::size_t parts, const Choose& choose) const;
+  [[nodiscard]] std::vector<SpillableBatches> divide(SpillableBatches pile, std::size_t parts,
+                                                     const Choose& choose) const;
 
   // Visits all rows, ascending. Equal keys keep their order.
-  void sort(Pile pile, const Ordering& ordering, const VisitSorted& visit) const;
+  void sort(SpillableBatches pile, const Ordering& ordering, const VisitSorted& visit) const;
 
   // Visits each key's rows of all sides together, ascending by the keys' hashes. Only the first
   // `held_sides` need fit.
-  void part_keys(std::vector<Pile> sides, std::size_t held_sides, const Keying& keying,
+  void part_keys(std::vector<SpillableBatches> sides, std::size_t held_sides, const Keying& keying,
                  const VisitKeys& visit) const;
 
  private:
   struct Parting;
 
-  Stash& stash_;
+  BufferManager& buffer_manager_;
   std::uint64_t bytes_;
 };
 

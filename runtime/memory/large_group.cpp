@@ -19,12 +19,12 @@ std::string_view bytes_of(std::span<const std::uint64_t> words) {
 
 }  // namespace
 
-LargeGroup::LargeGroup(Stash& stash, Schema values, std::uint64_t rows,
+LargeGroup::LargeGroup(BufferManager& buffer_manager, Schema values, std::uint64_t rows,
                        std::span<const std::uint64_t> variable_bytes)
     : MappedRows{},
       schema_(values),
       rows_(rows),
-      file_(stash.make_file()),
+      file_(buffer_manager.make_file()),
       size_(packing_of(values)) {
   const auto take = [&](std::uint64_t bytes) {
     return std::exchange(size_, size_ + round_up(bytes, packing_of(values)));
@@ -37,7 +37,7 @@ LargeGroup::LargeGroup(Stash& stash, Schema values, std::uint64_t rows,
   }
   file_->write_at(size_++,
                   std::string(1, '\0'));  // so that the padding and the first offsets read as zeros
-  stash.count_spill(size_);
+  buffer_manager.count_spill(size_);
 }
 
 LargeGroup::~LargeGroup() {

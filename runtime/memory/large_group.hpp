@@ -14,7 +14,7 @@ namespace hmr::detail {
 class LargeGroup : MappedRows {
  public:
   // `variable_bytes` has an entry for every column; those of fixed columns are ignored.
-  LargeGroup(Stash& stash, Schema values, std::uint64_t rows,
+  LargeGroup(BufferManager& buffer_manager, Schema values, std::uint64_t rows,
              std::span<const std::uint64_t> variable_bytes);
   LargeGroup(const LargeGroup&) = delete;
   LargeGroup& operator=(const LargeGroup&) = delete;

@@ -41,7 +41,7 @@ Buffer Slab::allocate(std::size_t size) {
   constexpr std::size_t kFewBytes = kChunkBytes / 4;  // a small job is better off as it is
   const std::size_t padded = round_up(size, Buffer::kAlignment);
   const std::scoped_lock lock(mutex_);
-  Room& room = rooms_[std::this_thread::get_id()];
+  OpenChunk& room = rooms_[std::this_thread::get_id()];
   room.seen_bytes += padded;
   if (room.seen_bytes <= kFewBytes || padded > kFewBytes || padded == 0) return {};
   std::shared_ptr<std::byte> chunk = room.chunk.lock();

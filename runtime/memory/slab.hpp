@@ -45,7 +45,7 @@ class Slab {
   Buffer settle(const Buffer& bytes);
 
  private:
-  struct Room {
+  struct OpenChunk {
     std::weak_ptr<std::byte> chunk;  // only its buffers keep it
     std::size_t used_bytes = 0;
     std::size_t seen_bytes = 0;
@@ -55,7 +55,7 @@ class Slab {
 
   std::shared_ptr<ChunkPool> pool_;
   std::mutex mutex_;
-  std::map<std::thread::id, Room> rooms_;  // or two threads would clear the same page at once
+  std::map<std::thread::id, OpenChunk> rooms_;  // or two threads would clear the same page at once
   std::map<const std::byte*, std::weak_ptr<std::byte>> chunks_;  // by their ends
 };
 

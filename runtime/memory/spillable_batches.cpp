@@ -9,21 +9,21 @@
 
 namespace hmr::detail {
 
-void Pile::add(Stashed batch) {
+void SpillableBatches::add(ManagedBuffer batch) {
   if (batch.rows() == 0) return;
   rows_ += batch.rows();
   bytes_ += batch.size();
   batches_.push_back(std::move(batch));
 }
 
-Batch Pile::take_all() {
+Batch SpillableBatches::take_all() {
   Batch all = concatenate(schema_, {});
-  std::exchange(*this, Pile(schema_))
+  std::exchange(*this, SpillableBatches(schema_))
       .for_each(UINT64_MAX, [&](const Batch& batch, std::uint64_t /*first_row*/) { all = batch; });
   return all;
 }
 
-void Pile::for_each(std::uint64_t most, const Visit& visit) const {
+void SpillableBatches::for_each(std::uint64_t most, const Visit& visit) const {
   std::uint64_t first_row = 0;
   for (auto next = batches_.begin(); next != batches_.end();) {
     std::vector<Batch> parts;
@@ -38,10 +38,10 @@ void Pile::for_each(std::uint64_t most, const Visit& visit) const {
   }
 }
 
-Batch Pile::rows_at(std::span<const std::uint64_t> positions) const {
+Batch SpillableBatches::rows_at(std::span<const std::uint64_t> positions) const {
   std::vector<Batch> found;
   std::uint64_t first_row = 0;
-  for (const Stashed& batch : batches_) {
+  for (const ManagedBuffer& batch : batches_) {
     const auto next = std::ranges::lower_bound(positions, first_row);
     if (next != positions.end() && *next < first_row + batch.rows()) {
       found.push_back(rows_among(Batch::decode(schema_, batch.load()), first_row, positions));

@@ -11,13 +11,13 @@
 
 namespace hmr::detail {
 
-class Pile {
+class SpillableBatches {
  public:
   using Visit = std::function<void(const Batch&, std::uint64_t first_row)>;
 
-  explicit Pile(Schema schema) : schema_(schema) {}
+  explicit SpillableBatches(Schema schema) : schema_(schema) {}
 
-  void add(Stashed batch);
+  void add(ManagedBuffer batch);
 
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
@@ -37,7 +37,7 @@ class Pile {
 
  private:
   Schema schema_;
-  std::vector<Stashed> batches_;
+  std::vector<ManagedBuffer> batches_;
   std::uint64_t rows_ = 0;
   std::uint64_t bytes_ = 0;
 };

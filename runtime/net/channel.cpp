@@ -63,7 +63,7 @@ bool Channel::poll() {
   bool moved = false;
   while (const std::optional<Frame> frame = transport_->poll()) {
     moved = true;
-    if (frame->lane == Lane::kControl) {
+    if (frame->traffic_class == TrafficClass::kControl) {
       take_control(*frame);
     } else {
       take_bulk(*frame);
@@ -72,14 +72,14 @@ bool Channel::poll() {
   return send_frames() || moved;
 }
 
-void Channel::send(std::uint64_t port, Lane lane, Message message) {
+void Channel::send(std::uint64_t port, TrafficClass traffic_class, Message message) {
   const Header header{port, message.words, message.body.size()};
   count_sent(message.peer, header.body_bytes);
-  if (lane == Lane::kControl) {
+  if (traffic_class == TrafficClass::kControl) {
     const Buffer frame(sizeof(header) + message.body.size());
     std::memcpy(frame.data(), &header, sizeof(header));
     std::ranges::copy(message.body.text(), frame.chars() + sizeof(header));
-    transport_->send({message.peer, lane, frame});
+    transport_->send({message.peer, traffic_class, frame});
     return;
   }
   Peer& peer = peers_[message.peer];
@@ -95,7 +95,7 @@ bool Channel::send_frames() {
   for (auto rank = peers_with_unsent_.begin(); rank != peers_with_unsent_.end();) {
     Peer& peer = peers_[*rank];
     while (peer.unsent_bytes != 0 && peer.frames_in_flight < limits_.credits) {
-      transport_->send({*rank, Lane::kBulk, next_frame(peer)});
+      transport_->send({*rank, TrafficClass::kBulk, next_frame(peer)});
       ++peer.frames_in_flight;
       ++frames_in_flight_;
       sent = true;
@@ -149,7 +149,7 @@ void Channel::take_bulk(const Frame& frame) {
       peer.arrived = 0;
     }
   }
-  send(kCreditPort, Lane::kControl, {.peer = frame.peer});
+  send(kCreditPort, TrafficClass::kControl, {.peer = frame.peer});
 }
 
 void Channel::deliver(int from, const Header& header, Buffer body) {

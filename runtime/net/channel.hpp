@@ -86,7 +86,7 @@ class Channel {
     std::size_t arrived = 0;
   };
 
-  void send(std::uint64_t port, Lane lane, Message message);
+  void send(std::uint64_t port, TrafficClass traffic_class, Message message);
   bool send_frames();
   Buffer next_frame(Peer& peer);
   void take_control(const Frame& frame);
@@ -117,7 +117,9 @@ class Port {
   ~Port();
 
   // A control message goes at once and costs no credit, so it must be small.
-  void send(Lane lane, Message message) { channel_.send(number_, lane, std::move(message)); }
+  void send(TrafficClass traffic_class, Message message) {
+    channel_.send(number_, traffic_class, std::move(message));
+  }
   std::optional<Message> receive();
   // In place of `receive`: each message is handed over as it arrives, whoever polls the channel.
   void forward_to(std::function<void(Message)> take);

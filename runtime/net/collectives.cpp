@@ -17,8 +17,9 @@ using Seconds = std::chrono::duration<double>;
 constexpr std::size_t kLargestControlMessage = 1024;
 
 void send(Port& port, int to, Buffer body) {
-  const Lane lane = body.size() <= kLargestControlMessage ? Lane::kControl : Lane::kBulk;
-  port.send(lane, {.peer = to, .body = std::move(body)});
+  const TrafficClass traffic_class =
+      body.size() <= kLargestControlMessage ? TrafficClass::kControl : TrafficClass::kBulk;
+  port.send(traffic_class, {.peer = to, .body = std::move(body)});
 }
 
 Message receive(Channel& channel, Port& port, Deadline deadline) {
@@ -62,7 +63,7 @@ void poll_until(Channel& channel, const std::function<bool()>& done, Deadline de
       last_traffic = now;
     } else if (const double seconds = wait_after(Seconds(now - last_traffic).count());
                seconds == 0) {
-      give_way();
+      spin_wait();
     } else {
       std::this_thread::sleep_for(Seconds(seconds));
     }

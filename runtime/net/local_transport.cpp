@@ -34,7 +34,7 @@ class LocalTransport final : public Transport {
     if (before_send_) before_send_();
     // Mostly short, and now and then long enough for another rank to get a whole phase ahead.
     const auto longest = random_() % 32 == 0 ? 2000 : 50;
-    Clock::time_point& arrival = last_arrival_[{frame.peer, frame.lane}];
+    Clock::time_point& arrival = last_arrival_[{frame.peer, frame.traffic_class}];
     arrival = std::max(arrival, Clock::now() + std::chrono::microseconds(random_() % longest));
 
     Mailbox& mailbox = (*mailboxes_)[std::exchange(frame.peer, rank_)];
@@ -55,7 +55,7 @@ class LocalTransport final : public Transport {
   int rank_;
   std::minstd_rand random_;
   std::function<void()> before_send_;
-  std::map<std::pair<int, Lane>, Clock::time_point> last_arrival_;
+  std::map<std::pair<int, TrafficClass>, Clock::time_point> last_arrival_;
 };
 
 }  // namespace

@@ -155,9 +155,9 @@ class MpiTransport final : public Transport {
     check(frame.bytes.size() <= INT_MAX, "a frame's size fits MPI's int");
     const auto selected = gpu_->select();
     Transfer& transfer = sends_.emplace_back(Transfer{std::move(frame)});
-    const auto& [peer, lane, bytes] = transfer.frame;
-    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, static_cast<int>(lane),
-              communicator_, &transfer.request);
+    const auto& [peer, traffic_class, bytes] = transfer.frame;
+    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer,
+              static_cast<int>(traffic_class), communicator_, &transfer.request);
   }
 
   std::optional<Frame> poll() override {
@@ -166,10 +166,10 @@ class MpiTransport final : public Transport {
     std::erase_if(sends_, [](const Transfer& sent) { return sent.request == MPI_REQUEST_NULL; });
     while (start_receive()) {
     }
-    for (std::deque<Transfer>& lane : receives_) {
-      if (lane.empty() || !lane.front().test()) continue;
-      Frame frame = std::move(lane.front().frame);
-      lane.pop_front();
+    for (std::deque<Transfer>& traffic_class : receives_) {
+      if (traffic_class.empty() || !traffic_class.front().test()) continue;
+      Frame frame = std::move(traffic_class.front().frame);
+      traffic_class.pop_front();
       return frame;
     }
     return std::nullopt;
@@ -196,7 +196,7 @@ class MpiTransport final : public Transport {
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
     Transfer& transfer = receives_.at(status.MPI_TAG).emplace_back();
-    transfer.frame = {status.MPI_SOURCE, static_cast<Lane>(status.MPI_TAG), Buffer(size)};
+    transfer.frame = {status.MPI_SOURCE, static_cast<TrafficClass>(status.MPI_TAG), Buffer(size)};
     MPI_Imrecv(transfer.frame.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
     return true;
   }
@@ -207,7 +207,7 @@ class MpiTransport final : public Transport {
   int seconds_ = 0;                                                   // that a rank may be silent
   std::shared_ptr<SendingGpu> gpu_ = std::make_shared<SendingGpu>();  // the heartbeat shares it
   std::vector<Transfer> sends_;
-  std::array<std::deque<Transfer>, kLanes> receives_;
+  std::array<std::deque<Transfer>, kTrafficClasses> receives_;
 };
 
 }  // namespace

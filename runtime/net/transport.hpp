@@ -10,12 +10,12 @@
 namespace hmr::detail {
 
 // Control has a lane of its own, so that it never queues behind data.
-enum class Lane : std::uint8_t { kControl, kBulk };
-inline constexpr std::size_t kLanes = 2;
+enum class TrafficClass : std::uint8_t { kControl, kBulk };
+inline constexpr std::size_t kTrafficClasses = 2;
 
 struct Frame {
   int peer;
-  Lane lane;
+  TrafficClass traffic_class;
   Buffer bytes;
 };
 

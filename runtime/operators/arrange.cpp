@@ -19,15 +19,16 @@
 namespace hmr::detail {
 namespace {
 
-using Keep = Rearranger::Keep;
+using Keep = OperatorPhases::Keep;
 
 // Runs of rows, which ascend and may overlap, each to be brought together on one rank.
 class Targets {
  public:
-  explicit Targets(const Rearranger& all) : all_(all) {}
+  explicit Targets(const OperatorPhases& all) : all_(all) {}
 
   // Each is `length` rows from a multiple of `stride`, and is brought to where it starts.
-  Targets(const Rearranger& all, const Stored& data, std::uint64_t stride, std::uint64_t length)
+  Targets(const OperatorPhases& all, const StoredBatches& data, std::uint64_t stride,
+          std::uint64_t length)
       : all_(all) {
     for (std::uint64_t begin = 0; begin < data.rows(); begin += std::min(stride, data.rows())) {
       add({begin, begin + std::min(length, data.rows() - begin)}, data.holder_of_row(begin));
@@ -47,7 +48,7 @@ class Targets {
   [[nodiscard]] Dealt deliver(StoredPtr data) const {
     return all_.deal(
         std::move(data), tasks_.size() * all_.engine.size(),
-        [&](const Batch& batch, std::uint64_t first, const Rearranger::Send& send) {
+        [&](const Batch& batch, std::uint64_t first, const OperatorPhases::Send& send) {
           const std::uint64_t last = first + batch.rows();
           for (auto target = std::ranges::upper_bound(rows_, first, {}, &Partition::end);
                target != rows_.end() && target->begin < last; ++target) {
@@ -59,7 +60,7 @@ class Targets {
   }
 
   // A piece for each target.
-  [[nodiscard]] std::shared_ptr<Held> join_each(StoredPtr data) const {
+  [[nodiscard]] std::shared_ptr<MaterializedDataset> join_each(StoredPtr data) const {
     const Dealt dealt = deliver(std::move(data));
     auto joined = all_.make(tasks_, [&](std::uint64_t target, const Keep& keep) {
       keep(dealt.take(bucket_of(target)).take_all());
@@ -69,12 +70,12 @@ class Targets {
   }
 
  private:
-  const Rearranger& all_;
+  const OperatorPhases& all_;
   std::vector<Partition> rows_;
   std::vector<SplitRun> tasks_;
 };
 
-std::uint64_t rows_per_piece(const Stored& data) {
+std::uint64_t rows_per_piece(const StoredBatches& data) {
   return std::max<std::uint64_t>(1, data.rows() / std::max<std::uint64_t>(1, data.splits()));
 }
 
@@ -85,23 +86,26 @@ Batch both_of(Schema schema, const Batch& left, const Batch& right) {
 }
 
 // The pieces are shared with the inputs.
-std::shared_ptr<Held> unite(const Rearranger& all, const Stored& first, const Stored& second) {
+std::shared_ptr<MaterializedDataset> unite(const OperatorPhases& all, const StoredBatches& first,
+                                           const StoredBatches& second) {
   std::vector<Piece> pieces;
   for (const auto& [data, before] :
        {std::pair(&first, std::uint64_t{0}), {&second, first.splits()}}) {
-    for (const Stored::Entry& entry : data->entries().held()) {
+    for (const StoredBatches::Entry& entry : data->entries().held()) {
       const Piece& piece = entry.piece;
-      pieces.push_back(piece.has_keeper()
-                           ? Piece({}, all.result, all.engine.stash().hold(piece.batch().bytes()))
-                           : piece);
+      pieces.push_back(
+          piece.is_on_device()
+              ? Piece({}, all.result, all.engine.buffer_manager().hold(piece.batch().bytes()))
+              : piece);
       pieces.back().order = {before + entry.split, 0};
     }
   }
-  return Held::of(std::make_shared<Stored>(all.engine.channel(), all.result, std::move(pieces),
-                                           std::make_shared<Residency>()));
+  return MaterializedDataset::of(std::make_shared<StoredBatches>(
+      all.engine.channel(), all.result, std::move(pieces), std::make_shared<Residency>()));
 }
 
-std::shared_ptr<Held> zip(const Rearranger& all, StoredPtr left, StoredPtr right) {
+std::shared_ptr<MaterializedDataset> zip(const OperatorPhases& all, StoredPtr left,
+                                         StoredPtr right) {
   if (left->rows() != right->rows()) {
     throw Error(fmt::format("{}: one dataset has {} records, and the other {}", all.name,
                             left->rows(), right->rows()));
@@ -116,7 +120,7 @@ std::shared_ptr<Held> zip(const Rearranger& all, StoredPtr left, StoredPtr right
   });
 }
 
-std::shared_ptr<Held> number(const Rearranger& all, const StoredPtr& data) {
+std::shared_ptr<MaterializedDataset> number(const OperatorPhases& all, const StoredPtr& data) {
   static constexpr ColumnType kIndex{ElementKind::kSigned, kWord, 1};
   const auto add_indices = [&](const Batch& batch, std::uint64_t first_row, const Keep& keep) {
     const Batch indices({&kIndex, 1}, batch.rows(), std::array<std::uint64_t, 1>{}, false);
@@ -128,7 +132,8 @@ std::shared_ptr<Held> number(const Rearranger& all, const StoredPtr& data) {
 }
 
 // A row's lot follows from the seed and its position alone.
-std::shared_ptr<Held> take_sample(const Rearranger& all, const Sampling& how, const Stored& data) {
+std::shared_ptr<MaterializedDataset> take_sample(const OperatorPhases& all, const Sampling& how,
+                                                 const StoredBatches& data) {
   constexpr int kLotBits = 53;  // as many as a double has
   const auto limit = static_cast<std::uint64_t>(std::ldexp(how.fraction, kLotBits));
   const std::uint64_t salt = scrambled(~how.seed);
@@ -141,8 +146,8 @@ std::shared_ptr<Held> take_sample(const Rearranger& all, const Sampling& how, co
   });
 }
 
-std::shared_ptr<Held> repartition(const Rearranger& all, const Repartitioning& how,
-                                  StoredPtr data) {
+std::shared_ptr<MaterializedDataset> repartition(const OperatorPhases& all,
+                                                 const Repartitioning& how, StoredPtr data) {
   const std::uint64_t parts = std::min(how.parts, data->rows());
   Targets targets(all);
   for (std::uint64_t part = 0; part < parts; ++part) {
@@ -159,7 +164,8 @@ std::shared_ptr<Held> repartition(const Rearranger& all, const Repartitioning& h
   return targets.join_each(std::move(data));
 }
 
-std::shared_ptr<Held> chunk(const Rearranger& all, const Chunking& how, StoredPtr data) {
+std::shared_ptr<MaterializedDataset> chunk(const OperatorPhases& all, const Chunking& how,
+                                           StoredPtr data) {
   const std::uint64_t chunks = divide_up(rows_per_piece(*data), how.stride);  // in each target
   const Targets targets(all, *data, chunks * how.stride, (chunks - 1) * how.stride + how.length);
   const Dealt dealt = targets.deliver(std::move(data));
@@ -177,7 +183,7 @@ std::shared_ptr<Held> chunk(const Rearranger& all, const Chunking& how, StoredPt
 
 }  // namespace
 
-void fix_cuts(Engine& engine, const std::string& action, Held& records) {
+void fix_cuts(Engine& engine, const std::string& action, MaterializedDataset& records) {
   constexpr std::uint64_t kLeastPieces = 256;  // as many workers can share it
   if (records.has_fixed_cuts) return;
   if (records.is_anchored) {
@@ -186,26 +192,26 @@ void fix_cuts(Engine& engine, const std::string& action, Held& records) {
         ": in reproducible mode, a group that is too large for memory cannot feed a reduction "
         "directly: put cache() after the operator that reads the groups");
   }
-  const Stored& data = *records.data;
-  const Rearranger all{engine, "fix the cuts for " + action, engine.carriage(ChannelKind::kNetwork),
-                       data.schema()};
+  const StoredBatches& data = *records.data;
+  const OperatorPhases all{engine, "fix the cuts for " + action,
+                           engine.exchange_options(ChannelKind::kNetwork), data.schema()};
   std::atomic<std::uint64_t> own_bytes = 0;
-  EngineTeam(engine).run("measure for " + action, data.runs(), [&](std::uint64_t split) {
+  PhaseRunner(engine).run("measure for " + action, data.runs(), [&](std::uint64_t split) {
     const Batch batch = data.entries()[split].piece.batch();
     for (std::size_t i = 0; i < data.schema().size; ++i) own_bytes += value_bytes_of(batch, i);
   });
   const std::vector<std::uint64_t> bytes = all_gather(engine.channel(), own_bytes.load());
   const std::uint64_t row_bytes = std::reduce(bytes.begin(), bytes.end()) / (data.rows() + 1);
   const auto stride = std::clamp<std::uint64_t>(data.rows() / kLeastPieces, 1,
-                                                Rearranger::rows_per_piece(row_bytes));
+                                                OperatorPhases::rows_per_piece(row_bytes));
   records = *Targets(all, data, stride, stride).join_each(records.data);
 }
 
-std::shared_ptr<Held> arrange(Engine& engine, plan::Stage stage) {
+std::shared_ptr<MaterializedDataset> arrange(Engine& engine, plan::Stage stage) {
   const ChannelKind channel = stage.shuffle ? stage.shuffle->channel : ChannelKind::kNetwork;
-  const bool is_reproducible = engine.facts().settings.is_reproducible;
-  const Rearranger all{engine, stage.output, engine.carriage(channel), stage.arranged,
-                       stage.order_is_observed || is_reproducible};
+  const bool is_reproducible = engine.context().settings.is_reproducible;
+  const OperatorPhases all{engine, stage.output, engine.exchange_options(channel), stage.arranged,
+                           stage.order_is_observed || is_reproducible};
   const auto choices = stage.join_choices ? stage.join_choices : std::make_shared<JoinChoices>();
   const Arrangement arrangement = stage.arrangement.value_or(Arrangement());
   const plan::Join sides = stage.join.value_or(plan::Join());

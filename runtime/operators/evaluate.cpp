@@ -22,12 +22,12 @@ namespace {
 // A plan that can be run. All its sources are listed now, so that a missing file is known at once.
 plan::Plan begin_plan(const NodePtr& node, const plan::Action& action) {
   Engine& engine = *node->engine;
-  plan::Plan plan = plan::lower(node, action, !engine.facts().settings.checkpoint_dir.empty());
-  plan::refuse_the_impossible(plan, engine.facts());
+  plan::Plan plan = plan::lower(node, action, !engine.context().settings.checkpoint_dir.empty());
+  plan::refuse_the_impossible(plan, engine.context());
   for (const plan::Stage& stage : plan.stages) {
     if (!stage.config.channel) continue;
     try {
-      check_carriage(engine.channel(), engine.carriage(*stage.config.channel));
+      check_exchange_options(engine.channel(), engine.exchange_options(*stage.config.channel));
     } catch (const Error& error) {
       throw Error(fmt::format("with ({}): {}", to_string(stage.configured_at), error.what()));
     }
@@ -35,20 +35,20 @@ plan::Plan begin_plan(const NodePtr& node, const plan::Action& action) {
   for (const auto& [stored, records] : std::exchange(plan.stored, {})) {
     records->held = records_of(*stored);
   }
-  const EngineTeam team(engine);
+  const PhaseRunner runner(engine);
   for (plan::Stage& stage : plan.stages) {
     if (const NodePtr source = std::exchange(stage.source, nullptr)) {
-      stage.scan.listed = std::get<SourceOp>(source->op).open(team);
+      stage.scan.listed = std::get<SourceOp>(source->op).open(runner);
     }
   }
   return plan;
 }
 
-void refine_with_input(plan::Stage& stage, const plan::Facts& facts, bool wants_reasons) {
+void refine_with_input(plan::Stage& stage, const plan::PlanContext& context, bool wants_reasons) {
   if (stage.input) stage.scan.held = stage.input->held;
   stage.wants_reasons = wants_reasons;
-  stage.fixes_order = plan::must_fix_order(stage, facts);
-  plan::refine(stage, facts);
+  stage.fixes_order = plan::must_fix_order(stage, context);
+  plan::refine(stage, context);
 }
 
 void conclude(Engine& engine, const std::shared_ptr<UncutSource>& source) {
@@ -57,7 +57,7 @@ void conclude(Engine& engine, const std::shared_ptr<UncutSource>& source) {
 
 void execute(Engine& engine, plan::Stage stage) {
   const std::shared_ptr<UncutSource> source = stage.scan.listed;
-  const std::shared_ptr<plan::Handover> result = stage.result;
+  const std::shared_ptr<plan::StageEdge> result = stage.result;
   const NodePtr cache = stage.cache;
   stage.input.reset();
   result->held = stage.ending == plan::Ending::kReduceByKey
@@ -84,16 +84,16 @@ void run_plan(const NodePtr& node, const plan::Action& action,
   const std::size_t stages = plan.stages.size();
   std::optional<plan::Printer> printer;
   if (engine.explains() != Explain::kOff) {
-    show(printer.emplace(engine.explains(), plan, engine.facts()).opening());
+    show(printer.emplace(engine.explains(), plan, engine.context()).opening());
   }
   // Each stage is let go in its turn, so that a cache which only fed a later one is freed at once.
   while (true) {
     plan::Stage stage = std::move(plan.stages.front());
     plan.stages.pop_front();
-    if (stage.input && plan::must_fix_order(stage, engine.facts())) {
+    if (stage.input && plan::must_fix_order(stage, engine.context())) {
       fix_cuts(engine, stage.output, *stage.input->held);
     }
-    refine_with_input(stage, engine.facts(), printer.has_value() || observer.draws_plan());
+    refine_with_input(stage, engine.context(), printer.has_value() || observer.draws_plan());
     observer.note_stage(stage, stages);
     if (printer) show(printer->next(stage));
     if (plan.stages.empty()) {
@@ -107,17 +107,17 @@ void run_plan(const NodePtr& node, const plan::Action& action,
 
 }  // namespace
 
-void settle(Node& node, std::shared_ptr<Held> held) {
+void settle(Node& node, std::shared_ptr<MaterializedDataset> held) {
   if (node.input) node.made_from_paths = input_paths_of(node.input);
   node.op = StoredOp{std::move(held), node.engine->next_serial()};
   node.input.reset();
 }
 
-std::shared_ptr<Held> records_of(Node& stored) {
+std::shared_ptr<MaterializedDataset> records_of(Node& stored) {
   if (auto* local = std::get_if<LocalOp>(&stored.op)) {
-    settle(stored, Held::of(std::make_shared<Stored>(stored.engine->channel(), stored.schema,
-                                                     std::move(local->pieces),
-                                                     std::make_shared<Residency>())));
+    settle(stored, MaterializedDataset::of(std::make_shared<StoredBatches>(
+                       stored.engine->channel(), stored.schema, std::move(local->pieces),
+                       std::make_shared<Residency>())));
   }
   return std::get<StoredOp>(stored.op).held;
 }
@@ -128,21 +128,21 @@ void evaluate(const NodePtr& node, const plan::Action& action,
   run_plan(node, action, finish);
 }
 
-std::shared_ptr<Held> compute(const NodePtr& cache, const std::string& action) {
+std::shared_ptr<MaterializedDataset> compute(const NodePtr& cache, const std::string& action) {
   run_plan(cache, {plan::Ending::kCollect, action}, [](const plan::Stage& /*last*/) {});
   return records_of(*cache);
 }
 
 std::string explain(const NodePtr& node, const plan::Action& action, Explain format) {
-  const plan::Facts& facts = node->engine->facts();
+  const plan::PlanContext& context = node->engine->context();
   plan::Plan plan = begin_plan(node, action);
   if (format == Explain::kOff) return {};
-  plan::Printer printer(format, plan, facts);
+  plan::Printer printer(format, plan, context);
   std::string text = printer.opening();
   for (plan::Stage& stage : plan.stages) {
-    refine_with_input(stage, facts, true);
+    refine_with_input(stage, context, true);
     text += printer.next(stage);
-    stage.result->held = plan::predict_records(stage, facts);
+    stage.result->held = plan::predict_records(stage, context);
   }
   return text + printer.closing();
 }

@@ -11,7 +11,7 @@ namespace hmr::detail {
 
 NodePtr custom_node(const EnginePtr& engine, CustomReader reader) {
   const Schema schema = reader.schema;
-  const auto open = [reader = std::move(reader)](const Team& all) {
+  const auto open = [reader = std::move(reader)](const TaskRunner& all) {
     return std::make_shared<CustomSource>(all.channel(), reader);
   };
   return source_node(engine, schema,

@@ -10,11 +10,11 @@
 namespace hmr::detail::plan {
 namespace {
 
-std::string label_of(const Handover& records) {
+std::string label_of(const StageEdge& records) {
   return records.stage == 0 ? "stored records" : fmt::format("records of stage {}", records.stage);
 }
 
-Box box_of(const Scan& scan) {
+PlanNode node_of(const Scan& scan) {
   const bool is_guess = scan.held && !scan.held->data;
   return {"Scan",
           fmt::format("{}: {}{} in {}", scan.name, is_guess ? "perhaps " : "", Bytes{scan.bytes},
@@ -24,16 +24,16 @@ Box box_of(const Scan& scan) {
 
 // What holds for both devices is told once, with the first.
 template <class AnyWork>
-std::vector<Box> boxes_of(const AnyWork& work, const char* kind, const std::string& what,
-                          const std::string& on_gpus) {
-  std::vector<Box> boxes;
+std::vector<PlanNode> nodes_of(const AnyWork& work, const char* kind, const std::string& what,
+                               const std::string& on_gpus) {
+  std::vector<PlanNode> nodes;
   const char* share = work.use() == DeviceUse::kFastest ? ", if that ends the phase sooner" : "";
-  if (work.cpu) boxes.push_back({fmt::format("CPU{}", kind), what, work.cpu->why});
+  if (work.cpu) nodes.push_back({fmt::format("CPU{}", kind), what, work.cpu->why});
   if (work.gpu) {
-    boxes.push_back({fmt::format("GPU{}", kind), what + on_gpus + share, work.gpu->why});
+    nodes.push_back({fmt::format("GPU{}", kind), what + on_gpus + share, work.gpu->why});
   }
-  boxes.front().why.insert(boxes.front().why.begin(), work.why.begin(), work.why.end());
-  return boxes;
+  nodes.front().why.insert(nodes.front().why.begin(), work.why.begin(), work.why.end());
+  return nodes;
 }
 
 const char* words_for(CpuLocalCombiner::Mode mode) {
@@ -43,19 +43,19 @@ const char* words_for(CpuLocalCombiner::Mode mode) {
   return kModes.at(mode);
 }
 
-std::vector<Box> combiners_of(const Stage& stage, const std::string& reducer) {
+std::vector<PlanNode> combiners_of(const Stage& stage, const std::string& reducer) {
   const bool is_fold = stage.ending == Ending::kFold;
-  std::vector<Box> boxes;
+  std::vector<PlanNode> nodes;
   if (const auto& cpu = stage.cpu_combiner; cpu && stage.maps.back().cpu) {
     const std::string how = fmt::format("{}, per worker{}", words_for(cpu->mode),
                                         cpu->per_node ? " and then per rank" : "");
-    boxes.push_back({"CPULocalCombiner", is_fold ? reducer : reducer + ": " + how, cpu->why});
+    nodes.push_back({"CPULocalCombiner", is_fold ? reducer : reducer + ": " + how, cpu->why});
   }
   if (stage.gpu_combiner) {
-    boxes.push_back(
+    nodes.push_back(
         {"GPULocalCombiner", reducer + ": per block and then per device", stage.gpu_combiner->why});
   }
-  return boxes;
+  return nodes;
 }
 
 std::string route_of(const Shuffle& shuffle, const Machine& machine) {
@@ -67,7 +67,7 @@ std::string route_of(const Shuffle& shuffle, const Machine& machine) {
   return fmt::format("up a tree if it is {} or less, else all-to-all", Bytes{shuffle.tree_bytes});
 }
 
-Box box_of(const Shuffle& shuffle, const Stage& stage, const Machine& machine) {
+PlanNode node_of(const Shuffle& shuffle, const Stage& stage, const Machine& machine) {
   constexpr std::array kChannels{"shared memory within a host, and the network", "shared memory",
                                  "the network", "files"};
   std::string what = route_of(shuffle, machine);
@@ -96,13 +96,13 @@ Levels describe(const Stage& stage, const Machine& machine) {
   if (stage.input && (stage.other || stage.input->stage + 1 != stage.result->stage)) {
     scan.name = label_of(*stage.input);
   }
-  Levels levels{{box_of(scan)}};
+  Levels levels{{node_of(scan)}};
   if (stage.other) {
-    const Held& other = *stage.other->held;
-    levels.front().push_back(box_of(Scan{.name = label_of(*stage.other),
-                                         .held = stage.other->held,
-                                         .bytes = other.bytes,
-                                         .splits = other.splits}));
+    const MaterializedDataset& other = *stage.other->held;
+    levels.front().push_back(node_of(Scan{.name = label_of(*stage.other),
+                                          .held = stage.other->held,
+                                          .bytes = other.bytes,
+                                          .splits = other.splits}));
   }
   std::string reducer = stage.output;
   for (const MapWork& map : stage.maps) {
@@ -116,12 +116,12 @@ Levels describe(const Stage& stage, const Machine& machine) {
     const std::string tasks =
         map.gpu ? fmt::format("; tasks of up to {}", Bytes{map.gpu->task_bytes}) : "";
     levels.push_back(
-        boxes_of(map, "Map", lambdas.empty() ? "no lambda" : name_uses(lambdas), tasks));
+        nodes_of(map, "Map", lambdas.empty() ? "no lambda" : name_uses(lambdas), tasks));
     if (!is_last) levels.push_back({{"Store", "for the next map"}});
   }
   if (stage.combines()) levels.push_back(combiners_of(stage, reducer));
-  if (stage.shuffle) levels.push_back({box_of(*stage.shuffle, stage, machine)});
-  if (stage.reduce) levels.push_back(boxes_of(*stage.reduce, "Reduce", reducer, ""));
+  if (stage.shuffle) levels.push_back({node_of(*stage.shuffle, stage, machine)});
+  if (stage.reduce) levels.push_back(nodes_of(*stage.reduce, "Reduce", reducer, ""));
   if (stage.ending == Ending::kReduceByKey && stage.order_is_observed) {
     levels.back().front().why.emplace_back("order: then sorted by hash, since its order is used");
   }

@@ -9,14 +9,14 @@
 
 namespace hmr::detail::plan {
 
-struct Box {
+struct PlanNode {
   std::string name;  // such as CPUMap
   std::string what;
   Reasons why{};
 };
 
 // From the input down. A level has a node for the CPUs, one for the GPUs, or both.
-using Levels = std::vector<std::vector<Box>>;
+using Levels = std::vector<std::vector<PlanNode>>;
 
 Levels describe(const Stage& stage, const Machine& machine);
 

@@ -52,14 +52,15 @@ Mark mark_of(const ArrangeOp& op) {
 
 std::uint64_t digest_of(Schema schema) {
   std::uint64_t digest = schema_hash(schema);
-  for (const auto& [kind, element_bytes, elements, guarded, meaning, scale] : columns_of(schema)) {
-    digest = checksum_of(std::uint64_t{guarded} << 16 | static_cast<unsigned>(meaning) << 8 | scale,
-                         digest);
+  for (const auto& [kind, element_bytes, elements, guarded, logical_type, scale] :
+       columns_of(schema)) {
+    digest = checksum_of(
+        std::uint64_t{guarded} << 16 | static_cast<unsigned>(logical_type) << 8 | scale, digest);
   }
   return digest;
 }
 
-std::uint64_t digest_of(const Origin& origin) {
+std::uint64_t digest_of(const LineageDigest& origin) {
   return checksum_of(origin.inputs, checksum_of(origin.captures, origin.code));
 }
 

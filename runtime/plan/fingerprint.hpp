@@ -25,6 +25,6 @@ Mark mark_of(const Node& node);
 
 // Unlike schema_hash, it also covers what the columns mean, such as the scale of a decimal.
 std::uint64_t digest_of(Schema schema);
-std::uint64_t digest_of(const Origin& origin);
+std::uint64_t digest_of(const LineageDigest& origin);
 
 }  // namespace hmr::detail

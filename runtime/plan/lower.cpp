@@ -108,10 +108,10 @@ class Lowering {
   }
 
  private:
-  using Records = std::shared_ptr<Handover>;
+  using Records = std::shared_ptr<StageEdge>;
 
   void mark_joins_with_one_reader() {
-    std::unordered_map<const Handover*, int> needs_to_store;
+    std::unordered_map<const StageEdge*, int> needs_to_store;
     for (const Stage& stage : plan_.stages) {
       needs_to_store[stage.input.get()] += stage.maps.empty() ? 2 : 1;
       needs_to_store[stage.other.get()] += 2;
@@ -122,7 +122,7 @@ class Lowering {
   }
 
   void add_stored(const NodePtr& node) {
-    plan_.stored.emplace_back(node, made_[node.get()] = std::make_shared<Handover>());
+    plan_.stored.emplace_back(node, made_[node.get()] = std::make_shared<StageEdge>());
   }
 
   static Stage reading(Records input, Schema schema) {
@@ -187,7 +187,7 @@ class Lowering {
         Stage stage = uniting;
         stage.input = parts[first];
         stage.other = parts[first + gap];
-        stage.result = std::make_shared<Handover>();
+        stage.result = std::make_shared<StageEdge>();
         parts[first] = end(std::move(stage), Ending::kArrange, name_of(op));
       }
     }

@@ -18,10 +18,11 @@ NodePtr make_after(NodePtr input, Schema schema, Op op) {
 
 }  // namespace
 
-std::shared_ptr<Held> Held::of(std::shared_ptr<const Stored> data) {
+std::shared_ptr<MaterializedDataset> MaterializedDataset::of(
+    std::shared_ptr<const StoredBatches> data) {
   const std::uint64_t splits = data->splits();
   const std::uint64_t bytes = data->bytes();
-  return std::make_shared<Held>(Held{std::move(data), splits, bytes});
+  return std::make_shared<MaterializedDataset>(MaterializedDataset{std::move(data), splits, bytes});
 }
 
 Node::Node(EnginePtr engine, NodePtr input, Schema schema, Op op)

@@ -19,7 +19,7 @@
 namespace hmr::detail {
 
 // All that a dataset's records depend on, as digests that no rank count or setting has a part in.
-struct Origin {
+struct LineageDigest {
   std::uint64_t code = 0;
   std::uint64_t captures = 0;  // and arguments
   std::uint64_t inputs = 0;
@@ -40,7 +40,7 @@ struct SourceOp {
   std::string what;      // its arguments, as in "the ranks differ in ..."
   std::uint64_t digest;  // of those
   // Collective. Lists the input; each action does that anew.
-  std::function<std::shared_ptr<UncutSource>(const Team&)> open;
+  std::function<std::shared_ptr<UncutSource>(const TaskRunner&)> open;
   std::shared_ptr<InputPaths> files{};  // null unless it reads some
   bool is_custom = false;
 };
@@ -66,8 +66,9 @@ struct ConfigureOp {
 };
 
 // Records in the cluster's memory, with what every rank knows of how they lie there.
-struct Held {
-  std::shared_ptr<const Stored> data{};  // null in a plan that is only explained, or if `unstored`
+struct MaterializedDataset {
+  std::shared_ptr<const StoredBatches>
+      data{};  // null in a plan that is only explained, or if `unstored`
   std::uint64_t splits = 0;
   std::uint64_t bytes = 0;
   // If a shuffle made them: no key twice, and each at its bucket's owner.
@@ -81,12 +82,12 @@ struct Held {
   // Makes the pieces as they are read, for the one map that does.
   std::shared_ptr<const Source> unstored{};
 
-  static std::shared_ptr<Held> of(std::shared_ptr<const Stored> data);
+  static std::shared_ptr<MaterializedDataset> of(std::shared_ptr<const StoredBatches> data);
 };
 
 // What a LocalOp or a CacheOp becomes once it has been computed. It no longer has an input.
 struct StoredOp {
-  std::shared_ptr<Held> held;
+  std::shared_ptr<MaterializedDataset> held;
   std::uint64_t serial;  // the same on all ranks
 };
 
@@ -121,7 +122,8 @@ struct Node {
   NodePtr other;  // the second input of an ArrangeOp that has two
   Schema schema;  // of its records, unless they are raw
   Op op;
-  std::optional<Origin> origin;  // of stored records, if the job has a folder for checkpoints
+  std::optional<LineageDigest>
+      origin;  // of stored records, if the job has a folder for checkpoints
   std::optional<CheckpointName> checkpoint;  // for a cache, until it has been written or read back
   std::shared_ptr<JoinChoices> join_choices;
   std::uint64_t times_computed = 0;  // by actions that read all of it; only in a job with a report

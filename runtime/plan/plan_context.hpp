@@ -70,7 +70,7 @@ struct Settings {
   }
 };
 
-struct Facts {
+struct PlanContext {
   Machine machine{};
   Profile profile{};
   Settings settings{};

@@ -50,10 +50,10 @@ void learn_gpu_rate(WorkRates& rates, const Input& input, const Observed& observ
 }
 
 // Towards a GPU's start, and the upload of what is stored.
-void count_payment(const Input& input, const Observed& observed, Facts& facts) {
+void count_payment(const Input& input, const Observed& observed, PlanContext& context) {
   if (!observed.had_choice) return;
-  const double seconds = observed.on_cpus.seconds / static_cast<double>(facts.machine.cores);
-  facts.profile.seconds_on_cpus += seconds;
+  const double seconds = observed.on_cpus.seconds / static_cast<double>(context.machine.cores);
+  context.profile.seconds_on_cpus += seconds;
   if (input.held != nullptr) input.held->seconds_on_cpus += seconds;
 }
 
@@ -73,9 +73,9 @@ Input input_of(const Scan& scan) {
   return input;
 }
 
-Forecast predict(const std::string& key, const Input& input, const Facts& facts) {
-  const Machine& machine = facts.machine;
-  const WorkRates rates = facts.profile.rates_of(key);
+Forecast predict(const std::string& key, const Input& input, const PlanContext& context) {
+  const Machine& machine = context.machine;
+  const WorkRates rates = context.profile.rates_of(key);
   const double bytes = input.split_bytes();
   Forecast forecast{.cpu_split = rates.cpu * bytes,
                     .gpu_split = is_gpu_rate_known(rates, machine) ? rates.gpu * bytes : 0,
@@ -92,28 +92,29 @@ Forecast predict(const std::string& key, const Input& input, const Facts& facts)
     forecast.gpu_task = machine.gpu->task;
   }
   const double start = machine.gpu ? machine.gpu->start : kWorthCalibrating;
-  forecast.gpu_start =
-      std::max(machine.gpus_have_started ? 0 : unpaid(start, facts.profile.seconds_on_cpus + ahead),
-               std::numeric_limits<double>::min());  // zero would mean unknown
+  forecast.gpu_start = std::max(
+      machine.gpus_have_started ? 0 : unpaid(start, context.profile.seconds_on_cpus + ahead),
+      std::numeric_limits<double>::min());  // zero would mean unknown
   if (input.may_move && machine.link.bandwidth != 0) forecast.move = bytes / machine.link.bandwidth;
   return forecast;
 }
 
 std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
-                             const Facts& facts) {
-  const double yield = facts.profile.rates_of(key).yield;
+                             const PlanContext& context) {
+  const double yield = context.profile.rates_of(key).yield;
   return yield == 0 ? input_bytes : scaled(input_bytes, yield);
 }
 
-void learn(const std::string& key, const Input& input, const Observed& observed, Facts& facts) {
+void learn(const std::string& key, const Input& input, const Observed& observed,
+           PlanContext& context) {
   const double on_cpus = bytes_in(observed.on_cpus, input);
   const double all = on_cpus + bytes_in(observed.on_gpus, input);
   if (all == 0) return;
-  count_payment(input, observed, facts);
+  count_payment(input, observed, context);
   if (input.held != nullptr && observed.on_cpus.splits + observed.on_gpus.splits == input.splits) {
     input.held->share_on_gpus = std::max(input.held->share_on_gpus, observed.share_of_gpus());
   }
-  WorkRates& rates = facts.profile.works[key];
+  WorkRates& rates = context.profile.works[key];
   ++rates.runs;
   if (on_cpus != 0) {
     const double rate = observed.on_cpus.seconds / on_cpus;
@@ -121,7 +122,7 @@ void learn(const std::string& key, const Input& input, const Observed& observed,
     if (rates.cpu != 0 && (rate > 4 * rates.cpu || 4 * rate < rates.cpu)) rates.gpu_runs = 0;
     rates.cpu = rate;
   }
-  learn_gpu_rate(rates, input, observed, facts.machine);
+  learn_gpu_rate(rates, input, observed, context.machine);
   rates.yield = static_cast<double>(std::max<std::uint64_t>(observed.made_bytes, 1)) / all;
   if (observed.pairs != 0) rates.keys_are_unique = 2 * observed.bypassed_pairs > observed.pairs;
 }

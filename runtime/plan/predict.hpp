@@ -20,7 +20,7 @@ struct Input {
   std::uint64_t bytes = 0;
   double absent_share = 1;  // what a GPU would have to upload
   bool may_move = false;
-  Held* held = nullptr;  // if it is stored
+  MaterializedDataset* held = nullptr;  // if it is stored
 
   [[nodiscard]] double split_bytes() const {
     return splits == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(splits);
@@ -30,9 +30,10 @@ struct Input {
 
 Input input_of(const Scan& scan);
 
-Forecast predict(const std::string& key, const Input& input, const Facts& facts);
+Forecast predict(const std::string& key, const Input& input, const PlanContext& context);
 // With no profile, as much as goes in.
-std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes, const Facts& facts);
+std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
+                             const PlanContext& context);
 
 // What one phase of a work has measured, over all ranks.
 struct Observed {
@@ -50,6 +51,7 @@ struct Observed {
   }
 };
 
-void learn(const std::string& key, const Input& input, const Observed& observed, Facts& facts);
+void learn(const std::string& key, const Input& input, const Observed& observed,
+           PlanContext& context);
 
 }  // namespace hmr::detail::plan

@@ -22,27 +22,27 @@ std::string escaped_for_dot(std::string_view text) {
   return escaped;
 }
 
-std::string label_of(const Box& box) {
-  std::string label = fmt::format("{}\\n{}\\n", box.name, escaped_for_dot(box.what));
-  for (const std::string& reason : box.why) label += fmt::format("{}\\l", escaped_for_dot(reason));
+std::string label_of(const PlanNode& node) {
+  std::string label = fmt::format("{}\\n{}\\n", node.name, escaped_for_dot(node.what));
+  for (const std::string& reason : node.why) label += fmt::format("{}\\l", escaped_for_dot(reason));
   return label;
 }
 
 }  // namespace
 
-Printer::Printer(Explain format, const Plan& plan, const Facts& facts)
+Printer::Printer(Explain format, const Plan& plan, const PlanContext& context)
     : is_graph_(format == Explain::kGraphviz),
-      facts_(facts),
+      context_(context),
       action_(plan.action),
       stages_(plan.stages.size()) {}
 
 std::string Printer::opening() const {
-  const Machine& machine = facts_.machine;
+  const Machine& machine = context_.machine;
   std::string title =
       fmt::format("plan of {}, on {} with {} and {}", action_,
                   Several{static_cast<std::uint64_t>(machine.ranks), "rank"},
                   Several{machine.cores, "CPU worker"}, Several{machine.gpus, "GPU"});
-  if (const auto& disabled = facts_.settings.disabled_passes; !disabled.empty()) {
+  if (const auto& disabled = context_.settings.disabled_passes; !disabled.empty()) {
     title += fmt::format("; disabled passes: {}", fmt::join(disabled, ", "));
   }
   if (!is_graph_) return title + "\n";
@@ -52,7 +52,7 @@ std::string Printer::opening() const {
 
 std::string Printer::next(const Stage& stage) {
   ++stage_;
-  const Levels levels = describe(stage, facts_.machine);
+  const Levels levels = describe(stage, context_.machine);
   if (!is_graph_) return as_text(levels);
   feeding_.clear();
   for (const auto& records : {stage.input, stage.other}) {
@@ -65,10 +65,10 @@ std::string Printer::next(const Stage& stage) {
 
 std::string Printer::as_text(const Levels& levels) const {
   std::string text = fmt::format("stage {} of {}\n", stage_, stages_);
-  for (const std::vector<Box>& level : levels) {
-    for (const Box& box : level) {
-      text += fmt::format("  {:<17}{}\n", box.name, box.what);
-      for (const std::string& reason : box.why) text += fmt::format("  {:<17}- {}\n", "", reason);
+  for (const std::vector<PlanNode>& level : levels) {
+    for (const PlanNode& node : level) {
+      text += fmt::format("  {:<17}{}\n", node.name, node.what);
+      for (const std::string& reason : node.why) text += fmt::format("  {:<17}- {}\n", "", reason);
     }
   }
   return text;
@@ -77,10 +77,10 @@ std::string Printer::as_text(const Levels& levels) const {
 std::string Printer::as_graph(const Levels& levels) {
   std::string nodes;
   std::string edges;
-  for (const std::vector<Box>& level : levels) {
+  for (const std::vector<PlanNode>& level : levels) {
     std::vector<std::size_t> fed;
-    for (const Box& box : level) {
-      nodes += fmt::format("    n{} [label=\"{}\"];\n", nodes_, label_of(box));
+    for (const PlanNode& node : level) {
+      nodes += fmt::format("    n{} [label=\"{}\"];\n", nodes_, label_of(node));
       for (std::size_t i = 0; i < feeding_.size(); ++i) {
         // Where both kinds go on, each feeds its own.
         if (feeding_.size() == level.size() && i != fed.size()) continue;

@@ -11,7 +11,7 @@ namespace hmr::detail::plan {
 // Turns a plan into text a stage at a time, since each is refined only when its turn comes.
 class Printer {
  public:
-  Printer(Explain format, const Plan& plan, const Facts& facts);
+  Printer(Explain format, const Plan& plan, const PlanContext& context);
 
   // Together, in order, their results are the whole text.
   [[nodiscard]] std::string opening() const;
@@ -23,7 +23,7 @@ class Printer {
   std::string as_graph(const Levels& levels);
 
   bool is_graph_;
-  const Facts& facts_;
+  const PlanContext& context_;
   std::string action_;
   std::size_t stages_;
   std::size_t stage_ = 0;

@@ -16,7 +16,7 @@ namespace {
 
 struct Pass {
   std::string_view name;  // by which it is switched off; empty if it cannot be
-  void (*run)(Stage&, const Facts&);
+  void (*run)(Stage&, const PlanContext&);
 };
 
 constexpr auto kPasses = std::to_array<Pass>({
@@ -61,31 +61,33 @@ void verify(const Stage& stage, const Machine& machine) {
 
 }  // namespace
 
-void refine(Stage& stage, const Facts& facts) {
-  const std::vector<std::string>& disabled = facts.settings.disabled_passes;
+void refine(Stage& stage, const PlanContext& context) {
+  const std::vector<std::string>& disabled = context.settings.disabled_passes;
   for (const auto& [name, run] : kPasses) {
     if (std::ranges::find(disabled, name) != disabled.end()) continue;
-    run(stage, facts);
-    verify(stage, facts.machine);
+    run(stage, context);
+    verify(stage, context.machine);
   }
 }
 
-std::shared_ptr<Held> predict_records(const Stage& stage, const Facts& facts) {
-  Held held =
-      stage.maps.empty() ? *stage.scan.held : Held{nullptr, stage.scan.splits, stage.scan.bytes};
+std::shared_ptr<MaterializedDataset> predict_records(const Stage& stage,
+                                                     const PlanContext& context) {
+  MaterializedDataset held =
+      stage.maps.empty() ? *stage.scan.held
+                         : MaterializedDataset{nullptr, stage.scan.splits, stage.scan.bytes};
   for (const MapWork& map : stage.maps) {
-    held.bytes = predict_output(map.key, held.bytes, facts);
+    held.bytes = predict_output(map.key, held.bytes, context);
     held.share_on_gpus = !map.cpu && map.gpu && map.gpu->keeps_output ? 1 : 0;
   }
   held.buckets = stage.output_buckets();
   if (stage.other) held.bytes += stage.other->held->bytes;
   if (stage.reduce) {
-    held.bytes = predict_output(stage.reduce->key, held.bytes, facts);
+    held.bytes = predict_output(stage.reduce->key, held.bytes, context);
     if (held.buckets != 0) held.splits = held.buckets;
     held.share_on_gpus = stage.reduce->cpu ? 0 : 1;
     held.data = nullptr;
   }
-  return std::make_shared<Held>(std::move(held));
+  return std::make_shared<MaterializedDataset>(std::move(held));
 }
 
 std::vector<std::string> parse_pass_names(std::string_view list) {

@@ -19,10 +19,10 @@ std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {
   return why;
 }
 
-std::string objection_to_devices(const Stage& stage, const Facts& facts) {
+std::string objection_to_devices(const Stage& stage, const PlanContext& context) {
   const StageConfig& config = stage.config;
   if (demands_gpu(config.devices) || config.gpu_task_bytes) {
-    if (const std::string why = why_no_map_on_gpus(stage, facts.machine); !why.empty()) {
+    if (const std::string why = why_no_map_on_gpus(stage, context.machine); !why.empty()) {
       return fmt::format("{} needs a GPU, but {}",
                          demands_gpu(config.devices) ? "devices" : "gpu_task_bytes", why);
     }
@@ -34,14 +34,15 @@ std::string objection_to_devices(const Stage& stage, const Facts& facts) {
     return "the combiner cannot be off on a GPU, whose table also puts the pairs in their buckets";
   }
   if (demands_gpu(config.reduce_devices) && stage.reduce) {
-    if (const std::string why = why_not_on_gpus(stage.reduce->steps, facts.machine); !why.empty()) {
+    if (const std::string why = why_not_on_gpus(stage.reduce->steps, context.machine);
+        !why.empty()) {
       return "reduce_devices needs a GPU, but " + why;
     }
   }
   return {};
 }
 
-std::string objection_to(const Stage& stage, const Facts& facts) {
+std::string objection_to(const Stage& stage, const PlanContext& context) {
   const StageConfig& config = stage.config;
   if (config.split_bytes == 0 || config.gpu_task_bytes == 0) return "a size must be 1 or more";
   if (config.split_bytes && stage.input) {
@@ -63,17 +64,17 @@ std::string objection_to(const Stage& stage, const Facts& facts) {
     return fmt::format("channel is for a shuffle, but the stage ends in {}; put with() before one",
                        stage.output);
   }
-  if (config.channel == ChannelKind::kFiles && facts.settings.channel_dir.empty()) {
+  if (config.channel == ChannelKind::kFiles && context.settings.channel_dir.empty()) {
     return "the channel of files needs a folder that all ranks see: set HMR_CHANNEL_DIR";
   }
-  return objection_to_devices(stage, facts);
+  return objection_to_devices(stage, context);
 }
 
 }  // namespace
 
-void refuse_the_impossible(const Plan& plan, const Facts& facts) {
+void refuse_the_impossible(const Plan& plan, const PlanContext& context) {
   for (const Stage& stage : plan.stages) {
-    if (const std::string why = objection_to(stage, facts); !why.empty()) {
+    if (const std::string why = objection_to(stage, context); !why.empty()) {
       throw Error(fmt::format("with ({}): {}", to_string(stage.configured_at), why));
     }
   }

@@ -24,8 +24,8 @@ NodePtr files_node(const EnginePtr& engine, const std::string& name, InputPaths 
                    Schema schema, const Arguments&... arguments) {
   const std::uint64_t digest = digest_of_all(input.paths, arguments...);
   const auto files = std::make_shared<InputPaths>(std::move(input));
-  const auto open = [files, arguments...](const Team& team) {
-    return std::make_shared<S>(team, *files, arguments...);
+  const auto open = [files, arguments...](const TaskRunner& runner) {
+    return std::make_shared<S>(runner, *files, arguments...);
   };
   return source_node(engine, schema, {name, "the paths of " + name, digest, open, files});
 }
@@ -33,7 +33,7 @@ NodePtr files_node(const EnginePtr& engine, const std::string& name, InputPaths 
 }  // namespace
 
 NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end) {
-  const auto open = [=](const Team& /*all*/) {
+  const auto open = [=](const TaskRunner& /*all*/) {
     return std::make_shared<IntegerSource>(begin, end);
   };
   return source_node(engine, {},
@@ -99,8 +99,8 @@ NodePtr sequences_node(const EnginePtr& engine, std::vector<std::string> paths, 
 
 NodePtr adios_node(const EnginePtr& engine, const std::string& path, const std::string& variable,
                    std::optional<std::size_t> step, Schema row) {
-  const auto open = [=](const Team& team) {
-    return std::make_shared<AdiosSource>(team, path, variable, step, row);
+  const auto open = [=](const TaskRunner& runner) {
+    return std::make_shared<AdiosSource>(runner, path, variable, step, row);
   };
   return source_node(
       engine, row,

@@ -24,7 +24,7 @@ struct Scan {
   std::string name;
   // One of these two, from when the stage is refined.
   std::shared_ptr<UncutSource> listed{};
-  std::shared_ptr<Held> held{};
+  std::shared_ptr<MaterializedDataset> held{};
   std::uint64_t bytes = 0;
   std::uint64_t splits = 0;
   // With no pass, each worker gets one split, or more if that would not stay in its cache.
@@ -113,9 +113,9 @@ using ReduceWork = Work<CpuReduce, GpuReduce>;
 enum class Ending : std::uint8_t { kCache, kReduceByKey, kArrange, kFold, kCollect, kWrite };
 
 // Records on their way from one stage to later ones. They are freed with the last of those.
-struct Handover {
-  std::shared_ptr<Held> held{};  // from when they have been made
-  std::size_t stage = 0;         // that makes them, from 1; 0 if they were there before
+struct StageEdge {
+  std::shared_ptr<MaterializedDataset> held{};  // from when they have been made
+  std::size_t stage = 0;  // that makes them, from 1; 0 if they were there before
 };
 
 struct Join {
@@ -126,10 +126,10 @@ struct Join {
 };
 
 struct Stage {
-  NodePtr source{};                   // until it has been listed
-  std::shared_ptr<Handover> input{};  // if there is no source
-  std::shared_ptr<Handover> other{};  // the second input of an arrangement
-  std::shared_ptr<Handover> result = std::make_shared<Handover>();
+  NodePtr source{};                    // until it has been listed
+  std::shared_ptr<StageEdge> input{};  // if there is no source
+  std::shared_ptr<StageEdge> other{};  // the second input of an arrangement
+  std::shared_ptr<StageEdge> result = std::make_shared<StageEdge>();
 
   Scan scan;
   // What one makes is stored for the next. There is none if stored records are cached or arranged.
@@ -196,7 +196,7 @@ struct Stage {
 struct Plan {
   std::string action;
   std::deque<Stage> stages{};  // each after those that it reads from
-  std::vector<std::pair<NodePtr, std::shared_ptr<Handover>>> stored{};  // what is there before
+  std::vector<std::pair<NodePtr, std::shared_ptr<StageEdge>>> stored{};  // what is there before
 };
 
 }  // namespace hmr::detail::plan

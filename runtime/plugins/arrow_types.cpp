@@ -7,8 +7,9 @@ namespace hmr::detail {
 
 std::shared_ptr<arrow::DataType> arrow_element(ColumnType type) {
   constexpr int kDigitsOfInt64 = 19;
-  if (type.meaning == Meaning::kDate) return arrow::date32();
-  if (type.meaning == Meaning::kDecimal) return arrow::decimal128(kDigitsOfInt64, type.scale);
+  if (type.logical_type == LogicalType::kDate) return arrow::date32();
+  if (type.logical_type == LogicalType::kDecimal)
+    return arrow::decimal128(kDigitsOfInt64, type.scale);
   const int size = std::countr_zero(type.element_bytes);
   switch (size > 3 ? ElementKind::kOpaque : type.kind) {
     case ElementKind::kChar: return arrow::large_utf8();

@@ -39,7 +39,7 @@ void take_elements(ArrayPtr array, ColumnType type, TickPeriod period, ParquetCo
   }
   array = cast_exactly(array, arrow_element(type));
   const auto count = static_cast<std::size_t>(array->length());
-  if (type.meaning == Meaning::kDecimal) {
+  if (type.logical_type == LogicalType::kDecimal) {
     const auto units = std::make_shared<std::vector<std::int64_t>>(count);
     const auto* halves = array->data()->GetValues<std::int64_t>(1, 2 * array->offset());
     for (std::size_t i = 0; i < count; ++i, halves += 2) {
@@ -137,7 +137,8 @@ class ArrowFooter final : public ParquetFooter {
         metadata_->schema()->Column(leaves_[column][0])->physical_type() == parquet::Type::INT96) {
       array = exact_int96(array, read_array(descriptor, group, column, arrow::TimeUnit::MICRO));
       // A plain number counts nanoseconds in every row group.
-      if (period.num == 0 && field.type.meaning != Meaning::kDate) period = periods_[column];
+      if (period.num == 0 && field.type.logical_type != LogicalType::kDate)
+        period = periods_[column];
     }
     return take_column(array, field.type, period);
   }

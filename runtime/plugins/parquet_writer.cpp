@@ -52,7 +52,8 @@ std::shared_ptr<arrow::Buffer> arrow_values(std::string bytes, ColumnType type) 
   if (type.kind == ElementKind::kBool) {
     return bits(bytes.size(), [&](std::size_t i) { return bytes[i] != 0; });
   }
-  if (type.meaning != Meaning::kDecimal) return arrow::Buffer::FromString(std::move(bytes));
+  if (type.logical_type != LogicalType::kDecimal)
+    return arrow::Buffer::FromString(std::move(bytes));
   std::vector<std::int64_t> halves(bytes.size() / 4);
   for (std::size_t i = 0; i < halves.size(); i += 2) {
     std::memcpy(&halves[i], &bytes[4 * i], 8);

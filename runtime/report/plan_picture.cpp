@@ -44,15 +44,15 @@ std::string excerpt_at(SourceLine place) {
   return html.empty() ? html : html + "…";
 }
 
-std::string html_of(const plan::Box& box) {
-  const char* kind = box.name.starts_with("GPU")   ? " gpu"
-                     : box.name.starts_with("CPU") ? " cpu"
-                                                   : "";
-  std::string html = fmt::format(R"(<div class="box{}"><b>{}</b> {})", kind, box.name,
-                                 as_html(without_folders(box.what)));
-  if (!box.why.empty()) {
+std::string html_of(const plan::PlanNode& node) {
+  const char* kind = node.name.starts_with("GPU")   ? " gpu"
+                     : node.name.starts_with("CPU") ? " cpu"
+                                                    : "";
+  std::string html = fmt::format(R"(<div class="box{}"><b>{}</b> {})", kind, node.name,
+                                 as_html(without_folders(node.what)));
+  if (!node.why.empty()) {
     html += "<details><summary>why</summary>";
-    for (const std::string& reason : box.why)
+    for (const std::string& reason : node.why)
       html += "<p>" + as_html(without_folders(reason)) + "</p>";
     html += "</details>";
   }
@@ -62,9 +62,9 @@ std::string html_of(const plan::Box& box) {
 std::string html_of(const StagePicture& stage, std::size_t number) {
   constexpr std::size_t kMostLambdas = 8;
   std::string html = fmt::format(R"(<div class="stage"><h4>Stage {}</h4>)", number);
-  for (const std::vector<plan::Box>& level : stage.levels) {
+  for (const std::vector<plan::PlanNode>& level : stage.levels) {
     html += R"(<div class="level">)";
-    for (const plan::Box& box : level) html += html_of(box);
+    for (const plan::PlanNode& node : level) html += html_of(node);
     html += "</div>";
   }
   std::set<std::string> shown;

@@ -6,8 +6,8 @@
 namespace hmr::detail::report {
 namespace {
 
-void append(std::vector<Span>& spans, Span span, double grain) {
-  if (spans.empty() || span.end - spans.back().begin >= grain) return spans.push_back(span);
+void append(std::vector<Span>& spans, Span span, double sizing) {
+  if (spans.empty() || span.end - spans.back().begin >= sizing) return spans.push_back(span);
   Span& last = spans.back();
   last = {last.begin, span.end, last.busy + span.busy,
           span.busy > last.busy ? span.activity : last.activity, last.tasks + span.tasks};
@@ -16,12 +16,12 @@ void append(std::vector<Span>& spans, Span span, double grain) {
 }  // namespace
 
 void Track::add(Span span, std::size_t most) {
-  append(spans, span, grain);
+  append(spans, span, sizing);
   if (spans.size() < most) return;
   // Any two neighbours then take a grain or more, so at most half as many are left.
-  grain =
-      std::max(2 * grain, 4 * (span.end - spans.front().begin) / static_cast<double>(most) + 1e-9);
-  for (const Span& each : std::exchange(spans, {})) append(spans, each, grain);
+  sizing =
+      std::max(2 * sizing, 4 * (span.end - spans.front().begin) / static_cast<double>(most) + 1e-9);
+  for (const Span& each : std::exchange(spans, {})) append(spans, each, sizing);
 }
 
 }  // namespace hmr::detail::report

@@ -23,7 +23,7 @@ struct Track {
   int gpu = 0;
   std::vector<Span> spans{};
   std::uint64_t splits = 0;
-  double grain = 0;  // spans that fit in so long a time together have become one
+  double sizing = 0;  // spans that fit in so long a time together have become one
 
   // In the order of time. Once there are `most`, neighbours are joined under the activity that has
   // taken longer.

@@ -11,7 +11,7 @@ namespace {
 // Sharing has costs that no rate shows: a feeder takes a core, and the workers take its bandwidth.
 constexpr double kLeastUsefulShare = 0.03;
 // A GPU that shares a phase, or uploads its input, takes a task for each lane. Else it takes one.
-constexpr double kLaunchesOfLanes = kGpuLanes - 1;
+constexpr double kLaunchesOfSlots = kStreamSlots - 1;
 
 double seconds_for(std::uint64_t splits, std::uint64_t devices, double each) {
   return static_cast<double>(divide_up(splits, std::max<std::uint64_t>(devices, 1))) * each;
@@ -38,9 +38,9 @@ DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workloa
   const double saved_by_cpus = with_start * divisible / (divisible + on_cpus);
   const bool cpus_help = with_start > forecast.cpu_split &&
                          with_start >= kLeastUsefulShare * on_cpus &&
-                         saved_by_cpus > kLaunchesOfLanes * forecast.gpu_task;
+                         saved_by_cpus > kLaunchesOfSlots * forecast.gpu_task;
   if (!knows_gpu || cpus_help) return choice(DeviceUse::kFastest);
-  const double to_overlap = forecast.upload > 0 ? kLaunchesOfLanes * forecast.gpu_task : 0;
+  const double to_overlap = forecast.upload > 0 ? kLaunchesOfSlots * forecast.gpu_task : 0;
   return choice(with_start + to_overlap <= on_cpus ? DeviceUse::kGpus : DeviceUse::kCpus);
 }
 

@@ -8,12 +8,12 @@ namespace {
 
 // The time at which all devices that take part end together. One that is busy beyond it takes no
 // part, and leaving it out brings that time forward.
-double common_end(const std::vector<Outlook::Device>& gpus, const Outlook::Device* cpus,
-                  double splits) {
+double common_end(const std::vector<FinishEstimate::Device>& gpus,
+                  const FinishEstimate::Device* cpus, double splits) {
   for (double end = std::numeric_limits<double>::infinity();;) {
     double rate = 0;
     double owed = splits;
-    const auto count = [&](const Outlook::Device& device) {
+    const auto count = [&](const FinishEstimate::Device& device) {
       if (device.free_in > end) return;
       rate += 1 / device.split;
       owed += device.free_in / device.split;
@@ -27,10 +27,10 @@ double common_end(const std::vector<Outlook::Device>& gpus, const Outlook::Devic
 
 }  // namespace
 
-double Outlook::on_gpus(double splits) const { return common_end(gpus, nullptr, splits); }
+double FinishEstimate::on_gpus(double splits) const { return common_end(gpus, nullptr, splits); }
 
 // Cores help only if there is time for a whole split.
-double Outlook::on_all(double splits) const {
+double FinishEstimate::on_all(double splits) const {
   return std::min(on_gpus(splits), std::max(common_end(gpus, &cpus, splits), core_split));
 }
 

@@ -5,7 +5,7 @@
 
 namespace hmr::detail {
 
-struct Outlook {
+struct FinishEstimate {
   // It can take on more after `free_in`, and then needs `split` for each.
   struct Device {
     double free_in;

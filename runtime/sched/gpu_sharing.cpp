@@ -24,7 +24,7 @@ void GpuSharing::join_reservations(std::uint64_t most) {
 }
 
 std::uint64_t splits_per_gpu_task(std::uint64_t splits, std::uint64_t gpus, std::uint64_t most) {
-  return std::max<std::uint64_t>(1, std::min(divide_up(splits, gpus * kGpuLanes), most));
+  return std::max<std::uint64_t>(1, std::min(divide_up(splits, gpus * kStreamSlots), most));
 }
 
 }  // namespace hmr::detail

@@ -6,7 +6,7 @@
 namespace hmr::detail {
 
 // One each to upload, compute and download, and one that the host is filling.
-inline constexpr int kGpuLanes = 4;
+inline constexpr int kStreamSlots = 4;
 
 // A GPU goes only forward through these.
 enum class GpuState : std::uint8_t { kCold, kStarting, kReady, kFailed };

@@ -44,13 +44,13 @@ GpuMeter::GpuMeter(const Forecast& forecast)
 void GpuMeter::begin(std::uint64_t splits, bool are_resident, double now) {
   if (running_++ == 0) {
     counted_until_ = now;
-    waits_for_lane_ = true;
+    waits_for_stream_slot_ = true;
   }
   in_flight_ += model_.of(splits, are_resident);
 }
 
-void GpuMeter::note_lane_running(double now) {
-  if (std::exchange(waits_for_lane_, false)) restart(now);
+void GpuMeter::note_stream_slot_running(double now) {
+  if (std::exchange(waits_for_stream_slot_, false)) restart(now);
 }
 
 void GpuMeter::end(std::uint64_t splits, bool are_resident, bool succeeded, double now) {

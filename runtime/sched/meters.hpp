@@ -51,7 +51,7 @@ class GpuMeter {
   // Until now, the running tasks have only waited for the GPU to start.
   void restart(double now) { counted_until_ = now; }
   // A lane has taken up its task. As with a core, the wait for a thread is not the device's time.
-  void note_lane_running(double now);
+  void note_stream_slot_running(double now);
 
   [[nodiscard]] bool has_forecast() const { return has_forecast_; }
   [[nodiscard]] bool is_known() const { return has_forecast_ || effort_.splits != 0; }
@@ -77,7 +77,7 @@ class GpuMeter {
   double finished_ = 0;  // in those units
   double in_flight_ = 0;
   int running_ = 0;
-  bool waits_for_lane_ = false;
+  bool waits_for_stream_slot_ = false;
   double counted_until_ = 0;
   Effort effort_;
 };

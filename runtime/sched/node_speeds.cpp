@@ -13,8 +13,8 @@ double per_split(Effort effort) { return effort.seconds / static_cast<double>(ef
 
 }  // namespace
 
-Effort Paces::Slowness::learn(std::span<const NodeEffort> efforts, Effort NodeEffort::* kind,
-                              int devices) {
+Effort NodeSpeeds::Slowness::learn(std::span<const NodeEffort> efforts, Effort NodeEffort::* kind,
+                                   int devices) {
   Effort total;
   for (const NodeEffort& node : efforts) total += node.*kind;
   if (total.splits == 0 || total.seconds <= 0) return {};
@@ -31,8 +31,8 @@ Effort Paces::Slowness::learn(std::span<const NodeEffort> efforts, Effort NodeEf
   return total;
 }
 
-void Paces::learn(std::span<const NodeDevices> nodes, std::span<const NodeEffort> efforts,
-                  const Forecast& forecast) {
+void NodeSpeeds::learn(std::span<const NodeDevices> nodes, std::span<const NodeEffort> efforts,
+                       const Forecast& forecast) {
   NodeDevices all{0, 0};
   for (const NodeDevices& node : nodes) all = {all.workers + node.workers, all.gpus + node.gpus};
   const Effort cpus = cpus_.learn(efforts, &NodeEffort::cpus, all.workers);
@@ -43,8 +43,8 @@ void Paces::learn(std::span<const NodeDevices> nodes, std::span<const NodeEffort
   core_seconds_ += core_split > 0 ? core_split * static_cast<double>(gpus.splits) : gpus.seconds;
 }
 
-std::vector<NodeCapacity> Paces::capacities(std::span<const NodeDevices> nodes, DeviceUse use,
-                                            const Forecast& forecast) const {
+std::vector<NodeCapacity> NodeSpeeds::capacities(std::span<const NodeDevices> nodes, DeviceUse use,
+                                                 const Forecast& forecast) const {
   const auto gpus_of = [&](std::size_t node) {
     const bool take_part =
         use == DeviceUse::kFastest ? gpus_.has_seen(node) : use != DeviceUse::kCpus;

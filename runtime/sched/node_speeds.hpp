@@ -30,7 +30,7 @@ struct NodeCapacity {
   [[nodiscard]] bool is_known() const { return task_seconds > 0; }
 };
 
-class Paces {
+class NodeSpeeds {
  public:
   // Both take an element for each node.
   void learn(std::span<const NodeDevices> nodes, std::span<const NodeEffort> efforts,

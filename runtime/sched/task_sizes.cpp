@@ -37,16 +37,16 @@ double TaskTracker::Gpu::backlog(double now) const {
 
 double TaskTracker::splits_left() const { return static_cast<double>(queue_.size() + to_come_); }
 
-Outlook TaskTracker::outlook(double now) const {
+FinishEstimate TaskTracker::estimate(double now) const {
   const double core_split = cpus_.split_seconds(now);
   const double backlog = cpus_.backlog(now) + core_split * static_cast<double>(given_back_.size());
-  Outlook outlook{core_split, {backlog / workers_, core_split / workers_}};
+  FinishEstimate estimate{core_split, {backlog / workers_, core_split / workers_}};
   for (const Gpu& gpu : gpus_) {
     if (!gpu.is_rated()) continue;
     const GpuPrice price = gpu.meter.price(now);
-    outlook.gpus.push_back({gpu.backlog(now) + price.task, price.split + price.upload});
+    estimate.gpus.push_back({gpu.backlog(now) + price.task, price.split + price.upload});
   }
-  return outlook;
+  return estimate;
 }
 
 // A phase that outlasts its forecast is not brief for long.
@@ -63,7 +63,7 @@ bool TaskTracker::is_worth_a_start(double now) const {
 }
 
 bool TaskTracker::should_cpu_decline(double now) const {
-  const Outlook ahead = outlook(now);
+  const FinishEstimate ahead = estimate(now);
   return !ahead.gpus.empty() && ahead.on_gpus(splits_left()) < ahead.core_split;
 }
 
@@ -73,14 +73,14 @@ bool TaskTracker::should_release(const Gpu& gpu, double now) const {
   if (gpu.state != GpuState::kReady) return true;
   if (!gpu.meter.is_known()) return sharing_.slowness == 0 || sharing_.slowness > 1;
 
-  Outlook ahead = outlook(now);
+  FinishEstimate ahead = estimate(now);
   if (ahead.core_split == 0) return false;
   const double backlog = gpu.backlog(now);
   const double if_kept = std::max(backlog, queue_.empty() ? 0 : ahead.on_all(splits_left()));
   const std::uint64_t splits = gpu.reserved.back().size();
   const double saved = gpu.meter.price(now).of(splits, true);
   ahead.gpus[std::count_if(gpus_.data(), &gpu, std::mem_fn(&Gpu::is_rated))].free_in -= saved;
-  for (Outlook::Device& each : ahead.gpus) {
+  for (FinishEstimate::Device& each : ahead.gpus) {
     each.split += std::max(0.0, forecast_.upload_again - forecast_.upload);
   }
   const double if_released =
@@ -99,7 +99,7 @@ std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
         rounds * static_cast<double>(1 + forecast_.earlier_runs) >= kRoundsForProbe;
     return has_time && gpu.meter.running() == 0 ? 1 : 0;
   }
-  const Outlook ahead = outlook(now);
+  const FinishEstimate ahead = estimate(now);
   if (ahead.core_split == 0) return 0;  // this GPU may be far slower than a core
   const GpuPrice price = gpu.meter.price(now);
   const double free_in = gpu.backlog(now) + price.task;
@@ -112,7 +112,7 @@ std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
   const double worthwhile = kLaunchesPerTask * launch;
   const double brief = kLaunchesPerBriefTask * launch;
   double size =
-      partition < 2 * worthwhile ? partition : std::max(partition / kGpuLanes, worthwhile);
+      partition < 2 * worthwhile ? partition : std::max(partition / kStreamSlots, worthwhile);
   if (splits_left() - size < launch) size = splits_left();  // the rest is not worth another launch
   const double in_one_go = std::min(brief, static_cast<double>(sharing_.splits_that_fit));
   size = std::min(size, std::max(static_cast<double>(sharing_.splits_per_task), in_one_go));
@@ -130,7 +130,7 @@ std::uint64_t TaskTracker::size_among_gpus(const Gpu& gpu, double now) const {
   if (gpus_.size() == 1 || !std::ranges::all_of(gpus_, &Gpu::is_rated))
     return sharing_.splits_per_task;
   const GpuPrice price = gpu.meter.price(now);
-  const double time = outlook(now).on_gpus(splits_left()) - gpu.backlog(now) - price.task;
+  const double time = estimate(now).on_gpus(splits_left()) - gpu.backlog(now) - price.task;
   const double fewest = is_a_gpu_busy() ? 0 : 1;
   return static_cast<std::uint64_t>(std::clamp(std::ceil(time / (price.split + price.upload)),
                                                fewest,

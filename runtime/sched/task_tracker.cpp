@@ -58,7 +58,7 @@ std::optional<CpuTask> TaskTracker::take(double now) {
 
 std::optional<GpuTask> TaskTracker::take_for_gpu(int gpu, double now) {
   GpuMeter& meter = gpus_[gpu].meter;
-  if (use_ == DeviceUse::kCpus || meter.running() == kGpuLanes) return std::nullopt;
+  if (use_ == DeviceUse::kCpus || meter.running() == kStreamSlots) return std::nullopt;
   const std::optional<GpuTask> task = choose_for_gpu(gpu, now);
   if (!task) return std::nullopt;
   gpu_has_worked_ = true;

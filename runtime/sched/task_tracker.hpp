@@ -45,7 +45,7 @@ class TaskTracker {
   std::optional<GpuTask> take_for_gpu(int gpu, double now);
   // The task has got its thread, which may have slept.
   void note_running(const GpuTask& task, double now) {
-    gpus_[task.gpu].meter.note_lane_running(now);
+    gpus_[task.gpu].meter.note_stream_slot_running(now);
   }
   void finish(const CpuTask& task, double seconds) { cpus_.end(task.began, seconds); }
   void finish(const GpuTask& task, GpuEnding ending, double now);
@@ -102,7 +102,7 @@ class TaskTracker {
 
   // These weigh one device against the others, in task_sizes.cpp.
   [[nodiscard]] double splits_left() const;
-  [[nodiscard]] Outlook outlook(double now) const;
+  [[nodiscard]] FinishEstimate estimate(double now) const;
   [[nodiscard]] bool is_worth_a_start(double now) const;
   [[nodiscard]] bool should_cpu_decline(double now) const;
   [[nodiscard]] bool should_release(const Gpu& gpu, double now) const;

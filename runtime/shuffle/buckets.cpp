@@ -38,7 +38,7 @@ Buckets::Buckets(const Engine& engine, const plan::Stage& stage)
       reserves_always_(stage.reduce_work().use() != DeviceUse::kFastest),
       least_direct_bytes_(least_direct_bytes(engine, stage.shuffle_node().channel)),
       withheld_(room_to_withhold(engine, stage)),
-      on_host_(engine.stash(), owned_.size(), stage.scan.bytes / engine.grain().workers),
+      on_host_(engine.buffer_manager(), owned_.size(), stage.scan.bytes / engine.sizing().workers),
       on_gpus_(owned_.size()) {
   if (!stage.fixes_order) {
     constexpr std::uint64_t kMostRunBytes = std::uint64_t{1} << 20;
@@ -47,13 +47,14 @@ Buckets::Buckets(const Engine& engine, const plan::Stage& stage)
     on_host_.join_spills(schema_, std::min(share, kMostRunBytes));
   }
   const plan::ReduceWork& reduce = stage.reduce_work();
-  if (!reduce.gpu || engine.feeders().empty()) return;
+  if (!reduce.gpu || engine.gpu_executors().empty()) return;
   for_gpus_.end += reduce.needs_both ? owned_.size() / 2 : owned_.size();
   if (const auto& map = stage.maps.back().gpu; map && map->keeps_output) {
     least_kept_bytes_ = reduce.gpu->least_kept_bytes;
   }
   // What waits for the merge cannot be evicted.
-  for (const Feeder& feeder : engine.feeders()) room_.push_back(feeder.budget() / 4);
+  for (const GpuExecutor& gpu_executor : engine.gpu_executors())
+    room_.push_back(gpu_executor.budget() / 4);
 }
 
 Partition Buckets::owned_by(int rank) const {
@@ -107,11 +108,11 @@ void Buckets::send(Exchange& exchange, Order order, std::span<const Batch> tagge
            }});
 }
 
-void Buckets::send(Exchange& exchange, std::uint32_t bucket, Parcel parcel) const {
+void Buckets::send(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel) const {
   exchange.send(address_of(bucket), std::move(parcel));
 }
 
-void Buckets::post(Exchange& exchange, std::uint32_t bucket, Parcel parcel, bool withholds) {
+void Buckets::post(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel, bool withholds) {
   if (withholds && (bucket < owned_.begin || bucket >= owned_.end)) {
     withheld_.add(bucket, std::move(parcel.bytes));
   } else {
@@ -119,25 +120,27 @@ void Buckets::post(Exchange& exchange, std::uint32_t bucket, Parcel parcel, bool
   }
 }
 
-bool Buckets::may_keep(const GpuLane& lane, const DeviceBatch& batch) {
+bool Buckets::may_keep(const StreamSlot& stream_slot, const DeviceBatch& batch) {
   const std::scoped_lock lock(mutex_);
   // If CPUs merge some buckets, the task downloads those anyway. A small batch is then downloaded
   // whole, which takes no further copy.
   constexpr std::size_t kLeastSplitBytes = std::size_t{4} << 20;
   const std::size_t least = std::max(least_kept_bytes_, for_gpus_ == owned_ ? 0 : kLeastSplitBytes);
   if (for_gpus_.size() == 0 || batch.layout.size() < least) return false;
-  std::size_t& room = room_[lane.gpu().index];
+  std::size_t& room = room_[stream_slot.gpu().index];
   if (batch.allocated > room) return false;
   room -= batch.allocated;
   return has_kept_ = true;
 }
 
-Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const DeviceOutput& output) {
+Async<> Buckets::send(StreamSlot& stream_slot, Exchange& exchange, Order order,
+                      const DeviceOutput& output) {
   const DeviceBatch& batch = output.batch;
   if (batch.rows() == 0) co_return;
   const std::vector<DeviceSlice>& slices = output.buckets;
   const bool direct = batch.layout.size() / count_ >= least_direct_bytes_;
-  const Partition kept = may_keep(lane, batch) ? for_gpus_ : Partition{owned_.begin, owned_.begin};
+  const Partition kept =
+      may_keep(stream_slot, batch) ? for_gpus_ : Partition{owned_.begin, owned_.begin};
 
   // What leaves this GPU goes either through the host, or straight to the network.
   struct Leaving {
@@ -152,9 +155,9 @@ Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const Devi
     way.slices.push_back(slices[bucket]);
   }
   std::vector<Buffer> encoded;
-  if (!unstaged.slices.empty()) encoded = co_await encode_on_device(lane, unstaged.slices);
-  const std::vector<Batch> downloaded = co_await download(lane, staged.slices);
-  co_await lane.drained();
+  if (!unstaged.slices.empty()) encoded = co_await encode_on_device(stream_slot, unstaged.slices);
+  const std::vector<Batch> downloaded = co_await download(stream_slot, staged.slices);
+  co_await stream_slot.drained();
 
   const bool withholds = !direct && withheld_.claim(batch.layout.size());
   for (std::size_t i = 0; i < encoded.size(); ++i) {
@@ -173,7 +176,7 @@ Async<> Buckets::send(GpuLane& lane, Exchange& exchange, Order order, const Devi
 }
 
 Receiver Buckets::receiver() {
-  return [this](std::uint64_t address, const Parcel& parcel) {
+  return [this](std::uint64_t address, const ShuffleBlock& parcel) {
     on_host_.add(address / ranks_ - owned_.begin, parcel);
   };
 }
@@ -182,10 +185,10 @@ void Buckets::receive(std::uint32_t bucket, const Buffer& batch) {
   if (bucket >= owned_.begin && bucket < owned_.end) on_host_.hold(bucket - owned_.begin, batch);
 }
 
-Pile Buckets::take(std::uint64_t bucket) {
-  Pile pairs = on_host_.take_pile(bucket - owned_.begin, schema_);
+SpillableBatches Buckets::take(std::uint64_t bucket) {
+  SpillableBatches pairs = on_host_.take_pile(bucket - owned_.begin, schema_);
   for (const auto& [slice, reader] : std::exchange(on_gpus_[bucket - owned_.begin], {})) {
-    if (slice.rows.size() != 0) pairs.add(Stashed(reader->read(slice).bytes()));
+    if (slice.rows.size() != 0) pairs.add(ManagedBuffer(reader->read(slice).bytes()));
   }
   return pairs;
 }
@@ -195,7 +198,7 @@ std::vector<BatchPart> Buckets::parts(Partition buckets) const {
   // A GPU's output is in the order of the buckets, so its share of a run of them is one slice.
   std::map<const std::byte*, DeviceSlice> slices;
   for (std::uint64_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
-    for (const Binned& parcel : on_host_.look_at(bucket - owned_.begin)) {
+    for (const BufferedBlock& parcel : on_host_.look_at(bucket - owned_.begin)) {
       parts.emplace_back(Batch::decode(schema_, parcel.bytes.load()));
     }
     for (const auto& [slice, reader] : on_gpus_[bucket - owned_.begin]) {

@@ -29,16 +29,17 @@ class Buckets {
 
   // While the map runs, from any thread.
   void send(Exchange& exchange, Order order, std::span<const Batch> tagged);
-  Async<> send(GpuLane& lane, Exchange& exchange, Order order, const DeviceOutput& output);
+  Async<> send(StreamSlot& stream_slot, Exchange& exchange, Order order,
+               const DeviceOutput& output);
 
-  [[nodiscard]] Withheld& withheld() { return withheld_; }
+  [[nodiscard]] NodeCombineBuffer& withheld() { return withheld_; }
   // For what was withheld. The second ignores a bucket of another rank.
-  void send(Exchange& exchange, std::uint32_t bucket, Parcel parcel) const;
+  void send(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel) const;
   void receive(std::uint32_t bucket, const Buffer& batch);
   [[nodiscard]] Receiver receiver();
 
   // While the merge runs. No two threads are on one bucket.
-  Pile take(std::uint64_t bucket);
+  SpillableBatches take(std::uint64_t bucket);
   [[nodiscard]] std::vector<BatchPart> parts(Partition buckets) const;
   void drop(Partition buckets);
 
@@ -52,9 +53,9 @@ class Buckets {
   [[nodiscard]] Partition owned_by(int rank) const;
   // Where the exchange delivers a bucket.
   [[nodiscard]] std::uint64_t address_of(std::uint64_t bucket) const;
-  void post(Exchange& exchange, std::uint32_t bucket, Parcel parcel, bool withholds);
+  void post(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel, bool withholds);
   // Claims room for `batch` to stay where it is.
-  bool may_keep(const GpuLane& lane, const DeviceBatch& batch);
+  bool may_keep(const StreamSlot& stream_slot, const DeviceBatch& batch);
 
   Schema schema_;
   std::uint32_t count_;
@@ -64,10 +65,10 @@ class Buckets {
   bool reserves_always_;  // and not only where a GPU has some of the pairs
   std::size_t least_direct_bytes_;
   std::size_t least_kept_bytes_ = SIZE_MAX;
-  Withheld withheld_;
+  NodeCombineBuffer withheld_;
 
   std::mutex mutex_;
-  Bins on_host_;
+  PartitionBuffers on_host_;
   std::vector<std::vector<Kept>> on_gpus_;  // both have the owned buckets, from 0
   std::vector<std::size_t> room_;           // by GPU
   bool has_kept_ = false;

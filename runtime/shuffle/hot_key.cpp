@@ -40,17 +40,17 @@ std::string spell_key_part(const Batch& batch, std::size_t column, std::size_t r
   if (type.kind != ElementKind::kSigned) return fmt::to_string(cell_as<std::uint64_t>(cell, size));
   const std::size_t unused = 8 * (kWord - size);
   const std::int64_t number = cell_as<std::int64_t>(cell, size) << unused >> unused;
-  if (type.meaning == Meaning::kDecimal) return decimal_text(number, type.scale);
-  return type.meaning == Meaning::kDate ? date_text(static_cast<std::int32_t>(number))
-                                        : fmt::to_string(number);
+  if (type.logical_type == LogicalType::kDecimal) return decimal_text(number, type.scale);
+  return type.logical_type == LogicalType::kDate ? date_text(static_cast<std::int32_t>(number))
+                                                 : fmt::to_string(number);
 }
 
 }  // namespace
 
-void look_for_hot_key(const Rearranger& all, const Keying& keying, const Stored& data) {
+void look_for_hot_key(const OperatorPhases& all, const Keying& keying, const StoredBatches& data) {
   constexpr std::uint64_t kFewRows = 50'000;  // they take no time, however they are spread
   Engine& engine = all.engine;
-  const std::uint64_t workers = engine.facts().machine.cores;
+  const std::uint64_t workers = engine.context().machine.cores;
   if (engine.observer().recorder() == nullptr || data.rows() < kFewRows || workers == 1) return;
   std::vector<std::uint64_t> positions;
   const Batch sample = all.sample(data, std::max<std::uint64_t>(workers, 8), positions);

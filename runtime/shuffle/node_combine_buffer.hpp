@@ -14,9 +14,9 @@ namespace hmr::detail {
 using BuffersByBucket = std::map<std::uint32_t, std::vector<Buffer>>;
 
 // Any thread may call it.
-class Withheld {
+class NodeCombineBuffer {
  public:
-  explicit Withheld(std::uint64_t room) : room_(room) {}
+  explicit NodeCombineBuffer(std::uint64_t room) : room_(room) {}
 
   // False if a batch of this size must be sent at once, and from then on any other.
   bool claim(std::uint64_t bytes) {

@@ -12,13 +12,13 @@
 namespace hmr::detail {
 namespace {
 
-std::uint64_t load_of(const Stored* data) {
-  return data != nullptr ? Pile::load_of(data->rows(), data->bytes()) : 0;
+std::uint64_t load_of(const StoredBatches* data) {
+  return data != nullptr ? SpillableBatches::load_of(data->rows(), data->bytes()) : 0;
 }
 
 // Neighbouring pieces are dealt together, or a bucket's parcels would be too small to pay. Those
 // that go to disk are the better, the larger they are.
-std::vector<SplitRun> bundles_of(const Engine& engine, const Stored& data) {
+std::vector<SplitRun> bundles_of(const Engine& engine, const StoredBatches& data) {
   constexpr std::uint64_t kCachedLoad = std::uint64_t{14} << 20;
   const Budget& budget = engine.budget();
   const bool may_spill = data.bytes() / engine.size() > budget.for_records / 2;
@@ -26,7 +26,7 @@ std::vector<SplitRun> bundles_of(const Engine& engine, const Stored& data) {
       may_spill ? budget.per_worker : std::min(kCachedLoad, budget.per_worker);
   const std::uint64_t by_size = load / (load_of(&data) / (data.splits() + 1) + 1);
   const std::uint64_t pieces =
-      std::max<std::uint64_t>(1, std::min(by_size, data.splits() / (8 * engine.grain().workers)));
+      std::max<std::uint64_t>(1, std::min(by_size, data.splits() / (8 * engine.sizing().workers)));
   std::vector<SplitRun> bundles;
   for (const auto& [splits, holder] : data.runs()) {
     for (std::uint64_t first = splits.begin; first < splits.end; first += pieces) {
@@ -38,7 +38,8 @@ std::vector<SplitRun> bundles_of(const Engine& engine, const Stored& data) {
 
 }  // namespace
 
-std::size_t Rearranger::buckets_for(const Stored& data, const Stored* other) const {
+std::size_t OperatorPhases::buckets_for(const StoredBatches& data,
+                                        const StoredBatches* other) const {
   constexpr std::uint64_t kRowsPerBucket = std::uint64_t{16} << 10;  // within a core's cache
   constexpr std::uint64_t kMostForSpeed = 256;                       // beyond, parcels become tiny
   constexpr std::uint64_t kMostForMemory = 512;  // beyond, a second pass costs less than they do
@@ -46,17 +47,17 @@ std::size_t Rearranger::buckets_for(const Stored& data, const Stored* other) con
   const std::uint64_t for_memory =
       (load_of(&data) + load_of(other)) / engine.budget().per_worker * 3 / 2;
   return round_up(std::max({std::min(rows / kRowsPerBucket, kMostForSpeed),
-                            std::min(for_memory, kMostForMemory), 4 * engine.grain().workers}),
+                            std::min(for_memory, kMostForMemory), 4 * engine.sizing().workers}),
                   engine.size());
 }
 
-std::size_t Rearranger::rows_per_piece(std::uint64_t row_bytes) {
+std::size_t OperatorPhases::rows_per_piece(std::uint64_t row_bytes) {
   constexpr std::uint64_t kMostRows = std::uint64_t{64} << 10;
   constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 20;
   return std::clamp<std::uint64_t>(kMostBytes / (row_bytes + 1), 1, kMostRows);
 }
 
-Batch Rearranger::copy_of_all(const Stored& data) const {
+Batch OperatorPhases::copy_of_all(const StoredBatches& data) const {
   const std::vector<SplitRun> runs = data.runs();
   Buffer mine;
   on_all_ranks(engine.channel(), [&] {
@@ -84,11 +85,11 @@ Batch Rearranger::copy_of_all(const Stored& data) const {
   return concatenate(data.schema(), batches);
 }
 
-Batch Rearranger::sample(const Stored& data, std::size_t buckets,
-                         std::vector<std::uint64_t>& positions) const {
-  positions = sample_positions(data.rows(),
-                               engine.workroom().sample_size(data.rows(), data.bytes(), buckets));
-  const Rearranger sampler{engine, "sample for " + name, carriage, data.schema()};
+Batch OperatorPhases::sample(const StoredBatches& data, std::size_t buckets,
+                             std::vector<std::uint64_t>& positions) const {
+  positions = sample_positions(
+      data.rows(), engine.partitioner().sample_size(data.rows(), data.bytes(), buckets));
+  const OperatorPhases sampler{engine, "sample for " + name, exchange_options, data.schema()};
   return copy_of_all(
       *sampler
            .make_from(data,
@@ -99,7 +100,7 @@ Batch Rearranger::sample(const Stored& data, std::size_t buckets,
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it may be the last owner
-Dealt Rearranger::deal(
+Dealt OperatorPhases::deal(
     StoredPtr data, std::size_t buckets,
     const std::function<void(const Batch&, std::uint64_t, const Send&)>& route) const {
   const std::vector<SplitRun> bundles = bundles_of(engine, *data);
@@ -108,8 +109,9 @@ Dealt Rearranger::deal(
   for (const SplitRun& bundle : bundles) {
     tasks.push_back({{tasks.size(), tasks.size() + 1}, bundle.holder});
   }
-  Dealt dealt{data->schema(), std::make_unique<Bins>(engine.stash(), buckets,
-                                                     data->bytes() / engine.grain().workers)};
+  Dealt dealt{data->schema(),
+              std::make_unique<PartitionBuffers>(engine.buffer_manager(), buckets,
+                                                 data->bytes() / engine.sizing().workers)};
   const bool is_last_owner = data.use_count() == 1;
   const auto run = [&](std::uint64_t task, Slot& /*slot*/, Exchange& exchange) {
     const auto [first, last] = bundles[task].splits;
@@ -133,23 +135,23 @@ Dealt Rearranger::deal(
   run_phase(engine, {.label = PhaseLabel{.name = "route to " + name, .is_shuffle = true},
                      .splits = std::move(tasks),
                      .run = run,
-                     .carriage = carriage,
+                     .exchange_options = exchange_options,
                      .receiver = dealt.bins->receiver()});
   data.reset();
   return dealt;
 }
 
-Dealt Rearranger::deal_by_key(StoredPtr data, const Keying& keying, std::size_t buckets) const {
+Dealt OperatorPhases::deal_by_key(StoredPtr data, const Keying& keying, std::size_t buckets) const {
   return deal(std::move(data), buckets,
               [&](const Batch& batch, std::uint64_t /*first_row*/, const Send& send) {
                 scatter({&batch, 1}, buckets_by_key(batch, keying, buckets), buckets, send);
               });
 }
 
-std::shared_ptr<Held> Rearranger::make(
+std::shared_ptr<MaterializedDataset> OperatorPhases::make(
     std::vector<SplitRun> tasks,
     const std::function<void(std::uint64_t, const Keep&)>& work) const {
-  Bins made(engine.stash(), Lot::kLasting);
+  PartitionBuffers made(engine.buffer_manager(), SpillArena::kPersistent);
   const auto run = [&](std::uint64_t task, Slot& /*slot*/, Exchange& /*exchange*/) {
     Order order{task, 0};
     work(task, [&](const Batch& batch) {
@@ -161,11 +163,12 @@ std::shared_ptr<Held> Rearranger::make(
                result, std::make_shared<Residency>());
 }
 
-std::shared_ptr<Held> Rearranger::make_from(
-    const Stored& data, const std::function<void(const Batch&, std::uint64_t, const Keep&)>& work,
+std::shared_ptr<MaterializedDataset> OperatorPhases::make_from(
+    const StoredBatches& data,
+    const std::function<void(const Batch&, std::uint64_t, const Keep&)>& work,
     bool consumes) const {
   return make(data.runs(), [&](std::uint64_t split, const Keep& keep) {
-    const Stored::Entry& entry = data.entries()[split];
+    const StoredBatches::Entry& entry = data.entries()[split];
     work(entry.piece.batch(), entry.first_row, keep);
     if (consumes) data.forget(split);
   });

@@ -16,42 +16,45 @@
 
 namespace hmr::detail {
 
-using StoredPtr = std::shared_ptr<const Stored>;
+using StoredPtr = std::shared_ptr<const StoredBatches>;
 
 // What has been dealt to this rank.
 struct Dealt {
   Schema schema;
-  std::unique_ptr<Bins> bins;
+  std::unique_ptr<PartitionBuffers> bins;
 
   // A bucket's rows, in the order of the dataset. Workers may take different buckets at once.
-  [[nodiscard]] Pile take(std::uint64_t bucket) const { return bins->take_pile(bucket, schema); }
+  [[nodiscard]] SpillableBatches take(std::uint64_t bucket) const {
+    return bins->take_pile(bucket, schema);
+  }
 };
 
 inline std::uint64_t row_bytes_of(const Batch& batch) {
   return batch.bytes().size() / (batch.rows() + 1);
 }
 
-struct Rearranger {
+struct OperatorPhases {
   using Send = BucketSink;
   using Keep = std::function<void(const Batch&)>;
 
   Engine& engine;
   std::string name;  // of the operator, with its line
-  Carriage carriage;
+  ExchangeOptions exchange_options;
   Schema result;
   bool order_is_observed = false;
 
   // Several for each worker, and as many for every rank.
-  [[nodiscard]] std::size_t buckets_for(const Stored& data, const Stored* other = nullptr) const;
+  [[nodiscard]] std::size_t buckets_for(const StoredBatches& data,
+                                        const StoredBatches* other = nullptr) const;
   // How many rows of this size are worth a task, and fit a core's cache.
   static std::size_t rows_per_piece(std::uint64_t row_bytes);
 
   // Every rank gets all its rows, in their order.
-  [[nodiscard]] Batch copy_of_all(const Stored& data) const;
+  [[nodiscard]] Batch copy_of_all(const StoredBatches& data) const;
 
   // Every rank gets enough rows to choose `buckets` by, from all over `data`. They ascend in
   // `positions`.
-  Batch sample(const Stored& data, std::size_t buckets,
+  Batch sample(const StoredBatches& data, std::size_t buckets,
                std::vector<std::uint64_t>& positions) const;
 
   // Lets go of `data` as it is dealt.
@@ -61,13 +64,13 @@ struct Rearranger {
   [[nodiscard]] Dealt deal_by_key(StoredPtr data, const Keying& keying, std::size_t buckets) const;
 
   // What the tasks keep, in their order.
-  [[nodiscard]] std::shared_ptr<Held> make(
+  [[nodiscard]] std::shared_ptr<MaterializedDataset> make(
       std::vector<SplitRun> tasks,
       const std::function<void(std::uint64_t task, const Keep&)>& work) const;
   // The same with a task for each piece of `data`, where that lies. `consumes` lets go of the
   // pieces as they are read.
-  [[nodiscard]] std::shared_ptr<Held> make_from(
-      const Stored& data,
+  [[nodiscard]] std::shared_ptr<MaterializedDataset> make_from(
+      const StoredBatches& data,
       const std::function<void(const Batch&, std::uint64_t first_row, const Keep&)>& work,
       bool consumes = false) const;
 };

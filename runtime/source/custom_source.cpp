@@ -31,10 +31,10 @@ std::uint64_t CustomSource::bytes() const {
   return known + std::min<std::uint64_t>(unsized_items, INT64_MAX / kWord) * kWord;
 }
 
-void CustomSource::cut(const Grain& grain) {
+void CustomSource::cut(const SplitSizing& sizing) {
   const std::uint64_t total = bytes();
-  const std::uint64_t bytes_per_split = grain.bytes_per_split(total);
-  const std::uint64_t items_per_split = grain.records_per_split(total / kWord);
+  const std::uint64_t bytes_per_split = sizing.bytes_per_split(total);
+  const std::uint64_t items_per_split = sizing.records_per_split(total / kWord);
   splits_.clear();
   runs_.clear();
   std::vector<std::uint64_t> load(listing_.hosts.size());

@@ -22,7 +22,7 @@ class CustomSource final : public UncutSource {
   CustomSource(Channel& channel, CustomReader reader);
 
   [[nodiscard]] std::uint64_t bytes() const override;
-  void cut(const Grain& grain) override;
+  void cut(const SplitSizing& sizing) override;
 
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }

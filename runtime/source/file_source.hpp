@@ -33,8 +33,8 @@ class FileSource : public UncutSource {
     return total;
   }
 
-  void cut(const Grain& grain) override {
-    split_bytes_ = grain.bytes_per_split(bytes());
+  void cut(const SplitSizing& sizing) override {
+    split_bytes_ = sizing.bytes_per_split(bytes());
     runs_.clear();
     std::uint64_t splits = 0;
     for (const auto& [file, layout] : parts_) {
@@ -68,10 +68,10 @@ class FileSource : public UncutSource {
 
   // Collective. `inspect(file)` gives a Layout, and may be called on many threads at once.
   template <class Inspect>
-  FileSource(const Team& team, InputPaths& input, const Inspect& inspect) {
+  FileSource(const TaskRunner& runner, InputPaths& input, const Inspect& inspect) {
     const UnpackOptions options{input.encoding, input.is_text};
     std::vector<std::uint64_t> packed;
-    const auto listing = on_root(team.channel(), [&] {
+    const auto listing = on_root(runner.channel(), [&] {
       for (const InputFile& file : input.list()) {
         const bool is_packed = needs_unpacking(file, options);
         if (is_packed) packed.push_back(parts_.size());
@@ -79,12 +79,12 @@ class FileSource : public UncutSource {
       }
       return std::vector{pack(parts_), pack(packed)};
     });
-    if (team.channel().rank() != 0) {
+    if (runner.channel().rank() != 0) {
       parts_ = unpack<std::vector<Part>>(listing[0]);
       packed = unpack<std::vector<std::uint64_t>>(listing[1]);
     }
-    adopt_versions(team.channel(), parts_);
-    if (!packed.empty()) unpack_parts(team, packed, options, inspect);
+    adopt_versions(runner.channel(), parts_);
+    if (!packed.empty()) unpack_parts(runner, packed, options, inspect);
   }
 
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
@@ -99,7 +99,7 @@ class FileSource : public UncutSource {
 
  private:
   template <class Inspect>
-  void unpack_parts(const Team& team, const std::vector<std::uint64_t>& packed,
+  void unpack_parts(const TaskRunner& runner, const std::vector<std::uint64_t>& packed,
                     const UnpackOptions& options, const Inspect& inspect) {
     std::vector<SplitRun> tasks;
     tasks.reserve(packed.size());
@@ -108,11 +108,11 @@ class FileSource : public UncutSource {
       tasks.push_back({{tasks.size(), tasks.size() + 1}, parts_[part].file.holder});
       packed_bytes += parts_[part].file.size;
     }
-    const Unpacker unpacker(options, team.stash(), team.workers(), packed_bytes);
-    const int rank = team.channel().rank();
+    const Unpacker unpacker(options, runner.buffer_manager(), runner.workers(), packed_bytes);
+    const int rank = runner.channel().rank();
     std::mutex mutex;
     std::vector<Unpacked> mine;
-    team.run("unpack", std::move(tasks), [&](std::uint64_t task) {
+    runner.run("unpack", std::move(tasks), [&](std::uint64_t task) {
       Unpacked unpacked{packed[task], {}};
       for (const InputFile& file : unpacker.unpack(parts_[packed[task]].file, rank)) {
         unpacked.parts.push_back({file, inspect(file)});
@@ -122,7 +122,7 @@ class FileSource : public UncutSource {
     });
 
     // The content does not travel, so this rank's own parts replace those that come back.
-    std::vector<std::vector<Unpacked>> by_rank = all_gather(team.channel(), mine);
+    std::vector<std::vector<Unpacked>> by_rank = all_gather(runner.channel(), mine);
     by_rank[rank] = std::move(mine);
     std::vector<std::vector<Part>> contents(parts_.size());
     for (std::vector<Unpacked>& of_rank : by_rank) {

@@ -21,7 +21,7 @@ class IntegerSource final : public UncutSource {
   }
 
   [[nodiscard]] bool is_generated() const override { return true; }
-  void cut(const Grain& grain) override { per_split_ = grain.records_per_split(size_); }
+  void cut(const SplitSizing& sizing) override { per_split_ = sizing.records_per_split(size_); }
 
   [[nodiscard]] std::vector<SplitRun> runs() const override {
     return {{{0, divide_up(size_, per_split_)}}};

@@ -28,7 +28,7 @@ struct VerbatimFormat {
 };
 
 // How large splits are to be.
-struct Grain {
+struct SplitSizing {
   std::optional<std::size_t> split_bytes;  // the user's choice
   std::size_t workers;                     // of all ranks
   std::uint64_t splits_per_worker = 16;
@@ -83,11 +83,11 @@ class UncutSource : public Source {
   // Whether a device makes the records itself, so that nothing is uploaded.
   [[nodiscard]] virtual bool is_generated() const { return false; }
   // Comes before any call of Source's own. It talks to no other rank.
-  virtual void cut(const Grain& grain) = 0;
+  virtual void cut(const SplitSizing& sizing) = 0;
   // Both are collective. The first comes before the splits below `end` are read, and the second
   // when the stage has ended well; it gives what is to be added to counters.
-  virtual void prepare(const Team& /*team*/, std::uint64_t /*end*/) {}
-  virtual Tally conclude(Channel& /*channel*/) { return {}; }
+  virtual void prepare(const TaskRunner& /*runner*/, std::uint64_t /*end*/) {}
+  virtual CounterDeltas conclude(Channel& /*channel*/) { return {}; }
 };
 
 }  // namespace hmr::detail

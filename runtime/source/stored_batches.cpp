@@ -10,8 +10,8 @@
 namespace hmr::detail {
 namespace {
 
-struct HeldStretch {
-  Stretch stretch;
+struct HeldPieceRun {
+  PieceRun piece_run;
   int holder;
 };
 
@@ -28,33 +28,33 @@ struct MovedRun {
 };
 
 // Pieces from one split, or from neighbouring ones, seldom have another rank's between them.
-std::vector<Stretch> stretches_of(const std::vector<Piece>& sorted, bool joins) {
-  std::vector<Stretch> stretches;
+std::vector<PieceRun> stretches_of(const std::vector<Piece>& sorted, bool joins) {
+  std::vector<PieceRun> piece_runs;
   for (const Piece& piece : sorted) {
-    if (!joins || stretches.empty() || piece.order.split - stretches.back().last.split > 1) {
-      stretches.push_back({.first = piece.order});
+    if (!joins || piece_runs.empty() || piece.order.split - piece_runs.back().last.split > 1) {
+      piece_runs.push_back({.first = piece.order});
     }
-    Stretch& stretch = stretches.back();
-    stretch.last = piece.order;
-    ++stretch.pieces;
-    stretch.rows += piece.rows;
-    stretch.bytes += piece.bytes;
-    stretch.spilled_pieces += piece.is_spilled() ? 1 : 0;
+    PieceRun& piece_run = piece_runs.back();
+    piece_run.last = piece.order;
+    ++piece_run.pieces;
+    piece_run.rows += piece.rows;
+    piece_run.bytes += piece.bytes;
+    piece_run.spilled_pieces += piece.is_spilled() ? 1 : 0;
   }
-  return stretches;
+  return piece_runs;
 }
 
 // Collective. Those of all ranks, in order.
-std::vector<HeldStretch> list_stretches(Channel& channel, const std::vector<Piece>& sorted,
-                                        bool joins = true) {
-  std::vector<HeldStretch> all;
+std::vector<HeldPieceRun> list_stretches(Channel& channel, const std::vector<Piece>& sorted,
+                                         bool joins = true) {
+  std::vector<HeldPieceRun> all;
   const auto by_rank = all_gather(channel, stretches_of(sorted, joins));
   for (int rank = 0; rank < channel.size(); ++rank) {
-    for (const Stretch& stretch : by_rank[rank]) all.push_back({stretch, rank});
+    for (const PieceRun& piece_run : by_rank[rank]) all.push_back({piece_run, rank});
   }
-  std::ranges::stable_sort(all, {}, [](const HeldStretch& held) { return held.stretch.first; });
-  const auto overlap = [](const HeldStretch& a, const HeldStretch& b) {
-    return b.stretch.first < a.stretch.last;
+  std::ranges::stable_sort(all, {}, [](const HeldPieceRun& held) { return held.piece_run.first; });
+  const auto overlap = [](const HeldPieceRun& a, const HeldPieceRun& b) {
+    return b.piece_run.first < a.piece_run.last;
   };
   if (std::ranges::adjacent_find(all, overlap) == all.end()) return all;
   return list_stretches(channel, sorted, false);
@@ -62,60 +62,61 @@ std::vector<HeldStretch> list_stretches(Channel& channel, const std::vector<Piec
 
 }  // namespace
 
-const Stored::Entry& Stored::Entries::operator[](std::uint64_t split) const {
+const StoredBatches::Entry& StoredBatches::Entries::operator[](std::uint64_t split) const {
   const auto found = std::ranges::lower_bound(held_, split, {}, &Entry::split);
   check(found != held_.end() && found->split == split,
         "a rank reads only the pieces that it holds");
   return *found;
 }
 
-const Stored::Entry& Stored::Entries::with_row(std::uint64_t row) const {
+const StoredBatches::Entry& StoredBatches::Entries::with_row(std::uint64_t row) const {
   return *std::prev(std::ranges::upper_bound(held_, row, {}, &Entry::first_row));
 }
 
-Stored::Stored(Channel& channel, Schema schema, std::vector<Piece> mine,
-               std::shared_ptr<Residency> residency)
+StoredBatches::StoredBatches(Channel& channel, Schema schema, std::vector<Piece> mine,
+                             std::shared_ptr<Residency> residency)
     : schema_(schema), residency_(std::move(residency)) {
   std::ranges::stable_sort(mine, {}, &Piece::order);
   std::vector<Entry>& held = entries_.held_;
   std::uint64_t& splits = entries_.size_;
   std::uint64_t bytes = 0;
-  for (const auto& [stretch, holder] : list_stretches(channel, mine)) {
-    add_run({{splits, splits + stretch.pieces}, holder}, rows_);
+  for (const auto& [piece_run, holder] : list_stretches(channel, mine)) {
+    add_run({{splits, splits + piece_run.pieces}, holder}, rows_);
     if (holder == channel.rank()) {
-      for (std::uint64_t i = 0, row = rows_; i < stretch.pieces; ++i) {
+      for (std::uint64_t i = 0, row = rows_; i < piece_run.pieces; ++i) {
         held.push_back({splits + i, row, std::move(mine[held.size()])});
         row += held.back().piece.rows;
       }
     }
-    splits += stretch.pieces;
-    rows_ += stretch.rows;
-    bytes += stretch.bytes;
-    has_spilled_ |= stretch.spilled_pieces != 0;
+    splits += piece_run.pieces;
+    rows_ += piece_run.rows;
+    bytes += piece_run.bytes;
+    has_spilled_ |= piece_run.spilled_pieces != 0;
   }
   if (splits != 0) split_bytes_ = bytes / splits;
 }
 
-void Stored::forget(std::uint64_t split) const {
+void StoredBatches::forget(std::uint64_t split) const {
   Piece& piece = std::ranges::lower_bound(entries_.held_, split, {}, &Entry::split)->piece;
   piece = Piece(piece.order, piece.rows, piece.bytes, nullptr);
 }
 
-int Stored::holder_of_row(std::uint64_t row) const {
+int StoredBatches::holder_of_row(std::uint64_t row) const {
   return runs_[std::ranges::upper_bound(first_rows_, row) - first_rows_.begin() - 1].holder;
 }
 
-bool Stored::rebalance(Channel& channel, const Stash& stash, std::span<const NodeCapacity> nodes,
-                       const Forecast& forecast) const {
+bool StoredBatches::rebalance(Channel& channel, const BufferManager& buffer_manager,
+                              std::span<const NodeCapacity> nodes, const Forecast& forecast) const {
   if (has_spilled_) return false;
   const std::vector<Move> moves = balancer_.plan(runs_, nodes, forecast);
   if (moves.empty()) return false;
-  carry(channel, stash, moves);
+  carry(channel, buffer_manager, moves);
   list_runs(channel);
   return true;
 }
 
-void Stored::carry(Channel& channel, const Stash& stash, std::span<const Move> moves) const {
+void StoredBatches::carry(Channel& channel, const BufferManager& buffer_manager,
+                          std::span<const Move> moves) const {
   std::vector<Entry>& held = entries_.held_;
   Port port(channel);
   std::uint64_t awaited = 0;
@@ -125,8 +126,9 @@ void Stored::carry(Channel& channel, const Stash& stash, std::span<const Move> m
     const auto first = std::ranges::lower_bound(held, splits.begin, {}, &Entry::split);
     const auto last = std::ranges::lower_bound(held, splits.end, {}, &Entry::split);
     for (const auto& [split, first_row, piece] : std::span(first, last)) {
-      port.send(Lane::kBulk, {.peer = to, .body = pack(PieceLabel{split, first_row, piece.order})});
-      port.send(Lane::kBulk, {.peer = to, .body = piece.batch().bytes()});
+      port.send(TrafficClass::kBulk,
+                {.peer = to, .body = pack(PieceLabel{split, first_row, piece.order})});
+      port.send(TrafficClass::kBulk, {.peer = to, .body = piece.batch().bytes()});
     }
     held.erase(first, last);
   }
@@ -137,7 +139,7 @@ void Stored::carry(Channel& channel, const Stash& stash, std::span<const Move> m
     while (std::optional<Message> message = port.receive()) {
       if (const auto label = labels.extract(message->peer)) {
         const auto [split, first_row, order] = label.mapped();
-        held.push_back({split, first_row, {order, schema_, stash.hold(message->body)}});
+        held.push_back({split, first_row, {order, schema_, buffer_manager.hold(message->body)}});
         --awaited;
       } else {
         labels.emplace(message->peer, unpack<PieceLabel>(message->body));
@@ -149,7 +151,7 @@ void Stored::carry(Channel& channel, const Stash& stash, std::span<const Move> m
 }
 
 // Only a piece's holder knows at which row it starts.
-void Stored::list_runs(Channel& channel) const {
+void StoredBatches::list_runs(Channel& channel) const {
   std::vector<MovedRun> mine;
   for (const Entry& entry : entries_.held_) {
     if (mine.empty() || mine.back().splits.end != entry.split) {
@@ -168,7 +170,7 @@ void Stored::list_runs(Channel& channel) const {
   for (const auto& [run, holder] : all) add_run({run.splits, holder}, run.first_row);
 }
 
-void Stored::add_run(SplitRun run, std::uint64_t first_row) const {
+void StoredBatches::add_run(SplitRun run, std::uint64_t first_row) const {
   if (!runs_.empty() && runs_.back().holder == run.holder) {
     runs_.back().splits.end = run.splits.end;
     return;

@@ -25,33 +25,34 @@ struct Order {
 };
 
 // Has the pieces of one split somewhere else than in the host's memory. Any thread may call it.
-class Keeper {
+class DeviceBatchHandle {
  public:
   virtual Batch fetch(std::uint64_t part) = 0;
 
  protected:
-  ~Keeper() = default;
+  ~DeviceBatchHandle() = default;
 };
 
 class Piece {
  public:
-  Piece(Order order, Schema schema, Stashed batch)
+  Piece(Order order, Schema schema, ManagedBuffer batch)
       : order(order),
         rows(batch.rows()),
         bytes(batch.size()),
         schema_(schema),
-        stashed_(std::move(batch)) {
-    if (!is_spilled()) decoded_ = Batch::decode(schema, stashed_.load());
+        buffer_(std::move(batch)) {
+    if (!is_spilled()) decoded_ = Batch::decode(schema, buffer_.load());
   }
-  Piece(Order order, std::uint64_t rows, std::uint64_t bytes, std::shared_ptr<Keeper> keeper)
-      : order(order), rows(rows), bytes(bytes), keeper_(std::move(keeper)) {}
+  Piece(Order order, std::uint64_t rows, std::uint64_t bytes,
+        std::shared_ptr<DeviceBatchHandle> on_device)
+      : order(order), rows(rows), bytes(bytes), on_device_(std::move(on_device)) {}
 
-  [[nodiscard]] bool is_spilled() const { return stashed_.is_spilled(); }
-  [[nodiscard]] bool has_keeper() const { return keeper_ != nullptr; }
+  [[nodiscard]] bool is_spilled() const { return buffer_.is_spilled(); }
+  [[nodiscard]] bool is_on_device() const { return on_device_ != nullptr; }
   // It may have to be read, which may fail.
   [[nodiscard]] Batch batch() const {
-    if (keeper_) return keeper_->fetch(order.part);
-    return is_spilled() ? Batch::decode(schema_, stashed_.load()) : decoded_;
+    if (on_device_) return on_device_->fetch(order.part);
+    return is_spilled() ? Batch::decode(schema_, buffer_.load()) : decoded_;
   }
 
   Order order;
@@ -60,13 +61,13 @@ class Piece {
 
  private:
   Schema schema_;
-  Stashed stashed_;
+  ManagedBuffer buffer_;
   Batch decoded_;
-  std::shared_ptr<Keeper> keeper_;
+  std::shared_ptr<DeviceBatchHandle> on_device_;
 };
 
 // Pieces of one rank with no other's between them. It is all that other ranks are told.
-struct Stretch {
+struct PieceRun {
   Order first{};
   Order last{};
   std::uint64_t pieces = 0;
@@ -79,7 +80,7 @@ class Residency;
 
 // A dataset in the cluster's memory. Each piece is one split, and starts on the rank that made it.
 // Every rank knows who holds each run of pieces, but only a piece's holder knows more of it.
-class Stored final : public Source {
+class StoredBatches final : public Source {
  public:
   struct Entry {
     std::uint64_t split;
@@ -97,15 +98,15 @@ class Stored final : public Source {
     [[nodiscard]] std::uint64_t size() const { return size_; }
 
    private:
-    friend Stored;
+    friend StoredBatches;
 
     std::vector<Entry> held_;
     std::uint64_t size_ = 0;
   };
 
   // Collective: each rank passes the pieces that it holds.
-  Stored(Channel& channel, Schema schema, std::vector<Piece> mine,
-         std::shared_ptr<Residency> residency);
+  StoredBatches(Channel& channel, Schema schema, std::vector<Piece> mine,
+                std::shared_ptr<Residency> residency);
 
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
@@ -126,11 +127,12 @@ class Stored final : public Source {
 
   // Collective, before a pass over all of it. Moves pieces to faster ranks for good, if that pays,
   // and says whether it has. The splits keep their numbers.
-  bool rebalance(Channel& channel, const Stash& stash, std::span<const NodeCapacity> nodes,
-                 const Forecast& forecast) const;
+  bool rebalance(Channel& channel, const BufferManager& buffer_manager,
+                 std::span<const NodeCapacity> nodes, const Forecast& forecast) const;
 
  private:
-  void carry(Channel& channel, const Stash& stash, std::span<const Move> moves) const;
+  void carry(Channel& channel, const BufferManager& buffer_manager,
+             std::span<const Move> moves) const;
   void list_runs(Channel& channel) const;
   void add_run(SplitRun run, std::uint64_t first_row) const;
 

@@ -10,21 +10,21 @@
 
 namespace hmr::detail {
 
-class Stash;
+class BufferManager;
 
 // All ranks and their workers, for what a source must do before its splits can be read.
-class Team {
+class TaskRunner {
  public:
   [[nodiscard]] virtual Channel& channel() const = 0;
   // These two are this rank's own.
-  [[nodiscard]] virtual Stash& stash() const = 0;
+  [[nodiscard]] virtual BufferManager& buffer_manager() const = 0;
   [[nodiscard]] virtual int workers() const = 0;
   // Collective. Runs each task once, on some worker. If one throws, all ranks do.
   virtual void run(const std::string& name, std::vector<SplitRun> tasks,
                    const std::function<void(std::uint64_t task)>& work) const = 0;
 
  protected:
-  ~Team() = default;
+  ~TaskRunner() = default;
 };
 
 }  // namespace hmr::detail

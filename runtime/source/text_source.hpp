@@ -15,7 +15,8 @@ inline std::uint64_t data_start(const TextLayout& layout) { return layout.start;
 // The source of read_lines.
 class TextSource final : public FileSource<TextLayout> {
  public:
-  TextSource(const Team& team, InputPaths& input) : FileSource(team, input, inspect_text) {}
+  TextSource(const TaskRunner& runner, InputPaths& input)
+      : FileSource(runner, input, inspect_text) {}
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override {
     const auto [file, layout, begin, end] = extent_of(split);

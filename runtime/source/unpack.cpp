@@ -23,20 +23,21 @@ struct Unpacker::Shared {
   static constexpr std::uint64_t kHighRatio = 8;  // text seldom shrinks by more
   static constexpr std::uint64_t kChunksPerSplit = 4;
 
-  Shared(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes)
+  Shared(UnpackOptions options, BufferManager& buffer_manager, int workers,
+         std::uint64_t packed_bytes)
       : options(std::move(options)),
-        stash(stash),
-        room(room_left_in(stash)),
+        buffer_manager(buffer_manager),
+        room(room_left_in(buffer_manager)),
         pool(room / 8, workers),
         most_copies(room / 8 / kCopyBytes + 1),
         chunks_per_copy(std::max(kChunksPerSplit,
                                  packed_bytes / kUnpackedChunkBytes * kHighRatio / most_copies)) {}
 
   // To within an eighth.
-  static std::uint64_t room_left_in(Stash& stash) {
-    const Lot lot(stash, Lot::kPassing);
-    std::uint64_t room = stash.budget().for_records;
-    while (room != 0 && !lot.has_room_for(room)) room = room / 8 * 7;
+  static std::uint64_t room_left_in(BufferManager& buffer_manager) {
+    const SpillArena arena(buffer_manager, SpillArena::kTransient);
+    std::uint64_t room = buffer_manager.budget().for_records;
+    while (room != 0 && !arena.has_room_for(room)) room = room / 8 * 7;
     return room;
   }
 
@@ -44,13 +45,14 @@ struct Unpacker::Shared {
   bool may_keep(std::uint64_t bytes) {
     const std::uint64_t with_these = kept_bytes += bytes;
     if (with_these <= room / 8 * 3) return true;
-    std::call_once(has_charged_pool,
-                   [&] { pool_charge = stash.charge(std::min(pool.capacity(), room / 8)); });
+    std::call_once(has_charged_pool, [&] {
+      pool_charge = buffer_manager.charge(std::min(pool.capacity(), room / 8));
+    });
     return false;
   }
 
   UnpackOptions options;
-  Stash& stash;
+  BufferManager& buffer_manager;
   std::uint64_t room;
   DecoderPool pool;
   std::once_flag has_charged_pool;
@@ -73,7 +75,7 @@ class UnpackedContent final : public UnpackedBytes {
   // For the first pass. Only the last chunk may be short, and `reader` stands just after `chunk`.
   void append(const Buffer& chunk, const UnpackingReader& reader) {
     if (size_ == kept_.size() * kUnpackedChunkBytes && shared_->may_keep(chunk.size())) {
-      kept_.push_back(shared_->stash.hold(chunk));
+      kept_.push_back(shared_->buffer_manager.hold(chunk));
     }
     size_ += chunk.size();
     if (chunk.size() != kUnpackedChunkBytes) return;
@@ -81,8 +83,8 @@ class UnpackedContent final : public UnpackedBytes {
     if (next <= kept_.size() || next % shared_->chunks_per_copy != 0) return;
     std::unique_ptr<UnpackingReader> copy = reader.copy();
     if (!copy || ++shared_->copies > shared_->most_copies) return;
-    starts_.emplace(next,
-                    Start{std::move(copy), shared_->stash.charge(Unpacker::Shared::kCopyBytes)});
+    starts_.emplace(
+        next, Start{std::move(copy), shared_->buffer_manager.charge(Unpacker::Shared::kCopyBytes)});
   }
 
   void read_at(std::uint64_t offset, void* out, std::size_t size) const override {
@@ -129,7 +131,7 @@ class UnpackedContent final : public UnpackedBytes {
   [[nodiscard]] const File& spilled() const {
     const std::scoped_lock lock(spill_mutex_);
     if (spill_file_) return *spill_file_;
-    const std::shared_ptr<const File> file = shared_->stash.make_file();
+    const std::shared_ptr<const File> file = shared_->buffer_manager.make_file();
     const std::unique_ptr<UnpackingReader> reader = open_at(0);
     const Buffer room(kUnpackedChunkBytes);
     for (std::uint64_t at = 0; at < size_; at += room.size()) {
@@ -137,7 +139,7 @@ class UnpackedContent final : public UnpackedBytes {
       read_across_files(*reader, chunk);
       file->write(chunk.text());
     }
-    shared_->stash.count_spill(size_);
+    shared_->buffer_manager.count_spill(size_);
     spill_file_ = file;
     return *spill_file_;
   }
@@ -146,7 +148,7 @@ class UnpackedContent final : public UnpackedBytes {
   std::shared_ptr<Unpacker::Shared> shared_;
   std::uint64_t id_;
   std::uint64_t size_ = 0;
-  std::vector<Stashed> kept_;              // the first chunks
+  std::vector<ManagedBuffer> kept_;        // the first chunks
   std::map<std::uint64_t, Start> starts_;  // by their next chunk
   mutable std::atomic<std::uint64_t> wasted_chunks_ = 0;
   mutable std::mutex spill_mutex_;
@@ -210,8 +212,10 @@ class FirstPass {
 
 }  // namespace
 
-Unpacker::Unpacker(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes)
-    : shared_(std::make_shared<Shared>(std::move(options), stash, workers, packed_bytes)) {}
+Unpacker::Unpacker(UnpackOptions options, BufferManager& buffer_manager, int workers,
+                   std::uint64_t packed_bytes)
+    : shared_(std::make_shared<Shared>(std::move(options), buffer_manager, workers, packed_bytes)) {
+}
 
 std::vector<InputFile> Unpacker::unpack(const InputFile& file, int rank) const {
   std::vector<InputFile> files = FirstPass(file, shared_).run(rank);

@@ -19,7 +19,8 @@ namespace hmr::detail {
 class Unpacker {
  public:
   // `packed_bytes` is the size of all the files that the ranks will unpack.
-  Unpacker(UnpackOptions options, Stash& stash, int workers, std::uint64_t packed_bytes);
+  Unpacker(UnpackOptions options, BufferManager& buffer_manager, int workers,
+           std::uint64_t packed_bytes);
 
   // The files that `file` holds, for `rank` alone. Throws if it is damaged or cut short.
   [[nodiscard]] std::vector<InputFile> unpack(const InputFile& file, int rank) const;

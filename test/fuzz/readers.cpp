@@ -27,10 +27,10 @@
 namespace hmr::detail {
 namespace {
 
-class OneWorker final : public Team {
+class OneWorker final : public TaskRunner {
  public:
   [[nodiscard]] Channel& channel() const override { return channel_; }
-  [[nodiscard]] Stash& stash() const override { return stash_; }
+  [[nodiscard]] BufferManager& buffer_manager() const override { return buffer_manager_; }
   [[nodiscard]] int workers() const override { return 1; }
   void run(const std::string& /*name*/, std::vector<SplitRun> tasks,
            const std::function<void(std::uint64_t)>& work) const override {
@@ -41,20 +41,20 @@ class OneWorker final : public Team {
 
  private:
   mutable Channel channel_{std::move(make_local_transports(1, 0).front()), {4096, 2}};
-  mutable Stash stash_{Budget(), temporary_folder()};
+  mutable BufferManager buffer_manager_{Budget(), temporary_folder()};
 };
 
 using Row = std::tuple<long, Str, std::optional<double>, std::optional<Date>,
                        std::optional<Decimal<2>>, std::vector<int>>;
 using Pair = std::pair<Str, Str>;
 
-std::unique_ptr<UncutSource> open_reader(char choice, const Team& team, InputPaths& input) {
+std::unique_ptr<UncutSource> open_reader(char choice, const TaskRunner& runner, InputPaths& input) {
   const auto csv = [&](const NamedSchema& record) {
-    return std::make_unique<CsvSource>(team, input, record.schema, list_fields(record),
+    return std::make_unique<CsvSource>(runner, input, record.schema, list_fields(record),
                                        CsvOptions());
   };
   const auto jsonl = [&](const NamedSchema& record) {
-    return std::make_unique<JsonlSource>(team, input, record.schema, list_fields(record),
+    return std::make_unique<JsonlSource>(runner, input, record.schema, list_fields(record),
                                          JsonlOptions());
   };
   const NamedSchema named{kSchema<Row>, {"a", "b", "", "c", "", "d", "", "e.f", "g"}};
@@ -63,24 +63,24 @@ std::unique_ptr<UncutSource> open_reader(char choice, const Team& team, InputPat
     case 1: return csv({kSchema<Pair>});
     case 2: return jsonl(named);
     case 3: return jsonl({kSchema<Pair>});
-    case 4: return std::make_unique<SequenceSource>(team, input, kSchema<Sequence>);
-    case 5: return std::make_unique<TableSource>(team, input, kSchema<Span<int>>, TableOptions());
+    case 4: return std::make_unique<SequenceSource>(runner, input, kSchema<Sequence>);
+    case 5: return std::make_unique<TableSource>(runner, input, kSchema<Span<int>>, TableOptions());
     case 6:
-      return std::make_unique<TableSource>(team, input, kSchema<Example<float>>, TableOptions());
-    default: return std::make_unique<EdgeSource>(team, input, kSchema<Edge>, EdgeReading());
+      return std::make_unique<TableSource>(runner, input, kSchema<Example<float>>, TableOptions());
+    default: return std::make_unique<EdgeSource>(runner, input, kSchema<Edge>, EdgeReading());
   }
 }
 
 // Each field of each record, or nothing if the file is refused.
 std::optional<std::vector<std::string>> read_all(char choice, const InputFile& file,
                                                  std::size_t split_bytes) {
-  static const OneWorker team;
+  static const OneWorker runner;
   std::vector<std::string> cells;
   try {
     InputPaths input{.paths = {}, .kept = {file}};
-    const std::unique_ptr<UncutSource> source = open_reader(choice, team, input);
+    const std::unique_ptr<UncutSource> source = open_reader(choice, runner, input);
     source->cut({split_bytes, 1});
-    source->prepare(team, source->splits());
+    source->prepare(runner, source->splits());
     Buffer scratch;
     for (std::uint64_t split = 0; split < source->splits(); ++split) {
       const Batch batch = source->read(split, scratch).batch.value_or(Batch());
@@ -92,7 +92,7 @@ std::optional<std::vector<std::string>> read_all(char choice, const InputFile& f
         }
       }
     }
-    source->conclude(team.channel());
+    source->conclude(runner.channel());
   } catch (const Error&) {
     return std::nullopt;
   }

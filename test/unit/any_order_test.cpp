@@ -26,9 +26,9 @@ class RandomPhase {
       efforts.push_back({{any_time() + 1e-6, 10}, {any_time() + 1e-6, node.gpus * 10UL}});
     }
     gpus_fail_ = seed % 8 != 2;
-    Paces paces;
-    if (below(2) == 0) paces.learn(devices, efforts, forecast);
-    const auto capacities = paces.capacities(devices, use_, forecast);
+    NodeSpeeds node_speeds;
+    if (below(2) == 0) node_speeds.learn(devices, efforts, forecast);
+    const auto capacities = node_speeds.capacities(devices, use_, forecast);
     const bool is_stored = below(2) == 0;
     draw_holders(static_cast<int>(devices.size()), is_stored);
     if (is_stored) move(Balancer().plan(runs(), capacities, forecast));

@@ -14,9 +14,9 @@ const std::vector<NodeDevices> kTwoCores(2);
 std::vector<NodeCapacity> after_a_pass(double slowness, const Forecast& forecast) {
   const double first = 100 * forecast.cpu_split / (1 + slowness);
   const std::vector<NodeEffort> efforts{{{first, 50}, {}}, {{first * slowness, 50}, {}}};
-  Paces paces;
-  paces.learn(kTwoCores, efforts, forecast);
-  return paces.capacities(kTwoCores, DeviceUse::kCpus, forecast);
+  NodeSpeeds node_speeds;
+  node_speeds.learn(kTwoCores, efforts, forecast);
+  return node_speeds.capacities(kTwoCores, DeviceUse::kCpus, forecast);
 }
 
 int passes_until_a_move(double slowness, const Forecast& forecast) {
@@ -27,7 +27,7 @@ int passes_until_a_move(double slowness, const Forecast& forecast) {
   return passes;
 }
 
-TEST(Paces, ALongPhaseCountsInFullAndATinyOneHardly) {
+TEST(NodeSpeeds, ALongPhaseCountsInFullAndATinyOneHardly) {
   const auto ratio = [](double cpu_split) {
     const std::vector<NodeCapacity> nodes = after_a_pass(4, {.cpu_split = cpu_split});
     return nodes[0].rate / nodes[1].rate;
@@ -36,20 +36,20 @@ TEST(Paces, ALongPhaseCountsInFullAndATinyOneHardly) {
   EXPECT_NEAR(ratio(1e-6), 1, 0.05);
 }
 
-TEST(Paces, AGpuCountsOnlyWhereItWillWork) {
+TEST(NodeSpeeds, AGpuCountsOnlyWhereItWillWork) {
   const std::vector<NodeDevices> nodes{{2, 1}, {2, 0}};
   const Forecast forecast{.cpu_split = 1, .gpu_split = 0.1};
-  Paces paces;
+  NodeSpeeds node_speeds;
   const auto rates = [&](DeviceUse use) {
-    const std::vector<NodeCapacity> capacities = paces.capacities(nodes, use, forecast);
+    const std::vector<NodeCapacity> capacities = node_speeds.capacities(nodes, use, forecast);
     return std::pair(std::lround(capacities[0].rate), std::lround(capacities[1].rate));
   };
   EXPECT_EQ(rates(DeviceUse::kGpus), std::pair(10L, 2L));
   EXPECT_EQ(rates(DeviceUse::kFastest), std::pair(2L, 2L));
-  paces.learn(nodes, std::vector<NodeEffort>{{{}, {1, 10}}, {}}, forecast);
+  node_speeds.learn(nodes, std::vector<NodeEffort>{{{}, {1, 10}}, {}}, forecast);
   EXPECT_EQ(rates(DeviceUse::kFastest), std::pair(12L, 2L));
   EXPECT_EQ(rates(DeviceUse::kCpus), std::pair(2L, 2L));
-  EXPECT_DOUBLE_EQ(paces.gpu_slowness(), 0.1);
+  EXPECT_DOUBLE_EQ(node_speeds.gpu_slowness(), 0.1);
 }
 
 TEST(Balancer, MovesTheSlowNodesLastSplitsOnce) {

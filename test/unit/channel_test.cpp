@@ -22,7 +22,7 @@ class Recorder final : public Transport {
   [[nodiscard]] bool is_busy() const override { return false; }
   std::optional<Frame> poll() override { return inner_->poll(); }
   void send(Frame frame) override {
-    if (frame.lane == Lane::kBulk) sizes_.push_back(frame.bytes.size());
+    if (frame.traffic_class == TrafficClass::kBulk) sizes_.push_back(frame.bytes.size());
     inner_->send(std::move(frame));
   }
 
@@ -52,7 +52,7 @@ struct Link {
 TEST(Channel, SendsNoMoreThanItsCreditsToAReceiverThatDoesNotPoll) {
   Link link({.frame_bytes = 100, .credits = 3});
   Port port(link.sender);
-  port.send(Lane::kBulk, {1, {}, Buffer::copy_of(std::string(5000, 'x'))});
+  port.send(TrafficClass::kBulk, {1, {}, Buffer::copy_of(std::string(5000, 'x'))});
   for (int i = 0; i < 100; ++i) link.sender.poll();
   EXPECT_EQ(link.frames, std::vector<std::size_t>(3, 100));
   EXPECT_FALSE(link.sender.all_delivered());
@@ -61,7 +61,7 @@ TEST(Channel, SendsNoMoreThanItsCreditsToAReceiverThatDoesNotPoll) {
 TEST(Channel, SmallMessagesShareAFrame) {
   Link link({.frame_bytes = 10'000, .credits = 1});
   Port port(link.sender);
-  for (int i = 0; i < 50; ++i) port.send(Lane::kBulk, {1, {}, Buffer::copy_of("small")});
+  for (int i = 0; i < 50; ++i) port.send(TrafficClass::kBulk, {1, {}, Buffer::copy_of("small")});
   link.deliver();
   EXPECT_EQ(link.frames.size(), 1);
 }
@@ -75,7 +75,7 @@ TEST(Channel, MessagesArriveWholeAndInOrderAtAnyFrameSize) {
     for (std::uint64_t i = 0; i < bodies.size(); ++i) {
       bodies[i].resize(i % 3 == 0 ? 0 : random() % 300);
       for (char& byte : bodies[i]) byte = static_cast<char>(random());
-      out.send(Lane::kBulk, {1, {i}, Buffer::copy_of(bodies[i])});
+      out.send(TrafficClass::kBulk, {1, {i}, Buffer::copy_of(bodies[i])});
     }
     link.deliver();
     Port in(link.receiver);  // opened late, and loses nothing

@@ -23,7 +23,7 @@ using test::error_of;
 using testing::HasSubstr;
 using testing::MatchesRegex;
 
-constexpr std::size_t kLargeParcel = Courier::kLeastSharedBytes + 5;
+constexpr std::size_t kLargeParcel = BlockRouter::kLeastSharedBytes + 5;
 constexpr std::array<std::size_t, 5> kParcelSizes{0, 1, kLargeParcel, 100, 0};
 constexpr std::size_t kBytesPerBucket = kLargeParcel + 101;
 
@@ -70,7 +70,7 @@ Inbox finish_exchange(Exchange& exchange, Channel& channel) {
 
 void expect_all_parcels(const Inbox& inbox, const Channel& channel) {
   ASSERT_EQ(inbox.size(), 1);
-  const std::vector<Parcel>& parcels = inbox.at(channel.rank());
+  const std::vector<ShuffleBlock>& parcels = inbox.at(channel.rank());
   ASSERT_EQ(parcels.size(), channel.size() * kParcelSizes.size());
   for (std::size_t i = 0; i < parcels.size(); ++i) {
     const Order order{i / kParcelSizes.size(), i % kParcelSizes.size()};
@@ -125,8 +125,9 @@ TEST_F(Channels, EachDeliversEveryParcelInOrderAndCountsItsOwnWay) {
   for (const int ranks : {1, 2, 5}) {
     on_ranks(ranks, [&](Channel& channel) {
       for (const ChannelKind kind : {kNetwork, kAuto, kSharedMemory, kFiles}) {
-        check_carriage(channel, {kind, folder});
-        auto exchange = std::make_unique<Exchange>(channel, SIZE_MAX, Carriage{kind, folder});
+        check_exchange_options(channel, {kind, folder});
+        auto exchange =
+            std::make_unique<Exchange>(channel, SIZE_MAX, ExchangeOptions{kind, folder});
         send_to_all(*exchange, channel);
         const Inbox inbox = finish_exchange(*exchange, channel);
         const std::size_t shared = kind == kAuto           ? kLargeParcel
@@ -216,7 +217,7 @@ TEST_F(Channels, ADemandedOneThatRunsOutOfRoomIsAnError) {
 TEST_F(Channels, SharedMemoryIsRefusedWhereThereIsNone) {
   const FileSizeLimit limit(0);
   on_ranks(3, [&](Channel& channel) {
-    EXPECT_THAT(error_of([&] { check_carriage(channel, {ChannelKind::kSharedMemory}); }),
+    EXPECT_THAT(error_of([&] { check_exchange_options(channel, {ChannelKind::kSharedMemory}); }),
                 HasSubstr("all share memory: rank 1 cannot use shared memory"));
   });
 }
@@ -224,7 +225,7 @@ TEST_F(Channels, SharedMemoryIsRefusedWhereThereIsNone) {
 TEST_F(Channels, ASegmentOfAnotherContainerIsNotMistakenForAFileOfThisOne) {
   const Segment segment;
   segment.write_at(0, "here");
-  DepotName name = segment.name();
+  BlockStoreId name = segment.name();
   EXPECT_EQ(Segment::map(name).text(), "here");
   ++name[0];
   EXPECT_THAT(error_of([&] { Segment::map(name); }), HasSubstr("belongs to another process"));
@@ -235,8 +236,9 @@ TEST_F(Channels, AFolderThatIsNotTheSameForAllIsRefusedOnAll) {
   test::write_file(folder + "/file", "");
   on_ranks(3, [&](Channel& channel) {
     const auto error_with = [&](const std::string& of_most, const std::string& of_last) {
-      const Carriage carriage{ChannelKind::kFiles, channel.rank() == 2 ? of_last : of_most};
-      return error_of([&] { check_carriage(channel, carriage); });
+      const ExchangeOptions exchange_options{ChannelKind::kFiles,
+                                             channel.rank() == 2 ? of_last : of_most};
+      return error_of([&] { check_exchange_options(channel, exchange_options); });
     };
     const std::string made = folder + "/new/sub";
     EXPECT_EQ(error_with(made, made), "no error");
@@ -263,15 +265,16 @@ TEST_F(Channels, AFileThatOneRankCannotReadIsAnErrorOnAll) {
 }
 
 TEST_F(Channels, ARanksParcelsLieInOnePrivateFileThatIsCheckedOnReading) {
-  const auto depot = make_file_depot(0, folder);
-  const std::array receipts{depot->put(Buffer::copy_of("one")), depot->put(Buffer::copy_of("two"))};
-  depot->seal();
+  const auto block_store = make_file_block_store(0, folder);
+  const std::array receipts{block_store->put(Buffer::copy_of("one")),
+                            block_store->put(Buffer::copy_of("two"))};
+  block_store->seal();
   const std::vector<fs::path> files(fs::directory_iterator(folder), {});
   ASSERT_EQ(files.size(), 1);
   EXPECT_EQ(fs::status(files[0]).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-  EXPECT_EQ(depot->fetch(0, receipts).at(1).text(), "two");
+  EXPECT_EQ(block_store->fetch(0, receipts).at(1).text(), "two");
 
-  const auto fetch = [&] { std::ignore = depot->fetch(0, receipts); };
+  const auto fetch = [&] { std::ignore = block_store->fetch(0, receipts); };
   test::write_file(files[0], "onetwx");
   EXPECT_THAT(error_of(fetch), HasSubstr("is damaged: the 3 bytes from 3 on"));
   test::write_file(files[0], "onet");

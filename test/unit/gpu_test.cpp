@@ -113,7 +113,7 @@ struct CountingDriver final : Driver {
   std::size_t capacity = 1 << 20;
   int allocations = 0;
   int streams = 0;
-  std::latch gate{Feeder::kLanes};
+  std::latch gate{kStreamSlots};
   std::map<std::byte*, std::size_t> sizes;
   std::vector<std::vector<std::byte>> pinned;
   std::vector<std::string_view> copied;
@@ -151,24 +151,25 @@ TEST(MemoryPool, EvictsTheLeastRecentlyUsedButNothingInUse) {
 }
 
 // No stream finishes until every lane has queued work, which one that waited in turn never would.
-TEST(Feeder, OneThreadKeepsAllItsStreamsBusy) {
+TEST(GpuExecutor, OneThreadKeepsAllItsStreamsBusy) {
   CountingDriver driver;
   std::set<std::thread::id> threads;
   std::size_t begun = 0;
-  std::latch ended(3 * Feeder::kLanes);
-  const auto task = [&](GpuLane& lane) -> Async<> {
+  std::latch ended(3 * kStreamSlots);
+  const auto task = [&](StreamSlot& stream_slot) -> Async<> {
     threads.insert(std::this_thread::get_id());
-    if (begun++ < Feeder::kLanes) driver.gate.count_down();
-    co_await lane.drained();
+    if (begun++ < kStreamSlots) driver.gate.count_down();
+    co_await stream_slot.drained();
     ended.count_down();
   };
   {
-    Feeder feeder({driver, 0, 0, {}, {}, {}, std::make_shared<MemoryPool>(driver, 0, 0)});
-    for (std::size_t i = 0; i < 3 * Feeder::kLanes; ++i) feeder.launch(task);
+    GpuExecutor gpu_executor(
+        {driver, 0, 0, {}, {}, {}, std::make_shared<MemoryPool>(driver, 0, 0)});
+    for (int i = 0; i < 3 * kStreamSlots; ++i) gpu_executor.launch(task);
     ended.wait();
   }
   EXPECT_EQ(threads.size(), 1);
-  EXPECT_EQ(driver.streams, Feeder::kLanes);
+  EXPECT_EQ(driver.streams, kStreamSlots);
 }
 
 void in_turn(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -195,9 +196,9 @@ struct LinesSource final : Source {
 TEST(Load, TextGoesUpFromThePinnedMemoryThatItWasReadInto) {
   CountingDriver driver;
   Gpu gpu{driver, 0, 0, {}, {}, in_turn, std::make_shared<MemoryPool>(driver, 0, 1 << 20)};
-  GpuLane lane(gpu);
+  StreamSlot stream_slot(gpu);
   const LinesSource source;
-  Async<DeviceInput> loading = load(lane, source, {0, 3});
+  Async<DeviceInput> loading = load(stream_slot, source, {0, 3});
   loading.start();
   ASSERT_TRUE(loading.is_done());  // with no wait for the stream
   EXPECT_EQ(loading.await_resume().records, 3);
@@ -220,7 +221,7 @@ TEST(Assemble, NoStagingWindowSplitsAnOffset) {
     return batch;
   };
   CountingDriver driver;
-  driver.gate.count_down(Feeder::kLanes);
+  driver.gate.count_down(kStreamSlots);
   Gpu gpu{driver,
           0,
           0,
@@ -228,10 +229,10 @@ TEST(Assemble, NoStagingWindowSplitsAnOffset) {
           {.staging_bytes = 256},
           in_turn,
           std::make_shared<MemoryPool>(driver, 0, 1 << 20)};
-  GpuLane lane(gpu);
+  StreamSlot stream_slot(gpu);
   const auto join = [&](std::vector<BatchPart> parts) {
-    Async<DeviceBatch> joining = assemble(lane, {kTypes.data(), 2}, std::move(parts));
-    for (joining.start(); !joining.is_done();) lane.poll();
+    Async<DeviceBatch> joining = assemble(stream_slot, {kTypes.data(), 2}, std::move(parts));
+    for (joining.start(); !joining.is_done();) stream_slot.poll();
     return joining.await_resume();
   };
   const DeviceBatch joined =

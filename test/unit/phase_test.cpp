@@ -28,7 +28,7 @@ Piece numbered_piece(Order order, std::uint64_t index) {
   std::iota(rows.begin(), rows.end(), index * kRowsPerPiece);
   const Batch batch(kWords, rows.size(), {}, false);
   std::memcpy(batch.values(0), rows.data(), sizeof(rows));
-  return {order, kWords, Stashed(batch.bytes())};
+  return {order, kWords, ManagedBuffer(batch.bytes())};
 }
 
 std::uint64_t first_word(const Batch& batch) {
@@ -38,7 +38,7 @@ std::uint64_t first_word(const Batch& batch) {
 }
 
 // Checks every piece, and returns how many each rank has read.
-std::vector<int> pass_over(Engine& engine, const Stored& stored, const Forecast& forecast) {
+std::vector<int> pass_over(Engine& engine, const StoredBatches& stored, const Forecast& forecast) {
   std::atomic<int> read = 0;
   const auto check_piece = [&](std::uint64_t split, Slot& slot, Exchange& /*exchange*/) {
     const std::uint64_t row = split * kRowsPerPiece;
@@ -57,11 +57,11 @@ std::vector<int> pass_over(Engine& engine, const Stored& stored, const Forecast&
   return all_gather(engine.channel(), read.load());
 }
 
-void show_paces(Engine& engine, const std::vector<double>& seconds_per_split) {
+void show_node_speeds(Engine& engine, const std::vector<double>& seconds_per_split) {
   std::vector<NodeEffort> efforts;
   efforts.reserve(seconds_per_split.size());
   for (const double seconds : seconds_per_split) efforts.push_back({{1000 * seconds, 1000}, {}});
-  engine.paces().learn(std::vector<NodeDevices>(efforts.size()), efforts, {});
+  engine.node_speeds().learn(std::vector<NodeDevices>(efforts.size()), efforts, {});
 }
 
 TEST(StoredPieces, MoveToFasterRanksAndStayThere) {
@@ -72,15 +72,16 @@ TEST(StoredPieces, MoveToFasterRanksAndStayThere) {
       const std::uint64_t index = 30 * engine->rank() + i;
       mine.push_back(numbered_piece({index, 0}, index));
     }
-    const Stored stored(engine->channel(), kWords, std::move(mine), std::make_shared<Residency>());
+    const StoredBatches stored(engine->channel(), kWords, std::move(mine),
+                               std::make_shared<Residency>());
     const Forecast may_move{.cpu_split = 1, .move = 1e-3};
 
-    show_paces(*engine, {1, 4, 1});
+    show_node_speeds(*engine, {1, 4, 1});
     EXPECT_THAT(pass_over(*engine, stored, {.cpu_split = 1}), Each(30));
-    show_paces(*engine, {1, 4, 1});
+    show_node_speeds(*engine, {1, 4, 1});
     EXPECT_THAT(pass_over(*engine, stored, may_move), ElementsAre(40, 10, 40));
     EXPECT_THAT(pass_over(*engine, stored, {}), ElementsAre(40, 10, 40));
-    show_paces(*engine, {4, 1, 4});
+    show_node_speeds(*engine, {4, 1, 4});
     EXPECT_THAT(pass_over(*engine, stored, may_move), ElementsAre(15, 60, 15));
   });
 }
@@ -91,7 +92,8 @@ TEST(StoredPieces, KeepTheirOrderWhenRanksShareASplit) {
     for (std::uint64_t index = engine->rank(); index < 12; index += 2) {
       mine.insert(mine.begin(), numbered_piece({index / 4, index % 4}, index));
     }
-    const Stored stored(engine->channel(), kWords, std::move(mine), std::make_shared<Residency>());
+    const StoredBatches stored(engine->channel(), kWords, std::move(mine),
+                               std::make_shared<Residency>());
     EXPECT_EQ(stored.rows(), 12 * kRowsPerPiece);
     EXPECT_THAT(pass_over(*engine, stored, {}), Each(6));
   });

@@ -36,60 +36,62 @@ TEST(DeviceChoice, AKindIsLeftOutOnlyWhereItCannotHelp) {
             DeviceUse::kCpus);
 }
 
-plan::Facts facts_with_a_gpu() {
+plan::PlanContext facts_with_a_gpu() {
   return {.machine = {.gpus = 1,
                       .gpu = GpuRates{.start = 0.5, .task = 1e-3, .bus = 1e9, .kernel = 1e12}}};
 }
 
 TEST(Predict, ALoopPaysOffAGpusStartAndAnUpload) {
-  plan::Facts facts = facts_with_a_gpu();
-  plan::Scan scan{
-      .name = "", .held = std::make_shared<Held>(), .bytes = 2'000'000'000, .splits = 100};
-  const auto forecast = [&] { return plan::predict("work", plan::input_of(scan), facts); };
+  plan::PlanContext context = facts_with_a_gpu();
+  plan::Scan scan{.name = "",
+                  .held = std::make_shared<MaterializedDataset>(),
+                  .bytes = 2'000'000'000,
+                  .splits = 100};
+  const auto forecast = [&] { return plan::predict("work", plan::input_of(scan), context); };
   EXPECT_DOUBLE_EQ(forecast().gpu_start, 0.5);
   EXPECT_DOUBLE_EQ(forecast().upload, 0.02);
   scan.held->share_on_gpus = 0.5;
-  facts.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 0.375;
+  context.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 0.375;
   EXPECT_DOUBLE_EQ(forecast().gpu_start, 0.125);
   EXPECT_DOUBLE_EQ(forecast().upload, 0.01);
-  facts.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 1;
+  context.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 1;
   EXPECT_LT(forecast().gpu_start, 1e-12);
   EXPECT_EQ(forecast().upload, 0);
 }
 
 TEST(Predict, ASavedProfileCountsTheRoundsToCome) {
-  plan::Facts facts = facts_with_a_gpu();
+  plan::PlanContext context = facts_with_a_gpu();
   const plan::Input input{.splits = 10, .bytes = 1'000'000};
   for (int round = 0; round < 4; ++round)
-    plan::learn("work", input, {.on_cpus = {0.125, 10}}, facts);
-  EXPECT_DOUBLE_EQ(plan::predict("work", input, facts).gpu_start, 0.5);
-  facts.profile.works["work"] = facts.profile.works["work"].for_next_job();
-  EXPECT_DOUBLE_EQ(plan::predict("work", input, facts).gpu_start, 0.125);
-  EXPECT_NEAR(plan::predict("work", {.splits = 1, .bytes = 1000}, facts).gpu_start, 0.5, 1e-3);
+    plan::learn("work", input, {.on_cpus = {0.125, 10}}, context);
+  EXPECT_DOUBLE_EQ(plan::predict("work", input, context).gpu_start, 0.5);
+  context.profile.works["work"] = context.profile.works["work"].for_next_job();
+  EXPECT_DOUBLE_EQ(plan::predict("work", input, context).gpu_start, 0.125);
+  EXPECT_NEAR(plan::predict("work", {.splits = 1, .bytes = 1000}, context).gpu_start, 0.5, 1e-3);
 }
 
 TEST(Predict, AGpusRateLeavesOutTheUploadTheLaunchesAndItsFirstRun) {
-  plan::Facts facts = facts_with_a_gpu();
+  plan::PlanContext context = facts_with_a_gpu();
   const plan::Input input{.splits = 100, .bytes = 100'000'000};
   const plan::Observed observed{
       .on_cpus = {0.03, 20}, .on_gpus = {0.245, 80, 5}, .uploaded_bytes = 80'000'000};
-  plan::learn("work", input, observed, facts);
-  EXPECT_DOUBLE_EQ(plan::predict("work", input, facts).cpu_split, 0.0015);
-  EXPECT_EQ(plan::predict("work", input, facts).gpu_split, 0);
-  plan::learn("work", input, observed, facts);
-  EXPECT_NEAR(plan::predict("work", input, facts).gpu_split, 0.002, 1e-9);
-  plan::learn("work", input, {.on_cpus = {100, 100}}, facts);  // it has become another work
-  EXPECT_EQ(plan::predict("work", input, facts).gpu_split, 0);
+  plan::learn("work", input, observed, context);
+  EXPECT_DOUBLE_EQ(plan::predict("work", input, context).cpu_split, 0.0015);
+  EXPECT_EQ(plan::predict("work", input, context).gpu_split, 0);
+  plan::learn("work", input, observed, context);
+  EXPECT_NEAR(plan::predict("work", input, context).gpu_split, 0.002, 1e-9);
+  plan::learn("work", input, {.on_cpus = {100, 100}}, context);  // it has become another work
+  EXPECT_EQ(plan::predict("work", input, context).gpu_split, 0);
 }
 
 TEST(Predict, AFirstRunCountsIfTheGpuBeatsTheCoresEvenThen) {
-  plan::Facts facts = facts_with_a_gpu();
-  facts.machine.cores = 10;
+  plan::PlanContext context = facts_with_a_gpu();
+  context.machine.cores = 10;
   const plan::Input input{.splits = 100, .bytes = 100'000'000};
-  plan::learn("fast", input, {.on_cpus = {2, 20}, .on_gpus = {0.721, 80, 1}}, facts);
-  plan::learn("slow", input, {.on_cpus = {2, 20}, .on_gpus = {0.881, 80, 1}}, facts);
-  EXPECT_NEAR(plan::predict("fast", input, facts).gpu_split, 0.009, 1e-9);
-  EXPECT_EQ(plan::predict("slow", input, facts).gpu_split, 0);
+  plan::learn("fast", input, {.on_cpus = {2, 20}, .on_gpus = {0.721, 80, 1}}, context);
+  plan::learn("slow", input, {.on_cpus = {2, 20}, .on_gpus = {0.881, 80, 1}}, context);
+  EXPECT_NEAR(plan::predict("fast", input, context).gpu_split, 0.009, 1e-9);
+  EXPECT_EQ(plan::predict("slow", input, context).gpu_split, 0);
 }
 
 TEST(GpuCalibration, ALaterRunKnowsTheGpusWithoutAskingCuda) {

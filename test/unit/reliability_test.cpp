@@ -60,7 +60,7 @@ TEST(Manifests, OneOfALaterFormatIsNotTakenForDamaged) {
               testing::HasSubstr("hostile is damaged"));
 }
 
-TEST(Workroom, PartsKeysThatHaveOneHash) {
+TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
   static constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
   const Keying keying{
       1, [](const BatchView& batch, std::uint64_t* out) { std::fill_n(out, batch.rows, 7); },
@@ -71,13 +71,15 @@ TEST(Workroom, PartsKeysThatHaveOneHash) {
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     batch.values(0)[row] = static_cast<std::byte>(row % 3);
   }
-  std::vector<Pile> sides{Pile(batch.schema())};
-  sides[0].add(Stashed(batch.bytes()));
-  Stash stash({0, 0, 0}, testing::TempDir());
+  std::vector<SpillableBatches> sides{SpillableBatches(batch.schema())};
+  sides[0].add(ManagedBuffer(batch.bytes()));
+  BufferManager buffer_manager({0, 0, 0}, testing::TempDir());
   std::vector<std::uint64_t> sizes;
-  Workroom(stash, 1000).part_keys(sides, 1, keying, [&](std::vector<Pile>& piles, bool is_one_key) {
-    if (is_one_key) sizes.push_back(piles[0].rows());
-  });
+  ExternalPartitioner(buffer_manager, 1000)
+      .part_keys(sides, 1, keying,
+                 [&](std::vector<SpillableBatches>& parts_of_piles, bool is_one_key) {
+                   if (is_one_key) sizes.push_back(parts_of_piles[0].rows());
+                 });
   EXPECT_THAT(sizes, testing::ElementsAre(1000, 1000, 1000));
 }
 

@@ -36,7 +36,7 @@ TEST(JobTracker, OpensWithAnEighthOfEachNodesShare) {
 
 TEST(JobTracker, ANodeThatGpusMayOutrunGetsOnlyWhatKeepsItBusy) {
   const std::vector<NodeDevices> devices{{4, 1}, {4, 0}};
-  JobTracker job({{{0, 16'000}}}, Paces().capacities(devices, DeviceUse::kFastest, {}));
+  JobTracker job({{{0, 16'000}}}, NodeSpeeds().capacities(devices, DeviceUse::kFastest, {}));
   EXPECT_EQ(job.opening(0).partitions.at(0).size(), 1000);
   EXPECT_EQ(job.opening(1).partitions.at(0).size(), 4);
   EXPECT_EQ(job.next(1, {.rate = 4, .task_seconds = 1, .fewest = 4}, 1).splits.size(), 4);

@@ -27,7 +27,9 @@ class Input final : public detail::UncutSource {
   explicit Input(std::uint64_t bytes) : bytes_(bytes) {}
 
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
-  void cut(const detail::Grain& grain) override { split_bytes_ = grain.bytes_per_split(bytes_); }
+  void cut(const detail::SplitSizing& sizing) override {
+    split_bytes_ = sizing.bytes_per_split(bytes_);
+  }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] std::vector<detail::SplitRun> runs() const override {
     return {{{0, detail::divide_up(bytes_, split_bytes_)}}};
@@ -56,25 +58,25 @@ std::vector<detail::SplitRun> in_equal_parts(std::uint64_t splits, int nodes) {
 
 Job::Job(const Machine& machine, const Work& work, Devices devices) : work_(work), world_(machine) {
   const auto nodes = static_cast<int>(machine.nodes.size());
-  facts_.machine = {.ranks = nodes,
-                    .hosts = nodes,
-                    .cores = 0,
-                    .gpus_have_started = machine.gpus_have_started,
-                    .link = {2 * (machine.latency + 2 * machine.per_frame), machine.bandwidth}};
-  facts_.machine.gpu = {machine.gpu_start, machine.gpu_task, machine.bus, machine.gpu_memory};
-  facts_.settings.stages.devices = devices;
+  context_.machine = {.ranks = nodes,
+                      .hosts = nodes,
+                      .cores = 0,
+                      .gpus_have_started = machine.gpus_have_started,
+                      .link = {2 * (machine.latency + 2 * machine.per_frame), machine.bandwidth}};
+  context_.machine.gpu = {machine.gpu_start, machine.gpu_task, machine.bus, machine.gpu_memory};
+  context_.settings.stages.devices = devices;
   for (const NodeModel& node : machine.nodes) {
     const int gpus = devices == Devices::kCpu ? 0 : node.gpus;
     devices_.push_back({node.cores, gpus});
-    facts_.machine.cores += node.cores;
-    facts_.machine.gpus += gpus;
+    context_.machine.cores += node.cores;
+    context_.machine.gpus += gpus;
   }
   if (work.reads_cache) fill_cache();
 }
 
 void Job::load_profile_of(const Job& earlier) {
-  for (const auto& [key, rates] : earlier.facts_.profile.works) {
-    facts_.profile.works[key] = rates.for_next_job();
+  for (const auto& [key, rates] : earlier.context_.profile.works) {
+    context_.profile.works[key] = rates.for_next_job();
   }
 }
 
@@ -87,7 +89,7 @@ double Job::run_round() {
   learn(stage, result);
   switch (work_.output) {
     case Output::kFold: network.all_reduce(kParcelBytes, kSecondsToMergePair); break;
-    case Output::kCache: network.all_gather(result.stretches, sizeof(detail::Stretch)); break;
+    case Output::kCache: network.all_gather(result.stretches, sizeof(detail::PieceRun)); break;
     case Output::kShuffle: run_shuffle(stage); break;
   }
   return network.end() - start;
@@ -113,7 +115,7 @@ plan::Stage Job::refined_stage() const {
     stage.shuffle = {.route = folds ? plan::Shuffle::kToRoot : plan::Shuffle::kAllToAll};
     stage.reduce = plan::ReduceWork();
   }
-  plan::refine(stage, facts_);
+  plan::refine(stage, context_);
   return stage;
 }
 
@@ -125,10 +127,10 @@ std::vector<detail::GpuSharing> Job::sharing(const plan::Stage& stage) const {
   for (int node = 0; node < size(); ++node) {
     all[node] = {.gpus = devices_[node].gpus,
                  .splits_per_task =
-                     detail::splits_per_gpu_task(stage.scan.splits, facts_.machine.gpus, most),
+                     detail::splits_per_gpu_task(stage.scan.splits, context_.machine.gpus, most),
                  .use = map.use(),
                  .uploads_stay = work_.reads_cache,
-                 .slowness = paces_.gpu_slowness(),
+                 .slowness = node_speeds_.gpu_slowness(),
                  .splits_that_fit = most};
     for (int gpu = 0; gpu < devices_[node].gpus; ++gpu) {
       for (const auto& [begin, end] : world_.gpus[node][gpu].resident) {
@@ -144,7 +146,8 @@ std::vector<detail::GpuSharing> Job::sharing(const plan::Stage& stage) const {
 
 void Job::fill_cache() {
   const std::uint64_t splits = refined_stage().scan.splits;
-  cache_ = std::make_shared<detail::Held>(detail::Held{nullptr, splits, work_.bytes});
+  cache_ = std::make_shared<detail::MaterializedDataset>(
+      detail::MaterializedDataset{nullptr, splits, work_.bytes});
   cached_runs_ = in_equal_parts(splits, size());
 }
 
@@ -164,8 +167,8 @@ void Job::move_cached(const detail::Move& move) {
 PassResult Job::run_map(const plan::Stage& stage) {
   const plan::MapWork& map = stage.maps.front();
   const plan::Input input = plan::input_of(stage.scan);
-  const detail::Forecast forecast = plan::predict(map.key, input, facts_);
-  const auto capacities = paces_.capacities(devices_, map.use(), forecast);
+  const detail::Forecast forecast = plan::predict(map.key, input, context_);
+  const auto capacities = node_speeds_.capacities(devices_, map.use(), forecast);
   if (cache_) {
     const std::vector<detail::Move> moves = balancer_.plan(cached_runs_, capacities, forecast);
     for (const detail::Move& move : moves) move_cached(move);
@@ -199,7 +202,7 @@ void Job::run_shuffle(const plan::Stage& stage) {
   const auto on_every_worker = [&](double seconds) {
     for (int node = 0; node < size(); ++node) network.spend(node, 0, seconds);
   };
-  const double workers = static_cast<double>(facts_.machine.cores) / size();
+  const double workers = static_cast<double>(context_.machine.cores) / size();
 
   on_every_worker(parcels * world_.machine.per_element);  // to cut its table
   double tables = workers * size();                       // that reach the buckets
@@ -219,11 +222,11 @@ void Job::run_shuffle(const plan::Stage& stage) {
 
   const Splits buckets{.count = shuffle.buckets, .on_core = tables * to_merge / shuffle.buckets};
   detail::JobTracker tracker(in_equal_parts(buckets.count, size()),
-                             paces_.capacities(devices_, detail::DeviceUse::kCpus, {}));
+                             node_speeds_.capacities(devices_, detail::DeviceUse::kCpus, {}));
   const std::vector<detail::GpuSharing> no_gpus(size());
   const PassResult merged = Pass(world_, buckets, std::move(tracker), no_gpus, {}).run();
   end_phase(merged, {});
-  network.all_gather(merged.stretches, sizeof(detail::Stretch));
+  network.all_gather(merged.stretches, sizeof(detail::PieceRun));
 }
 
 void Job::end_phase(const PassResult& result, const detail::Forecast& forecast) {
@@ -231,24 +234,24 @@ void Job::end_phase(const PassResult& result, const detail::Forecast& forecast) 
   for (int node = 0; node < size(); ++node) {
     world_.network.spend(node, 0, kListsPerPhase * size() * world_.machine.per_element);
   }
-  if (!result.efforts.empty()) paces_.learn(devices_, result.efforts, forecast);
+  if (!result.efforts.empty()) node_speeds_.learn(devices_, result.efforts, forecast);
 }
 
 void Job::learn(const plan::Stage& stage, const PassResult& result) {
   const plan::Input input = plan::input_of(stage.scan);
   plan::Observed observed{
       .uploaded_bytes = plan::scaled(result.uploaded_splits, input.split_bytes()),
-      .made_bytes = plan::scaled(work_.keys * facts_.machine.cores, kPairBytes),
+      .made_bytes = plan::scaled(work_.keys * context_.machine.cores, kPairBytes),
       .had_choice = !stage.maps.front().is_placed};
   for (int node = 0; node < size(); ++node) {
     observed.on_cpus += result.efforts[node].cpus;
     observed.on_gpus += result.efforts[node].gpus;
     for (const GpuModel& gpu : world_.gpus[node]) {
       const bool is_ready = gpu.state(world_.network.free_at(node)) == detail::GpuState::kReady;
-      facts_.machine.gpus_have_started |= is_ready;
+      context_.machine.gpus_have_started |= is_ready;
     }
   }
-  plan::learn(stage.maps.front().key, input, observed, facts_);
+  plan::learn(stage.maps.front().key, input, observed, context_);
 }
 
 }  // namespace hmr::simulator

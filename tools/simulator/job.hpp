@@ -19,7 +19,7 @@ class Job {
   // The GPUs have been calibrated by an earlier job, but nothing is known of the work.
   Job(const Machine& machine, const Work& work, Devices devices = Devices::kAuto);
 
-  void disable_pass(const std::string& name) { facts_.settings.disabled_passes.push_back(name); }
+  void disable_pass(const std::string& name) { context_.settings.disabled_passes.push_back(name); }
   void load_profile_of(const Job& earlier);
   // Returns how long the round took.
   double run_round();
@@ -41,10 +41,10 @@ class Job {
   Work work_;
   World world_;
   std::vector<detail::NodeDevices> devices_;
-  detail::plan::Facts facts_;
-  detail::Paces paces_;
+  detail::plan::PlanContext context_;
+  detail::NodeSpeeds node_speeds_;
 
-  std::shared_ptr<detail::Held> cache_;
+  std::shared_ptr<detail::MaterializedDataset> cache_;
   std::vector<detail::SplitRun> cached_runs_;
   detail::Balancer balancer_;
 };

@@ -21,9 +21,9 @@ std::vector<Input> inputs_of(const std::vector<Batch>& batches) {
 }  // namespace
 
 CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
-                         StepRunner::Combining combining, const Outlet& outlet)
+                         StepRunner::Combining combining, const Sink& sink)
     : source_(source),
-      outlet_(outlet),
+      sink_(sink),
       rank_(engine.rank()),
       flushes_each_split_(combining == StepRunner::Combining::kPerSplit),
       bundle_bytes_(flushes_each_split_
@@ -31,7 +31,7 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
                         : std::min(engine.tuning().bundle_bytes, engine.budget().per_worker / 16)),
       batch_bytes_(engine.tuning().batch_bytes),
       most_growth_(engine.budget().per_worker / 8),
-      bundles_(outlet.take_bundle ? engine.funnel().slots().size() : 0) {
+      bundles_(sink.take_bundle ? engine.funnel().slots().size() : 0) {
   for (const Step& step : steps) {
     // Where a table overflows would depend on the budget.
     steps_.emplace_back(engine, step,
@@ -41,15 +41,15 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
 }
 
 PhaseWork CpuPipeline::work(Partition window) {
-  PhaseWork work{.label = steps_.empty() ? PhaseLabel{outlet_.name} : steps_.back().label(),
+  PhaseWork work{.label = steps_.empty() ? PhaseLabel{sink_.name} : steps_.back().label(),
                  .splits = clipped(source_.runs(), window),
                  .run = [this](std::uint64_t split, Slot& slot, Exchange& out) {
                    run(split, slot, out);
-                   if (outlet_.note_done) outlet_.note_done({split, split + 1});
+                   if (sink_.note_done) sink_.note_done({split, split + 1});
                  }};
-  work.label.is_shuffle = outlet_.is_shuffle();
-  work.carriage = outlet_.carriage;
-  work.receiver = outlet_.receiver;
+  work.label.is_shuffle = sink_.is_shuffle();
+  work.exchange_options = sink_.exchange_options;
+  work.receiver = sink_.receiver;
   if (!steps_.empty() && steps_.back().keeps_state() && !flushes_each_split_) {
     work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
   }
@@ -63,17 +63,15 @@ void CpuPipeline::add_counts_to(Counters& counters) const {
 
 void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
   Order order{split, 0};
-  const BatchSink to_outlet = outlet_sink(slot, exchange, order);
+  const BatchSink to_sink = batch_sink(slot, exchange, order);
   const SplitData data = source_.read(split, slot.scratch);
   if (data.batch && data.batch->rows() == 0) return;
-  if (steps_.empty()) return to_outlet(data.batch.value_or(Batch()));
+  if (steps_.empty()) return to_sink(data.batch.value_or(Batch()));
 
-  push({split, slot, to_outlet}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0,
-       slot.builder);
+  push({split, slot, to_sink}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0, slot.builder);
   if (!flushes_each_split_) return;
-  steps_.back().flush(slot, outlet_.is_shuffle(), to_outlet);
-  if (!outlet_.is_shuffle())
-    steps_.back().release(slot);  // a table is left empty, but sums are not
+  steps_.back().flush(slot, sink_.is_shuffle(), to_sink);
+  if (!sink_.is_shuffle()) steps_.back().release(slot);  // a table is left empty, but sums are not
 }
 
 // Each step normally runs to its end before the next begins, which takes no stack however many
@@ -91,8 +89,8 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
         return source_.place(task.split, origin_of(input, at));
       };
       if (step + 1 == steps_.size()) {
-        steps_[step].run(task.slot, builder, input, outlet_.is_shuffle(), task.to_outlet, locate,
-                         outlet_.room);
+        steps_[step].run(task.slot, builder, input, sink_.is_shuffle(), task.to_sink, locate,
+                         sink_.room);
         continue;
       }
       const auto keep = [&](Batch batch) {
@@ -117,16 +115,16 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
 void CpuPipeline::finish(Slot& slot, Exchange& exchange) {
   Order order = order_of_gathered(rank_, slot.index);
   send_bundle(slot, exchange);
-  steps_.back().flush(slot, outlet_.is_shuffle(), outlet_sink(slot, exchange, order));
+  steps_.back().flush(slot, sink_.is_shuffle(), batch_sink(slot, exchange, order));
   send_bundle(slot, exchange);
   steps_.back().release(slot);
 }
 
-BatchSink CpuPipeline::outlet_sink(const Slot& slot, Exchange& exchange, Order& order) {
+BatchSink CpuPipeline::batch_sink(const Slot& slot, Exchange& exchange, Order& order) {
   return [this, &slot, &exchange, &order](Batch batch) {
     made_bytes_ += batch.bytes().size();
     if (bundles_.empty()) {
-      outlet_.take(exchange, order, batch);
+      sink_.take(exchange, order, batch);
     } else {
       Bundle& bundle = bundles_[slot.index];
       if (bundle.batches.empty()) bundle.order = order;
@@ -141,7 +139,7 @@ BatchSink CpuPipeline::outlet_sink(const Slot& slot, Exchange& exchange, Order& 
 void CpuPipeline::send_bundle(const Slot& slot, Exchange& exchange) {
   if (bundles_.empty() || bundles_[slot.index].batches.empty()) return;
   const Bundle bundle = std::exchange(bundles_[slot.index], {});
-  outlet_.take_bundle(exchange, bundle.order, bundle.batches);
+  sink_.take_bundle(exchange, bundle.order, bundle.batches);
 }
 
 }  // namespace hmr::detail

@@ -14,7 +14,7 @@ namespace hmr::detail {
 class CpuPipeline {
  public:
   CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
-              StepRunner::Combining combining, const Outlet& outlet);
+              StepRunner::Combining combining, const Sink& sink);
 
   PhaseWork work(Partition window);
   void add_counts_to(Counters& counters) const;
@@ -30,7 +30,7 @@ class CpuPipeline {
   struct SplitTask {
     std::uint64_t split;
     const Slot& slot;
-    const BatchSink& to_outlet;
+    const BatchSink& to_sink;
   };
 
   void run(std::uint64_t split, Slot& slot, Exchange& exchange);
@@ -38,11 +38,11 @@ class CpuPipeline {
   void push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
             std::uint64_t input_bytes, BatchBuilder& builder);
   void finish(Slot& slot, Exchange& exchange);
-  BatchSink outlet_sink(const Slot& slot, Exchange& exchange, Order& order);
+  BatchSink batch_sink(const Slot& slot, Exchange& exchange, Order& order);
   void send_bundle(const Slot& slot, Exchange& exchange);
 
   const Source& source_;
-  const Outlet& outlet_;
+  const Sink& sink_;
   std::uint64_t rank_;
   bool flushes_each_split_;
   std::uint64_t bundle_bytes_;

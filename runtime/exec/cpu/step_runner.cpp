@@ -42,7 +42,7 @@ PhaseLabel StepRunner::label() const {
 }
 
 void StepRunner::run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged,
-                     BatchSink sink, const Locate& locate, const Room& room) {
+                     BatchSink sink, const Locate& locate, const BatchAllocator& room) {
   Output& output = builder.start(step_.kernel->output, tagged, std::move(sink));
   if (step_.kernel->keeps_count) builder.expect(input.range.count + input.batch.rows, room);
   Task task = task_for(slot, input, output);

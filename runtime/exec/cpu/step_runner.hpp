@@ -37,7 +37,7 @@ class StepRunner {
   }
   // The rows are written through `builder`, since an earlier step may still be using the slot's.
   void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
-           const Locate& locate, const Room& room = {});
+           const Locate& locate, const BatchAllocator& room = {});
   // Writes out what the slot's state has gathered.
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.

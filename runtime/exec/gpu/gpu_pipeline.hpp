@@ -14,18 +14,18 @@ namespace hmr::detail {
 class GpuPipeline {
  public:
   GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
-              const plan::GpuMap& node, const Outlet& outlet);
+              const plan::GpuMap& node, const Sink& sink);
 
   GpuWork work(DeviceUse use, Partition window, bool follows_gpus);
   void add_counts_to(Counters& counters) const { counters.made_bytes += made_bytes_; }
 
  private:
-  Async<> run(Partition splits, GpuLane& lane, Exchange& exchange);
+  Async<> run(Partition splits, StreamSlot& stream_slot, Exchange& exchange);
 
   const Engine& engine_;
   const Source& source_;
   const plan::GpuMap& node_;
-  const Outlet& outlet_;
+  const Sink& sink_;
   std::deque<DeviceStep> steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
 };

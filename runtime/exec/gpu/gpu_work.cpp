@@ -13,20 +13,20 @@ namespace hmr::detail {
 namespace {
 
 // Every lane needs room for a task's input, its output and what lies between.
-constexpr std::uint64_t kTasksPerBudget = 4 * Feeder::kLanes;
+constexpr std::uint64_t kTasksPerBudget = 4 * kStreamSlots;
 
 }  // namespace
 
 bool has_cuda_faulted() { return hmr_cuda_driver != nullptr && hmr_cuda_driver()->has_faulted(); }
 
-Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
+Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, StreamSlot& stream_slot,
                                  Exchange& exchange) {
-  Gpu& gpu = lane.gpu();
+  Gpu& gpu = stream_slot.gpu();
   GpuOutcome outcome{GpuEnding::kGiveToCpus};
   gpu.has_failed |= work.follows_fault;
   try {
-    if (start_gpu(lane)) {
-      co_await work.run(task, lane, exchange);
+    if (start_gpu(stream_slot)) {
+      co_await work.run(task, stream_slot, exchange);
       outcome.ending = GpuEnding::kDone;
     }
   } catch (const DoesNotFit&) {
@@ -45,28 +45,28 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& l
   if (outcome.ending == GpuEnding::kGiveToCpus && !outcome.is_fatal) {
     ++gpu.traffic.tasks_handed_to_cpu;
   }
-  outcome.tally = std::exchange(lane.tally(), {});
-  lane.end_task();
+  outcome.deltas = std::exchange(stream_slot.deltas(), {});
+  stream_slot.end_task();
   co_return outcome;
 }
 
 std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
                               std::uint64_t task_bytes) {
-  for (const Feeder& feeder : engine.feeders()) {
-    task_bytes = std::min(task_bytes, feeder.budget() / kTasksPerBudget);
+  for (const GpuExecutor& gpu_executor : engine.gpu_executors()) {
+    task_bytes = std::min(task_bytes, gpu_executor.budget() / kTasksPerBudget);
   }
   return task_bytes / std::max<std::uint64_t>(split_bytes, 1);
 }
 
 GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
                            std::uint64_t most) {
-  return {.gpus = static_cast<int>(engine.feeders().size()),
+  return {.gpus = static_cast<int>(engine.gpu_executors().size()),
           .splits_per_task = splits_per_gpu_task(splits, engine.gpus_in_job(), most),
           .use = use,
           .splits_that_fit = most};
 }
 
-void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
+void reserve_resident(GpuSharing& sharing, const StoredBatches& stored, int rank, Partition window,
                       std::uint64_t most) {
   sharing.uploads_stay = true;
   for (const auto& [splits, holder] : stored.runs()) {

@@ -22,7 +22,7 @@ struct GpuWork {
   GpuSharing sharing;
   std::vector<SourceLine> lambdas{};  // to blame for a fault
   // Runs on a feeder. It sends nothing unless it succeeds, so the task can be run again.
-  std::function<Async<>(Partition, GpuLane&, Exchange&)> run{};
+  std::function<Async<>(Partition, StreamSlot&, Exchange&)> run{};
   // Only a later phase hands its tasks to the CPUs. In the phase of the fault they would meet the
   // same bad access, and crash.
   bool follows_fault = has_cuda_faulted();
@@ -30,14 +30,14 @@ struct GpuWork {
 
 struct GpuOutcome {
   GpuEnding ending;
-  Tally tally{};
+  CounterDeltas deltas{};
   std::optional<Fault> fault{};
   bool is_fatal = false;  // the phase must fail, and no CPU may repeat the task
 };
 
 // Never throws. A task in which a lambda fails goes to the CPUs, which can say on which record.
 // One that has failed at a bad index does not, since a CPU would read past the end.
-Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, GpuLane& lane,
+Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, StreamSlot& stream_slot,
                                  Exchange& exchange);
 
 // How many splits a task of up to `task_bytes` may have, given the memory of this rank's GPUs.
@@ -50,7 +50,7 @@ GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t sp
 
 // Keeps the pieces that this rank's GPUs hold for those GPUs. They have no copy to overlap, so
 // small runs are joined into tasks of up to `most`.
-void reserve_resident(GpuSharing& sharing, const Stored& stored, int rank, Partition window,
+void reserve_resident(GpuSharing& sharing, const StoredBatches& stored, int rank, Partition window,
                       std::uint64_t most);
 
 }  // namespace hmr::detail

@@ -54,18 +54,19 @@ class AdiosPieces final : public PieceWriter {
 
 }  // namespace
 
-AdiosSource::AdiosSource(const Team& team, const std::string& path, const std::string& variable,
-                         std::optional<std::size_t> step, Schema schema)
+AdiosSource::AdiosSource(const TaskRunner& runner, const std::string& path,
+                         const std::string& variable, std::optional<std::size_t> step,
+                         Schema schema)
     : name_(fmt::format("{}, variable {}", path, in_quotes(variable))), schema_(schema) {
-  on_all_ranks(team.channel(), [&] {
+  on_all_ranks(runner.channel(), [&] {
     reader_ = ask_plugin(name_, [&] { return adios_plugin().read(path, variable, step); });
     shape_ = reader_->shape();
     if (shape_.width == 0 && shape_.rows != 0) throw Error(name_ + ": the array's rows are empty");
   });
 }
 
-void AdiosSource::cut(const Grain& grain) {
-  if (shape_.rows != 0) split_rows_ = divide_up(grain.bytes_per_split(bytes()), row_bytes());
+void AdiosSource::cut(const SplitSizing& sizing) {
+  if (shape_.rows != 0) split_rows_ = divide_up(sizing.bytes_per_split(bytes()), row_bytes());
 }
 
 std::vector<SplitRun> AdiosSource::runs() const {

@@ -17,11 +17,11 @@ namespace hmr::detail {
 // The source of read_adios. Every rank opens the file.
 class AdiosSource final : public UncutSource {
  public:
-  AdiosSource(const Team& team, const std::string& path, const std::string& variable,
+  AdiosSource(const TaskRunner& runner, const std::string& path, const std::string& variable,
               std::optional<std::size_t> step, Schema schema);
 
   [[nodiscard]] std::uint64_t bytes() const override { return shape_.rows * row_bytes(); }
-  void cut(const Grain& grain) override;
+  void cut(const SplitSizing& sizing) override;
   [[nodiscard]] std::vector<SplitRun> runs() const override;
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_rows_ * row_bytes(); }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;

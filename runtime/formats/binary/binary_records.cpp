@@ -29,9 +29,9 @@ BinaryFileLayout inspect_binary(const InputFile& file, std::size_t record_bytes,
 
 }  // namespace
 
-BinarySource::BinarySource(const Team& team, InputPaths& input, Schema schema,
+BinarySource::BinarySource(const TaskRunner& runner, InputPaths& input, Schema schema,
                            const BinaryLayout& record, BinaryOptions options)
-    : FileSource(team, input,
+    : FileSource(runner, input,
                  [&](const InputFile& file) {
                    return inspect_binary(file, record.record_bytes, options.skip_bytes);
                  }),

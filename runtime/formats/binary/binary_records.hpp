@@ -19,8 +19,8 @@ inline std::uint64_t data_start(const BinaryFileLayout& layout) { return layout.
 // The source of read_binary.
 class BinarySource final : public FileSource<BinaryFileLayout> {
  public:
-  BinarySource(const Team& team, InputPaths& input, Schema schema, const BinaryLayout& record,
-               BinaryOptions options);
+  BinarySource(const TaskRunner& runner, InputPaths& input, Schema schema,
+               const BinaryLayout& record, BinaryOptions options);
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

@@ -68,21 +68,22 @@ char escape_of(const CsvSample& sample, Dialect dialect) {
              : '"';
 }
 
-Spelling spelling_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
-                     const CsvOptions& options) {
+ParseOptions parse_options_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
+                              const CsvOptions& options) {
   long for_comma = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].is_text() || fields[i].type.meaning == Meaning::kDate) continue;
+    if (fields[i].is_text() || fields[i].type.logical_type == LogicalType::kDate) continue;
     for (const std::string_view text : cells.by_field[i]) {
       if (const auto mark = mark_shown_by(without_blanks(text))) {
-        for_comma += mark == Spelling::kComma ? 1 : -1;
+        for_comma += mark == ParseOptions::kComma ? 1 : -1;
       }
     }
   }
   if (options.decimal_mark) for_comma = options.decimal_mark == ',' ? 1 : -1;
-  const auto unshown = dialect.separator == ';' ? Spelling::kUnknown : Spelling::kLikelyPoint;
-  return {for_comma > 0   ? Spelling::kComma
-          : for_comma < 0 ? Spelling::kPoint
+  const auto unshown =
+      dialect.separator == ';' ? ParseOptions::kUnknown : ParseOptions::kLikelyPoint;
+  return {for_comma > 0   ? ParseOptions::kComma
+          : for_comma < 0 ? ParseOptions::kPoint
                           : unshown,
           options.date_order, options.first_year};
 }

@@ -34,7 +34,7 @@ DialectFit fit_of(const CsvSample& sample, Dialect dialect);
 char escape_of(const CsvSample& sample, Dialect dialect);
 
 // Where the cells show both decimal marks, the commoner holds, and the rest are bad rows.
-Spelling spelling_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
-                     const CsvOptions& options);
+ParseOptions parse_options_of(const Cells& cells, std::span<const Field> fields, Dialect dialect,
+                              const CsvOptions& options);
 
 }  // namespace hmr::detail

@@ -65,7 +65,7 @@ class Inspector {
     if (!first)
       return {.text = {file_.size, text_.newline},
               .dialect = {},
-              .spelling = {},
+              .parsing = {},
               .sources = {},
               .labels = {}};
 
@@ -93,7 +93,7 @@ class Inspector {
     layout.skips_remarks =
         layout.columns > 1 && !options_.comment &&
         std::ranges::none_of(cells.rows, [](std::string_view row) { return row.starts_with('#'); });
-    layout.spelling = spelling_of(cells, fields_, layout.dialect, options_);
+    layout.parsing = parse_options_of(cells, fields_, layout.dialect, options_);
     return layout;
   }
 

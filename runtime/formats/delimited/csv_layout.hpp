@@ -16,7 +16,7 @@ namespace hmr::detail {
 struct CsvLayout {
   TextLayout text;  // it starts after the header
   Dialect dialect;
-  Spelling spelling;
+  ParseOptions parsing;
   std::uint64_t columns = 0;         // without nameless ones at the end
   std::vector<std::size_t> sources;  // each field's column
   std::vector<std::string> labels;   // the same for a message
@@ -24,7 +24,7 @@ struct CsvLayout {
   bool spreads_list = false;         // the record is one list, with a column for each number
 
   auto fields() {
-    return std::tie(text, dialect, spelling, columns, sources, labels, skips_remarks, spreads_list);
+    return std::tie(text, dialect, parsing, columns, sources, labels, skips_remarks, spreads_list);
   }
 };
 

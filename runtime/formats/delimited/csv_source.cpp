@@ -9,16 +9,16 @@
 
 namespace hmr::detail {
 
-CsvSource::CsvSource(const Team& team, InputPaths& input, Schema schema,
+CsvSource::CsvSource(const TaskRunner& runner, InputPaths& input, Schema schema,
                      const std::vector<Field>& fields, const CsvOptions& options)
-    : FileSource(team, input,
+    : FileSource(runner, input,
                  [&](const InputFile& file) { return inspect_csv(file, fields, options); }),
       schema_(schema),
       fields_(fields),
       has_quotes_(options.quotes),
-      bad_rows_(team, options.bad_rows) {}
+      bad_rows_(runner, options.bad_rows) {}
 
-void CsvSource::prepare(const Team& team, std::uint64_t end) {
+void CsvSource::prepare(const TaskRunner& runner, std::uint64_t end) {
   struct Found {
     std::uint64_t split;
     QuoteEffect effect;
@@ -30,7 +30,7 @@ void CsvSource::prepare(const Team& team, std::uint64_t end) {
   if (!has_quotes_) return;
   std::mutex mutex;
   std::vector<Found> mine;
-  team.run("find quotes", clipped(runs(), {first, end}), [&](std::uint64_t split) {
+  runner.run("find quotes", clipped(runs(), {first, end}), [&](std::uint64_t split) {
     static thread_local Buffer scratch;
     const auto [file, layout, begin, stop] = extent_of(split);
     const QuoteEffect effect = quote_effect(
@@ -41,7 +41,7 @@ void CsvSource::prepare(const Team& team, std::uint64_t end) {
   });
 
   std::vector<QuoteEffect> effects(end - first);
-  for (const std::vector<Found>& of_rank : all_gather(team.channel(), std::move(mine))) {
+  for (const std::vector<Found>& of_rank : all_gather(runner.channel(), std::move(mine))) {
     for (const auto [split, effect] : of_rank) effects[split - first] = effect;
   }
   for (std::uint64_t split = first; split < end; ++split) {
@@ -81,7 +81,7 @@ Lines CsvSource::rows_of(std::uint64_t split, Buffer& scratch) const {
 
 Batch CsvSource::convert(const Extent& extent, Cells& cells) const {
   const CsvLayout& layout = extent.layout;
-  Batch batch = convert_cells(cells, schema_, fields_, layout.labels, layout.spelling, [&] {
+  Batch batch = convert_cells(cells, schema_, fields_, layout.labels, layout.parsing, [&] {
     return date_orders_.of(extent.file,
                            [&] { return find_date_order(extent.file, layout, fields_); });
   });

@@ -15,11 +15,13 @@ namespace hmr::detail {
 // tells whether it is within quotes, so a first pass over the splits finds that out.
 class CsvSource final : public FileSource<CsvLayout> {
  public:
-  CsvSource(const Team& team, InputPaths& input, Schema schema, const std::vector<Field>& fields,
-            const CsvOptions& options);
+  CsvSource(const TaskRunner& runner, InputPaths& input, Schema schema,
+            const std::vector<Field>& fields, const CsvOptions& options);
 
-  void prepare(const Team& team, std::uint64_t end) override;
-  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel, splits()); }
+  void prepare(const TaskRunner& runner, std::uint64_t end) override;
+  CounterDeltas conclude(Channel& channel) override {
+    return bad_rows_.conclude(channel, splits());
+  }
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

@@ -38,8 +38,8 @@ std::uint32_t column_named(const EdgeFields& names, Words words) {
 std::string last_word(std::string_view name) {
   std::size_t start = name.size();
   while (start != 0 && std::isalnum(static_cast<unsigned char>(name[start - 1])) != 0) {
-    const auto letter = static_cast<unsigned char>(name[--start]);
-    if (start != 0 && std::isupper(letter) != 0 &&
+    const auto packet = static_cast<unsigned char>(name[--start]);
+    if (start != 0 && std::isupper(packet) != 0 &&
         std::islower(static_cast<unsigned char>(name[start - 1])) != 0) {
       break;
     }

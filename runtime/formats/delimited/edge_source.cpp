@@ -108,8 +108,10 @@ struct EdgeSource::Edges {
   }
 };
 
-EdgeSource::EdgeSource(const Team& team, InputPaths& input, Schema schema, EdgeReading reading)
-    : FileSource(team, input, [&](const InputFile& file) { return inspect_edges(file, reading); }),
+EdgeSource::EdgeSource(const TaskRunner& runner, InputPaths& input, Schema schema,
+                       EdgeReading reading)
+    : FileSource(runner, input,
+                 [&](const InputFile& file) { return inspect_edges(file, reading); }),
       schema_(schema),
       reading_(reading) {
   for (const Part& part : parts())

@@ -12,7 +12,7 @@ namespace hmr::detail {
 // counts only where a METIS file would also be a list of edges.
 class EdgeSource final : public FileSource<EdgeLayout> {
  public:
-  EdgeSource(const Team& team, InputPaths& input, Schema schema, EdgeReading reading);
+  EdgeSource(const TaskRunner& runner, InputPaths& input, Schema schema, EdgeReading reading);
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

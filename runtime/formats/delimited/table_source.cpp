@@ -48,9 +48,9 @@ std::uint64_t data_start(const TableLayout& layout) {
   return npy != nullptr ? npy->start : text_of(layout).start;
 }
 
-TableSource::TableSource(const Team& team, InputPaths& input, Schema schema,
+TableSource::TableSource(const TaskRunner& runner, InputPaths& input, Schema schema,
                          const TableOptions& options)
-    : FileSource(team, input,
+    : FileSource(runner, input,
                  [&](const InputFile& file) { return inspect_table(file, schema, options); }),
       schema_(schema) {
   const auto width_of = [](const Part& part) {

@@ -19,7 +19,8 @@ std::uint64_t data_start(const TableLayout& layout);
 // The source of read_table and read_examples. A file's content, not its name, gives its format.
 class TableSource final : public FileSource<TableLayout> {
  public:
-  TableSource(const Team& team, InputPaths& input, Schema schema, const TableOptions& options);
+  TableSource(const TaskRunner& runner, InputPaths& input, Schema schema,
+              const TableOptions& options);
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::optional<VerbatimFormat> verbatim_format() const override;

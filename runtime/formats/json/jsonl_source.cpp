@@ -219,13 +219,13 @@ class LineCutter {
 
 }  // namespace
 
-JsonlSource::JsonlSource(const Team& team, InputPaths& input, Schema schema,
+JsonlSource::JsonlSource(const TaskRunner& runner, InputPaths& input, Schema schema,
                          std::vector<Field> fields, const JsonlOptions& options)
-    : FileSource(team, input, inspect_text),
+    : FileSource(runner, input, inspect_text),
       schema_(schema),
       fields_(std::move(fields)),
-      spelling_{Spelling::kPoint, options.date_order, options.first_year},
-      bad_rows_(team, options.bad_rows) {
+      parsing_{ParseOptions::kPoint, options.date_order, options.first_year},
+      bad_rows_(runner, options.bad_rows) {
   for (const Field& field : fields_) {
     labels_.push_back(all_have_names(fields_) ? "key " + in_quotes(field.name)
                                               : fmt::format("value {}", labels_.size() + 1));
@@ -261,7 +261,7 @@ JsonlSource::Parsed JsonlSource::parse(std::uint64_t split, Buffer& scratch) con
   const Lines lines =
       read_lines(extent.file, extent.layout, extent.begin, extent.end, scratch, kLongestRow);
   Parsed parsed{lines, cut_lines(lines.text, extent.layout.newline)};
-  parsed.batch = convert_cells(parsed.cells, schema_, fields_, labels_, spelling_, [&] {
+  parsed.batch = convert_cells(parsed.cells, schema_, fields_, labels_, parsing_, [&] {
     return date_orders_.of(extent.file,
                            [&] { return find_date_order(extent.file, extent.layout); });
   });

@@ -15,10 +15,12 @@ namespace hmr::detail {
 // The source of read_jsonl.
 class JsonlSource final : public FileSource<TextLayout> {
  public:
-  JsonlSource(const Team& team, InputPaths& input, Schema schema, std::vector<Field> fields,
+  JsonlSource(const TaskRunner& runner, InputPaths& input, Schema schema, std::vector<Field> fields,
               const JsonlOptions& options);
 
-  Tally conclude(Channel& channel) override { return bad_rows_.conclude(channel, splits()); }
+  CounterDeltas conclude(Channel& channel) override {
+    return bad_rows_.conclude(channel, splits());
+  }
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
@@ -37,7 +39,7 @@ class JsonlSource final : public FileSource<TextLayout> {
 
   Schema schema_;
   std::vector<Field> fields_;
-  Spelling spelling_;
+  ParseOptions parsing_;
   std::vector<std::string> labels_;
   mutable DateOrders date_orders_;
   mutable BadRowLog bad_rows_;

@@ -70,11 +70,11 @@ class ParquetFormat final : public OutputFormat {
 
 }  // namespace
 
-ParquetSource::ParquetSource(const Team& team, InputPaths& input, Schema schema,
+ParquetSource::ParquetSource(const TaskRunner& runner, InputPaths& input, Schema schema,
                              std::vector<Field> fields)
     : schema_(schema), fields_(std::move(fields)) {
-  on_all_ranks(team.channel(), parquet_plugin);
-  const auto listing = on_root(team.channel(), [&] {
+  on_all_ranks(runner.channel(), parquet_plugin);
+  const auto listing = on_root(runner.channel(), [&] {
     for (const InputFile& file : input.list()) {
       // Spark leaves _SUCCESS and the like beside its parts.
       const bool is_marker = file.name[file.name.rfind('/') + 1] == '_' && file.size == 0;
@@ -83,8 +83,8 @@ ParquetSource::ParquetSource(const Team& team, InputPaths& input, Schema schema,
     for (std::size_t field = 0; field < fields_.size(); ++field) require_one_unit(field);
     return std::vector{pack(parts_)};
   });
-  if (team.channel().rank() != 0) parts_ = unpack<std::vector<Part>>(listing[0]);
-  adopt_versions(team.channel(), parts_);
+  if (runner.channel().rank() != 0) parts_ = unpack<std::vector<Part>>(listing[0]);
+  adopt_versions(runner.channel(), parts_);
 
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     const std::vector<RowGroup>& groups = parts_[part].groups;
@@ -125,7 +125,8 @@ ParquetSource::Part ParquetSource::inspect(const InputFile& file) const {
 // A plain number takes a time as the file counts it, so all files must count alike.
 void ParquetSource::require_one_unit(std::size_t field) const {
   const Field& wanted = fields_[field];
-  if (wanted.period.num != 0 || wanted.is_text() || wanted.type.meaning == Meaning::kDate) return;
+  if (wanted.period.num != 0 || wanted.is_text() || wanted.type.logical_type == LogicalType::kDate)
+    return;
   const Part* first = nullptr;
   for (const Part& part : parts_) {
     if (part.periods[field].num == 0) continue;

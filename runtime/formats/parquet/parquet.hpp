@@ -17,10 +17,11 @@ namespace hmr::detail {
 // The source of read_parquet.
 class ParquetSource final : public UncutSource {
  public:
-  ParquetSource(const Team& team, InputPaths& input, Schema schema, std::vector<Field> fields);
+  ParquetSource(const TaskRunner& runner, InputPaths& input, Schema schema,
+                std::vector<Field> fields);
 
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
-  void cut(const Grain& /*grain*/) override {}
+  void cut(const SplitSizing& /*sizing*/) override {}
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override;
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;

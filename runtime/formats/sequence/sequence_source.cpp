@@ -50,8 +50,8 @@ SequenceLayout inspect_sequences(const InputFile& file) {
 
 }  // namespace
 
-SequenceSource::SequenceSource(const Team& team, InputPaths& input, Schema schema)
-    : FileSource(team, input, inspect_sequences), schema_(schema) {}
+SequenceSource::SequenceSource(const TaskRunner& runner, InputPaths& input, Schema schema)
+    : FileSource(runner, input, inspect_sequences), schema_(schema) {}
 
 SplitData SequenceSource::read(std::uint64_t split, Buffer& scratch) const {
   const auto [file, layout, begin, end] = extent_of(split);

@@ -23,7 +23,7 @@ inline std::uint64_t data_start(const SequenceLayout& layout) { return layout.te
 // The source of read_sequences.
 class SequenceSource final : public FileSource<SequenceLayout> {
  public:
-  SequenceSource(const Team& team, InputPaths& input, Schema schema);
+  SequenceSource(const TaskRunner& runner, InputPaths& input, Schema schema);
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
   [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;

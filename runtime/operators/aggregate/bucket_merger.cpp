@@ -7,12 +7,13 @@
 namespace hmr::detail {
 
 BucketMerger::BucketMerger(Engine& engine, const Step& merge)
-    : room_(engine.workroom()),
+    : room_(engine.partitioner()),
       bounded_(engine, merge, engine.budget().per_worker / 2),
       unbounded_(engine, merge, SIZE_MAX),
       hasher_(engine, merge, 0, StepRunner::Combining::kNever) {}
 
-void BucketMerger::merge(Slot& slot, Pile pairs, const BatchSink& sink, std::uint64_t depth) {
+void BucketMerger::merge(Slot& slot, SpillableBatches pairs, const BatchSink& sink,
+                         std::uint64_t depth) {
   // What still overflows after so many partings is one key's value, which nothing can part.
   constexpr std::uint64_t kDeepest = 6;
   StepRunner& table = depth < kDeepest ? bounded_ : unbounded_;
@@ -26,14 +27,14 @@ void BucketMerger::merge(Slot& slot, Pile pairs, const BatchSink& sink, std::uin
   });
   if (!has_overflowed) return table.flush(slot, false, sink);
   table.release(slot);
-  const std::size_t parts = Workroom::parts_for(pairs.rows() / rows_that_fit);
-  for (Pile& each : part(slot, std::move(pairs), parts, depth)) {
+  const std::size_t parts = ExternalPartitioner::parts_for(pairs.rows() / rows_that_fit);
+  for (SpillableBatches& each : part(slot, std::move(pairs), parts, depth)) {
     if (each.rows() != 0) merge(slot, std::move(each), sink, depth + 1);
   }
 }
 
-std::vector<Pile> BucketMerger::part(Slot& slot, Pile pairs, std::size_t parts,
-                                     std::uint64_t depth) {
+std::vector<SpillableBatches> BucketMerger::part(Slot& slot, SpillableBatches pairs,
+                                                 std::size_t parts, std::uint64_t depth) {
   return room_.divide(
       std::move(pairs), parts, [&](const Batch& batch, std::uint64_t /*first_row*/) {
         std::vector<std::uint32_t> chosen;

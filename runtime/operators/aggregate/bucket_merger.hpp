@@ -13,12 +13,13 @@ class BucketMerger {
 
   [[nodiscard]] PhaseLabel label() const { return bounded_.label(); }
   // Gives `sink` each key once.
-  void merge(Slot& slot, Pile pairs, const BatchSink& sink, std::uint64_t depth = 0);
+  void merge(Slot& slot, SpillableBatches pairs, const BatchSink& sink, std::uint64_t depth = 0);
 
  private:
-  std::vector<Pile> part(Slot& slot, Pile pairs, std::size_t parts, std::uint64_t depth);
+  std::vector<SpillableBatches> part(Slot& slot, SpillableBatches pairs, std::size_t parts,
+                                     std::uint64_t depth);
 
-  Workroom room_;
+  ExternalPartitioner room_;
   StepRunner bounded_;
   StepRunner unbounded_;
   StepRunner hasher_;  // passes each pair on, with its key's hash as its tag

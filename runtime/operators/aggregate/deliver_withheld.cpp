@@ -49,7 +49,7 @@ class Delivery {
     PhaseWork work{.label = PhaseLabel{.name = "merge per rank", .is_shuffle = true},
                    .splits = {},
                    .run = {},
-                   .carriage = engine_.carriage(stage_.shuffle_node().channel),
+                   .exchange_options = engine_.exchange_options(stage_.shuffle_node().channel),
                    .receiver = buckets_.receiver()};
     for (const RankStats& rank : engine_.ranks()) {
       const std::uint64_t first = work.splits.empty() ? 0 : work.splits.back().splits.end;
@@ -126,8 +126,8 @@ class Delivery {
 void deliver_withheld(Engine& engine, const plan::Stage& stage, Buckets& buckets,
                       std::uint64_t total_bytes) {
   if (total_bytes == 0) return;
-  const plan::Machine& machine = engine.facts().machine;
-  const std::uint64_t tables = machine.cores + machine.gpus * Feeder::kLanes;
+  const plan::Machine& machine = engine.context().machine;
+  const std::uint64_t tables = machine.cores + machine.gpus * kStreamSlots;
   Delivery delivery(engine, stage, buckets);
   const plan::Shuffle& shuffle = stage.shuffle_node();
   const bool may_be_small =

@@ -64,7 +64,7 @@ class Fold {
   Buffers at_root() {
     // Fixed, since rounding goes by it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
-    Bins arrived(engine_.stash(), Lot::kPassing);
+    PartitionBuffers arrived(engine_.buffer_manager(), SpillArena::kTransient);
     const Receiver receiver = stage_.fixes_order ? arrived.receiver() : Receiver();
     Inbox inbox =
         run_maps(engine_, stage_, {.name = "gather", .take = send_to_root, .receiver = receiver})
@@ -111,20 +111,20 @@ class Fold {
   std::vector<Stint> run_own_tasks() {
     std::mutex mutex;
     std::vector<Stint> done;
-    Outlet outlet{"gather", keep_here};
+    Sink sink{"gather", keep_here};
     if (needs_order_) {
-      outlet.note_done = [&](Partition splits) {
+      sink.note_done = [&](Partition splits) {
         const std::scoped_lock lock(mutex);
         done.push_back({splits});
       };
     }
-    Inbox inbox = run_maps(engine_, stage_, outlet).inbox;
-    const std::vector<Parcel>& kept = inbox[engine_.rank()];
+    Inbox inbox = run_maps(engine_, stage_, sink).inbox;
+    const std::vector<ShuffleBlock>& kept = inbox[engine_.rank()];
     if (!needs_order_) return {{{}, decode_all(stage_.schema, kept)}};
 
     done = join_neighbours(std::move(done));
     auto stint = done.begin();
-    for (const Parcel& parcel : kept) {
+    for (const ShuffleBlock& parcel : kept) {
       while (parcel.order.split >= stint->splits.end) ++stint;
       stint->partials.push_back(Batch::decode(stage_.schema, parcel.bytes));
     }

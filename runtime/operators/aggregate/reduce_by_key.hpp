@@ -8,6 +8,6 @@ namespace hmr::detail {
 
 // Collective. Each device combines, what its table gives up is shuffled by hash, and each bucket's
 // owner merges it.
-std::shared_ptr<Held> reduce_by_key(Engine& engine, plan::Stage stage);
+std::shared_ptr<MaterializedDataset> reduce_by_key(Engine& engine, plan::Stage stage);
 
 }  // namespace hmr::detail

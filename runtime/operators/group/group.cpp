@@ -25,8 +25,8 @@ struct GroupedSide {
 
 class GroupWriter {
  public:
-  GroupWriter(const Rearranger& all, const Grouping& how, std::vector<GroupedSide>& sides,
-              const Rearranger::Keep& keep)
+  GroupWriter(const OperatorPhases& all, const Grouping& how, std::vector<GroupedSide>& sides,
+              const OperatorPhases::Keep& keep)
       : result_(all.result), key_columns_(how.keying.columns), sides_(sides), keep_(keep) {}
 
   // By side, the number that it has for the key.
@@ -38,7 +38,8 @@ class GroupWriter {
       if (keys[i] != KeyIndex::kAbsent) list = sides_[i].index.rows_of(keys[i]);
       rows_ += list.size();
     }
-    if (rows_ >= Rearranger::rows_per_piece(row_bytes_of(sides_[named_by].index.batch()))) flush();
+    if (rows_ >= OperatorPhases::rows_per_piece(row_bytes_of(sides_[named_by].index.batch())))
+      flush();
   }
 
   void flush() {
@@ -61,7 +62,7 @@ class GroupWriter {
   Schema result_;
   std::size_t key_columns_;
   std::vector<GroupedSide>& sides_;
-  const Rearranger::Keep& keep_;
+  const OperatorPhases::Keep& keep_;
   std::vector<RowRef> keys_;
   std::size_t rows_ = 0;
 };
@@ -105,28 +106,28 @@ void order_by_hash(std::vector<std::array<std::uint32_t, 2>>& keys,
 
 class Grouper {
  public:
-  Grouper(const Rearranger& all, const Grouping& how)
-      : all_(all), how_(how), room_(all.engine.workroom()) {}
+  Grouper(const OperatorPhases& all, const Grouping& how)
+      : all_(all), how_(how), room_(all.engine.partitioner()) {}
 
-  void group(std::vector<Pile> sides, const Rearranger::Keep& keep) {
+  void group(std::vector<SpillableBatches> sides, const OperatorPhases::Keep& keep) {
     const std::size_t count = sides.size();
     room_.part_keys(std::move(sides), count, how_.keying,
-                    [&](std::vector<Pile>& piles, bool is_one_key) {
+                    [&](std::vector<SpillableBatches>& piles, bool is_one_key) {
                       is_one_key ? write_large(piles, keep) : write_small(piles, keep);
                     });
   }
 
   // Collective.
-  void anchor(Held& groups) const {
+  void anchor(MaterializedDataset& groups) const {
     groups.is_anchored = std::ranges::max(all_gather(all_.engine.channel(), large_->size())) != 0;
     groups.anchor = large_;
   }
 
  private:
-  void write_small(std::vector<Pile>& piles, const Rearranger::Keep& keep) const {
+  void write_small(std::vector<SpillableBatches>& piles, const OperatorPhases::Keep& keep) const {
     std::vector<GroupedSide> sides;
     sides.reserve(piles.size());
-    for (Pile& pile : piles) sides.push_back(side_of(pile.take_all(), how_));
+    for (SpillableBatches& pile : piles) sides.push_back(side_of(pile.take_all(), how_));
     auto keys = match_keys(sides);
     if (all_.order_is_observed) order_by_hash(keys, sides, how_.keying);
     GroupWriter out(all_, how_, sides, keep);
@@ -134,9 +135,9 @@ class Grouper {
     out.flush();
   }
 
-  void write_large(std::vector<Pile>& piles, const Rearranger::Keep& keep) {
-    const Batch key =
-        std::ranges::max_element(piles, {}, &Pile::rows)->rows_at(std::array<std::uint64_t, 1>{0});
+  void write_large(std::vector<SpillableBatches>& piles, const OperatorPhases::Keep& keep) {
+    const Batch key = std::ranges::max_element(piles, {}, &SpillableBatches::rows)
+                          ->rows_at(std::array<std::uint64_t, 1>{0});
     const std::vector<RowRef> first = rows_between(0, 1);
     std::vector<Selection> parts{{{&key, 1}, first, 0, how_.keying.columns}};
     std::array<Batch, 2> cells;
@@ -147,7 +148,7 @@ class Grouper {
     keep(side_by_side(all_.result, parts));
   }
 
-  Batch pack_on_disk(Pile pile) {
+  Batch pack_on_disk(SpillableBatches pile) {
     const std::size_t skipped = how_.keying.columns + how_.order_columns;
     const Schema values{pile.schema().columns + skipped, pile.schema().size - skipped};
     std::vector<std::uint64_t> bytes(values.size);
@@ -159,7 +160,7 @@ class Grouper {
       });
     }
     std::unique_lock lock(mutex_);
-    LargeGroup& group = large_->emplace_back(room_.stash(), values, pile.rows(), bytes);
+    LargeGroup& group = large_->emplace_back(room_.buffer_manager(), values, pile.rows(), bytes);
     lock.unlock();
     if (how_.order) {
       room_.sort(std::move(pile), *how_.order,
@@ -173,17 +174,17 @@ class Grouper {
     return group.finish();
   }
 
-  const Rearranger& all_;
+  const OperatorPhases& all_;
   const Grouping& how_;
-  Workroom room_;
+  ExternalPartitioner room_;
   std::mutex mutex_;
   std::shared_ptr<std::deque<LargeGroup>> large_ = std::make_shared<std::deque<LargeGroup>>();
 };
 
 }  // namespace
 
-std::shared_ptr<Held> group(const Rearranger& all, const Grouping& how, StoredPtr input,
-                            StoredPtr other) {
+std::shared_ptr<MaterializedDataset> group(const OperatorPhases& all, const Grouping& how,
+                                           StoredPtr input, StoredPtr other) {
   look_for_hot_key(all, how.keying, *input);
   const std::size_t buckets = all.buckets_for(*input, other.get());
   std::vector<Dealt> dealt;
@@ -192,8 +193,8 @@ std::shared_ptr<Held> group(const Rearranger& all, const Grouping& how, StoredPt
 
   Grouper grouper(all, how);
   auto groups = all.make(bucket_runs(buckets, all.engine.size()),
-                         [&](std::uint64_t bucket, const Rearranger::Keep& keep) {
-                           std::vector<Pile> sides;
+                         [&](std::uint64_t bucket, const OperatorPhases::Keep& keep) {
+                           std::vector<SpillableBatches> sides;
                            sides.reserve(dealt.size());
                            for (const Dealt& each : dealt) sides.push_back(each.take(bucket));
                            grouper.group(std::move(sides), keep);

@@ -16,21 +16,22 @@ namespace {
 
 class Joiner {
  public:
-  Joiner(const Rearranger& all, const Joining& how, bool indexes_left)
-      : all_(all), how_(how), indexes_left_(indexes_left), room_(all.engine.workroom()) {}
+  Joiner(const OperatorPhases& all, const Joining& how, bool indexes_left)
+      : all_(all), how_(how), indexes_left_(indexes_left), room_(all.engine.partitioner()) {}
 
-  [[nodiscard]] std::shared_ptr<Held> by_broadcast(const Batch& indexed,
-                                                   const Stored& probing) const {
+  [[nodiscard]] std::shared_ptr<MaterializedDataset> by_broadcast(
+      const Batch& indexed, const StoredBatches& probing) const {
     const auto index = index_on_all_ranks(indexed);
     return all_.make_from(probing,
                           [&](const Batch& batch, std::uint64_t /*first_row*/,
-                              const Rearranger::Keep& keep) { probe(*index, batch, keep); });
+                              const OperatorPhases::Keep& keep) { probe(*index, batch, keep); });
   }
 
   // A key that would swamp its bucket has its probing rows dealt round, and its indexed rows copied
   // to every bucket.
-  [[nodiscard]] std::shared_ptr<Held> by_hashing(StoredPtr indexed, StoredPtr probing,
-                                                 JoinChoices& choices) const {
+  [[nodiscard]] std::shared_ptr<MaterializedDataset> by_hashing(StoredPtr indexed,
+                                                                StoredPtr probing,
+                                                                JoinChoices& choices) const {
     if (!choices.are_made) {
       choices.buckets = all_.buckets_for(*indexed, probing.get());
       choices.hot_keys = hot_keys(*indexed, *probing, choices.buckets);
@@ -39,7 +40,7 @@ class Joiner {
     const auto hot = index_on_all_ranks(choices.hot_keys);
     const Dealt to_index = all_.deal(
         std::move(indexed), buckets,
-        [&](const Batch& batch, std::uint64_t /*first_row*/, const Rearranger::Send& send) {
+        [&](const Batch& batch, std::uint64_t /*first_row*/, const OperatorPhases::Send& send) {
           const auto chosen =
               choose_buckets(batch, *hot, buckets, [&](std::size_t) { return buckets; });
           scatter({&batch, 1}, chosen, buckets + 1, {[&](std::size_t bucket, const Batch& part) {
@@ -49,7 +50,7 @@ class Joiner {
         });
     const Dealt to_probe = all_.deal(
         std::move(probing), buckets,
-        [&](const Batch& batch, std::uint64_t first_row, const Rearranger::Send& send) {
+        [&](const Batch& batch, std::uint64_t first_row, const OperatorPhases::Send& send) {
           const auto anywhere = [&](std::size_t row) {
             return scrambled(first_row + row) % buckets;
           };
@@ -58,15 +59,16 @@ class Joiner {
     // Buckets that have fitted before have the same rows now, whatever their padding weighs.
     const std::uint64_t per_worker = all_.engine.budget().per_worker;
     const bool have_fitted = choices.are_made && !choices.divides_buckets;
-    const Workroom room = have_fitted ? Workroom(room_.stash(), 2 * per_worker) : room_;
+    const ExternalPartitioner room =
+        have_fitted ? ExternalPartitioner(room_.buffer_manager(), 2 * per_worker) : room_;
     std::atomic<bool> has_divided = false;
-    const auto join_bucket = [&](std::uint64_t bucket, const Rearranger::Keep& keep) {
-      std::vector<Pile> sides;
+    const auto join_bucket = [&](std::uint64_t bucket, const OperatorPhases::Keep& keep) {
+      std::vector<SpillableBatches> sides;
       sides.push_back(to_index.take(bucket));
       sides.push_back(to_probe.take(bucket));
       if (sides[0].load() > per_worker) has_divided = true;
       room.part_keys(std::move(sides), 1, how_.keying,
-                     [&](std::vector<Pile>& piles, bool is_one_key) {
+                     [&](std::vector<SpillableBatches>& piles, bool is_one_key) {
                        is_one_key ? join_one_key(piles[0], piles[1], *hot, keep)
                                   : join_piles(piles[0].take_all(), piles[1], *hot, keep);
                      });
@@ -89,12 +91,12 @@ class Joiner {
   }
 
   // Those that have a bucket's worth of the probing rows, and few enough indexed ones to copy.
-  [[nodiscard]] Batch hot_keys(const Stored& indexed, const Stored& probing,
+  [[nodiscard]] Batch hot_keys(const StoredBatches& indexed, const StoredBatches& probing,
                                std::size_t buckets) const {
     constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{256} << 10;
     constexpr std::size_t kFewestSightings = 4;
     // A key's matches would come in an order that the buckets decide.
-    if (all_.engine.facts().settings.is_reproducible) return concatenate(probing.schema(), {});
+    if (all_.engine.context().settings.is_reproducible) return concatenate(probing.schema(), {});
     std::vector<std::uint64_t> positions;
     const auto sample = index_on_all_ranks(all_.sample(probing, buckets, positions));
     std::vector<RowRef> hot;
@@ -139,7 +141,7 @@ class Joiner {
 
   // `pair_up(add)` calls `add(indexed row, probing row)` for each row of the result.
   template <class PairUp>
-  void write(const Batch& indexed, const Batch& probing, const Rearranger::Keep& keep,
+  void write(const Batch& indexed, const Batch& probing, const OperatorPhases::Keep& keep,
              const PairUp& pair_up) const {
     JoinWriter out(all_, how_, indexes_left_ ? indexed : probing, indexes_left_ ? probing : indexed,
                    keep);
@@ -152,7 +154,7 @@ class Joiner {
   // Returns the key that each row has found.
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   std::vector<std::uint32_t> probe(const KeyIndex& index, const Batch& probing,
-                                   const Rearranger::Keep& keep) const {
+                                   const OperatorPhases::Keep& keep) const {
     std::vector<std::uint32_t> found = index.find(probing);
     if (only_filters()) {
       std::vector<RowRef> rows = rows_between(0, found.size());
@@ -175,8 +177,8 @@ class Joiner {
   }
 
   // `hot` are known to have a match, if not here.
-  void join_piles(Batch indexed, const Pile& probing, const KeyIndex& hot,
-                  const Rearranger::Keep& keep) const {
+  void join_piles(Batch indexed, const SpillableBatches& probing, const KeyIndex& hot,
+                  const OperatorPhases::Keep& keep) const {
     const KeyIndex index(std::move(indexed), how_.keying);
     std::vector<bool> is_matched(keeps_unmatched(indexes_left_) ? index.keys() : 0);
     const auto note = [&](const std::vector<std::uint32_t>& found) {
@@ -199,8 +201,8 @@ class Joiner {
 
   // Every row matches every other. Reading the indexed ones again and again takes no longer than
   // writing the result.
-  void join_one_key(const Pile& indexed, const Pile& probing, const KeyIndex& hot,
-                    const Rearranger::Keep& keep) const {
+  void join_one_key(const SpillableBatches& indexed, const SpillableBatches& probing,
+                    const KeyIndex& hot, const OperatorPhases::Keep& keep) const {
     const std::uint64_t load = room_.passing_load();
     if (only_filters()) {
       return join_piles(indexed.rows_at(std::array<std::uint64_t, 1>{0}), probing, hot, keep);
@@ -221,16 +223,17 @@ class Joiner {
     });
   }
 
-  const Rearranger& all_;
+  const OperatorPhases& all_;
   const Joining& how_;
   bool indexes_left_;
-  Workroom room_;
+  ExternalPartitioner room_;
 };
 
 }  // namespace
 
-std::shared_ptr<Held> join(const Rearranger& all, const Joining& how, plan::Join plan,
-                           JoinChoices& choices, StoredPtr left, StoredPtr right) {
+std::shared_ptr<MaterializedDataset> join(const OperatorPhases& all, const Joining& how,
+                                          plan::Join plan, JoinChoices& choices, StoredPtr left,
+                                          StoredPtr right) {
   const std::array rows{left->rows(), right->rows()};
   if (!choices.are_made || choices.rows != rows) {
     choices = {rows, false, plan.indexes_left, plan.is_broadcast, plan.tries_lookup};

@@ -23,12 +23,12 @@ inline Batch flags_of_presence(const std::vector<RowRef>& rows, std::uint32_t of
 // Makes the result's rows: the key, and each side's value, behind a flag if it may be absent.
 class JoinWriter {
  public:
-  JoinWriter(const Rearranger& all, const Joining& how, const Batch& left, const Batch& right,
-             const Rearranger::Keep& keep)
+  JoinWriter(const OperatorPhases& all, const Joining& how, const Batch& left, const Batch& right,
+             const OperatorPhases::Keep& keep)
       : result_(all.result),
         how_(how),
         keep_(keep),
-        most_rows_(Rearranger::rows_per_piece(row_bytes_of(left) + row_bytes_of(right))),
+        most_rows_(OperatorPhases::rows_per_piece(row_bytes_of(left) + row_bytes_of(right))),
         keyed_{left, right},
         sides_{Side{{left, blank_row(left.schema())}, how.kind == Joining::kFull},
                Side{{right, blank_row(right.schema())}, how.kind != Joining::kInner}} {}
@@ -67,7 +67,7 @@ class JoinWriter {
 
   Schema result_;
   const Joining& how_;
-  const Rearranger::Keep& keep_;
+  const OperatorPhases::Keep& keep_;
   std::size_t most_rows_;
   std::array<Batch, 2> keyed_;
   std::array<Side, 2> sides_;

@@ -69,15 +69,15 @@ class Matches final : public Source {
 
 // One rank's workers share the work, and the rows need no copy. Null if a piece is not at hand.
 std::unique_ptr<UniqueIndex> index_in_place(Engine& engine, const std::string& name,
-                                            const Stored& data, const Keying& keying) {
+                                            const StoredBatches& data, const Keying& keying) {
   std::vector<Batch> batches;
-  for (const Stored::Entry& entry : data.entries().held()) {
+  for (const StoredBatches::Entry& entry : data.entries().held()) {
     if (entry.piece.is_spilled()) return nullptr;
     batches.push_back(entry.piece.batch());
   }
   if (batches.empty()) return nullptr;
   auto index = std::make_unique<UniqueIndex>(std::move(batches), keying);
-  EngineTeam(engine).run("index for " + name, data.runs(), [&](std::uint64_t split) {
+  PhaseRunner(engine).run("index for " + name, data.runs(), [&](std::uint64_t split) {
     index->add(static_cast<std::uint32_t>(split));
   });
   return index;
@@ -108,9 +108,10 @@ bool has_even_rows(const UniqueIndex& index, std::uint64_t most_bytes) {
 
 }  // namespace
 
-std::shared_ptr<Held> join_by_lookup(const Rearranger& all, const Joining& how, plan::Join plan,
-                                     const StoredPtr& indexed, const StoredPtr& probing,
-                                     const std::optional<Batch>& copy) {
+std::shared_ptr<MaterializedDataset> join_by_lookup(const OperatorPhases& all, const Joining& how,
+                                                    plan::Join plan, const StoredPtr& indexed,
+                                                    const StoredPtr& probing,
+                                                    const std::optional<Batch>& copy) {
   std::unique_ptr<UniqueIndex> index =
       copy ? index_of_copy(all.engine, *copy, how.keying)
            : index_in_place(all.engine, all.name, *indexed, how.keying);
@@ -123,11 +124,12 @@ std::shared_ptr<Held> join_by_lookup(const Rearranger& all, const Joining& how, 
   const auto matches = std::make_shared<const Matches>(all.result, how, plan.indexes_left, indexed,
                                                        probing, std::move(index));
   if (plan.may_stream) {
-    return std::make_shared<Held>(
-        Held{.splits = probing->splits(), .bytes = probing->bytes(), .unstored = matches});
+    return std::make_shared<MaterializedDataset>(MaterializedDataset{
+        .splits = probing->splits(), .bytes = probing->bytes(), .unstored = matches});
   }
-  return all.make_from(*probing, [&](const Batch& batch, std::uint64_t /*first_row*/,
-                                     const Rearranger::Keep& keep) { keep(matches->of(batch)); });
+  return all.make_from(*probing,
+                       [&](const Batch& batch, std::uint64_t /*first_row*/,
+                           const OperatorPhases::Keep& keep) { keep(matches->of(batch)); });
 }
 
 }  // namespace hmr::detail

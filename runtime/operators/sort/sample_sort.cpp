@@ -12,25 +12,27 @@
 namespace hmr::detail {
 namespace {
 
-std::shared_ptr<Held> sort_each_bucket(const Rearranger& all, const Dealt& dealt,
-                                       std::size_t buckets, const Ordering& ordering) {
-  const auto sort_bucket = [&](std::uint64_t bucket, const Rearranger::Keep& keep) {
+std::shared_ptr<MaterializedDataset> sort_each_bucket(const OperatorPhases& all, const Dealt& dealt,
+                                                      std::size_t buckets,
+                                                      const Ordering& ordering) {
+  const auto sort_bucket = [&](std::uint64_t bucket, const OperatorPhases::Keep& keep) {
     const auto write = [&](const Batch& batch, std::span<const RowRef> rest) {
       while (!rest.empty()) {
         const auto rows =
-            rest.first(std::min(Rearranger::rows_per_piece(row_bytes_of(batch)), rest.size()));
+            rest.first(std::min(OperatorPhases::rows_per_piece(row_bytes_of(batch)), rest.size()));
         keep(select_rows(all.result, {&batch, 1}, rows));
         rest = rest.subspan(rows.size());
       }
     };
-    without_counting([&] { all.engine.workroom().sort(dealt.take(bucket), ordering, write); });
+    without_counting([&] { all.engine.partitioner().sort(dealt.take(bucket), ordering, write); });
   };
   return all.make(bucket_runs(buckets, all.engine.size()), sort_bucket);
 }
 
 }  // namespace
 
-std::shared_ptr<Held> sample_sort(const Rearranger& all, const Sorting& how, StoredPtr input) {
+std::shared_ptr<MaterializedDataset> sample_sort(const OperatorPhases& all, const Sorting& how,
+                                                 StoredPtr input) {
   const std::size_t ranges = all.buckets_for(*input);
   std::vector<std::uint64_t> positions;
   const Batch sample = all.sample(*input, ranges, positions);
@@ -43,15 +45,16 @@ std::shared_ptr<Held> sample_sort(const Rearranger& all, const Sorting& how, Sto
 
   const Dealt dealt =
       all.deal(std::move(input), ranges,
-               [&](const Batch& batch, std::uint64_t first_row, const Rearranger::Send& send) {
+               [&](const Batch& batch, std::uint64_t first_row, const OperatorPhases::Send& send) {
                  scatter({&batch, 1}, splitters->ranges_of(batch, first_row), ranges, send);
                });
   return sort_each_bucket(all, dealt, ranges, how.ordering);
 }
 
 // The buckets are ranges of hashes, so their number has no part in the order.
-std::shared_ptr<Held> order_by_key_hash(const Rearranger& all, const Keying& keying,
-                                        std::shared_ptr<Held> pairs) {
+std::shared_ptr<MaterializedDataset> order_by_key_hash(const OperatorPhases& all,
+                                                       const Keying& keying,
+                                                       std::shared_ptr<MaterializedDataset> pairs) {
   const auto hashes = [](const void* of, const BatchView& batch, std::uint64_t* out) {
     static_cast<const Keying*>(of)->words(batch, out);
     std::transform(out, out + batch.rows, out, scrambled);
@@ -62,8 +65,8 @@ std::shared_ptr<Held> order_by_key_hash(const Rearranger& all, const Keying& key
                           {hashes, nullptr, &keying});
 }
 
-std::shared_ptr<Held> order_by_key_words(const Rearranger& all, const Keying& keying,
-                                         std::shared_ptr<Held> pairs) {
+std::shared_ptr<MaterializedDataset> order_by_key_words(
+    const OperatorPhases& all, const Keying& keying, std::shared_ptr<MaterializedDataset> pairs) {
   const auto words = [](const void* of, const BatchView& batch, std::uint64_t* out) {
     static_cast<const Keying*>(of)->words(batch, out);
   };

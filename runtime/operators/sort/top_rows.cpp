@@ -59,7 +59,7 @@ Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
     const Batch best = contenders.among(batch);
     if (best.rows() != 0) send_to_root(exchange, order, best);
   };
-  Bins arrived(engine.stash(), Lot::kPassing);
+  PartitionBuffers arrived(engine.buffer_manager(), SpillArena::kTransient);
   run_maps(engine, stage, {.name = "gather", .take = send_best, .receiver = arrived.receiver()});
   Batch top = concatenate(stage.schema, {});
   on_all_ranks(engine.channel(), [&] {

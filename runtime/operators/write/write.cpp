@@ -20,7 +20,7 @@
 namespace hmr::detail {
 namespace {
 
-using Pieces = std::vector<Binned>;
+using Pieces = std::vector<BufferedBlock>;
 
 void do_on_root(Channel& channel, const std::function<void()>& work) {
   on_root(channel, [&] {
@@ -38,7 +38,7 @@ struct PieceLabel {
 // Collective. Those of all ranks, in order.
 std::vector<PieceLabel> list_pieces(Channel& channel, const Pieces& mine) {
   std::vector<PieceLabel> labels;
-  for (const Binned& piece : mine) {
+  for (const BufferedBlock& piece : mine) {
     labels.push_back({piece.order, piece.bytes.size(), channel.rank()});
   }
   std::vector<PieceLabel> all;
@@ -67,12 +67,12 @@ class OneFile final : public Destination {
     const Buffers shared = on_root(channel_, [&] {
       output_ = std::make_unique<OutputFile>(path);
       writer_ = format.start(output_->file());
-      return Buffers{pack(output_->share(engine.facts().machine.hosts > 1))};
+      return Buffers{pack(output_->share(engine.context().machine.hosts > 1))};
     });
     if (channel_.size() == 1 || !format.is_concatenated()) return;
     const auto draft = unpack<SharedDraft>(shared.front());
     shared_ = open_shared_draft(draft, path);
-    if (shared_ && draft.inode == 0) leftover_.emplace(draft.path);  // it has a name
+    if (shared_ && draft.inode == 0) temp_path_.emplace(draft.path);  // it has a name
     if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
   }
 
@@ -82,7 +82,7 @@ class OneFile final : public Destination {
     if (!shared_) {
       return do_on_root(channel_, [&] {
         if (output_->file().is_standard_output()) hush_status_line(true);
-        for (const Binned& piece : window) writer_->add(piece.bytes.load());
+        for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
       });
     }
     const std::vector<PieceLabel> all = list_pieces(channel_, window);
@@ -113,7 +113,7 @@ class OneFile final : public Destination {
   std::unique_ptr<OutputFile> output_;  // these two on rank 0
   std::unique_ptr<PieceWriter> writer_;
   std::unique_ptr<File> shared_;
-  std::optional<Leftover> leftover_;
+  std::optional<TempPath> temp_path_;
   std::uint64_t end_;
 };
 
@@ -133,7 +133,7 @@ class FolderOfParts final : public Destination {
                      })
                  .front()
                  .text();
-    leftover_.emplace(draft_);
+    temp_path_.emplace(draft_);
     on_all_ranks(channel, [&] {
       if (access(draft_.c_str(), W_OK) != 0) {
         throw_system_error("all ranks must see a folder of parts, but one cannot write", path);
@@ -144,7 +144,7 @@ class FolderOfParts final : public Destination {
   void add(const Pieces& window) override {
     const std::vector<PieceLabel> all = list_pieces(channel_, window);
     on_all_ranks(channel_, [&] {
-      std::span<const Binned> mine = window;
+      std::span<const BufferedBlock> mine = window;
       for (auto first = all.begin(); first != all.end(); ++parts_) {
         const auto last = std::find_if(
             first, all.end(), [&](const PieceLabel& each) { return each.rank != first->rank; });
@@ -165,13 +165,13 @@ class FolderOfParts final : public Destination {
   }
 
  private:
-  void write_part(std::span<const Binned> pieces) const {
+  void write_part(std::span<const BufferedBlock> pieces) const {
     const std::string name = name_of_part(parts_, format_);
     File file(open((draft_ + "/" + name).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
                    OutputFile::kAnyoneMayWrite),
               path_ + name, "cannot write");
     const std::unique_ptr<PieceWriter> writer = format_.start(file);
-    for (const Binned& piece : pieces) writer->add(piece.bytes.load());
+    for (const BufferedBlock& piece : pieces) writer->add(piece.bytes.load());
     writer->finish();
     file.sync();
     file.close();
@@ -182,7 +182,7 @@ class FolderOfParts final : public Destination {
   const OutputFormat& format_;
   std::unique_ptr<OutputFolder> folder_;  // on rank 0
   std::string draft_;
-  std::optional<Leftover> leftover_;
+  std::optional<TempPath> temp_path_;
   std::uint64_t parts_ = 0;
 };
 
@@ -204,7 +204,7 @@ class AdiosFile final : public Destination {
 
   void add(const Pieces& window) override {
     do_on_root(channel_, [&] {
-      for (const Binned& piece : window) writer_->add(piece.bytes.load());
+      for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
     });
   }
 
@@ -246,9 +246,9 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& action,
 
   const bool is_on_root = destination->is_on_root();
   const auto write_window = [&](const plan::Stage& stage, Partition window) {
-    Bins pieces(engine.stash(), Lot::kPassing);
+    PartitionBuffers pieces(engine.buffer_manager(), SpillArena::kTransient);
     const auto encode = [&](Exchange& exchange, Order order, const Batch& batch) {
-      const Parcel piece{order, format ? format->encode(batch) : batch.bytes()};
+      const ShuffleBlock piece{order, format ? format->encode(batch) : batch.bytes()};
       is_on_root ? exchange.send(kRootBucket, piece) : pieces.add(kRootBucket, piece);
     };
     run_maps(
@@ -261,7 +261,7 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& action,
     // Text takes more than the records that it is made of.
     const std::uint64_t affordable =
         engine.budget().for_records / 8 / (stage.scan.bytes / (stage.scan.splits + 1) + 1);
-    const std::uint64_t workers = engine.grain().workers;
+    const std::uint64_t workers = engine.sizing().workers;
     const std::uint64_t window =
         std::clamp(affordable, 2 * workers, std::max<std::uint64_t>(64, 8 * workers));
     for (std::uint64_t first = 0; first < stage.scan.splits; first += window) {

@@ -3,8 +3,8 @@
 
 namespace hmr::detail::plan {
 
-void adapt_combiner(Stage& stage, const Facts& facts) {
-  const auto wanted = setting_of(stage, facts, &StageConfig::combiner).value_or(Combiner::kAuto);
+void adapt_combiner(Stage& stage, const PlanContext& context) {
+  const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
   if (stage.ending != Ending::kReduceByKey || !stage.cpu_combiner || wanted != Combiner::kAuto) {
     return;
   }
@@ -12,7 +12,7 @@ void adapt_combiner(Stage& stage, const Facts& facts) {
   if (stage.shuffle && stage.shuffle->route == Shuffle::kNone) {
     combiner.mode = CpuLocalCombiner::kNever;
     stage.note(combiner.why, "combiner: the input has no key twice");
-  } else if (facts.profile.rates_of(stage.maps.back().key).keys_are_unique) {
+  } else if (context.profile.rates_of(stage.maps.back().key).keys_are_unique) {
     combiner.mode = CpuLocalCombiner::kAdaptiveFromOff;
     stage.note(combiner.why, "combiner: the keys hardly repeated when this stage last ran");
   } else {

@@ -4,10 +4,11 @@
 
 namespace hmr::detail::plan {
 
-void choose_channel(Stage& stage, const Facts& facts) {
-  const auto wanted = setting_of(stage, facts, &StageConfig::channel).value_or(ChannelKind::kAuto);
+void choose_channel(Stage& stage, const PlanContext& context) {
+  const auto wanted =
+      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
   if (!stage.shuffle || !stage.exchanges() || wanted != ChannelKind::kAuto) return;
-  const Machine& machine = facts.machine;
+  const Machine& machine = context.machine;
   if (machine.ranks == 1) return;
   if (machine.hosts == machine.ranks) {
     stage.note(stage.shuffle->why, "channel: no two ranks share a host");

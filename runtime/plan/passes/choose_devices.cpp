@@ -29,10 +29,10 @@ std::string reason_for(const DeviceChoice& choice, const Forecast& forecast, con
 }
 
 template <class AnyWork>
-void choose(const Stage& stage, AnyWork& work, const Input& input, const Facts& facts) {
+void choose(const Stage& stage, AnyWork& work, const Input& input, const PlanContext& context) {
   if (work.is_placed) return;
-  const Machine& machine = facts.machine;
-  const Forecast forecast = predict(work.key, input, facts);
+  const Machine& machine = context.machine;
+  const Forecast forecast = predict(work.key, input, context);
   const DeviceChoice choice = choose_device_use(
       forecast, {.splits = input.splits,
                  .cores = machine.cores,
@@ -46,23 +46,23 @@ void choose(const Stage& stage, AnyWork& work, const Input& input, const Facts& 
 
 }  // namespace
 
-void choose_devices(Stage& stage, const Facts& facts) {
+void choose_devices(Stage& stage, const PlanContext& context) {
   Input input = input_of(stage.scan);
   for (MapWork& map : stage.maps) {
-    choose(stage, map, input, facts);
+    choose(stage, map, input, context);
     input = {.splits = input.splits,
-             .bytes = predict_output(map.key, input.bytes, facts),
+             .bytes = predict_output(map.key, input.bytes, context),
              .absent_share = map.cpu ? 1.0 : 0.0};
   }
   if (!stage.reduce || !stage.shuffle || stage.reduce->is_placed) return;
   // Pairs for another rank arrive in its host's memory.
-  input.absent_share = std::max(input.absent_share, 1 - 1.0 / facts.machine.ranks);
+  input.absent_share = std::max(input.absent_share, 1 - 1.0 / context.machine.ranks);
   input.splits = stage.shuffle->buckets;
-  choose(stage, *stage.reduce, input, facts);
-  if (stage.reduce->gpu && facts.machine.gpu) {
+  choose(stage, *stage.reduce, input, context);
+  if (stage.reduce->gpu && context.machine.gpu) {
     // What the bus carries while a task is launched is not worth another launch.
     stage.reduce->gpu->least_kept_bytes =
-        static_cast<std::uint64_t>(facts.machine.gpu->task * facts.machine.gpu->bus);
+        static_cast<std::uint64_t>(context.machine.gpu->task * context.machine.gpu->bus);
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace hmr::detail::plan {
 
-void combine_per_node(Stage& stage, const Facts& facts) {
-  const Machine& machine = facts.machine;
+void combine_per_node(Stage& stage, const PlanContext& context) {
+  const Machine& machine = context.machine;
   if (stage.ending != Ending::kReduceByKey || !stage.cpu_combiner || machine.ranks == 1) return;
   CpuLocalCombiner& combiner = *stage.cpu_combiner;
   const MapWork& map = stage.maps.back();

@@ -10,7 +10,7 @@ namespace hmr::detail::plan {
 namespace {
 
 // The bits of every reproducible result depend on it.
-constexpr Grain kFixedGrain{std::nullopt, 16, 16};
+constexpr SplitSizing kFixedGrain{std::nullopt, 16, 16};
 
 // Several for each worker, to even out their sizes; and for a large input enough that a bucket's
 // table stays in cache, but not so many that its parcels become tiny.
@@ -25,14 +25,14 @@ std::uint32_t bucket_count(const Scan& scan, const Machine& machine) {
 
 }  // namespace
 
-void cut_input(Stage& stage, const Facts& facts) {
+void cut_input(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
   if (scan.listed) {
     const auto split_bytes =
-        stage.fixes_order ? std::nullopt : setting_of(stage, facts, &StageConfig::split_bytes);
+        stage.fixes_order ? std::nullopt : setting_of(stage, context, &StageConfig::split_bytes);
     scan.listed->cut(stage.fixes_order
                          ? kFixedGrain
-                         : Grain{split_bytes, facts.machine.cores, scan.splits_per_worker});
+                         : SplitSizing{split_bytes, context.machine.cores, scan.splits_per_worker});
     scan.splits = scan.listed->splits();
     scan.bytes = scan.listed->bytes();
     if (split_bytes) {
@@ -45,7 +45,7 @@ void cut_input(Stage& stage, const Facts& facts) {
     scan.bytes = scan.held->bytes;
   }
   if (stage.shuffle && stage.ending == Ending::kReduceByKey) {
-    stage.shuffle->buckets = bucket_count(scan, facts.machine);
+    stage.shuffle->buckets = bucket_count(scan, context.machine);
   }
 
   for (MapWork& map : stage.maps) {

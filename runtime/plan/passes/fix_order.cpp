@@ -20,15 +20,15 @@ void put_on_cpus(const Stage& stage, AnyWork& work) {
 
 }  // namespace
 
-bool must_fix_order(const Stage& stage, const Facts& facts) {
-  if (!facts.settings.is_reproducible || !stage.combines()) return false;
+bool must_fix_order(const Stage& stage, const PlanContext& context) {
+  if (!context.settings.is_reproducible || !stage.combines()) return false;
   if (stage.ending == Ending::kReduceByKey) return true;
   // A count or a sum of integers is exact in any order.
   const Kernel& last = *stage.reduce_work().steps.front().kernel;
   return last.needs_order || last.output.columns[0].kind == ElementKind::kFloat;
 }
 
-void fix_order(Stage& stage, const Facts& /*facts*/) {
+void fix_order(Stage& stage, const PlanContext& /*context*/) {
   if (!stage.fixes_order || !stage.shuffle || !stage.reduce) return;
   MapWork& map = stage.maps.front();
   for (const MapWork& later : std::span(stage.maps).subspan(1)) {

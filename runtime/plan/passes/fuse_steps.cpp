@@ -6,9 +6,9 @@
 
 namespace hmr::detail::plan {
 
-void fuse_steps(Stage& stage, const Facts& facts) {
+void fuse_steps(Stage& stage, const PlanContext& context) {
   // Storing what passes between a CPU's step and a GPU's seldom pays, so only a demand does that.
-  const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, facts));
+  const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, context));
 
   std::vector<MapWork> fused;
   for (MapWork& map : stage.maps) {

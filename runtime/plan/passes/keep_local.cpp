@@ -19,7 +19,7 @@ void reuse_buckets(Stage& stage, Shuffle& shuffle, std::uint32_t before) {
 
 }  // namespace
 
-void keep_local(Stage& stage, const Facts& facts) {
+void keep_local(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
   if (scan.held && scan.held->buckets != 0 && stage.shuffle &&
       stage.ending == Ending::kReduceByKey) {
@@ -29,7 +29,7 @@ void keep_local(Stage& stage, const Facts& facts) {
   const bool stays = stage.shuffle && stage.shuffle->route == Shuffle::kNone;
   if (scan.held && stage.maps.empty()) {
     stage.note(scan.why, "locality: the stored pieces serve as they are, with no copy");
-  } else if (scan.held && facts.machine.ranks > 1 && !stays) {
+  } else if (scan.held && context.machine.ranks > 1 && !stays) {
     scan.may_move = true;
     stage.note(scan.why, "locality: a piece is read by its rank, and moves only if that pays");
   }
@@ -44,7 +44,7 @@ void keep_local(Stage& stage, const Facts& facts) {
   const bool is_read_on_gpus =
       stage.ending == Ending::kCache || (stage.reduce && stage.reduce->gpu && !by_files);
   // What a GPU must give up goes to the host's memory, and never to disk.
-  if (scan.bytes / facts.machine.ranks > facts.machine.budget.for_records / 2) return;
+  if (scan.bytes / context.machine.ranks > context.machine.budget.for_records / 2) return;
   for (MapWork& map : stage.maps) {
     if (!map.gpu || (&map == &stage.maps.back() && !is_read_on_gpus)) continue;
     map.gpu->keeps_output = true;

@@ -12,8 +12,8 @@ struct Demand {
 };
 
 // The nearer setting wins, and of two that are as near, the one that names the reduce.
-Demand reduce_demand_of(const Stage& stage, const Facts& facts) {
-  const StageConfig& job = facts.settings.stages;
+Demand reduce_demand_of(const Stage& stage, const PlanContext& context) {
+  const StageConfig& job = context.settings.stages;
   if (stage.config.reduce_devices) return {*stage.config.reduce_devices, "with()"};
   if (stage.config.devices) return {*stage.config.devices, "with()"};
   if (job.reduce_devices) return {*job.reduce_devices, "HMR_REDUCE_DEVICES"};
@@ -37,13 +37,13 @@ void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machi
 
 }  // namespace
 
-void obey_devices(Stage& stage, const Facts& facts) {
-  const Demand demand{map_devices_of(stage, facts),
+void obey_devices(Stage& stage, const PlanContext& context) {
+  const Demand demand{map_devices_of(stage, context),
                       giver_of(stage, &StageConfig::devices, "HMR_DEVICES")};
-  for (MapWork& map : stage.maps) obey(stage, map, demand, facts.machine);
+  for (MapWork& map : stage.maps) obey(stage, map, demand, context.machine);
   if (!stage.reduce) return;
   if (stage.ending == Ending::kReduceByKey) {
-    return obey(stage, *stage.reduce, reduce_demand_of(stage, facts), facts.machine);
+    return obey(stage, *stage.reduce, reduce_demand_of(stage, context), context.machine);
   }
   stage.reduce->is_placed = true;
   stage.note(stage.reduce->why, "devices: {} has no GPU form",

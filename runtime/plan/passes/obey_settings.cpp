@@ -6,12 +6,12 @@
 namespace hmr::detail::plan {
 namespace {
 
-void add_combiners(Stage& stage, const Facts& facts) {
+void add_combiners(Stage& stage, const PlanContext& context) {
   // Even beside a GPUMap alone, CPUs combine what it gives back and what a rank without one gets.
   CpuLocalCombiner& on_cpus = stage.cpu_combiner.emplace();
   if (stage.maps.back().gpu) stage.gpu_combiner.emplace();
 
-  const auto wanted = setting_of(stage, facts, &StageConfig::combiner).value_or(Combiner::kAuto);
+  const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
   if (stage.ending != Ending::kReduceByKey || wanted == Combiner::kAuto) return;
   stage.note(on_cpus.why, "combiner: {} asks for {}",
              giver_of(stage, &StageConfig::combiner, "HMR_COMBINER"), name_of(wanted));
@@ -24,10 +24,10 @@ void add_combiners(Stage& stage, const Facts& facts) {
 
 }  // namespace
 
-void obey_settings(Stage& stage, const Facts& facts) {
-  if (stage.combines()) add_combiners(stage, facts);
+void obey_settings(Stage& stage, const PlanContext& context) {
+  if (stage.combines()) add_combiners(stage, context);
 
-  if (const auto bytes = setting_of(stage, facts, &StageConfig::gpu_task_bytes)) {
+  if (const auto bytes = setting_of(stage, context, &StageConfig::gpu_task_bytes)) {
     for (MapWork& map : stage.maps) {
       if (!map.gpu) continue;
       map.gpu->task_bytes = *bytes;
@@ -37,7 +37,8 @@ void obey_settings(Stage& stage, const Facts& facts) {
     }
   }
 
-  const auto channel = setting_of(stage, facts, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  const auto channel =
+      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
   if (stage.shuffle && stage.exchanges() && channel != ChannelKind::kAuto) {
     stage.shuffle->channel = channel;
     stage.note(stage.shuffle->why, "channel: {} asks for {}",

@@ -11,19 +11,19 @@ namespace hmr::detail::plan {
 namespace {
 
 // The size at which going up and down the tree takes as long as a message to every other rank.
-std::uint64_t break_even_bytes(const Facts& facts) {
-  const auto others = static_cast<unsigned>(facts.machine.ranks - 1);
-  const LinkRates& link = facts.machine.link;
+std::uint64_t break_even_bytes(const PlanContext& context) {
+  const auto others = static_cast<unsigned>(context.machine.ranks - 1);
+  const LinkRates& link = context.machine.link;
   const double bytes = others * link.round_trip / 2 * link.bandwidth / (2 * std::bit_width(others));
   // A part of a frame costs little more than an empty one; past its credits, a sender would wait.
-  const std::uint64_t frame = facts.tuning.frame_bytes;
-  return std::clamp(static_cast<std::uint64_t>(bytes), frame / 16, frame * facts.tuning.credits);
+  const std::uint64_t frame = context.tuning.frame_bytes;
+  return std::clamp(static_cast<std::uint64_t>(bytes), frame / 16, frame * context.tuning.credits);
 }
 
 }  // namespace
 
-void route_by_tree(Stage& stage, const Facts& facts) {
-  if (!stage.shuffle || !stage.cpu_combiner || facts.machine.ranks == 1) return;
+void route_by_tree(Stage& stage, const PlanContext& context) {
+  if (!stage.shuffle || !stage.cpu_combiner || context.machine.ranks == 1) return;
   Shuffle& shuffle = *stage.shuffle;
   if (stage.ending == Ending::kFold) {
     shuffle.route = Shuffle::kTree;
@@ -31,16 +31,17 @@ void route_by_tree(Stage& stage, const Facts& facts) {
     return;
   }
 
-  const auto channel = setting_of(stage, facts, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  const auto channel =
+      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
   const MapWork& map = stage.maps.back();
   if (shuffle.route != Shuffle::kAllToAll || channel != ChannelKind::kAuto || !map.cpu ||
       stage.cpu_combiner->mode == CpuLocalCombiner::kNever) {
     return;
   }
-  const std::uint64_t limit = break_even_bytes(facts);
-  if (facts.profile.rates_of(map.key).yield != 0) {
+  const std::uint64_t limit = break_even_bytes(context);
+  if (context.profile.rates_of(map.key).yield != 0) {
     const std::uint64_t each =
-        predict_output(map.key, stage.scan.bytes, facts) / facts.machine.cores;
+        predict_output(map.key, stage.scan.bytes, context) / context.machine.cores;
     if (each > limit) {
       stage.note(shuffle.why, "tree: not for {} from each worker; it pays up to {}", Bytes{each},
                  Bytes{limit});
@@ -50,8 +51,8 @@ void route_by_tree(Stage& stage, const Facts& facts) {
   shuffle.route = Shuffle::kTreeIfSmall;
   shuffle.tree_bytes = limit;
   stage.note(shuffle.why, "tree: a round trip takes {}, and a link carries {} a second",
-             Seconds{facts.machine.link.round_trip},
-             Bytes{static_cast<std::uint64_t>(facts.machine.link.bandwidth)});
+             Seconds{context.machine.link.round_trip},
+             Bytes{static_cast<std::uint64_t>(context.machine.link.bandwidth)});
 }
 
 }  // namespace hmr::detail::plan

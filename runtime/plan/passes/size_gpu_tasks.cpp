@@ -6,22 +6,22 @@
 
 namespace hmr::detail::plan {
 
-void size_gpu_tasks(Stage& stage, const Facts& facts) {
+void size_gpu_tasks(Stage& stage, const PlanContext& context) {
   constexpr double kLaunchesPerUpload = 32;  // so that the bus stands still for 3% of the time
 
-  if (setting_of(stage, facts, &StageConfig::gpu_task_bytes)) return;
+  if (setting_of(stage, context, &StageConfig::gpu_task_bytes)) return;
   for (MapWork& map : stage.maps) {
     if (!map.gpu) continue;
     GpuMap& gpu = *map.gpu;
     const bool is_streamed =
         &map == &stage.maps.front() && stage.scan.listed && !stage.scan.listed->is_generated();
     if (!is_streamed) {
-      gpu.task_bytes = facts.tuning.stored_task_bytes;
+      gpu.task_bytes = context.tuning.stored_task_bytes;
       stage.note(gpu.why, "grain: large tasks, since their input is made or kept on the device");
       continue;
     }
-    gpu.task_bytes = facts.tuning.streamed_task_bytes;
-    if (const std::optional<GpuRates>& rates = facts.machine.gpu) {
+    gpu.task_bytes = context.tuning.streamed_task_bytes;
+    if (const std::optional<GpuRates>& rates = context.machine.gpu) {
       const auto enough = static_cast<std::uint64_t>(kLaunchesPerUpload * rates->task * rates->bus);
       gpu.task_bytes = std::clamp<std::uint64_t>(enough, 1, gpu.task_bytes);
     }

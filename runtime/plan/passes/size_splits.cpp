@@ -6,19 +6,19 @@
 
 namespace hmr::detail::plan {
 
-void size_splits(Stage& stage, const Facts& facts) {
+void size_splits(Stage& stage, const PlanContext& context) {
   constexpr std::uint64_t kBesideCores = 16;
   // Nobody can take a split back from a core, and a GPU may be as fast as hundreds of them.
   constexpr std::uint64_t kBesideGpus = 256;
   constexpr std::uint64_t kLeastFineBytes = 8 << 10;  // a thousand records outlast handing them out
 
   Scan& scan = stage.scan;
-  if (!scan.listed || stage.fixes_order || setting_of(stage, facts, &StageConfig::split_bytes)) {
+  if (!scan.listed || stage.fixes_order || setting_of(stage, context, &StageConfig::split_bytes)) {
     return;
   }
-  const bool may_share = facts.machine.gpus != 0 && stage.maps.front().has_kernels &&
-                         map_devices_of(stage, facts) == Devices::kAuto;
-  const std::uint64_t affordable = scan.listed->bytes() / facts.machine.cores / kLeastFineBytes;
+  const bool may_share = context.machine.gpus != 0 && stage.maps.front().has_kernels &&
+                         map_devices_of(stage, context) == Devices::kAuto;
+  const std::uint64_t affordable = scan.listed->bytes() / context.machine.cores / kLeastFineBytes;
   scan.splits_per_worker =
       may_share ? std::clamp(affordable, kBesideCores, kBesideGpus) : kBesideCores;
   stage.note(scan.why,
