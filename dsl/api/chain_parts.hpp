@@ -6,7 +6,7 @@
 
 #include <hmr/api/signatures.hpp>
 #include <hmr/core/columns.hpp>
-#include <hmr/runtime/arrangement.hpp>
+#include <hmr/runtime/operators.hpp>
 
 namespace hmr {
 

@@ -8,7 +8,7 @@
 #include "checkpoint/checkpoint_directory.hpp"
 #include "checkpoint/lineage_digest.hpp"
 #include "exec/collective_call.hpp"
-#include "operators/evaluate.hpp"
+#include "operators/execute_plan.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {

@@ -7,7 +7,7 @@
 #include "base/checksum.hpp"
 #include "base/program.hpp"
 #include "net/on_all_ranks.hpp"
-#include "operators/evaluate.hpp"
+#include "operators/execute_plan.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {

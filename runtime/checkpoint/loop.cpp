@@ -16,7 +16,7 @@
 #include "checkpoint/lineage_digest.hpp"
 #include "checkpoint/round_log.hpp"
 #include "exec/collective_call.hpp"
-#include "operators/evaluate.hpp"
+#include "operators/execute_plan.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {

@@ -14,8 +14,8 @@
 #include "exec/collective_call.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/aggregate/fold.hpp"
-#include "operators/evaluate.hpp"
-#include "operators/sort/top_rows.hpp"
+#include "operators/execute_plan.hpp"
+#include "operators/sort/top_k.hpp"
 #include "operators/write/write.hpp"
 
 namespace hmr::detail {

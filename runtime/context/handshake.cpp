@@ -10,7 +10,7 @@
 #include "base/settings.hpp"
 #include "base/status_line.hpp"
 #include "net/mpi_transport.hpp"
-#include "plan/refine.hpp"
+#include "plan/optimizer.hpp"
 
 namespace hmr::detail {
 namespace {

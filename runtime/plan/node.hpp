@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include <hmr/runtime/arrangement.hpp>
+#include <hmr/runtime/operators.hpp>
 #include <hmr/runtime/plan.hpp>
 
 #include "io/input_file.hpp"

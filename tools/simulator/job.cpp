@@ -6,8 +6,8 @@
 
 #include "base/arithmetic.hpp"
 #include "exec/stats.hpp"
+#include "plan/optimizer.hpp"
 #include "plan/predict.hpp"
-#include "plan/refine.hpp"
 
 namespace hmr::simulator {
 namespace {

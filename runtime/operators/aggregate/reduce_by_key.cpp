@@ -6,10 +6,10 @@
 #include "device/variants.hpp"
 #include "exec/cpu/step_runner.hpp"
 #include "operators/aggregate/bucket_merger.hpp"
-#include "operators/aggregate/deliver_withheld.hpp"
+#include "operators/aggregate/combined_pairs.hpp"
+#include "operators/aggregate/node_combine.hpp"
 #include "operators/arrange.hpp"
 #include "plan/predict.hpp"
-#include "shuffle/buckets.hpp"
 
 namespace hmr::detail {
 namespace {

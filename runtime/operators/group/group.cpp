@@ -11,7 +11,7 @@
 #include "memory/large_group.hpp"
 #include "net/collectives.hpp"
 #include "operators/arrange.hpp"
-#include "shuffle/hot_key.hpp"
+#include "operators/group/report_hot_key.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -14,7 +14,7 @@
 #include "formats/output_format.hpp"
 #include "io/output_folder.hpp"
 #include "net/on_all_ranks.hpp"
-#include "operators/evaluate.hpp"
+#include "operators/execute_plan.hpp"
 #include "operators/write/protect_inputs.hpp"
 
 namespace hmr::detail {

@@ -1,4 +1,4 @@
-#include "data/unique_index.hpp"
+#include "operators/join/join_index.hpp"
 
 #include <utility>
 

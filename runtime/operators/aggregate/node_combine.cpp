@@ -1,4 +1,4 @@
-#include "operators/aggregate/deliver_withheld.hpp"
+#include "operators/aggregate/node_combine.hpp"
 
 #include <algorithm>
 #include <ranges>

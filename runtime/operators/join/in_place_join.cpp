@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "data/unique_index.hpp"
 #include "exec/phase_runner.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/arrange.hpp"
+#include "operators/join/join_index.hpp"
 #include "operators/join/join_writer.hpp"
 
 namespace hmr::detail {

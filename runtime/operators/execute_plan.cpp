@@ -1,4 +1,4 @@
-#include "operators/evaluate.hpp"
+#include "operators/execute_plan.hpp"
 
 #include <cstdio>
 #include <optional>
@@ -11,10 +11,10 @@
 #include "operators/aggregate/reduce_by_key.hpp"
 #include "operators/arrange.hpp"
 #include "operators/write/protect_inputs.hpp"
+#include "plan/optimizer.hpp"
 #include "plan/passes.hpp"
+#include "plan/passes/check_settings.hpp"
 #include "plan/printer.hpp"
-#include "plan/refine.hpp"
-#include "plan/refuse.hpp"
 
 namespace hmr::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "plan/refine.hpp"
+#include "plan/optimizer.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -12,8 +12,8 @@
 #include "exec/partition_buffers.hpp"
 #include "gpu/assemble.hpp"
 #include "gpu/download.hpp"
+#include "operators/aggregate/node_combine_buffer.hpp"
 #include "plan/stage.hpp"
-#include "shuffle/node_combine_buffer.hpp"
 
 namespace hmr::detail {
 

@@ -1,4 +1,4 @@
-#include "shuffle/buckets.hpp"
+#include "operators/aggregate/combined_pairs.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "operators/sort/top_rows.hpp"
+#include "operators/sort/top_k.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "shuffle/hot_key.hpp"
+#include "operators/group/report_hot_key.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

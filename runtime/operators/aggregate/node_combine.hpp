@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "shuffle/buckets.hpp"
+#include "operators/aggregate/combined_pairs.hpp"
 
 namespace hmr::detail {
 

@@ -1,4 +1,4 @@
-#include "plan/refuse.hpp"
+#include "plan/passes/check_settings.hpp"
 
 #include <string>
 
