@@ -15,8 +15,8 @@ namespace hmr::detail {
 // Hands over a stream of bytes in frames of one size.
 class Playback final : public Transport {
  public:
-  Playback(std::string_view bytes, std::size_t frame_bytes, Lane lane)
-      : bytes_(bytes), frame_bytes_(frame_bytes), lane_(lane) {}
+  Playback(std::string_view bytes, std::size_t frame_bytes, TrafficClass traffic_class)
+      : bytes_(bytes), frame_bytes_(frame_bytes), traffic_class_(traffic_class) {}
 
   [[nodiscard]] int rank() const override { return 0; }
   [[nodiscard]] int size() const override { return 2; }
@@ -26,13 +26,13 @@ class Playback final : public Transport {
     if (bytes_.empty()) return std::nullopt;
     const std::string_view next = bytes_.substr(0, frame_bytes_);
     bytes_.remove_prefix(next.size());
-    return Frame{1, lane_, Buffer::copy_of(next)};
+    return Frame{1, traffic_class_, Buffer::copy_of(next)};
   }
 
  private:
   std::string_view bytes_;
   std::size_t frame_bytes_;
-  Lane lane_;
+  TrafficClass traffic_class_;
 };
 
 // Copying a batch reads all of it.
@@ -44,8 +44,8 @@ inline void decode_batch(Schema schema, const Buffer& bytes) try {
 
 // The bodies of the messages to the first port.
 inline std::vector<std::string> decode_frames(std::string_view bytes, std::size_t frame_bytes,
-                                              Lane lane) {
-  Channel channel(std::make_unique<Playback>(bytes, frame_bytes, lane), {4096, 2});
+                                              TrafficClass traffic_class) {
+  Channel channel(std::make_unique<Playback>(bytes, frame_bytes, traffic_class), {4096, 2});
   Port port(channel);
   std::vector<std::string> bodies;
   try {

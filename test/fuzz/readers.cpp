@@ -102,10 +102,10 @@ std::optional<std::vector<std::string>> read_all(char choice, const InputFile& f
 bool is_sound(char choice, std::string_view bytes, std::size_t part_bytes) {
   if (choice == 8) return manifest_round_trips(bytes);
   if (choice == 9)
-    return decode_frames(bytes, part_bytes, Lane::kBulk) ==
-           decode_frames(bytes, SIZE_MAX, Lane::kBulk);
+    return decode_frames(bytes, part_bytes, TrafficClass::kBulk) ==
+           decode_frames(bytes, SIZE_MAX, TrafficClass::kBulk);
   if (choice == 10) {
-    return decode_frames(bytes, 8 * part_bytes, Lane::kControl).size() <= bytes.size();
+    return decode_frames(bytes, 8 * part_bytes, TrafficClass::kControl).size() <= bytes.size();
   }
   if (choice == 11) {
     const std::uint64_t hash = schema_hash(kSchema<Pair>);
