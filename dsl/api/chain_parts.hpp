@@ -28,11 +28,11 @@ template <template <class, class, class> class Next, class U, class T, class Sou
 Chain<U, Source, Next<Steps, F, U>> extend(const Chain<T, Source, Steps>& chain, F f,
                                            Values... values);
 
-// The Us that an arrangement makes of one chain or two.
+// Applies a physical operator to one chain or two. Its result has records of type U.
 template <class U, class... Chains>
-Dataset<U> arranged(ArrangeOp op, const Chains&... inputs) {
-  const SourceLine line = op.line;
-  return Dataset<U>(arrange_node(std::move(op), kSchema<U>, node_of(inputs, line)...));
+Dataset<U> apply_operator(OperatorCall call, const Chains&... inputs) {
+  const SourceLine line = call.line;
+  return Dataset<U>(operator_node(std::move(call), kSchema<U>, node_of(inputs, line)...));
 }
 
 // A chain that starts with `step`, which makes Us of the records of `stored`.

@@ -141,8 +141,8 @@ class KeyedOperators {
       if constexpr (kFits) {
         using U = RecordFrom<F, const Key&, Group<V>&, Group<W>&>;
         return opened_by<U>(
-            arranged<std::pair<K, std::pair<Packed, Packed>>>(
-                {"cogroup", line, Grouping{KeyIdentity<Key>::kKeying}}, pairs, other),
+            apply_operator<std::pair<K, std::pair<Packed, Packed>>>(
+                {"cogroup", line, group_operator({KeyIdentity<Key>::kKeying})}, pairs, other),
             Cogroup<Bound<F>, U, V, W>{{std::move(f), line}});
       } else {
         return Rejected();
@@ -153,27 +153,27 @@ class KeyedOperators {
   // std::pair<K, std::pair<V, W>> for each match.
   template <class Other>
   [[nodiscard]] auto join(const Other& other, SourceLine line = SourceLine::here()) const {
-    return joined<Joining::kInner>("join", other, line);
+    return joined<JoinKind::kInner>("join", other, line);
   }
   // With std::optional<W>, and also the pairs that have no match.
   template <class Other>
   [[nodiscard]] auto left_join(const Other& other, SourceLine line = SourceLine::here()) const {
-    return joined<Joining::kLeft>("left_join", other, line);
+    return joined<JoinKind::kLeft>("left_join", other, line);
   }
   // With both optional, and the pairs of either side that have no match.
   template <class Other>
   [[nodiscard]] auto full_join(const Other& other, SourceLine line = SourceLine::here()) const {
-    return joined<Joining::kFull>("full_join", other, line);
+    return joined<JoinKind::kFull>("full_join", other, line);
   }
   // The pairs that have a match, each once.
   template <class Other>
   [[nodiscard]] auto semi_join(const Other& other, SourceLine line = SourceLine::here()) const {
-    return joined<Joining::kSemi>("semi_join", other, line);
+    return joined<JoinKind::kSemi>("semi_join", other, line);
   }
   // Those that have none.
   template <class Other>
   [[nodiscard]] auto anti_join(const Other& other, SourceLine line = SourceLine::here()) const {
-    return joined<Joining::kAnti>("anti_join", other, line);
+    return joined<JoinKind::kAnti>("anti_join", other, line);
   }
 
  private:
@@ -213,17 +213,17 @@ class KeyedOperators {
     }
   }
 
-  template <Joining::Kind Kind, class Other>
+  template <JoinKind Kind, class Other>
   [[nodiscard]] auto joined(const char* name, const Other& other, SourceLine line) const {
-    return with_same_keys(
-        other, [&]<class Pairs, class W>(const Pairs& pairs, std::type_identity<W>) {
-          using Left = std::conditional_t<Kind == Joining::kFull, std::optional<ValueIn<Pairs>>, V>;
-          using Right = std::conditional_t<Kind == Joining::kInner, W, std::optional<W>>;
-          constexpr bool kOnlyFilters = Kind == Joining::kSemi || Kind == Joining::kAnti;
-          using U = std::conditional_t<kOnlyFilters, T, std::pair<K, std::pair<Left, Right>>>;
-          return arranged<U>({name, line, Joining{KeyIdentity<KeyIn<Pairs>>::kKeying, Kind}}, pairs,
-                             other);
-        });
+    return with_same_keys(other, [&]<class Pairs, class W>(const Pairs& pairs,
+                                                           std::type_identity<W>) {
+      using Left = std::conditional_t<Kind == JoinKind::kFull, std::optional<ValueIn<Pairs>>, V>;
+      using Right = std::conditional_t<Kind == JoinKind::kInner, W, std::optional<W>>;
+      constexpr bool kOnlyFilters = Kind == JoinKind::kSemi || Kind == JoinKind::kAnti;
+      using U = std::conditional_t<kOnlyFilters, T, std::pair<K, std::pair<Left, Right>>>;
+      return apply_operator<U>(
+          {name, line, join_operator(KeyIdentity<KeyIn<Pairs>>::kKeying, Kind)}, pairs, other);
+    });
   }
 
   template <class Emitted, class Giving, class Order, class F>
@@ -257,16 +257,18 @@ class KeyedOperators {
   template <class Pairs, class Order>
   static auto grouped(const Pairs& pairs, Order order, SourceLine line) {
     using Key = KeyIn<Pairs>;
-    Grouping how{KeyIdentity<Key>::kKeying};
+    GroupSpec how{KeyIdentity<Key>::kKeying};
     if constexpr (std::is_same_v<Order, Unranked>) {
-      return arranged<std::pair<Key, Packed>>({"map_groups", line, how}, pairs);
+      return apply_operator<std::pair<Key, Packed>>({"map_groups", line, group_operator(how)},
+                                                    pairs);
     } else {
       using Rank = MapResult<Order, ValueIn<Pairs>>;
       how.order = KeyOrder<Rank, kColumnCount<Key>>::kOrdering;
       how.order_columns = kColumnCount<Rank>;
-      return arranged<std::pair<Key, Packed>>(
-          {"map_groups", line, how}, detail::extend<RankValues, std::pair<Key, std::pair<Rank, V>>>(
-                                         pairs, Bound<Order>(std::move(order), line)));
+      return apply_operator<std::pair<Key, Packed>>(
+          {"map_groups", line, group_operator(how)},
+          detail::extend<RankValues, std::pair<Key, std::pair<Rank, V>>>(
+              pairs, Bound<Order>(std::move(order), line)));
     }
   }
 };

@@ -35,8 +35,8 @@ struct CarryTotals : LibraryFunction {
 
 // For a key that lies in the first columns.
 template <class K>
-Sorting sorting_by() {
-  return {KeyOrder<K>::kOrdering, kColumnCount<K>};
+OperatorPtr sorting_by() {
+  return sort_operator({KeyOrder<K>::kOrdering, kColumnCount<K>});
 }
 
 template <class T, class Self>
@@ -44,13 +44,13 @@ class SequenceOperators {
  public:
   // All three ascend over the whole dataset. Equal keys keep their order.
   [[nodiscard]] auto sort(SourceLine line = SourceLine::here()) const {
-    return arranged<T>({"sort", line, sorting_by<T>()}, self());
+    return apply_operator<T>({"sort", line, sorting_by<T>()}, self());
   }
 
   [[nodiscard]] auto sort_by_key(SourceLine line = SourceLine::here()) const {
     static_assert(kIsKeyed<T>, "sort_by_key: the records must be std::pair<Key, Value>");
     if constexpr (kIsKeyed<T>) {
-      return arranged<T>({"sort_by_key", line, sorting_by<typename T::first_type>()}, self());
+      return apply_operator<T>({"sort_by_key", line, sorting_by<typename T::first_type>()}, self());
     } else {
       return Rejected();
     }
@@ -67,12 +67,13 @@ class SequenceOperators {
       WireDigest captures;
       bound->write_captures(captures);
       const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get()};
-      return arranged<T>(
-          {"sort_by", line, Sorting{ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>}},
+      return apply_operator<T>(
+          {"sort_by", line,
+           sort_operator({ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>})},
           self());
     } else {
-      return arranged<T>({"sort_by", line, sorting_by<MapResult<F, T>>()},
-                         self().key_by(std::move(f), line));
+      return apply_operator<T>({"sort_by", line, sorting_by<MapResult<F, T>>()},
+                               self().key_by(std::move(f), line));
     }
   }
 
@@ -102,7 +103,7 @@ class SequenceOperators {
     static_assert(kFits || std::is_same_v<Other, Rejected>,
                   "union_with: both datasets must have the same type of record");
     if constexpr (kFits) {
-      return arranged<T>({"union_with", line, Uniting()}, self(), other);
+      return apply_operator<T>({"union_with", line, union_operator()}, self(), other);
     } else {
       return Rejected();
     }
@@ -112,12 +113,13 @@ class SequenceOperators {
   template <class U, class Source, class Steps>
   [[nodiscard]] auto zip(const Chain<U, Source, Steps>& other,
                          SourceLine line = SourceLine::here()) const {
-    return arranged<std::pair<T, U>>({"zip", line, Zipping()}, self(), other);
+    return apply_operator<std::pair<T, U>>({"zip", line, zip_operator()}, self(), other);
   }
 
   // Pairs of each record and its position, from 0.
   [[nodiscard]] auto zip_with_index(SourceLine line = SourceLine::here()) const {
-    return arranged<std::pair<T, std::int64_t>>({"zip_with_index", line, Indexing()}, self());
+    return apply_operator<std::pair<T, std::int64_t>>(
+        {"zip_with_index", line, zip_with_index_operator()}, self());
   }
 
   // For each record, what the associative f makes of all up to and with it.
@@ -129,7 +131,8 @@ class SequenceOperators {
       constexpr std::uint64_t kChunk = 256;  // one thread runs through the chunks' totals
       const auto bound = detail::bind<T>(std::move(f), line);
       const CarryTotals<BoundFor<T, F>, T> carry{{}, bound};
-      const auto chunks = arranged<Packed>({"prefix_sum", line, Chunking{kChunk, kChunk}}, self());
+      const auto chunks =
+          apply_operator<Packed>({"prefix_sum", line, chunk_operator(kChunk, kChunk)}, self());
       const auto carries = opened_by<T>(chunks, FoldChunks<BoundFor<T, F>, T>{bound})
                                .repartition(1, line)
                                .template map_partitions<std::optional<T>>(carry, line);
@@ -154,8 +157,9 @@ class SequenceOperators {
       const std::uint64_t windows = std::max<std::uint64_t>(64, length) / step + 1;
       using U = RecordFrom<F, Group<T>&>;
       return opened_by<U>(
-          arranged<Packed>(
-              {"window", line, Chunking{windows * step, (windows - 1) * step + length}}, self()),
+          apply_operator<Packed>(
+              {"window", line, chunk_operator(windows * step, (windows - 1) * step + length)},
+              self()),
           MapWindows<Bound<F>, U, T>{{std::move(f), line}, {length, step}});
     } else {
       return Rejected();
@@ -173,14 +177,14 @@ class SequenceOperators {
     if (is_nan(fraction) || fraction < 0 || fraction > 1) {
       refuse_argument("sample", line, "the fraction must be from 0 to 1");
     }
-    return arranged<T>({"sample", line, Sampling{fraction, seed}}, self());
+    return apply_operator<T>({"sample", line, sample_operator(fraction, seed)}, self());
   }
 
   // The same records in the same order, in `parts` even partitions that are spread over the ranks.
   [[nodiscard]] auto repartition(std::int64_t parts, SourceLine line = SourceLine::here()) const {
     if (parts < 1) refuse_argument("repartition", line, "there must be at least one part");
-    return arranged<T>({"repartition", line, Repartitioning{static_cast<std::uint64_t>(parts)}},
-                       self());
+    return apply_operator<T>(
+        {"repartition", line, repartition_operator(static_cast<std::uint64_t>(parts))}, self());
   }
 
   // f(auto& records, auto& emit) is called on a CPU for each partition that is not empty.

@@ -60,6 +60,8 @@ template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
 template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
+template <class Before, class F, class U>
+inline constexpr bool kKeepsKeys<RankValues<Before, F, U>> = kKeepsKeys<Before>;
 
 template <std::uint64_t Place, std::uint64_t... Places>
 inline constexpr bool kIsAmong = ((Place == Places) || ...);

@@ -76,21 +76,26 @@ struct KeyIdentity {
   static_assert(sizeof(TableKey<K>) != 0);  // for hmrc to find
 
   static void words(const BatchView& batch, std::uint64_t* out) {
-    for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
-      const auto key = read_row<ReadAs<K>>(batch.columns, row);
-      if constexpr (kPrefixIsExact<K>) {
-        out[row] = order_prefix(key);
-      } else {
-        out[row] = hash_key(key);
-      }
-    }
+    KeyOrder<K>::prefixes(nullptr, batch, out);
   }
 
   static bool equal(const BatchView& a, std::size_t a_row, const BatchView& b, std::size_t b_row) {
     return equal_keys(read_row<ReadAs<K>>(a.columns, a_row), read_row<ReadAs<K>>(b.columns, b_row));
   }
 
-  static constexpr Keying kKeying{kColumnCount<K>, words, kPrefixIsExact<K> ? nullptr : equal};
+  static void hashes(const BatchView& batch, std::uint64_t* out) {
+    for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
+      out[row] = hash_key(read_row<ReadAs<K>>(batch.columns, row));
+    }
+  }
+
+  static constexpr Keying kKeying = [] {
+    if constexpr (kPrefixIsExact<K>) {
+      return Keying{kColumnCount<K>, words, nullptr, hashes, KeyOrder<K>::compare};
+    } else {
+      return Keying{kColumnCount<K>, hashes, equal, hashes, nullptr};
+    }
+  }();
 };
 
 }  // namespace hmr::detail

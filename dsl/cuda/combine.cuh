@@ -183,7 +183,7 @@ class PairCombiner {
     const Added added = HashTable<K, V, Ops, cuda::thread_scope_device>(
                             table.tags + first, static_cast<K*>(table.keys) + first,
                             static_cast<V*>(table.values) + first, table.slot_bits)
-                            .add(pair, hash, table.most_probes, f_, keeper());
+                            .add(pair, hash & table.hash_mask, table.most_probes, f_, keeper());
     if (added == Added::kRefused) overflow(kTableIsFull);
   }
 

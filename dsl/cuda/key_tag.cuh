@@ -58,10 +58,11 @@ __device__ std::uint64_t tag_of(const K& key, std::uint64_t hash_mask) {
   return (hash_key(key) & hash_mask & ~kTagIsKey) | kTagIsFull | kTagIsOpen;
 }
 
-// The hash that picks a key's bucket and slot. A tag that is not the key itself already holds it.
+// Returns the key's whole hash. A tag that is not the key itself has the bits that matter, unless a
+// test has cleared some.
 template <class K>
 __device__ std::uint64_t hash_of(const K& key, std::uint64_t tag, std::uint64_t hash_mask) {
-  return (tag & kTagIsKey) != 0 ? hash_key(key) & hash_mask : tag;
+  return (tag & kTagIsKey) != 0 || hash_mask != UINT64_MAX ? hash_key(key) : tag;
 }
 
 }  // namespace hmr::detail

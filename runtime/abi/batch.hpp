@@ -66,9 +66,15 @@ struct BatchView {
   const std::uint64_t* tags;  // may be null
 };
 
-// Of `buckets`, a power of two. A tag that is a hash always has its lowest bit set.
-constexpr std::uint32_t bucket_of(std::uint64_t tag, std::uint32_t buckets) {
-  return static_cast<std::uint32_t>(tag >> 1) & (buckets - 1);
+// Where a key lies in the space that the buckets divide, from bits 1 to 32 of its hash. The hash
+// tables use the lowest and the highest bits as flags.
+constexpr std::uint32_t hash_position(std::uint64_t hash) {
+  return static_cast<std::uint32_t>(hash >> 1) * 0x9e3779b1U;
+}
+
+// The bucket of a key, on every device and in every operator. Each bucket is a range of positions.
+constexpr std::uint32_t bucket_of(std::uint64_t hash, std::uint32_t buckets) {
+  return static_cast<std::uint32_t>(std::uint64_t{hash_position(hash)} * buckets >> 32);
 }
 
 struct OutputColumn {

@@ -114,6 +114,10 @@ struct Keying {
   void (*words)(const BatchView&, std::uint64_t* out);
   // Null if equal words mean equal keys.
   bool (*equal)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
+  // Writes the hash of each row's key, as the tables of reduce_by_key compute it.
+  void (*hashes)(const BatchView&, std::uint64_t* out);
+  // Orders two keys that have the same hash; null unless `equal` is.
+  int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
 };
 
 // What has been added to one hmr::Counter. No counter has the id 0.

@@ -80,7 +80,7 @@ class CheckpointSettler {
       const std::vector<std::uint64_t> counted = pending_caches_of(node->input);
       engine_.checkpoint_state().counted_caches.insert(counted.begin(), counted.end());
     }
-    settle(*node, found->datasets.front());
+    materialize(*node, found->datasets.front());
     node->checkpoint.reset();
     // Later checkpoints must not pass for what this program would have made.
     if (found->basis == Checkpoint::kRequested) {

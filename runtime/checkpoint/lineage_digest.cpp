@@ -39,18 +39,6 @@ LineageDigest origin_of_code(const Node& node, const CodeMark& code, SourceLine 
                        "the stage that ends at " + to_string(line) + " has code without HMR_FN");
 }
 
-LineageDigest origin_of_arrangement(const Node& node, const ArrangeOp& op) {
-  CodeMark code;
-  if (const auto* sorting = std::get_if<Sorting>(&op.how)) {
-    code = sorting->mark != nullptr
-               ? sorting->mark()
-               : CodeMark{sorting->key_columns, sorting->ordering.calls_user_code};
-  } else if (const auto* grouping = std::get_if<Grouping>(&op.how)) {
-    code.is_opaque = grouping->order && grouping->order->calls_user_code;
-  }
-  return joined(origin_of_code(node, code, op.line), {checksum_of(op.name)});
-}
-
 // Without that of its inputs.
 LineageDigest own_origin(Node& node) {
   const auto of_stored = [&] {
@@ -67,7 +55,10 @@ LineageDigest own_origin(Node& node) {
         return joined(origin_of_code(node, op.combine.kernel->mark(), op.combine.line),
                       {.captures = is_reproducible});
       },
-      [&](const ArrangeOp& op) { return origin_of_arrangement(node, op); },
+      [&](const OperatorCall& call) {
+        return joined(origin_of_code(node, call.op->identity().code, call.line),
+                      {checksum_of(call.name)});
+      },
       [&](const LocalOp& /*op*/) { return of_stored(); },
       [&](const StoredOp& /*op*/) { return of_stored(); },
       [](const CacheOp& /*op*/) { return LineageDigest(); },

@@ -11,10 +11,10 @@
 #include <random>
 
 #include "base/arithmetic.hpp"
+#include "exec/operator_context.hpp"
 #include "exec/phase_runner.hpp"
 #include "io/output_file.hpp"
 #include "net/on_all_ranks.hpp"
-#include "shuffle/operator_phases.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -193,10 +193,10 @@ std::vector<std::shared_ptr<MaterializedDataset>> read_snapshot(Engine& engine,
                             share_start(pieces.size(), engine.size(), rank + 1)};
       if (share.size() != 0) shares.push_back({share, rank});
     }
-    const OperatorPhases all{engine, "read a checkpoint", {}, schema};
+    const OperatorContext context{engine, "read a checkpoint", schema};
     datasets.push_back(
-        all.make(std::move(shares), [&](std::uint64_t piece, const OperatorPhases::Keep& keep) {
-          keep(Batch::decode(schema,
+        context.produce(std::move(shares), [&](std::uint64_t piece, const EmitBatch& emit) {
+          emit(Batch::decode(schema,
                              open_part(folder, manifest, pieces[piece]).read(pieces[piece].block)));
         }));
   }

@@ -12,6 +12,7 @@
 #include "checkpoint/round_log.hpp"
 #include "data/select_rows.hpp"
 #include "exec/collective_call.hpp"
+#include "exec/gather_sink.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/aggregate/fold.hpp"
 #include "operators/execute_plan.hpp"
@@ -29,6 +30,11 @@ auto act(const NodePtr& node, const std::string& name, SourceLine line, const Bo
       engine, action, [&] { return fingerprint(node); }, [&] { return body(engine, action); });
 }
 
+void evaluate(const NodePtr& node, const plan::Action& action, const RunLastStage& run_last_stage) {
+  settle_checkpoints(node);
+  execute_plan(node, action, run_last_stage);
+}
+
 Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
   const auto batches = std::make_shared<std::vector<Batch>>();
   for (const Buffer& bytes : encoded) batches->push_back(Batch::decode(schema, bytes));
@@ -44,30 +50,27 @@ Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t lim
   std::uint64_t missing = limit;
   std::uint64_t gathered_bytes = 0;
   std::atomic<std::uint64_t> sent_bytes = 0;
-  const auto send = [&](Exchange& exchange, Order order, const Batch& batch) {
+  const auto encode = [&](const Batch& batch) {
     if (limit == kAllRows) {
-      refuse_large_result(engine, stage.output, sent_bytes += batch.bytes().size());
+      check_result_size(engine, stage.output, sent_bytes += batch.bytes().size());
     }
-    send_to_root(exchange, order,
-                 slice_rows(batch, 0, std::min<std::uint64_t>(missing, batch.rows())));
+    return slice_rows(batch, 0, std::min<std::uint64_t>(missing, batch.rows())).bytes();
   };
   const auto take = [&](const Batch& batch, std::uint64_t /*first_row*/) {
     if (missing == 0) return;
     const Batch wanted = slice_rows(batch, 0, std::min<std::uint64_t>(missing, batch.rows()));
-    refuse_large_result(engine, stage.output, gathered_bytes += wanted.bytes().size());
+    check_result_size(engine, stage.output, gathered_bytes += wanted.bytes().size());
     gathered.push_back(wanted.bytes());
     missing -= wanted.rows();
   };
   for (Partition window{0, limit == kAllRows ? splits : 1};
        missing != 0 && window.begin < splits;) {
-    PartitionBuffers arrived(engine.buffer_manager(), SpillArena::kTransient);
-    run_maps(engine, stage, {.name = "gather", .take = send, .receiver = arrived.receiver()},
-             window);
-    missing =
-        unpack<std::uint64_t>(on_root(engine.channel(), [&] {
-                                arrived.take_pile(kRootBucket, stage.schema).for_each(0, take);
-                                return Buffers{pack(missing)};
-                              }).front());
+    GatherSink sink(engine, "gather", GatherSink::kRoot, encode);
+    run_maps(engine, stage, sink, window);
+    missing = unpack<std::uint64_t>(on_root(engine.channel(), [&] {
+                                      sink.take_batches(stage.schema).for_each(0, take);
+                                      return Buffers{pack(missing)};
+                                    }).front());
     window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
   }
   return on_root(engine.channel(), [&] { return std::move(gathered); });
@@ -116,7 +119,11 @@ Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
 void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
                 SourceLine line) {
   act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
-    const auto run = [&] { write_all(engine, node, action, path, writing); };
+    const auto run = [&] {
+      write_all(engine, node, path, writing, [&](const RunLastStage& write_stage) {
+        evaluate(node, {plan::Ending::kWrite, action}, write_stage);
+      });
+    };
     RoundLog* const log = engine.checkpoint_state().round_log;
     log != nullptr ? log->write(node, fmt::format("{} to {}", action, path), run) : run();
   });

@@ -4,24 +4,9 @@
 #include <bit>
 #include <utility>
 
-#include "base/arithmetic.hpp"
+#include "data/key_hash.hpp"
 
 namespace hmr::detail {
-
-std::vector<std::uint64_t> hashes_of(const Batch& batch, const Keying& keying) {
-  std::vector<std::uint64_t> hashes(batch.rows());
-  keying.words(batch.view(), hashes.data());
-  std::ranges::transform(hashes, hashes.begin(), scrambled);
-  return hashes;
-}
-
-std::vector<std::uint32_t> buckets_by_key(const Batch& batch, const Keying& keying,
-                                          std::size_t buckets) {
-  std::vector<std::uint32_t> chosen(batch.rows());
-  std::ranges::transform(hashes_of(batch, keying), chosen.begin(),
-                         [&](std::uint64_t hash) { return (hash >> 32) * buckets >> 32; });
-  return chosen;
-}
 
 KeyIndex::KeyIndex(Batch batch, const Keying& keying)
     : batch_(std::move(batch)),
@@ -32,7 +17,7 @@ KeyIndex::KeyIndex(Batch batch, const Keying& keying)
 template <class Visit>
 void KeyIndex::look_up(const Batch& sought, const Visit& visit) const {
   constexpr std::size_t kAhead = 16;  // rows, while a slot comes from memory
-  const std::vector<std::uint64_t> hashes = hashes_of(sought, keying_);
+  const std::vector<std::uint64_t> hashes = lookup_words(sought, keying_);
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t row = 0; row < hashes.size(); ++row) {
     if (row + kAhead < hashes.size()) __builtin_prefetch(&slots_[hashes[row + kAhead] & mask]);

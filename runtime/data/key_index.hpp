@@ -1,4 +1,4 @@
-// Finding rows by their keys through a Keying, without knowing the key's type.
+// Groups the rows of a batch by key, without knowing the key's type.
 #pragma once
 
 #include <cstddef>
@@ -12,13 +12,6 @@
 #include "data/select_rows.hpp"
 
 namespace hmr::detail {
-
-// Of the rows' keys. The top bits choose a bucket, and the bottom ones a slot.
-std::vector<std::uint64_t> hashes_of(const Batch& batch, const Keying& keying);
-
-// For each row, one of `buckets` by its key.
-std::vector<std::uint32_t> buckets_by_key(const Batch& batch, const Keying& keying,
-                                          std::size_t buckets);
 
 // Numbers the keys of a batch from 0, in the order in which they first appear.
 class KeyIndex {

@@ -15,14 +15,6 @@ std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& pa
   return batches;
 }
 
-std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks) {
-  std::vector<SplitRun> runs(buckets);
-  for (std::uint64_t bucket = 0; bucket < buckets; ++bucket) {
-    runs[bucket] = {{bucket, bucket + 1}, owner_of(bucket, ranks)};
-  }
-  return runs;
-}
-
 Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
                    const ExchangeOptions& exchange_options, Receiver receiver)
     : channel_(channel),
@@ -31,15 +23,13 @@ Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
       router_(channel, exchange_options),
       uses_files_(exchange_options.channel == ChannelKind::kFiles),
       rank_(channel.rank()),
-      ranks_(channel.size()),
       backlog_limit_(backlog_limit),
       receiver_(std::move(receiver)) {
   // A rank that has no tasks left must not let the others' parcels heap up while it waits.
   parcel_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
 }
 
-void Exchange::send(std::uint64_t bucket, ShuffleBlock parcel) {
-  const int owner = owner_of(bucket, ranks_);
+void Exchange::send(int owner, std::uint64_t bucket, ShuffleBlock parcel) {
   const std::size_t size = parcel.bytes.size();
   const std::optional<BlockHandle> receipt = router_.deposit(owner, parcel.bytes);
   if (receipt) deposited_bytes_ += size;
@@ -56,11 +46,6 @@ void Exchange::send(std::uint64_t bucket, ShuffleBlock parcel) {
   } else {
     receipts_.push_back(std::move(message));
   }
-}
-
-void Exchange::keep(ShuffleBlock parcel) {
-  const std::scoped_lock lock(mutex_);
-  inbox_[rank_].push_back(std::move(parcel));
 }
 
 bool Exchange::pump() {

@@ -28,10 +28,6 @@ std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& pa
 // The parcels of each bucket, in their order.
 using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
 
-// Buckets are dealt round, so that neighbouring ones are worked on at the same time.
-inline int owner_of(std::uint64_t bucket, int ranks) { return static_cast<int>(bucket % ranks); }
-std::vector<SplitRun> bucket_runs(std::uint64_t buckets, int ranks);
-
 // Takes a rank's parcels in place of its inbox. Any thread may call it, and it may throw.
 using Receiver = std::function<void(std::uint64_t bucket, const ShuffleBlock&)>;
 
@@ -41,10 +37,10 @@ class Exchange {
   Exchange(Channel& channel, std::size_t backlog_limit,
            const ExchangeOptions& exchange_options = {}, Receiver receiver = {});
 
-  // Any thread may call these three. None waits for the network. `send` throws an hmr::Error if
+  // Any thread may call these two. None waits for the network. `send` throws an hmr::Error if
   // the carriage has no room for the parcel, or if the receiver has failed.
-  void send(std::uint64_t bucket, ShuffleBlock parcel);
-  void keep(ShuffleBlock parcel);
+  void send(int owner, std::uint64_t bucket, ShuffleBlock parcel);
+
   // Whether so much is unsent that no further task should start.
   [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
 
@@ -84,7 +80,6 @@ class Exchange {
   BlockRouter router_;
   bool uses_files_;
   int rank_;
-  int ranks_;
   std::size_t backlog_limit_;
   std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, a byte more for each message
   std::atomic<std::size_t> unsent_ = 0;  // bytes in the channel

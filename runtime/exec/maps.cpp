@@ -1,14 +1,15 @@
 #include "exec/maps.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "exec/cpu/cpu_pipeline.hpp"
 #include "exec/gpu/gpu_pipeline.hpp"
 #include "exec/phase_runner.hpp"
+#include "exec/store_sink.hpp"
 #include "plan/predict.hpp"
-
-#include <fmt/format.h>
 
 namespace hmr::detail {
 namespace {
@@ -19,8 +20,10 @@ const Source& source_of(const plan::Scan& scan) {
   return *scan.held->data;
 }
 
+bool keeps_output_on_gpus(const plan::MapWork& map) { return map.gpu && map.gpu->keeps_output; }
+
 PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
-                    StepRunner::Combining combining, const Sink& sink, Partition window) {
+                    StepRunner::Combining combining, Sink& sink, Partition window) {
   const Source& source = source_of(scan);
   window.end = std::min(window.end, scan.splits);
   const plan::Input input = plan::input_of(scan);
@@ -37,11 +40,11 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   work.forecast = plan::predict(map.key, input, engine.context());
   // A piece that moves stays in memory, so a fast rank must have room for several ranks' shares.
   const bool is_small = scan.bytes / engine.size() <= engine.budget().for_records / 4;
-  if (scan.held && is_small && !is_anchored) work.stored = scan.held->data.get();
-  work.deltas = [&](Counters& counters) {
+  if (scan.held && scan.may_move && is_small && !is_anchored) work.stored = scan.held->data.get();
+  work.add_counts_to = [&](Counters& counters) {
     on_cpus.add_counts_to(counters);
     if (on_gpus) on_gpus->add_counts_to(counters);
-    if (sink.deltas) sink.deltas(counters);
+    sink.add_counts_to(counters);
   };
 
   PhaseResult result = run_phase(engine, work);
@@ -49,30 +52,14 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   return result;
 }
 
-std::shared_ptr<MaterializedDataset> store_with(
-    Engine& engine, Schema schema, const std::function<PhaseResult(const Sink&)>& run) {
-  const auto residency = std::make_shared<Residency>();
-  PartitionBuffers kept(engine.buffer_manager(), SpillArena::kPersistent);
-  const auto keep = [&](Exchange& /*exchange*/, Order order, const Batch& batch) {
-    kept.add(0, {order, batch.bytes()});
-  };
-  return store(engine,
-               run({.name = "store",
-                    .take = keep,
-                    .residency = residency.get(),
-                    .room = std::bind_front(&PartitionBuffers::room_for, &kept, 0)})
-                   .total,
-               kept, schema, residency);
-}
-
-PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, const Sink& sink,
-                        Partition window) {
+// The output of each map but the last is stored for the next.
+PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   const plan::Scan* scan = &stage.scan;
   plan::Scan between{.name = {}, .follows_gpus = stage.scan.follows_gpus};
   for (const plan::MapWork& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
-    between.held = store_with(engine, map.steps.back().kernel->output, [&](const Sink& keep) {
-      return run_map(engine, *scan, map, StepRunner::Combining::kAlways, keep, window);
-    });
+    StoreSink store(engine, map.steps.back().kernel->output, keeps_output_on_gpus(map));
+    between.held = store.finish(
+        run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total);
     between.splits = between.held->splits;
     between.bytes = between.held->bytes;
     scan = &between;
@@ -83,8 +70,9 @@ PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, const Sink& si
   return run_map(engine, *scan, stage.maps.back(), combining, sink, window);
 }
 
-// Stored records have lost their places in the file. In one phase, the error names the place.
-void fail_with_place(Engine& engine, const plan::Stage& stage, const Sink& sink, Partition window) {
+// A record that was stored between two maps no longer knows its line in the file. So after a
+// failure, the maps run again as one phase, whose error names the line.
+void rerun_to_locate_error(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   std::vector<Step> steps;
   for (const plan::MapWork& map : stage.maps) {
     steps.insert(steps.end(), map.steps.begin(), map.steps.end());
@@ -95,7 +83,7 @@ void fail_with_place(Engine& engine, const plan::Stage& stage, const Sink& sink,
 
 }  // namespace
 
-PhaseResult run_maps(Engine& engine, const plan::Stage& stage, const Sink& sink, Partition window) {
+PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   if (stage.scan.listed) {
     stage.scan.listed->prepare(PhaseRunner(engine), std::min(window.end, stage.scan.splits));
   }
@@ -103,41 +91,18 @@ PhaseResult run_maps(Engine& engine, const plan::Stage& stage, const Sink& sink,
     return run_in_turn(engine, stage, sink, window);
   } catch (const Error&) {
     if (stage.maps.size() > 1 && source_of(stage.scan).has_places()) {
-      fail_with_place(engine, stage, sink, window);
+      rerun_to_locate_error(engine, stage, sink, window);
     }
     throw;
   }
 }
 
-void refuse_large_result(const Engine& engine, const std::string& action, std::uint64_t bytes) {
-  const std::uint64_t most = engine.budget().for_one_result();
-  if (bytes <= most) return;
-  throw Error(fmt::format(
-      "{}: the records take over {} MiB, which is all that one rank has room for: write them to "
-      "a file, reduce or filter them first, take fewer, or raise HMR_MEMORY",
-      action, most >> 20));
-}
-
-std::shared_ptr<MaterializedDataset> store_maps(Engine& engine, const plan::Stage& stage) {
+DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {
   if (stage.maps.empty()) return stage.scan.held;
-  const auto held = store_with(engine, stage.schema,
-                               [&](const Sink& keep) { return run_maps(engine, stage, keep); });
-  if (const auto& gpu = stage.maps.back().gpu; gpu && !gpu->keeps_output) held->share_on_gpus = 0;
-  held->buckets = stage.output_buckets();
-  return held;
-}
-
-std::shared_ptr<MaterializedDataset> store(Engine& engine, const Counters& total,
-                                           PartitionBuffers& kept, Schema schema,
-                                           std::shared_ptr<Residency> residency) {
-  std::vector<Piece> pieces = residency->take_made();
-  for (BufferedBlock& parcel : kept.take()) {
-    pieces.emplace_back(parcel.order, schema, std::move(parcel.bytes));
-  }
-  auto held = MaterializedDataset::of(std::make_shared<StoredBatches>(
-      engine.channel(), schema, std::move(pieces), std::move(residency)));
-  held->share_on_gpus = plan::Observed{total.cpu_effort, total.gpu_effort}.share_of_gpus();
-  return held;
+  StoreSink sink(engine, stage.schema, keeps_output_on_gpus(stage.maps.back()));
+  DatasetPtr dataset = sink.finish(run_maps(engine, stage, sink).total);
+  dataset->partitioning = stage.partitioning_after_maps();
+  return dataset;
 }
 
 }  // namespace hmr::detail

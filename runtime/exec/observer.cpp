@@ -51,7 +51,7 @@ std::string name_of_dataset(const Node& node) {
       [](const ReduceByKeyOp& op) {
         return "the result of reduce_by_key at " + to_string(op.merge.line);
       },
-      [](const ArrangeOp& op) {
+      [](const OperatorCall& op) {
         return fmt::format("the result of {} at {}", op.name, to_string(op.line));
       },
       [](const auto& /*op*/) { return std::string(); }};

@@ -9,8 +9,9 @@ namespace hmr::detail {
 
 PartitionBuffers::PartitionBuffers(BufferManager& buffer_manager, std::uint64_t buckets,
                                    std::uint64_t bytes_per_worker)
-    : buckets_(buckets) {
-  // Each costs a worker a huge page or two. Without slabs, they would all lie in one heap.
+    : count_(buckets) {
+  // Each arena costs every worker a huge page or two. With a small budget, arenas use the heap, and
+  // more than one would gain nothing.
   const Budget& budget = buffer_manager.budget();
   const std::uint64_t most_arenas =
       budget.is_ample() ? budget.per_worker / (4 * ChunkPool::kChunkBytes) : 1;
@@ -19,60 +20,58 @@ PartitionBuffers::PartitionBuffers(BufferManager& buffer_manager, std::uint64_t 
   while (arenas_.size() < arenas) arenas_.emplace_back(buffer_manager, SpillArena::kTransient);
 }
 
-void PartitionBuffers::join_spills(Schema schema, std::uint64_t run_bytes) {
+void PartitionBuffers::merge_spills(Schema schema, std::uint64_t block_bytes) {
   schema_ = schema;
-  run_bytes_ = run_bytes;
+  merged_bytes_ = block_bytes;
 }
 
-void PartitionBuffers::add(std::uint64_t bucket, const ShuffleBlock& parcel) {
+void PartitionBuffers::add(std::uint64_t bucket, const ShuffleBlock& block) {
   SpillArena& arena = arena_of(bucket);
-  Buffer bytes = parcel.bytes;
-  if (bytes.size() < run_bytes_ && !arena.has_room_for(bytes.size())) {
+  Buffer bytes = block.bytes;
+  if (bytes.size() < merged_bytes_ && !arena.has_room_for(bytes.size())) {
     std::unique_lock lock(mutex_);
-    Bin& bin = bins_[bucket];
-    bin.waiting.push_back(parcel);
-    bin.waiting_bytes += bytes.size();
-    if (bin.waiting_bytes < run_bytes_) return;
-    bin.waiting_bytes = 0;
-    const std::vector<ShuffleBlock> run = std::exchange(bin.waiting, {});
+    Bucket& own = buckets_[bucket];
+    own.unmerged.push_back(block);
+    own.unmerged_bytes += bytes.size();
+    if (own.unmerged_bytes < merged_bytes_) return;
+    own.unmerged_bytes = 0;
+    const std::vector<ShuffleBlock> small_blocks = std::exchange(own.unmerged, {});
     lock.unlock();
-    bytes = concatenate(schema_, decode_all(schema_, run)).bytes();
+    bytes = concatenate(schema_, decode_all(schema_, small_blocks)).bytes();
   }
-  ManagedBuffer managed = arena.put(bytes);
-  const std::scoped_lock lock(mutex_);
-  bins_[bucket].parcels.push_back({parcel.order, std::move(managed)});
+  adopt(bucket, {block.order, arena.put(bytes)});
 }
 
-void PartitionBuffers::hold(std::uint64_t bucket, const Buffer& bytes) {
+void PartitionBuffers::adopt(std::uint64_t bucket, BufferedBlock block) {
   const std::scoped_lock lock(mutex_);
-  bins_[bucket].waiting.push_back({{}, bytes});
+  buckets_[bucket].blocks.push_back(std::move(block));
 }
 
-std::vector<BufferedBlock> PartitionBuffers::in_order(Bin bin) {
-  for (const ShuffleBlock& parcel : bin.waiting) {
-    bin.parcels.push_back({parcel.order, ManagedBuffer(parcel.bytes)});
+std::vector<BufferedBlock> PartitionBuffers::in_order(Bucket bucket) {
+  for (const ShuffleBlock& block : bucket.unmerged) {
+    bucket.blocks.push_back({block.order, ManagedBuffer(block.bytes)});
   }
-  std::ranges::stable_sort(bin.parcels, {}, &BufferedBlock::order);
-  return std::move(bin.parcels);
+  std::ranges::stable_sort(bucket.blocks, {}, &BufferedBlock::order);
+  return std::move(bucket.blocks);
 }
 
 std::vector<BufferedBlock> PartitionBuffers::take(std::uint64_t bucket) {
   std::unique_lock lock(mutex_);
-  Bin bin = std::exchange(bins_[bucket], {});
+  Bucket taken = std::exchange(buckets_[bucket], {});
   lock.unlock();
-  return in_order(std::move(bin));
+  return in_order(std::move(taken));
 }
 
-SpillableBatches PartitionBuffers::take_pile(std::uint64_t bucket, Schema schema) {
-  SpillableBatches pile(schema);
-  for (BufferedBlock& parcel : take(bucket)) pile.add(std::move(parcel.bytes));
-  return pile;
+SpillableBatches PartitionBuffers::take_batches(std::uint64_t bucket, Schema schema) {
+  SpillableBatches batches(schema);
+  for (BufferedBlock& block : take(bucket)) batches.add(std::move(block.bytes));
+  return batches;
 }
 
-std::vector<BufferedBlock> PartitionBuffers::look_at(std::uint64_t bucket) const {
+std::vector<BufferedBlock> PartitionBuffers::peek(std::uint64_t bucket) const {
   const std::scoped_lock lock(mutex_);
-  const auto bin = bins_.find(bucket);
-  return in_order(bin == bins_.end() ? Bin() : bin->second);
+  const auto found = buckets_.find(bucket);
+  return in_order(found == buckets_.end() ? Bucket() : found->second);
 }
 
 }  // namespace hmr::detail

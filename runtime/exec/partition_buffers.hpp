@@ -1,8 +1,10 @@
-// The parcels that a rank gets or makes in a phase, by bucket, in its stash.
+// Buffers the blocks that a rank produces or receives in a phase, by bucket. They stay in memory as
+// far as the budget allows, and spill beyond that. Any thread may call it.
 #pragma once
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -17,50 +19,50 @@ struct BufferedBlock {
   ManagedBuffer bytes;
 };
 
-// Any thread may call it.
 class PartitionBuffers {
  public:
-  // For any number of buckets, which share their pages and files.
-  PartitionBuffers(BufferManager& buffer_manager, SpillArena::Lifetime stay) {
-    arenas_.emplace_back(buffer_manager, stay);
+  // For any number of buckets, which share their pages and spill files.
+  PartitionBuffers(BufferManager& buffer_manager, SpillArena::Lifetime lifetime) {
+    arenas_.emplace_back(buffer_manager, lifetime);
   }
-  // For buckets that are taken in their order, so that the first are freed before the last.
+  // For buckets that will be taken in their order, so that the first can be freed before the last.
   PartitionBuffers(BufferManager& buffer_manager, std::uint64_t buckets,
                    std::uint64_t bytes_per_worker);
 
-  // For batches whose order does not matter. Small ones then go to disk together.
-  void join_spills(Schema schema, std::uint64_t run_bytes);
+  // Merges small batches into blocks of `block_bytes` before they spill, which loses their order.
+  void merge_spills(Schema schema, std::uint64_t block_bytes);
 
-  // For a parcel that is about to be made, and then added.
-  Buffer room_for(std::uint64_t bucket, std::size_t bytes) {
+  // Returns memory for a block that will then be added without a copy. It may be empty.
+  Buffer allocate(std::uint64_t bucket, std::size_t bytes) {
     return arena_of(bucket).room_for(bytes);
   }
-  void add(std::uint64_t bucket, const ShuffleBlock& parcel);
-  // For a few bytes, where no failure could be reported. They stay in memory.
-  void hold(std::uint64_t bucket, const Buffer& bytes);
+  void add(std::uint64_t bucket, const ShuffleBlock& block);
+  // Adds a block as it is, without copying, charging or spilling it.
+  void adopt(std::uint64_t bucket, BufferedBlock block);
   [[nodiscard]] Receiver receiver() { return std::bind_front(&PartitionBuffers::add, this); }
 
-  // All in their order.
+  // All three return the blocks in their order.
   std::vector<BufferedBlock> take(std::uint64_t bucket = 0);
-  SpillableBatches take_pile(std::uint64_t bucket, Schema schema);
-  [[nodiscard]] std::vector<BufferedBlock> look_at(std::uint64_t bucket) const;
+  SpillableBatches take_batches(std::uint64_t bucket, Schema schema);
+  [[nodiscard]] std::vector<BufferedBlock> peek(std::uint64_t bucket) const;
 
  private:
-  struct Bin {
-    std::vector<BufferedBlock> parcels;
-    std::vector<ShuffleBlock> waiting;  // to be joined
-    std::uint64_t waiting_bytes = 0;
+  struct Bucket {
+    std::vector<BufferedBlock> blocks;
+    std::vector<ShuffleBlock> unmerged;
+    std::uint64_t unmerged_bytes = 0;
   };
 
-  static std::vector<BufferedBlock> in_order(Bin bin);
-  SpillArena& arena_of(std::uint64_t bucket) { return arenas_[bucket * arenas_.size() / buckets_]; }
+  static std::vector<BufferedBlock> in_order(Bucket bucket);
+  SpillArena& arena_of(std::uint64_t bucket) { return arenas_[bucket * arenas_.size() / count_]; }
 
   std::deque<SpillArena> arenas_;
-  std::uint64_t buckets_ = UINT64_MAX;
+  std::uint64_t count_ = UINT64_MAX;
   Schema schema_;
-  std::uint64_t run_bytes_ = 0;
+  std::uint64_t merged_bytes_ = 0;
+
   mutable std::mutex mutex_;
-  std::map<std::uint64_t, Bin> bins_;
+  std::map<std::uint64_t, Bucket> buckets_;
 };
 
 }  // namespace hmr::detail

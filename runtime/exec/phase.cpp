@@ -83,7 +83,7 @@ class Phase {
     report.counters.shared_bytes = exchange_.shared_bytes();
     report.counters.filed_bytes = exchange_.filed_bytes();
     report.counters.spilled_bytes = engine_.buffer_manager().take_spilled_bytes();
-    if (work_.deltas) work_.deltas(report.counters);
+    if (work_.add_counts_to) work_.add_counts_to(report.counters);
     const Counters total = conclude(all_gather(engine_.channel(), std::move(report)));
     return {exchange_.take_inbox(), total};
   }

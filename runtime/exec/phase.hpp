@@ -29,7 +29,7 @@ struct PhaseWork {
   ExchangeOptions exchange_options{};
   Receiver receiver{};  // on all ranks or on none; without one, what is sent stays in memory
   // Adds what the tasks have counted for themselves. It runs when they have all ended.
-  std::function<void(Counters&)> deltas{};
+  std::function<void(Counters&)> add_counts_to{};
   // If the splits are a window of an input.
   std::optional<report::Extent> extent{};
 };

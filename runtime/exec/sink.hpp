@@ -1,7 +1,8 @@
+// A sink is the one way in which batches leave a pipeline, on a CPU or a GPU. Workers and GPU
+// executors call it concurrently.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 
 #include "base/settings.hpp"
@@ -9,38 +10,47 @@
 
 namespace hmr::detail {
 
-// What becomes of the batches that a map makes. Workers and feeders call it at once.
-struct Sink {
-  const char* name;
-  std::function<void(Exchange&, Order, const Batch&)> take;
-  // In a shuffle the tags of a CPU's batch are its keys' hashes, and a GPU's is in bucket order.
-  std::uint32_t buckets = 0;
-  // In place of `take`.
-  std::function<void(Exchange&, Order, std::span<const Batch>)> take_bundle{};
-  std::function<Async<>(StreamSlot&, Exchange&, Order, const DeviceOutput&)> take_buckets{};
-  ExchangeOptions exchange_options{};
-  Receiver receiver{};
-  Residency* residency = nullptr;  // if the batches are stored: takes those that a GPU keeps
-  std::function<void(Partition)> note_done{};  // after a task's last batch
-  std::function<void(Counters&)> deltas{};
-  BatchAllocator room{};  // where it would put a batch
+class Sink {
+ public:
+  // How the phase carries what the sink sends to other ranks.
+  struct Routing {
+    // Not zero for a shuffle by key. A CPU then tags each row with its key's hash, and a GPU writes
+    // its rows in the order of this many buckets.
+    std::uint32_t buckets = 0;
+    ExchangeOptions exchange_options{};
+    Receiver receiver{};
+  };
 
-  [[nodiscard]] bool is_shuffle() const { return buckets != 0; }
+  // `name` labels the phase if the pipeline has no step.
+  explicit Sink(const char* name) : name_(name) {}
+  Sink(const Sink&) = delete;
+  Sink& operator=(const Sink&) = delete;
+  virtual ~Sink() = default;
+
+  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] virtual Routing routing() { return {}; }
+
+  // Takes consecutive batches of one worker. `order` is that of the first.
+  virtual void add(Exchange& exchange, Order order, std::span<const Batch> batches) = 0;
+  // Takes the output of a GPU's task. By default it is downloaded and passed to `add`.
+  virtual Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
+                               const DeviceOutput& output);
+
+  // Lets a producer build a batch directly in the sink's memory. It may return an empty buffer.
+  virtual Buffer allocate(std::size_t /*bytes*/) { return {}; }
+  // Called after the last batch of a task.
+  virtual void note_done(Partition /*splits*/) {}
+  // Called when all of the phase's tasks have ended.
+  virtual void add_counts_to(Counters& /*counters*/) const {}
+
+ private:
+  const char* name_;
 };
 
-inline constexpr std::uint64_t kRootBucket = 0;
-
-inline void send_to_root(Exchange& exchange, Order order, const Batch& batch) {
-  exchange.send(kRootBucket, {order, batch.bytes()});
-}
-inline void keep_here(Exchange& exchange, Order order, const Batch& batch) {
-  exchange.keep({order, batch.bytes()});
-}
-
-// What a worker has gathered from all its tasks belongs to no split, and comes after all of them.
-inline Order order_of_gathered(std::uint64_t rank, std::uint64_t slot) {
+// What a worker has aggregated over all its tasks belongs to no split, and is ordered after them.
+inline Order order_of_final_flush(std::uint64_t rank, std::uint64_t slot) {
   return {UINT64_MAX - slot, rank << 32};
 }
-inline bool is_gathered(Order order) { return order.split > UINT64_MAX - kMostThreads; }
+inline bool is_final_flush(Order order) { return order.split > UINT64_MAX - kMostThreads; }
 
 }  // namespace hmr::detail

@@ -22,7 +22,7 @@ Counters& Counters::operator+=(const Counters& other) {
   made_bytes += other.made_bytes;
   pairs += other.pairs;
   bypassed_pairs += other.bypassed_pairs;
-  withheld_bytes += other.withheld_bytes;
+  node_combine_bytes += other.node_combine_bytes;
   spilled_bytes += other.spilled_bytes;
   longest_task = std::max(longest_task, other.longest_task);
   return *this;

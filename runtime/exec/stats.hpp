@@ -28,7 +28,7 @@ struct Counters {
   std::uint64_t made_bytes = 0;      // by the last step
   std::uint64_t pairs = 0;           // that reached a CPU's combiner
   std::uint64_t bypassed_pairs = 0;  // that found it off
-  std::uint64_t withheld_bytes = 0;
+  std::uint64_t node_combine_bytes = 0;
   std::uint64_t spilled_bytes = 0;  // since the phase before
   double longest_task = 0;
 

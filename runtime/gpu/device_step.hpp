@@ -19,7 +19,7 @@ class DeviceStep {
 
   // Uploads the captures, if this is the first task on its GPU.
   const StageArgument& prepare(StreamSlot& stream_slot);
-  // Writes only fresh memory, and throws if a lambda fails. `buckets` is a power of two.
+  // Writes only fresh memory, and throws if a lambda fails.
   Async<DeviceOutput> run(StreamSlot& stream_slot, DeviceInput input, std::uint32_t buckets);
 
   // Those of its lambdas, or its own if it has none.

@@ -143,8 +143,7 @@ Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint3
                                                  std::min(affordable, gpu.tuning.first_table_keys));
   TableView& table = run.task().table;
   table.buckets = buckets;
-  // A test may make hashes collide, but a key must stay in the bucket that the CPUs give it.
-  table.hash_mask = gpu.tuning.device_hash_mask | (std::uint64_t{buckets} - 1) << 1;
+  table.hash_mask = gpu.tuning.device_hash_mask;
   // The spare slots are for the buckets that get more than their share of a few keys.
   table.slot_bits = std::bit_width(2 * divide_up(keys, buckets) + 7);
   std::uint64_t most_probes = kFirstMostProbes;

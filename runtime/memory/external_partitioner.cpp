@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "data/key_hash.hpp"
 #include "data/key_index.hpp"
 #include "data/scatter.hpp"
 #include "data/sort_rows.hpp"
@@ -90,13 +91,14 @@ struct ExternalPartitioner::Parting {
     const std::size_t parts = parts_for(load / room.bytes_);
     const auto positions =
         sample_positions(longest.rows(), room.sample_size(longest.rows(), longest.bytes(), parts));
+    const Ordering by_hash = hash_ordering(keying);
     const SplitterIndex splitter_index(
-        rungs_among(hashes_of(longest.rows_at(positions), keying), parts));
+        rungs_among(prefixes_of(longest.rows_at(positions), by_hash), parts));
     const std::span<const std::uint64_t> rungs = splitter_index.rungs();
     auto divided =
         divide_all(sides, rungs.size() + 1, [&](const Batch& batch, std::uint64_t /*first_row*/) {
           std::vector<std::uint32_t> chosen(batch.rows());
-          splitter_index.count_below(hashes_of(batch, keying), chosen.data());
+          splitter_index.count_below(prefixes_of(batch, by_hash), chosen.data());
           return chosen;
         });
     for (std::size_t i = 0; i < divided.size(); ++i) {
@@ -114,7 +116,6 @@ struct ExternalPartitioner::Parting {
     };
     bool has_others = false;
     for (const SpillableBatches& side : sides) {
-      if (keying.equal == nullptr) break;
       side.for_each(room.passing_load(), [&](const Batch& batch, std::uint64_t first_row) {
         has_others |= std::ranges::max(choose(batch, first_row)) != 0;
       });

@@ -71,14 +71,13 @@ PlanNode node_of(const Shuffle& shuffle, const Stage& stage, const Machine& mach
   constexpr std::array kChannels{"shared memory within a host, and the network", "shared memory",
                                  "the network", "files"};
   std::string what = route_of(shuffle, machine);
-  if (stage.join && stage.join->is_broadcast) {
-    return {"Broadcast", stage.join->indexes_left ? "the left side" : "the right side",
-            shuffle.why};
+  if (stage.join && stage.join->strategy == JoinStrategy::kBroadcast) {
+    return {"Broadcast", stage.join->builds_left ? "the left side" : "the right side", shuffle.why};
   }
-  if (stage.how<Sorting>() != nullptr) {
-    what += ", by ranges of keys";
-  } else if (stage.arrangement) {
-    what += stage.join || stage.how<Grouping>() != nullptr ? ", by hashed keys" : ", by position";
+  if (stage.op && shuffle.route != Shuffle::kNone) {
+    constexpr std::array kDistributions{"", ", by hashed keys", ", by ranges of keys",
+                                        ", by position"};
+    what += kDistributions.at(static_cast<std::size_t>(stage.op->required_distribution()));
   }
   if (shuffle.buckets != 0) what += fmt::format(", in {}", Several{shuffle.buckets, "bucket"});
   const bool travels = stage.exchanges() && machine.ranks > 1 && shuffle.route != Shuffle::kNone;
@@ -125,7 +124,7 @@ Levels describe(const Stage& stage, const Machine& machine) {
   if (stage.ending == Ending::kReduceByKey && stage.order_is_observed) {
     levels.back().front().why.emplace_back("order: then sorted by hash, since its order is used");
   }
-  if (!stage.exchanges() && !stage.arrangement) {
+  if (!stage.exchanges() && !stage.op) {
     levels.push_back({{stage.ending == Ending::kCache ? "Cache" : "Output", stage.output}});
   }
   return levels;

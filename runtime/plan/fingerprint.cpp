@@ -11,6 +11,7 @@
 #include "base/fault.hpp"
 #include "base/pack.hpp"
 #include "plan/observed_order.hpp"
+#include "plan/physical_operator.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -32,20 +33,10 @@ Mark mark_of(const ConfigureOp& op) {
   return {"what is given to with() at " + to_string(op.line), checksum_of(pack(words).text())};
 }
 
-Mark mark_of(const ArrangeOp& op) {
-  using Words = std::vector<std::uint64_t>;
-  const Overloaded arguments{
-      [](const Sorting& how) { return Words{how.digest}; },
-      [](const Joining& how) { return Words{how.kind}; },
-      [](const Sampling& how) {
-        return Words{std::bit_cast<std::uint64_t>(how.fraction), how.seed};
-      },
-      [](const Repartitioning& how) { return Words{how.parts}; },
-      [](const Chunking& how) { return Words{how.stride, how.length}; },
-      [](const auto& /*how*/) { return Words(); },
-  };
-  return {fmt::format("what is given to {} at {}", op.name, to_string(op.line)),
-          checksum_of(pack(std::visit(arguments, op.how)).text()) + op.how.index()};
+Mark mark_of(const OperatorCall& call) {
+  PhysicalOperator::Identity identity = call.op->identity();
+  return {fmt::format("what is given to {} at {}", call.name, to_string(call.line)),
+          checksum_of(pack(std::move(identity.arguments)).text()) + identity.id};
 }
 
 }  // namespace
@@ -70,7 +61,7 @@ Mark mark_of(const Node& node) {
       [](const LocalOp& op) { return Mark{"the vector given to parallelize", op.digest}; },
       [](const MapOp& op) { return mark_of(op.step); },
       [](const ReduceByKeyOp& op) { return mark_of(op.combine); },
-      [](const ArrangeOp& op) { return mark_of(op); },
+      [](const OperatorCall& op) { return mark_of(op); },
       [](const CacheOp& /*op*/) { return Mark{"a cache", 0}; },
       [](const ConfigureOp& op) { return mark_of(op); },
       [](const StoredOp& op) { return Mark{"the cached dataset that is read", op.serial}; },
@@ -94,7 +85,7 @@ std::vector<Mark> fingerprint(const NodePtr& node) {
   std::uint64_t ordered_shuffles = 0;
   for (const NodePtr& each : lineage) {
     const bool shuffles = std::holds_alternative<ReduceByKeyOp>(each->op) ||
-                          std::holds_alternative<ArrangeOp>(each->op);
+                          std::holds_alternative<OperatorCall>(each->op);
     if (shuffles) ordered_shuffles = checksum_of(observed.count(each.get()), ordered_shuffles);
   }
   marks.push_back({"which datasets before a cache they still hold", ordered_shuffles});

@@ -31,31 +31,25 @@ void override_with(StageConfig& config, const StageConfig& later) {
   take(config.join, later.join);
 }
 
-bool moves_rows(const Arrangement& how) {
-  return !std::holds_alternative<Uniting>(how) && !std::holds_alternative<Indexing>(how) &&
-         !std::holds_alternative<Sampling>(how);
-}
-
-bool is_union(const Node& node) {
-  const auto* op = std::get_if<ArrangeOp>(&node.op);
-  return op != nullptr && std::holds_alternative<Uniting>(op->how);
-}
-
-// The unions that only another union reads, and which can therefore be merged into that one.
-std::unordered_set<const Node*> inner_unions_of(std::span<const NodePtr> lineage) {
-  std::unordered_set<const Node*> inner;
+// Returns the calls of an associative operator whose only reader is another call of that operator.
+// They are merged into their reader.
+std::unordered_set<const Node*> nested_calls_in(std::span<const NodePtr> lineage) {
+  std::unordered_set<const Node*> nested;
   std::unordered_set<const Node*> read;
   for (const NodePtr& node : lineage) {
+    const auto* reader = std::get_if<OperatorCall>(&node->op);
     for (const Node* input : {node->input.get(), node->other.get()}) {
-      if (input == nullptr || !is_union(*input)) continue;
-      if (read.insert(input).second && is_union(*node)) {
-        inner.insert(input);
+      const auto* call = input != nullptr ? std::get_if<OperatorCall>(&input->op) : nullptr;
+      if (call == nullptr || !call->op->is_associative()) continue;
+      if (read.insert(input).second && reader != nullptr &&
+          reader->op->identity() == call->op->identity()) {
+        nested.insert(input);
       } else {
-        inner.erase(input);
+        nested.erase(input);
       }
     }
   }
-  return inner;
+  return nested;
 }
 
 // A node that ends a stage is computed once, however many of the action's stages read it.
@@ -64,9 +58,9 @@ class Lowering {
   Lowering(std::span<const NodePtr> lineage, const Action& action, bool has_checkpoints)
       : observed_(
             nodes_with_observed_order(lineage, action.ending != Ending::kFold, has_checkpoints)),
-        inner_unions_(inner_unions_of(lineage)) {}
+        nested_(nested_calls_in(lineage)) {}
 
-  // After its inputs.
+  // The node's inputs must have been added.
   void add(const NodePtr& node) {
     const Overloaded add_op{
         [&](const LocalOp& /*op*/) { add_stored(node); },
@@ -82,9 +76,10 @@ class Lowering {
           made_[node.get()] = end(std::move(stage), Ending::kReduceByKey,
                                   "reduce_by_key at " + to_string(op.merge.line));
         },
-        [&](const ArrangeOp& op) {
-          if (inner_unions_.contains(node.get())) return;
-          made_[node.get()] = is_union(*node) ? unite(node, op) : arrange(*node, op);
+        [&](const OperatorCall& call) {
+          if (nested_.contains(node.get())) return;
+          made_[node.get()] =
+              call.op->is_associative() ? add_tree(*node, call) : add_operator(*node, call);
         },
         [&](const CacheOp& op) {
           Stage stage = stage_up_to(node->input);
@@ -92,7 +87,7 @@ class Lowering {
           made_[node.get()] =
               end(std::move(stage), Ending::kCache, "cache at " + to_string(op.line));
         },
-        [](const auto& /*op*/) {},  // a part of each stage that it leads to
+        [](const auto& /*op*/) {},  // it becomes a part of each stage that reads it
     };
     std::visit(add_op, node->op);
   }
@@ -103,23 +98,12 @@ class Lowering {
     if (action.merge) stage.reduce = ReduceWork{.steps = {*action.merge}};
     end(std::move(stage), action.ending, action.name);
     plan_.action = action.name;
-    mark_joins_with_one_reader();
+
     return std::move(plan_);
   }
 
  private:
   using Records = std::shared_ptr<StageEdge>;
-
-  void mark_joins_with_one_reader() {
-    std::unordered_map<const StageEdge*, int> needs_to_store;
-    for (const Stage& stage : plan_.stages) {
-      needs_to_store[stage.input.get()] += stage.maps.empty() ? 2 : 1;
-      needs_to_store[stage.other.get()] += 2;
-    }
-    for (Stage& stage : plan_.stages) {
-      if (stage.join) stage.join->may_stream = needs_to_store[stage.result.get()] == 1;
-    }
-  }
 
   void add_stored(const NodePtr& node) {
     plan_.stored.emplace_back(node, made_[node.get()] = std::make_shared<StageEdge>());
@@ -129,7 +113,7 @@ class Lowering {
     return {.input = std::move(input), .scan = Scan{"stored records"}, .schema = schema};
   }
 
-  // From the nearest source or stored records. It has no ending yet.
+  // Returns a stage without an ending, from the nearest source or stored dataset up to `last`.
   Stage stage_up_to(const NodePtr& last) {
     std::vector<const Op*> narrow;
     NodePtr origin = last;
@@ -151,73 +135,76 @@ class Lowering {
     return stage;
   }
 
-  // What is meant for the shuffle is not for a stage that only stores one of its inputs.
-  Records store_for(Stage& arranging, Stage stage, const std::string& name) {
+  // Ends `stage` by storing its records as an input of the stage `reader`. What `with` has said
+  // about the shuffle is meant for the reader.
+  Records store_for(Stage& reader, Stage stage, const OperatorCall& call) {
     const StageConfig for_shuffle{.channel = std::exchange(stage.config.channel, {}),
                                   .join = std::exchange(stage.config.join, {})};
-    override_with(arranging.config, for_shuffle);
-    if (for_shuffle.channel || for_shuffle.join) arranging.configured_at = stage.configured_at;
+    override_with(reader.config, for_shuffle);
+    if (for_shuffle.channel || for_shuffle.join) reader.configured_at = stage.configured_at;
     if (stage.input && stage.maps.empty()) return stage.input;
-    return end(std::move(stage), Ending::kCache, "kept for " + name);
+    return end(std::move(stage), Ending::kCache, "kept for " + name_of(call));
   }
 
-  static std::string name_of(const ArrangeOp& op) {
-    return fmt::format("{} at {}", op.name, to_string(op.line));
+  static std::string name_of(const OperatorCall& call) {
+    return fmt::format("{} at {}", call.name, to_string(call.line));
   }
 
   // Each union lists all the pieces of its inputs, so a chain of them would take quadratic time.
-  // The parts are united in a balanced tree instead.
-  Records unite(const NodePtr& node, const ArrangeOp& op) {
-    Stage uniting = reading(nullptr, node->schema);
-    std::deque<Records> parts;
-    for (std::vector<NodePtr> pending{node->input, node->other}; !pending.empty();) {
+  // The operands of an associative operator are therefore combined in a balanced tree.
+  Records add_tree(Node& node, const OperatorCall& call) {
+    Stage prototype = reading(nullptr, node.schema);
+    std::deque<Records> operands;
+    for (std::vector<NodePtr> pending{node.input, node.other}; !pending.empty();) {
       const NodePtr last = std::move(pending.back());
       pending.pop_back();
-      if (inner_unions_.contains(last.get())) {
+      if (nested_.contains(last.get())) {
         pending.insert(pending.end(), {last->input, last->other});
       } else {
-        parts.push_front(store_for(uniting, stage_up_to(last), name_of(op)));
+        operands.push_front(store_for(prototype, stage_up_to(last), call));
       }
     }
-    uniting.arrangement = op.how;
-    uniting.arranged = node->schema;
-    uniting.reduce.emplace();
-    for (std::size_t gap = 1; gap < parts.size(); gap *= 2) {
-      for (std::size_t first = 0; first + gap < parts.size(); first += 2 * gap) {
-        Stage stage = uniting;
-        stage.input = parts[first];
-        stage.other = parts[first + gap];
+    for (std::size_t gap = 1; gap < operands.size(); gap *= 2) {
+      for (std::size_t first = 0; first + gap < operands.size(); first += 2 * gap) {
+        Stage stage = prototype;
+        stage.input = operands[first];
+        stage.other = operands[first + gap];
         stage.result = std::make_shared<StageEdge>();
-        parts[first] = end(std::move(stage), Ending::kArrange, name_of(op));
+        operands[first] = end_in_operator(std::move(stage), node, call);
       }
     }
-    return parts.front();
+    return operands.front();
   }
 
   // Two inputs are stored first, so that the passes know their true sizes.
-  Records arrange(Node& node, const ArrangeOp& op) {
-    const std::string name = name_of(op);
+  Records add_operator(Node& node, const OperatorCall& call) {
     Stage stage = stage_up_to(node.input);
     if (node.other) {
       Stage left = std::exchange(stage, reading(nullptr, node.input->schema));
-      stage.other = store_for(stage, stage_up_to(node.other), name);
-      stage.input = store_for(stage, std::move(left), name);
+      stage.other = store_for(stage, stage_up_to(node.other), call);
+      stage.input = store_for(stage, std::move(left), call);
     }
-    stage.arrangement = op.how;
-    stage.arranged = node.schema;
+    return end_in_operator(std::move(stage), node, call);
+  }
+
+  Records end_in_operator(Stage stage, Node& node, const OperatorCall& call) {
+    stage.op = call.op;
+    stage.result_schema = node.schema;
     stage.reduce.emplace();
-    if (moves_rows(op.how)) stage.shuffle.emplace();
-    if (std::holds_alternative<Joining>(op.how)) stage.join.emplace();
-    stage.order_is_observed = observed_.contains(&node);
-    if (stage.join && stage.order_is_observed) {
-      if (!node.join_choices) node.join_choices = std::make_shared<JoinChoices>();
-      stage.join_choices = node.join_choices;
+    if (call.op->required_distribution() != PhysicalOperator::Distribution::kAny) {
+      stage.shuffle.emplace();
     }
-    return end(std::move(stage), Ending::kArrange, name);
+    stage.order_is_observed = observed_.contains(&node);
+    if (const std::optional<JoinKind> kind = call.op->join_kind()) {
+      if (!node.join_choices) node.join_choices = std::make_shared<JoinChoices>();
+      stage.join = {.kind = *kind,
+                    .choices = stage.order_is_observed ? node.join_choices : nullptr};
+    }
+    return end(std::move(stage), Ending::kOperator, name_of(call));
   }
 
   Records end(Stage stage, Ending ending, std::string output) {
-    const bool only_keeps = ending == Ending::kCache || ending == Ending::kArrange;
+    const bool only_keeps = ending == Ending::kCache || ending == Ending::kOperator;
     if (stage.maps.empty() && !(only_keeps && stage.input)) stage.maps.emplace_back();
     stage.ending = ending;
     stage.output = std::move(output);
@@ -226,7 +213,7 @@ class Lowering {
   }
 
   std::unordered_set<const Node*> observed_;
-  std::unordered_set<const Node*> inner_unions_;
+  std::unordered_set<const Node*> nested_;
   Plan plan_;
   std::unordered_map<const Node*, Records> made_;
 };

@@ -18,8 +18,7 @@ NodePtr make_after(NodePtr input, Schema schema, Op op) {
 
 }  // namespace
 
-std::shared_ptr<MaterializedDataset> MaterializedDataset::of(
-    std::shared_ptr<const StoredBatches> data) {
+std::shared_ptr<MaterializedDataset> MaterializedDataset::of(StoredPtr data) {
   const std::uint64_t splits = data->splits();
   const std::uint64_t bytes = data->bytes();
   return std::make_shared<MaterializedDataset>(MaterializedDataset{std::move(data), splits, bytes});
@@ -92,15 +91,15 @@ void refuse_argument(const char* name, SourceLine line, const char* why) {
   throw Error(fmt::format("{} ({}): {}", name, to_string(line), why));
 }
 
-NodePtr arrange_node(ArrangeOp op, Schema result, NodePtr input) {
-  return make_after(std::move(input), result, std::move(op));
+NodePtr operator_node(OperatorCall call, Schema result, NodePtr input) {
+  return make_after(std::move(input), result, std::move(call));
 }
 
-NodePtr arrange_node(ArrangeOp op, Schema result, NodePtr input, NodePtr other) {
+NodePtr operator_node(OperatorCall call, Schema result, NodePtr input, NodePtr other) {
   if (checked(input).engine != checked(other).engine) {
-    refuse_argument(op.name, op.line, "the datasets belong to different Contexts");
+    refuse_argument(call.name, call.line, "the datasets belong to different Contexts");
   }
-  NodePtr node = make_after(std::move(input), result, std::move(op));
+  NodePtr node = make_after(std::move(input), result, std::move(call));
   node->other = std::move(other);
   return node;
 }

@@ -1,4 +1,5 @@
-// A lineage: each node names its inputs and what is done to them. Building one does no work.
+// The logical plan. Each node names its inputs and what is done to them, and a node with all that
+// it is made from is a lineage. Building a node does no work.
 #pragma once
 
 #include <array>
@@ -10,18 +11,19 @@
 #include <variant>
 #include <vector>
 
+#include "io/input_file.hpp"
+#include "plan/partitioning.hpp"
+#include "source/stored_batches.hpp"
+
 #include <hmr/runtime/operators.hpp>
 #include <hmr/runtime/plan.hpp>
 
-#include "io/input_file.hpp"
-#include "source/stored_batches.hpp"
-
 namespace hmr::detail {
 
-// All that a dataset's records depend on, as digests that no rank count or setting has a part in.
+// Digests of all that a dataset's records depend on. No setting or number of ranks affects them.
 struct LineageDigest {
   std::uint64_t code = 0;
-  std::uint64_t captures = 0;  // and arguments
+  std::uint64_t captures = 0;  // with the operators' arguments
   std::uint64_t inputs = 0;
   // Not empty if the records may depend on more, such as a global that a plain lambda reads.
   std::string why_opaque{};
@@ -35,76 +37,89 @@ struct CheckpointName {
   std::uint64_t use = 0;  // how many checkpoints and loops of this run have had the name before
 };
 
+using StoredPtr = std::shared_ptr<const StoredBatches>;
+
+// A computed dataset, with what every rank knows of how it lies in the cluster's memory.
+struct MaterializedDataset {
+  StoredPtr data{};  // null in a plan that is only explained, or if `unstored` is set
+  std::uint64_t splits = 0;
+  std::uint64_t bytes = 0;
+  Partitioning partitioning{};
+  double share_on_gpus = 0;
+  double seconds_on_cpus = 0;  // spent on it by stages that a GPU could have run
+  // Some cells point into their rank's memory, which `anchor` keeps alive. Only that rank's CPUs
+  // can read them.
+  bool is_anchored = false;
+  std::shared_ptr<const void> anchor{};
+  bool has_fixed_cuts = false;  // the bounds of its pieces depend on the records alone
+  // Makes the pieces as they are read, for the one map that reads them.
+  std::shared_ptr<const Source> unstored{};
+
+  static std::shared_ptr<MaterializedDataset> of(StoredPtr data);
+};
+
+using DatasetPtr = std::shared_ptr<MaterializedDataset>;
+
 struct SourceOp {
   std::string name;      // the call that made it, such as "read_lines"
-  std::string what;      // its arguments, as in "the ranks differ in ..."
-  std::uint64_t digest;  // of those
-  // Collective. Lists the input; each action does that anew.
+  std::string what;      // names its arguments, to complete "the ranks differ in ..."
+  std::uint64_t digest;  // of those arguments
+  // Collective. Lists the input, which each action does anew.
   std::function<std::shared_ptr<UncutSource>(const TaskRunner&)> open;
-  std::shared_ptr<InputPaths> files{};  // null unless it reads some
+  std::shared_ptr<InputPaths> files{};  // null unless it reads files
   bool is_custom = false;
 };
+
 // This rank's records, until an action tells the other ranks about them.
 struct LocalOp {
   std::vector<Piece> pieces;
   std::uint64_t digest;
 };
+
 struct MapOp {
   Step step;
 };
+
 struct ReduceByKeyOp {
   Step combine;
   Step merge;
   Keying keying;
 };
+
 struct CacheOp {
   SourceLine line;
 };
+
 struct ConfigureOp {
   StageConfig config;
   SourceLine line;
 };
 
-// Records in the cluster's memory, with what every rank knows of how they lie there.
-struct MaterializedDataset {
-  std::shared_ptr<const StoredBatches>
-      data{};  // null in a plan that is only explained, or if `unstored`
-  std::uint64_t splits = 0;
-  std::uint64_t bytes = 0;
-  // If a shuffle made them: no key twice, and each at its bucket's owner.
-  std::uint32_t buckets = 0;
-  double share_on_gpus = 0;
-  double seconds_on_cpus = 0;  // of stages over them that a GPU could have run
-  // Some cells point into a rank's own memory, which `anchor` keeps. Only its CPUs can read those.
-  bool is_anchored = false;
-  std::shared_ptr<const void> anchor{};
-  bool has_fixed_cuts = false;  // where its pieces end depends on the records alone
-  // Makes the pieces as they are read, for the one map that does.
-  std::shared_ptr<const Source> unstored{};
-
-  static std::shared_ptr<MaterializedDataset> of(std::shared_ptr<const StoredBatches> data);
-};
-
-// What a LocalOp or a CacheOp becomes once it has been computed. It no longer has an input.
+// What a LocalOp or a CacheOp becomes once it has been computed. Its node no longer has an input.
 struct StoredOp {
-  std::shared_ptr<MaterializedDataset> held;
+  DatasetPtr held;
   std::uint64_t serial;  // the same on all ranks
 };
 
-using Op = std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, ArrangeOp, CacheOp, ConfigureOp,
+using Op = std::variant<SourceOp, LocalOp, MapOp, ReduceByKeyOp, OperatorCall, CacheOp, ConfigureOp,
                         StoredOp>;
 
+enum class JoinStrategy : std::uint8_t {
+  kPartitioned,  // both sides are partitioned by key, and each bucket is joined by itself
+  kBroadcast,    // every rank gets a copy of the build side
+  kLocal,        // equal keys share a rank already, which indexes its build rows in place
+};
+
 // The choices that decide the order of a join's result. They depend on sizes in memory, which vary
-// a little between actions. So later actions repeat those of the first, if the order is observed.
+// a little between actions. So if the order is observed, later actions repeat those of the first.
 struct JoinChoices {
-  std::array<std::uint64_t, 2> rows{};  // of the inputs that they were made for
-  bool are_made = false;
-  bool indexes_left = false;
-  bool is_broadcast = false;
-  bool is_lookup = false;
-  std::size_t buckets = 0;
+  std::optional<std::array<std::uint64_t, 2>> rows{};  // of the inputs that they were made for
+  JoinStrategy strategy = JoinStrategy::kPartitioned;
+  bool builds_left = false;
+  // The rest is for a partitioned join.
+  std::uint32_t buckets = 0;
   Batch hot_keys{};
-  bool divides_buckets = false;  // some bucket is too large for a worker
+  bool divides_buckets = false;  // some bucket is too large for a worker's memory
 };
 
 struct Node {
@@ -113,30 +128,29 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  // It is greater than the number of every node that was made before.
+  // Returns a number greater than that of every node so far.
   static std::uint64_t next_number();
 
   std::uint64_t number = next_number();
   EnginePtr engine;
   NodePtr input;
-  NodePtr other;  // the second input of an ArrangeOp that has two
-  Schema schema;  // of its records, unless they are raw
+  NodePtr other;  // the second input of an operator that has two
+  Schema schema;  // of its records, unless they are raw lines or integers
   Op op;
-  std::optional<LineageDigest>
-      origin;  // of stored records, if the job has a folder for checkpoints
-  std::optional<CheckpointName> checkpoint;  // for a cache, until it has been written or read back
+  std::optional<LineageDigest> origin;       // of a cache, if the job has a checkpoint folder
+  std::optional<CheckpointName> checkpoint;  // set until the checkpoint is written or read back
   std::shared_ptr<JoinChoices> join_choices;
-  std::uint64_t times_computed = 0;  // by actions that read all of it; only in a job with a report
-  // The inputs that stored records have come from, which no writer may harm.
+  std::uint64_t times_computed = 0;  // counts the actions that read all of it, for the report
+  // The files that stored records were read from, which no writer may overwrite.
   std::vector<std::string> made_from_paths;
 };
 
 NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op);
 
-// Throws for the node of a Dataset that was never assigned.
+// Throws if the node is that of a Dataset that was never assigned.
 Node& checked(const NodePtr& node);
 
-// `node` and all that it is made from, each once and after its inputs.
+// Returns `node` and all that it is made from, each once and after its inputs.
 std::vector<NodePtr> lineage_of(const NodePtr& node);
 
 template <class... Cases>

@@ -2,12 +2,28 @@
 
 #include <ranges>
 
+#include "plan/physical_operator.hpp"
+
 namespace hmr::detail::plan {
 namespace {
 
-// Whether no two records of `node` agree in their first `columns` columns.
-bool has_unique_keys(const Node* node, std::size_t columns) {
-  for (;; node = node->input.get()) {
+bool observes_its_inputs(const Node& node, bool is_observed) {
+  const Overloaded of_op{
+      [&](const MapOp& op) { return is_observed || op.step.kernel->observes_order; },
+      [&](const ConfigureOp& /*op*/) { return is_observed; },
+      [&](const OperatorCall& call) {
+        return call.op->observes_input_order(*node.input, is_observed);
+      },
+      // A reducer by key commutes, and caches have a rule of their own.
+      [](const auto& /*op*/) { return false; },
+  };
+  return std::visit(of_op, node.op);
+}
+
+}  // namespace
+
+bool has_unique_keys(const Node& last, std::size_t columns) {
+  for (const Node* node = &last;; node = node->input.get()) {
     if (const auto* reduce = std::get_if<ReduceByKeyOp>(&node->op)) {
       return reduce->keying.columns <= columns;
     }
@@ -17,33 +33,6 @@ bool has_unique_keys(const Node* node, std::size_t columns) {
     if (!keeps_keys) return false;
   }
 }
-
-// A stable sort shows its input's order only among different records with equal keys.
-bool may_have_ties(const Sorting& how, const Node& input) {
-  if (how.key_columns == 0 || how.ordering.calls_user_code) return true;
-  return how.key_columns != input.schema.size && !has_unique_keys(&input, how.key_columns);
-}
-
-bool observes_its_inputs(const Node& node, bool is_observed) {
-  const Overloaded of_arrangement{
-      [&](const Sorting& how) { return is_observed && may_have_ties(how, *node.input); },
-      [&](const Joining& /*how*/) { return is_observed; },
-      [&](const Uniting& /*how*/) { return is_observed; },
-      [&](const Repartitioning& /*how*/) { return is_observed; },
-      // The others go by position, or pass a key's values to a lambda in their order.
-      [](const auto& /*how*/) { return true; },
-  };
-  const Overloaded of_op{
-      [&](const MapOp& op) { return is_observed || op.step.kernel->observes_order; },
-      [&](const ConfigureOp& /*op*/) { return is_observed; },
-      [&](const ArrangeOp& op) { return std::visit(of_arrangement, op.how); },
-      // A reducer by key commutes, and caches have a rule of their own.
-      [](const auto& /*op*/) { return false; },
-  };
-  return std::visit(of_op, node.op);
-}
-
-}  // namespace
 
 std::unordered_set<const Node*> nodes_with_observed_order(std::span<const NodePtr> lineage,
                                                           bool lists_records,

@@ -12,6 +12,9 @@
 
 namespace hmr::detail::plan {
 
+// Whether it is known that no two records of `last` agree in their first `columns` columns.
+bool has_unique_keys(const Node& last, std::size_t columns);
+
 // `lineage` is as lineage_of gives it. `lists_records` is true if the action hands its dataset over
 // as a sequence, as `collect` and the writers do.
 //

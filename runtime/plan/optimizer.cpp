@@ -1,25 +1,30 @@
 #include "plan/optimizer.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <variant>
 
 #include "base/check.hpp"
 #include "base/fault.hpp"
 #include "plan/passes.hpp"
-#include "plan/predict.hpp"
 
 namespace hmr::detail::plan {
 namespace {
 
+using PlanPass = void (*)(Plan&, const PlanContext&);
+using StagePass = void (*)(Stage&, const PlanContext&);
+
 struct Pass {
-  std::string_view name;  // by which it is switched off; empty if it cannot be
-  void (*run)(Stage&, const PlanContext&);
+  std::string_view name;  // in HMR_DISABLED_PASSES; empty if the pass cannot be disabled
+  std::variant<PlanPass, StagePass> run;
 };
 
 constexpr auto kPasses = std::to_array<Pass>({
+    {"", check_settings},
+    {"fusion", stream_joins},
+
     {"fusion", fuse_steps},
     {"grain", size_splits},
     {"", cut_input},  // the cost model counts in splits
@@ -27,13 +32,14 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"devices", choose_devices},
     {"", obey_settings},  // the combiners follow the devices
     {"grain", size_gpu_tasks},
-    {"locality", keep_local},  // it may find that there is nothing to combine or to send
+    {"locality", reuse_partitioning},  // it may find that there is nothing to combine or to send
+    {"locality", keep_local},
     {"combiner", adapt_combiner},
     {"hierarchy", combine_per_node},
     {"tree", route_by_tree},
     {"channel", choose_channel},
-    {"", choose_sides},
-    {"broadcast", broadcast_small_side},
+    {"", choose_build_side},
+    {"broadcast", join_in_place},
     {"", fix_order},
 });
 
@@ -43,7 +49,7 @@ void verify(const AnyWork& work, const Machine& machine) {
   check(!work.gpu || (work.has_kernels && machine.gpus != 0), "a GPU's work has kernels and a GPU");
 }
 
-// What the engine counts on, and no pass may break.
+// Checks what the executor relies on, and no pass may break.
 void verify(const Stage& stage, const Machine& machine) {
   check(!stage.scan.listed != !stage.scan.held, "a stage has one input");
   check(!stage.maps.empty() || stage.scan.held, "a source is read by a map");
@@ -51,43 +57,32 @@ void verify(const Stage& stage, const Machine& machine) {
   if (stage.reduce) verify(*stage.reduce, machine);
   check(stage.combines() || (!stage.cpu_combiner && !stage.gpu_combiner),
         "a combiner has a reducer");
-  check(stage.arrangement || stage.shuffle.has_value() == (stage.ending != Ending::kCache),
-        "only a cache or an arrangement sends nothing");
-  if (stage.shuffle && stage.shuffle->route == Shuffle::kNone) {
-    check(stage.scan.held && stage.scan.held->buckets == stage.shuffle->buckets,
-          "only records that are in their buckets skip the shuffle");
-  }
+  check(stage.op || stage.shuffle.has_value() == (stage.ending != Ending::kCache),
+        "only a cache or an operator sends nothing");
+  check(!stage.shuffle || stage.shuffle->route != Shuffle::kNone || stage.has_partitioned_inputs(),
+        "only partitioned records skip the shuffle");
+}
+
+bool is_enabled(const Pass& pass, const PlanContext& context) {
+  return std::ranges::count(context.settings.disabled_passes, pass.name) == 0;
 }
 
 }  // namespace
 
-void refine(Stage& stage, const PlanContext& context) {
-  const std::vector<std::string>& disabled = context.settings.disabled_passes;
-  for (const auto& [name, run] : kPasses) {
-    if (std::ranges::find(disabled, name) != disabled.end()) continue;
-    run(stage, context);
-    verify(stage, context.machine);
+void optimize_plan(Plan& plan, const PlanContext& context) {
+  for (const Pass& pass : kPasses) {
+    const PlanPass* run = std::get_if<PlanPass>(&pass.run);
+    if (run != nullptr && is_enabled(pass, context)) (*run)(plan, context);
   }
 }
 
-std::shared_ptr<MaterializedDataset> predict_records(const Stage& stage,
-                                                     const PlanContext& context) {
-  MaterializedDataset held =
-      stage.maps.empty() ? *stage.scan.held
-                         : MaterializedDataset{nullptr, stage.scan.splits, stage.scan.bytes};
-  for (const MapWork& map : stage.maps) {
-    held.bytes = predict_output(map.key, held.bytes, context);
-    held.share_on_gpus = !map.cpu && map.gpu && map.gpu->keeps_output ? 1 : 0;
+void optimize_stage(Stage& stage, const PlanContext& context) {
+  for (const Pass& pass : kPasses) {
+    const StagePass* run = std::get_if<StagePass>(&pass.run);
+    if (run == nullptr || !is_enabled(pass, context)) continue;
+    (*run)(stage, context);
+    verify(stage, context.machine);
   }
-  held.buckets = stage.output_buckets();
-  if (stage.other) held.bytes += stage.other->held->bytes;
-  if (stage.reduce) {
-    held.bytes = predict_output(stage.reduce->key, held.bytes, context);
-    if (held.buckets != 0) held.splits = held.buckets;
-    held.share_on_gpus = stage.reduce->cpu ? 0 : 1;
-    held.data = nullptr;
-  }
-  return std::make_shared<MaterializedDataset>(std::move(held));
 }
 
 std::vector<std::string> parse_pass_names(std::string_view list) {
@@ -97,6 +92,7 @@ std::vector<std::string> parse_pass_names(std::string_view list) {
       all.emplace_back(pass.name);
     }
   }
+
   constexpr std::string_view kBetween = ", ";
   std::vector<std::string> names;
   for (auto start = list.find_first_not_of(kBetween); start != std::string_view::npos;) {

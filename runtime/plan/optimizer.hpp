@@ -1,6 +1,7 @@
+// Runs the passes. Some see the whole plan before its first stage runs. The others see one stage
+// just before it runs, when the true size of its input is known.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,15 +11,12 @@
 
 namespace hmr::detail::plan {
 
-// Runs the passes over a stage whose Scan has been given its input. The engine calls it only when
-// the stage before has run, so that it goes by true sizes.
-void refine(Stage& stage, const PlanContext& context);
+void optimize_plan(Plan& plan, const PlanContext& context);
 
-// What a refined stage is expected to leave for the next, in a plan that is not run.
-std::shared_ptr<MaterializedDataset> predict_records(const Stage& stage,
-                                                     const PlanContext& context);
+// The stage's Scan must have been given its input.
+void optimize_stage(Stage& stage, const PlanContext& context);
 
-// The names in HMR_DISABLED_PASSES. Throws if one is of no pass.
+// Parses the value of HMR_DISABLED_PASSES. Throws if it names an unknown pass.
 std::vector<std::string> parse_pass_names(std::string_view list);
 
 }  // namespace hmr::detail::plan

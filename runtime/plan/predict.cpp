@@ -105,6 +105,25 @@ std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
   return yield == 0 ? input_bytes : scaled(input_bytes, yield);
 }
 
+DatasetPtr predict_result(const Stage& stage, const PlanContext& context) {
+  MaterializedDataset result =
+      stage.maps.empty() ? *stage.scan.held
+                         : MaterializedDataset{nullptr, stage.scan.splits, stage.scan.bytes};
+  for (const MapWork& map : stage.maps) {
+    result.bytes = predict_output(map.key, result.bytes, context);
+    result.share_on_gpus = !map.cpu && map.gpu && map.gpu->keeps_output ? 1 : 0;
+  }
+  result.partitioning = stage.expected_partitioning();
+  if (stage.other) result.bytes += stage.other->held->bytes;
+  if (stage.reduce) {
+    result.bytes = predict_output(stage.reduce->key, result.bytes, context);
+    if (stage.ending == Ending::kReduceByKey) result.splits = result.partitioning.buckets;
+    result.share_on_gpus = stage.reduce->cpu ? 0 : 1;
+    result.data = nullptr;
+  }
+  return std::make_shared<MaterializedDataset>(std::move(result));
+}
+
 void learn(const std::string& key, const Input& input, const Observed& observed,
            PlanContext& context) {
   const double on_cpus = bytes_in(observed.on_cpus, input);

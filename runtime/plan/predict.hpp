@@ -35,6 +35,9 @@ Forecast predict(const std::string& key, const Input& input, const PlanContext& 
 std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
                              const PlanContext& context);
 
+// Predicts the result of an optimized stage, for a plan that is only explained.
+DatasetPtr predict_result(const Stage& stage, const PlanContext& context);
+
 // What one phase of a work has measured, over all ranks.
 struct Observed {
   Effort on_cpus{};

@@ -1,10 +1,11 @@
-// The plan of an action, as the engine executes it: stages, each from an input to a cache, a
-// shuffle or the action's result. Every rank works out the same one, from facts that they all have.
+// The physical plan of an action. It is a list of stages, each of which runs from a source or a
+// stored dataset to a cache, a shuffle, an operator or the action's result. The executor does what
+// it says. Every rank works out the same plan, so none is sent.
 #pragma once
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -13,35 +14,37 @@
 #include <utility>
 #include <vector>
 
-#include "plan/node.hpp"
+#include "plan/physical_operator.hpp"
 #include "sched/forecast.hpp"
 
 namespace hmr::detail::plan {
 
+// The passes' explanations of a choice, for the printed plan.
 using Reasons = std::vector<std::string>;
 
 struct Scan {
   std::string name;
-  // One of these two, from when the stage is refined.
+  // One of these two is set when the stage is optimized.
   std::shared_ptr<UncutSource> listed{};
-  std::shared_ptr<MaterializedDataset> held{};
+  DatasetPtr held{};
+
   std::uint64_t bytes = 0;
   std::uint64_t splits = 0;
-  // With no pass, each worker gets one split, or more if that would not stay in its cache.
+  // A worker gets more splits than this if they would not fit in its cache.
   std::uint64_t splits_per_worker = 1;
-  bool follows_gpus = false;  // a piece that is on a GPU is read there
-  bool may_move = false;      // a rank that runs dry may take pieces over
+  bool follows_gpus = false;  // a piece that lies on a GPU is read there
+  bool may_move = false;      // pieces may be moved to faster ranks
   Reasons why{};
 };
 
-// A task takes one split.
+// Each task takes one split.
 struct CpuMap {
   Reasons why{};
 };
 
 struct GpuMap {
-  std::uint64_t task_bytes = 1;  // at least one split, and no more than the memory allows
-  bool keeps_output = false;     // on the device, if it is to be stored or reduced there
+  std::uint64_t task_bytes = 1;  // a task has at least one split, and no more than fits in memory
+  bool keeps_output = false;     // on the device, to be stored or reduced there
   Reasons why{};
 };
 
@@ -49,11 +52,11 @@ struct CpuLocalCombiner {
   enum Mode : std::uint8_t { kAlways, kNever, kAdaptive, kAdaptiveFromOff, kPerSplit };
 
   Mode mode = kAlways;
-  bool per_node = false;  // what a rank's workers and GPUs have combined is merged before it leaves
+  bool per_node = false;  // the tables of a rank's workers and GPUs are merged before they leave it
   Reasons why{};
 };
 
-// A table or a reduction for each block, in front of one for the device.
+// Each thread block has a table or a reduction, in front of one for the device.
 struct GpuLocalCombiner {
   Reasons why{};
 };
@@ -64,36 +67,36 @@ struct Shuffle {
     kTreeIfSmall,  // all-to-all if a rank has more than `tree_bytes`
     kTree,
     kToRoot,
-    kNone,  // each record is at its bucket's owner already
+    kNone,  // every record is on its key's rank already
   };
 
   Route route = kAllToAll;
-  std::uint32_t buckets = 0;  // a power of two, for a shuffle by key
+  std::uint32_t buckets = 0;  // of a reduce_by_key; an operator chooses its own when it runs
   std::uint64_t tree_bytes = 0;
   ChannelKind channel = ChannelKind::kNetwork;
   Reasons why{};
 };
 
-// A task takes one bucket.
+// Each task takes one bucket.
 struct CpuReduce {
   Reasons why{};
 };
 
 struct GpuReduce {
-  std::uint64_t least_kept_bytes = 0;  // a map task's output that is smaller goes through the host
+  std::uint64_t least_kept_bytes = 0;  // a map task's output goes through the host if it is smaller
   Reasons why{};
 };
 
-// One phase: the steps that a task runs, and the kinds of device that may take such tasks.
+// One phase: the steps that a task runs, and the kinds of device that may take its tasks.
 template <class OnCpu, class OnGpu>
 struct Work {
   std::vector<Step> steps{};
-  bool has_kernels = false;  // every step has
+  bool has_kernels = false;  // every step has a GPU kernel
   std::string key{};         // of its rates in the profile
   std::optional<OnCpu> cpu = OnCpu();
   std::optional<OnGpu> gpu{};
   bool needs_both = false;
-  bool is_placed = false;  // by the user, so no pass may change its devices
+  bool is_placed = false;  // its devices are settled, so no later pass may change them
   Reasons why{};
 
   [[nodiscard]] DeviceUse use() const {
@@ -107,85 +110,75 @@ struct Work {
     needs_both = use == DeviceUse::kBoth;
   }
 };
+
 using MapWork = Work<CpuMap, GpuMap>;
 using ReduceWork = Work<CpuReduce, GpuReduce>;
 
-enum class Ending : std::uint8_t { kCache, kReduceByKey, kArrange, kFold, kCollect, kWrite };
-
-// Records on their way from one stage to later ones. They are freed with the last of those.
-struct StageEdge {
-  std::shared_ptr<MaterializedDataset> held{};  // from when they have been made
-  std::size_t stage = 0;  // that makes them, from 1; 0 if they were there before
+struct Join {
+  JoinKind kind = JoinKind::kInner;
+  JoinStrategy strategy = JoinStrategy::kPartitioned;
+  bool builds_left = false;
+  bool may_stream = false;                 // the next stage may probe as it reads
+  std::shared_ptr<JoinChoices> choices{};  // those of earlier actions, if the order is observed
 };
 
-struct Join {
-  bool is_broadcast = false;
-  bool indexes_left = false;  // its rows are looked up, and those of the other side run past them
-  bool tries_lookup = false;  // the faster way, if no key proves to be twice in the indexed side
-  bool may_stream = false;    // only one map reads the result
+enum class Ending : std::uint8_t { kCache, kReduceByKey, kOperator, kFold, kCollect, kWrite };
+
+// A dataset that one stage produces and later ones read. It is freed with the last of those.
+struct StageEdge {
+  DatasetPtr held{};      // set once it has been produced
+  std::size_t stage = 0;  // the producer's number, from 1; zero if it was stored before the action
 };
 
 struct Stage {
-  NodePtr source{};                    // until it has been listed
-  std::shared_ptr<StageEdge> input{};  // if there is no source
-  std::shared_ptr<StageEdge> other{};  // the second input of an arrangement
+  NodePtr source{};                    // set until the source has been listed
+  std::shared_ptr<StageEdge> input{};  // set if there is no source
+  std::shared_ptr<StageEdge> other{};  // the second input of an operator
   std::shared_ptr<StageEdge> result = std::make_shared<StageEdge>();
 
   Scan scan;
-  // What one makes is stored for the next. There is none if stored records are cached or arranged.
+  // Each map's output is stored for the next. A stage that passes stored records straight to a
+  // cache or an operator has none.
   std::vector<MapWork> maps{};
+  Schema schema{};  // of the last map's output
   std::optional<CpuLocalCombiner> cpu_combiner{};
   std::optional<GpuLocalCombiner> gpu_combiner{};
+  // The partitioning that the ending may rely on, of the maps' output and of `other`.
+  std::array<Partitioning, 2> input_partitioning{};
   std::optional<Shuffle> shuffle{};
   std::optional<ReduceWork> reduce{};
 
   Ending ending = Ending::kCollect;
-  std::string output{};  // the call that ends it, and its line
-  Schema schema{};       // of what the maps make
-  NodePtr
-      cache{};  // for kCache: the node that is to keep the records, unless the action alone does
-  std::optional<Arrangement> arrangement{};
-  Schema arranged{};
+  std::string output{};  // names the call that ends the stage, with its line
+  NodePtr cache{};       // for kCache: the node that keeps the records, if they outlast the action
+  Keying keying{};       // for kReduceByKey
+  OperatorPtr op{};      // for kOperator, as are the next two
+  Schema result_schema{};
   std::optional<Join> join{};
-  Keying keying{};                 // for kReduceByKey
-  bool fixes_order = false;        // of its reduction, for reproducible mode
-  bool order_is_observed = false;  // so its shuffle must give the same one in every action
-  std::shared_ptr<JoinChoices> join_choices{};  // for a join whose order is observed
 
-  StageConfig config{};  // its own, without the job's
+  bool fixes_order = false;        // reproducible mode fixes the order of its reduction
+  bool order_is_observed = false;  // its result must have the same order in every action
+  StageConfig config{};            // what `with` has set, without the job's settings
   SourceLine configured_at{};
-  bool wants_reasons = false;  // they cost more than all the rest of a short stage's planning
+  bool wants_reasons = false;  // formatting them costs more than planning a short stage does
 
-  // For an ending that has them.
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): `value` throws if it has none
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): `value` throws if the stage has none
   [[nodiscard]] const Shuffle& shuffle_node() const { return shuffle.value(); }
   [[nodiscard]] const ReduceWork& reduce_work() const { return reduce.value(); }
   // NOLINTEND(bugprone-unchecked-optional-access)
 
-  // Null unless the stage ends in such an arrangement.
-  template <class How>
-  [[nodiscard]] const How* how() const {
-    return arrangement ? std::get_if<How>(&*arrangement) : nullptr;
-  }
-
   [[nodiscard]] bool combines() const {
     return ending == Ending::kReduceByKey || ending == Ending::kFold;
   }
+  // Whether it ends in a shuffle among all ranks, and not in a gather to one.
   [[nodiscard]] bool exchanges() const {
-    return ending == Ending::kReduceByKey || (ending == Ending::kArrange && shuffle);
+    return ending == Ending::kReduceByKey || (ending == Ending::kOperator && shuffle);
   }
-
-  [[nodiscard]] bool keeps_keys() const {
-    return std::ranges::all_of(maps, [](const MapWork& map) {
-      return std::ranges::all_of(map.steps,
-                                 [](const Step& step) { return step.kernel->keeps_keys; });
-    });
-  }
-  // Of the records that it leaves, if they are partitioned by key.
-  [[nodiscard]] std::uint32_t output_buckets() const {
-    if (shuffle || arrangement) return shuffle ? shuffle->buckets : 0;
-    return scan.held && keeps_keys() ? scan.held->buckets : 0;
-  }
+  [[nodiscard]] bool shuffles_by_key() const;
+  [[nodiscard]] bool has_partitioned_inputs() const;
+  [[nodiscard]] Partitioning partitioning_after_maps() const;
+  // For an operator that partitions by key, the number of buckets is only a guess.
+  [[nodiscard]] Partitioning expected_partitioning() const;
 
   template <class... Arguments>
   void note(Reasons& why, fmt::format_string<Arguments...> text, Arguments&&... arguments) const {
@@ -195,8 +188,8 @@ struct Stage {
 
 struct Plan {
   std::string action;
-  std::deque<Stage> stages{};  // each after those that it reads from
-  std::vector<std::pair<NodePtr, std::shared_ptr<StageEdge>>> stored{};  // what is there before
+  std::deque<Stage> stages{};  // each comes after those that it reads from
+  std::vector<std::pair<NodePtr, std::shared_ptr<StageEdge>>> stored{};  // before the action
 };
 
 }  // namespace hmr::detail::plan

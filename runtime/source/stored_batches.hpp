@@ -49,6 +49,9 @@ class Piece {
 
   [[nodiscard]] bool is_spilled() const { return buffer_.is_spilled(); }
   [[nodiscard]] bool is_on_device() const { return on_device_ != nullptr; }
+  // Only for a piece that is not on a device.
+  [[nodiscard]] const ManagedBuffer& buffer() const { return buffer_; }
+
   // It may have to be read, which may fail.
   [[nodiscard]] Batch batch() const {
     if (on_device_) return on_device_->fetch(order.part);

@@ -109,6 +109,72 @@ TEST(Plan, PartitionedRecordsAreNotShuffledAgain) {
   EXPECT_LT(shuffled(20), 2 * shuffled(0));
 }
 
+// Each rank has all the keys from `first` up to `last`, so a shuffle sends the same in every run.
+template <class Key>
+Dataset<std::pair<Key, long>> counts_of(const Context& cx, long first, long last) {
+  std::vector<std::pair<Key, long>> pairs;
+  for (long i = first; i < last; ++i) {
+    if constexpr (std::is_same_v<Key, long>) {
+      pairs.emplace_back(i, 1);
+    } else {
+      pairs.emplace_back(entry_of(i, last + last % 2).first, 1);
+    }
+  }
+  return cx.from_local(pairs).reduce_by_key(std::plus()).cache();
+}
+
+// The two sides have different numbers of buckets, and 300 keys in common.
+template <class Key>
+void expect_no_second_shuffle(int ranks) {
+  using Counts = Dataset<std::pair<Key, long>>;
+  using Use = std::function<void(const Counts&, const Counts&)>;
+  const auto shuffled = [&](const char* disabled, const Use& use) {
+    const Config config{
+        .threads = 1, .channel = ChannelKind::kNetwork, .disabled_passes = disabled};
+    return summary_of(ranks, config, [&](const Context& cx) {
+      const Counts large = counts_of<Key>(cx, 0, 40'000);
+      const Counts small = counts_of<Key>(cx, 39'700, 40'200);
+      EXPECT_EQ(large.count() + small.count(), 40'500);
+      use(large, small);
+    })["shuffled_bytes"];
+  };
+  const Use by_key = [&](const Counts& large, const Counts& small) {
+    EXPECT_THAT(large.join(small).explanation(), HasSubstr("both sides are partitioned"));
+    EXPECT_THAT(large.join(small).explanation(), testing::Not(HasSubstr("Broadcast")));
+    EXPECT_EQ(large.join(small).collect().size(), 300);
+    EXPECT_EQ(small.with({.join = JoinMethod::kHashed}).left_join(large).count(), 500);
+    EXPECT_EQ(large.full_join(small).count(), 40'200);
+    EXPECT_EQ(large.anti_join(small).join(large).count(), 39'700);
+    const Counts both = large.union_with(small);
+    EXPECT_EQ(both.join(both).count(), 40'200 + 3 * 300);
+    EXPECT_EQ(both.reduce_by_key(std::plus()).values().sum(), 40'500 * ranks);
+    EXPECT_EQ(both.map_groups([](const Key&, auto& values) { return values.size() - 1; }).sum(),
+              300);
+  };
+  const Use not_at_all = [](const Counts&, const Counts&) {};
+  EXPECT_EQ(shuffled("tree", by_key), shuffled("tree", not_at_all));
+  const Use full_join = [](const Counts& large, const Counts& small) {
+    EXPECT_EQ(large.full_join(small).count(), 40'200);
+  };
+  EXPECT_GT(shuffled("tree,locality", full_join), shuffled("tree,locality", not_at_all));
+}
+
+TEST(Plan, JoinsAndGroupsOfPartitionedRecordsShuffleNothing) {
+  expect_no_second_shuffle<long>(3);
+  expect_no_second_shuffle<std::string>(2);
+}
+
+// A GPU's table, a CPU's table and the untyped shuffle must all send a key to the same rank.
+TEST(Plan, EveryOperatorSendsAKeyToTheSameRank) {
+  on_clusters({}, [](const Context& cx) {
+    const auto pairs = cx.range(-500, 500).map([] HMR_FN(long i) { return std::pair(i / 2, 1L); });
+    const auto reduced = pairs.reduce_by_key(plus);
+    const auto hashed = pairs.with({.join = JoinMethod::kHashed});
+    EXPECT_EQ(hashed.join(reduced).count(), 1000);
+    EXPECT_EQ(hashed.semi_join(reduced).reduce_by_key(plus).join(reduced).count(), 500);
+  });
+}
+
 // All workers meet all keys, since none goes on before the others have begun.
 TEST(Plan, AKeyLeavesARankOnce) {
   const auto shuffled = [](const char* disabled) {

@@ -53,7 +53,8 @@ void send_to_all(Exchange& exchange, const Channel& channel) {
   for (std::uint64_t bucket = 0; bucket < workers.size(); ++bucket) {
     workers[bucket] = std::jthread([&exchange, rank, bucket] {
       for (std::uint64_t part = 0; part < kParcelSizes.size(); ++part) {
-        exchange.send(bucket, {{rank, part}, Buffer::copy_of(parcel_text(rank, bucket, part))});
+        exchange.send(static_cast<int>(bucket), bucket,
+                      {{rank, part}, Buffer::copy_of(parcel_text(rank, bucket, part))});
       }
     });
   }
@@ -162,24 +163,15 @@ TEST_F(Channels, TwoJobsShareAFolder) {
   job();
 }
 
-TEST_F(Channels, WhatIsKeptGoesToNoFile) {
-  on_ranks(1, [&](Channel& channel) {
-    Exchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, folder + "/absent"});
-    exchange.keep({{}, Buffer::copy_of("mine")});
-    EXPECT_EQ(finish_exchange(exchange, channel).at(0).at(0).bytes.text(), "mine");
-    EXPECT_EQ(exchange.filed_bytes(), 0);
-  });
-}
-
 TEST_F(Channels, WhatLiesOnADeviceGoesByTheNetworkAndCountsAsBacklog) {
   on_ranks(2, [&](Channel& channel) {
     Exchange exchange(channel, kLargeParcel / 2, {ChannelKind::kAuto});
     const std::uint64_t other = 1 - channel.rank();
     const Buffer bytes = Buffer::copy_of(std::string(kLargeParcel, 'x'));
-    exchange.send(other, {{0, 0}, bytes});
+    exchange.send(other, other, {{0, 0}, bytes});
     EXPECT_FALSE(exchange.is_congested());
     const std::shared_ptr<std::byte> memory(bytes.data(), [bytes](std::byte*) {});
-    exchange.send(other, {{0, 1}, Buffer::on_device(memory, bytes.size())});
+    exchange.send(other, other, {{0, 1}, Buffer::on_device(memory, bytes.size())});
     EXPECT_TRUE(exchange.is_congested());
     EXPECT_EQ(finish_exchange(exchange, channel).at(channel.rank()).size(), 2);
     EXPECT_EQ(exchange.shared_bytes(), kLargeParcel);
@@ -204,7 +196,7 @@ TEST_F(Channels, ADemandedOneThatRunsOutOfRoomIsAnError) {
     const auto error_under = [&](ChannelKind kind) {
       Exchange exchange(channel, SIZE_MAX, {kind, folder});
       const Buffer bytes = Buffer::copy_of(std::string(2000, 'x'));
-      return error_of([&] { exchange.send(1 - channel.rank(), {{}, bytes}); });
+      return error_of([&] { exchange.send(1 - channel.rank(), 0, {{}, bytes}); });
     };
     const std::string rank = "rank " + std::to_string(channel.rank());
     EXPECT_THAT(error_under(ChannelKind::kSharedMemory),
@@ -257,7 +249,7 @@ TEST_F(Channels, AFileThatOneRankCannotReadIsAnErrorOnAll) {
   on_ranks(2, [&](Channel& channel) {
     const std::string own = channel.rank() == 0 ? folder + "/other" : folder;
     Exchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, own});
-    if (channel.rank() == 0) exchange.send(1, {{}, Buffer::copy_of("lost")});
+    if (channel.rank() == 0) exchange.send(1, 1, {{}, Buffer::copy_of("lost")});
     EXPECT_THAT(error_of([&] { finish_exchange(exchange, channel); }),
                 MatchesRegex(".*rank 1: cannot read .*rank0.parcels: No such file or directory"));
   });

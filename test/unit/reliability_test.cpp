@@ -12,6 +12,7 @@
 #include "memory/budget.hpp"
 #include "memory/external_partitioner.hpp"
 #include "net/heartbeat.hpp"
+#include "operators/join/join_index.hpp"
 #include "support/scratch.hpp"
 
 namespace hmr::detail {
@@ -62,11 +63,13 @@ TEST(Manifests, OneOfALaterFormatIsNotTakenForDamaged) {
 
 TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
   static constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
-  const Keying keying{
-      1, [](const BatchView& batch, std::uint64_t* out) { std::fill_n(out, batch.rows, 7); },
-      [](const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
-        return a.columns[0].values[i] == b.columns[0].values[j];
-      }};
+  const auto sevens = [](const BatchView& batch, std::uint64_t* out) {
+    std::fill_n(out, batch.rows, 7);
+  };
+  const auto equal = [](const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
+    return a.columns[0].values[i] == b.columns[0].values[j];
+  };
+  const Keying keying{1, sevens, equal, sevens, nullptr};
   const Batch batch({&kByte, 1}, 3000, std::array<std::uint64_t, 1>{}, false);
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     batch.values(0)[row] = static_cast<std::byte>(row % 3);
@@ -76,11 +79,35 @@ TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
   BufferManager buffer_manager({0, 0, 0}, testing::TempDir());
   std::vector<std::uint64_t> sizes;
   ExternalPartitioner(buffer_manager, 1000)
-      .part_keys(sides, 1, keying,
-                 [&](std::vector<SpillableBatches>& parts_of_piles, bool is_one_key) {
-                   if (is_one_key) sizes.push_back(parts_of_piles[0].rows());
-                 });
+      .part_keys(sides, 1, keying, [&](std::vector<SpillableBatches>& part, bool is_one_key) {
+        if (is_one_key) sizes.push_back(part[0].rows());
+      });
   EXPECT_THAT(sizes, testing::ElementsAre(1000, 1000, 1000));
+}
+
+// Every key has the same word, so only comparing the keys tells them apart.
+TEST(JoinIndex, ChainsEqualKeysInOrderThoughTheirWordsCollide) {
+  static constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
+  const auto zeros = [](const BatchView& batch, std::uint64_t* out) {
+    std::fill_n(out, batch.rows, 0);
+  };
+  const auto equal = [](const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
+    return a.columns[0].values[i] == b.columns[0].values[j];
+  };
+  const auto batch_of = [](std::string_view keys) {
+    Batch batch({&kByte, 1}, keys.size(), std::array<std::uint64_t, 1>{}, false);
+    std::ranges::copy(std::as_bytes(std::span(keys)), batch.values(0));
+    return batch;
+  };
+  const JoinIndex index(batch_of("abacab"), {1, zeros, equal, zeros, nullptr});
+  std::string found;
+  for (RowRef match : index.first_matches(batch_of("acxb"))) {
+    for (; match != index.no_match(); match = index.next_match(match))
+      found += std::to_string(match.row);
+    found += ',';
+  }
+  EXPECT_EQ(found, "024,3,,15,");
+  EXPECT_FALSE(index.has_unique_keys());
 }
 
 TEST(Heartbeat, CountsOnlySilenceAndListensUntilTheLastBeat) {

@@ -115,7 +115,7 @@ plan::Stage Job::refined_stage() const {
     stage.shuffle = {.route = folds ? plan::Shuffle::kToRoot : plan::Shuffle::kAllToAll};
     stage.reduce = plan::ReduceWork();
   }
-  plan::refine(stage, context_);
+  plan::optimize_stage(stage, context_);
   return stage;
 }
 

@@ -21,9 +21,11 @@ std::vector<Input> inputs_of(const std::vector<Batch>& batches) {
 }  // namespace
 
 CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
-                         StepRunner::Combining combining, const Sink& sink)
+                         StepRunner::Combining combining, Sink& sink)
     : source_(source),
       sink_(sink),
+      routing_(sink.routing()),
+      allocate_(std::bind_front(&Sink::allocate, &sink)),
       rank_(engine.rank()),
       flushes_each_split_(combining == StepRunner::Combining::kPerSplit),
       bundle_bytes_(flushes_each_split_
@@ -31,7 +33,7 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
                         : std::min(engine.tuning().bundle_bytes, engine.budget().per_worker / 16)),
       batch_bytes_(engine.tuning().batch_bytes),
       most_growth_(engine.budget().per_worker / 8),
-      bundles_(sink.take_bundle ? engine.funnel().slots().size() : 0) {
+      bundles_(is_shuffle() ? engine.funnel().slots().size() : 0) {
   for (const Step& step : steps) {
     // Where a table overflows would depend on the budget.
     steps_.emplace_back(engine, step,
@@ -41,15 +43,15 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
 }
 
 PhaseWork CpuPipeline::work(Partition window) {
-  PhaseWork work{.label = steps_.empty() ? PhaseLabel{sink_.name} : steps_.back().label(),
+  PhaseWork work{.label = steps_.empty() ? PhaseLabel{sink_.name()} : steps_.back().label(),
                  .splits = clipped(source_.runs(), window),
                  .run = [this](std::uint64_t split, Slot& slot, Exchange& out) {
                    run(split, slot, out);
-                   if (sink_.note_done) sink_.note_done({split, split + 1});
+                   sink_.note_done({split, split + 1});
                  }};
-  work.label.is_shuffle = sink_.is_shuffle();
-  work.exchange_options = sink_.exchange_options;
-  work.receiver = sink_.receiver;
+  work.label.is_shuffle = is_shuffle();
+  work.exchange_options = routing_.exchange_options;
+  work.receiver = routing_.receiver;
   if (!steps_.empty() && steps_.back().keeps_state() && !flushes_each_split_) {
     work.finish = [this](Slot& slot, Exchange& out) { finish(slot, out); };
   }
@@ -70,8 +72,8 @@ void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
 
   push({split, slot, to_sink}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0, slot.builder);
   if (!flushes_each_split_) return;
-  steps_.back().flush(slot, sink_.is_shuffle(), to_sink);
-  if (!sink_.is_shuffle()) steps_.back().release(slot);  // a table is left empty, but sums are not
+  steps_.back().flush(slot, is_shuffle(), to_sink);
+  if (!is_shuffle()) steps_.back().release(slot);  // a table is left empty, but sums are not
 }
 
 // Each step normally runs to its end before the next begins, which takes no stack however many
@@ -89,8 +91,7 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
         return source_.place(task.split, origin_of(input, at));
       };
       if (step + 1 == steps_.size()) {
-        steps_[step].run(task.slot, builder, input, sink_.is_shuffle(), task.to_sink, locate,
-                         sink_.room);
+        steps_[step].run(task.slot, builder, input, is_shuffle(), task.to_sink, locate, allocate_);
         continue;
       }
       const auto keep = [&](Batch batch) {
@@ -113,9 +114,9 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
 }
 
 void CpuPipeline::finish(Slot& slot, Exchange& exchange) {
-  Order order = order_of_gathered(rank_, slot.index);
+  Order order = order_of_final_flush(rank_, slot.index);
   send_bundle(slot, exchange);
-  steps_.back().flush(slot, sink_.is_shuffle(), batch_sink(slot, exchange, order));
+  steps_.back().flush(slot, is_shuffle(), batch_sink(slot, exchange, order));
   send_bundle(slot, exchange);
   steps_.back().release(slot);
 }
@@ -124,7 +125,7 @@ BatchSink CpuPipeline::batch_sink(const Slot& slot, Exchange& exchange, Order& o
   return [this, &slot, &exchange, &order](Batch batch) {
     made_bytes_ += batch.bytes().size();
     if (bundles_.empty()) {
-      sink_.take(exchange, order, batch);
+      sink_.add(exchange, order, {&batch, 1});
     } else {
       Bundle& bundle = bundles_[slot.index];
       if (bundle.batches.empty()) bundle.order = order;
@@ -139,7 +140,7 @@ BatchSink CpuPipeline::batch_sink(const Slot& slot, Exchange& exchange, Order& o
 void CpuPipeline::send_bundle(const Slot& slot, Exchange& exchange) {
   if (bundles_.empty() || bundles_[slot.index].batches.empty()) return;
   const Bundle bundle = std::exchange(bundles_[slot.index], {});
-  sink_.take_bundle(exchange, bundle.order, bundle.batches);
+  sink_.add(exchange, bundle.order, bundle.batches);
 }
 
 }  // namespace hmr::detail

@@ -14,7 +14,7 @@ namespace hmr::detail {
 class CpuPipeline {
  public:
   CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
-              StepRunner::Combining combining, const Sink& sink);
+              StepRunner::Combining combining, Sink& sink);
 
   PhaseWork work(Partition window);
   void add_counts_to(Counters& counters) const;
@@ -41,8 +41,12 @@ class CpuPipeline {
   BatchSink batch_sink(const Slot& slot, Exchange& exchange, Order& order);
   void send_bundle(const Slot& slot, Exchange& exchange);
 
+  [[nodiscard]] bool is_shuffle() const { return routing_.buckets != 0; }
+
   const Source& source_;
-  const Sink& sink_;
+  Sink& sink_;
+  Sink::Routing routing_;
+  BatchAllocator allocate_;
   std::uint64_t rank_;
   bool flushes_each_split_;
   std::uint64_t bundle_bytes_;

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "device/variants.hpp"
-#include "gpu/assemble.hpp"
-#include "gpu/download.hpp"
+#include "gpu/load.hpp"
 
 namespace hmr::detail {
 
 GpuPipeline::GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
-                         const plan::GpuMap& node, const Sink& sink)
-    : engine_(engine), source_(source), node_(node), sink_(sink) {
+                         const plan::GpuMap& node, Sink& sink)
+    : engine_(engine), source_(source), node_(node), sink_(sink), buckets_(sink.routing().buckets) {
   for (const Step& step : steps) {
     steps_.emplace_back(step, *find_device_kernel(*step.kernel), engine.gpu_executors().size());
   }
@@ -33,28 +32,18 @@ GpuWork GpuPipeline::work(DeviceUse use, Partition window, bool follows_gpus) {
 }
 
 Async<> GpuPipeline::run(Partition splits, StreamSlot& stream_slot, Exchange& exchange) {
-  for (DeviceStep& step : steps_)
-    step.prepare(stream_slot);  // no input goes up if these do not fit
+  // The captures go up first, so that no input is uploaded if they do not fit.
+  for (DeviceStep& step : steps_) step.prepare(stream_slot);
   DeviceInput input = co_await load(stream_slot, source_, splits);
   for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
     const DeviceOutput between = co_await steps_[i].run(stream_slot, input, 0);
     input = DeviceInput::of(between.batch);
   }
-  const DeviceOutput output = co_await steps_.back().run(stream_slot, input, sink_.buckets);
-  if (sink_.is_shuffle()) {
-    const Order order{splits.begin, 0};
-    co_await sink_.take_buckets(stream_slot, exchange, order, output);
-  } else if (sink_.residency != nullptr && node_.keeps_output) {
-    const DeviceBatch kept = co_await shrink_to_fit(stream_slot, output.batch);
-    sink_.residency->add_made(stream_slot, kept, splits.begin);
-  } else {
-    const std::vector<Batch> pieces = co_await download(stream_slot, output.batch);
-    stream_slot.gpu().in_parallel(pieces.size(), [&](std::size_t part) {
-      sink_.take(exchange, {splits.begin, part}, pieces[part]);
-    });
-  }
+  const DeviceOutput output = co_await steps_.back().run(stream_slot, input, buckets_);
+  const Order order{splits.begin, 0};
+  co_await sink_.add_from_gpu(stream_slot, exchange, order, output);
   made_bytes_ += output.batch.layout.size();
-  if (sink_.note_done) sink_.note_done(splits);
+  sink_.note_done(splits);
 }
 
 }  // namespace hmr::detail

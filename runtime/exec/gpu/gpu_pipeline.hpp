@@ -14,7 +14,7 @@ namespace hmr::detail {
 class GpuPipeline {
  public:
   GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
-              const plan::GpuMap& node, const Sink& sink);
+              const plan::GpuMap& node, Sink& sink);
 
   GpuWork work(DeviceUse use, Partition window, bool follows_gpus);
   void add_counts_to(Counters& counters) const { counters.made_bytes += made_bytes_; }
@@ -25,7 +25,8 @@ class GpuPipeline {
   const Engine& engine_;
   const Source& source_;
   const plan::GpuMap& node_;
-  const Sink& sink_;
+  Sink& sink_;
+  std::uint32_t buckets_;
   std::deque<DeviceStep> steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
 };

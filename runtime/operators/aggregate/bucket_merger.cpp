@@ -1,20 +1,23 @@
 #include "operators/aggregate/bucket_merger.hpp"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "base/arithmetic.hpp"
+#include "data/key_hash.hpp"
 
 namespace hmr::detail {
 
-BucketMerger::BucketMerger(Engine& engine, const Step& merge)
-    : room_(engine.partitioner()),
+BucketMerger::BucketMerger(Engine& engine, const Step& merge, const Keying& keying)
+    : partitioner_(engine.partitioner()),
+      keying_(keying),
       bounded_(engine, merge, engine.budget().per_worker / 2),
-      unbounded_(engine, merge, SIZE_MAX),
-      hasher_(engine, merge, 0, StepRunner::Combining::kNever) {}
+      unbounded_(engine, merge, SIZE_MAX) {}
 
 void BucketMerger::merge(Slot& slot, SpillableBatches pairs, const BatchSink& sink,
                          std::uint64_t depth) {
-  // What still overflows after so many partings is one key's value, which nothing can part.
+  // What still overflows at this depth is the value of one key, which cannot be divided.
   constexpr std::uint64_t kDeepest = 6;
   StepRunner& table = depth < kDeepest ? bounded_ : unbounded_;
   bool has_overflowed = false;
@@ -26,25 +29,19 @@ void BucketMerger::merge(Slot& slot, SpillableBatches pairs, const BatchSink& si
               [&](const Batch& /*partial*/) { has_overflowed = true; });
   });
   if (!has_overflowed) return table.flush(slot, false, sink);
+
   table.release(slot);
   const std::size_t parts = ExternalPartitioner::parts_for(pairs.rows() / rows_that_fit);
-  for (SpillableBatches& each : part(slot, std::move(pairs), parts, depth)) {
-    if (each.rows() != 0) merge(slot, std::move(each), sink, depth + 1);
+  const auto choose_parts = [&](const Batch& batch, std::uint64_t /*first_row*/) {
+    std::vector<std::uint32_t> chosen(batch.rows());
+    std::ranges::transform(lookup_words(batch, keying_), chosen.begin(), [&](std::uint64_t word) {
+      return bucket_of(scrambled(word + depth), parts);
+    });
+    return chosen;
+  };
+  for (SpillableBatches& part : partitioner_.divide(std::move(pairs), parts, choose_parts)) {
+    if (part.rows() != 0) merge(slot, std::move(part), sink, depth + 1);
   }
-}
-
-std::vector<SpillableBatches> BucketMerger::part(Slot& slot, SpillableBatches pairs,
-                                                 std::size_t parts, std::uint64_t depth) {
-  return room_.divide(
-      std::move(pairs), parts, [&](const Batch& batch, std::uint64_t /*first_row*/) {
-        std::vector<std::uint32_t> chosen;
-        hasher_.run(slot, input_of(batch), true, [&](const Batch& hashed) {
-          for (const std::uint64_t hash : std::span(hashed.tags(), hashed.rows())) {
-            chosen.push_back((scrambled(scrambled(hash) + depth) >> 32) * parts >> 32);
-          }
-        });
-        return chosen;
-      });
 }
 
 }  // namespace hmr::detail

@@ -1,28 +1,28 @@
-// Merges the pairs of one bucket on a CPU. If their keys overflow the worker's table, it parts them
-// by their hashes first. Either way, a key's values are reduced in the order in which they lie.
+// Merges the pairs of one bucket on a CPU. If their keys overflow the worker's table, it first
+// divides them by hash. Either way, a key's values are reduced in their order. Different slots may
+// call it at once.
 #pragma once
+
+#include <cstdint>
 
 #include "exec/cpu/step_runner.hpp"
 
 namespace hmr::detail {
 
-// Different slots may use it at once.
 class BucketMerger {
  public:
-  BucketMerger(Engine& engine, const Step& merge);
+  BucketMerger(Engine& engine, const Step& merge, const Keying& keying);
 
   [[nodiscard]] PhaseLabel label() const { return bounded_.label(); }
-  // Gives `sink` each key once.
+
+  // Gives `sink` one pair for each key.
   void merge(Slot& slot, SpillableBatches pairs, const BatchSink& sink, std::uint64_t depth = 0);
 
  private:
-  std::vector<SpillableBatches> part(Slot& slot, SpillableBatches pairs, std::size_t parts,
-                                     std::uint64_t depth);
-
-  ExternalPartitioner room_;
+  ExternalPartitioner partitioner_;
+  Keying keying_;
   StepRunner bounded_;
   StepRunner unbounded_;
-  StepRunner hasher_;  // passes each pair on, with its key's hash as its tag
 };
 
 }  // namespace hmr::detail

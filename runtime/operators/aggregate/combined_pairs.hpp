@@ -1,77 +1,70 @@
-// The way of reduce_by_key's pairs from the combiners to the merge. Each rank owns a run of
-// buckets, and gives the first of them to its GPUs. What a GPU has combined for a GPU of the same
-// rank stays in device memory, and goes there by a peer copy.
+// The sink of reduce_by_key's map, which shuffles the combiners' output. It adds two things to the
+// shuffle. Pairs for other ranks may first wait in a NodeCombineBuffer. And a rank gives the first
+// of its buckets to its GPUs: what a GPU has combined for those stays in device memory, and reaches
+// the merging GPU by a peer copy.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
-#include "exec/gpu/gpu_work.hpp"
-#include "exec/partition_buffers.hpp"
+#include "exec/sink.hpp"
 #include "gpu/assemble.hpp"
 #include "gpu/download.hpp"
 #include "operators/aggregate/node_combine_buffer.hpp"
 #include "plan/stage.hpp"
+#include "shuffle/shuffle.hpp"
 
 namespace hmr::detail {
 
-class Buckets {
+class CombinedPairs final : public Sink {
  public:
-  Buckets(const Engine& engine, const plan::Stage& stage);
+  CombinedPairs(const Engine& engine, const plan::Stage& stage);
 
-  [[nodiscard]] Schema schema() const { return schema_; }
-  [[nodiscard]] std::uint32_t count() const { return count_; }
-  // A bucket is a split of the merge.
-  [[nodiscard]] std::vector<SplitRun> runs() const;
-  [[nodiscard]] std::vector<Reservation> reservations(std::uint64_t buckets_per_task) const;
+  [[nodiscard]] Routing routing() override;
+  void add(Exchange& exchange, Order order, std::span<const Batch> tagged) override;
+  Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
+                       const DeviceOutput& output) override;
+  void add_counts_to(Counters& counters) const override {
+    counters.node_combine_bytes = node_buffer_.bytes();
+  }
 
-  // While the map runs, from any thread.
-  void send(Exchange& exchange, Order order, std::span<const Batch> tagged);
-  Async<> send(StreamSlot& stream_slot, Exchange& exchange, Order order,
-               const DeviceOutput& output);
+  [[nodiscard]] Shuffle& shuffle() { return shuffle_; }
+  [[nodiscard]] NodeCombineBuffer& node_buffer() { return node_buffer_; }
 
-  [[nodiscard]] NodeCombineBuffer& withheld() { return withheld_; }
-  // For what was withheld. The second ignores a bucket of another rank.
-  void send(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel) const;
-  void receive(std::uint32_t bucket, const Buffer& batch);
-  [[nodiscard]] Receiver receiver();
-
-  // While the merge runs. No two threads are on one bucket.
+  // The rest is for the merge, in which no two threads work on one bucket.
+  [[nodiscard]] std::vector<Reservation> gpu_reservations(std::uint64_t buckets_per_task) const;
   SpillableBatches take(std::uint64_t bucket);
-  [[nodiscard]] std::vector<BatchPart> parts(Partition buckets) const;
+  // A GPU's task may fail and be repeated, so it drops its buckets only once it has succeeded.
+  [[nodiscard]] std::vector<BatchPart> peek(Partition buckets) const;
   void drop(Partition buckets);
 
  private:
-  // A map task's pairs for one bucket, which a GPU has kept.
-  struct Kept {
+  // The pairs of one map task for one bucket, in a GPU's memory.
+  struct DeviceBlock {
     DeviceSlice slice;
     std::shared_ptr<SliceReader> reader;  // shared with the task's other buckets
   };
 
-  [[nodiscard]] Partition owned_by(int rank) const;
-  // Where the exchange delivers a bucket.
-  [[nodiscard]] std::uint64_t address_of(std::uint64_t bucket) const;
-  void post(Exchange& exchange, std::uint32_t bucket, ShuffleBlock parcel, bool withholds);
-  // Claims room for `batch` to stay where it is.
-  bool may_keep(const StreamSlot& stream_slot, const DeviceBatch& batch);
+  void send(Exchange& exchange, std::uint32_t bucket, ShuffleBlock block, bool may_wait);
+  // Returns whether `batch` may stay in device memory, and if so reserves the room for it.
+  bool reserve_device_memory(const StreamSlot& stream_slot, const DeviceBatch& batch);
 
-  Schema schema_;
-  std::uint32_t count_;
-  int ranks_;
+  Shuffle shuffle_;
+  ExchangeOptions exchange_options_;
   Partition owned_;
-  Partition for_gpus_;    // the first of those
-  bool reserves_always_;  // and not only where a GPU has some of the pairs
+  Partition for_gpus_;    // the first of the owned buckets
+  bool reserves_always_;  // buckets for the GPUs, even if no GPU has kept any pairs
   std::size_t least_direct_bytes_;
   std::size_t least_kept_bytes_ = SIZE_MAX;
-  NodeCombineBuffer withheld_;
+  NodeCombineBuffer node_buffer_;
 
   std::mutex mutex_;
-  PartitionBuffers on_host_;
-  std::vector<std::vector<Kept>> on_gpus_;  // both have the owned buckets, from 0
-  std::vector<std::size_t> room_;           // by GPU
-  bool has_kept_ = false;
+  std::vector<std::vector<DeviceBlock>> on_gpus_;  // by the index among the owned buckets
+  std::vector<std::size_t> free_device_bytes_;     // by GPU
+  bool has_device_blocks_ = false;
 };
 
 }  // namespace hmr::detail

@@ -2,32 +2,35 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "base/check.hpp"
 #include "data/select_rows.hpp"
 #include "exec/cpu/step_runner.hpp"
+#include "exec/partition_buffers.hpp"
 
 namespace hmr::detail {
 namespace {
 
 // The partial results of a run of splits, in order. If order does not matter, the run is empty,
 // which makes any two of them neighbours.
-struct Stint {
+struct PartialRun {
   Partition splits;
   std::vector<Batch> partials{};
 };
 
-void append(Stint& to, const Stint& next) {
+void append(PartialRun& to, const PartialRun& next) {
   to.splits.end = next.splits.end;
   to.partials.insert(to.partials.end(), next.partials.begin(), next.partials.end());
 }
 
-std::vector<Stint> join_neighbours(std::vector<Stint> stints) {
-  std::ranges::stable_sort(stints, {}, [](const Stint& each) { return each.splits.begin; });
-  std::vector<Stint> joined;
-  for (Stint& each : stints) {
+std::vector<PartialRun> join_neighbours(std::vector<PartialRun> partial_runs) {
+  std::ranges::stable_sort(partial_runs, {},
+                           [](const PartialRun& each) { return each.splits.begin; });
+  std::vector<PartialRun> joined;
+  for (PartialRun& each : partial_runs) {
     if (!joined.empty() && joined.back().splits.end == each.splits.begin) {
       append(joined.back(), each);
     } else {
@@ -36,6 +39,59 @@ std::vector<Stint> join_neighbours(std::vector<Stint> stints) {
   }
   return joined;
 }
+
+// Keeps the partial results of this rank's tasks, and notes which splits each task has covered.
+class LocalPartials final : public Sink {
+ public:
+  LocalPartials() : Sink("gather") {}
+
+  void add(Exchange& /*exchange*/, Order order, std::span<const Batch> batches) override {
+    const std::scoped_lock lock(mutex_);
+    for (const Batch& batch : batches) {
+      partials_.emplace(order, batch);
+      ++order.part;
+    }
+  }
+
+  void note_done(Partition splits) override {
+    const std::scoped_lock lock(mutex_);
+    done_.push_back({splits});
+  }
+
+  std::vector<PartialRun> take(bool needs_order) {
+    std::vector<PartialRun> runs =
+        needs_order ? join_neighbours(std::move(done_)) : std::vector<PartialRun>(1);
+    auto run = runs.begin();
+    for (const auto& [order, batch] : partials_) {
+      while (needs_order && order.split >= run->splits.end) ++run;
+      run->partials.push_back(batch);
+    }
+    return runs;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<Order, Batch> partials_;
+  std::vector<PartialRun> done_;
+};
+
+// Sends every partial result to rank 0. Without a receiver they arrive in the phase's inbox.
+class PartialsToRoot final : public Sink {
+ public:
+  explicit PartialsToRoot(Receiver receiver) : Sink("gather"), receiver_(std::move(receiver)) {}
+
+  [[nodiscard]] Routing routing() override { return {.receiver = receiver_}; }
+
+  void add(Exchange& exchange, Order order, std::span<const Batch> batches) override {
+    for (const Batch& batch : batches) {
+      exchange.send(0, 0, {order, batch.bytes()});
+      ++order.part;
+    }
+  }
+
+ private:
+  Receiver receiver_;
+};
 
 // For two batches of one cell. Floating-point numbers may differ by their rounding.
 bool are_alike(const Batch& a, const Batch& b) {
@@ -65,13 +121,11 @@ class Fold {
     // Fixed, since rounding goes by it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
     PartitionBuffers arrived(engine_.buffer_manager(), SpillArena::kTransient);
-    const Receiver receiver = stage_.fixes_order ? arrived.receiver() : Receiver();
-    Inbox inbox =
-        run_maps(engine_, stage_, {.name = "gather", .take = send_to_root, .receiver = receiver})
-            .inbox;
+    PartialsToRoot sink(stage_.fixes_order ? arrived.receiver() : Receiver());
+    Inbox inbox = run_maps(engine_, stage_, sink).inbox;
     return on_root(engine_.channel(), [&] {
-      std::vector<Batch> partials = decode_all(stage_.schema, inbox[kRootBucket]);
-      arrived.take_pile(kRootBucket, stage_.schema)
+      std::vector<Batch> partials = decode_all(stage_.schema, inbox[0]);
+      arrived.take_batches(0, stage_.schema)
           .for_each(kLoadAtATime, [&](const Batch& more, std::uint64_t /*first_row*/) {
             partials.push_back(more);
             partials = {merged(partials)};
@@ -81,13 +135,15 @@ class Fold {
   }
 
   Buffers by_tree() {
-    std::vector<Stint> stints = run_own_tasks();
+    std::vector<PartialRun> partial_runs = run_own_tasks();
     return all_reduce(engine_.channel(), [&](const std::vector<Buffers>& children) {
-      for (const Buffers& child : children) decode(child, stints);
-      stints = join_neighbours(std::move(stints));
-      if (engine_.rank() != 0) return encode(stints);
-      check(stints.size() <= 1, "the tasks of a phase cover its splits");
-      return Buffers{result_of(stints.empty() ? std::vector<Batch>() : stints[0].partials).bytes()};
+      for (const Buffers& child : children) decode(child, partial_runs);
+      partial_runs = join_neighbours(std::move(partial_runs));
+      if (engine_.rank() != 0) return encode(partial_runs);
+      check(partial_runs.size() <= 1, "the tasks of a phase cover its splits");
+      return Buffers{
+          result_of(partial_runs.empty() ? std::vector<Batch>() : partial_runs[0].partials)
+              .bytes()};
     });
   }
 
@@ -108,27 +164,10 @@ class Fold {
                 "is, as 0 does in a sum: combine a starting value with the result instead");
   }
 
-  std::vector<Stint> run_own_tasks() {
-    std::mutex mutex;
-    std::vector<Stint> done;
-    Sink sink{"gather", keep_here};
-    if (needs_order_) {
-      sink.note_done = [&](Partition splits) {
-        const std::scoped_lock lock(mutex);
-        done.push_back({splits});
-      };
-    }
-    Inbox inbox = run_maps(engine_, stage_, sink).inbox;
-    const std::vector<ShuffleBlock>& kept = inbox[engine_.rank()];
-    if (!needs_order_) return {{{}, decode_all(stage_.schema, kept)}};
-
-    done = join_neighbours(std::move(done));
-    auto stint = done.begin();
-    for (const ShuffleBlock& parcel : kept) {
-      while (parcel.order.split >= stint->splits.end) ++stint;
-      stint->partials.push_back(Batch::decode(stage_.schema, parcel.bytes));
-    }
-    return done;
+  std::vector<PartialRun> run_own_tasks() {
+    LocalPartials sink;
+    run_maps(engine_, stage_, sink);
+    return sink.take(needs_order_);
   }
 
   // One row. No task is running, so a slot is free.
@@ -140,13 +179,13 @@ class Fold {
     return row;
   }
 
-  // A row for each stint, and then where they lie.
-  Buffers encode(const std::vector<Stint>& stints) {
+  // A row for each run, and then where they lie.
+  Buffers encode(const std::vector<PartialRun>& partial_runs) {
     std::vector<Batch> rows;
     std::vector<Partition> runs;
-    for (const Stint& stint : stints) {
-      rows.push_back(merged(stint.partials));
-      runs.push_back(stint.splits);
+    for (const PartialRun& run : partial_runs) {
+      rows.push_back(merged(run.partials));
+      runs.push_back(run.splits);
     }
     Buffers message(rows.size());
     std::ranges::transform(rows, message.begin(), &Batch::bytes);
@@ -154,10 +193,10 @@ class Fold {
     return message;
   }
 
-  void decode(const Buffers& message, std::vector<Stint>& stints) const {
+  void decode(const Buffers& message, std::vector<PartialRun>& partial_runs) const {
     auto row = message.begin();
     for (const Partition run : unpack<std::vector<Partition>>(message.back())) {
-      stints.push_back({run, {Batch::decode(stage_.schema, *row++)}});
+      partial_runs.push_back({run, {Batch::decode(stage_.schema, *row++)}});
     }
   }
 

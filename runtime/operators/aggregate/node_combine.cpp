@@ -12,8 +12,8 @@
 namespace hmr::detail {
 namespace {
 
-// What follows the batches that a rank passes up the tree.
-struct Offer {
+// Describes the batches that a rank passes up the tree, and is sent after them.
+struct TreeHeader {
   std::vector<std::uint32_t> buckets{};  // of each batch
   std::uint64_t bytes = 0;               // of those
   std::uint64_t sent_below = 0;          // by the rank's descendants
@@ -22,25 +22,27 @@ struct Offer {
   auto fields() { return std::tie(buckets, bytes, sent_below, is_too_large); }
 };
 
-class Delivery {
+class NodeCombine {
  public:
-  Delivery(Engine& engine, const plan::Stage& stage, Buckets& buckets)
+  NodeCombine(Engine& engine, const plan::Stage& stage, CombinedPairs& pairs)
       : engine_(engine),
         stage_(stage),
-        buckets_(buckets),
+        pairs_(pairs),
         merge_(engine, stage.reduce_work().steps.front(), SIZE_MAX) {}
 
-  // The keys of different ranks may differ, so only the attempt can show whether they are few.
+  // Different ranks may have different keys, so only trying shows whether the merged pairs are few.
+  // Returns false if they are not.
   bool by_tree() {
     Buffers merged = all_reduce(
         engine_.channel(), [&](const std::vector<Buffers>& children) { return join(children); });
-    const auto offer = unpack<Offer>(merged.back());
-    engine_.stats().add_tree(offer.sent_below + offer.bytes * (engine_.size() - 1),
-                             !offer.is_too_large);
-    for (std::size_t i = 0; i < offer.buckets.size(); ++i) {
-      buckets_.receive(offer.buckets[i], merged[i]);
+    const auto header = unpack<TreeHeader>(merged.back());
+    engine_.stats().add_tree(header.sent_below + header.bytes * (engine_.size() - 1),
+                             !header.is_too_large);
+    for (std::size_t i = 0; i < header.buckets.size(); ++i) {
+      if (!shuffle_.owns(header.buckets[i])) continue;
+      shuffle_.adopt(header.buckets[i], {{}, ManagedBuffer(merged[i])});
     }
-    return !offer.is_too_large;
+    return !header.is_too_large;
   }
 
   // Each rank has a few tasks for each worker, and each task a run of buckets.
@@ -50,23 +52,23 @@ class Delivery {
                    .splits = {},
                    .run = {},
                    .exchange_options = engine_.exchange_options(stage_.shuffle_node().channel),
-                   .receiver = buckets_.receiver()};
+                   .receiver = shuffle_.receiver()};
     for (const RankStats& rank : engine_.ranks()) {
       const std::uint64_t first = work.splits.empty() ? 0 : work.splits.back().splits.end;
       work.splits.push_back(
           {{first, first + (merges ? 4 * rank.threads : 1)}, static_cast<int>(work.splits.size())});
     }
     const Partition own = work.splits[engine_.rank()].splits;
-    BuffersByBucket& withheld = buckets_.withheld().batches();
+    BuffersByBucket& waiting = pairs_.node_buffer().batches();
     work.run = [&](std::uint64_t split, Slot& slot, Exchange& exchange) {
       const auto from = [&](std::uint64_t task) {
-        return withheld.lower_bound(share_start(buckets_.count(), own.size(), task - own.begin));
+        return waiting.lower_bound(share_start(shuffle_.buckets(), own.size(), task - own.begin));
       };
       for (auto& [bucket, batches] : std::ranges::subrange(from(split), from(split + 1))) {
         Order order{split, 0};
         Buffers leaving = std::exchange(batches, {});
         for (Buffer& batch : merges ? merged(slot, std::move(leaving)) : std::move(leaving)) {
-          buckets_.send(exchange, bucket, {order, std::move(batch)});
+          shuffle_.send(exchange, bucket, {order, std::move(batch)});
           ++order.part;
         }
       }
@@ -79,7 +81,7 @@ class Delivery {
     if (encoded.size() == 1) return encoded;
     std::vector<Batch> batches;
     for (Buffer& each : encoded) {
-      batches.push_back(Batch::decode(buckets_.schema(), std::move(each)));
+      batches.push_back(Batch::decode(shuffle_.schema(), std::move(each)));
     }
     batches = merge_.reduce(slot, batches);
     encoded.resize(batches.size());
@@ -89,51 +91,52 @@ class Delivery {
 
   // No task is running, so a slot is free.
   Buffers join(const std::vector<Buffers>& children) {
-    Offer offer;
-    BuffersByBucket all = buckets_.withheld().batches();
+    TreeHeader header;
+    BuffersByBucket all = pairs_.node_buffer().batches();
     for (const Buffers& child : children) {
-      const auto theirs = unpack<Offer>(child.back());
-      offer.is_too_large |= theirs.is_too_large;
-      offer.sent_below += theirs.sent_below + theirs.bytes;
+      const auto theirs = unpack<TreeHeader>(child.back());
+      header.is_too_large |= theirs.is_too_large;
+      header.sent_below += theirs.sent_below + theirs.bytes;
       for (std::size_t i = 0; i < theirs.buckets.size(); ++i) {
         all[theirs.buckets[i]].push_back(child[i]);
       }
     }
     Buffers message;
-    for (auto each = all.begin(); each != all.end() && !offer.is_too_large; ++each) {
+    for (auto each = all.begin(); each != all.end() && !header.is_too_large; ++each) {
       for (Buffer& batch : merged(engine_.funnel().slots().front(), std::move(each->second))) {
-        offer.buckets.push_back(each->first);
-        offer.bytes += batch.size();
+        header.buckets.push_back(each->first);
+        header.bytes += batch.size();
         message.push_back(std::move(batch));
       }
-      offer.is_too_large = offer.bytes > stage_.shuffle_node().tree_bytes;
+      header.is_too_large = header.bytes > stage_.shuffle_node().tree_bytes;
     }
-    if (offer.is_too_large) {
-      return {pack(Offer{.sent_below = offer.sent_below, .is_too_large = true})};
+    if (header.is_too_large) {
+      return {pack(TreeHeader{.sent_below = header.sent_below, .is_too_large = true})};
     }
-    message.push_back(pack(std::move(offer)));
+    message.push_back(pack(std::move(header)));
     return message;
   }
 
   Engine& engine_;
   const plan::Stage& stage_;
-  Buckets& buckets_;
+  CombinedPairs& pairs_;
+  Shuffle& shuffle_ = pairs_.shuffle();
   StepRunner merge_;
 };
 
 }  // namespace
 
-void deliver_withheld(Engine& engine, const plan::Stage& stage, Buckets& buckets,
-                      std::uint64_t total_bytes) {
+void flush_node_buffers(Engine& engine, const plan::Stage& stage, CombinedPairs& pairs,
+                        std::uint64_t total_bytes) {
   if (total_bytes == 0) return;
   const plan::Machine& machine = engine.context().machine;
   const std::uint64_t tables = machine.cores + machine.gpus * kStreamSlots;
-  Delivery delivery(engine, stage, buckets);
+  NodeCombine combine(engine, stage, pairs);
   const plan::Shuffle& shuffle = stage.shuffle_node();
   const bool may_be_small =
       shuffle.route == plan::Shuffle::kTreeIfSmall && total_bytes / tables <= shuffle.tree_bytes;
-  if (!may_be_small || !delivery.by_tree()) delivery.directly();
-  buckets.withheld().batches().clear();
+  if (!may_be_small || !combine.by_tree()) combine.directly();
+  pairs.node_buffer().batches().clear();
 }
 
 }  // namespace hmr::detail

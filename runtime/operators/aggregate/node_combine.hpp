@@ -6,9 +6,10 @@
 
 namespace hmr::detail {
 
-// Collective. Takes what the ranks have withheld, `total_bytes` in all, to the buckets' owners: up
-// and down a tree if the plan has one and the pairs prove few, and else from each rank directly.
-void deliver_withheld(Engine& engine, const plan::Stage& stage, Buckets& buckets,
-                      std::uint64_t total_bytes);
+// Collective. Sends the pairs in the ranks' NodeCombineBuffers, `total_bytes` in all, to their
+// buckets. They go up and down a tree if the plan allows that and they prove few, and otherwise
+// from each rank directly.
+void flush_node_buffers(Engine& engine, const plan::Stage& stage, CombinedPairs& pairs,
+                        std::uint64_t total_bytes);
 
 }  // namespace hmr::detail

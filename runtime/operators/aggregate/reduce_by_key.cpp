@@ -1,62 +1,50 @@
 #include "operators/aggregate/reduce_by_key.hpp"
 
 #include <atomic>
+#include <memory>
 #include <utility>
 
 #include "device/variants.hpp"
-#include "exec/cpu/step_runner.hpp"
+#include "exec/store_sink.hpp"
 #include "operators/aggregate/bucket_merger.hpp"
 #include "operators/aggregate/combined_pairs.hpp"
 #include "operators/aggregate/node_combine.hpp"
-#include "operators/arrange.hpp"
+#include "operators/sort/sort.hpp"
 #include "plan/predict.hpp"
 
 namespace hmr::detail {
 namespace {
 
-Sink shuffle_into(Buckets& buckets, ExchangeOptions exchange_options) {
-  return {
-      .name = "shuffle",
-      .take = {},
-      .buckets = buckets.count(),
-      .take_bundle = [&](Exchange& out, Order order,
-                         std::span<const Batch> bundle) { buckets.send(out, order, bundle); },
-      .take_buckets =
-          [&](StreamSlot& stream_slot, Exchange& out, Order order, const DeviceOutput& output) {
-            return buckets.send(stream_slot, out, order, output);
-          },
-      .exchange_options = std::move(exchange_options),
-      .receiver = buckets.receiver(),
-      .deltas = [&](Counters& counters) { counters.withheld_bytes = buckets.withheld().bytes(); }};
-}
-
-class Merger {
+// The phase that merges the buckets, on CPUs and GPUs.
+class MergePhase {
  public:
-  Merger(Engine& engine, const plan::ReduceWork& reduce, Buckets& buckets)
+  MergePhase(Engine& engine, const plan::Stage& stage, CombinedPairs& pairs)
       : engine_(engine),
-        reduce_(reduce),
-        buckets_(buckets),
-        on_cpu_(engine, reduce.steps.front()),
-        made_(engine.buffer_manager(), SpillArena::kPersistent) {}
+        reduce_(stage.reduce_work()),
+        pairs_(pairs),
+        buckets_(stage.shuffle_node().buckets),
+        on_cpu_(engine, reduce_.steps.front(), stage.keying),
+        result_(engine, stage.schema, true) {}
 
-  std::shared_ptr<MaterializedDataset> run(const Counters& of_map) {
+  DatasetPtr run(const Counters& of_map) {
     const bool is_on_gpus = of_map.traffic.device_to_host_bytes < of_map.made_bytes / 2 &&
                             of_map.gpu_effort.splits > of_map.cpu_effort.splits;
-    const plan::Input input{buckets_.count(), of_map.made_bytes, is_on_gpus ? 0.0 : 1.0};
-    PhaseWork work{.label = on_cpu_.label(),
-                   .splits = buckets_.runs(),
-                   .run = [this](std::uint64_t bucket, Slot& slot,
-                                 Exchange& /*out*/) { merge_on_cpu(bucket, slot); },
-                   .forecast = plan::predict(reduce_.key, input, engine_.context()),
-                   .deltas = [this](Counters& counters) { counters.made_bytes = made_bytes_; }};
-    // A GPU's task has all its pairs in memory at once, and so has its result.
+    const plan::Input input{buckets_, of_map.made_bytes, is_on_gpus ? 0.0 : 1.0};
+    PhaseWork work{
+        .label = on_cpu_.label(),
+        .splits = pairs_.shuffle().tasks(),
+        .run = std::bind_front(&MergePhase::merge_on_cpu, this),
+        .forecast = plan::predict(reduce_.key, input, engine_.context()),
+        .add_counts_to = [this](Counters& counters) { counters.made_bytes = made_bytes_; }};
+    // A GPU's task needs all its pairs and its result in memory at once.
     const bool fits = of_map.made_bytes / engine_.size() <= engine_.budget().for_records / 2;
     if (reduce_.gpu && fits) work.gpu = gpu_work();
-    const PhaseResult result = run_phase(engine_, work);
-    engine_.learn(reduce_.key, input, result.total, !reduce_.is_placed);
-    auto held = store(engine_, result.total, made_, buckets_.schema(), residency_);
-    held->buckets = buckets_.count();
-    return held;
+
+    const Counters total = run_phase(engine_, work).total;
+    engine_.learn(reduce_.key, input, total, !reduce_.is_placed);
+    DatasetPtr merged = result_.finish(total);
+    merged->partitioning = {buckets_, true};
+    return merged;
   }
 
  private:
@@ -64,31 +52,30 @@ class Merger {
     const Step& step = reduce_.steps.front();
     on_gpu_ = std::make_unique<DeviceStep>(step, *find_device_kernel(*step.kernel),
                                            engine_.gpu_executors().size());
-    GpuSharing sharing =
-        share_with_gpus(engine_, reduce_.use(), buckets_.count(), buckets_.count());
-    sharing.reserved = buckets_.reservations(sharing.splits_per_task);
+    GpuSharing sharing = share_with_gpus(engine_, reduce_.use(), buckets_, buckets_);
+    sharing.reserved = pairs_.gpu_reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
-            [this](Partition run, StreamSlot& stream_slot, Exchange& /*out*/) {
-              return merge_on_gpu(run, stream_slot);
+            [this](Partition buckets, StreamSlot& stream_slot, Exchange& /*exchange*/) {
+              return merge_on_gpu(buckets, stream_slot);
             }};
   }
 
-  void merge_on_cpu(std::uint64_t bucket, Slot& slot) {
-    SpillableBatches pairs = buckets_.take(bucket);
+  void merge_on_cpu(std::uint64_t bucket, Slot& slot, Exchange& exchange) {
+    SpillableBatches pairs = pairs_.take(bucket);
     if (pairs.rows() == 0) return;
     Order order{bucket, 0};
     on_cpu_.merge(slot, std::move(pairs), [&](const Batch& batch) {
       made_bytes_ += batch.bytes().size();
-      made_.add(0, {order, batch.bytes()});
+      result_.add(exchange, order, {&batch, 1});
       ++order.part;
     });
   }
 
-  // No key is in two buckets, so a run of them can share one table. A single part that is still on
-  // a GPU came out of one table, and has no key twice.
-  Async<> merge_on_gpu(Partition run, StreamSlot& stream_slot) {
-    const std::vector<BatchPart> parts = buckets_.parts(run);
-    DeviceBatch pairs = co_await assemble(stream_slot, buckets_.schema(), parts);
+  // No key is in two buckets, so a run of buckets can share one table. A single part that is still
+  // on a GPU came out of one table, and needs no merge.
+  Async<> merge_on_gpu(Partition buckets, StreamSlot& stream_slot) {
+    const std::vector<BatchPart> parts = pairs_.peek(buckets);
+    DeviceBatch pairs = co_await assemble(stream_slot, pairs_.shuffle().schema(), parts);
     const bool is_merged = parts.size() == 1 && std::holds_alternative<DeviceSlice>(parts.front());
     if (!is_merged && pairs.rows() != 0) {
       const DeviceInput input = DeviceInput::of(pairs);
@@ -97,36 +84,34 @@ class Merger {
     } else {
       co_await stream_slot.drained();
     }
-    residency_->add_made(stream_slot, pairs, run.begin);
+    result_.keep_on_gpu(stream_slot, pairs, buckets.begin);
     made_bytes_ += pairs.layout.size();
-    buckets_.drop(run);
+    pairs_.drop(buckets);
   }
 
   Engine& engine_;
   const plan::ReduceWork& reduce_;
-  Buckets& buckets_;
+  CombinedPairs& pairs_;
+  std::uint32_t buckets_;
   BucketMerger on_cpu_;
-  PartitionBuffers made_;
   std::unique_ptr<DeviceStep> on_gpu_;
-  std::shared_ptr<Residency> residency_ = std::make_shared<Residency>();
+  StoreSink result_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<MaterializedDataset> reduce_by_key(Engine& engine, plan::Stage stage) {
-  Buckets buckets(engine, stage);
-  const PhaseResult mapped = run_maps(
-      engine, stage, shuffle_into(buckets, engine.exchange_options(stage.shuffle_node().channel)));
-  stage.scan = {};  // the input may be freed
-  deliver_withheld(engine, stage, buckets, mapped.total.withheld_bytes);
-  std::shared_ptr<MaterializedDataset> merged =
-      Merger(engine, stage.reduce_work(), buckets).run(mapped.total);
-  if (!stage.fixes_order && !stage.order_is_observed) return merged;
-  const OperatorPhases all{engine, stage.output, engine.exchange_options(ChannelKind::kNetwork),
-                           stage.schema};
-  const auto order = stage.fixes_order ? order_by_key_words : order_by_key_hash;
-  return order(all, stage.keying, std::exchange(merged, nullptr));
+DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage) {
+  CombinedPairs pairs(engine, stage);
+  const Counters of_map = run_maps(engine, stage, pairs).total;
+  stage.scan = {};  // the input may now be freed
+  flush_node_buffers(engine, stage, pairs, of_map.node_combine_bytes);
+  DatasetPtr merged = MergePhase(engine, stage, pairs).run(of_map);
+
+  const OperatorContext context{engine, stage.output, stage.schema};
+  if (stage.fixes_order) return sort_by_key_words(context, stage.keying, std::move(merged));
+  if (stage.order_is_observed) return sort_by_key_hash(context, stage.keying, std::move(merged));
+  return merged;
 }
 
 }  // namespace hmr::detail

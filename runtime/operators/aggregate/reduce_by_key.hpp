@@ -1,13 +1,11 @@
 #pragma once
 
-#include <memory>
-
 #include "exec/maps.hpp"
 
 namespace hmr::detail {
 
-// Collective. Each device combines, what its table gives up is shuffled by hash, and each bucket's
-// owner merges it.
-std::shared_ptr<MaterializedDataset> reduce_by_key(Engine& engine, plan::Stage stage);
+// Collective. Each device combines its pairs in a table, what leaves the tables is shuffled by key,
+// and the owner of each bucket merges it. The result is partitioned by key.
+DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage);
 
 }  // namespace hmr::detail

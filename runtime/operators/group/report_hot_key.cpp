@@ -11,6 +11,7 @@
 #include "base/arithmetic.hpp"
 #include "data/key_index.hpp"
 #include "net/on_all_ranks.hpp"
+#include "shuffle/broadcast_rows.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -47,13 +48,13 @@ std::string spell_key_part(const Batch& batch, std::size_t column, std::size_t r
 
 }  // namespace
 
-void look_for_hot_key(const OperatorPhases& all, const Keying& keying, const StoredBatches& data) {
+void report_hot_key(const OperatorContext& context, const Keying& keying,
+                    const StoredBatches& data) {
   constexpr std::uint64_t kFewRows = 50'000;  // they take no time, however they are spread
-  Engine& engine = all.engine;
+  Engine& engine = context.engine;
   const std::uint64_t workers = engine.context().machine.cores;
   if (engine.observer().recorder() == nullptr || data.rows() < kFewRows || workers == 1) return;
-  std::vector<std::uint64_t> positions;
-  const Batch sample = all.sample(data, std::max<std::uint64_t>(workers, 8), positions);
+  const Batch sample = broadcast_sample(context, data, std::max<std::uint64_t>(workers, 8)).rows;
   on_all_ranks(engine.channel(), [&] {
     const KeyIndex index(sample, keying);
     std::span<const RowRef> most;
@@ -66,8 +67,8 @@ void look_for_hot_key(const OperatorPhases& all, const Keying& keying, const Sto
     for (std::size_t column = 0; column < keying.columns; ++column) {
       parts[column] = spell_key_part(sample, column, most.front().row);
     }
-    engine.observer().note(
-        {report::Finding::Kind::kHotKey, all.name, fmt::to_string(fmt::join(parts, ", ")), share});
+    engine.observer().note({report::Finding::Kind::kHotKey, context.name,
+                            fmt::to_string(fmt::join(parts, ", ")), share});
   });
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "shuffle/operator_phases.hpp"
+#include "exec/operator_context.hpp"
 
 namespace hmr::detail {
 
-// Collective. In a job that is recorded, tells the observer of a key that has more of the records
-// than one worker should.
-void look_for_hot_key(const OperatorPhases& all, const Keying& keying, const StoredBatches& data);
+// Collective. If the job has a report, notes a key that has more rows than one worker's share.
+void report_hot_key(const OperatorContext& context, const Keying& keying,
+                    const StoredBatches& data);
 
 }  // namespace hmr::detail

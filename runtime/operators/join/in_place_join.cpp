@@ -1,135 +1,125 @@
-// A join in which every rank has all of one side, and no key is twice in that. The other side stays
-// where it is, and each of its pieces gives a piece of the result that is about as large. So the
-// next stage can make those as it goes, and the result is never stored.
+#include "operators/join/in_place_join.hpp"
+
 #include <algorithm>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "exec/phase_runner.hpp"
 #include "net/on_all_ranks.hpp"
-#include "operators/arrange.hpp"
-#include "operators/join/join_index.hpp"
-#include "operators/join/join_writer.hpp"
+#include "shuffle/broadcast_rows.hpp"
 
 namespace hmr::detail {
 namespace {
 
-class Matches final : public Source {
+// The result of a join as the source of the next stage, which probes each piece as it reads it. So
+// the result is never stored.
+class StreamedJoin final : public Source {
  public:
-  Matches(Schema result, const Joining& how, bool indexes_left, StoredPtr indexed,
-          StoredPtr probing, std::unique_ptr<const UniqueIndex> index)
-      : result_(result),
-        how_(how),
-        indexes_left_(indexes_left),
-        indexed_(std::move(indexed)),
-        probing_(std::move(probing)),
-        index_(std::move(index)) {}
+  StreamedJoin(const HashJoin& join, std::unique_ptr<JoinIndex> index, StoredPtr build,
+               StoredPtr probe)
+      : join_(join), index_(std::move(index)), build_(std::move(build)), probe_(std::move(probe)) {}
 
-  [[nodiscard]] std::vector<SplitRun> runs() const override { return probing_->runs(); }
-  [[nodiscard]] std::uint64_t split_bytes() const override { return probing_->split_bytes(); }
+  [[nodiscard]] std::vector<SplitRun> runs() const override { return probe_->runs(); }
+  [[nodiscard]] std::uint64_t split_bytes() const override { return probe_->split_bytes(); }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& /*scratch*/) const override {
-    return {.batch = of(probing_->entries()[split].piece.batch())};
-  }
-
-  [[nodiscard]] Batch of(const Batch& probing) const {
-    std::vector<RowRef> found = index_->find(probing);
-    std::vector<RowRef> rows(found.size());
-    const RowRef blank = index_->blank();
-    const bool keeps_all = how_.kind == Joining::kLeft;
-    const bool wants_match = how_.kind != Joining::kAnti;
-    std::size_t kept = 0;
-    for (std::uint32_t row = 0; row < found.size(); ++row) {
-      if (!keeps_all && (found[row].batch != blank.batch) != wants_match) continue;
-      rows[kept].row = row;
-      found[kept++] = found[row];
-    }
-    rows.resize(kept);
-    found.resize(kept);
-    if (how_.kind == Joining::kSemi || how_.kind == Joining::kAnti) {
-      return select_rows(result_, {&probing, 1}, rows);
-    }
-
-    const std::size_t keys = how_.keying.columns;
-    const Selection own{{&probing, 1}, rows, keys, probing.schema().size - keys};
-    const Selection other{index_->batches(), found, keys, indexed_->schema().size - keys};
-    std::vector<Selection> parts{{{&probing, 1}, rows, 0, keys}, indexes_left_ ? other : own};
-    const Batch flags = keeps_all ? flags_of_presence(found, blank.batch) : Batch();
-    if (keeps_all) parts.push_back({{&flags, 1}, rows, 0, 1});
-    parts.push_back(indexes_left_ ? own : other);
-    return side_by_side(result_, parts);
+    return {.batch = join_.probe_unique(*index_, probe_->entries()[split].piece.batch())};
   }
 
  private:
-  Schema result_;
-  Joining how_;
-  bool indexes_left_;
-  StoredPtr indexed_;  // its pieces stay charged to the budget
-  StoredPtr probing_;
-  std::unique_ptr<const UniqueIndex> index_;
+  HashJoin join_;
+  std::unique_ptr<JoinIndex> index_;
+  StoredPtr build_;  // keeps the indexed rows charged to the memory budget
+  StoredPtr probe_;
 };
 
-// One rank's workers share the work, and the rows need no copy. Null if a piece is not at hand.
-std::unique_ptr<UniqueIndex> index_in_place(Engine& engine, const std::string& name,
-                                            const StoredBatches& data, const Keying& keying) {
-  std::vector<Batch> batches;
-  for (const StoredBatches::Entry& entry : data.entries().held()) {
-    if (entry.piece.is_spilled()) return nullptr;
-    batches.push_back(entry.piece.batch());
-  }
-  if (batches.empty()) return nullptr;
-  auto index = std::make_unique<UniqueIndex>(std::move(batches), keying);
-  PhaseRunner(engine).run("index for " + name, data.runs(), [&](std::uint64_t split) {
-    index->add(static_cast<std::uint32_t>(split));
-  });
-  return index;
-}
-
-std::unique_ptr<UniqueIndex> index_of_copy(Engine& engine, const Batch& copy,
-                                           const Keying& keying) {
-  auto index = std::make_unique<UniqueIndex>(std::vector{copy}, keying);
-  on_all_ranks(engine.channel(), [&] { index->add(0); });
-  return index;
-}
-
-// A piece of the result must fit, even if all its rows match the longest.
-bool has_even_rows(const UniqueIndex& index, std::uint64_t most_bytes) {
-  return std::ranges::all_of(index.batches(), [&](const Batch& batch) {
-    std::uint64_t longest = 0;
-    for (std::size_t i = 0; i < batch.schema().size; ++i) {
-      const ColumnType type = batch.schema().columns[i];
-      std::uint64_t cell = type.is_variable() ? 0 : type.row_bytes();
-      for (std::size_t row = 0; type.is_variable() && row < batch.rows(); ++row) {
-        cell = std::max(cell, batch.offsets(i)[row + 1] - batch.offsets(i)[row]);
-      }
-      longest += cell;
+// Returns a bound on the bytes of any one row.
+std::uint64_t longest_row_of(const Batch& batch) {
+  std::uint64_t longest = 0;
+  for (std::size_t i = 0; i < batch.schema().size; ++i) {
+    const ColumnType type = batch.schema().columns[i];
+    std::uint64_t cell = type.is_variable() ? 0 : type.row_bytes();
+    for (std::size_t row = 0; type.is_variable() && row < batch.rows(); ++row) {
+      cell = std::max(cell, batch.offsets(i)[row + 1] - batch.offsets(i)[row]);
     }
-    return longest <= most_bytes;
-  });
+    longest += cell;
+  }
+  return longest;
+}
+
+bool holds_on_all_ranks(Engine& engine, bool holds) {
+  return std::ranges::min(all_gather(engine.channel(), holds ? 1 : 0)) != 0;
+}
+
+// A streamed piece is made as one batch, which must fit even if all its rows match the longest.
+bool can_stream(Engine& engine, const JoinIndex& index, const StoredBatches& probe) {
+  const std::uint64_t room = std::min(Budget::kUsualWorkerBytes, engine.budget().per_worker / 4);
+  const std::uint64_t per_row = room / (probe.rows() / (probe.splits() + 1) + 1);
+  const auto fits = [&](const Batch& batch) { return longest_row_of(batch) <= per_row; };
+  return holds_on_all_ranks(engine,
+                            index.has_unique_keys() && std::ranges::all_of(index.batches(), fits));
+}
+
+DatasetPtr probe_in_place(const OperatorContext& context, const HashJoin& join,
+                          std::unique_ptr<JoinIndex> index, const OperatorInput& build,
+                          const OperatorInput& probe) {
+  DatasetPtr result;
+  if (context.join.may_stream && can_stream(context.engine, *index, *probe.data)) {
+    result = std::make_shared<MaterializedDataset>();
+    result->splits = probe.data->splits();
+    result->bytes = probe.data->bytes();
+    result->unstored =
+        std::make_shared<StreamedJoin>(join, std::move(index), build.data, probe.data);
+  } else {
+    result = context.transform(
+        probe.data, [&](const Batch& batch, std::uint64_t /*first_row*/, const EmitBatch& emit) {
+          join.probe(*index, batch, emit);
+        });
+  }
+  result->partitioning = {probe.partitioning.buckets};
+  return result;
 }
 
 }  // namespace
 
-std::shared_ptr<MaterializedDataset> join_by_lookup(const OperatorPhases& all, const Joining& how,
-                                                    plan::Join plan, const StoredPtr& indexed,
-                                                    const StoredPtr& probing,
-                                                    const std::optional<Batch>& copy) {
-  std::unique_ptr<UniqueIndex> index =
-      copy ? index_of_copy(all.engine, *copy, how.keying)
-           : index_in_place(all.engine, all.name, *indexed, how.keying);
-  const std::uint64_t rows_per_piece = probing->rows() / (probing->splits() + 1) + 1;
-  const std::uint64_t room =
-      std::min(Budget::kUsualWorkerBytes, all.engine.budget().per_worker / 4);
-  if (!index || !index->is_unique() || !has_even_rows(*index, room / rows_per_piece))
-    return nullptr;
+DatasetPtr broadcast_join(const OperatorContext& context, const HashJoin& join,
+                          const OperatorInput& build, const OperatorInput& probe) {
+  const Batch copy = broadcast_rows(context.engine, *build.data);
+  std::unique_ptr<JoinIndex> index;
+  // Reading a key may run a user's serializer, which may throw.
+  on_all_ranks(context.engine.channel(),
+               [&] { index = std::make_unique<JoinIndex>(copy, join.keying()); });
+  return probe_in_place(context, join, std::move(index), build, probe);
+}
 
-  const auto matches = std::make_shared<const Matches>(all.result, how, plan.indexes_left, indexed,
-                                                       probing, std::move(index));
-  if (plan.may_stream) {
-    return std::make_shared<MaterializedDataset>(MaterializedDataset{
-        .splits = probing->splits(), .bytes = probing->bytes(), .unstored = matches});
+DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
+                      const OperatorInput& build, const OperatorInput& probe, bool may_refuse) {
+  Engine& engine = context.engine;
+  const std::span<const StoredBatches::Entry> pieces = build.data->entries().held();
+  if (may_refuse) {
+    std::uint64_t bytes = 0;
+    bool has_spilled = false;
+    for (const StoredBatches::Entry& entry : pieces) {
+      bytes += entry.piece.bytes;
+      has_spilled |= entry.piece.is_spilled();
+    }
+    // The planner has allowed half as much for an average rank.
+    const bool fits = !has_spilled && bytes <= engine.budget().for_records / 16;
+    if (!holds_on_all_ranks(engine, fits)) return nullptr;
   }
-  return all.make_from(*probing,
-                       [&](const Batch& batch, std::uint64_t /*first_row*/,
-                           const OperatorPhases::Keep& keep) { keep(matches->of(batch)); });
+
+  std::unique_ptr<JoinIndex> index;
+  on_all_ranks(engine.channel(), [&] {
+    std::vector<Batch> batches;
+    for (const StoredBatches::Entry& entry : pieces) batches.push_back(entry.piece.batch());
+    index = std::make_unique<JoinIndex>(build.data->schema(), std::move(batches), join.keying());
+  });
+  PhaseRunner(engine).run("index for " + context.name, build.data->runs(),
+                          [&](std::uint64_t split) {
+                            index->insert_unique(&build.data->entries()[split] - pieces.data());
+                          });
+  if (!holds_on_all_ranks(engine, index->has_unique_keys())) return nullptr;
+  return probe_in_place(context, join, std::move(index), build, probe);
 }
 
 }  // namespace hmr::detail

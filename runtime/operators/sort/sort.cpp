@@ -1,77 +1,115 @@
-// Deals the rows to ranges of keys that a sample has made even, and sorts each range by itself.
+// A sample sort: a sample gives even ranges of keys, the rows are shuffled to those ranges, and one
+// task sorts each range.
+#include "operators/sort/sort.hpp"
+
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <utility>
 
-#include "base/arithmetic.hpp"
-#include "data/scatter.hpp"
+#include "data/key_hash.hpp"
 #include "data/sort_rows.hpp"
 #include "net/on_all_ranks.hpp"
-#include "operators/arrange.hpp"
+#include "plan/observed_order.hpp"
+#include "shuffle/broadcast_rows.hpp"
+#include "shuffle/shuffle_rows.hpp"
 
 namespace hmr::detail {
 namespace {
 
-std::shared_ptr<MaterializedDataset> sort_each_bucket(const OperatorPhases& all, const Dealt& dealt,
-                                                      std::size_t buckets,
-                                                      const Ordering& ordering) {
-  const auto sort_bucket = [&](std::uint64_t bucket, const OperatorPhases::Keep& keep) {
+DatasetPtr sort_each_bucket(const OperatorContext& context, Shuffle& shuffle,
+                            const Ordering& ordering) {
+  return context.produce(shuffle.tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
     const auto write = [&](const Batch& batch, std::span<const RowRef> rest) {
       while (!rest.empty()) {
-        const auto rows =
-            rest.first(std::min(OperatorPhases::rows_per_piece(row_bytes_of(batch)), rest.size()));
-        keep(select_rows(all.result, {&batch, 1}, rows));
+        const auto rows = rest.first(std::min(rows_per_piece(row_bytes_of(batch)), rest.size()));
+        emit(select_rows(context.result, {&batch, 1}, rows));
         rest = rest.subspan(rows.size());
       }
     };
-    without_counting([&] { all.engine.partitioner().sort(dealt.take(bucket), ordering, write); });
-  };
-  return all.make(bucket_runs(buckets, all.engine.size()), sort_bucket);
+    without_counting(
+        [&] { context.engine.partitioner().sort(shuffle.take(bucket), ordering, write); });
+  });
 }
+
+DatasetPtr sample_sort(const OperatorContext& context, const Ordering& ordering, StoredPtr input) {
+  Engine& engine = context.engine;
+  const std::size_t ranges = choose_bucket_count(engine, {input});
+  const RowSample sample = broadcast_sample(context, *input, ranges);
+  // A row's key may be computed several times. What the key function adds to an hmr::Counter
+  // counts only the time that the row is shuffled.
+  std::unique_ptr<const Splitters> splitters;
+  on_all_ranks(engine.channel(), [&] {
+    splitters = without_counting([&] {
+      return std::make_unique<Splitters>(sample.rows, sample.positions, ranges, ordering);
+    });
+  });
+  const auto shuffle =
+      shuffle_rows(context, std::move(input), round_robin_owners(ranges, engine.size()),
+                   [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
+                     writer.write(batch, splitters->ranges_of(batch, first_row));
+                   });
+  return sort_each_bucket(context, *shuffle, ordering);
+}
+
+class Sort final : public PhysicalOperator {
+ public:
+  explicit Sort(SortSpec spec) : spec_(std::move(spec)) {}
+
+  [[nodiscard]] Identity identity() const override {
+    const CodeMark code = spec_.mark != nullptr
+                              ? spec_.mark()
+                              : CodeMark{spec_.key_columns, spec_.ordering.calls_user_code};
+    return {0, {spec_.digest}, code};
+  }
+  [[nodiscard]] Distribution required_distribution() const override {
+    return Distribution::kByKeyRange;
+  }
+  [[nodiscard]] ResultPartitioning result_partitioning() const override {
+    return ResultPartitioning::kNone;
+  }
+
+  // A stable sort shows its input's order only among different records with equal keys.
+  [[nodiscard]] bool observes_input_order(const Node& input,
+                                          bool is_result_order_observed) const override {
+    if (!is_result_order_observed) return false;
+    if (spec_.key_columns == 0 || spec_.ordering.calls_user_code) return true;
+    return spec_.key_columns != input.schema.size &&
+           !plan::has_unique_keys(input, spec_.key_columns);
+  }
+
+  [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
+                                   OperatorInput /*right*/) const override {
+    return sample_sort(context, spec_.ordering, std::move(left.data));
+  }
+
+ private:
+  SortSpec spec_;
+};
 
 }  // namespace
 
-std::shared_ptr<MaterializedDataset> sample_sort(const OperatorPhases& all, const Sorting& how,
-                                                 StoredPtr input) {
-  const std::size_t ranges = all.buckets_for(*input);
-  std::vector<std::uint64_t> positions;
-  const Batch sample = all.sample(*input, ranges, positions);
-  // A key may be computed more than once, but only the time that its row is routed counts.
-  std::unique_ptr<const Splitters> splitters;
-  on_all_ranks(all.engine.channel(), [&] {
-    splitters = without_counting(
-        [&] { return std::make_unique<Splitters>(sample, positions, ranges, how.ordering); });
-  });
+OperatorPtr sort_operator(SortSpec spec) { return std::make_shared<Sort>(std::move(spec)); }
 
-  const Dealt dealt =
-      all.deal(std::move(input), ranges,
-               [&](const Batch& batch, std::uint64_t first_row, const OperatorPhases::Send& send) {
-                 scatter({&batch, 1}, splitters->ranges_of(batch, first_row), ranges, send);
-               });
-  return sort_each_bucket(all, dealt, ranges, how.ordering);
+DatasetPtr sort_by_key_hash(const OperatorContext& context, const Keying& keying,
+                            DatasetPtr input) {
+  OperatorInput rows{input->data, input->partitioning};
+  input.reset();
+  const auto buckets = static_cast<std::uint32_t>(choose_bucket_count(context.engine, rows));
+  const Partitioning partitioning{buckets, rows.partitioning.has_unique_keys};
+  const auto shuffle = shuffle_by_key(context, std::move(rows), keying, buckets);
+  DatasetPtr sorted = sort_each_bucket(context, *shuffle, hash_ordering(keying));
+  sorted->partitioning = partitioning;
+  return sorted;
 }
 
-// The buckets are ranges of hashes, so their number has no part in the order.
-std::shared_ptr<MaterializedDataset> order_by_key_hash(const OperatorPhases& all,
-                                                       const Keying& keying,
-                                                       std::shared_ptr<MaterializedDataset> pairs) {
-  const auto hashes = [](const void* of, const BatchView& batch, std::uint64_t* out) {
-    static_cast<const Keying*>(of)->words(batch, out);
-    std::transform(out, out + batch.rows, out, scrambled);
-  };
-  StoredPtr data = std::exchange(pairs, nullptr)->data;
-  const std::size_t buckets = all.buckets_for(*data);
-  return sort_each_bucket(all, all.deal_by_key(std::move(data), keying, buckets), buckets,
-                          {hashes, nullptr, &keying});
-}
-
-std::shared_ptr<MaterializedDataset> order_by_key_words(
-    const OperatorPhases& all, const Keying& keying, std::shared_ptr<MaterializedDataset> pairs) {
+DatasetPtr sort_by_key_words(const OperatorContext& context, const Keying& keying,
+                             DatasetPtr input) {
   const auto words = [](const void* of, const BatchView& batch, std::uint64_t* out) {
     static_cast<const Keying*>(of)->words(batch, out);
   };
-  StoredPtr data = std::exchange(pairs, nullptr)->data;
-  return sample_sort(all, {{words, nullptr, &keying}}, std::move(data));
+  StoredPtr data = std::exchange(input, nullptr)->data;
+  return sample_sort(context, {words, nullptr, &keying}, std::move(data));
 }
 
 }  // namespace hmr::detail

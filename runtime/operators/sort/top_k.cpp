@@ -7,6 +7,7 @@
 #include <queue>
 
 #include "data/sort_rows.hpp"
+#include "exec/gather_sink.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -55,19 +56,18 @@ class Contenders {
 Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
                const Ordering& ordering, Schema result) {
   Contenders contenders(limit, ordering);
-  const auto send_best = [&](Exchange& exchange, Order order, const Batch& batch) {
+  GatherSink sink(engine, "gather", GatherSink::kRoot, [&](const Batch& batch) {
     const Batch best = contenders.among(batch);
-    if (best.rows() != 0) send_to_root(exchange, order, best);
-  };
-  PartitionBuffers arrived(engine.buffer_manager(), SpillArena::kTransient);
-  run_maps(engine, stage, {.name = "gather", .take = send_best, .receiver = arrived.receiver()});
+    return best.rows() != 0 ? std::optional(best.bytes()) : std::nullopt;
+  });
+  run_maps(engine, stage, sink);
   Batch top = concatenate(stage.schema, {});
   on_all_ranks(engine.channel(), [&] {
-    arrived.take_pile(kRootBucket, stage.schema)
+    sink.take_batches(stage.schema)
         .for_each(engine.budget().per_worker, [&](const Batch& more, std::uint64_t /*first_row*/) {
           top = best_of(concatenate(stage.schema, std::array{top, more}), limit, ordering,
                         stage.schema);
-          refuse_large_result(engine, stage.output, top.bytes().size());
+          check_result_size(engine, stage.output, top.bytes().size());
         });
     top = best_of(top, limit, ordering, result);
   });

@@ -9,12 +9,13 @@
 #include <utility>
 
 #include "base/status_line.hpp"
+#include "exec/gather_sink.hpp"
 #include "exec/maps.hpp"
 #include "formats/adios/adios.hpp"
 #include "formats/output_format.hpp"
 #include "io/output_folder.hpp"
 #include "net/on_all_ranks.hpp"
-#include "operators/execute_plan.hpp"
+
 #include "operators/write/protect_inputs.hpp"
 
 namespace hmr::detail {
@@ -224,10 +225,23 @@ class AdiosFile final : public Destination {
   std::unique_ptr<PieceWriter> writer_;
 };
 
+std::uint64_t splits_per_window(const Engine& engine, const plan::Scan& scan, bool is_on_root) {
+  // Each rank holds one run of a partitioned dataset, so a shorter window would leave ranks idle.
+  // Their encoded pieces spill if they exceed the budget.
+  if (engine.size() > 1 && !is_on_root && scan.held && scan.held->partitioning.is_by_key()) {
+    return scan.splits;
+  }
+  // Text takes several times the bytes of its records.
+  const std::uint64_t affordable =
+      engine.budget().for_records / 8 / (scan.bytes / (scan.splits + 1) + 1);
+  const std::uint64_t workers = engine.sizing().workers;
+  return std::clamp(affordable, 2 * workers, std::max<std::uint64_t>(64, 8 * workers));
+}
+
 }  // namespace
 
-void write_all(Engine& engine, const NodePtr& node, const std::string& action,
-               const std::string& path, const Writing& writing) {
+void write_all(Engine& engine, const NodePtr& node, const std::string& path, const Writing& writing,
+               const std::function<void(const RunLastStage&)>& evaluate) {
   std::unique_ptr<OutputFormat> format;
   if (writing.format != Writing::kAdios) {
     on_all_ranks(engine.channel(), [&] { format = output_format(writing, path); });
@@ -244,28 +258,17 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& action,
     destination = std::make_unique<OneFile>(engine, path, *format);
   }
 
-  const bool is_on_root = destination->is_on_root();
-  const auto write_window = [&](const plan::Stage& stage, Partition window) {
-    PartitionBuffers pieces(engine.buffer_manager(), SpillArena::kTransient);
-    const auto encode = [&](Exchange& exchange, Order order, const Batch& batch) {
-      const ShuffleBlock piece{order, format ? format->encode(batch) : batch.bytes()};
-      is_on_root ? exchange.send(kRootBucket, piece) : pieces.add(kRootBucket, piece);
-    };
-    run_maps(
-        engine, stage,
-        {.name = "write", .take = encode, .receiver = is_on_root ? pieces.receiver() : Receiver()},
-        window);
-    destination->add(pieces.take());
+  const auto encode = [&](const Batch& batch) {
+    return format ? format->encode(batch) : batch.bytes();
   };
-  evaluate(node, {plan::Ending::kWrite, action}, [&](const plan::Stage& stage) {
-    // Text takes more than the records that it is made of.
-    const std::uint64_t affordable =
-        engine.budget().for_records / 8 / (stage.scan.bytes / (stage.scan.splits + 1) + 1);
-    const std::uint64_t workers = engine.sizing().workers;
-    const std::uint64_t window =
-        std::clamp(affordable, 2 * workers, std::max<std::uint64_t>(64, 8 * workers));
+  const bool is_on_root = destination->is_on_root();
+  evaluate([&](const plan::Stage& stage) {
+    const std::uint64_t window = splits_per_window(engine, stage.scan, is_on_root);
     for (std::uint64_t first = 0; first < stage.scan.splits; first += window) {
-      write_window(stage, {first, first + window});
+      GatherSink sink(engine, "write", is_on_root ? GatherSink::kRoot : GatherSink::kOwnRank,
+                      encode);
+      run_maps(engine, stage, sink, {first, first + window});
+      destination->add(sink.take_blocks());
     }
   });
   destination->commit();

@@ -9,7 +9,7 @@ void adapt_combiner(Stage& stage, const PlanContext& context) {
     return;
   }
   CpuLocalCombiner& combiner = *stage.cpu_combiner;
-  if (stage.shuffle && stage.shuffle->route == Shuffle::kNone) {
+  if (stage.input_partitioning[0].has_unique_keys) {
     combiner.mode = CpuLocalCombiner::kNever;
     stage.note(combiner.why, "combiner: the input has no key twice");
   } else if (context.profile.rates_of(stage.maps.back().key).keys_are_unique) {

@@ -1,10 +1,12 @@
-#include "plan/passes/check_settings.hpp"
+// Throws, with the reason, if a stage cannot run as `with` has configured it. The job's settings
+// apply wherever they can, but all of a stage's own must take effect.
 
 #include <string>
 
 #include "base/fault.hpp"
 #include "base/settings.hpp"
 #include "plan/lambdas.hpp"
+#include "plan/passes.hpp"
 
 namespace hmr::detail::plan {
 namespace {
@@ -57,7 +59,7 @@ std::string objection_to(const Stage& stage, const PlanContext& context) {
     return fmt::format("join is for a join, but the stage ends in {}; put with() before one",
                        stage.output);
   }
-  if (config.join == JoinMethod::kBroadcast && stage.how<Joining>()->kind == Joining::kFull) {
+  if (config.join == JoinMethod::kBroadcast && stage.join && stage.join->kind == JoinKind::kFull) {
     return "a full join cannot be broadcast, since no rank would know which rows have no match";
   }
   if (config.channel && !stage.exchanges()) {
@@ -72,7 +74,7 @@ std::string objection_to(const Stage& stage, const PlanContext& context) {
 
 }  // namespace
 
-void refuse_the_impossible(const Plan& plan, const PlanContext& context) {
+void check_settings(Plan& plan, const PlanContext& context) {
   for (const Stage& stage : plan.stages) {
     if (const std::string why = objection_to(stage, context); !why.empty()) {
       throw Error(fmt::format("with ({}): {}", to_string(stage.configured_at), why));

@@ -1,5 +1,7 @@
-// A join indexes one side, and runs the other past that index. If the first is small, every rank
-// gets all of it, and the second need not move.
+// Chooses a join's build side and its strategy. The probe side need not move if the build side is
+// small enough to broadcast, or if the equal keys of both sides lie on the same rank.
+#include <algorithm>
+
 #include "base/settings.hpp"
 #include "plan/passes.hpp"
 #include "plan/units.hpp"
@@ -11,54 +13,66 @@ JoinMethod join_method_of(const Stage& stage, const PlanContext& context) {
   return setting_of(stage, context, &StageConfig::join).value_or(JoinMethod::kAuto);
 }
 
-// A rank cannot tell that a row of a copied side has no match on any other. So only an inner join
-// may copy its left side, and a full join neither.
-Join broadcast_of(const Stage& stage) {
-  const Joining::Kind kind = stage.how<Joining>()->kind;
-  return {.is_broadcast = kind != Joining::kFull,
-          .indexes_left = kind == Joining::kInner && stage.scan.bytes < stage.other->held->bytes,
-          .tries_lookup = true,
-          .may_stream = stage.join && stage.join->may_stream};
+bool is_left_smaller(const Stage& stage) { return stage.scan.bytes < stage.other->held->bytes; }
+
+// A join in place does not track which build rows have found a match. So only an inner join may
+// build its left side, and a full join cannot run in place.
+bool builds_left_in_place(const Stage& stage, const Join& join) {
+  return join.kind == JoinKind::kInner && is_left_smaller(stage);
+}
+
+void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
+  join.strategy = strategy;
+  join.builds_left = builds_left_in_place(stage, join);
 }
 
 }  // namespace
 
-void choose_sides(Stage& stage, const PlanContext& context) {
+void choose_build_side(Stage& stage, const PlanContext& context) {
   if (!stage.join || !stage.shuffle) return;
   if (context.settings.is_reproducible) {
     return stage.note(stage.shuffle->why, "broadcast: not in reproducible mode");
   }
-  const Joining::Kind kind = stage.how<Joining>()->kind;
-  stage.join->indexes_left = kind != Joining::kSemi && kind != Joining::kAnti &&
-                             stage.scan.bytes < stage.other->held->bytes;
+  Join& join = *stage.join;
+  join.builds_left =
+      join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti && is_left_smaller(stage);
+
   const JoinMethod wanted = join_method_of(stage, context);
   if (wanted == JoinMethod::kAuto) return;
   stage.note(stage.shuffle->why, "broadcast: {} asks for {}",
              giver_of(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
-  if (wanted == JoinMethod::kBroadcast && kind != Joining::kFull) stage.join = broadcast_of(stage);
+  if (wanted == JoinMethod::kBroadcast && join.kind != JoinKind::kFull) {
+    run_in_place(stage, join, JoinStrategy::kBroadcast);
+  }
 }
 
-void broadcast_small_side(Stage& stage, const PlanContext& context) {
-  constexpr std::uint64_t kMostBytes = std::uint64_t{16} << 20;  // one thread of a rank indexes it
-
+void join_in_place(Stage& stage, const PlanContext& context) {
+  constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{16} << 20;  // one thread indexes them
   if (!stage.join || !stage.shuffle || join_method_of(stage, context) != JoinMethod::kAuto) return;
   if (context.settings.is_reproducible) return;
-  const Join join = broadcast_of(stage);
-  if (!join.is_broadcast) return stage.note(stage.shuffle->why, "broadcast: not for a full join");
-  const std::uint64_t both = stage.scan.bytes + stage.other->held->bytes;
-  const std::uint64_t copied = join.indexes_left ? stage.scan.bytes : stage.other->held->bytes;
-  const std::uint64_t limit =
-      std::min({kMostBytes, both / context.machine.ranks, context.machine.budget.per_worker / 8});
-  stage.note(stage.shuffle->why, "broadcast: the {} side has {}; copying it pays up to {}",
-             join.indexes_left ? "left" : "right", Bytes{copied}, Bytes{limit});
-  if (copied <= limit) {
-    stage.join = join;
-  } else if (context.machine.ranks == 1 && copied <= context.machine.budget.for_records / 32) {
-    // An index takes up to 8 times the bytes of its rows.
-    stage.join = join;
-    stage.join->is_broadcast = false;
-    stage.note(stage.shuffle->why,
-               "broadcast: one rank has it all, so no row moves if its keys are unique");
+  Join& join = *stage.join;
+  Reasons& why = stage.shuffle->why;
+  if (join.kind == JoinKind::kFull) return stage.note(why, "broadcast: not for a full join");
+
+  const Machine& machine = context.machine;
+  const bool builds_left = builds_left_in_place(stage, join);
+  const std::uint64_t build_bytes = builds_left ? stage.scan.bytes : stage.other->held->bytes;
+  const bool are_partitioned = stage.shuffle->route == Shuffle::kNone;
+  if (!are_partitioned) {
+    const std::uint64_t both = stage.scan.bytes + stage.other->held->bytes;
+    const std::uint64_t limit =
+        std::min({kMostCopiedBytes, both / machine.ranks, machine.budget.per_worker / 8});
+    stage.note(why, "broadcast: the {} side has {}; copying it pays up to {}",
+               builds_left ? "left" : "right", Bytes{build_bytes}, Bytes{limit});
+    if (build_bytes <= limit) return run_in_place(stage, join, JoinStrategy::kBroadcast);
+  }
+
+  // An index takes up to 8 times the bytes of its rows.
+  const bool fits = build_bytes / machine.ranks <= machine.budget.for_records / 32;
+  if (fits && (are_partitioned || machine.ranks == 1)) {
+    run_in_place(stage, join, JoinStrategy::kLocal);
+    stage.note(why, "broadcast: not needed; the {} side is indexed in place if its keys are unique",
+               builds_left ? "left" : "right");
   }
 }
 

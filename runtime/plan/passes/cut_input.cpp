@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/arithmetic.hpp"
 #include "plan/lambdas.hpp"
 #include "plan/passes.hpp"
 #include "plan/units.hpp"
@@ -19,8 +20,10 @@ std::uint32_t bucket_count(const Scan& scan, const Machine& machine) {
   constexpr std::uint64_t kMostToEvenOut = 16384;  // every table is cut into as many parcels
   const std::uint64_t for_input =
       std::max(std::min(scan.splits, kForLargeInput / 2), scan.bytes >> 21);
-  return std::bit_ceil(std::max({machine.cores, std::min(4 * machine.cores, kMostToEvenOut),
-                                 std::min(for_input, kForLargeInput)}));
+  const std::uint64_t wanted = std::max({machine.cores, std::min(4 * machine.cores, kMostToEvenOut),
+                                         std::min(for_input, kForLargeInput)});
+  // A power of two for each rank, so that the buckets of two shuffles nest.
+  return machine.ranks * std::bit_ceil(divide_up(wanted, machine.ranks));
 }
 
 }  // namespace

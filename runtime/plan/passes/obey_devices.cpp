@@ -46,10 +46,12 @@ void obey_devices(Stage& stage, const PlanContext& context) {
     return obey(stage, *stage.reduce, reduce_demand_of(stage, context), context.machine);
   }
   stage.reduce->is_placed = true;
+  const bool sorts =
+      stage.op && stage.op->required_distribution() == PhysicalOperator::Distribution::kByKeyRange;
   stage.note(stage.reduce->why, "devices: {} has no GPU form",
-             stage.how<Sorting>() != nullptr ? "sorting"
-             : stage.arrangement             ? "moving rows"
-                                             : "joining the partial results");
+             sorts      ? "sorting"
+             : stage.op ? "moving rows"
+                        : "joining the partial results");
 }
 
 }  // namespace hmr::detail::plan

@@ -1,0 +1,30 @@
+#include "exec/gather_sink.hpp"
+
+#include <fmt/core.h>
+
+namespace hmr::detail {
+
+Sink::Routing GatherSink::routing() {
+  return {.receiver = destination_ == kRoot ? blocks_.receiver() : Receiver()};
+}
+
+void GatherSink::add(Exchange& exchange, Order order, std::span<const Batch> batches) {
+  for (const Batch& batch : batches) {
+    if (const std::optional<Buffer> bytes = encode_(batch)) {
+      const ShuffleBlock block{order, *bytes};
+      destination_ == kRoot ? exchange.send(0, 0, block) : blocks_.add(0, block);
+    }
+    ++order.part;
+  }
+}
+
+void check_result_size(const Engine& engine, const std::string& action, std::uint64_t bytes) {
+  const std::uint64_t most = engine.budget().for_one_result();
+  if (bytes <= most) return;
+  throw Error(fmt::format(
+      "{}: the records take over {} MiB, which is all that one rank has room for: write them to "
+      "a file, reduce or filter them first, take fewer, or raise HMR_MEMORY",
+      action, most >> 20));
+}
+
+}  // namespace hmr::detail

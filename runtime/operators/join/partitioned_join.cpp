@@ -1,0 +1,175 @@
+#include "operators/join/partitioned_join.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "data/key_hash.hpp"
+#include "data/scatter.hpp"
+#include "net/on_all_ranks.hpp"
+#include "operators/join/hot_keys.hpp"
+#include "shuffle/shuffle_rows.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Shuffles the sides of a join that has hot keys.
+class SkewedShuffle {
+ public:
+  SkewedShuffle(const OperatorContext& context, const Keying& keying, const JoinChoices& choices)
+      : context_(context), keying_(keying), buckets_(choices.buckets) {
+    on_all_ranks(context.engine.channel(),
+                 [&] { hot_ = std::make_unique<JoinIndex>(choices.hot_keys, keying); });
+  }
+
+  // The rows of hot keys first go to one more bucket, which is then sent to all the others.
+  [[nodiscard]] std::unique_ptr<Shuffle> build_side(StoredPtr data) const {
+    return shuffle(std::move(data),
+                   [&](const Batch& batch, std::uint64_t /*first_row*/, ShuffleWriter& writer) {
+                     const auto write = [&](std::size_t bucket, const Batch& part) {
+                       if (bucket != buckets_) return writer.write(bucket, part);
+                       for (std::size_t each = 0; each < buckets_; ++each) writer.write(each, part);
+                     };
+                     scatter({&batch, 1}, buckets_of(batch, [&](std::size_t) { return buckets_; }),
+                             buckets_ + 1, {write});
+                   });
+  }
+
+  [[nodiscard]] std::unique_ptr<Shuffle> probe_side(StoredPtr data) const {
+    return shuffle(std::move(data),
+                   [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
+                     writer.write(batch, buckets_of(batch, [&](std::size_t row) {
+                                    return scrambled(first_row + row) % buckets_;
+                                  }));
+                   });
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<Shuffle> shuffle(StoredPtr data, const RouteRows& route) const {
+    return shuffle_rows(context_, std::move(data),
+                        hash_bucket_owners(buckets_, context_.engine.size()), route);
+  }
+
+  template <class BucketOfHotRow>
+  [[nodiscard]] std::vector<std::uint32_t> buckets_of(const Batch& batch,
+                                                      const BucketOfHotRow& if_hot) const {
+    std::vector<std::uint32_t> buckets = buckets_by_key(batch, keying_, buckets_);
+    const std::vector<RowRef> matches = hot_->first_matches(batch);
+    for (std::size_t row = 0; row < matches.size(); ++row) {
+      if (matches[row] != hot_->no_match()) buckets[row] = if_hot(row);
+    }
+    return buckets;
+  }
+
+  const OperatorContext& context_;
+  const Keying& keying_;
+  std::size_t buckets_;
+  std::unique_ptr<JoinIndex> hot_;
+};
+
+// Joins the rows of one bucket, or of a part of one.
+struct BucketJoin {
+  const HashJoin& join;
+  const Batch& hot_keys;
+  std::uint64_t chunk_bytes;  // of what is read at a time from a side that is not indexed
+  const EmitBatch& emit;
+
+  void in_memory(const Batch& build, const SpillableBatches& probe) const {
+    const JoinIndex index(build, join.keying());
+    std::vector<std::uint8_t> is_matched(join.keeps_unmatched_build_rows() ? build.rows() : 0);
+    probe.for_each(chunk_bytes, [&](const Batch& batch, std::uint64_t /*first_row*/) {
+      join.probe(index, batch, emit, is_matched);
+    });
+    if (is_matched.empty()) return;
+
+    // Rows with a hot key match in some bucket, so an outer join must not emit them as unmatched.
+    for (RowRef match : index.first_matches(hot_keys)) {
+      for (; match != index.no_match(); match = index.next_match(match)) is_matched[match.row] = 1;
+    }
+    join.emit_unmatched(build, is_matched, probe.schema(), emit);
+  }
+
+  // For one key whose build rows do not fit in memory. Every row matches every other, so reading
+  // the build rows again for each probe row takes no longer than writing the result.
+  void with_one_key(const SpillableBatches& build, const SpillableBatches& probe) const {
+    if (join.is_filter()) return in_memory(build.rows_at(std::array<std::uint64_t, 1>{0}), probe);
+    if (probe.rows() == 0) {
+      return build.for_each(chunk_bytes, [&](const Batch& chunk, std::uint64_t /*first_row*/) {
+        in_memory(chunk, probe);
+      });
+    }
+    probe.for_each(chunk_bytes, [&](const Batch& batch, std::uint64_t /*first_row*/) {
+      for (std::uint32_t row = 0; row < batch.rows(); ++row) {
+        build.for_each(chunk_bytes, [&](const Batch& chunk, std::uint64_t /*first_row*/) {
+          join.emit_product(chunk, batch, row, emit);
+        });
+      }
+    });
+  }
+};
+
+void choose_buckets(const OperatorContext& context, const Keying& keying,
+                    const OperatorInput& build, const OperatorInput& probe, JoinChoices& choices) {
+  choices.buckets = choose_bucket_count(context.engine, build, probe);
+  // In reproducible mode, the order of a key's matches must not depend on the number of buckets.
+  const bool may_spread =
+      !probe.partitioning.is_by_key() && !context.engine.context().settings.is_reproducible;
+  choices.hot_keys = may_spread
+                         ? find_hot_keys(context, keying, *build.data, *probe.data, choices.buckets)
+                         : concatenate(probe.data->schema(), {});
+}
+
+}  // namespace
+
+DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join,
+                            OperatorInput build, OperatorInput probe, JoinChoices& choices) {
+  Engine& engine = context.engine;
+  const Keying& keying = join.keying();
+  const bool repeats = choices.buckets != 0;
+  if (!repeats) choose_buckets(context, keying, build, probe, choices);
+
+  std::unique_ptr<Shuffle> build_rows;
+  std::unique_ptr<Shuffle> probe_rows;
+  const bool is_skewed = choices.hot_keys.rows() != 0;
+  if (is_skewed) {
+    const SkewedShuffle skewed(context, keying, choices);
+    build_rows = skewed.build_side(std::move(build.data));
+    probe_rows = skewed.probe_side(std::move(probe.data));
+  } else {
+    build_rows = shuffle_by_key(context, std::move(build), keying, choices.buckets);
+    probe_rows = shuffle_by_key(context, std::move(probe), keying, choices.buckets);
+  }
+
+  // A bucket that fitted in an earlier action has the same rows now, though their padding may take
+  // a little more. Dividing it would change the order of the result.
+  const std::uint64_t per_worker = engine.budget().per_worker;
+  const bool have_fitted = repeats && !choices.divides_buckets;
+  const ExternalPartitioner partitioner(engine.buffer_manager(),
+                                        have_fitted ? 2 * per_worker : per_worker);
+  std::atomic<bool> has_divided = false;
+  DatasetPtr result =
+      context.produce(build_rows->tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
+        const BucketJoin rows{join, choices.hot_keys, engine.partitioner().passing_load(), emit};
+        std::vector<SpillableBatches> sides;
+        sides.push_back(build_rows->take(bucket));
+        sides.push_back(probe_rows->take(bucket));
+        if (sides[0].load() > per_worker) has_divided = true;
+        partitioner.part_keys(std::move(sides), 1, keying,
+                              [&](std::vector<SpillableBatches>& part, bool is_one_key) {
+                                is_one_key ? rows.with_one_key(part[0], part[1])
+                                           : rows.in_memory(part[0].take_all(), part[1]);
+                              });
+      });
+
+  if (!repeats && context.order_is_observed) {
+    choices.divides_buckets = std::ranges::max(all_gather(engine.channel(), int{has_divided})) != 0;
+  }
+  if (!is_skewed) result->partitioning = {choices.buckets};
+  return result;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,74 @@
+#include "operators/position/row_ranges.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <utility>
+
+#include "data/select_rows.hpp"
+#include "exec/phase_runner.hpp"
+#include "net/collectives.hpp"
+
+namespace hmr::detail {
+
+RowRanges::RowRanges(const StoredBatches& data, std::uint64_t stride, std::uint64_t length) {
+  for (std::uint64_t begin = 0; begin < data.rows(); begin += std::min(stride, data.rows())) {
+    add({begin, begin + std::min(length, data.rows() - begin)}, data.holder_of_row(begin));
+  }
+}
+
+void RowRanges::add(Partition rows, int rank) {
+  ranges_.push_back(rows);
+  owners_.push_back(rank);
+}
+
+std::unique_ptr<Shuffle> RowRanges::shuffle(const OperatorContext& context, StoredPtr data) const {
+  const auto route = [&](const Batch& batch, std::uint64_t first, ShuffleWriter& writer) {
+    const std::uint64_t last = first + batch.rows();
+    for (auto range = std::ranges::upper_bound(ranges_, first, {}, &Partition::end);
+         range != ranges_.end() && range->begin < last; ++range) {
+      writer.write(range - ranges_.begin(), slice_rows(batch, std::max(range->begin, first) - first,
+                                                       std::min(range->end, last) - first));
+    }
+  };
+  return shuffle_rows(context, std::move(data), owners_, route);
+}
+
+DatasetPtr RowRanges::recut(const OperatorContext& context, StoredPtr data) const {
+  const auto rows = shuffle(context, std::move(data));
+  DatasetPtr result = context.produce(
+      rows->tasks(),
+      [&](std::uint64_t range, const EmitBatch& emit) { emit(rows->take(range).take_all()); });
+  result->has_fixed_cuts = true;
+  return result;
+}
+
+std::uint64_t average_piece_rows(const StoredBatches& data) {
+  return std::max<std::uint64_t>(1, data.rows() / std::max<std::uint64_t>(1, data.splits()));
+}
+
+void fix_cuts(Engine& engine, const std::string& action, MaterializedDataset& dataset) {
+  constexpr std::uint64_t kLeastPieces = 256;  // so that this many workers can share the dataset
+  if (dataset.has_fixed_cuts) return;
+  if (dataset.is_anchored) {
+    throw Error(
+        action +
+        ": in reproducible mode, a group that is too large for memory cannot feed a reduction "
+        "directly: put cache() after the operator that reads the groups");
+  }
+  const StoredBatches& data = *dataset.data;
+  std::atomic<std::uint64_t> own_bytes = 0;
+  PhaseRunner(engine).run("measure for " + action, data.runs(), [&](std::uint64_t split) {
+    const Batch batch = data.entries()[split].piece.batch();
+    for (std::size_t i = 0; i < data.schema().size; ++i) own_bytes += value_bytes_of(batch, i);
+  });
+  const std::vector<std::uint64_t> bytes = all_gather(engine.channel(), own_bytes.load());
+  const std::uint64_t row_bytes = std::reduce(bytes.begin(), bytes.end()) / (data.rows() + 1);
+  const auto stride =
+      std::clamp<std::uint64_t>(data.rows() / kLeastPieces, 1, rows_per_piece(row_bytes));
+
+  const OperatorContext context{engine, "fix the cuts for " + action, data.schema()};
+  dataset = *RowRanges(data, stride, stride).recut(context, dataset.data);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,49 @@
+// union_with: the pieces of one dataset and then those of another. No row is copied or moved.
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "exec/operator_context.hpp"
+#include "gpu/residency.hpp"
+
+namespace hmr::detail {
+namespace {
+
+class Union final : public PhysicalOperator {
+ public:
+  [[nodiscard]] Identity identity() const override { return {3}; }
+  [[nodiscard]] Distribution required_distribution() const override { return Distribution::kAny; }
+  [[nodiscard]] ResultPartitioning result_partitioning() const override {
+    return ResultPartitioning::kAsInputs;
+  }
+  [[nodiscard]] bool observes_input_order(const Node& /*input*/,
+                                          bool is_result_order_observed) const override {
+    return is_result_order_observed;
+  }
+  [[nodiscard]] bool is_associative() const override { return true; }
+
+  [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
+                                   OperatorInput right) const override {
+    std::vector<Piece> pieces;
+    const auto append = [&](const StoredBatches& data, std::uint64_t first_split) {
+      for (const auto& [split, first_row, piece] : data.entries().held()) {
+        pieces.push_back(piece.is_on_device()
+                             ? Piece({}, context.result,
+                                     context.engine.buffer_manager().hold(piece.batch().bytes()))
+                             : piece);
+        pieces.back().order = {first_split + split, 0};
+      }
+    };
+    append(*left.data, 0);
+    append(*right.data, left.data->splits());
+    return MaterializedDataset::of(
+        std::make_shared<StoredBatches>(context.engine.channel(), context.result, std::move(pieces),
+                                        std::make_shared<Residency>()));
+  }
+};
+
+}  // namespace
+
+OperatorPtr union_operator() { return std::make_shared<Union>(); }
+
+}  // namespace hmr::detail

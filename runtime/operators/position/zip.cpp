@@ -1,0 +1,70 @@
+// zip and zip_with_index, which put more columns beside each row.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "data/select_rows.hpp"
+#include "operators/position/row_ranges.hpp"
+
+namespace hmr::detail {
+namespace {
+
+Batch zip_batches(Schema schema, const Batch& left, const Batch& right) {
+  const std::vector<RowRef> rows = rows_between(0, left.rows());
+  return side_by_side(schema, std::array{Selection{{&left, 1}, rows, 0, left.schema().size},
+                                         Selection{{&right, 1}, rows, 0, right.schema().size}});
+}
+
+class Zip final : public PositionalOperator {
+ public:
+  [[nodiscard]] Identity identity() const override { return {4}; }
+
+  [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
+                                   OperatorInput right) const override {
+    if (left.data->rows() != right.data->rows()) {
+      throw Error(fmt::format("{}: one dataset has {} records, and the other {}", context.name,
+                              left.data->rows(), right.data->rows()));
+    }
+    const std::uint64_t stride =
+        std::min(average_piece_rows(*left.data), average_piece_rows(*right.data));
+    const RowRanges ranges(*left.data, stride, stride);
+    const auto lefts = ranges.shuffle(context, std::move(left.data));
+    const auto rights = ranges.shuffle(context, std::move(right.data));
+    return context.produce(lefts->tasks(), [&](std::uint64_t range, const EmitBatch& emit) {
+      emit(zip_batches(context.result, lefts->take(range).take_all(),
+                       rights->take(range).take_all()));
+    });
+  }
+};
+
+class ZipWithIndex final : public PositionalOperator {
+ public:
+  [[nodiscard]] Identity identity() const override { return {5}; }
+  [[nodiscard]] Distribution required_distribution() const override { return Distribution::kAny; }
+
+  [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
+                                   OperatorInput /*right*/) const override {
+    static constexpr ColumnType kIndex{ElementKind::kSigned, kWord, 1};
+    const auto add_indices = [&](const Batch& batch, std::uint64_t first_row,
+                                 const EmitBatch& emit) {
+      const Batch indices({&kIndex, 1}, batch.rows(), std::array<std::uint64_t, 1>{}, false);
+      auto* const first = reinterpret_cast<std::uint64_t*>(indices.values(0));
+      std::iota(first, first + batch.rows(), first_row);
+      emit(zip_batches(context.result, batch, indices));
+    };
+    return context.transform(left.data, add_indices);
+  }
+};
+
+}  // namespace
+
+OperatorPtr zip_operator() { return std::make_shared<Zip>(); }
+OperatorPtr zip_with_index_operator() { return std::make_shared<ZipWithIndex>(); }
+
+}  // namespace hmr::detail

@@ -1,0 +1,41 @@
+#include "plan/stage.hpp"
+
+#include <algorithm>
+
+namespace hmr::detail::plan {
+
+bool Stage::shuffles_by_key() const {
+  return ending == Ending::kReduceByKey ||
+         (op && op->required_distribution() == PhysicalOperator::Distribution::kByKeyHash);
+}
+
+bool Stage::has_partitioned_inputs() const {
+  return input_partitioning[0].is_by_key() && (!other || input_partitioning[1].is_by_key());
+}
+
+Partitioning Stage::partitioning_after_maps() const {
+  const auto keeps_keys = [](const MapWork& map) {
+    return std::ranges::all_of(map.steps, [](const Step& step) { return step.kernel->keeps_keys; });
+  };
+  return scan.held && std::ranges::all_of(maps, keeps_keys) ? scan.held->partitioning
+                                                            : Partitioning();
+}
+
+Partitioning Stage::expected_partitioning() const {
+  using Result = PhysicalOperator::ResultPartitioning;
+  if (ending == Ending::kReduceByKey) return {shuffle_node().buckets, true};
+  if (!op) return partitioning_after_maps();
+
+  const std::uint32_t buckets =
+      std::max(input_partitioning[0].buckets, input_partitioning[1].buckets);
+  if (op->result_partitioning() == Result::kNone) return {};
+  if (op->result_partitioning() == Result::kAsInputs) {
+    return {has_partitioned_inputs() ? buckets : 0};
+  }
+  if (join && join->strategy != JoinStrategy::kPartitioned) {
+    return {input_partitioning[join->builds_left ? 1 : 0].buckets};
+  }
+  return {std::max(buckets, 1U)};
+}
+
+}  // namespace hmr::detail::plan
