@@ -5,28 +5,31 @@ list(JOIN MPI_C_INCLUDE_DIRS ")\", R\"(" mpi_folders)
 hmr_configure(driver/build_config.hpp.in driver/build_config.hpp)
 
 add_executable(hmrc
-  analysis/analyze.cpp analysis/call_graph.cpp analysis/check_calls.cpp analysis/check_slice.cpp
-  analysis/check_views.cpp analysis/view_escapes.cpp analysis/view_types.cpp
-  analysis/check_writes.cpp analysis/class_extras.cpp analysis/columns.cpp analysis/dependencies.cpp
-  analysis/describer.cpp analysis/device_edits.cpp analysis/device_library.cpp
-  analysis/device_names.cpp analysis/discarded_branches.cpp analysis/distance.cpp
-  analysis/empty_folds.cpp
-  analysis/excerpts.cpp analysis/expand_macros.cpp analysis/hand_kernels.cpp analysis/hoist.cpp
-  analysis/host_only.cpp analysis/instantiation.cpp analysis/lambdas.cpp analysis/library_names.cpp
-  analysis/library_shapes.cpp analysis/meaning.cpp analysis/own_equality.cpp
-  analysis/ptx_entries.cpp analysis/record_uses.cpp analysis/records.cpp analysis/slice.cpp
-  analysis/source_recorder.cpp analysis/surroundings.cpp analysis/survey.cpp
-  analysis/this_capture.cpp analysis/type_facts.cpp analysis/unit.cpp analysis/variable_capture.cpp
-  analysis/walk.cpp analysis/writes.cpp
-  analysis/lanes/builder.cpp analysis/lanes/calls.cpp analysis/lanes/expressions.cpp
-  analysis/lanes/shortcuts.cpp analysis/lanes/statements.cpp analysis/lanes/vectorize.cpp
+  analysis/analyze.cpp
+  analysis/ast/call_graph.cpp analysis/ast/expand_macros.cpp analysis/ast/instantiation.cpp
+  analysis/ast/library_shapes.cpp analysis/ast/source_recorder.cpp analysis/ast/survey.cpp
+  analysis/ast/unit.cpp analysis/ast/walk.cpp
+  analysis/records/columns.cpp analysis/records/describer.cpp analysis/records/own_equality.cpp
+  analysis/records/record_uses.cpp analysis/records/records.cpp analysis/records/type_facts.cpp
+  analysis/captures/lambdas.cpp analysis/captures/surroundings.cpp
+  analysis/captures/this_capture.cpp analysis/captures/variable_capture.cpp
   analysis/reducers/calls.cpp analysis/reducers/expressions.cpp analysis/reducers/field_op.cpp
   analysis/reducers/layout.cpp analysis/reducers/memory.cpp analysis/reducers/objects.cpp
   analysis/reducers/recognize.cpp analysis/reducers/statements.cpp analysis/reducers/terms.cpp
-  driver/clang_flags.cpp
-  driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp driver/flag_rules.cpp
-  driver/forced_includes.cpp driver/gpu_architectures.cpp driver/host_compiler.cpp
-  driver/main.cpp driver/options.cpp driver/parse_flags.cpp
+  analysis/device/check_slice.cpp analysis/device/class_extras.cpp analysis/device/dependencies.cpp
+  analysis/device/device_edits.cpp analysis/device/device_library.cpp
+  analysis/device/device_names.cpp analysis/device/discarded_branches.cpp
+  analysis/device/empty_folds.cpp analysis/device/excerpts.cpp analysis/device/hand_kernels.cpp
+  analysis/device/hoist.cpp analysis/device/library_names.cpp analysis/device/meaning.cpp
+  analysis/device/ptx_entries.cpp analysis/device/slice.cpp
+  analysis/checks/check_calls.cpp analysis/checks/check_views.cpp analysis/checks/check_writes.cpp
+  analysis/checks/distance.cpp analysis/checks/host_only.cpp analysis/checks/view_escapes.cpp
+  analysis/checks/view_types.cpp analysis/checks/writes.cpp
+  analysis/simd/builder.cpp analysis/simd/calls.cpp analysis/simd/expressions.cpp
+  analysis/simd/shortcuts.cpp analysis/simd/statements.cpp analysis/simd/vectorize.cpp
+  driver/clang_flags.cpp driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp
+  driver/flag_rules.cpp driver/forced_includes.cpp driver/gpu_architectures.cpp
+  driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
   driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp
   emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/hand_kernels.cpp emit/host_file.cpp
   emit/lane_code.cpp emit/lifting.cpp
@@ -50,9 +53,9 @@ target_compile_options(hmrc PRIVATE -O0)
 set_target_properties(hmrc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 get_target_property(analysis_steps hmrc SOURCES)
 list(FILTER analysis_steps INCLUDE REGEX "^analysis/")
-list(REMOVE_ITEM analysis_steps analysis/walk.cpp)
+list(REMOVE_ITEM analysis_steps analysis/ast/walk.cpp)
 set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP analysis)
-list(FILTER analysis_steps INCLUDE REGEX "^analysis/(lanes|reducers)/")
+list(FILTER analysis_steps INCLUDE REGEX "^analysis/(simd|reducers)/")
 set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP interpreters)
 get_target_property(driver_parts hmrc SOURCES)
 list(FILTER driver_parts INCLUDE REGEX "^driver/")

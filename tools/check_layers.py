@@ -32,6 +32,18 @@ RUNTIME = [
 ]
 PUBLIC = {"runtime/abi", "runtime/api"}
 
+# The parts of hmrc's analysis. Each may include those before it.
+ANALYSIS = [
+    "compiler/analysis/ast",
+    "compiler/analysis/records",
+    "compiler/analysis/captures",
+    "compiler/analysis/reducers",
+    "compiler/analysis/device",
+    "compiler/analysis/checks",
+    "compiler/analysis/simd",
+    "compiler/analysis",
+]
+
 # What each module may include, beside itself.
 ALLOWED: dict[str, set[str]] = {
     **{f"runtime/{name}": {f"runtime/{n}" for n in RUNTIME[:i]} for i, name in enumerate(RUNTIME)},
@@ -43,13 +55,7 @@ ALLOWED: dict[str, set[str]] = {
     "dsl/api": PUBLIC | {"dsl/core", "dsl/cpu"},
     "dsl": PUBLIC | {"dsl/core", "dsl/api"},
     "compiler/model": set(),
-    "compiler/analysis": {
-        "compiler/analysis/lanes",
-        "compiler/analysis/reducers",
-        "compiler/model",
-    },
-    "compiler/analysis/reducers": {"compiler/analysis", "compiler/model"},
-    "compiler/analysis/lanes": {"compiler/analysis", "compiler/model"},
+    **{name: {"compiler/model", *ANALYSIS[:i]} for i, name in enumerate(ANALYSIS)},
     "compiler/emit": {"compiler/model"},
     "compiler/driver": {"compiler/analysis", "compiler/emit"},
     "samples": {"dsl", "samples/dislib", "samples/graph"},

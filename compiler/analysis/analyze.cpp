@@ -11,17 +11,17 @@
 #include <cstdlib>
 #include <memory>
 
-#include "analysis/check_calls.hpp"
-#include "analysis/check_slice.hpp"
-#include "analysis/check_views.hpp"
-#include "analysis/check_writes.hpp"
-#include "analysis/expand_macros.hpp"
-#include "analysis/hand_kernels.hpp"
-#include "analysis/lanes/vectorize.hpp"
-#include "analysis/records.hpp"
+#include "analysis/ast/expand_macros.hpp"
+#include "analysis/captures/this_capture.hpp"
+#include "analysis/checks/check_calls.hpp"
+#include "analysis/checks/check_views.hpp"
+#include "analysis/checks/check_writes.hpp"
+#include "analysis/device/check_slice.hpp"
+#include "analysis/device/hand_kernels.hpp"
+#include "analysis/device/slice.hpp"
+#include "analysis/records/records.hpp"
 #include "analysis/reducers/recognize.hpp"
-#include "analysis/slice.hpp"
-#include "analysis/this_capture.hpp"
+#include "analysis/simd/vectorize.hpp"
 
 namespace hmrc {
 namespace {

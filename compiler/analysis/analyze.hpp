@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/simd/vectorizing.hpp"
 #include "model/program.hpp"
 
 namespace hmrc {
@@ -14,13 +15,6 @@ enum class Kernels : std::uint8_t {
   kNone,
   kWherePossible,  // code that cannot be sliced gets a warning
   kRequired,       // it gets an error
-};
-
-struct Vectorizing {
-  enum class Mode : std::uint8_t { kAuto, kAlways, kNever };
-
-  Mode mode = Mode::kAuto;
-  bool remarks = false;
 };
 
 // Gives the text of a program's CUDA file, which is checked before the program is returned.

@@ -1,6 +1,7 @@
 // Device forms of the compiler's builtins that libstdc++ and users call. nvcc lacks these, and when
 // a constexpr function calls one it says nothing: std::popcount of a long gives 0. hmrc refuses any
-// builtin that neither nvcc nor this file has (compiler/analysis/device_library.cpp has the list).
+// builtin that neither nvcc nor this file has (compiler/analysis/device/device_library.cpp has the
+// list).
 #pragma once
 
 #ifdef __CUDA_ARCH__

@@ -1,6 +1,6 @@
 #include "analysis/reducers/layout.hpp"
 
-#include "analysis/library_shapes.hpp"
+#include "analysis/ast/library_shapes.hpp"
 
 namespace hmrc::reducers {
 namespace {

@@ -2,8 +2,8 @@
 // reference in it, with the bases before the fields.
 #pragma once
 
+#include "analysis/ast/unit.hpp"
 #include "analysis/reducers/terms.hpp"
-#include "analysis/unit.hpp"
 
 namespace hmrc::reducers {
 

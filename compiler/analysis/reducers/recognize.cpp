@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/library_shapes.hpp"
+#include "analysis/ast/library_shapes.hpp"
 #include "analysis/reducers/field_op.hpp"
 #include "analysis/reducers/interpreter.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "analysis/lambdas.hpp"
-#include "analysis/unit.hpp"
+#include "analysis/ast/unit.hpp"
+#include "analysis/captures/lambdas.hpp"
 
 namespace hmrc {
 

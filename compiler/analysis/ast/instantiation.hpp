@@ -1,0 +1,39 @@
+// The ways between a template as it is written and its instantiations.
+#pragma once
+
+#include <vector>
+
+#include "analysis/ast/unit.hpp"
+
+namespace hmrc {
+
+// What `decl` was instantiated from, or else `decl` itself.
+const clang::Decl* as_written(const clang::Decl* decl);
+
+// The template that `decl` specializes, or the member of one; null if there is none.
+const clang::Decl* primary_of(const clang::Decl* decl);
+
+// The functions, classes and variable templates in whose text `decl` stands, from the innermost
+// out.
+std::vector<const clang::Decl*> enclosing(const clang::Decl* decl);
+
+// The template parameters that are in scope at a declaration as it is written.
+std::vector<const clang::NamedDecl*> parameters_in_scope(const clang::Decl* written);
+unsigned depth_of(const clang::NamedDecl* parameter);
+
+// What one of those is where `instance` stands.
+clang::TemplateArgument argument_for(const clang::NamedDecl* parameter,
+                                     const clang::Decl* instance);
+
+// Likewise for a variable of a function around it. A pack is any number of them.
+std::vector<const clang::ValueDecl*> variables_for(const clang::ValueDecl* written,
+                                                   const clang::Decl* instance);
+bool is_variable_for(const clang::Decl* decl, const clang::ValueDecl* written);
+
+// The class of `this` where `decl` stands, if any.
+const clang::CXXRecordDecl* class_of_this(const clang::Decl* decl);
+
+// A data member of a class or of its bases.
+const clang::FieldDecl* find_field(const clang::CXXRecordDecl* record, llvm::StringRef name);
+
+}  // namespace hmrc

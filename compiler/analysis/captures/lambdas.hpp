@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/captures/surroundings.hpp"
+
+namespace hmrc {
+
+// One instantiation of a lambda that runs on every device.
+struct LiftedLambda {
+  const clang::LambdaExpr* expression;
+  std::size_t text;  // its index in Program::lambdas
+  const Surroundings* surroundings;
+  // Of a generic one, only those that an operator comes to: the host may call it with anything.
+  std::vector<const clang::FunctionDecl*> bodies{};
+};
+
+using LiftedLambdas = std::map<const clang::CXXRecordDecl*, LiftedLambda>;
+
+// Finds the HMR_FN lambdas and the lambdas that those take, and checks the types of their captures.
+LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey, SurroundingsFinder& finder);
+
+}  // namespace hmrc

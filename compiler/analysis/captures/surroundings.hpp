@@ -1,0 +1,70 @@
+// What a lambda or a local type takes from the functions around it. In CUDA code those functions
+// are gone, and it stands in a struct that provides just that.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/ast/survey.hpp"
+
+namespace hmrc {
+
+// A variable, a data member or `*this`, of which only the type is needed.
+struct StandIn {
+  std::string name;
+  const clang::ValueDecl* variable = nullptr;
+  std::string member{};
+  clang::QualType type{};  // null if it depends on a template
+  bool keeps_reference = true;
+
+  [[nodiscard]] bool is_pack() const { return variable != nullptr && variable->isParameterPack(); }
+  // As it was declared; for a pack, one for each element.
+  [[nodiscard]] std::vector<clang::QualType> types_at(const clang::Decl* instance) const;
+};
+
+// All of it is as written, and so serves every instantiation.
+struct Surroundings {
+  const clang::TagDecl* written;  // for a lambda, its closure
+  std::vector<const clang::NamedDecl*> parameters{};
+  std::vector<StandIn> stand_ins{};
+  // Aliases, types, constants and using-directives, in the order of the source.
+  std::vector<const clang::Decl*> prologue{};
+  // The class around it, if it names that or its members. It then stays inside.
+  const clang::CXXRecordDecl* home = nullptr;
+};
+
+class SurroundingsFinder {
+ public:
+  SurroundingsFinder(const Unit& unit, const Survey& survey) : unit_(unit), survey_(survey) {}
+
+  // `captures` are stand-ins whether or not the body names them.
+  const Surroundings& add_lambda(const Survey::LambdaText& text, std::vector<StandIn> captures);
+  // Of a local type, or of a lambda that has been added.
+  const Surroundings& of(const clang::TagDecl* instance);
+
+ private:
+  class Search;
+
+  const Unit& unit_;
+  const Survey& survey_;
+  std::map<clang::SourceLocation, Surroundings> found_;
+};
+
+// Declared directly in a function, and not a lambda.
+bool is_local_type(const clang::Decl* decl);
+
+// The local type that an entry of a prologue is, names, or is an enumerator of; null for any other.
+const clang::TagDecl* type_declared_by(const clang::Decl* entry);
+
+// The innermost class around `decl` that is not local.
+const clang::CXXRecordDecl* home_of(const clang::Decl* decl);
+
+// Whether a local variable is a constant wherever these instantiations stand.
+bool is_local_constant(const clang::ValueDecl* written,
+                       const std::vector<const clang::Decl*>& instances);
+
+// The type of `decl`, or null if that depends on a template.
+clang::QualType fixed_type(const clang::ValueDecl* decl);
+
+}  // namespace hmrc

@@ -1,0 +1,22 @@
+// The local variables that a lambda captures.
+#pragma once
+
+#include <vector>
+
+#include "analysis/captures/surroundings.hpp"
+
+namespace hmrc {
+
+struct CaptureUse {
+  StandIn stand_in;
+  clang::SourceLocation place;  // where it is first named
+};
+
+// Adds them to `lambda`, and returns those that are not constants.
+std::vector<CaptureUse> capture_variables(Unit& unit, const Survey::LambdaText& text,
+                                          Lambda& lambda);
+
+// A captured name becomes a reference, which decltype would show. This edits each such decltype.
+void keep_declared_types(Unit& unit, const clang::LambdaExpr* written, Lambda& lambda);
+
+}  // namespace hmrc

@@ -1,0 +1,25 @@
+// The second means by which a slice is known to be right. Clang parses the CUDA file as plain C++,
+// and each function in it must mean what it does in the user's own file.
+#pragma once
+
+#include <clang/Frontend/CompilerInvocation.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/ast/unit.hpp"
+
+namespace hmrc {
+
+struct Obstacle {
+  clang::SourceLocation place;
+  std::string why;
+};
+
+// `sliced` are the declarations that `cuda_text` was cut from, by a parse with these flags.
+std::optional<Obstacle> check_slice(const Unit& unit, const std::vector<const clang::Decl*>& sliced,
+                                    const std::string& cuda_text,
+                                    const clang::CompilerInvocation& flags);
+
+}  // namespace hmrc

@@ -1,0 +1,39 @@
+// What the user's functions come to mean once names are looked up, in terms that the host's parse
+// and that of the CUDA file can share: what each line calls, the constants that it uses, its
+// variables' types.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "analysis/ast/unit.hpp"
+
+namespace hmrc {
+
+struct UsersLine {
+  std::string path;
+  unsigned line = 0;
+
+  auto operator<=>(const UsersLine&) const = default;
+};
+
+struct Fact {
+  UsersLine place;
+  std::string text;  // completes "this line ..."
+
+  auto operator<=>(const Fact&) const = default;
+};
+
+// For each function, known by its line and name: the facts of each of its instantiations.
+using Meanings = std::map<std::pair<UsersLine, std::string>, std::set<std::set<Fact>>>;
+
+// Empty for a place that is not in the user's text.
+using LineFinder = std::function<std::optional<UsersLine>(clang::SourceLocation)>;
+
+// Of all the functions within `root`.
+void add_meanings(const clang::Decl* root, const LineFinder& line_of, Meanings& meanings);
+
+}  // namespace hmrc

@@ -1,0 +1,20 @@
+// The columns that <hmr/core/columns.hpp> will cut a record into. The AST cannot be asked for them,
+// since a struct gets its list of fields only in the host file.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/ast/unit.hpp"
+
+namespace hmrc {
+
+struct Column {
+  clang::QualType element;  // bool, char, float, double, or the std::intN_t or std::uintN_t
+  bool is_variable;
+};
+
+// Empty if a part of the record is neither a number of up to 64 bits nor a run of such.
+std::optional<std::vector<Column>> columns_of(const Unit& unit, clang::QualType record);
+
+}  // namespace hmrc

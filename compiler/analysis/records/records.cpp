@@ -1,0 +1,158 @@
+#include "analysis/records/records.hpp"
+
+#include <functional>
+
+#include "analysis/records/describer.hpp"
+#include "analysis/records/own_equality.hpp"
+#include "analysis/records/record_uses.hpp"
+
+namespace hmrc {
+namespace {
+
+using namespace clang;
+
+// A walk over the classes that a value is made of, through arrays, containers and stand-ins.
+struct ClassWalk {
+  const Unit& unit;
+  // Is called once for each, and says whether to go on to its parts.
+  std::function<bool(const CXXRecordDecl*, const TypeFacts&, const std::string& path)> visit;
+  const Survey* only_compared = nullptr;  // if set, skips what a struct's own == ignores
+  std::set<const CXXRecordDecl*> seen{};
+
+  void from(QualType type, const std::string& path) {
+    const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+    if (record == nullptr || !seen.insert(record->getCanonicalDecl()).second) return;
+    const TypeFacts facts = facts_of(unit, QualType(record->getTypeForDecl(), 0));
+    record = record->getDefinition();
+    if (record == nullptr || !visit(record, facts, path)) return;
+    if (!facts.stand_in.isNull()) return from(facts.stand_in, path + ".save()");
+    if (const auto shape = library_shape(record)) {
+      for (const auto& [part, step] : shape->parts) from(part, path + step);
+      return;
+    }
+    const auto own =
+        only_compared != nullptr ? find_own_equality(*only_compared, record) : std::nullopt;
+    for (const CXXBaseSpecifier& base : record->bases()) {
+      if (!own || own->compares(base)) from(base.getType(), path);
+    }
+    for (const FieldDecl* field : record->fields()) {
+      if (!own || own->compares(field)) {
+        from(field->getType(), path + "." + field->getNameAsString());
+      }
+    }
+  }
+};
+
+std::vector<QualType> arguments_of_each(const Unit& unit, StringRef marker) {
+  std::vector<QualType> types;
+  for (const auto* each : unit.instantiations(marker)) {
+    types.push_back(type_arguments(each).front());
+  }
+  return types;
+}
+
+// A sort reads its keys without their values, but their faults are those of the pairs.
+bool is_key_of_another(QualType type, const std::vector<QualType>& stored) {
+  return llvm::any_of(stored, [&](QualType other) {
+    const CXXRecordDecl* pair = other->getAsCXXRecordDecl();
+    return pair != nullptr && is_one_of(pair, "std", {"pair"}) && type_arguments(pair)[0] == type;
+  });
+}
+
+void describe_stored(Unit& unit, const Survey& survey) {
+  const std::vector<QualType> stored = arguments_of_each(unit, "StoredRecord");
+  const auto describe = [&](QualType type) {
+    const auto use = [&] {
+      return find_record_use(
+          unit, type,
+          {"parallelize", "from_local", "reduce_by_key", "sort_by_key", "cache",    "reduce",
+           "collect",     "take",       "write_lines",   "write_tsv",   "Dataset",  "Mailbox",
+           "all_reduce",  "all_gather", "broadcast",     "epoch",       "read_csv", "read_jsonl",
+           "write_csv",   "sort_by",    "distinct",      "join"});
+    };
+    Describer(unit, survey, Describer::Role::kRecord, use).describe(type, unit.name_of(type));
+  };
+  for (const QualType type : stored) {
+    if (!is_key_of_another(type, stored)) describe(type);
+  }
+  for (const QualType type : stored) {
+    if (is_key_of_another(type, stored) && !unit.has_errors()) describe(type);
+  }
+}
+
+void check_key(Unit& unit, const Survey& survey, QualType key) {
+  const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts, const std::string&) {
+    const auto own = find_own_equality(survey, record);
+    const bool is_hooked = facts.serializer.isValid();
+    if (!own || (own->fields && !is_hooked)) return true;
+    unit.error(own->function->getLocation(),
+               "'" + record->getName() +
+                   "' is used as a key, but hmrc cannot derive a hash that agrees with this "
+                   "operator==: " +
+                   (is_hooked ? "map each record to a plain key first, such as what its "
+                                "hmr::Serializer saves"
+                              : "compare fields only (a.x == b.x && ...), or map each record to a "
+                                "plain key first"));
+    return false;
+  };
+  ClassWalk{unit, check, &survey}.from(key, "");
+}
+
+// Whether its columns, as <hmr/core/columns.hpp> cuts them, are not just its parts' columns.
+bool is_opaque(const Unit& unit, const CXXRecordDecl* record, const TypeFacts& facts) {
+  if (!facts.stand_in.isNull()) {
+    bool holds_hooked = false;
+    const auto look = [&](const CXXRecordDecl*, const TypeFacts& each, const std::string&) {
+      return !(holds_hooked |= each.serializer.isValid());
+    };
+    ClassWalk{unit, look}.from(facts.stand_in, "");
+    return holds_hooked;
+  }
+  const auto shape = library_shape(record);
+  if (!shape || !shape->owns_memory()) return false;
+  const QualType element = shape->parts.front().type;
+  return shape->kind == LibraryShape::Kind::kLinked || !element->isScalarType() ||
+         element->isBooleanType();
+}
+
+void check_printed(Unit& unit, QualType printed) {
+  const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts,
+                         const std::string& path) {
+    if (!is_opaque(unit, record, facts)) return true;
+    unit.error(find_record_use(unit, printed,
+                               {"write_lines", "write_tsv", "write_csv", "write_jsonl",
+                                "write_parquet", "read_csv", "read_jsonl", "read_parquet"}),
+               "'" + path +
+                   "' has no text form, since it holds more than one row of numbers or "
+                   "characters: map each record to text, or flat_map it to its elements");
+    return false;
+  };
+  ClassWalk{unit, check}.from(printed, unit.name_of(printed));
+}
+
+}  // namespace
+
+void describe_records(Unit& unit, const Survey& survey) {
+  describe_stored(unit, survey);
+  for (const QualType key : arguments_of_each(unit, "TableKey")) check_key(unit, survey, key);
+  for (const QualType type : arguments_of_each(unit, "Printed")) check_printed(unit, type);
+}
+
+void describe_capture(Unit& unit, const Survey& survey, QualType type, const std::string& name,
+                      SourceLocation place) {
+  Describer(unit, survey, Describer::Role::kCapture, [=] { return place; }).describe(type, name);
+}
+
+bool holds_container(const Unit& unit, QualType type) {
+  bool found = false;
+  const auto look = [&](const CXXRecordDecl* record, const TypeFacts& facts, const std::string&) {
+    const auto shape = library_shape(record);
+    found |= facts.serializer.isValid() ||
+             (shape && (shape->owns_memory() || shape->kind == LibraryShape::Kind::kComplex));
+    return !found;
+  };
+  ClassWalk{unit, look}.from(type, "");
+  return found;
+}
+
+}  // namespace hmrc

@@ -1,0 +1,23 @@
+// Checks the types that travel, as records or as captures, and describes the user's structs in
+// them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/ast/survey.hpp"
+
+namespace hmrc {
+
+// Every struct that the DSL stores, and every key that it hashes.
+void describe_records(Unit& unit, const Survey& survey);
+
+// One capture; errors appear at `place` and name the way from `name` to the culprit.
+void describe_capture(Unit& unit, const Survey& survey, clang::QualType type,
+                      const std::string& name, clang::SourceLocation place);
+
+// Whether a record of this type can exist only on the host: it owns memory, is hooked by an
+// hmr::Serializer, or holds a std::complex.
+bool holds_container(const Unit& unit, clang::QualType type);
+
+}  // namespace hmrc
