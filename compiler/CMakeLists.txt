@@ -6,12 +6,12 @@ hmr_configure(driver/build_config.hpp.in driver/build_config.hpp)
 
 add_executable(hmrc
   analysis/analyze.cpp
-  analysis/ast/call_graph.cpp analysis/ast/expand_macros.cpp analysis/ast/instantiation.cpp
-  analysis/ast/library_shapes.cpp analysis/ast/source_recorder.cpp analysis/ast/survey.cpp
+  analysis/ast/call_graph.cpp analysis/ast/code_index.cpp analysis/ast/expand_macros.cpp
+  analysis/ast/instantiation.cpp analysis/ast/library_shapes.cpp analysis/ast/source_recorder.cpp
   analysis/ast/unit.cpp analysis/ast/walk.cpp
-  analysis/records/columns.cpp analysis/records/describer.cpp analysis/records/own_equality.cpp
+  analysis/records/columns.cpp analysis/records/own_equality.cpp analysis/records/record_checker.cpp
   analysis/records/record_uses.cpp analysis/records/records.cpp analysis/records/type_facts.cpp
-  analysis/captures/lambdas.cpp analysis/captures/surroundings.cpp
+  analysis/captures/lambda_environment.cpp analysis/captures/lambdas.cpp
   analysis/captures/this_capture.cpp analysis/captures/variable_capture.cpp
   analysis/reducers/calls.cpp analysis/reducers/expressions.cpp analysis/reducers/field_op.cpp
   analysis/reducers/layout.cpp analysis/reducers/memory.cpp analysis/reducers/objects.cpp
@@ -19,11 +19,11 @@ add_executable(hmrc
   analysis/device/check_slice.cpp analysis/device/class_extras.cpp analysis/device/dependencies.cpp
   analysis/device/device_edits.cpp analysis/device/device_library.cpp
   analysis/device/device_names.cpp analysis/device/discarded_branches.cpp
-  analysis/device/empty_folds.cpp analysis/device/excerpts.cpp analysis/device/hand_kernels.cpp
-  analysis/device/hoist.cpp analysis/device/library_names.cpp analysis/device/meaning.cpp
-  analysis/device/ptx_entries.cpp analysis/device/slice.cpp
+  analysis/device/empty_folds.cpp analysis/device/hand_kernels.cpp analysis/device/hoist.cpp
+  analysis/device/library_names.cpp analysis/device/name_resolutions.cpp
+  analysis/device/ptx_entries.cpp analysis/device/slice.cpp analysis/device/slice_extractor.cpp
   analysis/checks/check_calls.cpp analysis/checks/check_views.cpp analysis/checks/check_writes.cpp
-  analysis/checks/distance.cpp analysis/checks/host_only.cpp analysis/checks/view_escapes.cpp
+  analysis/checks/host_only.cpp analysis/checks/pointer_depth.cpp analysis/checks/view_escapes.cpp
   analysis/checks/view_types.cpp analysis/checks/writes.cpp
   analysis/simd/builder.cpp analysis/simd/calls.cpp analysis/simd/expressions.cpp
   analysis/simd/shortcuts.cpp analysis/simd/statements.cpp analysis/simd/vectorize.cpp

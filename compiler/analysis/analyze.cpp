@@ -33,23 +33,23 @@ struct Request {
   std::map<std::string, std::string> expanded_files{};  // which take the place of those on disk
 };
 
-void report_obstacle(Unit& unit, Kernels kernels, const Obstacle& obstacle) {
-  const std::string message = "hmrc cannot make CUDA kernels of this code, because " + obstacle.why;
-  if (kernels == Kernels::kRequired) return unit.error(obstacle.place, message);
-  unit.warning(obstacle.place, message + "; the stages of this file will run on CPUs only");
+void report_slice_error(Unit& unit, Kernels kernels, const SliceError& error) {
+  const std::string message = "hmrc cannot make CUDA kernels of this code, because " + error.why;
+  if (kernels == Kernels::kRequired) return unit.error(error.place, message);
+  unit.warning(error.place, message + "; the stages of this file will run on CPUs only");
   unit.program().slice = {};
 }
 
 // A step that asks for a macro to be written out leaves its work undone, for the next parse.
 void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocation& flags) {
   const auto can_go_on = [&] { return !unit.has_errors() && unit.macros_to_expand().empty(); };
-  const Survey found = survey(unit);
+  const CodeIndex found = index_code(unit);
   describe_records(unit, found);
   find_hand_kernels(unit, found);
   if (request.kernels == Kernels::kNone) unit.program().hand_kernels.clear();
 
-  SurroundingsFinder surroundings(unit, found);
-  const LiftedLambdas lambdas = lift_lambdas(unit, found, surroundings);
+  EnvironmentFinder environment(unit, found);
+  const LiftedLambdas lambdas = lift_lambdas(unit, found, environment);
   std::vector<const LiftedLambda*> in_order;
   for (const clang::LambdaExpr* expression : found.lambdas) {
     const auto lambda = lambdas.find(expression->getLambdaClass());
@@ -65,13 +65,13 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
   bool has_kernels = false;
   if (request.kernels != Kernels::kNone && can_go_on()) {
     const std::vector<const clang::Decl*> sliced =
-        slice_stages(unit, lambdas, surroundings, request.vectorizing.remarks);
+        slice_stages(unit, lambdas, environment, request.vectorizing.remarks);
     if (!can_go_on()) return;
-    const auto obstacle =
-        sliced.empty() ? std::nullopt
-                       : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
-    if (obstacle) report_obstacle(unit, request.kernels, *obstacle);
-    has_kernels = !sliced.empty() && !obstacle;
+    const auto error = sliced.empty()
+                           ? std::nullopt
+                           : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
+    if (error) report_slice_error(unit, request.kernels, *error);
+    has_kernels = !sliced.empty() && !error;
   }
   if (!can_go_on()) return;
   // Only the host compiler may decide such an order, or the result would depend on the device.
@@ -79,9 +79,9 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
     if (check_argument_order(unit, *lambda)) return false;
     if (has_kernels) {
       has_kernels = false;
-      report_obstacle(unit, request.kernels,
-                      {lambda->expression->getBeginLoc(),
-                       "its result depends on the order of a call's arguments"});
+      report_slice_error(unit, request.kernels,
+                         {lambda->expression->getBeginLoc(),
+                          "its result depends on the order of a call's arguments"});
     }
     return true;
   });

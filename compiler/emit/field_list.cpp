@@ -49,7 +49,7 @@ std::string names(const std::vector<Field>& fields) {
 
 // `static Name hmr_make(each base and field)`, for read_new in <hmr/core/read.hpp>.
 std::string maker(const Record& record) {
-  const bool by_braces = record.making == Record::Making::kBraces;
+  const bool by_braces = record.construction == Record::Construction::kBraces;
   const std::string tag = fmt::format("::hmr::detail::FromParts<{}>", record.name);
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
@@ -82,7 +82,9 @@ std::string maker(const Record& record) {
   return fmt::format(
       "{0} {{ return {1}({2}); }} {3}private: HMR_PORTABLE {1}({4}) {5}{6} {{ {7}}} ", head,
       record.name, fmt::join(arguments, ", "),
-      record.making == Record::Making::kFirstConstructor ? record.name + "() = default; " : "",
+      record.construction == Record::Construction::kFirstConstructor
+          ? record.name + "() = default; "
+          : "",
       fmt::join(parameters, ", "), initializers.empty() ? "" : ": ", fmt::join(initializers, ", "),
       fill_arrays);
 }
@@ -98,7 +100,7 @@ std::string field_list(const Record& record) {
   if (keys.size() != record.fields.size() || std::ranges::any_of(keys, &Field::is_base)) {
     text += accessor("hmr_key_fields", keys);
   }
-  return record.making == Record::Making::kNotNeeded ? text : text + maker(record);
+  return record.construction == Record::Construction::kNotNeeded ? text : text + maker(record);
 }
 
 }  // namespace hmrc

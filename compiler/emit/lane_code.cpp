@@ -228,7 +228,7 @@ class LanePrinter {
     if (const auto* exit = statement.as<Exit>()) {
       line(fmt::format("{}goto hmr_end{};",
                        exit->only_if ? "if (" + use(*exit->only_if) + ") " : "", exit->label));
-    } else if (statement.as<GiveUp>() != nullptr) {
+    } else if (statement.as<Bailout>() != nullptr) {
       line("return false;");
     } else if (const auto* loop = statement.as<Loop>()) {
       open("for (;;) ");

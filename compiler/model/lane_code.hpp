@@ -89,8 +89,8 @@ struct Exit {
 };
 
 // The record is about to fail. The lambda itself must then say how.
-struct GiveUp {
-  bool operator==(const GiveUp&) const = default;
+struct Bailout {
+  bool operator==(const Bailout&) const = default;
 };
 
 struct Statement;
@@ -120,7 +120,7 @@ struct Loop {
   bool operator==(const Loop&) const = default;
 };
 
-struct Statement : std::variant<Operation, Assignment, Exit, GiveUp, Branch, Scope, Loop> {
+struct Statement : std::variant<Operation, Assignment, Exit, Bailout, Branch, Scope, Loop> {
   using variant::variant;
 
   template <class T>

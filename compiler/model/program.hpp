@@ -111,7 +111,7 @@ struct Field {
 
 struct Record {
   // How one is made of its fields, where there is no blank one to read into.
-  enum class Making : std::uint8_t {
+  enum class Construction : std::uint8_t {
     kNotNeeded,
     kBraces,
     kConstructor,
@@ -121,7 +121,7 @@ struct Record {
   Range closing_brace;
   std::vector<Field> fields;
   std::string name{};
-  Making making = Making::kNotNeeded;
+  Construction construction = Construction::kNotNeeded;
 };
 
 // The user's text, to be copied into the CUDA file.

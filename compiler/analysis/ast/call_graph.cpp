@@ -2,7 +2,7 @@
 
 #include <clang/AST/ExprCXX.h>
 
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 #include "analysis/ast/walk.hpp"
 
 namespace hmrc {

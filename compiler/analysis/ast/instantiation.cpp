@@ -1,6 +1,6 @@
 #include "analysis/ast/instantiation.hpp"
 
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 #include "analysis/ast/walk.hpp"
 
 namespace hmrc {

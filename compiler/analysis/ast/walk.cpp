@@ -10,8 +10,8 @@ using namespace clang;
 // NOLINTBEGIN(readability-identifier-naming): Clang chooses these names.
 class Walker : public RecursiveASTVisitor<Walker> {
  public:
-  explicit Walker(const Listener& listener, const Decl* without_members = nullptr)
-      : listener_(listener), without_members_(without_members) {}
+  explicit Walker(const WalkCallbacks& callbacks, const Decl* without_members = nullptr)
+      : callbacks_(callbacks), without_members_(without_members) {}
 
   static bool shouldVisitTemplateInstantiations() { return true; }
   static bool shouldVisitImplicitCode() { return true; }
@@ -23,19 +23,19 @@ class Walker : public RecursiveASTVisitor<Walker> {
     return is_left_out || RecursiveASTVisitor::TraverseDecl(decl);
   }
   bool dataTraverseStmtPre(Stmt* statement) const {
-    return !listener_.skips || !listener_.skips(statement);
+    return !callbacks_.skips || !callbacks_.skips(statement);
   }
 
   bool VisitStmt(Stmt* statement) {
-    if (listener_.on_statement) listener_.on_statement(statement);
+    if (callbacks_.on_statement) callbacks_.on_statement(statement);
     return true;
   }
   bool VisitDecl(Decl* decl) {
-    if (listener_.on_declaration) listener_.on_declaration(decl);
+    if (callbacks_.on_declaration) callbacks_.on_declaration(decl);
     return true;
   }
   bool VisitTypeLoc(TypeLoc type) {
-    if (listener_.on_type) listener_.on_type(type);
+    if (callbacks_.on_type) callbacks_.on_type(type);
     return true;
   }
 
@@ -66,7 +66,7 @@ class Walker : public RecursiveASTVisitor<Walker> {
   bool VisitUsingEnumDecl(UsingEnumDecl* use) { return name(use->getEnumDecl()); }
   bool TraverseNestedNameSpecifierLoc(NestedNameSpecifierLoc qualifier) {
     if (!qualifier) return true;
-    if (listener_.on_qualifier) listener_.on_qualifier(qualifier);
+    if (callbacks_.on_qualifier) callbacks_.on_qualifier(qualifier);
     name(qualifier.getNestedNameSpecifier()->getAsNamespaceAlias());
     name(qualifier.getNestedNameSpecifier()->getAsNamespace());
     if (qualifier.getPrefix()) TraverseNestedNameSpecifierLoc(qualifier.getPrefix());
@@ -90,14 +90,14 @@ class Walker : public RecursiveASTVisitor<Walker> {
 
  private:
   bool name(const NamedDecl* decl) const {
-    if (decl != nullptr && listener_.on_name) listener_.on_name(decl);
+    if (decl != nullptr && callbacks_.on_name) callbacks_.on_name(decl);
     return true;
   }
   [[nodiscard]] bool template_name(TemplateName spelt) const {
     return name(spelt.getAsUsingShadowDecl()) && name(spelt.getAsTemplateDecl());
   }
 
-  const Listener& listener_;
+  const WalkCallbacks& callbacks_;
   const Decl* without_members_;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -177,19 +177,19 @@ class EvaluatedCode {
 
 }  // namespace
 
-void walk(const Decl* root, const Listener& listener) {
-  Walker(listener).TraverseDecl(const_cast<Decl*>(root));
+void walk(const Decl* root, const WalkCallbacks& callbacks) {
+  Walker(callbacks).TraverseDecl(const_cast<Decl*>(root));
 }
 
-void walk(const Stmt* root, const Listener& listener) {
-  Walker(listener).TraverseStmt(const_cast<Stmt*>(root));
+void walk(const Stmt* root, const WalkCallbacks& callbacks) {
+  Walker(callbacks).TraverseStmt(const_cast<Stmt*>(root));
 }
 
-void walk_text(const Decl* root, const Listener& listener) {
+void walk_text(const Decl* root, const WalkCallbacks& callbacks) {
   const auto* generic = dyn_cast<TemplateDecl>(root);
   if (generic != nullptr && generic->getTemplatedDecl() != nullptr)
     root = generic->getTemplatedDecl();
-  Walker walker(listener, isa<CXXRecordDecl>(root) ? root : nullptr);
+  Walker walker(callbacks, isa<CXXRecordDecl>(root) ? root : nullptr);
   if (const TemplateParameterList* parameters = root->getDescribedTemplateParams()) {
     for (const NamedDecl* each : *parameters) walker.TraverseDecl(const_cast<NamedDecl*>(each));
     walker.TraverseStmt(const_cast<Expr*>(parameters->getRequiresClause()));

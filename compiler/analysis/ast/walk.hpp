@@ -19,7 +19,7 @@ class TypeLoc;
 namespace hmrc {
 
 // Any of them may be empty.
-struct Listener {
+struct WalkCallbacks {
   std::function<void(const clang::Stmt*)> on_statement{};
   std::function<void(const clang::Decl*)> on_declaration{};
   std::function<void(const clang::NamedDecl*)> on_name{};
@@ -30,11 +30,11 @@ struct Listener {
 
 // Everything within `root`, parents first: types, templates and their instantiations, and the code
 // that the compiler supplies.
-void walk(const clang::Decl* root, const Listener& listener);
-void walk(const clang::Stmt* root, const Listener& listener);
+void walk(const clang::Decl* root, const WalkCallbacks& callbacks);
+void walk(const clang::Stmt* root, const WalkCallbacks& callbacks);
 
 // One declaration as it is written, with its template parameters. A class's members are left out.
-void walk_text(const clang::Decl* root, const Listener& listener);
+void walk_text(const clang::Decl* root, const WalkCallbacks& callbacks);
 
 // The branch of an `if constexpr` that is not taken, if that is known.
 const clang::Stmt* discarded_branch(const clang::IfStmt* choice, const clang::ASTContext& ast);

@@ -31,23 +31,23 @@ std::string site_argument(const NamedDecl* parameter) {
 
 class Lifter {
  public:
-  Lifter(Unit& unit, const Survey& survey, SurroundingsFinder& finder)
-      : unit_(unit), survey_(survey), finder_(finder) {}
+  Lifter(Unit& unit, const CodeIndex& code_index, EnvironmentFinder& finder)
+      : unit_(unit), code_index_(code_index), finder_(finder) {}
 
   void lift(const LambdaExpr* expression) {
     const CXXRecordDecl* closure = expression->getLambdaClass();
     const Text* text = lifted.contains(closure) ? nullptr : text_of(closure);
     if (text == nullptr) return;
-    lifted.emplace(closure, LiftedLambda{expression, text->index, text->surroundings});
+    lifted.emplace(closure, LiftedLambda{expression, text->index, text->environment});
     for (const auto& [capture, place] : text->captures) {
       for (const QualType type : capture.types_at(closure)) check_capture(capture, type, place);
     }
     // Each lambda that tells two instantiations apart needs a place to be known by.
     const auto lift_closure = [&](const TagDecl* tag) { lift_if_closure(tag); };
-    for (const NamedDecl* parameter : text->surroundings->parameters) {
+    for (const NamedDecl* parameter : text->environment->parameters) {
       for_each_tag(argument_for(parameter, closure), lift_closure);
     }
-    for (const StandIn& each : text->surroundings->stand_ins) {
+    for (const StandIn& each : text->environment->stand_ins) {
       for (const QualType type : each.types_at(closure)) for_each_tag(type, lift_closure);
     }
   }
@@ -57,17 +57,17 @@ class Lifter {
  private:
   struct Text {
     std::size_t index;
-    const Surroundings* surroundings;
+    const LambdaEnvironment* environment;
     std::vector<CaptureUse> captures;
   };
 
   void lift_if_closure(const TagDecl* tag) {
-    const auto lambda = survey_.lambda_of_closure.find(as_closure(tag));
-    if (lambda != survey_.lambda_of_closure.end()) lift(lambda->second);
+    const auto lambda = code_index_.lambda_of_closure.find(as_closure(tag));
+    if (lambda != code_index_.lambda_of_closure.end()) lift(lambda->second);
   }
 
   [[nodiscard]] bool is_closure(QualType type) const {
-    return survey_.lambda_of_closure.contains(type.getNonReferenceType()->getAsCXXRecordDecl());
+    return code_index_.lambda_of_closure.contains(type.getNonReferenceType()->getAsCXXRecordDecl());
   }
 
   void check_capture(const StandIn& capture, QualType type, SourceLocation place) {
@@ -77,17 +77,17 @@ class Lifter {
       return unit_.error(place, "an HMR_FN lambda cannot capture the variable-length array '" +
                                     name + "': use a std::vector");
     }
-    describe_capture(unit_, survey_, type.getNonReferenceType(), name, place);
+    describe_capture(unit_, code_index_, type.getNonReferenceType(), name, place);
   }
 
   const Text* text_of(const CXXRecordDecl* closure) {
     const auto [entry, is_new] = texts_.try_emplace(closure->getLocation());
-    if (is_new) entry->second = read(survey_.text_of(closure));
+    if (is_new) entry->second = read(code_index_.text_of(closure));
     const std::optional<Text>& text = entry->second;
     return text ? &*text : nullptr;
   }
 
-  std::optional<Text> read(const Survey::LambdaText& text) {
+  std::optional<Text> read(const CodeIndex::LambdaText& text) {
     const auto whole = unit_.editable(text.written->getSourceRange());
     const auto introducer = unit_.editable(text.written->getIntroducerRange());
     if (!whole || !introducer) return std::nullopt;
@@ -112,20 +112,20 @@ class Lifter {
       each.keeps_reference =
           std::ranges::find(lambda.captures, each.name, name_in_body)->type_is_named;
     }
-    const Surroundings& surroundings = finder_.add_lambda(text, std::move(stand_ins));
-    add_site_arguments(surroundings, lambda);
-    return Text{index_of(std::move(lambda)), &surroundings, std::move(captures)};
+    const LambdaEnvironment& environment = finder_.add_lambda(text, std::move(stand_ins));
+    add_site_arguments(environment, lambda);
+    return Text{index_of(std::move(lambda)), &environment, std::move(captures)};
   }
 
-  static void add_site_arguments(const Surroundings& surroundings, Lambda& lambda) {
-    const CXXRecordDecl* home = surroundings.home;
+  static void add_site_arguments(const LambdaEnvironment& environment, Lambda& lambda) {
+    const CXXRecordDecl* home = environment.home;
     if (home != nullptr && home->isDependentContext()) {
       lambda.site_arguments.push_back(home->getNameAsString());
     }
-    for (const NamedDecl* parameter : surroundings.parameters) {
+    for (const NamedDecl* parameter : environment.parameters) {
       lambda.site_arguments.push_back(site_argument(parameter));
     }
-    for (const StandIn& each : surroundings.stand_ins) {
+    for (const StandIn& each : environment.stand_ins) {
       if (!each.type.isNull() || std::ranges::count(lambda.captures, each.name, name_in_body) != 0)
         continue;
       lambda.site_arguments.push_back("::std::remove_reference_t<decltype(" + each.name + ")>" +
@@ -150,8 +150,8 @@ class Lifter {
   }
 
   Unit& unit_;
-  const Survey& survey_;
-  SurroundingsFinder& finder_;
+  const CodeIndex& code_index_;
+  EnvironmentFinder& finder_;
   std::map<SourceLocation, std::optional<Text>> texts_;
 };
 
@@ -180,9 +180,9 @@ std::vector<const FunctionDecl*> called_by_stages(const Unit& unit) {
 
 }  // namespace
 
-LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey, SurroundingsFinder& finder) {
-  Lifter lifter(unit, survey, finder);
-  for (const LambdaExpr* lambda : survey.lambdas) {
+LiftedLambdas lift_lambdas(Unit& unit, const CodeIndex& code_index, EnvironmentFinder& finder) {
+  Lifter lifter(unit, code_index, finder);
+  for (const LambdaExpr* lambda : code_index.lambdas) {
     const CXXRecordDecl* closure = lambda->getLambdaClass();
     if (is_marked(closure) && !is_inside_marked(closure)) lifter.lift(lambda);
   }

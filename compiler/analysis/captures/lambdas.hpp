@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/captures/surroundings.hpp"
+#include "analysis/captures/lambda_environment.hpp"
 
 namespace hmrc {
 
@@ -11,7 +11,7 @@ namespace hmrc {
 struct LiftedLambda {
   const clang::LambdaExpr* expression;
   std::size_t text;  // its index in Program::lambdas
-  const Surroundings* surroundings;
+  const LambdaEnvironment* environment;
   // Of a generic one, only those that an operator comes to: the host may call it with anything.
   std::vector<const clang::FunctionDecl*> bodies{};
 };
@@ -19,6 +19,6 @@ struct LiftedLambda {
 using LiftedLambdas = std::map<const clang::CXXRecordDecl*, LiftedLambda>;
 
 // Finds the HMR_FN lambdas and the lambdas that those take, and checks the types of their captures.
-LiftedLambdas lift_lambdas(Unit& unit, const Survey& survey, SurroundingsFinder& finder);
+LiftedLambdas lift_lambdas(Unit& unit, const CodeIndex& code_index, EnvironmentFinder& finder);
 
 }  // namespace hmrc

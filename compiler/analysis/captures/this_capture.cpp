@@ -27,11 +27,11 @@ class ThisRewriter {
 
   void read(const LambdaExpr* expression) {
     const FunctionTemplateDecl* generic = expression->getDependentCallOperator();
-    const Listener listener{[&](const Stmt* each) { statement(each); }};
+    const WalkCallbacks callbacks{[&](const Stmt* each) { statement(each); }};
     // What an instantiation has resolved comes first.
     for (const FunctionDecl* body : call_operators(expression->getLambdaClass()))
-      walk(body, listener);
-    if (generic != nullptr) walk_text(generic, listener);
+      walk(body, callbacks);
+    if (generic != nullptr) walk_text(generic, callbacks);
   }
 
   // A lambda inside this one that took `this` takes what has replaced it.
@@ -192,7 +192,8 @@ Capture::UsedMember reach(Unit& unit, const CXXRecordDecl* object, const FieldDe
 
 }  // namespace
 
-std::vector<CaptureUse> capture_this(Unit& unit, const Survey::LambdaText& text, Lambda& lambda) {
+std::vector<CaptureUse> capture_this(Unit& unit, const CodeIndex::LambdaText& text,
+                                     Lambda& lambda) {
   if (!captures_this(text.written) && llvm::none_of(text.instances, captures_this)) return {};
   ThisRewriter rewriter(unit, text.written, lambda);
   for (const LambdaExpr* instance : text.instances) rewriter.read(instance);
@@ -201,7 +202,8 @@ std::vector<CaptureUse> capture_this(Unit& unit, const Survey::LambdaText& text,
   return std::move(rewriter.captures);
 }
 
-void capture_members_of_methods(Unit& unit, const Survey& survey, const LiftedLambda& lambda) {
+void capture_members_of_methods(Unit& unit, const CodeIndex& code_index,
+                                const LiftedLambda& lambda) {
   std::vector<Capture>& captures = unit.program().lambdas[lambda.text].captures;
   const auto capture = std::ranges::find(captures, Capture::Kind::kObject, &Capture::kind);
   if (capture == captures.end()) return;
@@ -241,7 +243,8 @@ void capture_members_of_methods(Unit& unit, const Survey& survey, const LiftedLa
                  "to a local variable");
       continue;
     }
-    describe_capture(unit, survey, field->getType(), "this->" + field->getNameAsString(), place);
+    describe_capture(unit, code_index, field->getType(), "this->" + field->getNameAsString(),
+                     place);
     add_once(capture->members, reach(unit, object, field));
   }
 }

@@ -10,9 +10,10 @@
 namespace hmrc {
 
 // Adds those captures to `lambda`, with the edits that make its body name them.
-std::vector<CaptureUse> capture_this(Unit& unit, const Survey::LambdaText& text, Lambda& lambda);
+std::vector<CaptureUse> capture_this(Unit& unit, const CodeIndex::LambdaText& text, Lambda& lambda);
 
 // Lists the members that the methods use, and checks their types.
-void capture_members_of_methods(Unit& unit, const Survey& survey, const LiftedLambda& lambda);
+void capture_members_of_methods(Unit& unit, const CodeIndex& code_index,
+                                const LiftedLambda& lambda);
 
 }  // namespace hmrc

@@ -75,7 +75,7 @@ std::vector<Captured> captured_variables(const Unit& unit, const LambdaExpr* wri
 }
 
 // Whether the body sees it as const only because this lambda, or one around it, has a copy.
-bool is_made_const(const Survey::LambdaText& text, const ValueDecl* variable) {
+bool is_made_const(const CodeIndex::LambdaText& text, const ValueDecl* variable) {
   bool found = false;
   const auto on_statement = [&](const Stmt* statement) {
     const auto* use = dyn_cast<DeclRefExpr>(statement);
@@ -118,7 +118,7 @@ void rename_inner_captures(Unit& unit, const LambdaExpr* written, const ValueDec
 
 }  // namespace
 
-std::vector<CaptureUse> capture_variables(Unit& unit, const Survey::LambdaText& text,
+std::vector<CaptureUse> capture_variables(Unit& unit, const CodeIndex::LambdaText& text,
                                           Lambda& lambda) {
   const std::vector<const Decl*> closures = text.closures();
   std::vector<CaptureUse> captures;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/captures/surroundings.hpp"
+#include "analysis/captures/lambda_environment.hpp"
 
 namespace hmrc {
 
@@ -13,7 +13,7 @@ struct CaptureUse {
 };
 
 // Adds them to `lambda`, and returns those that are not constants.
-std::vector<CaptureUse> capture_variables(Unit& unit, const Survey::LambdaText& text,
+std::vector<CaptureUse> capture_variables(Unit& unit, const CodeIndex::LambdaText& text,
                                           Lambda& lambda);
 
 // A captured name becomes a reference, which decltype would show. This edits each such decltype.

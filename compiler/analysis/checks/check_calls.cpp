@@ -152,10 +152,10 @@ class CallChecker {
   }
 
   void report(const Fault& fault) {
-    std::string deed = fault.what.deed;
+    std::string action = fault.what.action;
     const std::string culprit = fault.calls.empty() ? "" : "'" + name_of(fault.calls.back()) + "'";
-    if (deed.find(culprit) == std::string::npos) deed += ", as " + culprit + " does";
-    unit_.error(fault.place, "an HMR_FN lambda cannot " + deed + ": " + fault.what.advice);
+    if (action.find(culprit) == std::string::npos) action += ", as " + culprit + " does";
+    unit_.error(fault.place, "an HMR_FN lambda cannot " + action + ": " + fault.what.advice);
     if (fault.calls.size() > 1 && !isa<CXXDestructorDecl>(fault.calls.back().callee)) {
       unit_.note(fault.calls.front().place,
                  "it comes to this call of '" + name_of(fault.calls.front()) + "'");

@@ -5,7 +5,7 @@
 #include <clang/Basic/Builtins.h>
 
 #include "analysis/ast/call_graph.hpp"
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 #include "analysis/device/device_library.hpp"
 
 namespace hmrc {
@@ -87,7 +87,7 @@ std::optional<HostOnly> host_only_expression(const Expr* expression, bool is_use
     const auto* name = dyn_cast<DeclRefExpr>(expression);
     const std::string culprit =
         name != nullptr && is_users ? ", as '" + short_name(name->getDecl()) + "' does" : "";
-    return HostOnly{does_io().deed + culprit, does_io().advice,
+    return HostOnly{does_io().action + culprit, does_io().advice,
                     is_users ? HostOnly::Weight::kStream : HostOnly::Weight::kPlain};
   }
   if (!expression->getType().isNull() && !isa<FloatingLiteral>(expression)) {

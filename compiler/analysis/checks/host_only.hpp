@@ -13,7 +13,7 @@ struct HostOnly {
   // Which of several faults on a line is the one to tell of.
   enum class Weight : std::uint8_t { kVague, kPlain, kStream };
 
-  std::string deed;    // completes "an HMR_FN lambda cannot ..."
+  std::string action;  // completes "an HMR_FN lambda cannot ..."
   std::string advice;  // what to do instead
   Weight weight = Weight::kPlain;
 };

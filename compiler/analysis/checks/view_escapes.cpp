@@ -8,8 +8,8 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 
+#include "analysis/ast/code_index.hpp"
 #include "analysis/ast/library_shapes.hpp"
-#include "analysis/ast/survey.hpp"
 #include "analysis/checks/view_types.hpp"
 
 namespace hmrc {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/ast/survey.hpp"
-#include "analysis/checks/distance.hpp"
+#include "analysis/ast/code_index.hpp"
+#include "analysis/checks/pointer_depth.hpp"
 
 namespace hmrc {
 namespace {
@@ -14,26 +14,26 @@ using namespace clang;
 
 // What is known of one function, called with arguments at certain distances.
 struct Effects {
-  std::map<const ValueDecl*, Distance> variables;  // for a reference, of what it names
-  Distance self = kUnrelated;
-  Distance result = kUnrelated;
+  std::map<const ValueDecl*, PointerDepth> variables;  // for a reference, of what it names
+  PointerDepth self = kUnrelated;
+  PointerDepth result = kUnrelated;
   std::vector<Write> writes{};
 
-  [[nodiscard]] Distance of(const ValueDecl* variable) const {
+  [[nodiscard]] PointerDepth of(const ValueDecl* variable) const {
     const auto found = variables.find(variable);
     return found == variables.end() ? kUnrelated : found->second;
   }
 };
 
 // What the lambdas that have been made so far have captured, and the calls that have been followed.
-struct Knowledge {
+struct EffectsCache {
   std::map<const CXXRecordDecl*, Effects> closures;
-  std::map<std::pair<const FunctionDecl*, std::vector<Distance>>, Effects> calls;
+  std::map<std::pair<const FunctionDecl*, std::vector<PointerDepth>>, Effects> calls;
 };
 
 class WriteFinder {
  public:
-  WriteFinder(Knowledge& known, Effects& effects) : known_(known), effects_(effects) {}
+  WriteFinder(EffectsCache& known, Effects& effects) : known_(known), effects_(effects) {}
 
   void function(const FunctionDecl* function) {
     do {
@@ -54,11 +54,11 @@ class WriteFinder {
   void statement(const Stmt* node) {
     if (node == nullptr) return;
     if (const auto* expression = dyn_cast<Expr>(node)) {
-      distance(expression);
+      depth(expression);
     } else if (const auto* declarations = dyn_cast<DeclStmt>(node)) {
       for (const Decl* each : declarations->decls()) declare(dyn_cast<VarDecl>(each));
     } else if (const auto* result = dyn_cast<ReturnStmt>(node)) {
-      lower(effects_.result, distance(result->getRetValue()));
+      lower(effects_.result, depth(result->getRetValue()));
     } else {
       for (const Stmt* child : node->children()) statement(child);
     }
@@ -66,17 +66,17 @@ class WriteFinder {
 
   void declare(const VarDecl* variable) {
     if (variable == nullptr) return;
-    lower(variable, distance(variable->getInit()));
+    lower(variable, depth(variable->getInit()));
     const auto* whole = dyn_cast<DecompositionDecl>(variable);
     if (whole == nullptr) return;
     for (const BindingDecl* part : whole->bindings()) {
       declare(part->getHoldingVar());
-      lower(part, distance(part->getBinding()));
+      lower(part, depth(part->getBinding()));
     }
   }
 
   // Of the object that an lvalue names, or of one that would hold a value.
-  Distance distance(const Expr* e) {
+  PointerDepth depth(const Expr* e) {
     if (e == nullptr || isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, ConstantExpr>(e))
       return kUnrelated;
     if (const auto* name = dyn_cast<DeclRefExpr>(e)) return effects_.of(name->getDecl());
@@ -88,23 +88,23 @@ class WriteFinder {
     if (const auto* invocation = dyn_cast<CallExpr>(e)) return call(invocation);
     if (const auto* expression = dyn_cast<LambdaExpr>(e)) return lambda(expression);
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(e)) {
-      distance(element->getIdx());
-      return behind(distance(element->getBase()));
+      depth(element->getIdx());
+      return behind(depth(element->getBase()));
     }
     if (const auto* construction = dyn_cast<CXXConstructExpr>(e)) {
       const CXXConstructorDecl* constructor = construction->getConstructor();
       const ArrayRef<const Expr*> arguments(construction->getArgs(), construction->getNumArgs());
-      const Distance made =
+      const PointerDepth made =
           constructor->isTrivial() ? nearest_child(e) : invoke(e, constructor, nullptr, arguments);
       return copy_of(made, e->getType());
     }
     if (const auto* creation = dyn_cast<CXXNewExpr>(e);
         creation != nullptr && creation->getNumPlacementArgs() != 0) {
-      if (behind(distance(creation->getPlacementArg(0))) == 0) write({e});
+      if (behind(depth(creation->getPlacementArg(0))) == 0) write({e});
     }
-    if (const auto* opaque = dyn_cast<OpaqueValueExpr>(e)) return distance(opaque->getSourceExpr());
+    if (const auto* opaque = dyn_cast<OpaqueValueExpr>(e)) return depth(opaque->getSourceExpr());
     if (!isa<InitListExpr, CXXParenListInitExpr>(e) || e->isGLValue()) return nearest_child(e);
-    Distance nearest = kUnrelated;
+    PointerDepth nearest = kUnrelated;
     for (const Stmt* child : e->children()) {
       const auto* part = cast_or_null<Expr>(child);
       if (part == nullptr) continue;
@@ -114,11 +114,11 @@ class WriteFinder {
     return e->getType()->isPointerType() ? nearest_child(e) : nearest;
   }
 
-  Distance nearest_child(const Expr* e) {
-    Distance nearest = kUnrelated;
+  PointerDepth nearest_child(const Expr* e) {
+    PointerDepth nearest = kUnrelated;
     for (const Stmt* child : e->children()) {
       if (const auto* part = dyn_cast_or_null<Expr>(child)) {
-        nearest = std::min(nearest, distance(part));
+        nearest = std::min(nearest, depth(part));
       } else {
         statement(child);
       }
@@ -128,47 +128,47 @@ class WriteFinder {
 
   // Of an object with a member that is made from `value`. Its members are not told apart, so one
   // that can only read is left out.
-  Distance stored(const Expr* value, QualType member) {
+  PointerDepth stored(const Expr* value, QualType member) {
     if (member->isReferenceType()) return kept_reference(value);
-    const Distance found = distance(value);
+    const PointerDepth found = depth(value);
     const bool only_reads =
         member->isPointerType() && behind(found) == 0 && !can_be_written(member->getPointeeType());
     return only_reads ? kUnrelated : found;
   }
 
-  Distance kept_reference(const Expr* object) {
-    const Distance found = distance(object);
+  PointerDepth kept_reference(const Expr* object) {
+    const PointerDepth found = depth(object);
     return found == 0 && !can_be_written(object->getType()) ? kUnrelated : address_of(found);
   }
 
-  Distance member(const MemberExpr* access) {
+  PointerDepth member(const MemberExpr* access) {
     const ValueDecl* named = access->getMemberDecl();
     if (isa<CXXThisExpr>(access->getBase()->IgnoreParenImpCasts()) && effects_.of(named) == 0)
       return 0;
-    const Distance base = distance(access->getBase());
-    const Distance object = access->isArrow() ? behind(base) : base;
+    const PointerDepth base = depth(access->getBase());
+    const PointerDepth object = access->isArrow() ? behind(base) : base;
     if (isa<VarDecl>(named)) return kUnrelated;
     if (named->getType()->isReferenceType()) return behind(object);
     return object == 0 || !isa<FieldDecl>(named) ? object : copy_of(object, named->getType());
   }
 
-  Distance cast_of(const CastExpr* conversion) {
-    const Distance operand = distance(conversion->getSubExpr());
+  PointerDepth cast_of(const CastExpr* conversion) {
+    const PointerDepth operand = depth(conversion->getSubExpr());
     if (conversion->getCastKind() == CK_ArrayToPointerDecay) return address_of(operand);
     return conversion->isGLValue() ? operand : copy_of(operand, conversion->getType());
   }
 
-  Distance unary(const UnaryOperator* operation) {
-    const Distance operand = distance(operation->getSubExpr());
+  PointerDepth unary(const UnaryOperator* operation) {
+    const PointerDepth operand = depth(operation->getSubExpr());
     if (operation->getOpcode() == UO_Deref) return behind(operand);
     if (operation->getOpcode() == UO_AddrOf) return address_of(operand);
     if (operation->isIncrementDecrementOp() && operand == 0) write({operation});
     return operation->isGLValue() ? operand : copy_of(operand, operation->getType());
   }
 
-  Distance binary(const BinaryOperator* operation) {
-    const Distance left = distance(operation->getLHS());
-    const Distance right = distance(operation->getRHS());
+  PointerDepth binary(const BinaryOperator* operation) {
+    const PointerDepth left = depth(operation->getLHS());
+    const PointerDepth right = depth(operation->getRHS());
     if (operation->isCommaOp()) return right;
     if (operation->isPtrMemOp()) return operation->getOpcode() == BO_PtrMemI ? behind(left) : left;
     if (!operation->isAssignmentOp()) return copy_of(std::min(left, right), operation->getType());
@@ -177,12 +177,12 @@ class WriteFinder {
     return left;
   }
 
-  Distance lambda(const LambdaExpr* expression) {
+  PointerDepth lambda(const LambdaExpr* expression) {
     Effects& inside = known_.closures[expression->getLambdaClass()];
     bool is_related = false;
     for (const auto [capture, initializer] :
          llvm::zip(expression->captures(), expression->capture_inits())) {
-      const Distance found = distance(initializer);
+      const PointerDepth found = depth(initializer);
       is_related |= found != kUnrelated;
       if (capture.capturesVariable()) inside.variables[capture.getCapturedVar()] = found;
       if (capture.getCaptureKind() != LCK_This) continue;
@@ -196,7 +196,7 @@ class WriteFinder {
     return is_related ? kOfClosure : kUnrelated;
   }
 
-  Distance call(const CallExpr* call) {
+  PointerDepth call(const CallExpr* call) {
     const FunctionDecl* callee = call->getDirectCallee();
     ArrayRef<const Expr*> arguments(call->getArgs(), call->getNumArgs());
     const Expr* object = nullptr;
@@ -207,29 +207,29 @@ class WriteFinder {
       object = arguments.front();
       arguments = arguments.drop_front();
     }
-    const Distance result = invoke(call, callee, object, arguments);
+    const PointerDepth result = invoke(call, callee, object, arguments);
     return call->isGLValue() ? result : copy_of(result, call->getType());
   }
 
   // For a constructor, the result is the new object.
-  Distance invoke(const Expr* call, const FunctionDecl* callee, const Expr* object,
-                  ArrayRef<const Expr*> arguments) {
-    std::vector<Distance> distances;
+  PointerDepth invoke(const Expr* call, const FunctionDecl* callee, const Expr* object,
+                      ArrayRef<const Expr*> arguments) {
+    std::vector<PointerDepth> depths;
     bool may_write = false;
     const auto pass = [&](const Expr* argument, bool is_pointer_to_object) {
-      const Distance found = is_pointer_to_object ? behind(distance(argument)) : distance(argument);
+      const PointerDepth found = is_pointer_to_object ? behind(depth(argument)) : depth(argument);
       if (found == 0) {
         may_write |= can_be_written(is_pointer_to_object ? argument->getType()->getPointeeType()
                                                          : argument->getType());
       } else if (found != kUnrelated) {
         may_write |= can_lead_to_write(argument->getType());
       }
-      distances.push_back(found);
+      depths.push_back(found);
     };
     for (const Expr* argument : arguments) pass(argument, false);
     const bool is_arrow = object != nullptr && object->getType()->isPointerType();
     pass(object, is_arrow);
-    const Distance nearest = std::ranges::min(distances);
+    const PointerDepth nearest = std::ranges::min(depths);
     if (nearest == kUnrelated) return kUnrelated;
 
     const FunctionDecl* body = callee == nullptr ? nullptr : callee->getDefinition();
@@ -238,9 +238,9 @@ class WriteFinder {
         callee->getASTContext().getSourceManager().isInSystemHeader(callee->getLocation());
     if (body == nullptr || body->getBody() == nullptr || body->isTrivial() ||
         (is_library && !may_write)) {
-      return opaque_call(call, callee, object, distances);
+      return opaque_call(call, callee, object, depths);
     }
-    const Effects& effects = follow(body, distances);
+    const Effects& effects = follow(body, depths);
     if (!effects.writes.empty()) {
       const Write& first = effects.writes.front();
       write({call, first.deepest.isValid() ? first.deepest : first.expression->getExprLoc()});
@@ -258,13 +258,13 @@ class WriteFinder {
   }
 
   // One whose body is not followed: it only reads, or is built in, or is called through a pointer.
-  Distance opaque_call(const Expr* call, const FunctionDecl* callee, const Expr* object,
-                       const std::vector<Distance>& distances) {
-    const Distance nearest = std::ranges::min(distances);
+  PointerDepth opaque_call(const Expr* call, const FunctionDecl* callee, const Expr* object,
+                           const std::vector<PointerDepth>& depths) {
+    const PointerDepth nearest = std::ranges::min(depths);
     if (callee != nullptr && callee->getOverloadedOperator() == OO_Equal && object != nullptr) {
-      if (distances.back() == 0) write({call});
-      spread(object, copy_of(distances.front(), object->getType()));
-      return distances.back();
+      if (depths.back() == 0) write({call});
+      spread(object, copy_of(depths.front(), object->getType()));
+      return depths.back();
     }
     if (plain_name(callee).ends_with("addressof")) return address_of(nearest);
     const auto* invocation = dyn_cast<CallExpr>(call);
@@ -273,33 +273,33 @@ class WriteFinder {
     for (unsigned i = 0; is_c_or_unknown && invocation != nullptr && i < invocation->getNumArgs();
          ++i) {
       const QualType type = invocation->getArg(i)->getType();
-      if (distances[i] == 0 ? can_be_written(type)
-                            : type->isPointerType() && distances[i] == 1 &&
-                                  can_be_written(type->getPointeeType())) {
+      if (depths[i] == 0
+              ? can_be_written(type)
+              : type->isPointerType() && depths[i] == 1 && can_be_written(type->getPointeeType())) {
         write({call});
       }
     }
     return nearest;
   }
 
-  const Effects& follow(const FunctionDecl* body, const std::vector<Distance>& distances) {
-    const auto [entry, is_new] = known_.calls.try_emplace({body, distances});
+  const Effects& follow(const FunctionDecl* body, const std::vector<PointerDepth>& depths) {
+    const auto [entry, is_new] = known_.calls.try_emplace({body, depths});
     Effects& effects = entry->second;
     if (!is_new) return effects;  // in a recursion, as far as it is known
     if (const CXXRecordDecl* closure = as_closure(dyn_cast<Decl>(body->getDeclContext()))) {
       effects = known_.closures[closure];
     } else {
-      effects.self = distances.back();
+      effects.self = depths.back();
     }
-    for (unsigned i = 0; i < body->getNumParams() && i + 1 < distances.size(); ++i) {
-      effects.variables[body->getParamDecl(i)] = distances[i];
+    for (unsigned i = 0; i < body->getNumParams() && i + 1 < depths.size(); ++i) {
+      effects.variables[body->getParamDecl(i)] = depths[i];
     }
     WriteFinder(known_, effects).function(body);
     return effects;
   }
 
   // Notes that the object or the pointer `e` is no further from the target than `to`.
-  void spread(const Expr* e, Distance to) {
+  void spread(const Expr* e, PointerDepth to) {
     if (to == kUnrelated || to == 0) return;
     e = e->IgnoreParenCasts();
     const auto* operation = dyn_cast<UnaryOperator>(e);
@@ -322,12 +322,12 @@ class WriteFinder {
     }
   }
 
-  void lower(const ValueDecl* variable, Distance to) {
+  void lower(const ValueDecl* variable, PointerDepth to) {
     if (to != kUnrelated)
       lower(effects_.variables.try_emplace(variable, kUnrelated).first->second, to);
   }
 
-  void lower(Distance& known, Distance to) {
+  void lower(PointerDepth& known, PointerDepth to) {
     has_changed_ |= to < known;
     known = std::min(known, to);
   }
@@ -338,7 +338,7 @@ class WriteFinder {
     }
   }
 
-  Knowledge& known_;
+  EffectsCache& known_;
   Effects& effects_;
   bool has_changed_ = false;
 };
@@ -346,7 +346,7 @@ class WriteFinder {
 }  // namespace
 
 std::vector<Write> find_writes(const FunctionDecl* function, const ValueDecl* target) {
-  Knowledge known;
+  EffectsCache known;
   Effects effects;
   (target == nullptr ? effects.self : effects.variables[target]) = 0;
   WriteFinder(known, effects).function(function);

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "analysis/device/empty_folds.hpp"
-#include "analysis/device/meaning.hpp"
+#include "analysis/device/name_resolutions.hpp"
 
 namespace hmrc {
 namespace {
@@ -58,8 +58,8 @@ class SkipsLibraryBodies final : public ASTConsumer {
 
 class SecondParse final : public ASTFrontendAction {
  public:
-  SecondParse(const Program& program, Meanings& meanings)
-      : program_(program), meanings_(meanings) {}
+  SecondParse(const Program& program, NameResolutions& resolutions)
+      : program_(program), resolutions_(resolutions) {}
 
   std::optional<UsersLine> empty_fold;
 
@@ -78,13 +78,13 @@ class SecondParse final : public ASTFrontendAction {
     };
     for (const Decl* decl : ast.getTranslationUnitDecl()->decls()) {
       if (!plain_name(dyn_cast<NamespaceDecl>(decl)).starts_with("hmr_program_")) continue;
-      add_meanings(decl, line_of, meanings_);
+      add_resolutions(decl, line_of, resolutions_);
       if (!empty_fold) empty_fold = line_of(find_empty_left_fold(decl));
     }
   }
 
   const Program& program_;
-  Meanings& meanings_;
+  NameResolutions& resolutions_;
 };
 
 // It gets none of the user's macros and forced headers, as nvcc gets none.
@@ -117,23 +117,24 @@ SourceLocation start_of(const Unit& unit, const UsersLine& place) {
   return unit.place_of({static_cast<std::size_t>(file - files.begin()), offset, offset});
 }
 
-std::vector<Fact> lacking_in(const std::set<Fact>& those, const std::set<Fact>& these) {
-  std::vector<Fact> lacking;
+std::vector<Resolution> lacking_in(const std::set<Resolution>& those,
+                                   const std::set<Resolution>& these) {
+  std::vector<Resolution> lacking;
   std::ranges::set_difference(these, those, std::back_inserter(lacking));
   return lacking;
 }
 
 // Against whichever of the host's instantiations is most like it.
-Obstacle difference(const Unit& unit, const std::set<std::set<Fact>>& on_host,
-                    const std::set<Fact>& on_device) {
-  const std::set<Fact>& nearest =
-      *std::ranges::min_element(on_host, {}, [&](const std::set<Fact>& each) {
+SliceError difference(const Unit& unit, const std::set<std::set<Resolution>>& on_host,
+                      const std::set<Resolution>& on_device) {
+  const std::set<Resolution>& nearest =
+      *std::ranges::min_element(on_host, {}, [&](const std::set<Resolution>& each) {
         return lacking_in(on_device, each).size() + lacking_in(each, on_device).size();
       });
-  const std::vector<Fact> lost = lacking_in(on_device, nearest);
-  const std::vector<Fact> gained = lacking_in(nearest, on_device);
+  const std::vector<Resolution> lost = lacking_in(on_device, nearest);
+  const std::vector<Resolution> gained = lacking_in(nearest, on_device);
   const UsersLine& place = (lost.empty() ? gained : lost).front().place;
-  const auto instead = std::ranges::find(gained, place, &Fact::place);
+  const auto instead = std::ranges::find(gained, place, &Resolution::place);
   const std::string why = lost.empty()
                               ? "only on a GPU this line " + instead->text
                               : "on the CPU this line " + lost.front().text + ", and on a GPU it " +
@@ -143,24 +144,25 @@ Obstacle difference(const Unit& unit, const std::set<std::set<Fact>>& on_host,
 
 }  // namespace
 
-std::optional<Obstacle> check_slice(const Unit& unit, const std::vector<const Decl*>& sliced,
-                                    const std::string& cuda_text, const CompilerInvocation& flags) {
-  Meanings on_device;
+std::optional<SliceError> check_slice(const Unit& unit, const std::vector<const Decl*>& sliced,
+                                      const std::string& cuda_text,
+                                      const CompilerInvocation& flags) {
+  NameResolutions on_device;
   FirstError error(unit.program());
   SecondParse action(unit.program(), on_device);
   parse_again(cuda_text, flags, action, error);
   if (!error.message.empty()) {
-    return Obstacle{
+    return SliceError{
         start_of(unit, error.place.value_or(UsersLine{unit.program().files.front().path, 1})),
         "in CUDA code it does not compile (" + error.message.str().str() + ")"};
   }
   if (action.empty_fold) {
-    return Obstacle{start_of(unit, *action.empty_fold),
-                    "nvcc cannot fold an empty pack from the left in a generic lambda (put the "
-                    "pack before the dots, or test `sizeof...(pack)` with `if constexpr`)"};
+    return SliceError{start_of(unit, *action.empty_fold),
+                      "nvcc cannot fold an empty pack from the left in a generic lambda (put the "
+                      "pack before the dots, or test `sizeof...(pack)` with `if constexpr`)"};
   }
 
-  Meanings on_host;
+  NameResolutions on_host;
   const auto line_of = [&](SourceLocation place) -> std::optional<UsersLine> {
     const auto [id, line] = unit.line_of(place);
     const auto file = unit.preprocessed().files.find(id);
@@ -168,12 +170,12 @@ std::optional<Obstacle> check_slice(const Unit& unit, const std::vector<const De
     return UsersLine{unit.program().files[file->second].path, line};
   };
   for (const Decl* decl : sliced) {
-    if (!isa<CXXRecordDecl>(decl)) add_meanings(decl, line_of, on_host);
+    if (!isa<CXXRecordDecl>(decl)) add_resolutions(decl, line_of, on_host);
   }
   for (const auto& [function, instantiations] : on_device) {
     const auto known = on_host.find(function);
     if (known == on_host.end()) continue;
-    for (const std::set<Fact>& facts : instantiations) {
+    for (const std::set<Resolution>& facts : instantiations) {
       if (!known->second.contains(facts)) return difference(unit, known->second, facts);
     }
   }

@@ -12,14 +12,15 @@
 
 namespace hmrc {
 
-struct Obstacle {
+struct SliceError {
   clang::SourceLocation place;
   std::string why;
 };
 
 // `sliced` are the declarations that `cuda_text` was cut from, by a parse with these flags.
-std::optional<Obstacle> check_slice(const Unit& unit, const std::vector<const clang::Decl*>& sliced,
-                                    const std::string& cuda_text,
-                                    const clang::CompilerInvocation& flags);
+std::optional<SliceError> check_slice(const Unit& unit,
+                                      const std::vector<const clang::Decl*>& sliced,
+                                      const std::string& cuda_text,
+                                      const clang::CompilerInvocation& flags);
 
 }  // namespace hmrc

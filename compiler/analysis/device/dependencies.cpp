@@ -17,7 +17,7 @@ using namespace clang;
 
 class DependencyFinder {
  public:
-  DependencyFinder(Unit& unit, const LiftedLambdas& lambdas, SurroundingsFinder& finder)
+  DependencyFinder(Unit& unit, const LiftedLambdas& lambdas, EnvironmentFinder& finder)
       : unit_(unit), lambdas_(lambdas), finder_(finder) {}
 
   // A type that hmrc itself will write, and so must be able to name.
@@ -56,12 +56,12 @@ class DependencyFinder {
     classes_.push_back(record);
   }
 
-  Needed finish() && {
+  SliceContents finish() && {
     for (std::size_t before = 0; before != needed_.texts.size() + needed_.places.size();) {
       before = needed_.texts.size() + needed_.places.size();
       for (auto live = needed_.branches.release(); !live.empty();
            live = needed_.branches.release()) {
-        for (const Stmt* branch : live) walk(branch, listener_);
+        for (const Stmt* branch : live) walk(branch, callbacks_);
       }
       for (const CXXRecordDecl* record : std::vector(classes_)) add_extras(record);
     }
@@ -152,7 +152,7 @@ class DependencyFinder {
     function = cast<FunctionDecl>(as_written(function))->getFirstDecl();
     if (!unit_.is_users(function) || !needed_.places.insert(function->getLocation()).second) return;
     needed_.only_declared.push_back(function);
-    Listener signature = listener_;
+    WalkCallbacks signature = callbacks_;
     signature.skips = [&](const Stmt* statement) { return statement == function->getBody(); };
     walk_text(function, signature);
   }
@@ -162,27 +162,27 @@ class DependencyFinder {
     needed_.texts.push_back(decl);
     const auto* variable = dyn_cast<VarDecl>(decl);
     if (variable != nullptr && is_only_for_its_type(variable)) return spell(variable->getType());
-    Listener listener = listener_;
+    WalkCallbacks callbacks = callbacks_;
     if (const auto* field = dyn_cast<FieldDecl>(decl)) {
-      listener.skips = [&](const Stmt* each) {
+      callbacks.skips = [&](const Stmt* each) {
         return (each == field->getInClassInitializer() && !keeps_default(unit_, field)) ||
-               listener_.skips(each);
+               callbacks_.skips(each);
       };
     }
-    walk_text(decl, listener);
+    walk_text(decl, callbacks);
   }
 
   void add_lambda(const LiftedLambda& lambda) {
     const CXXRecordDecl* closure = lambda.expression->getLambdaClass();
     if (!added_.insert(closure).second) return;
     std::vector<const Decl*> bodies{
-        cast<CXXRecordDecl>(lambda.surroundings->written)->getLambdaCallOperator()};
+        cast<CXXRecordDecl>(lambda.environment->written)->getLambdaCallOperator()};
     for (const FunctionDecl* each : lambda.bodies) add_once(bodies, each);
     for (const Decl* each : bodies) add_text(each);
-    add_hoisted(closure, *lambda.surroundings);
+    add_hoisted(closure, *lambda.environment);
   }
 
-  void add_hoisted(const TagDecl* instance, const Surroundings& around) {
+  void add_hoisted(const TagDecl* instance, const LambdaEnvironment& around) {
     if (!hoisted_.insert(instance).second) return;
     if (around.home != nullptr) add(around.home);
     if (!instance->isDependentContext()) add_arguments(instance, around);
@@ -205,14 +205,14 @@ class DependencyFinder {
     }
     if (llvm::is_contained(needed_.hoisted, &around)) return;
     // The text of a lambda names the types that were hoisted out of it.
-    const auto holds_it = [&](const Surroundings* other) {
+    const auto holds_it = [&](const LambdaEnvironment* other) {
       return as_closure(other->written) != nullptr &&
              llvm::is_contained(enclosing(around.written), other->written);
     };
     needed_.hoisted.insert(llvm::find_if(needed_.hoisted, holds_it), &around);
   }
 
-  void add_arguments(const TagDecl* instance, const Surroundings& around) {
+  void add_arguments(const TagDecl* instance, const LambdaEnvironment& around) {
     if (around.home != nullptr) spell(QualType(home_of(instance)->getTypeForDecl(), 0));
     for (const NamedDecl* parameter : around.parameters) {
       const TemplateArgument argument = argument_for(parameter, instance);
@@ -250,7 +250,7 @@ class DependencyFinder {
     if (const auto* use = dyn_cast<CXXDefaultInitExpr>(node)) {
       const bool is_new =
           needed_.default_initializers.insert(use->getField()->getLocation()).second;
-      if (is_new && unit_.is_users(use->getField())) walk(use->getExpr(), listener_);
+      if (is_new && unit_.is_users(use->getField())) walk(use->getExpr(), callbacks_);
     }
     for (const FunctionDecl* callee : callees_of(node)) follow(callee);
   }
@@ -280,15 +280,15 @@ class DependencyFinder {
 
   Unit& unit_;
   const LiftedLambdas& lambdas_;
-  SurroundingsFinder& finder_;
-  Needed needed_;
+  EnvironmentFinder& finder_;
+  SliceContents needed_;
   std::set<const Decl*> added_;
   std::set<const Decl*> wholes_;
   std::set<const Decl*> hoisted_;
   std::set<SourceLocation> defined_;
   std::vector<const CXXRecordDecl*> classes_;  // whose members may be tested for
   std::set<std::string> probed_;  // the names that templates look up in their arguments
-  const Listener listener_{
+  const WalkCallbacks callbacks_{
       .on_statement = [this](const Stmt* node) { statement(node); },
       .on_declaration =
           [this](const Decl* decl) {
@@ -309,8 +309,8 @@ class DependencyFinder {
 
 }  // namespace
 
-Needed find_dependencies(Unit& unit, const LiftedLambdas& lambdas, SurroundingsFinder& finder,
-                         const std::vector<QualType>& types) {
+SliceContents find_dependencies(Unit& unit, const LiftedLambdas& lambdas, EnvironmentFinder& finder,
+                                const std::vector<QualType>& types) {
   DependencyFinder dependencies(unit, lambdas, finder);
   for (const QualType type : types) {
     dependencies.spell(type);

@@ -9,20 +9,20 @@
 
 namespace hmrc {
 
-struct Needed {
+struct SliceContents {
   // Where their names stand, which a template shares with its instantiations. What has no such
   // place is left out, down to single members of a class.
   std::set<clang::SourceLocation> places;
   std::vector<const clang::Decl*> texts;  // all that was read: templates and their instantiations
   std::vector<const clang::FunctionDecl*> only_declared;  // since their presence may be tested
   std::vector<const clang::NamespaceDecl*> namespaces;
-  std::vector<const Surroundings*> hoisted;              // each after those that it names
+  std::vector<const LambdaEnvironment*> hoisted;         // each after those that it names
   std::set<clang::SourceLocation> default_initializers;  // the fields whose own is used
   DiscardedBranches branches;
 };
 
 // `types` are those of the stages.
-Needed find_dependencies(Unit& unit, const LiftedLambdas& lambdas, SurroundingsFinder& finder,
-                         const std::vector<clang::QualType>& types);
+SliceContents find_dependencies(Unit& unit, const LiftedLambdas& lambdas, EnvironmentFinder& finder,
+                                const std::vector<clang::QualType>& types);
 
 }  // namespace hmrc

@@ -15,7 +15,8 @@ using namespace clang;
 
 class DeviceEditor {
  public:
-  DeviceEditor(Unit& unit, const Needed& needed) : unit_(unit), needed_(needed), names_(unit) {}
+  DeviceEditor(Unit& unit, const SliceContents& needed)
+      : unit_(unit), needed_(needed), names_(unit) {}
 
   void read(const Decl* text) {
     walk_text(text, {.on_statement = [&](const Stmt* node) { names_.note_use(node); },
@@ -158,14 +159,14 @@ class DeviceEditor {
   }
 
   Unit& unit_;
-  const Needed& needed_;
+  const SliceContents& needed_;
   LibraryNames names_;
   std::set<std::tuple<Range, bool, std::string>> added_;
 };
 
 }  // namespace
 
-std::vector<SlicePiece> adapt_to_device(Unit& unit, const Needed& needed) {
+std::vector<SlicePiece> adapt_to_device(Unit& unit, const SliceContents& needed) {
   DeviceEditor editor(unit, needed);
   for (const Decl* text : needed.texts) editor.read(text);
   for (const FunctionDecl* function : needed.only_declared) editor.drop_body(function);

@@ -8,6 +8,6 @@
 namespace hmrc {
 
 // Adds them to the slice. Returns the declarations that must come before all of the user's.
-std::vector<SlicePiece> adapt_to_device(Unit& unit, const Needed& needed);
+std::vector<SlicePiece> adapt_to_device(Unit& unit, const SliceContents& needed);
 
 }  // namespace hmrc

@@ -25,7 +25,7 @@ std::string comma_list(const Items& items, Spell spell) {
 
 }  // namespace
 
-std::vector<HoistParameter> hoist_parameters(const Surroundings& around) {
+std::vector<HoistParameter> hoist_parameters(const LambdaEnvironment& around) {
   std::vector<HoistParameter> all;
   all.reserve(around.parameters.size());
   for (const NamedDecl* each : around.parameters) {
@@ -55,7 +55,7 @@ bool is_namespace_business(const Decl* entry) {
   return isa<UsingDirectiveDecl, UsingDecl, NamespaceAliasDecl>(entry);
 }
 
-bool needs_namespace(const Surroundings& around) {
+bool needs_namespace(const LambdaEnvironment& around) {
   return around.home == nullptr && as_closure(around.written) == nullptr &&
          llvm::any_of(around.prologue, is_namespace_business);
 }
@@ -122,7 +122,7 @@ std::string DeviceNames::qualified(const NamedDecl* decl) {
   return (is_in_program ? "hmr_program::" : "::") + prefix + name;
 }
 
-const std::string& DeviceNames::hoisted(const Surroundings& around) {
+const std::string& DeviceNames::hoisted(const LambdaEnvironment& around) {
   // A macro may make several lambdas of one argument, and one struct serves them all.
   const SourceLocation place = unit_.sources().getSpellingLoc(around.written->getLocation());
   const auto [entry, is_new] = names_.try_emplace(place);
@@ -136,7 +136,7 @@ const std::string& DeviceNames::hoisted(const Surroundings& around) {
 }
 
 std::string DeviceNames::scope_nearby(const TagDecl* written) {
-  const Surroundings& around = finder_.of(written);
+  const LambdaEnvironment& around = finder_.of(written);
   const auto by_name = [](const HoistParameter& each) {
     const std::string name =
         each.users != nullptr ? each.name : "decltype(" + each.stand_in->name + ")";
@@ -196,7 +196,7 @@ std::string DeviceNames::argument(const TemplateArgument& argument) {
 }
 
 std::string DeviceNames::hoisted_instance(const TagDecl* instance) {
-  const Surroundings& around = finder_.of(instance);
+  const LambdaEnvironment& around = finder_.of(instance);
   const auto concrete = [&](const HoistParameter& each) {
     if (each.users != nullptr) return argument(argument_for(each.users, instance));
     return comma_list(each.stand_in->types_at(instance),

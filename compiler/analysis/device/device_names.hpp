@@ -20,12 +20,12 @@ struct HoistParameter {
 };
 
 // The packs come last. If there are several, each is wrapped in a list.
-std::vector<HoistParameter> hoist_parameters(const Surroundings& around);
+std::vector<HoistParameter> hoist_parameters(const LambdaEnvironment& around);
 std::string hoist_arguments(const std::vector<HoistParameter>& parameters,
                             llvm::function_ref<std::string(const HoistParameter&)> spell);
 
 // Whether a local type's prologue has what a struct cannot, and so goes in a namespace around it.
-bool needs_namespace(const Surroundings& around);
+bool needs_namespace(const LambdaEnvironment& around);
 bool is_namespace_business(const clang::Decl* entry);
 
 // For a local type with no name, the one that it gets.
@@ -36,14 +36,14 @@ std::string namespace_prefix(const clang::DeclContext* scope);
 
 class DeviceNames {
  public:
-  DeviceNames(const Unit& unit, const LiftedLambdas& lambdas, SurroundingsFinder& finder)
+  DeviceNames(const Unit& unit, const LiftedLambdas& lambdas, EnvironmentFinder& finder)
       : unit_(unit), lambdas_(lambdas), finder_(finder) {}
 
   [[nodiscard]] std::string type(clang::QualType type);
   [[nodiscard]] std::string stand_in_type(const StandIn& stand_in, clang::QualType type);
   // In full, from anywhere in the file.
   [[nodiscard]] std::string qualified(const clang::NamedDecl* decl);
-  [[nodiscard]] const std::string& hoisted(const Surroundings& around);
+  [[nodiscard]] const std::string& hoisted(const LambdaEnvironment& around);
   // The struct of a local type, as named where that was in scope.
   [[nodiscard]] std::string scope_nearby(const clang::TagDecl* written);
 
@@ -54,7 +54,7 @@ class DeviceNames {
 
   const Unit& unit_;
   const LiftedLambdas& lambdas_;
-  SurroundingsFinder& finder_;
+  EnvironmentFinder& finder_;
   std::map<clang::SourceLocation, std::string> names_;
   std::map<std::string, int> uses_;
 };

@@ -183,8 +183,8 @@ class KernelCall {
 
 }  // namespace
 
-void find_hand_kernels(Unit& unit, const Survey& survey) {
-  for (const CallExpr* call : survey.kernel_calls) KernelCall(unit, call).describe();
+void find_hand_kernels(Unit& unit, const CodeIndex& code_index) {
+  for (const CallExpr* call : code_index.kernel_calls) KernelCall(unit, call).describe();
 }
 
 }  // namespace hmrc

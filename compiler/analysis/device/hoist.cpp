@@ -14,10 +14,10 @@ using namespace clang;
 
 class Hoister {
  public:
-  Hoister(Unit& unit, const LiftedLambdas& lambdas, DeviceNames& names, Cutter& cutter)
-      : unit_(unit), lambdas_(lambdas), names_(names), cutter_(cutter) {}
+  Hoister(Unit& unit, const LiftedLambdas& lambdas, DeviceNames& names, SliceExtractor& extractor)
+      : unit_(unit), lambdas_(lambdas), names_(names), extractor_(extractor) {}
 
-  void hoist(const Surroundings& around) {
+  void hoist(const LambdaEnvironment& around) {
     const std::string& name = names_.hoisted(around);
     if (!done_.insert(name).second) return;
     const std::vector<HoistParameter> parameters = hoist_parameters(around);
@@ -55,7 +55,7 @@ class Hoister {
 
  private:
   // The member of its home that holds it, if that is defined after the class.
-  static const DeclaratorDecl* member_defined_outside(const Surroundings& around) {
+  static const DeclaratorDecl* member_defined_outside(const LambdaEnvironment& around) {
     const std::vector<const Decl*> outer = enclosing(around.written);
     const auto home = std::ranges::find(outer, around.home);
     const auto* member =
@@ -63,7 +63,7 @@ class Hoister {
     return member != nullptr && member->getQualifierLoc() ? member : nullptr;
   }
 
-  SlicePiece& place_for(const Surroundings& around, const DeclaratorDecl* outside) {
+  SlicePiece& place_for(const LambdaEnvironment& around, const DeclaratorDecl* outside) {
     if (around.home != nullptr && outside == nullptr) {
       return insertions.at_end_of_class[around.home->getLocation()];
     }
@@ -116,7 +116,7 @@ class Hoister {
     piece.parts.emplace_back(" " + defined);
   }
 
-  void wrap_in_namespace(const Surroundings& around, SlicePiece& piece) {
+  void wrap_in_namespace(const LambdaEnvironment& around, SlicePiece& piece) {
     piece.scope.push_back("namespace " + names_.hoisted(around));
     for (const Decl* entry : around.prologue) {
       if (is_namespace_business(entry)) add_entry(entry, piece);
@@ -129,7 +129,7 @@ class Hoister {
     return type + (each.is_pack() ? "... " : " ") + each.name;
   }
 
-  void add_lambda(const Surroundings& around, SlicePiece& piece) {
+  void add_lambda(const LambdaEnvironment& around, SlicePiece& piece) {
     std::vector<std::string> parameters;
     std::set<std::string> in_block;
     for (const StandIn& each : around.stand_ins) {
@@ -149,12 +149,12 @@ class Hoister {
       add_entry(entry, piece);
     }
     const auto lambda = llvm::find_if(
-        lambdas_, [&](const auto& each) { return each.second.surroundings == &around; });
+        lambdas_, [&](const auto& each) { return each.second.environment == &around; });
     piece.parts.emplace_back(LiftedText{unit_.program().lambdas[lambda->second.text].whole});
     piece.parts.emplace_back(closing);
   }
 
-  void add_type(const Surroundings& around, SlicePiece& piece) {
+  void add_type(const LambdaEnvironment& around, SlicePiece& piece) {
     for (const StandIn& each : around.stand_ins) {
       if (!each.is_pack()) piece.parts.emplace_back("  static " + declare(each) + ";");
     }
@@ -164,7 +164,7 @@ class Hoister {
     const TagDecl* type = around.written;
     const bool is_unnamed_enum = type->isEnum() && plain_name(type).empty();
     if (is_unnamed_enum) piece.parts.emplace_back("typedef");
-    cutter_.cut_local(type, piece);
+    extractor_.extract_local(type, piece);
     if (is_unnamed_enum) piece.parts.back() = " " + name_of_local(type) + ";";
     leave_alias(type);
   }
@@ -193,7 +193,7 @@ class Hoister {
   }
 
   // The text of `b` in `constexpr int a = 1, b = 2;` has that of `a` in it.
-  static std::vector<const Decl*> distinct_statements(const Surroundings& around) {
+  static std::vector<const Decl*> distinct_statements(const LambdaEnvironment& around) {
     std::vector<const Decl*> entries;
     for (const Decl* entry : around.prologue) {
       if (!entries.empty() && isa<VarDecl>(entry) &&
@@ -207,7 +207,7 @@ class Hoister {
 
   void add_entry(const Decl* entry, SlicePiece& piece) {
     if (const auto* directive = dyn_cast<UsingDirectiveDecl>(entry)) {
-      piece.parts.emplace_back("    " + cutter_.directive(directive));
+      piece.parts.emplace_back("    " + extractor_.directive(directive));
     } else if (isa<EnumConstantDecl>(entry)) {
       piece.parts.emplace_back("    " + enumerator(entry) + ";");
     } else if (const TagDecl* type = type_declared_by(entry)) {
@@ -217,23 +217,23 @@ class Hoister {
     } else {
       const auto* variable = dyn_cast<VarDecl>(entry);
       if (variable != nullptr && !variable->isStaticLocal()) piece.parts.emplace_back("    static");
-      cutter_.cut_local(entry, piece);
+      extractor_.extract_local(entry, piece);
     }
   }
 
   Unit& unit_;
   const LiftedLambdas& lambdas_;
   DeviceNames& names_;
-  Cutter& cutter_;
+  SliceExtractor& extractor_;
   std::set<std::string> done_;
 };
 
 }  // namespace
 
-Insertions hoist(Unit& unit, const Needed& needed, const LiftedLambdas& lambdas, DeviceNames& names,
-                 Cutter& cutter) {
-  Hoister hoister(unit, lambdas, names, cutter);
-  for (const Surroundings* around : needed.hoisted) hoister.hoist(*around);
+Insertions hoist(Unit& unit, const SliceContents& needed, const LiftedLambdas& lambdas,
+                 DeviceNames& names, SliceExtractor& extractor) {
+  Hoister hoister(unit, lambdas, names, extractor);
+  for (const LambdaEnvironment* around : needed.hoisted) hoister.hoist(*around);
   return std::move(hoister.insertions);
 }
 

@@ -9,12 +9,12 @@
 //   };
 #pragma once
 
-#include "analysis/device/excerpts.hpp"
+#include "analysis/device/slice_extractor.hpp"
 
 namespace hmrc {
 
 // Also adds the edits by which a type that was hoisted out of copied text is still known there.
-Insertions hoist(Unit& unit, const Needed& needed, const LiftedLambdas& lambdas, DeviceNames& names,
-                 Cutter& cutter);
+Insertions hoist(Unit& unit, const SliceContents& needed, const LiftedLambdas& lambdas,
+                 DeviceNames& names, SliceExtractor& extractor);
 
 }  // namespace hmrc

@@ -67,7 +67,7 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
 }  // namespace
 
 std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
-                                      SurroundingsFinder& finder, bool wants_remarks) {
+                                      EnvironmentFinder& finder, bool wants_remarks) {
   std::vector<QualType> stages;
   for (const auto* stage : unit.instantiations("Stage")) {
     const QualType type(stage->getTypeForDecl(), 0);
@@ -75,9 +75,9 @@ std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
   }
   if (stages.empty()) return {};
 
-  Needed needed = find_dependencies(unit, lambdas, finder, stages);
+  SliceContents needed = find_dependencies(unit, lambdas, finder, stages);
   DeviceNames names(unit, lambdas, finder);
-  Cutter cutter(unit, needed, names);
+  SliceExtractor extractor(unit, needed, names);
   Slice& slice = unit.program().slice;
   slice.pieces = adapt_to_device(unit, needed);
   // An alias or a directive may name a namespace of which nothing else is needed.
@@ -85,7 +85,7 @@ std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
     slice.pieces.push_back({namespaces_of(space)});
   }
   llvm::append_range(slice.pieces,
-                     cutter.cut_namespaces(hoist(unit, needed, lambdas, names, cutter)));
+                     extractor.extract_namespaces(hoist(unit, needed, lambdas, names, extractor)));
   for (const QualType stage : stages) {
     const CXXRecordDecl* parts = stage->getAsCXXRecordDecl();
     const std::string type = names.type(stage);

@@ -10,6 +10,6 @@ namespace hmrc {
 // part of the program that their kernels need. nvcc sees nothing else. Returns the declarations in
 // that.
 std::vector<const clang::Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
-                                             SurroundingsFinder& finder, bool wants_remarks);
+                                             EnvironmentFinder& finder, bool wants_remarks);
 
 }  // namespace hmrc

@@ -147,17 +147,19 @@ std::optional<std::set<std::string>> compared_fields(const FunctionDecl* functio
 
 // The names of the fields that tell two of a struct apart, those of its bases too. False if the
 // struct, or a base, has a hand-written ==.
-bool add_all_fields(const Survey& survey, const CXXRecordDecl* record,
+bool add_all_fields(const CodeIndex& code_index, const CXXRecordDecl* record,
                     std::set<std::string>& names) {
   for (const FieldDecl* field : record->fields()) names.insert(field->getNameAsString());
-  return !find_own_equality(survey, record) && llvm::all_of(record->bases(), [&](const auto& base) {
-    return add_all_fields(survey, base.getType()->getAsCXXRecordDecl(), names);
-  });
+  return !find_own_equality(code_index, record) &&
+         llvm::all_of(record->bases(), [&](const auto& base) {
+           return add_all_fields(code_index, base.getType()->getAsCXXRecordDecl(), names);
+         });
 }
 
 // Leaves only the record's own fields and bases in `names`. A base's field cannot be singled out,
 // so it is false unless each base is compared whole or not at all.
-bool match_parts(const Survey& survey, const CXXRecordDecl* record, std::set<std::string>& names) {
+bool match_parts(const CodeIndex& code_index, const CXXRecordDecl* record,
+                 std::set<std::string>& names) {
   std::set<std::string> matched;
   for (const FieldDecl* field : record->fields()) {
     if (names.erase(field->getNameAsString()) != 0) matched.insert(field->getNameAsString());
@@ -167,7 +169,7 @@ bool match_parts(const Survey& survey, const CXXRecordDecl* record, std::set<std
     const std::string name = name_of_base(base.getType());
     std::set<std::string> inherited;
     const bool by_fields =
-        add_all_fields(survey, base.getType()->getAsCXXRecordDecl(), inherited) &&
+        add_all_fields(code_index, base.getType()->getAsCXXRecordDecl(), inherited) &&
         !inherited.empty() && std::ranges::includes(names, inherited);
     if (by_fields) std::erase_if(names, [&](const auto& each) { return inherited.contains(each); });
     if (names.erase(name) != 0 || by_fields) matched.insert(name);
@@ -187,13 +189,14 @@ bool OwnEquality::compares(const CXXBaseSpecifier& base) const {
   return !fields || fields->contains(name_of_base(base.getType()));
 }
 
-std::optional<OwnEquality> find_own_equality(const Survey& survey, const CXXRecordDecl* record) {
+std::optional<OwnEquality> find_own_equality(const CodeIndex& code_index,
+                                             const CXXRecordDecl* record) {
   const Decl* family = family_of(QualType(record->getTypeForDecl(), 0));
-  for (const FunctionDecl* function : survey.equality_operators) {
+  for (const FunctionDecl* function : code_index.equality_operators) {
     if (!takes_two_of(function, family)) continue;
     if (function->getMostRecentDecl()->isDefaulted()) return std::nullopt;
     OwnEquality own{function, compared_fields(function)};
-    if (own.fields && !match_parts(survey, record, *own.fields)) own.fields.reset();
+    if (own.fields && !match_parts(code_index, record, *own.fields)) own.fields.reset();
     return own;
   }
   return std::nullopt;

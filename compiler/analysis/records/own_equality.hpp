@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 
 namespace hmrc {
 
@@ -20,7 +20,7 @@ struct OwnEquality {
   [[nodiscard]] bool compares(const clang::CXXBaseSpecifier& base) const;
 };
 
-std::optional<OwnEquality> find_own_equality(const Survey& survey,
+std::optional<OwnEquality> find_own_equality(const CodeIndex& code_index,
                                              const clang::CXXRecordDecl* record);
 
 }  // namespace hmrc

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "analysis/records/describer.hpp"
 #include "analysis/records/own_equality.hpp"
+#include "analysis/records/record_checker.hpp"
 #include "analysis/records/record_uses.hpp"
 
 namespace hmrc {
@@ -16,7 +16,7 @@ struct ClassWalk {
   const Unit& unit;
   // Is called once for each, and says whether to go on to its parts.
   std::function<bool(const CXXRecordDecl*, const TypeFacts&, const std::string& path)> visit;
-  const Survey* only_compared = nullptr;  // if set, skips what a struct's own == ignores
+  const CodeIndex* only_compared = nullptr;  // if set, skips what a struct's own == ignores
   std::set<const CXXRecordDecl*> seen{};
 
   void from(QualType type, const std::string& path) {
@@ -59,7 +59,7 @@ bool is_key_of_another(QualType type, const std::vector<QualType>& stored) {
   });
 }
 
-void describe_stored(Unit& unit, const Survey& survey) {
+void describe_stored(Unit& unit, const CodeIndex& code_index) {
   const std::vector<QualType> stored = arguments_of_each(unit, "StoredRecord");
   const auto describe = [&](QualType type) {
     const auto use = [&] {
@@ -70,7 +70,8 @@ void describe_stored(Unit& unit, const Survey& survey) {
            "all_reduce",  "all_gather", "broadcast",     "epoch",       "read_csv", "read_jsonl",
            "write_csv",   "sort_by",    "distinct",      "join"});
     };
-    Describer(unit, survey, Describer::Role::kRecord, use).describe(type, unit.name_of(type));
+    RecordChecker(unit, code_index, RecordChecker::Role::kRecord, use)
+        .describe(type, unit.name_of(type));
   };
   for (const QualType type : stored) {
     if (!is_key_of_another(type, stored)) describe(type);
@@ -80,9 +81,9 @@ void describe_stored(Unit& unit, const Survey& survey) {
   }
 }
 
-void check_key(Unit& unit, const Survey& survey, QualType key) {
+void check_key(Unit& unit, const CodeIndex& code_index, QualType key) {
   const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts, const std::string&) {
-    const auto own = find_own_equality(survey, record);
+    const auto own = find_own_equality(code_index, record);
     const bool is_hooked = facts.serializer.isValid();
     if (!own || (own->fields && !is_hooked)) return true;
     unit.error(own->function->getLocation(),
@@ -95,7 +96,7 @@ void check_key(Unit& unit, const Survey& survey, QualType key) {
                                 "plain key first"));
     return false;
   };
-  ClassWalk{unit, check, &survey}.from(key, "");
+  ClassWalk{unit, check, &code_index}.from(key, "");
 }
 
 // Whether its columns, as <hmr/core/columns.hpp> cuts them, are not just its parts' columns.
@@ -132,15 +133,17 @@ void check_printed(Unit& unit, QualType printed) {
 
 }  // namespace
 
-void describe_records(Unit& unit, const Survey& survey) {
-  describe_stored(unit, survey);
-  for (const QualType key : arguments_of_each(unit, "TableKey")) check_key(unit, survey, key);
+void describe_records(Unit& unit, const CodeIndex& code_index) {
+  describe_stored(unit, code_index);
+  for (const QualType key : arguments_of_each(unit, "TableKey")) check_key(unit, code_index, key);
   for (const QualType type : arguments_of_each(unit, "Printed")) check_printed(unit, type);
 }
 
-void describe_capture(Unit& unit, const Survey& survey, QualType type, const std::string& name,
-                      SourceLocation place) {
-  Describer(unit, survey, Describer::Role::kCapture, [=] { return place; }).describe(type, name);
+void describe_capture(Unit& unit, const CodeIndex& code_index, QualType type,
+                      const std::string& name, SourceLocation place) {
+  RecordChecker(unit, code_index, RecordChecker::Role::kCapture, [=] {
+    return place;
+  }).describe(type, name);
 }
 
 bool holds_container(const Unit& unit, QualType type) {

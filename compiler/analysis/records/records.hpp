@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 
 namespace hmrc {
 
 // Every struct that the DSL stores, and every key that it hashes.
-void describe_records(Unit& unit, const Survey& survey);
+void describe_records(Unit& unit, const CodeIndex& code_index);
 
 // One capture; errors appear at `place` and name the way from `name` to the culprit.
-void describe_capture(Unit& unit, const Survey& survey, clang::QualType type,
+void describe_capture(Unit& unit, const CodeIndex& code_index, clang::QualType type,
                       const std::string& name, clang::SourceLocation place);
 
 // Whether a record of this type can exist only on the host: it owns memory, is hooked by an

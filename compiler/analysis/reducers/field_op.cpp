@@ -7,7 +7,7 @@ namespace {
 
 enum class Order : std::uint8_t { kLess, kEqual, kGreater, kFirstIsNan, kSecondIsNan, kBothAreNan };
 
-enum class Meaning : std::uint8_t {
+enum class AbstractValue : std::uint8_t {
   kUnknown,
   kFalse,
   kTrue,
@@ -18,11 +18,11 @@ enum class Meaning : std::uint8_t {
   kSum,  // a number that gives the leaf's own sum, once it is converted to the leaf's type
 };
 
-bool is_argument(Meaning meaning) {
-  return meaning == Meaning::kFirst || meaning == Meaning::kSecond;
+bool is_argument(AbstractValue abstract_value) {
+  return abstract_value == AbstractValue::kFirst || abstract_value == AbstractValue::kSecond;
 }
 
-Meaning truth(bool holds) { return holds ? Meaning::kTrue : Meaning::kFalse; }
+AbstractValue truth(bool holds) { return holds ? AbstractValue::kTrue : AbstractValue::kFalse; }
 
 bool holds_every_value(NumberType wide, NumberType narrow) {
   using enum NumberType::Kind;
@@ -36,24 +36,24 @@ class Evaluation {
   Evaluation(std::size_t leaf, NumberType type, Order order)
       : leaf_(static_cast<std::int64_t>(leaf)), type_(type), order_(order) {}
 
-  Meaning meaning_of(const Terms& terms, Id result) {
-    for (Id id = 0; id <= result; ++id) meanings_.push_back(evaluate(terms[id]));
-    return meanings_.back();
+  AbstractValue abstract_value_of(const Terms& terms, Id result) {
+    for (Id id = 0; id <= result; ++id) resolutions_.push_back(evaluate(terms[id]));
+    return resolutions_.back();
   }
 
  private:
-  [[nodiscard]] Meaning evaluate(const Term& term) const {
+  [[nodiscard]] AbstractValue evaluate(const Term& term) const {
     using enum Term::Kind;
     switch (term.kind) {
-      case kInteger: return term.type == kBool ? truth(term.value != 0) : Meaning::kUnknown;
-      case kFirst: return term.value == leaf_ ? Meaning::kFirst : Meaning::kUnknown;
-      case kSecond: return term.value == leaf_ ? Meaning::kSecond : Meaning::kUnknown;
-      case kConvert: return convert(meanings_[term.x], term.type);
-      case kAdd: return add(meanings_[term.x], meanings_[term.y], term.type);
+      case kInteger: return term.type == kBool ? truth(term.value != 0) : AbstractValue::kUnknown;
+      case kFirst: return term.value == leaf_ ? AbstractValue::kFirst : AbstractValue::kUnknown;
+      case kSecond: return term.value == leaf_ ? AbstractValue::kSecond : AbstractValue::kUnknown;
+      case kConvert: return convert(resolutions_[term.x], term.type);
+      case kAdd: return add(resolutions_[term.x], resolutions_[term.y], term.type);
       case kLess:
-      case kEqual: return compare(term.kind, meanings_[term.x], meanings_[term.y]);
-      case kSelect: return select(meanings_[term.x], meanings_[term.y], meanings_[term.z]);
-      default: return Meaning::kUnknown;
+      case kEqual: return compare(term.kind, resolutions_[term.x], resolutions_[term.y]);
+      case kSelect: return select(resolutions_[term.x], resolutions_[term.y], resolutions_[term.z]);
+      default: return AbstractValue::kUnknown;
     }
   }
 
@@ -63,8 +63,8 @@ class Evaluation {
     return type.is_real() == type_.is_real() && type.bits >= type_.bits;
   }
 
-  [[nodiscard]] Meaning convert(Meaning from, NumberType type) const {
-    using enum Meaning;
+  [[nodiscard]] AbstractValue convert(AbstractValue from, NumberType type) const {
+    using enum AbstractValue;
     if (from == kUnknown || from == kFalse || from == kTrue) return kUnknown;
     if (is_argument(from) && holds_every_value(type, type_)) return from;
     if (!can_add_in(type)) return kUnknown;
@@ -74,46 +74,48 @@ class Evaluation {
     return is_first ? kFirstBits : kSecondBits;
   }
 
-  [[nodiscard]] Meaning add(Meaning x, Meaning y, NumberType type) const {
-    using enum Meaning;
-    const auto has = [&](Meaning exact, Meaning bits) {
+  [[nodiscard]] AbstractValue add(AbstractValue x, AbstractValue y, NumberType type) const {
+    using enum AbstractValue;
+    const auto has = [&](AbstractValue exact, AbstractValue bits) {
       return x == exact || x == bits || y == exact || y == bits;
     };
     return can_add_in(type) && has(kFirst, kFirstBits) && has(kSecond, kSecondBits) ? kSum
                                                                                     : kUnknown;
   }
 
-  [[nodiscard]] Meaning compare(Term::Kind kind, Meaning x, Meaning y) const {
-    if (!is_argument(x) || !is_argument(y)) return Meaning::kUnknown;
-    const auto is_nan = [&](Meaning each) {
+  [[nodiscard]] AbstractValue compare(Term::Kind kind, AbstractValue x, AbstractValue y) const {
+    if (!is_argument(x) || !is_argument(y)) return AbstractValue::kUnknown;
+    const auto is_nan = [&](AbstractValue each) {
       return order_ == Order::kBothAreNan ||
-             order_ == (each == Meaning::kFirst ? Order::kFirstIsNan : Order::kSecondIsNan);
+             order_ == (each == AbstractValue::kFirst ? Order::kFirstIsNan : Order::kSecondIsNan);
     };
-    if (is_nan(x) || is_nan(y)) return Meaning::kFalse;
+    if (is_nan(x) || is_nan(y)) return AbstractValue::kFalse;
     if (kind == Term::Kind::kEqual) return truth(x == y || order_ == Order::kEqual);
-    return truth(x != y && order_ == (x == Meaning::kFirst ? Order::kLess : Order::kGreater));
+    return truth(x != y && order_ == (x == AbstractValue::kFirst ? Order::kLess : Order::kGreater));
   }
 
-  static Meaning select(Meaning condition, Meaning then, Meaning otherwise) {
-    if (condition == Meaning::kTrue || then == otherwise) return then;
-    return condition == Meaning::kFalse ? otherwise : Meaning::kUnknown;
+  static AbstractValue select(AbstractValue condition, AbstractValue then,
+                              AbstractValue otherwise) {
+    if (condition == AbstractValue::kTrue || then == otherwise) return then;
+    return condition == AbstractValue::kFalse ? otherwise : AbstractValue::kUnknown;
   }
 
   std::int64_t leaf_;
   NumberType type_;
   Order order_;
-  std::vector<Meaning> meanings_;
+  std::vector<AbstractValue> resolutions_;
 };
 
 }  // namespace
 
 std::optional<FieldOp> find_field_op(const Terms& terms, Id result, std::size_t leaf,
                                      NumberType type) {
-  using enum Meaning;
-  std::vector<Meaning> outcomes;
+  using enum AbstractValue;
+  std::vector<AbstractValue> outcomes;
   const Order last = type.is_real() ? Order::kBothAreNan : Order::kGreater;
   for (int order = 0; order <= static_cast<int>(last); ++order) {
-    outcomes.push_back(Evaluation(leaf, type, static_cast<Order>(order)).meaning_of(terms, result));
+    outcomes.push_back(
+        Evaluation(leaf, type, static_cast<Order>(order)).abstract_value_of(terms, result));
   }
   const auto when = [&](Order order) { return outcomes[static_cast<int>(order)]; };
 

@@ -315,7 +315,7 @@ std::optional<Id> Builder::nearest_point(const Value& set, const Pointer& point,
   width.steps.emplace_back("width()");
   branch(
       operate(Operation::Kind::kPlain, kInt, "$0 != $1", {count, load(width, kSize)}),
-      [&] { block_->emplace_back(GiveUp()); }, [] {});
+      [&] { block_->emplace_back(Bailout()); }, [] {});
   return operate(Operation::Kind::kGroup, kSize, pattern, operands);
 }
 
@@ -344,7 +344,7 @@ Value Builder::copy(const Value& from, QualType type) {
     if (own.offset) own.offset = declare(*own.offset).id;
     return own;
   }
-  if (from.as<Nothing>() != nullptr || from.as<Outlet>() != nullptr) return from;
+  if (from.as<Nothing>() != nullptr || from.as<Emitter>() != nullptr) return from;
   if (is_number(type)) return declare(number(from, type));
   if (const auto* object = from.as<Object>()) {
     if (is_closure(type)) return from;  // its copies never change

@@ -39,7 +39,7 @@ Value Translator::call(const CallExpr* expression) {
   const FunctionDecl* function = expression->getDirectCallee();
   if (function == nullptr) refuse("it calls through a pointer");
   if (function->isNoReturn()) {
-    build_.block().emplace_back(GiveUp());
+    build_.block().emplace_back(Bailout());
     return Nothing();
   }
   if (std::optional<Value> known = builtin(expression)) return *known;
@@ -66,10 +66,10 @@ Value Translator::call(const CallExpr* expression) {
   if (receiver == nullptr) refuse("it calls through a pointer");
   Value object = evaluate(receiver);
   if (receiver->getType()->isPointerType()) object = Builder::follow(build_.pointer(object));
-  if (object.as<Outlet>() != nullptr) {
+  if (object.as<Emitter>() != nullptr) {
     if (!is_outermost()) refuse("it emits or adds within a loop or a function");
     for (const Expr* each : arguments) evaluate(each);
-    ++outlet_calls_;
+    ++emitter_calls_;
     return Nothing();
   }
   if (copies_or_moves(method) && method->isTrivial()) {
@@ -135,7 +135,7 @@ std::optional<Value> Translator::on_sequence(const CXXMethodDecl* method, const 
   const Id index = number(arguments[0]);
   if (name == "at") {
     build_.branch(
-        arithmetic(BO_GE, kInt, index, size()), [&] { build_.block().emplace_back(GiveUp()); },
+        arithmetic(BO_GE, kInt, index, size()), [&] { build_.block().emplace_back(Bailout()); },
         [] {});
   }
   return element(index);

@@ -58,7 +58,7 @@ bool is_flat_struct(const Value& value, QualType type) {
 }  // namespace
 
 Translator::Mark Translator::mark() {
-  return {build_.code().registers.size(), build_.block().size(), open_loops_, outlet_calls_};
+  return {build_.code().registers.size(), build_.block().size(), open_loops_, emitter_calls_};
 }
 
 std::string Translator::output(Id value, QualType type, Shortcut& shortcut) {
@@ -107,7 +107,7 @@ std::vector<std::string> Translator::write_back(const Mark& start, Shortcut& sho
 
 void Translator::shorten(const Stmt* statement, const Mark& start) {
   std::optional<Range> text = own_text(unit_, statement, text_);
-  if (!text || outlet_calls_ != start.outlet_calls ||
+  if (!text || emitter_calls_ != start.emitter_calls ||
       !isa<Expr, ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(statement)) {
     refuse(
         "it uses a loop's result in a way that hmrc cannot rewrite: give it a variable that is a "
@@ -143,7 +143,7 @@ void Translator::shorten(const Expr* expression, const Value& value, const Mark&
   const QualType type = expression->getType();
   const std::optional<Range> text = own_text(unit_, expression, text_);
   const bool is_plain = is_number(type) && type->isBuiltinType();
-  if (!text || !expression->isPRValue() || outlet_calls_ != start.outlet_calls ||
+  if (!text || !expression->isPRValue() || emitter_calls_ != start.emitter_calls ||
       !(is_plain || (isa<CallExpr>(expression) && is_flat_struct(value, type)))) {
     return;
   }

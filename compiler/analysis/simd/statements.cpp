@@ -62,7 +62,7 @@ Translation Translator::translate(const LiftedLambda& lambda, const FunctionDecl
         const QualType type = parameter->getType();
         const Value given = parameter == body->getParamDecl(0)
                                 ? Value(Place{parameter->getNameAsString(), true})
-                                : Value(Outlet());
+                                : Value(Emitter());
         frame.variables[parameter] = type->isReferenceType() ? given : build_.copy(given, type);
         visible_.push_back(parameter);
       }

@@ -42,7 +42,7 @@ class Translator {
     Id registers;
     std::size_t statements;
     int open_loops;
-    int outlet_calls;
+    int emitter_calls;
   };
 
   // statements.cpp
@@ -101,7 +101,7 @@ class Translator {
   std::deque<Frame> frames_;
   std::vector<const clang::VarDecl*> visible_;  // the lambda's own variables, in order
   int open_loops_ = 0;                          // translated, but in no shortcut yet
-  int outlet_calls_ = 0;
+  int emitter_calls_ = 0;
   // If a loop of the lambda's own has a `return`: whether a lane took it, and with what.
   std::optional<Variable> has_returned_;
   std::optional<Variable> returned_;

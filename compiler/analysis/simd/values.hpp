@@ -30,8 +30,8 @@ struct Nothing {
 };
 
 // `emit` or `acc`. Calls on it are left to the lambda itself, which keeps them in order.
-struct Outlet {
-  bool operator==(const Outlet&) const = default;
+struct Emitter {
+  bool operator==(const Emitter&) const = default;
 };
 
 struct Number {
@@ -76,7 +76,7 @@ struct Pointer {
   bool operator==(const Pointer& other) const;
 };
 
-struct Value : std::variant<Nothing, Outlet, Number, Variable, Place, Captures, Object, Pointer> {
+struct Value : std::variant<Nothing, Emitter, Number, Variable, Place, Captures, Object, Pointer> {
   using variant::variant;
 
   template <class T>

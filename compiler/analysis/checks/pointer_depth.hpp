@@ -8,17 +8,17 @@
 
 namespace hmrc {
 
-using Distance = unsigned;
-inline constexpr Distance kUnrelated = 8;
-inline constexpr Distance kOfClosure = 4;  // which only its own body can follow
+using PointerDepth = unsigned;
+inline constexpr PointerDepth kUnrelated = 8;
+inline constexpr PointerDepth kOfClosure = 4;  // which only its own body can follow
 
-inline Distance behind(Distance pointer) {
+inline PointerDepth behind(PointerDepth pointer) {
   return pointer == kUnrelated ? pointer : std::max(pointer, 1U) - 1;
 }
-inline Distance address_of(Distance object) { return std::min(object + 1, kUnrelated); }
+inline PointerDepth address_of(PointerDepth object) { return std::min(object + 1, kUnrelated); }
 
 // Of a copy of an object. A bare pointer is followed even to const, in case that is cast away.
-Distance copy_of(Distance object, clang::QualType type);
+PointerDepth copy_of(PointerDepth object, clang::QualType type);
 
 bool can_be_written(clang::QualType type);
 

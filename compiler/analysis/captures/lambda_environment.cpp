@@ -1,4 +1,4 @@
-#include "analysis/captures/surroundings.hpp"
+#include "analysis/captures/lambda_environment.hpp"
 
 #include <clang/AST/ExprCXX.h>
 
@@ -23,9 +23,9 @@ bool is_or_derives_from(const CXXRecordDecl* record, const Decl* other) {
 
 }  // namespace
 
-class SurroundingsFinder::Search {
+class EnvironmentFinder::Search {
  public:
-  Search(SurroundingsFinder& finder, const TagDecl* written, SourceRange text,
+  Search(EnvironmentFinder& finder, const TagDecl* written, SourceRange text,
          std::vector<const Decl*> instances)
       : finder_(finder),
         text_(text),
@@ -47,13 +47,13 @@ class SurroundingsFinder::Search {
   }
 
   void read(const Decl* decl) {
-    const Listener listener{.on_name = [&](const NamedDecl* named) { mention(named); }};
-    if (isa<CXXRecordDecl>(decl)) return walk(decl, listener);
-    walk_text(decl, listener);
+    const WalkCallbacks callbacks{.on_name = [&](const NamedDecl* named) { mention(named); }};
+    if (isa<CXXRecordDecl>(decl)) return walk(decl, callbacks);
+    walk_text(decl, callbacks);
   }
 
-  Surroundings finish() {
-    for (const auto& [place, local] : finder_.survey_.local_directives) {
+  LambdaEnvironment finish() {
+    for (const auto& [place, local] : finder_.code_index_.local_directives) {
       if (is_before(place, text_.getBegin()) && is_before(text_.getEnd(), local.end_of_block)) {
         found_.prologue.push_back(local.directive);
       }
@@ -144,7 +144,7 @@ class SurroundingsFinder::Search {
   // Whoever names it must hand on what it takes.
   void local_type(const TagDecl* written) {
     if (llvm::is_contained(outer_, written)) return;
-    const Surroundings& other = search_type(finder_, written, instances_);
+    const LambdaEnvironment& other = search_type(finder_, written, instances_);
     for (const NamedDecl* parameter : other.parameters) mention(parameter);
     const bool was_in_prologue = std::exchange(in_prologue_, true);
     for (const StandIn& each : other.stand_ins) {
@@ -172,11 +172,11 @@ class SurroundingsFinder::Search {
   }
 
  public:
-  static const Surroundings& search_type(SurroundingsFinder& finder, const TagDecl* written,
-                                         std::vector<const Decl*> instances) {
+  static const LambdaEnvironment& search_type(EnvironmentFinder& finder, const TagDecl* written,
+                                              std::vector<const Decl*> instances) {
     if (written->getDefinition() != nullptr) written = written->getDefinition();
     const auto [entry, is_new] =
-        finder.found_.try_emplace(written->getLocation(), Surroundings{written});
+        finder.found_.try_emplace(written->getLocation(), LambdaEnvironment{written});
     if (!is_new) return entry->second;
     Search search(finder, written, written->getSourceRange(), std::move(instances));
     search.read(written);
@@ -184,18 +184,18 @@ class SurroundingsFinder::Search {
   }
 
  private:
-  SurroundingsFinder& finder_;
+  EnvironmentFinder& finder_;
   SourceRange text_;
   std::vector<const Decl*> instances_;
   std::vector<const Decl*> outer_;
   std::vector<const NamedDecl*> in_scope_;
   std::vector<const CXXRecordDecl*> classes_;  // around it, but not local
-  Surroundings found_;
+  LambdaEnvironment found_;
   bool in_prologue_ = false;
 };
 
-const Surroundings& SurroundingsFinder::add_lambda(const Survey::LambdaText& text,
-                                                   std::vector<StandIn> captures) {
+const LambdaEnvironment& EnvironmentFinder::add_lambda(const CodeIndex::LambdaText& text,
+                                                       std::vector<StandIn> captures) {
   const CXXRecordDecl* closure = text.written->getLambdaClass();
   Search search(*this, closure, text.written->getSourceRange(), text.closures());
   for (StandIn& capture : captures) search.stand_in(std::move(capture));
@@ -203,7 +203,7 @@ const Surroundings& SurroundingsFinder::add_lambda(const Survey::LambdaText& tex
   return found_.insert_or_assign(closure->getLocation(), search.finish()).first->second;
 }
 
-const Surroundings& SurroundingsFinder::of(const TagDecl* instance) {
+const LambdaEnvironment& EnvironmentFinder::of(const TagDecl* instance) {
   if (as_closure(instance) != nullptr) return found_.at(instance->getLocation());
   return Search::search_type(*this, cast<TagDecl>(as_written(instance)), {instance});
 }

@@ -1,4 +1,4 @@
-#include "analysis/device/excerpts.hpp"
+#include "analysis/device/slice_extractor.hpp"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
@@ -42,14 +42,14 @@ bool is_written_here(const Decl* decl) {
 
 }  // namespace
 
-std::vector<SlicePiece> Cutter::cut_namespaces(const Insertions& insertions) {
+std::vector<SlicePiece> SliceExtractor::extract_namespaces(const Insertions& insertions) {
   insertions_ = &insertions;
   std::vector<SlicePiece> pieces;
   namespace_members(unit_.ast().getTranslationUnitDecl(), pieces);
   return pieces;
 }
 
-void Cutter::cut_local(const Decl* decl, SlicePiece& piece) {
+void SliceExtractor::extract_local(const Decl* decl, SlicePiece& piece) {
   // It may start or end with a macro, or lie in a macro's argument.
   const SourceRange tokens = decl->getSourceRange();
   const auto range =
@@ -57,13 +57,13 @@ void Cutter::cut_local(const Decl* decl, SlicePiece& piece) {
   if (range) declaration({{decl}, *range}, piece);
 }
 
-std::string Cutter::directive(const UsingDirectiveDecl* directive) {
+std::string SliceExtractor::directive(const UsingDirectiveDecl* directive) {
   const NamespaceDecl* space = directive->getNominatedNamespace();
   const bool exists = is_within(space, "std") || is_within(space, "hmr") || unit_.is_users(space);
   return exists ? "using namespace " + names_.qualified(space) + ";" : "";
 }
 
-std::vector<Cutter::Group> Cutter::groups_in(const DeclContext* scope) const {
+std::vector<SliceExtractor::Group> SliceExtractor::groups_in(const DeclContext* scope) const {
   std::vector<Group> groups;
   for (const Decl* decl : scope->decls()) {
     if (!unit_.is_users(decl) || !is_written_here(decl)) continue;
@@ -85,7 +85,7 @@ std::vector<Cutter::Group> Cutter::groups_in(const DeclContext* scope) const {
   return groups;
 }
 
-void Cutter::namespace_members(const DeclContext* scope, std::vector<SlicePiece>& pieces) {
+void SliceExtractor::namespace_members(const DeclContext* scope, std::vector<SlicePiece>& pieces) {
   for (Group& group : groups_in(scope)) {
     if (isa<NamespaceDecl, LinkageSpecDecl>(group.decls[0])) {
       namespace_members(cast<DeclContext>(group.decls[0]), pieces);
@@ -110,7 +110,7 @@ void Cutter::namespace_members(const DeclContext* scope, std::vector<SlicePiece>
 }
 
 // Returns whether anything is left.
-bool Cutter::trim_to_needed(Group& group) {
+bool SliceExtractor::trim_to_needed(Group& group) {
   const auto is_needed = [&](const Decl* decl) {
     const auto* whole = dyn_cast<DecompositionDecl>(decl);
     return needed_.places.contains(unwrapped(decl)->getLocation()) ||
@@ -131,7 +131,7 @@ bool Cutter::trim_to_needed(Group& group) {
   return true;
 }
 
-void Cutter::declaration(const Group& group, SlicePiece& piece) {
+void SliceExtractor::declaration(const Group& group, SlicePiece& piece) {
   const Decl* decl = unwrapped(group.decls.front());
   const auto* record = dyn_cast<CXXRecordDecl>(decl);
   if (record != nullptr && record->isThisDeclarationADefinition()) {
@@ -155,7 +155,7 @@ void Cutter::declaration(const Group& group, SlicePiece& piece) {
 }
 
 // Every member becomes public, since kernels must name the lambdas in it and read its fields.
-void Cutter::class_definition(const CXXRecordDecl* record, Range whole, SlicePiece& piece) {
+void SliceExtractor::class_definition(const CXXRecordDecl* record, Range whole, SlicePiece& piece) {
   const auto open = unit_.editable(record->getBraceRange().getBegin());
   const auto close = unit_.editable(record->getBraceRange().getEnd());
   if (!open || !close) return;

@@ -1,4 +1,4 @@
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
@@ -17,9 +17,9 @@ bool names_kernel(const CallExpr* call) {
          is_within(callee, "hmr");
 }
 
-class Surveyor {
+class Indexer {
  public:
-  explicit Surveyor(const Unit& unit) : unit_(unit) {}
+  explicit Indexer(const Unit& unit) : unit_(unit) {}
 
   // Of a library such as Boost, the bodies are read only in the files that have an HMR_FN.
   void namespace_members(const DeclContext* scope) {
@@ -38,7 +38,7 @@ class Surveyor {
     }
   }
 
-  Survey found;
+  CodeIndex found;
 
  private:
   void outline(const Decl* decl) {
@@ -76,7 +76,7 @@ class Surveyor {
 
   void lambda(const LambdaExpr* expression) {
     const CXXRecordDecl* closure = expression->getLambdaClass();
-    Survey::LambdaText& text = found.lambda_texts[closure->getLocation()];
+    CodeIndex::LambdaText& text = found.lambda_texts[closure->getLocation()];
     // Each instantiation of a template around it takes a level away.
     if (text.written == nullptr ||
         closure->getTemplateDepth() > text.written->getLambdaClass()->getTemplateDepth()) {
@@ -96,8 +96,9 @@ class Surveyor {
       const auto* directive =
           declared == nullptr ? nullptr : dyn_cast<UsingDirectiveDecl>(*declared->decl_begin());
       if (directive == nullptr) continue;
-      found.local_directives.emplace(directive->getLocation(),
-                                     Survey::LocalDirective{directive, statements->getRBracLoc()});
+      found.local_directives.emplace(
+          directive->getLocation(),
+          CodeIndex::LocalDirective{directive, statements->getRBracLoc()});
     }
   }
 
@@ -106,17 +107,17 @@ class Surveyor {
 
 }  // namespace
 
-std::vector<const Decl*> Survey::LambdaText::closures() const {
+std::vector<const Decl*> CodeIndex::LambdaText::closures() const {
   std::vector<const Decl*> all;
   all.reserve(instances.size());
   for (const LambdaExpr* each : instances) all.push_back(each->getLambdaClass());
   return all;
 }
 
-Survey survey(const Unit& unit) {
-  Surveyor surveyor(unit);
-  surveyor.namespace_members(unit.ast().getTranslationUnitDecl());
-  return std::move(surveyor.found);
+CodeIndex index_code(const Unit& unit) {
+  Indexer indexer(unit);
+  indexer.namespace_members(unit.ast().getTranslationUnitDecl());
+  return std::move(indexer.found);
 }
 
 const CXXRecordDecl* as_closure(const Decl* decl) {

@@ -1,11 +1,11 @@
-#include "analysis/device/meaning.hpp"
+#include "analysis/device/name_resolutions.hpp"
 
 #include <clang/AST/ExprCXX.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
 #include "analysis/ast/call_graph.hpp"
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 #include "analysis/ast/walk.hpp"
 
 namespace hmrc {
@@ -38,9 +38,10 @@ bool is_generated(const FunctionDecl* function) {
           plain_name(dyn_cast<CXXRecordDecl>(outer->getDeclContext())).starts_with("hmr_lambda_"));
 }
 
-class FactFinder {
+class ResolutionFinder {
  public:
-  FactFinder(const ASTContext& ast, const LineFinder& line_of) : ast_(ast), line_of_(line_of) {}
+  ResolutionFinder(const ASTContext& ast, const LineFinder& line_of)
+      : ast_(ast), line_of_(line_of) {}
 
   void statement(const Stmt* node) {
     if (const auto* declarations = dyn_cast<DeclStmt>(node)) {
@@ -67,7 +68,7 @@ class FactFinder {
     }
   }
 
-  std::set<Fact> facts;
+  std::set<Resolution> facts;
 
  private:
   void variable(const VarDecl* declared) {
@@ -140,7 +141,7 @@ class FactFinder {
 
 }  // namespace
 
-void add_meanings(const Decl* root, const LineFinder& line_of, Meanings& meanings) {
+void add_resolutions(const Decl* root, const LineFinder& line_of, NameResolutions& resolutions) {
   const auto on_declaration = [&](const Decl* decl) {
     const auto* function = dyn_cast<FunctionDecl>(decl);
     if (function == nullptr || !function->doesThisDeclarationHaveABody() ||
@@ -150,9 +151,9 @@ void add_meanings(const Decl* root, const LineFinder& line_of, Meanings& meaning
     }
     const auto line = line_of(function->getBody()->getBeginLoc());
     if (!line) return;
-    FactFinder finder(function->getASTContext(), line_of);
+    ResolutionFinder finder(function->getASTContext(), line_of);
     for_each_evaluated(function, [&](const Stmt* node) { finder.statement(node); });
-    meanings[{*line, plain_name(function).str()}].insert(std::move(finder.facts));
+    resolutions[{*line, plain_name(function).str()}].insert(std::move(finder.facts));
   };
   walk(root, {.on_declaration = on_declaration});
 }

@@ -1,4 +1,4 @@
-#include "analysis/records/describer.hpp"
+#include "analysis/records/record_checker.hpp"
 
 #include <clang/AST/Attr.h>
 
@@ -121,19 +121,19 @@ void list_bases(const Unit& unit, const CXXRecordDecl* record,
   }
 }
 
-Record::Making making_of(const CXXRecordDecl* record) {
-  if (record->isAggregate()) return Record::Making::kBraces;
-  return record->hasUserDeclaredConstructor() ? Record::Making::kConstructor
-                                              : Record::Making::kFirstConstructor;
+Record::Construction construction_of(const CXXRecordDecl* record) {
+  if (record->isAggregate()) return Record::Construction::kBraces;
+  return record->hasUserDeclaredConstructor() ? Record::Construction::kConstructor
+                                              : Record::Construction::kFirstConstructor;
 }
 
 }  // namespace
 
-void Describer::describe(QualType type, const std::string& name) {
+void RecordChecker::describe(QualType type, const std::string& name) {
   value({type, name, {}, !is_capture()});
 }
 
-void Describer::value(Part part) {
+void RecordChecker::value(Part part) {
   const QualType type = part.type;
   if (const auto* array = unit_.ast().getAsConstantArrayType(type)) {
     const QualType element = unit_.ast().getBaseElementType(type);
@@ -185,7 +185,7 @@ void Describer::value(Part part) {
   }
 }
 
-void Describer::hooked(const Part& part, const TypeFacts& facts) {
+void RecordChecker::hooked(const Part& part, const TypeFacts& facts) {
   const std::string name = unit_.name_of(part.type);
   const CXXRecordDecl* record = part.type->getAsCXXRecordDecl();
   if (is_capture()) {
@@ -211,8 +211,8 @@ void Describer::hooked(const Part& part, const TypeFacts& facts) {
   value({facts.stand_in, part.path + ".save()", facts.serializer, true});
 }
 
-void Describer::library_class(const Part& part, const CXXRecordDecl* record,
-                              const LibraryShape& shape, bool makes_parts) {
+void RecordChecker::library_class(const Part& part, const CXXRecordDecl* record,
+                                  const LibraryShape& shape, bool makes_parts) {
   if (const auto refusal = library_refusal(unit_, record, shape, is_capture())) {
     return refuse(part, refusal->fault, refusal->advice);
   }
@@ -220,14 +220,14 @@ void Describer::library_class(const Part& part, const CXXRecordDecl* record,
   for (const auto& [type, step] : shape.parts) value({type, part.path + step, part.place, is_made});
 }
 
-void Describer::structure(const Part& part, const CXXRecordDecl* record, bool makes_parts) {
+void RecordChecker::structure(const Part& part, const CXXRecordDecl* record, bool makes_parts) {
   const Part whole{part.type, part.path, record->getLocation(), part.is_made};
   const auto brace = unit_.editable(record->getBraceRange().getEnd());
   if (!brace) return;
   if (makes_parts && record->getIdentifier() == nullptr) {
     return refuse(whole, "has a type with no name and no default constructor", "name the struct");
   }
-  const auto own = find_own_equality(survey_, record);
+  const auto own = find_own_equality(code_index_, record);
   Record described{*brace, {}, record->getNameAsString()};
   list_bases(unit_, record, own, described);
   for (const CXXBaseSpecifier& base : record->bases()) {
@@ -246,11 +246,11 @@ void Describer::structure(const Part& part, const CXXRecordDecl* record, bool ma
   std::vector<Record>& records = unit_.program().records;
   auto known = std::ranges::find(records, *brace, &Record::closing_brace);
   if (known == records.end()) known = records.insert(known, std::move(described));
-  if (makes_parts) known->making = making_of(record);
+  if (makes_parts) known->construction = construction_of(record);
 }
 
-void Describer::base_class(const Part& part, const CXXBaseSpecifier& base,
-                           const CXXRecordDecl* derived) {
+void RecordChecker::base_class(const Part& part, const CXXBaseSpecifier& base,
+                               const CXXRecordDecl* derived) {
   const std::string name = "'" + unit_.name_of(base.getType()) + "'";
   const auto has_it_too = [&](const CXXBaseSpecifier& other) {
     return other.getType()->getAsCXXRecordDecl()->isDerivedFrom(
@@ -267,7 +267,7 @@ void Describer::base_class(const Part& part, const CXXBaseSpecifier& base,
   }
 }
 
-void Describer::member(const Part& part, const FieldDecl* field) {
+void RecordChecker::member(const Part& part, const FieldDecl* field) {
   const bool is_packed = field->hasAttr<PackedAttr>() || field->getParent()->hasAttr<PackedAttr>();
   const std::string or_hook = is_capture() ? "" : kOrHook;
   if (field->isBitField()) {
@@ -281,7 +281,7 @@ void Describer::member(const Part& part, const FieldDecl* field) {
   }
 }
 
-void Describer::unknown(const Part& part) {
+void RecordChecker::unknown(const Part& part) {
   const bool may_hook = !is_capture() && part.type->isRecordType();
   refuse(part, "has the type '" + unit_.name_of(part.type) + "'",
          std::string("HMR does not know how to copy that to another rank or device; take what you "
@@ -290,7 +290,7 @@ void Describer::unknown(const Part& part) {
 }
 
 // A capture's error is at the lambda. A record's is at the field, where it can be mended.
-void Describer::refuse(const Part& part, const std::string& fault, const std::string& advice) {
+void RecordChecker::refuse(const Part& part, const std::string& fault, const std::string& advice) {
   const std::string message = "'" + part.path + "', which " + fault + ": " + advice;
   const SourceLocation use = use_();
   if (is_capture()) {

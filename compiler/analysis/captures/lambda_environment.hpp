@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/ast/survey.hpp"
+#include "analysis/ast/code_index.hpp"
 
 namespace hmrc {
 
@@ -24,7 +24,7 @@ struct StandIn {
 };
 
 // All of it is as written, and so serves every instantiation.
-struct Surroundings {
+struct LambdaEnvironment {
   const clang::TagDecl* written;  // for a lambda, its closure
   std::vector<const clang::NamedDecl*> parameters{};
   std::vector<StandIn> stand_ins{};
@@ -34,21 +34,23 @@ struct Surroundings {
   const clang::CXXRecordDecl* home = nullptr;
 };
 
-class SurroundingsFinder {
+class EnvironmentFinder {
  public:
-  SurroundingsFinder(const Unit& unit, const Survey& survey) : unit_(unit), survey_(survey) {}
+  EnvironmentFinder(const Unit& unit, const CodeIndex& code_index)
+      : unit_(unit), code_index_(code_index) {}
 
   // `captures` are stand-ins whether or not the body names them.
-  const Surroundings& add_lambda(const Survey::LambdaText& text, std::vector<StandIn> captures);
+  const LambdaEnvironment& add_lambda(const CodeIndex::LambdaText& text,
+                                      std::vector<StandIn> captures);
   // Of a local type, or of a lambda that has been added.
-  const Surroundings& of(const clang::TagDecl* instance);
+  const LambdaEnvironment& of(const clang::TagDecl* instance);
 
  private:
   class Search;
 
   const Unit& unit_;
-  const Survey& survey_;
-  std::map<clang::SourceLocation, Surroundings> found_;
+  const CodeIndex& code_index_;
+  std::map<clang::SourceLocation, LambdaEnvironment> found_;
 };
 
 // Declared directly in a function, and not a lambda.

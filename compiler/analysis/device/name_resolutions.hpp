@@ -20,20 +20,21 @@ struct UsersLine {
   auto operator<=>(const UsersLine&) const = default;
 };
 
-struct Fact {
+struct Resolution {
   UsersLine place;
   std::string text;  // completes "this line ..."
 
-  auto operator<=>(const Fact&) const = default;
+  auto operator<=>(const Resolution&) const = default;
 };
 
 // For each function, known by its line and name: the facts of each of its instantiations.
-using Meanings = std::map<std::pair<UsersLine, std::string>, std::set<std::set<Fact>>>;
+using NameResolutions = std::map<std::pair<UsersLine, std::string>, std::set<std::set<Resolution>>>;
 
 // Empty for a place that is not in the user's text.
 using LineFinder = std::function<std::optional<UsersLine>(clang::SourceLocation)>;
 
 // Of all the functions within `root`.
-void add_meanings(const clang::Decl* root, const LineFinder& line_of, Meanings& meanings);
+void add_resolutions(const clang::Decl* root, const LineFinder& line_of,
+                     NameResolutions& resolutions);
 
 }  // namespace hmrc

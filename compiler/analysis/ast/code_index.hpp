@@ -13,7 +13,7 @@ class LambdaExpr;
 namespace hmrc {
 
 // What one pass over the user's code finds for the later steps.
-struct Survey {
+struct CodeIndex {
   struct LambdaText {
     const clang::LambdaExpr* written = nullptr;
     std::vector<const clang::LambdaExpr*> instances;  // outside a template, only `written`
@@ -39,7 +39,7 @@ struct Survey {
   }
 };
 
-Survey survey(const Unit& unit);
+CodeIndex index_code(const Unit& unit);
 
 // Whether it is the type of an HMR_FN lambda.
 bool is_marked(const clang::CXXRecordDecl* closure);

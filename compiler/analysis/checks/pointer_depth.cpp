@@ -1,4 +1,4 @@
-#include "analysis/checks/distance.hpp"
+#include "analysis/checks/pointer_depth.hpp"
 
 namespace hmrc {
 
@@ -25,7 +25,7 @@ bool can_lead_to_write(QualType type) {
                       [](const auto* field) { return can_lead_to_write(field->getType()); });
 }
 
-Distance copy_of(Distance object, QualType type) {
+PointerDepth copy_of(PointerDepth object, QualType type) {
   return type->isPointerType() || can_lead_to_write(type) ? std::max(object, 1U) : kUnrelated;
 }
 

@@ -16,17 +16,17 @@ struct Insertions {
   std::map<clang::SourceLocation, SlicePiece> at_end_of_class;
 };
 
-class Cutter {
+class SliceExtractor {
  public:
-  Cutter(Unit& unit, const Needed& needed, DeviceNames& names)
+  SliceExtractor(Unit& unit, const SliceContents& needed, DeviceNames& names)
       : unit_(unit), needed_(needed), names_(names) {}
 
   // All that is needed at namespace scope, in the order of the source, so that each name finds the
   // overloads that it did and no later ones.
-  std::vector<SlicePiece> cut_namespaces(const Insertions& insertions);
+  std::vector<SlicePiece> extract_namespaces(const Insertions& insertions);
 
   // One declaration from inside a function.
-  void cut_local(const clang::Decl* decl, SlicePiece& piece);
+  void extract_local(const clang::Decl* decl, SlicePiece& piece);
 
   // Empty unless CUDA code has the namespace.
   std::string directive(const clang::UsingDirectiveDecl* directive);
@@ -45,7 +45,7 @@ class Cutter {
   void class_definition(const clang::CXXRecordDecl* record, Range whole, SlicePiece& piece);
 
   Unit& unit_;
-  const Needed& needed_;
+  const SliceContents& needed_;
   DeviceNames& names_;
   const Insertions* insertions_ = nullptr;
 };

@@ -7,19 +7,20 @@
 #include <string>
 #include <utility>
 
+#include "analysis/ast/code_index.hpp"
 #include "analysis/ast/library_shapes.hpp"
-#include "analysis/ast/survey.hpp"
 #include "analysis/records/type_facts.hpp"
 
 namespace hmrc {
 
-class Describer {
+class RecordChecker {
  public:
   enum class Role : std::uint8_t { kRecord, kCapture };
 
   // `use` finds the line that stores or captures the value. It is called only for an error.
-  Describer(Unit& unit, const Survey& survey, Role role, std::function<clang::SourceLocation()> use)
-      : unit_(unit), survey_(survey), role_(role), use_(std::move(use)) {}
+  RecordChecker(Unit& unit, const CodeIndex& code_index, Role role,
+                std::function<clang::SourceLocation()> use)
+      : unit_(unit), code_index_(code_index), role_(role), use_(std::move(use)) {}
 
   void describe(clang::QualType type, const std::string& name);
 
@@ -45,7 +46,7 @@ class Describer {
   [[nodiscard]] bool is_capture() const { return role_ == Role::kCapture; }
 
   Unit& unit_;
-  const Survey& survey_;
+  const CodeIndex& code_index_;
   Role role_;
   std::function<clang::SourceLocation()> use_;
   std::set<std::pair<const clang::CXXRecordDecl*, bool>> seen_;  // with Part::is_made
