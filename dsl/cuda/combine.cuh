@@ -164,10 +164,10 @@ class PairCombiner {
         constexpr unsigned kSlotBits = std::countr_zero(Slots);
         // A small key serves as its own hash. That is cheap, and spreads neighbouring numbers
         // evenly over the slots and the banks.
-        const Added added = HashTable<K, V, Ops, cuda::thread_scope_block>(
-                                table.tags, reinterpret_cast<K*>(table.keys),
-                                reinterpret_cast<V*>(table.values), kSlotBits)
-                                .add(pair, pair.tag >> 1, kBlockTableProbes, f_, keeper());
+        const Added added =
+            HashTable<K, V, Ops, TableScope::kBlock>(table.tags, reinterpret_cast<K*>(table.keys),
+                                                     reinterpret_cast<V*>(table.values), kSlotBits)
+                .add(pair, pair.tag >> 1, kBlockTableProbes, f_, keeper());
         if (added == Added::kReduced) hits_less_misses_ += count;
         if (added != Added::kRefused) return;
         hits_less_misses_ -= count;
@@ -180,7 +180,7 @@ class PairCombiner {
     const TableView& table = task_.table;
     const std::uint64_t hash = hash_of(pair.key, pair.tag, table.hash_mask);
     const std::size_t first = std::size_t{bucket_of(hash, table.buckets)} << table.slot_bits;
-    const Added added = HashTable<K, V, Ops, cuda::thread_scope_device>(
+    const Added added = HashTable<K, V, Ops, TableScope::kDevice>(
                             table.tags + first, static_cast<K*>(table.keys) + first,
                             static_cast<V*>(table.values) + first, table.slot_bits)
                             .add(pair, hash, table.most_probes, f_, keeper());

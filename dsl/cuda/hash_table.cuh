@@ -7,10 +7,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cuda/atomic>
 #include <new>
 
 #include <hmr/core/compare.hpp>
+#include <hmr/cuda/atomic_tag.cuh>
 #include <hmr/cuda/atomics.cuh>
 #include <hmr/cuda/key_tag.cuh>
 
@@ -25,7 +25,7 @@ struct TaggedPair {
 
 enum class Added : std::uint8_t { kReduced, kInserted, kRefused };
 
-template <class K, class V, class Ops, cuda::thread_scope Scope>
+template <class K, class V, class Ops, TableScope Scope>
 class HashTable {
  public:
   __device__ HashTable(std::uint64_t* tags, K* keys, V* values, unsigned slot_bits)
@@ -43,12 +43,11 @@ class HashTable {
 #pragma unroll 1
     for (unsigned probes = 1; probes <= most_probes; ++probes) {
       const Tag tag(tags_[slot]);
-      std::uint64_t seen = tag.load(cuda::memory_order_acquire);
-      if (seen == 0 &&
-          tag.compare_exchange_strong(seen, pair.tag & ~kTagIsOpen, cuda::memory_order_acquire)) {
+      std::uint64_t seen = tag.load_acquire();
+      if (seen == 0 && tag.compare_exchange_acquire(seen, pair.tag & ~kTagIsOpen)) {
         keep(*new (keys_ + slot) K(pair.key));
         keep(*new (values_ + slot) V(pair.value));
-        tag.store(pair.tag, cuda::memory_order_release);
+        tag.store_release(pair.tag);
         return Added::kInserted;
       }
       if ((seen | kTagIsOpen) == pair.tag) {
@@ -64,7 +63,7 @@ class HashTable {
   }
 
  private:
-  using Tag = cuda::atomic_ref<std::uint64_t, Scope>;
+  using Tag = AtomicTag<Scope>;
   static constexpr bool kIsWord = (sizeof(V) == 4 || sizeof(V) == 8) && alignof(V) == sizeof(V) &&
                                   std::is_trivially_copyable_v<V>;
 
@@ -77,23 +76,23 @@ class HashTable {
       update_atomically(held, [&](V known) { return reduce_into(f, known, pair.value); });
     } else {
       std::uint64_t seen = pair.tag;
-      while (!tag.compare_exchange_weak(seen, pair.tag & ~kTagIsOpen, cuda::memory_order_acquire)) {
+      while (!tag.compare_exchange_acquire(seen, pair.tag & ~kTagIsOpen)) {
         while (seen != pair.tag) seen = load_again(tag);
       }
       V reduced = reduce_into(f, held, pair.value);
       keep(reduced);
       held = reduced;
-      tag.store(pair.tag, cuda::memory_order_release);
+      tag.store_release(pair.tag);
     }
   }
 
   // A thread whose reducer has failed will never open its slot again.
   __device__ static std::uint64_t load_again(const Tag& tag) {
     const bool has_stopped =
-        Scope == cuda::thread_scope_block ? block_has_stopped : task_has_stopped(*block_status);
+        Scope == TableScope::kBlock ? block_has_stopped : task_has_stopped(*block_status);
     if (has_stopped) stop_block();
     __nanosleep(20);
-    return tag.load(cuda::memory_order_acquire);
+    return tag.load_acquire();
   }
 
   std::uint64_t* tags_;
