@@ -31,7 +31,7 @@ add_executable(hmrc
   driver/flag_rules.cpp driver/forced_includes.cpp driver/gpu_architectures.cpp
   driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
   driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp
-  emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/hand_kernels.cpp emit/host_file.cpp
+  emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/file_constants.cpp emit/hand_kernels.cpp emit/host_file.cpp
   emit/lane_code.cpp emit/lifting.cpp
   model/divergence.cpp model/lane_code.cpp model/lane_passes.cpp model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})

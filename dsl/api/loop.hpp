@@ -23,9 +23,10 @@ class Loop {
   class Rounds;
 
  public:
+  template <class Dependent = void>
   Loop(const Context& cx, const std::string& name,
        detail::SourceLine line = detail::SourceLine::here(),
-       std::uint64_t code = HMR_SOURCE_TEXT_KEY)
+       std::uint64_t code = detail::FileConstants<Dependent>::kTextKey)
       : cx_(cx), definition_{name, line, code} {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;

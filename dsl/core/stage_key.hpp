@@ -8,17 +8,9 @@
 #include <typeinfo>
 #include <vector>
 
+#include <hmr/core/file_constants.hpp>
 #include <hmr/core/hash.hpp>
 #include <hmr/core/stage.hpp>
-
-// hmrc defines it for both sides of one source file. Two files may give one name two meanings.
-#ifndef HMR_SOURCE_FILE_KEY
-#define HMR_SOURCE_FILE_KEY 0
-#endif
-// A hash of the text of the source file and its own headers, for the host side.
-#ifndef HMR_SOURCE_TEXT_KEY
-#define HMR_SOURCE_TEXT_KEY 0
-#endif
 
 namespace hmr::detail {
 
@@ -97,7 +89,8 @@ std::uint64_t mix_columns(std::uint64_t hash) {
 
 template <class Source, class Steps, class Sink>
 std::uint64_t stage_key() {
-  const std::uint64_t hash = mix(HMR_SOURCE_FILE_KEY, type_key<Stage<Source, Steps, Sink>>());
+  const std::uint64_t hash =
+      mix(FileConstants<Sink>::kKernelKey, type_key<Stage<Source, Steps, Sink>>());
   return mix_columns<typename Sink::Written>(mix_columns<typename Source::Record>(hash));
 }
 

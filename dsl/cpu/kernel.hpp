@@ -16,11 +16,6 @@
 #include <hmr/cpu/sinks.hpp>
 #include <hmr/runtime/plan.hpp>
 
-// hmrc lists the places of the lambdas that it has proved to commute, each followed by a comma.
-#ifndef HMR_COMMUTING_LAMBDAS
-#define HMR_COMMUTING_LAMBDAS
-#endif
-
 namespace hmr::detail {
 
 // Whether every lambda in a stage, or in a part of one, was lifted.
@@ -48,7 +43,7 @@ CodeMark mark_of_code() {
   if constexpr (kIsOpaque<Code>) {
     return {hash_name(typeid(Code).name()), true};
   } else {
-    return {mix(HMR_SOURCE_TEXT_KEY, type_key<Code>())};
+    return {mix(FileConstants<Code>::kTextKey, type_key<Code>())};
   }
 }
 
@@ -61,14 +56,11 @@ inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
 template <class Before, class F, class U>
 inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
 
-template <std::uint64_t Place, std::uint64_t... Places>
-inline constexpr bool kIsAmong = ((Place == Places) || ...);
-
 template <class Site>
 inline constexpr bool kCommutes = false;
 template <std::uint64_t Place, class... Arguments>
 inline constexpr bool kCommutes<LambdaSite<Place, Arguments...>> =
-    kIsAmong<Place, HMR_COMMUTING_LAMBDAS 0>;
+    FileConstants<LambdaSite<Place>>::commutes(Place);
 
 // HMR's own reducers need no Bound for numbers and HMR's own types, on which they commute.
 template <class Sink>

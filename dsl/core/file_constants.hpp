@@ -1,0 +1,22 @@
+// What hmrc has worked out about the source file that is being compiled.
+//
+// hmrc adds a partial specialization at the top of each file that it generates. These are not
+// macros, because the headers that use them may have been precompiled. This header includes
+// nothing, so that the user's own macros still come before the first system header.
+#pragma once
+
+namespace hmr::detail {
+
+// `Dependent` is any template parameter of the caller. It delays the look-up until instantiation.
+template <class Dependent, class = void>
+struct FileConstants {
+  // Identifies the file's kernels on the host and on the device. Two source files may use one name
+  // for different types.
+  static constexpr unsigned long long kKernelKey = 0;
+  // A hash of the text of the source file and of its own headers, which identifies checkpoints.
+  static constexpr unsigned long long kTextKey = 0;
+  // Whether hmrc has proved that the lambda at this place is commutative.
+  static constexpr bool commutes(unsigned long long /*place*/) { return false; }
+};
+
+}  // namespace hmr::detail
