@@ -7,8 +7,9 @@ hmr_configure(driver/build_config.hpp.in driver/build_config.hpp)
 add_executable(hmrc
   analysis/analyze.cpp
   analysis/ast/call_graph.cpp analysis/ast/code_index.cpp analysis/ast/expand_macros.cpp
-  analysis/ast/instantiation.cpp analysis/ast/library_shapes.cpp analysis/ast/source_recorder.cpp
-  analysis/ast/unit.cpp analysis/ast/walk.cpp
+  analysis/ast/instantiation.cpp analysis/ast/library_shapes.cpp analysis/ast/operator_calls.cpp
+  analysis/ast/short_diagnostics.cpp analysis/ast/source_recorder.cpp analysis/ast/unit.cpp
+  analysis/ast/walk.cpp
   analysis/records/columns.cpp analysis/records/own_equality.cpp analysis/records/record_checker.cpp
   analysis/records/record_uses.cpp analysis/records/records.cpp analysis/records/type_facts.cpp
   analysis/captures/lambda_environment.cpp analysis/captures/lambdas.cpp
@@ -29,10 +30,11 @@ add_executable(hmrc
   analysis/simd/shortcuts.cpp analysis/simd/statements.cpp analysis/simd/vectorize.cpp
   driver/clang_flags.cpp driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp
   driver/flag_rules.cpp driver/forced_includes.cpp driver/gpu_architectures.cpp
-  driver/host_compiler.cpp driver/main.cpp driver/options.cpp driver/parse_flags.cpp
-  driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp driver/toolchain.cpp
-  emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/file_constants.cpp emit/hand_kernels.cpp emit/host_file.cpp
-  emit/lane_code.cpp emit/lifting.cpp
+  driver/header_cache.cpp driver/host_compiler.cpp driver/main.cpp driver/options.cpp
+  driver/parse_flags.cpp driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp
+  driver/toolchain.cpp
+  emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/file_constants.cpp
+  emit/hand_kernels.cpp emit/host_file.cpp emit/lane_code.cpp emit/lifting.cpp
   model/divergence.cpp model/lane_code.cpp model/lane_passes.cpp model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir})
@@ -60,3 +62,11 @@ set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP interpreter
 get_target_property(driver_parts hmrc SOURCES)
 list(FILTER driver_parts INCLUDE REGEX "^driver/")
 set_source_files_properties(${driver_parts} PROPERTIES UNITY_GROUP driver)
+
+# A build tree has a cache of precompiled headers of its own, which starts with the default flags.
+if(PROJECT_IS_TOP_LEVEL)
+  file(CONFIGURE OUTPUT precompile.cpp CONTENT "#include <hmr/hmr.hpp>\n")
+  add_custom_command(TARGET hmrc POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E make_directory $<TARGET_FILE_DIR:hmrc>/../precompiled-headers
+    COMMAND hmrc --precompile=always --gpu=none -c precompile.cpp)
+endif()

@@ -3,7 +3,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/Support/CrashRecoveryContext.h>
@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "analysis/ast/expand_macros.hpp"
+#include "analysis/ast/short_diagnostics.hpp"
 #include "analysis/captures/this_capture.hpp"
 #include "analysis/checks/check_calls.hpp"
 #include "analysis/checks/check_views.hpp"
@@ -26,9 +27,7 @@
 namespace hmrc {
 namespace {
 
-struct Request {
-  Kernels kernels;
-  Vectorizing vectorizing;
+struct Request : AnalysisOptions {
   const CudaPrinter& print_cuda;
   std::map<std::string, std::string> expanded_files{};  // which take the place of those on disk
 };
@@ -107,7 +106,8 @@ class Analysis final : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
-    return std::make_unique<clang::ASTConsumer>();
+    if (request_.full_errors) return std::make_unique<clang::ASTConsumer>();
+    return ShortDiagnostics::install(compiler, seen_);
   }
 
   void ExecuteAction() override {
@@ -138,12 +138,55 @@ class Analysis final : public clang::ASTFrontendAction {
   Preprocessed seen_;
 };
 
+class ErrorSearch final : public clang::ASTFrontendAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
+    return ShortDiagnostics::install(compiler, seen_);
+  }
+
+  Program program_;
+  Preprocessed seen_;
+};
+
+class Precompilation final : public clang::GeneratePCHAction {
+ public:
+  explicit Precompilation(std::string output) : output_(std::move(output)) {}
+
+ private:
+  bool BeginInvocation(clang::CompilerInstance& compiler) override {
+    compiler.getFrontendOpts().OutputFile = output_;
+    compiler.getLangOpts().PCHInstantiateTemplates = 1;
+    compiler.getDiagnosticOpts().ShowCarets = 0;  // or Clang prints the number of errors
+    return GeneratePCHAction::BeginInvocation(compiler);
+  }
+
+  std::string output_;
+};
+
 }  // namespace
 
-std::optional<Program> analyze(const std::vector<std::string>& clang_command, Kernels kernels,
-                               Vectorizing vectorizing, const CudaPrinter& print_cuda) {
+bool report_errors(const std::vector<std::string>& clang_command) {
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+  return !clang::tooling::ToolInvocation(clang_command, std::make_unique<ErrorSearch>(),
+                                         files.get())
+              .run();
+}
+
+bool precompile_header(const std::vector<std::string>& clang_command) {
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+  clang::tooling::ToolInvocation invocation(
+      clang_command, std::make_unique<Precompilation>(clang_command.back()), files.get());
+  clang::DiagnosticConsumer silent;
+  invocation.setDiagnosticConsumer(&silent);
+  return invocation.run();
+}
+
+std::optional<Program> analyze(const std::vector<std::string>& clang_command,
+                               const AnalysisOptions& options, const CudaPrinter& print_cuda) {
   llvm::CrashRecoveryContext::Enable();
-  Request request{kernels, vectorizing, print_cuda};
+  Request request{options, print_cuda};
   Program program;
   for (bool is_done = false; !is_done;) {
     program = {};

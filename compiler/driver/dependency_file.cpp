@@ -3,6 +3,7 @@
 #include <fstream>
 #include <utility>
 
+#include "driver/header_cache.hpp"
 #include "driver/scratch_folder.hpp"
 
 namespace hmrc {
@@ -84,6 +85,8 @@ std::set<std::string> included_by_nvcc(const fs::path& rule_file) {
   return files;
 }
 
+Arguments prerequisites_in(const fs::path& rule_file) { return read_rule(rule_file).files; }
+
 void add_dependencies(const fs::path& rule_file, const std::set<std::string>& files, bool phony) {
   Rule rule = read_rule(rule_file);
   rule.files.insert(rule.files.end(), files.begin(), files.end());
@@ -91,6 +94,7 @@ void add_dependencies(const fs::path& rule_file, const std::set<std::string>& fi
 }
 
 void complete_rules(const Options& options, const fs::path& hmrc) {
+  const std::string cache = header_cache_folder(hmrc.parent_path().parent_path()) / "";
   for (const std::string& source : options.sources()) {
     const auto rule_file = options.dependency_file(options.target_of(source));
     if (!rule_file || !fs::is_regular_file(*rule_file)) continue;
@@ -101,7 +105,10 @@ void complete_rules(const Options& options, const fs::path& hmrc) {
     }
     rule.files.insert(rule.files.begin(), source);
     rule.files.push_back(as_build_tools_name(hmrc));
-    std::erase_if(rule.files, [](const std::string& file) { return !fs::exists(file); });
+    // Scratch files are gone, and those of the cache may go at any time.
+    std::erase_if(rule.files, [&](const std::string& file) {
+      return !fs::exists(file) || (!cache.empty() && file.starts_with(cache));
+    });
     write_rule(*rule_file, rule, has(options.dependencies, "-MP"));
   }
 }

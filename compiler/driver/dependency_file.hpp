@@ -23,4 +23,7 @@ inline std::string host_rule_for(const std::string& rule_file) { return rule_fil
 // read, and `hmrc` itself.
 void complete_rules(const Options& options, const std::filesystem::path& hmrc);
 
+// The files that the first rule of a dependency file from g++ or Clang depends on.
+Arguments prerequisites_in(const std::filesystem::path& rule_file);
+
 }  // namespace hmrc

@@ -79,9 +79,9 @@ class Driver {
                                                   const std::string& stem,
                                                   const std::string& target) const {
     const std::string whole = with_forced_includes(options_, source, stem);
-    const std::optional<Program> program =
-        analyze(tools_.analysis(whole, target), kernels(), options_.vectorizing,
-                [](const Program& each) { return cuda_file(each).text; });
+    const std::optional<Program> program = analyze(
+        tools_.analysis(whole, target), {kernels(), options_.vectorizing, options_.full_errors},
+        [](const Program& each) { return cuda_file(each).text; });
     if (!program) return std::nullopt;
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     const CudaFile cuda = cuda_file(*program);
@@ -103,7 +103,7 @@ class Driver {
     Arguments objects{stem + ".host.o"};
     if (!files || !compile_hand_kernels(*files, target, objects)) return false;
     if (files->cuda.empty() && files->wrappers.empty()) {
-      return run(tools_.host(source, files->host, object), options_.verbose);
+      return compile_host(source, files->host, object);
     }
 
     const std::string log = stem + ".log";
@@ -113,7 +113,7 @@ class Driver {
       device = std::async(std::launch::async, run, tools_.device(files->cuda, kernels),
                           options_.verbose, log);
     }
-    if (!run(tools_.host(source, files->host, objects[0]), options_.verbose)) return false;
+    if (!compile_host(source, files->host, objects[0])) return false;
     if (device.valid()) {
       if (device.get()) {
         objects.push_back(kernels);
@@ -122,6 +122,20 @@ class Driver {
       }
     }
     return run(tools_.combine(objects, object), options_.verbose);
+  }
+
+  // Some of HMR's static_asserts need the fields of a struct, so only the host compiler reaches
+  // them. Its long backtrace is then replaced by Clang's short message.
+  [[nodiscard]] bool compile_host(const std::string& source, const std::string& generated,
+                                  const std::string& object) const {
+    const std::string log = generated + ".log";
+    const bool succeeded = run(tools_.host(source, generated, object), options_.verbose, log);
+    const std::string messages = read_file(log);
+    const bool is_shortened = !succeeded && !options_.full_errors &&
+                              messages.find("static assertion failed") != std::string::npos &&
+                              report_errors(tools_.host_parse(source, generated));
+    if (!is_shortened) std::cerr << messages;
+    return succeeded;
   }
 
   // The user wrote these, so nvcc's messages are shown, and its refusal is always an error.

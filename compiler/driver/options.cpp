@@ -31,6 +31,10 @@ that includes HMR.
                         faster (default), wherever it can be done, or nowhere
   --remarks             say which lambdas are vectorized and which reducers are recognized,
                         and why the others are not
+  --full-errors         print all of Clang's errors and notes, with their template backtraces
+  --precompile=auto|always|never
+                        cache a precompiled <hmr/hmr.hpp>: for flags that are used repeatedly
+                        (default), at once, or never
   --emit-dir DIR        only write the generated sources into DIR
   --host-compiler=CXX   the compiler for the host code (default: the one that built HMR)
   --nvcc=PATH           default: the one on the PATH, or in $CUDA_HOME/bin
@@ -60,6 +64,13 @@ Vectorizing::Mode parse_vectorizing(const std::string& mode) {
   if (mode == "always") return Vectorizing::Mode::kAlways;
   if (mode == "never") return Vectorizing::Mode::kNever;
   throw DriverError("--vectorize=" + mode + " is not valid: give auto, always or never");
+}
+
+Precompiling parse_precompiling(const std::string& mode) {
+  if (mode == "auto") return Precompiling::kAuto;
+  if (mode == "always") return Precompiling::kAlways;
+  if (mode == "never") return Precompiling::kNever;
+  throw DriverError("--precompile=" + mode + " is not valid: give auto, always or never");
 }
 
 Arguments with_response_files_read(const Arguments& arguments) {
@@ -153,6 +164,10 @@ class Parser {
       options_.vectorizing.mode = parse_vectorizing(*when);
     } else if (current_ == "--remarks") {
       options_.vectorizing.remarks = true;
+    } else if (current_ == "--full-errors") {
+      options_.full_errors = true;
+    } else if (const auto policy = value_of("--precompile")) {
+      options_.precompiling = parse_precompiling(*policy);
     } else if (const auto folder = value_of("--emit-dir")) {
       options_.emit_dir = *folder;
     } else if (const auto compiler = value_of("--host-compiler")) {

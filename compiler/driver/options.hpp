@@ -13,6 +13,9 @@ namespace hmrc {
 
 enum class Gpu : std::uint8_t { kAuto, kCuda, kEmulated, kNone };
 
+// When <hmr/hmr.hpp> is precompiled. See header_cache.hpp.
+enum class Precompiling : std::uint8_t { kAuto, kAlways, kNever };
+
 // A source, or anything else for the linker. Their order matters to it.
 struct LinkItem {
   enum class Kind : std::uint8_t { kCxx, kC, kForLinker };
@@ -26,6 +29,7 @@ struct Options {
   Gpu gpu = Gpu::kAuto;
   Architectures architectures;
   Vectorizing vectorizing;
+  Precompiling precompiling = Precompiling::kAuto;
   std::string output;
   std::string emit_dir;
   std::string host_compiler;
@@ -34,6 +38,7 @@ struct Options {
   bool syntax_only = false;
   bool makes_no_object = false;  // as with -E, -M and -dumpversion
   bool verbose = false;
+  bool full_errors = false;
   bool keeps_files = false;
   bool wants_help = false;
   bool wants_version = false;

@@ -82,6 +82,8 @@ Arguments language_flags(const Options& options, const HostCompiler& host) {
       flags.push_back(flag);  // __has_feature tests for a sanitizer
     } else if (flag.starts_with(gcc_steps)) {
       flags.push_back("-fconstexpr-steps=" + flag.substr(gcc_steps.size()));
+    } else if (flag.starts_with("-fmax-errors=")) {
+      flags.push_back("-ferror-limit" + flag.substr(flag.find('=')));
     }
   }
   flags += options.warnings;

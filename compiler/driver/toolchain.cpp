@@ -18,6 +18,11 @@ constexpr const char* kRuntimeLibrary = "lib/libhmr.a";
 constexpr const char* kCudaLibrary = "lib/libhmr_cuda.a";
 constexpr const char* kEmulatorLibrary = "lib/libhmr_emulator.a";
 
+// Measured on the word count: precompiling adds about 1 s to Clang's parse and saves 1.3 s a use.
+// With g++ it takes 4.5 s, and saves 1 s a use.
+constexpr unsigned kClangBreakEven = 2;
+constexpr unsigned kHostBreakEven = 4;
+
 fs::path find_nvcc(const Options& options) {
   if (options.gpu == Gpu::kNone) return {};
   if (const auto found = find_program(options.nvcc.empty() ? "nvcc" : options.nvcc)) {
@@ -58,6 +63,7 @@ Toolchain::Toolchain(const Options& options, fs::path prefix)
     : options_(options),
       prefix_(std::move(prefix)),
       host_(ask_host_compiler(options)),
+      header_cache_(options, host_, prefix_),
       nvcc_(find_nvcc(options)),
       why_no_cuda_(why_no_cuda(nvcc_, prefix_ / kCudaLibrary)) {}
 
@@ -124,16 +130,56 @@ Arguments Toolchain::c(const std::string& source, const std::string& object,
   return command + Arguments{"-c", "-x", "c", source, "-o", object};
 }
 
+Arguments Toolchain::clang_flags() const {
+  return Arguments{kClang, "-fsyntax-only"} + language_flags(options_, host_) +
+         options_.preprocessor + own_headers() + system_folder_flags(host_);
+}
+
 Arguments Toolchain::analysis(const std::string& source, const std::string& target) const {
-  return Arguments{kClang, "-fsyntax-only", "-DHMR_ANALYSIS"} + language_flags(options_, host_) +
-         options_.preprocessor + own_headers() + system_folder_flags(host_) + dependencies(target) +
-         Arguments{"-x", "c++", source};
+  Arguments command = clang_flags() + Arguments{"-DHMR_ANALYSIS"};
+  if (header_cache_.suits(source)) {
+    const HeaderRecipe recipe{command, kClangBreakEven, precompile_header};
+    if (const auto header = header_cache_.find(recipe))
+      command += {"-include-pch", *header + ".gch"};
+  }
+  return command + dependencies(target) + Arguments{"-x", "c++", source};
 }
 
 Arguments Toolchain::host(const std::string& source, const std::string& generated,
                           const std::string& object) const {
-  Arguments command = options_.launcher + Arguments{host_.path, options_.standard, "-O2", "-w"};
+  Arguments command = options_.launcher + host_flags();
+  // The generated file lies elsewhere, but the source's own folder must still be searched first.
+  command.insert(command.begin() + std::ssize(options_.launcher) + 1,
+                 {"-iquote", fs::absolute(source).parent_path()});
   command.front() = find_program(command.front()).value_or(command.front());
+  return command + host_precompiled_header(source) + side_files(options_.target_of(source)) +
+         Arguments{"-c", generated, "-o", object};
+}
+
+Arguments Toolchain::host_parse(const std::string& source, const std::string& generated) const {
+  return clang_flags() + Arguments{"-w", "-iquote", fs::absolute(source).parent_path(), generated};
+}
+
+Arguments Toolchain::host_precompiled_header(const std::string& source) const {
+  // A compiler cache would refuse the command, and some flags read or write files of their own.
+  const bool uses_other_files = std::ranges::any_of(options_.code, [](const std::string& flag) {
+    return flag.ends_with("-coverage") ||
+           starts_with_any(flag,
+                           {"-fprofile", "-fplugin", "-save-temps", "-specs", "-gsplit-dwarf"});
+  });
+  if (!options_.launcher.empty() || uses_other_files || !header_cache_.suits(source)) return {};
+  const auto run_quietly = [](const Arguments& whole) { return ask(whole).succeeded; };
+  Arguments command = host_flags();
+  // The cache must see in which folder each header was found, and g++ would resolve links.
+  if (!host_.is_clang()) command.emplace_back("-fno-canonical-system-headers");
+  const auto header = header_cache_.find({command, kHostBreakEven, run_quietly});
+  if (!header) return {};
+  if (host_.is_clang()) return {"-include-pch", *header + ".gch"};
+  return {"-include", *header};
+}
+
+Arguments Toolchain::host_flags() const {
+  Arguments command{host_.path, options_.standard, "-O2", "-w"};
   // Some of these also turn an error off, as -Wno-narrowing does.
   for (const std::string& flag : options_.warnings) {
     if (flag.starts_with("-Wno-") && !flag.starts_with("-Wno-error")) command.push_back(flag);
@@ -147,10 +193,8 @@ Arguments Toolchain::host(const std::string& source, const std::string& generate
   // Last, since results must not depend on the device: no fused multiply-adds, here or in a link.
   const Arguments arithmetic{"-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math",
                              "-ffp-contract=off", "-fno-lto"};
-  return command + options_.platform + options_.code + arithmetic +
-         side_files(options_.target_of(source)) +
-         Arguments{"-iquote", fs::absolute(source).parent_path()} + options_.preprocessor +
-         own_headers() + Arguments{"-c", generated, "-o", object};
+  return command + options_.platform + options_.code + arithmetic + options_.preprocessor +
+         own_headers();
 }
 
 // They would be named after the host's object, which may be a scratch file.
@@ -158,6 +202,8 @@ Arguments Toolchain::side_files(const std::string& target) const {
   Arguments flags;
   if (const auto rule = options_.dependency_file(target); rule && fs::is_regular_file(*rule)) {
     flags = {has(options_.dependencies, "-MD") ? "-MD" : "-MMD", "-MF", host_rule_for(*rule)};
+    // It adds the files in a precompiled header to the rule. Without a rule, it crashes g++ 12.
+    if (!host_.is_clang() && options_.launcher.empty()) flags.emplace_back("-fpch-deps");
   }
   if (has(options_.code, "-gsplit-dwarf")) flags.emplace_back("-gno-split-dwarf");
   const bool counts = std::ranges::any_of(options_.code, [](const std::string& flag) {
@@ -187,8 +233,10 @@ Arguments Toolchain::device(const std::string& generated, const std::string& obj
   }
   if (!host_.macros.contains("__OPTIMIZE__")) language.emplace_back("-U__OPTIMIZE__");
   for (const std::string& flag : options_.platform) language.push_back(for_nvccs_compiler(flag));
-  return Arguments{nvcc_, "-ccbin", host_.path, "-O1", "-Xcompiler=-fPIC"} + architectures +
-         language + options_.device + own_headers() + Arguments{"-c", generated, "-o", object};
+  // By default there are two virtual architectures, and nvcc can compile both at once.
+  return Arguments{nvcc_, "--threads=2", "-ccbin", host_.path, "-O1", "-Xcompiler=-fPIC"} +
+         architectures + language + options_.device + own_headers() +
+         Arguments{"-c", generated, "-o", object};
 }
 
 Arguments Toolchain::hand_written(const std::string& generated, const std::string& object,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "driver/header_cache.hpp"
 #include "driver/host_compiler.hpp"
 #include "driver/options.hpp"
 
@@ -25,10 +26,13 @@ class Toolchain {
   // Throws unless all that --gpu asks for is there.
   void require_cuda() const;
 
-  // `target` is what a dependency file is to name.
+  // `target` is what a dependency file is to name. These two may precompile <hmr/hmr.hpp> first.
   [[nodiscard]] Arguments analysis(const std::string& source, const std::string& target) const;
   [[nodiscard]] Arguments host(const std::string& source, const std::string& generated,
                                const std::string& object) const;
+  // Clang's parse of the host file, which unlike the analysis knows the fields of the user's
+  // structs.
+  [[nodiscard]] Arguments host_parse(const std::string& source, const std::string& generated) const;
   [[nodiscard]] Arguments device(const std::string& generated, const std::string& object) const;
   // For a file that includes the user's own kernels. `rule` is where nvcc lists what that includes.
   [[nodiscard]] Arguments hand_written(const std::string& generated, const std::string& object,
@@ -44,6 +48,9 @@ class Toolchain {
   [[nodiscard]] Arguments host_alone() const;
 
  private:
+  [[nodiscard]] Arguments clang_flags() const;
+  [[nodiscard]] Arguments host_flags() const;
+  [[nodiscard]] Arguments host_precompiled_header(const std::string& source) const;
   [[nodiscard]] Arguments own_headers() const;
   [[nodiscard]] Arguments dependencies(const std::string& target) const;
   [[nodiscard]] Arguments c_flags() const;
@@ -53,6 +60,7 @@ class Toolchain {
   const Options& options_;
   std::filesystem::path prefix_;
   HostCompiler host_;
+  HeaderCache header_cache_;
   std::filesystem::path nvcc_;
   std::string why_no_cuda_;  // empty if kernels can be made
 };

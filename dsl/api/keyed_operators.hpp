@@ -193,7 +193,7 @@ class KeyedOperators {
   template <class Build>
   [[nodiscard]] auto if_keyed(const Build& build) const {
     static_assert(kIsKeyed<T>,
-                  "this operator needs records that are std::pair<Key, Value>; see key_by");
+                  "the records must be std::pair<Key, Value>; key_by makes such pairs");
     if constexpr (kIsKeyed<T>) {
       return build(self());
     } else {
@@ -239,8 +239,7 @@ class KeyedOperators {
       static_assert(
           kFits || kReturns,
           "flat_map_groups<U>: name what is emitted, and take (key, auto& values, auto& emit)");
-      static_assert(kOrders,
-                    "map_groups: the order must take one value and return what to sort by");
+      static_assert(kOrders, "the first lambda must take one value and return what to sort by");
       if constexpr (!kFits || !kOrders) {
         return Rejected();
       } else if constexpr (kReturns) {

@@ -109,10 +109,16 @@ class SequenceOperators {
   }
 
   // Pairs of the records at equal positions. Both datasets must have as many.
-  template <class U, class Source, class Steps>
-  [[nodiscard]] auto zip(const Chain<U, Source, Steps>& other,
-                         SourceLine line = SourceLine::here()) const {
-    return arranged<std::pair<T, U>>({"zip", line, Zipping()}, self(), other);
+  template <class Other>
+  [[nodiscard]] auto zip(const Other& other, SourceLine line = SourceLine::here()) const {
+    constexpr bool kFits = requires { detail::node_of(other, line); };
+    static_assert(kFits || std::is_same_v<Other, Rejected>, "zip: the argument must be a dataset");
+    if constexpr (kFits) {
+      using U = typename Other::value_type;
+      return arranged<std::pair<T, U>>({"zip", line, Zipping()}, self(), other);
+    } else {
+      return Rejected();
+    }
   }
 
   // Pairs of each record and its position, from 0.

@@ -30,7 +30,7 @@ class Summaries {
   }
 
   [[nodiscard]] Moments moments(SourceLine line = SourceLine::here()) const {
-    static_assert(kIsNumber<T>, "moments, mean and variance: the records must be numbers");
+    static_assert(kIsNumber<T>, "the records must be numbers");
     if constexpr (kIsNumber<T>) {
       return self().map(ConvertTo<Moments>(), line).reduce({}, plus, line);
     } else {

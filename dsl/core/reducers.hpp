@@ -74,7 +74,17 @@ struct Plus {
     } else if constexpr (std::is_same_v<T, bool>) {
       return convert_exactly<bool>(a + b);
     } else {
-      return detail::add_exactly(a, b);
+      constexpr bool kCanAdd = requires {
+        requires std::is_convertible_v<decltype(std::declval<T&>() + std::declval<T&>()), T>;
+      };
+      static_assert(kCanAdd,
+                    "hmr::plus needs an operator+ that gives the values' own type, and these have "
+                    "none: pass a lambda that adds them field by field");
+      if constexpr (kCanAdd) {
+        return detail::add_exactly(a, b);
+      } else {
+        return a;
+      }
     }
   }
 };

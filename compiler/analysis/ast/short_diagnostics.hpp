@@ -1,0 +1,68 @@
+// A filter in front of Clang's diagnostic printer that keeps the messages about HMR calls short.
+//
+// An error inside HMR's templates is reported at the user's line, without the instantiation
+// backtrace. Each operator call gets one error, since any others follow from the first. Messages
+// about code that has nothing to do with HMR or a lambda pass through unchanged.
+#pragma once
+
+#include <clang/Basic/Diagnostic.h>
+#include <clang/Frontend/CompilerInstance.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "analysis/ast/operator_calls.hpp"
+
+namespace hmrc {
+
+class ShortDiagnostics final : public clang::DiagnosticConsumer {
+ public:
+  // Takes the place of the compiler's printer, and is then owned by the compiler. The result must
+  // be given the AST, since it tells the filter which instantiations are queued.
+  static std::unique_ptr<clang::ASTConsumer> install(clang::CompilerInstance& compiler,
+                                                     const Preprocessed& seen);
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override;
+  void EndSourceFile() override { printer_->EndSourceFile(); }
+  void finish() override { printer_->finish(); }
+
+ private:
+  class QueueListener;
+
+  // What becomes of the notes that follow the current error or warning.
+  enum class Notes : std::uint8_t {
+    kUnchanged,
+    kShortenIfInHmr,
+    kShorten,
+    kOnlyUsers,  // shortened too
+    kHidden,
+  };
+
+  ShortDiagnostics(clang::CompilerInstance& compiler, const Preprocessed& seen);
+
+  [[nodiscard]] bool is_consequence(const clang::Diagnostic& diagnostic,
+                                    const std::optional<OperatorCall>& call) const;
+  void handle_note(const clang::Diagnostic& diagnostic);
+  void report_at_call(const OperatorCall& call, const clang::Diagnostic& diagnostic);
+  void describe_arguments(const OperatorCall& call);
+  void hide_error();
+  void print_unchanged(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic);
+  void print_note(clang::SourceLocation place, const std::string& text);
+  [[nodiscard]] bool is_users(clang::SourceLocation place) const;
+  [[nodiscard]] bool is_in_hmr(clang::SourceLocation place) const;
+
+  clang::CompilerInstance& compiler_;
+  const Preprocessed& seen_;
+  std::unique_ptr<clang::DiagnosticConsumer> printer_;
+  OperatorCalls calls_;
+  std::set<clang::SourceLocation> failed_places_;  // of the errors so far, and of their operators
+  Notes notes_ = Notes::kUnchanged;
+  int notes_left_ = 0;
+  unsigned hidden_errors_ = 0;
+};
+
+}  // namespace hmrc
