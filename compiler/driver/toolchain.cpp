@@ -138,7 +138,10 @@ Arguments Toolchain::clang_flags() const {
 Arguments Toolchain::analysis(const std::string& source, const std::string& target) const {
   Arguments command = clang_flags() + Arguments{"-DHMR_ANALYSIS"};
   if (header_cache_.suits(source)) {
-    const HeaderRecipe recipe{command, kClangBreakEven, precompile_header};
+    HeaderRecipe recipe{command, kClangBreakEven, precompile_header};
+    // System headers give no warnings, so one entry serves whichever warnings are asked for.
+    std::erase_if(recipe.command,
+                  [](auto& flag) { return flag == "-w" || flag.starts_with("-W"); });
     if (const auto header = header_cache_.find(recipe))
       command += {"-include-pch", *header + ".gch"};
   }
@@ -170,6 +173,11 @@ Arguments Toolchain::host_precompiled_header(const std::string& source) const {
   if (!options_.launcher.empty() || uses_other_files || !header_cache_.suits(source)) return {};
   const auto run_quietly = [](const Arguments& whole) { return ask(whole).succeeded; };
   Arguments command = host_flags();
+  // Only the last -O counts. Without the others, -O2 shares the entry of the default flags.
+  const auto is_level = [](const std::string& flag) { return flag.starts_with("-O"); };
+  const std::string level = *std::ranges::find_if(command.rbegin(), command.rend(), is_level);
+  std::erase_if(command, is_level);
+  command.push_back(level);
   // The cache must see in which folder each header was found, and g++ would resolve links.
   if (!host_.is_clang()) command.emplace_back("-fno-canonical-system-headers");
   const auto header = header_cache_.find({command, kHostBreakEven, run_quietly});
