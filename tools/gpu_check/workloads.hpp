@@ -10,6 +10,10 @@
 #include <cstdio>
 #include <vector>
 
+// Null unless the program is linked with the emulator.
+extern "C" [[gnu::weak]] void hmr_emulator_restart_meter();
+extern "C" [[gnu::weak]] void hmr_emulator_stop_meter();
+
 namespace gpu_check {
 
 inline constexpr int kCentres = 16;
@@ -89,11 +93,13 @@ struct Workload {
     round();
     std::vector<double> seconds;
     for (int i = 0; i < rounds; ++i) {
+      if (hmr_emulator_restart_meter != nullptr) hmr_emulator_restart_meter();
       const auto start = std::chrono::steady_clock::now();
       round();
       seconds.push_back(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
+    if (hmr_emulator_stop_meter != nullptr) hmr_emulator_stop_meter();
     std::sort(seconds.begin(), seconds.end());
     return seconds[seconds.size() / 2];
   }

@@ -1,7 +1,7 @@
 """Holds the generated kernels to their counts on the emulator's meter, and prints those.
 
-A job's counts are those of one steady round: the difference between two runs, of which one has a
-round more. A run counts only if it gives the answer that the CPUs give.
+A job's counts are those of its last round, since the programs restart the meter before each round.
+A run counts only if it gives the answer that the CPUs give.
 """
 
 import argparse
@@ -54,11 +54,10 @@ class Meter:
         return output, totals
 
     def round(self, program: str, *arguments: object, before: int = 2) -> tuple[str, Counts]:
-        _, fewer = self.run("gpu", program, *arguments, before)
-        output, more = self.run("gpu", program, *arguments, before + 1)
-        if more.get("tasks_handed_to_cpu") or more["launches"] == fewer["launches"]:
+        output, counts = self.run("gpu", program, *arguments, before + 1)
+        if counts.get("tasks_handed_to_cpu") or not counts["launches"]:
             sys.exit(f"{program} {arguments} did not run on the GPU")
-        return output, {name: more[name] - fewer[name] for name in more}
+        return output, counts
 
     def checked_round(self, *arguments: object, before: int = 2) -> Counts:
         answer, counts = self.round("counted_jobs", *arguments, before=before)

@@ -14,6 +14,8 @@
 
 #include <hmr/hmr.hpp>
 
+extern "C" void hmr_emulator_restart_meter();
+
 namespace {
 
 using Round = std::function<double()>;
@@ -205,6 +207,9 @@ int main(int argc, char** argv) {
                     : family == "keyed"   ? keyed_jobs(cx, count, size)
                                           : lookup_jobs(cx, count);
   double answer = 0;
-  for (int round = 0; round < rounds; ++round) answer = jobs.at(job)();
+  for (int round = 0; round < rounds; ++round) {
+    hmr_emulator_restart_meter();
+    answer = jobs.at(job)();
+  }
   std::printf("%.17g\n", answer);
 }

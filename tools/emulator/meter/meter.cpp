@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 
 #include "meter/report.hpp"
 #include "ptx/module.hpp"
@@ -23,6 +24,7 @@ struct Meter {
   std::string path;
   std::mutex mutex{};
   ProcessCounts counts{};
+  std::optional<ProcessCounts> counts_at_stop{};
   std::map<std::string, KernelCounts*, std::less<>> by_mangled_name{};
 };
 
@@ -53,7 +55,9 @@ void with_meter(Change change) {
 // A forked child holds a copy of its parent's counts, and must not write them.
 [[gnu::destructor]] void report_at_exit() {
   if (getpid() != origin().process) return;
-  with_meter([](const Meter& meter) { write_report(meter.counts, origin().folder, meter.path); });
+  with_meter([](const Meter& meter) {
+    write_report(meter.counts_at_stop.value_or(meter.counts), origin().folder, meter.path);
+  });
 }
 
 }  // namespace
@@ -77,6 +81,18 @@ void count_copy() {
 
 void count_wait() {
   with_meter([](Meter& meter) { ++meter.counts.waits; });
+}
+
+extern "C" void hmr_emulator_restart_meter() {
+  with_meter([](Meter& meter) {
+    meter.by_mangled_name.clear();
+    meter.counts = {};
+    meter.counts_at_stop.reset();
+  });
+}
+
+extern "C" void hmr_emulator_stop_meter() {
+  with_meter([](Meter& meter) { meter.counts_at_stop = meter.counts; });
 }
 
 }  // namespace hmr::emulator
