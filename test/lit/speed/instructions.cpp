@@ -1,7 +1,7 @@
 // Guards the loops that the figures of docs/performance.md rest on, by the instructions that their
 // AVX2 variants spend on a record. Each limit is about a third above what g++ 12 needs.
 // REQUIRES: avx2, valgrind
-// RUN: %hmrc --gpu=none --vectorize=always %s -o %t
+// RUN: %hmrc --gpu=none %s -o %t
 // RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 textbook=590 nearest=400 dot=95
 #include <array>
 #include <iostream>

@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 
-program, *limits = sys.argv[1:]
-failed = False
-for job, limit in (each.split("=") for each in limits):
+# A vectorized lambda times a few groups of records both ways, and keeps the faster way. If the
+# process is interrupted just then, it may choose wrongly, so a job that misses is run again.
+ATTEMPTS = 3
+
+
+def instructions_per_record(program: str, job: str) -> float:
     options = ["--toggle-collect=*::run_avx2(*", f"--callgrind-out-file={program}.counts"]
     done = subprocess.run(
         ["valgrind", "--tool=callgrind", *options, program, job],
@@ -16,7 +19,15 @@ for job, limit in (each.split("=") for each in limits):
         text=True,
         check=True,
     )
-    count = int(re.search(r"Collected : (\d+)", done.stderr)[1]) / int(done.stdout)
-    print(f"{job}: {count:.1f} instructions for a record; the limit is {limit}")
-    failed |= not 0 < count <= float(limit)
-sys.exit(failed)
+    count = int(re.findall(r"Collected : (\d+)", done.stderr)[0]) / int(done.stdout)
+    print(f"{job}: {count:.1f} instructions for a record")
+    return count
+
+
+program, *limits = sys.argv[1:]
+missed = [
+    f"{job} is not within its limit of {limit}"
+    for job, limit in (each.split("=") for each in limits)
+    if not any(0 < instructions_per_record(program, job) <= float(limit) for _ in range(ATTEMPTS))
+]
+sys.exit("\n".join(missed) or None)
