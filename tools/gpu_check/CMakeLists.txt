@@ -12,14 +12,20 @@ hmr_add_executable(gpu_check_rounds rounds.cpp)
 target_link_libraries(gpu_check_inputs PRIVATE hmr_warnings)
 target_link_libraries(gpu_check_rounds PRIVATE hmr_warnings)
 
-# For the same GPUs as hmrc's kernels, and with PTX that the emulator can read.
+# For the same GPUs as hmrc's kernels, and with PTX that the emulator can read. The tests need only
+# that PTX, which compiles in a quarter of the time.
+option(HMR_PEERS_FOR_ALL_GPUS "Give the hand-written jobs machine code for sm_75, sm_80 and sm_90" OFF)
+set(peer_code -gencode=arch=compute_90,code=compute_90)
+if(HMR_PEERS_FOR_ALL_GPUS)
+  list(APPEND peer_code -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
+    -gencode=arch=compute_90,code=sm_90)
+endif()
 set(peers ${CMAKE_CURRENT_BINARY_DIR}/peers.o)
 add_custom_command(
   OUTPUT ${peers}
   COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${host_compiler}
           -std=c++20 -O2 --expt-relaxed-constexpr --no-compress -Xcompiler=-fPIC
-          -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
-          "-gencode=arch=compute_90,code=[sm_90,compute_90]"
+          ${peer_code}
           -MD -MF ${peers}.d -MT peers.o  # nvcc would not escape a blank in the path
           -c ${CMAKE_CURRENT_SOURCE_DIR}/peers/main.cu -o ${peers}
   DEPENDS peers/main.cu

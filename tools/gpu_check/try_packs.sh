@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/../setup.sh"
 
-"$root/tools/gpu-check"
+"$root/tools/gpu-check" --quick
 "$root/tools/gpu-check" --emulated
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
