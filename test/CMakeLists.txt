@@ -125,7 +125,7 @@ if(TARGET hmr_cuda)
   add_test(NAME gpu_counts
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/gpu/counts/check_counts.py
             ${CMAKE_CURRENT_BINARY_DIR})
-  add_test(NAME cluster_gpu COMMAND cluster_tests --gtest_random_seed=2 --gtest_filter=-Joins.*)
+  add_test(NAME cluster_gpu COMMAND cluster_tests --gtest_random_seed=2)
   add_test(NAME mpi_hybrid
     COMMAND ${mpirun} --bind-to none ${over_memory} -np 3 $<TARGET_FILE:cluster_tests>
             --gtest_brief=1)
@@ -162,6 +162,13 @@ if(TARGET hmr_cuda)
     COMMAND Python3::Interpreter -B -m differential --build ${PROJECT_BINARY_DIR} --reducers
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
   set_tests_properties(differential_reducers PROPERTIES TIMEOUT 900)
+endif()
+
+# CTest starts the costliest first, so that no long test is left to run alone at the end.
+set_tests_properties(lit PROPERTIES COST 1000)
+set_tests_properties(cluster differential PROPERTIES COST 50)
+if(TARGET hmr_cuda)
+  set_tests_properties(cluster_gpu gpu_counts PROPERTIES COST 150)
 endif()
 
 add_subdirectory(fuzz)

@@ -48,13 +48,15 @@ TEST(Keyed, EqualKeysAreSortedByAllRanks) {
 }
 
 TEST(Keyed, ATableThatOutgrowsTheCacheLosesNothing) {
-  on_clusters({}, [](const Context& cx) {
-    const auto sums = cx.range(0, 600'000)
-                          .map([] HMR_FN(long i) { return std::pair(i % 200'000, i); })
+  // A GPU's table outgrows its first size much sooner, and the emulator is slow.
+  const char* devices = std::getenv("HMR_DEVICES");
+  const long keys = devices != nullptr && std::string_view(devices) == "gpu" ? 10'000 : 200'000;
+  on_clusters({}, [&](const Context& cx) {
+    const auto sums = cx.range(0, 3 * keys)
+                          .map([keys] HMR_FN(long i) { return std::pair(i % keys, i); })
                           .reduce_by_key(kAdd);
-    EXPECT_EQ(
-        sums.filter([](const auto& sum) { return sum.second == 3 * sum.first + 600'000; }).count(),
-        200'000);
+    const auto is_right = [&](const auto& sum) { return sum.second == 3 * (sum.first + keys); };
+    EXPECT_EQ(sums.filter(is_right).count(), keys);
   });
 }
 
