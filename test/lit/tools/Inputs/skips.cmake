@@ -1,0 +1,8 @@
+add_test(under_mpi printf "\\033[0;32m[  SKIPPED ] \\033[mSuite.Local (0 ms)\\n[  SKIPPED ] 1 test.\\n")
+add_test(alone echo "[       OK ] Suite.Local (1 ms)")
+add_test(gtest echo "[  SKIPPED ] Suite.Never (0 ms)")
+add_test(lit printf "skipped: the steps that need strace\\nUNSUPPORTED: HMR :: gpu/stack.cpp (1 of 1)\\n")
+add_test(by_status sh -c "exit 77")
+add_test(disabled true)
+set_tests_properties(by_status PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(disabled PROPERTIES DISABLED ON)
