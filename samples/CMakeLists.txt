@@ -1,3 +1,10 @@
+# Not beside hmrc, whose folder goes on the PATH: sort and sum are also system commands.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
+foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+  string(TOUPPER ${config} upper)
+  unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY_${upper})
+endforeach()
+
 # For HMR's own CI: every stage must get its kernels, and those must keep to their registers.
 if(HMR_WARNINGS_AS_ERRORS AND TARGET hmr_cuda AND HMR_GPU MATCHES "^(auto|cuda)$")
   set(HMR_GPU cuda)

@@ -21,9 +21,9 @@ config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "test/lit")
-config.environment["PATH"] = os.pathsep.join(
-    map(str, [build / "bin", build / "test", os.environ["PATH"], parameters["llvm_bin"], tools])
-)
+# The samples come last, since sort and sum are also system commands.
+path = [build / "bin", build / "test", os.environ["PATH"], parameters["llvm_bin"], tools]
+config.environment["PATH"] = os.pathsep.join(map(str, [*path, build / "samples"]))
 config.environment["HMR_CACHE_DIR"] = str(build / "test/cache")
 
 has_cuda = shutil.which("nvcc") is not None and (build / "lib/libhmr_cuda.a").exists()
@@ -53,7 +53,6 @@ config.substitutions += [
     ("%mpirun", parameters["mpirun"]),
     ("%build", str(build)),
     ("%python", sys.executable),
-    ("%system_sort", shutil.which("sort")),  # a sample has its name
     ("%root", str(root)),
 ]
 
@@ -62,8 +61,12 @@ host_compiler = parameters.get("cxx", "c++")
 for program, feature in [("clangd-19", "clangd"), ("ccache", "ccache"), ("dpkg-shlibdeps", "dpkg")]:
     if shutil.which(program):
         config.available_features.add(feature)
-if "slow" in parameters:
-    config.available_features.add("slow")
+if "slow" not in parameters:
+    config.excludes += ["fetch_content.test", "rebuilds.test"]
+# A test may leave out only its steps under `%if`, so the missing feature itself is reported.
+wanted = {"avx2", "cuda", "formats", "namespaces", "strace"}
+for feature in sorted(wanted - config.available_features):
+    print(f"skipped: the steps that need {feature}")
 config.substitutions += [
     ("%install", f"cmake --install {build} > /dev/null --prefix"),
     ("%configure", f"cmake --log-level=WARNING -DCMAKE_CXX_COMPILER={host_compiler}"),

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -38,9 +39,9 @@ ROOT = Path(__file__).resolve().parents[2]
 def mixed_jobs(bench: Bench) -> dict[str, Command]:
     points = inputs.points(bench.data, 2_000_000, 16, 32)
     return {
-        "k-means": [bench.bin / "kmeans", points, "--k", "32", "--iterations", "10"],
-        "stations": [bench.bin / "stations", inputs.measurements(bench.data, millions=100)],
-        "word count": [bench.bin / "wordcount", inputs.dictionary(bench.data)],
+        "k-means": [bench.samples / "kmeans", points, "--k", "32", "--iterations", "10"],
+        "stations": [bench.samples / "stations", inputs.measurements(bench.data, millions=100)],
+        "word count": [bench.samples / "wordcount", inputs.dictionary(bench.data)],
         "reduce": [bench.tools / "large_jobs", "reduce", str(PAIRS)],
         "join": [bench.tools / "large_jobs", "join", str(PAIRS)],
     }
@@ -65,7 +66,7 @@ def simulated(bench: Bench) -> list[Result]:
 
 def startup(bench: Bench) -> list[Result]:
     readme = ROOT / "README.md"
-    [run] = alternate(51, whole_process([bench.bin / "wordcount", readme, "-o", bench.ours]))
+    [run] = alternate(51, whole_process([bench.samples / "wordcount", readme, "-o", bench.ours]))
     counts = sorted(Counter(readme.read_bytes().split()).items())
     agree("startup", same=bench.ours.read_bytes() == b"".join(b"%s\t%d\n" % row for row in counts))
     return [
@@ -77,6 +78,10 @@ def compile_time(bench: Bench) -> list[Result]:
     source = ROOT / "samples/wordcount.cpp"
     hmrc = bench.bin / "hmrc"
 
+    subprocess.run(
+        [hmrc, "--precompile=always", "--gpu=none", "-c", source, "-o", bench.ours], check=True
+    )
+
     def build_time(job: str, gpu: str, limit: int) -> Result:
         command: Command = [hmrc, f"--gpu={gpu}", "-O2", source, "-o", bench.ours]
         [run] = alternate(bench.repeats, whole_process(command))
@@ -85,7 +90,16 @@ def compile_time(bench: Bench) -> list[Result]:
     parse = ["clang++-19", "-fsyntax-only", "-std=gnu++20", "-O2", "-w"]
     ours, clang = alternate(
         bench.repeats,
-        whole_process([hmrc, "--gpu=cuda", "--emit-dir", bench.data / "generated", source]),
+        whole_process(
+            [
+                hmrc,
+                "--gpu=cuda",
+                "--precompile=never",
+                "--emit-dir",
+                bench.data / "generated",
+                source,
+            ]
+        ),
         whole_process([*parse, "-isystem", bench.bin.parent / "include", source]),
     )
     ratio = ours.seconds / clang.seconds
@@ -93,8 +107,8 @@ def compile_time(bench: Bench) -> list[Result]:
     has_cuda = shutil.which("nvcc") and (bench.bin.parent / "lib/libhmr_cuda.a").exists()
     with_cuda = "  with CUDA"
     return [
-        build_time("hmrc on the word count", "none", 10),
-        build_time(with_cuda, "cuda", 25) if has_cuda else Result(with_cuda, "skipped: no nvcc"),
+        build_time("hmrc on the word count", "none", 3),
+        build_time(with_cuda, "cuda", 10) if has_cuda else Result(with_cuda, "skipped: no nvcc"),
         Result("  its own pass, with kernels", cost, "1.5 x", ratio <= 1.5),
     ]
 
@@ -120,7 +134,7 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "scheduling": lambda bench: measure_scheduling(bench.tools / "timed_jobs", bench.repeats),
     "messages": lambda bench: measure_messages(bench.tools / "message_rate", bench.repeats),
     "graphs": lambda bench: measure_graphs(
-        bench.tools / "timed_graphs", bench.bin / "graph500", bench.data, bench.repeats
+        bench.tools / "timed_graphs", bench.samples / "graph500", bench.data, bench.repeats
     ),
     "simulated": simulated,
     "startup": startup,

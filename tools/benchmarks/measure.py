@@ -25,6 +25,7 @@ class DisagreementError(Exception):
 class Bench:
     def __init__(self, build: Path, repeats: int) -> None:
         self.bin = build / "bin"
+        self.samples = build / "samples"
         self.tools = build / "test"
         self.data = build / "bench-data"
         self.data.mkdir(exist_ok=True)

@@ -36,7 +36,7 @@ def kmeans(bench: Bench) -> list[Result]:
         settings = ["--k", str(k), "--iterations", "30"]
         ours, theirs = alternate(
             bench.repeats,
-            whole_process([bench.bin / "kmeans", points, *settings, "-o", bench.ours]),
+            whole_process([bench.samples / "kmeans", points, *settings, "-o", bench.ours]),
             peer("kmeans", points, bench.theirs, str(k), "30"),
         )
         # Rounding decides the odd point on a border, which moves a small cluster's centre a little.

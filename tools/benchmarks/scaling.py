@@ -29,7 +29,7 @@ def ranks(bench: Bench) -> list[Result]:
     def on_two(command: Command) -> Command:
         return threads(1, [*MPIRUN, "-np", "2", *command])
 
-    count: Command = [bench.bin / "wordcount", inputs.dictionary(bench.data), "-o"]
+    count: Command = [bench.samples / "wordcount", inputs.dictionary(bench.data), "-o"]
     counts = alternate(
         bench.repeats,
         whole_process(on_two([*count, bench.ours])),
@@ -44,7 +44,7 @@ def ranks(bench: Bench) -> list[Result]:
 
 def cores(bench: Bench) -> list[Result]:
     points = inputs.points(bench.data, 250_000, 32, 256)
-    job: Command = [bench.bin / "kmeans", points, "--k", "256", "--iterations", "100", "-o"]
+    job: Command = [bench.samples / "kmeans", points, "--k", "256", "--iterations", "100", "-o"]
     two, one = alternate(
         bench.repeats,
         whole_process(threads(2, [*job, bench.ours])),

@@ -27,7 +27,7 @@ def wordcount(bench: Bench) -> list[Result]:
     outputs = {name: bench.data / f"{name}.out" for name in ("DuckDB", "Polars", "MR-MPI", "Spark")}
     ours, duckdb, polars = alternate(
         bench.repeats,
-        whole_process([bench.bin / "wordcount", text, "-o", bench.ours]),
+        whole_process([bench.samples / "wordcount", text, "-o", bench.ours]),
         peer("wordcount", as_utf8, outputs["DuckDB"]),
         peer("wordcount_polars", as_utf8, outputs["Polars"]),
     )
@@ -56,7 +56,7 @@ def stations(bench: Bench) -> list[Result]:
     rows = inputs.measurements(bench.data, millions=100)
     ours, theirs = alternate(
         bench.repeats,
-        whole_process([bench.bin / "stations", rows, "-o", bench.ours]),
+        whole_process([bench.samples / "stations", rows, "-o", bench.ours]),
         peer("stations", rows, bench.theirs),
     )
     expected = []
@@ -74,7 +74,7 @@ def tpch(bench: Bench) -> list[Result]:
     for query in "136":
         ours, theirs = alternate(
             bench.repeats,
-            whole_process([bench.bin / "tpch", tables, "--query", query, "-o", bench.ours]),
+            whole_process([bench.samples / "tpch", tables, "--query", query, "-o", bench.ours]),
             peer("tpch", tables, bench.theirs, query),
         )
         agree(f"TPC-H query {query}", same=filecmp.cmp(bench.ours, bench.theirs, shallow=False))

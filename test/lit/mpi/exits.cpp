@@ -1,7 +1,7 @@
 // However a job ends badly, it says so once, every rank exits with 1, and none hangs.
 // RUN: %hmrc --gpu=none -O0 %s -o %t
 // DEFINE: %{run} = %mpirun --bind-to none -np 3 sh -c '"$@"; echo "~status $?" >&2' sh
-// DEFINE: %{check} = 2>&1 | env LC_ALL=C %system_sort | FileCheck %s --implicit-check-not=error: --implicit-check-not='status 0'
+// DEFINE: %{check} = 2>&1 | env LC_ALL=C sort | FileCheck %s --implicit-check-not=error: --implicit-check-not='status 0'
 //
 // RUN: %{run} %t lambda %{check} --check-prefixes=LAMBDA,ALL
 // RUN: %{run} %t everywhere %{check} --check-prefixes=MAIN,ALL

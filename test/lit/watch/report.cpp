@@ -38,7 +38,7 @@
 // RUN: grep 'Error:.*from main' one.html
 //
 // A path that cannot be written is refused before the job runs.
-// RUN: not env HMR_REPORT=gone/job.html %build/bin/sum --below 10 2>&1 | FileCheck %s --check-prefix=PATH --implicit-check-not=45
+// RUN: not env HMR_REPORT=gone/job.html %build/samples/sum --below 10 2>&1 | FileCheck %s --check-prefix=PATH --implicit-check-not=45
 // PATH: error: {{.*}}gone/job.html
 //
 // RUN: large_report > large.html
