@@ -3,7 +3,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/Support/CrashRecoveryContext.h>
@@ -11,45 +11,44 @@
 #include <cstdlib>
 #include <memory>
 
-#include "analysis/check_calls.hpp"
-#include "analysis/check_slice.hpp"
-#include "analysis/check_views.hpp"
-#include "analysis/check_writes.hpp"
-#include "analysis/expand_macros.hpp"
-#include "analysis/hand_kernels.hpp"
-#include "analysis/lanes/vectorize.hpp"
-#include "analysis/records.hpp"
+#include "analysis/ast/expand_macros.hpp"
+#include "analysis/ast/short_diagnostics.hpp"
+#include "analysis/captures/this_capture.hpp"
+#include "analysis/checks/check_calls.hpp"
+#include "analysis/checks/check_views.hpp"
+#include "analysis/checks/check_writes.hpp"
+#include "analysis/device/check_slice.hpp"
+#include "analysis/device/hand_kernels.hpp"
+#include "analysis/device/slice.hpp"
+#include "analysis/records/records.hpp"
 #include "analysis/reducers/recognize.hpp"
-#include "analysis/slice.hpp"
-#include "analysis/this_capture.hpp"
+#include "analysis/simd/vectorize.hpp"
 
 namespace hmrc {
 namespace {
 
-struct Request {
-  Kernels kernels;
-  Vectorizing vectorizing;
+struct Request : AnalysisOptions {
   const CudaPrinter& print_cuda;
   std::map<std::string, std::string> expanded_files{};  // which take the place of those on disk
 };
 
-void report_obstacle(Unit& unit, Kernels kernels, const Obstacle& obstacle) {
-  const std::string message = "hmrc cannot make CUDA kernels of this code, because " + obstacle.why;
-  if (kernels == Kernels::kRequired) return unit.error(obstacle.place, message);
-  unit.warning(obstacle.place, message + "; the stages of this file will run on CPUs only");
+void report_slice_error(Unit& unit, Kernels kernels, const SliceError& error) {
+  const std::string message = "hmrc cannot make CUDA kernels of this code, because " + error.why;
+  if (kernels == Kernels::kRequired) return unit.error(error.place, message);
+  unit.warning(error.place, message + "; the stages of this file will run on CPUs only");
   unit.program().slice = {};
 }
 
 // A step that asks for a macro to be written out leaves its work undone, for the next parse.
 void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocation& flags) {
   const auto can_go_on = [&] { return !unit.has_errors() && unit.macros_to_expand().empty(); };
-  const Survey found = survey(unit);
+  const CodeIndex found = index_code(unit);
   describe_records(unit, found);
   find_hand_kernels(unit, found);
   if (request.kernels == Kernels::kNone) unit.program().hand_kernels.clear();
 
-  SurroundingsFinder surroundings(unit, found);
-  const LiftedLambdas lambdas = lift_lambdas(unit, found, surroundings);
+  EnvironmentFinder environment(unit, found);
+  const LiftedLambdas lambdas = lift_lambdas(unit, found, environment);
   std::vector<const LiftedLambda*> in_order;
   for (const clang::LambdaExpr* expression : found.lambdas) {
     const auto lambda = lambdas.find(expression->getLambdaClass());
@@ -65,13 +64,13 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
   bool has_kernels = false;
   if (request.kernels != Kernels::kNone && can_go_on()) {
     const std::vector<const clang::Decl*> sliced =
-        slice_stages(unit, lambdas, surroundings, request.vectorizing.remarks);
+        slice_stages(unit, lambdas, environment, request.vectorizing.remarks);
     if (!can_go_on()) return;
-    const auto obstacle =
-        sliced.empty() ? std::nullopt
-                       : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
-    if (obstacle) report_obstacle(unit, request.kernels, *obstacle);
-    has_kernels = !sliced.empty() && !obstacle;
+    const auto error = sliced.empty()
+                           ? std::nullopt
+                           : check_slice(unit, sliced, request.print_cuda(unit.program()), flags);
+    if (error) report_slice_error(unit, request.kernels, *error);
+    has_kernels = !sliced.empty() && !error;
   }
   if (!can_go_on()) return;
   // Only the host compiler may decide such an order, or the result would depend on the device.
@@ -79,9 +78,9 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
     if (check_argument_order(unit, *lambda)) return false;
     if (has_kernels) {
       has_kernels = false;
-      report_obstacle(unit, request.kernels,
-                      {lambda->expression->getBeginLoc(),
-                       "its result depends on the order of a call's arguments"});
+      report_slice_error(unit, request.kernels,
+                         {lambda->expression->getBeginLoc(),
+                          "its result depends on the order of a call's arguments"});
     }
     return true;
   });
@@ -107,7 +106,8 @@ class Analysis final : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
-    return std::make_unique<clang::ASTConsumer>();
+    if (request_.full_errors) return std::make_unique<clang::ASTConsumer>();
+    return ShortDiagnostics::install(compiler, seen_);
   }
 
   void ExecuteAction() override {
@@ -138,12 +138,55 @@ class Analysis final : public clang::ASTFrontendAction {
   Preprocessed seen_;
 };
 
+class ErrorSearch final : public clang::ASTFrontendAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
+    return ShortDiagnostics::install(compiler, seen_);
+  }
+
+  Program program_;
+  Preprocessed seen_;
+};
+
+class Precompilation final : public clang::GeneratePCHAction {
+ public:
+  explicit Precompilation(std::string output) : output_(std::move(output)) {}
+
+ private:
+  bool BeginInvocation(clang::CompilerInstance& compiler) override {
+    compiler.getFrontendOpts().OutputFile = output_;
+    compiler.getLangOpts().PCHInstantiateTemplates = 1;
+    compiler.getDiagnosticOpts().ShowCarets = 0;  // or Clang prints the number of errors
+    return GeneratePCHAction::BeginInvocation(compiler);
+  }
+
+  std::string output_;
+};
+
 }  // namespace
 
-std::optional<Program> analyze(const std::vector<std::string>& clang_command, Kernels kernels,
-                               Vectorizing vectorizing, const CudaPrinter& print_cuda) {
+bool report_errors(const std::vector<std::string>& clang_command) {
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+  return !clang::tooling::ToolInvocation(clang_command, std::make_unique<ErrorSearch>(),
+                                         files.get())
+              .run();
+}
+
+bool precompile_header(const std::vector<std::string>& clang_command) {
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions());
+  clang::tooling::ToolInvocation invocation(
+      clang_command, std::make_unique<Precompilation>(clang_command.back()), files.get());
+  clang::DiagnosticConsumer silent;
+  invocation.setDiagnosticConsumer(&silent);
+  return invocation.run();
+}
+
+std::optional<Program> analyze(const std::vector<std::string>& clang_command,
+                               const AnalysisOptions& options, const CudaPrinter& print_cuda) {
   llvm::CrashRecoveryContext::Enable();
-  Request request{kernels, vectorizing, print_cuda};
+  Request request{options, print_cuda};
   Program program;
   for (bool is_done = false; !is_done;) {
     program = {};
