@@ -8,7 +8,7 @@ namespace hmr::detail {
 
 enum class ElementKind : std::uint8_t { kSigned, kUnsigned, kFloat, kBool, kChar, kOpaque };
 
-// What a signed integer stands for, where a file spells that otherwise.
+// The logical type of a signed integer, which decides how files spell it.
 enum class LogicalType : std::uint8_t { kNumber, kDecimal, kDate };
 
 struct ColumnType {
@@ -17,7 +17,7 @@ struct ColumnType {
   ElementKind kind;
   std::uint8_t element_bytes;
   std::uint32_t elements;     // per row, or kVariable
-  std::uint32_t guarded = 0;  // for the flag of an optional: the columns that hold its value
+  std::uint32_t guarded = 0;  // for an optional's flag: how many columns hold its value
   LogicalType logical_type = LogicalType::kNumber;
   std::uint8_t scale = 0;  // of a decimal
 
@@ -33,8 +33,9 @@ struct Schema {
   std::size_t size = 0;
 };
 
-// Rows can be packed into one cell of 64-bit words: their number, and then each column's offsets,
-// if it is variable, and values. Every part is padded to a multiple of this.
+// Rows can be packed into one cell of 64-bit words. The cell holds their number, and then for each
+// column its offsets, if it is variable, and its values. Every part is padded to a multiple of the
+// value returned here.
 constexpr std::size_t packing_of(Schema schema) {
   for (std::size_t i = 0; i < schema.size; ++i) {
     const ColumnType type = schema.columns[i];
@@ -49,7 +50,7 @@ inline constexpr std::uint64_t kIsMapped = std::uint64_t{1} << 63;
 
 struct MappedRows {
   const std::uint64_t* words;
-  // It drops the pages now and then, or all that were read would count as resident.
+  // Called for each row read. It drops the pages now and then, so that they do not stay resident.
   void (*note_read)(const MappedRows&);
 };
 
@@ -59,7 +60,7 @@ struct ColumnView {
   const std::uint64_t* offsets;
 };
 
-// A tag is a word beside a row that untyped code acts on: its key's hash, or where it came from.
+// A tag is a word beside each row for the untyped runtime: its key's hash, or its source position.
 struct BatchView {
   std::size_t rows;
   const ColumnView* columns;
@@ -88,8 +89,8 @@ struct Output {
   std::size_t rows;
   std::size_t capacity;
   OutputColumn* columns;
-  std::uint64_t* tags;  // null if nobody wants them
-  // Takes the rows away and leaves the output empty.
+  std::uint64_t* tags;  // null if no tags are wanted
+  // Hands the rows to the runtime, and leaves the output empty.
   void (*seal)(Output&);
   // Makes a variable column hold at least `bytes`.
   void (*reserve)(Output&, std::size_t column, std::size_t bytes);

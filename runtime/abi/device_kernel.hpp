@@ -1,9 +1,9 @@
-// What a stage's CUDA kernels are given, and how they make themselves known to the runtime.
+// The arguments of a stage's CUDA kernels, and the table by which they register with the runtime.
 //
-// Each is a __global__ function of (stage, DeviceTask, InputColumn[], OutputColumn[]): the
-// captures, the task, the columns to read and the columns to write. Columns start on 64 bytes and
-// are padded to 64. A kernel allocates nothing, and works with any number of blocks, and of warps
-// in a block.
+// Each kernel is a __global__ function of (stage, DeviceTask, InputColumn[], OutputColumn[]): the
+// captures, the task, the columns to read and the columns to write. Columns are aligned and padded
+// to 64 bytes. A kernel allocates nothing, and works with any number of blocks and any number of
+// warps in a block.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@
 namespace hmr::detail {
 
 inline constexpr unsigned kWarpLanes = 32;
-// Blocks have fewer threads only if their shared memory is short.
+// A block has fewer threads only if shared memory is short.
 inline constexpr unsigned kBlockThreads = 256;
 
 // A column in device memory. If all its rows are equally long it needs no offsets, even if its type
@@ -29,7 +29,8 @@ struct DeviceColumn {
 };
 
 struct InputColumn : DeviceColumn {
-  // Where a warp copies 32 rows to, in its part of shared memory. With no bytes it copies none.
+  // The tile into which a warp copies 32 rows, within its part of shared memory. A column with a
+  // tile of size 0 is read directly from global memory.
   std::uint32_t tile_start;
   std::uint32_t tile_bytes;
 };
@@ -43,12 +44,12 @@ constexpr bool is_tiled(Schema schema, std::size_t column) {
 }
 // The bytes that a lane copies at a time.
 constexpr unsigned tile_unit(ColumnType type) { return type.element_bytes > 4 ? 8 : 4; }
-// What a tile may take beyond its rows: a unit after each, and one to align its end.
+// A tile's padding is one unit after each row, and one to align its end.
 constexpr unsigned tile_padding(unsigned unit) { return (kWarpLanes + 1) * unit; }
 
 enum StopReason : std::uint8_t { kLambdaHasFailed = 1, kTableIsFull = 2, kArenaIsFull = 4 };
 
-// Zero when a task starts.
+// The status is all zeros when a task starts.
 struct DeviceStatus {
   std::uint32_t stopped;  // a bit for each StopReason
   std::uint32_t block_table_has_helped;
@@ -58,12 +59,12 @@ struct DeviceStatus {
   std::array<CounterSum, 16> counters;
 };
 
-// A captured vector or string in global memory, with all that the views inside it point at. The
-// positions of those inner pointers follow its bytes, as 32-bit words.
+// A captured vector or string in global memory, with everything that the views inside it point to.
+// The positions of those inner pointers follow its bytes, as 32-bit words.
 struct CapturedBlock {
   const std::byte* address;
   std::uint32_t bytes;
-  std::uint32_t pointer_at;  // the position in the stage of the pointer to it
+  std::uint32_t pointer_at;  // where the stage holds the pointer to this block
   std::uint32_t inner_pointers;
 };
 
@@ -87,10 +88,10 @@ struct SharedLayout {
   std::uint32_t lane_bytes;
 };
 
-// The copies of accumulate's sums in a block's area.
+// How a block's area holds copies of accumulate's sums.
 struct SumsLayout {
-  std::uint32_t copies;      // each warp has one, or some share one; with none, sums are global
-  std::uint32_t lanes;       // 32 if a copy has every sum once for each lane, and otherwise 1
+  std::uint32_t copies;      // at most one for each warp; 0 if sums are in global memory
+  std::uint32_t lanes;       // 32 if each lane has its own sums within a copy, and else 1
   std::uint32_t run_length;  // the terms that a lane collects before its warp adds them
 };
 
@@ -106,15 +107,16 @@ struct TableView {
   bool has_block_tables;
 };
 
-// For a kernel that writes rows of unknown number or size. Its "extents" are a count of rows, and
-// then of the bytes in each variable column.
+// The task of a kernel that writes rows of unknown number or size. "Extents" are a count of rows,
+// followed by a count of bytes for each variable column.
 struct RowTask {
-  std::uint64_t capacity;    // in rows
-  std::uint64_t* look_back;  // zero at first: a word, and the extents of each block's turn
-  std::uint64_t* longest;    // extents, which get the bytes of each column's longest row
-  std::uint64_t* bounds;     // the extents before each group of input records, and then of all
+  std::uint64_t capacity;  // in rows
+  // Zeroed state of the decoupled look-back: a word, then extents for each turn of a block.
+  std::uint64_t* look_back;
+  std::uint64_t* longest;  // extents that receive each column's longest row
+  std::uint64_t* bounds;   // extents before each group of input records, then the total
   std::uint32_t groups;
-  std::uint32_t group_bits;  // a group has 2 to this power of records
+  std::uint32_t group_bits;  // log2 of the records in a group
 };
 
 // Every pointer is to device memory.
@@ -135,11 +137,11 @@ struct KernelCode {
   const void* entry;
   Schema input;
   std::uint32_t pack;         // the records that a thread takes at a time
-  std::uint32_t stage_bytes;  // of the stage's copy in shared memory; zero if it makes none
+  std::uint32_t stage_bytes;  // of the stage's copy in shared memory, or 0
   std::uint32_t block_bytes;  // of the block's area
 };
 
-// How many records come out for each that goes in.
+// How many records the steps produce from one input record.
 enum class Yield : std::uint8_t { kOne, kAtMostOne, kAny };
 
 // A kernel that writes records as rows, in order.
@@ -153,13 +155,13 @@ struct RowKernel {
 
 enum class DeviceSink : std::uint8_t { kStore, kSum, kReduce, kAccumulate, kCombine, kMerge };
 
-// Where the vectors and strings that a stage has captured are kept on one GPU.
+// Device memory for the vectors and strings that a stage has captured, on one GPU.
 class CaptureHeap {
  public:
-  // Writes `bytes` on the host, as they must be at the address `device`.
+  // Writes the value's bytes into `host`, with its inner pointers based on the address `device`.
   using Fill = std::function<void(std::byte* host, std::byte* device)>;
 
-  // Calls `fill` only if no value of this type and this wire form is there yet.
+  // Returns the value's device address. Calls `fill` only if that value is not on the GPU yet.
   virtual std::byte* place(std::uint64_t type, std::string_view wire, std::size_t bytes,
                            const Fill& fill) = 0;
 
@@ -173,7 +175,7 @@ inline constexpr std::size_t kStageArgumentBytes = 2048;
 struct StageArgument {
   alignas(64) std::array<std::byte, kStageArgumentBytes> bytes;
   std::uint64_t sums;  // the size given to accumulate
-  // The first of the stage's captures that a kernel could move to shared memory.
+  // The stage's first captures, which a kernel may copy to shared memory.
   std::array<CapturedBlock, kMostSharedCaptures> blocks;
   std::size_t block_count;
 };
@@ -183,26 +185,29 @@ class HandLauncher;
 struct DeviceKernel {
   std::uint64_t key;  // equals Kernel::device_key() of the same stage
   const void* file;   // tells the generated files apart
-  // Builds the argument from what Kernel::capture wrote. False if that is not of this stage.
+  // Builds the argument from the output of Kernel::capture. Returns false if that belongs to
+  // another stage.
   bool (*lay_out)(std::string_view wire, CaptureHeap&, StageArgument&);
 
   DeviceSink sink;
   Yield yield;  // of the steps
   // Runs the steps and the sink, unless that is a kStore.
   KernelCode sink_code;
-  // The whole of a kStore. For another sink it writes what `sink_code` has left in a table or in
-  // the entries; if `sink_code` writes rows itself, it has only their schema.
+  // For a kStore, this kernel runs the whole stage. For another sink, it writes out what
+  // `sink_code` has left in a table or in the entries. If `sink_code` writes rows itself, this has
+  // only their schema.
   RowKernel rows;
   std::uint32_t key_bytes;
   std::uint32_t value_bytes;  // of a pair's value, a sum or a partial result
-  bool keeps_views;           // and so needs an arena
+  bool keeps_views;           // if so, the task needs an arena
 
-  HandLauncher* by_hand = nullptr;  // the user's own kernel, in place of all these
+  HandLauncher* by_hand = nullptr;  // a hand-written kernel that replaces all of these
 };
 
 // Called by static initializers of generated code.
 void register_device_kernel(const DeviceKernel& kernel);
-// Likewise, if a kernel recurses: CUDA cannot then tell how much stack it needs. Returns true.
+// Called by static initializers if a kernel recurses, since CUDA cannot then tell how much stack it
+// needs. Returns true.
 bool ask_for_deep_stacks();
 
 }  // namespace hmr::detail

@@ -1,5 +1,6 @@
-// Tells the runtime the oldest GPU that a CUDA file has code for. CUDA itself would say so only
-// once it had made a context on each card, which takes longer than a small job.
+// Tells the runtime the lowest compute capability that a CUDA file has code for. CUDA itself would
+// report a mismatch only after creating a context on each card, which takes longer than a small
+// job.
 #pragma once
 
 namespace hmr::detail {

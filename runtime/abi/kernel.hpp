@@ -1,4 +1,5 @@
-// The table through which the runtime calls a fused stage, once per input and never per record.
+// The table of functions through which the runtime calls a fused stage. It calls them once for each
+// input, and never for each record.
 #pragma once
 
 #include <array>
@@ -35,17 +36,17 @@ struct TextInput {
   char newline;
 };
 
-// A kernel reads the one member that its source is for.
+// A kernel reads only the member that matches its source.
 struct Input {
   RangeInput range;
   TextInput text;
   BatchView batch;
 };
 
-// What a combiner has met in one task.
+// The combiner's statistics for one task.
 struct Combined {
   std::uint64_t pairs = 0;
-  std::uint64_t new_keys = 0;  // to its table
+  std::uint64_t new_keys = 0;  // those that were added to its table
   std::uint64_t entry_bytes = 0;
 };
 
@@ -65,35 +66,35 @@ struct DeviceKernel;
 
 inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
 
-// Tells the code of a stage or a lambda from any other, and is the same in every build of it.
+// Identifies the code of a stage or a lambda. It is the same in every build of that code.
 struct CodeMark {
   std::uint64_t key = 0;
-  bool is_opaque = false;  // it may call what hmrc has not seen, and read what it likes
+  bool is_opaque = false;  // it may call code that hmrc has not checked, and read anything
 };
 
 struct Kernel {
   const char* name;
   Schema output;
-  // A stage that has a plain lambda has only the first, the baseline.
+  // A stage that has a lambda without HMR_FN has only the first variant, the baseline.
   std::array<void (*)(const void* stage, Task&), kCpuVariants> run;
-  // All null, unless the stage gathers results from one task to the next.
+  // These three are null unless the stage aggregates across tasks.
   void* (*open)(const void* stage, std::size_t memory_limit);
   void (*flush)(const void* stage, Task&);
   void (*close)(void* state);
   // A hash of what the stage captured, which must be the same on all ranks.
   std::uint64_t (*digest)(const void* stage);
-  // Both null if the stage can have no DeviceKernel. The first names it.
+  // These two are null if the stage can have no DeviceKernel. `device_key` identifies that kernel.
   std::uint64_t (*device_key)();
   void (*capture)(const void* stage, Captured&);
-  // If the stage names a hand-written kernel: that, or null if the program was built without it.
+  // Set if the stage names a hand-written kernel. Returns null if the program was built without it.
   const DeviceKernel* (*hand_kernel)() = nullptr;
-  // In the order in which a record meets them.
+  // Lists the lambdas in the order in which a record passes through them.
   void (*list_lambdas)(const void* stage, LambdaList&) = nullptr;
   CodeMark (*mark)() = nullptr;
   bool keeps_keys = false;   // no step changes a pair's key, or makes two pairs of one
-  bool keeps_count = false;  // it stores one record for each of a range or a batch
+  bool keeps_count = false;  // it stores exactly one record for each input record
   bool needs_order = false;  // the sink's result depends on the order of the records
-  // A user's lambda can tell the order of the records, as that of reduce or map_partitions can.
+  // A user's lambda can observe the order of the records, as that of reduce or map_partitions can.
   bool observes_order = false;
 };
 
@@ -101,13 +102,13 @@ struct Kernel {
 struct Ordering {
   // Writes a word per row. Where two words differ, the rows are ordered as the words are.
   void (*prefixes)(const void* key_function, const BatchView&, std::uint64_t* out);
-  // Negative, zero or positive; null if equal prefixes mean equal keys.
+  // Returns a negative, zero or positive number. It is null if equal prefixes mean equal keys.
   int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
   const void* key_function = nullptr;  // if the keys are computed, and not stored
   bool calls_user_code = false;        // some part of the key has an operator< of its own
 };
 
-// How to tell the keys in a batch's first columns apart.
+// How to hash and compare the keys in a batch's leading columns.
 struct Keying {
   std::size_t columns;
   // Writes a word per row. Equal keys have equal words.
@@ -116,7 +117,7 @@ struct Keying {
   bool (*equal)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
   // Writes the hash of each row's key, as the tables of reduce_by_key compute it.
   void (*hashes)(const BatchView&, std::uint64_t* out);
-  // Orders two keys that have the same hash; null unless `equal` is.
+  // Orders two keys that have the same hash. It is set only if `equal` is null.
   int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
 };
 

@@ -1,4 +1,4 @@
-// Decimals and dates, as both lambdas and the runtime's readers work them out.
+// Parses decimals and dates. Lambdas and the runtime's readers share this code.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,8 @@
 
 namespace hmr::detail {
 
-// Empty unless `text` is digits around one `mark` or none, perhaps after a minus, and fits exactly.
+// Returns nothing unless `text` is an optional minus and digits with at most one `mark`, and its
+// value fits exactly.
 constexpr std::optional<std::int64_t> decimal_units(std::string_view text, int scale, char mark) {
   constexpr std::uint64_t kMost = INT64_MAX;
   const bool is_negative = !text.empty() && text[0] == '-';
@@ -37,7 +38,7 @@ constexpr std::optional<std::int64_t> decimal_units(std::string_view text, int s
   return is_negative ? -static_cast<std::int64_t>(units) : static_cast<std::int64_t>(units);
 }
 
-// A day of the Gregorian calendar, which is extended back to the year 1.
+// A day of the proleptic Gregorian calendar, from the year 1.
 struct CalendarDay {
   int year;
   int month;  // from 1
@@ -52,7 +53,7 @@ struct CalendarDay {
     return day <= days_before(month + 1) - days_before(month);
   }
 
-  // Since 1970-01-01.
+  // Returns the days since 1970-01-01.
   [[nodiscard]] constexpr std::int32_t days() const {
     constexpr int kBefore1970 = 719'162;
     const int past = year - 1;
@@ -60,7 +61,7 @@ struct CalendarDay {
            kBefore1970;
   }
 
-  // Days outside the years 1 to 9999 give one that does not exist.
+  // Returns an invalid day outside the years 1 to 9999.
   static constexpr CalendarDay of(std::int32_t days) {
     if (days < CalendarDay{1, 1, 1}.days() || days > CalendarDay{9999, 12, 31}.days()) return {};
     CalendarDay found{1971 + static_cast<int>(std::int64_t{days} * 400 / 146'097), 1, 1};

@@ -37,7 +37,8 @@ void Epoch::dispatch(Packet packet, std::size_t by_index) {
                              .body = std::move(packet.messages)});
 }
 
-// join_wave reads these two in the other order, so all that it counts as begun has also ended.
+// join_wave reads these two counters in the opposite order, so any work that it counts as begun has
+// also ended.
 void Epoch::begin_work() {
   ++unfinished_;
   ++begun_;

@@ -1,4 +1,4 @@
-// What the workers of one rank share during an epoch: the way to other workers, the count of
+// The state that the workers of one rank share during an epoch: their inboxes, the count of
 // unfinished work, and the first failure. Worker 0 is the thread that owns the network.
 #pragma once
 
@@ -20,7 +20,7 @@ namespace hmr::detail {
 
 class Epoch {
  public:
-  // Collective, but waits for no one. Each worker's body counts as begun.
+  // Collective, but does not wait. Each worker's body counts as unfinished work from the start.
   Epoch(Channel& channel, const Routes& routes, std::vector<std::shared_ptr<MailboxState>> boxes,
         std::size_t credits);
 
@@ -33,26 +33,28 @@ class Epoch {
   }
   [[nodiscard]] PacketQueue& inbox(std::size_t index) { return inboxes_[index]; }
 
-  // A letter for another rank passes through the inbox of worker 0.
+  // A packet for another rank passes through the inbox of worker 0.
   void dispatch(Packet packet, std::size_t by_index);
 
-  // Work is a body, or a parcel from its first message until it is settled.
+  // A unit of work is a worker's body, or a parcel from its first message until it is settled.
   void begin_work();
   void end_work();
   [[nodiscard]] bool is_over() const { return is_over_; }
 
-  // From now on messages are dropped, on every rank that has heard.
+  // After this, messages are dropped on every rank that has heard of the failure.
   void fail(Fault fault);
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
-  // The rest is for worker 0.
+  // Only worker 0 may call the rest.
 
-  // True if anything moved.
+  // Returns true if anything was sent or received.
   bool poll();
-  // Why this rank ends the epoch, as a number below kOccasions. Before its body ends.
+  // The reason why this rank ends the epoch, as a number below kOccasions. It must be set before
+  // the rank's body ends.
   static constexpr unsigned kOccasions = 62;
   void set_occasion(unsigned occasion) { occasion_ = occasion; }
-  // Collective, when it is over. Throws if any rank has failed. Gives a bit for each occasion.
+  // Collective, once the epoch is over. Throws if any rank has failed. Returns a mask with a bit
+  // for each reason that some rank gave.
   std::uint64_t conclude();
 
  private:

@@ -1,5 +1,5 @@
-// The threads of a rank's epochs. They wait for each other, so each needs a thread of its own for
-// the whole epoch, which a pool of tasks does not promise. Worker 0 is the caller.
+// The threads that run a rank's epochs. They wait for each other, so each worker needs its own
+// thread for the whole epoch, which a task pool does not guarantee. Worker 0 is the caller.
 #pragma once
 
 #include <condition_variable>
@@ -21,7 +21,7 @@ class EpochThreads {
 
   explicit EpochThreads(const std::vector<CpuGroup>& groups);
 
-  // Returns when all have done it. `work` must not throw.
+  // Runs `work` on all threads and waits for them. `work` must not throw.
   void run(const Work& work);
 
  private:

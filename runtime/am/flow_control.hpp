@@ -1,9 +1,11 @@
-// One worker's account of its parcels, which bounds the memory that they take.
+// One worker's credit-based flow control, which bounds the memory that parcels take. A parcel is a
+// buffer of aggregated messages.
 //
-// A link has credits, and gets one back for each parcel that has been handled; so no inbox grows
-// without bound. A body waits while its worker is congested. A handler cannot, or two would wait
-// for each other. Instead, what it ships then keeps the parcel that caused it from being settled,
-// and so the congestion travels back to the body that started it all. Causes form no cycle.
+// Each link has credits, and regains one for each parcel that has been handled, so no inbox grows
+// without bound. A body waits while its worker is congested. A handler cannot wait, or two handlers
+// could deadlock. Instead, the parcels that a congested handler sends keep the parcel that caused
+// them from being settled, so the backpressure reaches the body that started the chain. Causes
+// never form a cycle.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +37,7 @@ class FlowControl {
 
   struct Cause {
     Packet::Head parcel;
-    std::size_t unsettled = 0;  // of those that it caused
+    std::size_t unsettled = 0;  // how many of the parcels that it caused
   };
 
   void return_credit(std::uint32_t link);
@@ -44,8 +46,9 @@ class FlowControl {
 
   Epoch& epoch_;
   std::size_t index_;
-  std::vector<std::uint32_t> unhandled_;                 // by link
-  std::map<std::uint32_t, std::deque<Packet>> waiting_;  // for a credit, by link
+  std::vector<std::uint32_t> unhandled_;  // by link
+  // By link, the packets that wait for a credit.
+  std::map<std::uint32_t, std::deque<Packet>> waiting_;
   std::size_t unsettled_ = 0;
   std::optional<Cause> at_hand_;
   std::uint32_t next_cause_ = kNoCause + 1;

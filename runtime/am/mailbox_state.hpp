@@ -1,5 +1,5 @@
-// One rank's part of a mailbox. During an epoch a worker touches only its own trays, and between
-// epochs all are empty.
+// One rank's part of a mailbox. During an epoch a worker touches only its own send buffers. Between
+// epochs they are all empty.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@
 
 namespace hmr::detail {
 
-// With a gap, so that no two workers write to one cache line.
+// The count includes a gap, so that no two workers write to one cache line.
 inline std::size_t buffers_per_worker(const Routes& routes) {
   return routes.links() + Buffer::kAlignment / sizeof(SendBuffer);
 }
@@ -31,7 +31,7 @@ struct MailboxState {
   ParcelHandler handler;
   std::size_t number = 0;  // among the mailboxes of the current epoch
 
-  // Both by worker, and then by link.
+  // Both are indexed by worker, and then by link.
   std::vector<SendBuffer> send_buffers;
   std::vector<Buffer> parcels;
 };

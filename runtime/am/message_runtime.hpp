@@ -1,5 +1,5 @@
-// What a rank keeps from epoch to epoch: its routes, its mailboxes and its threads. Only the thread
-// that owns the network may call it.
+// The state that a rank keeps between epochs: its routes, its mailboxes and its threads. Only the
+// thread that owns the network may call it.
 #pragma once
 
 #include <cstddef>
@@ -23,12 +23,14 @@ class MessageRuntime {
 
   [[nodiscard]] const Routes& routes() const { return routes_; }
 
-  // It is open for as long as the caller keeps it.
+  // The mailbox stays open for as long as the caller keeps the result.
   std::shared_ptr<MailboxState> open_box(std::string name, std::size_t message_bytes);
-  // Oldest first. Ranks must agree on these, since a parcel names its mailbox by its place here.
+  // Returns the open mailboxes, oldest first. All ranks must agree on them, since a parcel names
+  // its mailbox by its index here.
   [[nodiscard]] std::vector<std::shared_ptr<MailboxState>> boxes() const;
 
-  // Collective. For a caller that is its rank's only worker, and brings a MessageWorker of its own.
+  // Collective. Starts an epoch for a caller that is its rank's only worker, and has its own
+  // MessageWorker.
   [[nodiscard]] std::unique_ptr<Epoch> begin_epoch() const;
   // Collective. An exception in any body or handler becomes an hmr::Error on all ranks.
   void run_epoch(const std::function<void(const WorkerInfo&)>& body);
@@ -39,7 +41,7 @@ class MessageRuntime {
   std::vector<CpuGroup> groups_;
   std::size_t credits_;
   std::vector<std::weak_ptr<MailboxState>> boxes_;
-  std::optional<EpochThreads> threads_;  // from the first epoch on
+  std::optional<EpochThreads> threads_;  // started by the first epoch
 };
 
 }  // namespace hmr::detail

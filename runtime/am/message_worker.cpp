@@ -15,7 +15,7 @@ namespace {
 
 using Envelope = std::uint32_t;  // the worker that a relayed message is for
 
-// No std::exception, so that a body does not take it for one of its own.
+// This is no std::exception, so that a user's body does not catch it by accident.
 struct EpochHasFailed {};
 
 template <class T>
@@ -112,7 +112,7 @@ void MessageWorker::ship(MailboxState& box, std::size_t link) {
               parcel.slice(0, buffer.at - parcel.data())});
 }
 
-// While parcels are held up anyway, the trays may as well fill further.
+// While the worker is congested, the send buffers may as well fill further.
 bool MessageWorker::ship_the_rest() {
   const std::size_t before = open_.size();
   for (; !open_.empty() && !flow_.is_congested(); open_.pop_front()) {
@@ -151,11 +151,11 @@ void MessageWorker::serve_until(const std::function<bool()>& done) {
     const Clock::time_point now = Clock::now();
     if (!quiet_since) quiet_since = now;
     const Seconds nap(wait_after(Seconds(now - *quiet_since).count()));
-    // The last serve() may have silenced the bell that announced the end.
+    // The last serve() may have consumed the wake-up that announced the end.
     if (nap == Seconds::zero() || done()) {
       spin_wait();
     } else {
-      // Worker 0 also has the waves to see to, and a network that rings no bell.
+      // Worker 0 must also poll the network and the termination waves, which send no wake-up.
       epoch_.inbox(info_.index).wait(info_.index == 0 ? std::optional(nap) : std::nullopt);
     }
   }

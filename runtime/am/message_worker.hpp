@@ -1,5 +1,5 @@
-// One worker during an epoch: it packs messages into parcels, and hands those that come to their
-// handlers. All of that happens on its own thread, one handler at a time, so none needs a lock.
+// One worker during an epoch. It aggregates outgoing messages into parcels, and passes incoming
+// ones to their handlers. Handlers run one at a time on its thread, so they need no locks.
 #pragma once
 
 #include <cstddef>
@@ -23,11 +23,12 @@ class alignas(Buffer::kAlignment) MessageWorker {
 
   [[nodiscard]] const WorkerInfo& info() const { return info_; }
 
-  // Throws at a body whose epoch has failed, to cut it short.
+  // If the epoch has failed, it throws to cut the calling body short.
   void post(MailboxState& box, std::size_t to, const void* message, std::size_t bytes);
-  // What `handle` sends does not wait, and what it throws fails the epoch. Then it is not called.
+  // Runs `handle` as a message handler: its sends never wait, and its exception fails the epoch. It
+  // is not called if the epoch has failed already.
   void as_handler(const std::function<void()>& handle);
-  // After the body: serves until the epoch is over.
+  // Handles messages, after the body has ended, until the epoch is over.
   void attend();
 
  private:
@@ -36,12 +37,12 @@ class alignas(Buffer::kAlignment) MessageWorker {
     std::size_t link;
   };
 
-  // True if it had to ship a parcel.
+  // Returns true if it had to send a parcel.
   bool pack(MailboxState& box, std::size_t to, const void* message, std::size_t bytes);
   void ship(MailboxState& box, std::size_t link);
   bool ship_the_rest();
 
-  // True if there was anything to do.
+  // Returns true if there was anything to do.
   bool serve();
   void serve_until(const std::function<bool()>& done);
   void handle(const Packet& parcel);

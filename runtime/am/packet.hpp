@@ -1,5 +1,5 @@
-// What workers send each other, and where it waits for them. Any thread may put a letter in; only
-// the owner takes them out.
+// The packets that workers send each other, and the inbox in which they wait. Any thread may add a
+// packet, but only the inbox's owner takes them out.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,7 @@ struct Packet {
   enum class Kind : std::uint32_t {  // NOLINT(performance-enum-size): leaves Head no padding
     kParcel,
     kRelayParcel,  // each message follows the number of its worker
-    // Receipts, which repeat a parcel's `link` and `cause`.
+    // These are acknowledgements, which repeat a parcel's `link` and `cause`.
     kHandled,
     kSettled,
     kHandledAndSettled,
@@ -56,7 +56,7 @@ class alignas(Buffer::kAlignment) PacketQueue {
     ring_locked();
   }
 
-  // `packets` is empty, and its memory is used again.
+  // `packets` must be empty. Its memory is reused.
   void take_all(std::vector<Packet>& packets) {
     if (!has_rung_.load(std::memory_order_relaxed)) return;
     const std::scoped_lock lock(mutex_);

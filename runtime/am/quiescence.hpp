@@ -1,6 +1,7 @@
-// Finds the end of an epoch, by waves along the tree of ranks. A rank joins a wave when it has no
-// unfinished work, and says whether it has begun any since it joined the last. If none has, all
-// were idle at once when the wave set out, and only work begets work. No call waits.
+// Detects the termination of an epoch, by waves along the tree of ranks. A rank joins a wave when
+// it has no unfinished work, and reports whether it has begun any since the previous wave. If no
+// rank has, all were idle at once when the wave started, and only work can create more work. No
+// call blocks.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +14,13 @@ namespace hmr::detail {
 
 class Quiescence {
  public:
-  // A wave gathers the union of the ranks' flags. All bits but this one are the caller's.
+  // A wave computes the union of the ranks' flags. All bits but kWasActive belong to the caller.
   using Flags = std::uint64_t;
   static constexpr Flags kWasActive = 1;
 
   explicit Quiescence(Channel& channel);
 
-  // Takes in what the neighbours have sent.
+  // Receives what the neighbours in the tree have sent.
   void poll();
 
   [[nodiscard]] bool awaits_this_rank() const {
@@ -29,7 +30,7 @@ class Quiescence {
   // The flags of the last wave, once the epoch is over.
   [[nodiscard]] std::optional<Flags> outcome() const { return outcome_; }
 
-  // Tells every rank, without waiting for a wave.
+  // Tells every rank of a failure, without waiting for a wave.
   void raise_alarm() { spread_alarm(rank_); }
   [[nodiscard]] bool is_alarmed() const { return is_alarmed_; }
 

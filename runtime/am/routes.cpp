@@ -40,7 +40,7 @@ std::size_t Routes::rank_of(std::size_t worker) const {
   return std::ranges::upper_bound(firsts_, worker) - firsts_.begin() - 1;
 }
 
-// In a grid: this rank's workers, the ranks of its row, and those of its column.
+// In a grid, the links lead to this rank's workers, the ranks of its row and those of its column.
 std::size_t Routes::links() const {
   return is_direct() ? workers() : workers_here() + columns_ + divide_up(ranks(), columns_);
 }

@@ -1,7 +1,7 @@
 // The links by which one rank's workers reach all workers of the job. A worker fills one parcel for
-// each link. In a small job there is a link to every worker. In a large one the ranks form a grid
-// whose rows are whole hosts, and a message goes along its row, then along a column, and then to
-// its worker within that rank.
+// each link. A small job has a link to every worker. In a large job the ranks form a grid whose
+// rows are whole hosts. A message then goes along its row, along a column, and finally to its
+// worker within that rank.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 namespace hmr::detail {
 
 struct MailSizes {
-  std::size_t parcel_bytes;  // at most
+  std::size_t parcel_bytes;  // the largest size of a parcel
   std::size_t rack_bytes;    // for the open parcels of one mailbox on one rank
 };
 
@@ -38,13 +38,13 @@ class Routes {
   }
   [[nodiscard]] std::size_t rank_of(std::size_t worker) const;
 
-  // Whether each link has the number of the worker that it leads to.
+  // Whether link i leads directly to worker i.
   [[nodiscard]] bool is_direct() const { return columns_ == 0; }
   [[nodiscard]] std::size_t links() const;
   [[nodiscard]] std::size_t parcel_bytes() const { return parcel_bytes_; }
 
   [[nodiscard]] std::size_t link_to(std::size_t worker) const;
-  // Whether the messages on a link must say whom they are for.
+  // Whether the messages on a link must carry the number of their receiver.
   [[nodiscard]] bool is_relay(std::size_t link) const {
     return !is_direct() && link >= workers_here();
   }
@@ -56,7 +56,7 @@ class Routes {
 
   std::vector<std::uint32_t> firsts_{0};
   std::size_t rank_;
-  std::size_t even_threads_ = 0;  // if all ranks have as many
+  std::size_t even_threads_ = 0;  // workers in each rank, or 0 if ranks differ
   std::size_t columns_ = 0;
   std::size_t parcel_bytes_;
 };

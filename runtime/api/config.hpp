@@ -15,12 +15,11 @@ enum class Combiner : std::uint8_t { kAuto, kOn, kOff };
 enum class ChannelKind : std::uint8_t { kAuto, kSharedMemory, kNetwork, kFiles };
 // Whether a join sends both sides to their keys' owners, or copies one to every rank.
 enum class JoinMethod : std::uint8_t { kAuto, kHashed, kBroadcast };
-// From which checkpoint of its name a job goes on: one that this very job made, the latest, or
-// none.
+// Which checkpoint a job resumes from: one that provably belongs to it, the latest one, or none.
 enum class Resume : std::uint8_t { kMatching, kLatest, kNone };
 enum class Explain : std::uint8_t { kOff, kText, kGraphviz };
 
-// For a job. A field that is left empty is read from its environment variable.
+// The settings of a job. A field that is left empty is read from its environment variable.
 struct Config {
   std::optional<Devices> devices{};              // HMR_DEVICES
   std::optional<int> threads{};                  // HMR_THREADS: CPU workers per rank
@@ -38,7 +37,7 @@ struct Config {
   std::optional<std::string> cache_dir{};        // HMR_CACHE_DIR: keeps this host's calibration
   std::optional<JoinMethod> join{};              // HMR_JOIN
   std::optional<std::size_t> memory{};           // HMR_MEMORY: each rank's budget
-  std::optional<std::string> spill_dir{};        // HMR_SPILL_DIR: for what is beyond it
+  std::optional<std::string> spill_dir{};        // HMR_SPILL_DIR: for data beyond the budget
   std::optional<std::string> checkpoint_dir{};   // HMR_CHECKPOINT_DIR
   std::optional<Resume> resume{};                // HMR_RESUME
   std::optional<bool> reproducible{};            // HMR_REPRODUCIBLE
@@ -49,7 +48,7 @@ struct Config {
   std::optional<bool> cuda_aware_mpi{};  // HMR_CUDA_AWARE_MPI: gives MPI device memory to send
 };
 
-// For one stage. A field that is left empty has the job's value.
+// The settings of one stage. A field that is left empty has the job's value.
 struct StageConfig {
   std::optional<Devices> devices{};
   std::optional<std::size_t> split_bytes{};

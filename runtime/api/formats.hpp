@@ -31,27 +31,29 @@ class BadRows {
   std::string path_;
 };
 
-// Of a date such as 01/02/2024.
+// The order of day and month in a date such as 01/02/2024.
 enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 
-// What is left empty is worked out from each file. If the file leaves it open, an error names it.
+// An option that is left empty is inferred from each file. If a file is ambiguous, the error names
+// the option to set.
 struct CsvOptions {
   std::optional<char> separator{};
   std::optional<char> decimal_mark{};
   std::optional<DateOrder> date_order{};
-  std::optional<int> first_year{};     // of the hundred that a year of two digits may mean
+  std::optional<int> first_year{};     // two-digit years lie in the century from this year
   std::optional<bool> header{};        // by default, there is one if the record's fields have names
-  std::vector<std::string> columns{};  // their names, in a file that has no header
-  std::vector<std::pair<std::string, std::string>> renamed{};  // a field, and its column
-  std::string encoding{};      // as iconv names it; by default UTF-8, or UTF-16 by its mark
+  std::vector<std::string> columns{};  // the column names of a file without a header
+  std::vector<std::pair<std::string, std::string>> renamed{};  // pairs of field and column
+  std::string encoding{};      // an iconv name; by default UTF-8, or UTF-16 with a BOM
   bool quotes = true;          // false if a quote is a character like any other
-  std::optional<bool> trim{};  // blanks around text that has no quotes; by default, as `quotes`
+  std::optional<bool> trim{};  // trims unquoted text; the default is `quotes`
   BadRows bad_rows{};
-  std::optional<char> escape{};   // what precedes a quote within quotes: a quote, or a backslash
+  std::optional<char> escape{};   // escapes a quote within quotes: a quote or a backslash
   std::optional<char> comment{};  // every line that starts with it is skipped
 };
 
-// For read_table and read_examples. What is left empty is worked out from each text file.
+// The options of read_table and read_examples. One that is left empty is inferred from each text
+// file.
 struct TableOptions {
   std::optional<bool> header{};  // whether the first line holds names, even if they are numbers
   std::optional<char> decimal_mark{};
@@ -60,12 +62,12 @@ struct TableOptions {
 struct JsonlOptions {
   std::optional<DateOrder> date_order{};
   std::optional<int> first_year{};
-  std::vector<std::pair<std::string, std::string>> renamed{};  // a field, and its key
+  std::vector<std::pair<std::string, std::string>> renamed{};  // pairs of field and key
   BadRows bad_rows{};
 };
 
 struct ParquetOptions {
-  std::vector<std::pair<std::string, std::string>> renamed{};  // a field, and its column
+  std::vector<std::pair<std::string, std::string>> renamed{};  // pairs of field and column
 };
 
 struct BinaryOptions {
@@ -77,7 +79,7 @@ struct CsvOutput {
   char separator = ',';
   std::optional<bool> header{};        // by default, there is one if all columns have names
   std::vector<std::string> columns{};  // in place of the fields' names
-  bool for_spreadsheet = false;        // text that could be taken for a formula gets a ' before it
+  bool for_spreadsheet = false;        // puts a ' before text that looks like a formula
 };
 
 namespace detail {

@@ -1,4 +1,4 @@
-// A graph as a rank holds it, and the untyped calls that make one. It never changes once built.
+// One rank's part of a graph, and the untyped calls that build it. A graph is immutable.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@
 
 namespace hmr {
 
-// A graph's own number for a vertex. Unlike an id it is dense, and tells which worker owns it.
+// A graph's internal number for a vertex. Unlike a user's id it is dense, and encodes its owner.
 using Vertex = std::uint32_t;
 inline constexpr Vertex kNoVertex = UINT32_MAX;
 
@@ -25,13 +25,13 @@ struct GraphOptions {
 
 namespace detail {
 
-// How the vertices are dealt out. Worker p owns those from p << shift on, by falling degree, so its
-// hubs come first. A hub's arcs lie with the owners of their far ends, and all others with their
-// own.
+// How the vertices are partitioned. Worker p owns the numbers from p << shift on, in descending
+// order of degree, so its hubs come first. The arcs of a hub are stored by the owners of their far
+// ends. All other arcs are stored by the owner of their vertex.
 struct Numbering {
   unsigned shift = 0;
   std::vector<std::uint32_t> vertices;    // by worker
-  std::vector<std::uint32_t> first_hubs;  // by worker, and one more: places in `hubs`
+  std::vector<std::uint32_t> first_hubs;  // indices into `hubs`, by worker and one more
   std::vector<Vertex> hubs;
   std::vector<Vertex> ends_of_hubs{};  // by worker: the first of its vertices that is no hub
 
@@ -50,7 +50,7 @@ struct Numbering {
   }
 };
 
-// Compressed rows. Each is sorted by weight, and then by far end.
+// Arcs in compressed sparse row form. Each row is sorted by weight, and then by far end.
 struct Adjacency {
   LargeVector<std::uint64_t> starts;  // by row, and one more
   LargeVector<Vertex> ends;
@@ -67,9 +67,9 @@ struct VertexRange {
 
 struct PartData {
   VertexRange owned;
-  VertexRange ordinary;  // those that are no hubs
+  VertexRange ordinary;  // those that are not hubs
   std::vector<std::uint64_t> ids;
-  std::vector<std::uint32_t> by_id;  // places in `ids`
+  std::vector<std::uint32_t> by_id;  // indices into `ids`, sorted by id
   Adjacency out;
   Adjacency in;  // empty if the graph is undirected
 };
@@ -85,7 +85,8 @@ struct GraphData {
   std::vector<PartData> parts;  // of this rank's workers
 };
 
-// While it lives, this thread may read its share of a hub's arcs, because all workers read theirs.
+// While this object lives, the thread may read its share of a hub's arcs, because all workers are
+// reading theirs.
 class HubVisit {
  public:
   explicit HubVisit(Vertex hub) : outer_(std::exchange(current, hub)) {}
@@ -99,12 +100,13 @@ class HubVisit {
   Vertex outer_;  // a handler may run during another hub's visit
 };
 
-// Throws, since `vertex` is not the caller's. `use` is as in "its entry of a VertexMap".
+// Throws the error for a vertex that the caller does not own. `use` is a phrase such as "its entry
+// of a VertexMap".
 [[noreturn]] void refuse_foreign_vertex(const Numbering& numbering, Vertex vertex, const char* use);
 // Throws for the arcs of a hub outside its HubVisit, or for those of another worker's vertex.
 [[noreturn]] void refuse_arcs(const Numbering& numbering, Vertex vertex);
 
-// The mixing steps of SplitMix64, which leave no pattern of the ids in the owners.
+// The finalizer of SplitMix64, so that no pattern in the ids skews their owners.
 constexpr std::uint64_t scramble(std::uint64_t id) {
   id = (id ^ id >> 30) * 0xbf58476d1ce4e5b9;
   id = (id ^ id >> 27) * 0x94d049bb133111eb;
@@ -120,8 +122,8 @@ std::shared_ptr<const GraphData> build_graph(const EnginePtr& engine, const Node
                                              const NodePtr& vertices, GraphOptions options,
                                              SourceLine line);
 
-// Collective. `values` has room for all numbers of `numbering`, at `bits` each, and holds those of
-// this rank's vertices. Fills in the others.
+// Collective. `values` has `bits` for each vertex number, and holds the values of this rank's
+// vertices. This fills in those of all other ranks.
 void share_vertex_values(Engine& engine, const Call& call, const Numbering& numbering,
                          std::size_t bits, void* values);
 

@@ -1,4 +1,5 @@
-// For arrays that are reached at random. On ordinary pages, most of that time is misses of the TLB.
+// An allocator for arrays that are accessed at random, where TLB misses would dominate on ordinary
+// pages.
 #pragma once
 
 #include <cstddef>

@@ -13,7 +13,7 @@ struct LocalCluster {
   std::uint64_t seed = 0;  // of the delays
   Config config{};
   Tuning tuning{};
-  std::function<void()> before_send{};  // of each frame; it may throw
+  std::function<void()> before_send{};  // called for each frame; it may throw
 };
 
 // Runs `main` on every rank, then rethrows the exception of the lowest rank that had one.

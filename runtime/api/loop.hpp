@@ -24,20 +24,20 @@ struct LoopDefinition {
   SourceLine line;
   std::uint64_t code;  // a hash of the loop's source file, or 0
   std::vector<LoopVariable> variables{};
-  std::vector<NodePtr> given{};  // to depends_on
+  std::vector<NodePtr> given{};  // the arguments of depends_on
   std::int64_t period = 1;       // in rounds, between two checkpoints
 };
 
-// One pass through a loop's rounds. It sets the variables whenever it skips some.
+// One run of a loop. It sets the loop's variables whenever it skips rounds.
 class LoopRun {
  public:
   virtual ~LoopRun() = default;
 
-  // The round to be run now. It is the count of rounds when all are done.
+  // Returns the round to run now, or the number of rounds when all are done.
   [[nodiscard]] virtual std::int64_t round() const = 0;
   virtual void finish_round() = 0;
-  // After a `break` or a `return`. Throws if the variables are not what all the rounds up to this
-  // one would have made them.
+  // Called after a `break` or a `return`. Throws if the variables differ from what all the rounds
+  // up to this one would have made them.
   virtual void leave() = 0;
 };
 

@@ -20,21 +20,21 @@ namespace hmr::detail {
 struct MailboxState;
 class MessageWorker;
 
-// What a worker knows of itself during an epoch.
+// A worker's identity during an epoch.
 struct WorkerInfo {
   std::size_t id;     // in the job
   std::size_t index;  // in the rank
   std::size_t workers;
   std::size_t workers_here;
-  std::size_t first_buffer;  // among those of any mailbox
+  std::size_t first_buffer;  // its first send buffer in each mailbox
   int rank;
   MessageWorker* worker;
 };
 
-// One more than the index of the worker that this thread is during an epoch, and otherwise 0.
+// The index of this thread's worker plus one during an epoch, and otherwise 0.
 inline constinit thread_local std::size_t worker_of_thread = 0;
 
-// The room that is left in a parcel which is being filled.
+// The free space of the parcel that is being filled. A parcel is a buffer of aggregated messages.
 struct SendBuffer {
   std::byte* at = nullptr;
   std::byte* end = nullptr;
@@ -55,7 +55,7 @@ class RawMailbox {
 
   void set_handler(ParcelHandler handler);
 
-  // The tray that takes such a message as it is, if there is one.
+  // Returns the send buffer into which such a message can be copied directly, or null.
   [[nodiscard]] SendBuffer* buffer_with_room(const WorkerInfo& info, std::size_t to,
                                              std::size_t bytes) const {
     if (to >= direct_workers_) return nullptr;
@@ -82,13 +82,13 @@ class RawMailbox {
   [[nodiscard]] std::size_t first_worker_of(int rank) const {
     const auto place = static_cast<std::size_t>(rank);
     if (place < even_ranks_) [[likely]]
-      return place * workers_here_;  // sooner than a load
+      return place * workers_here_;  // faster than a load
     if (place >= first_workers_.size()) refuse_rank(rank);
     return first_workers_[place];
   }
 
  private:
-  // By value, so that the caller can keep a small message in registers.
+  // The message is passed by value, so that the caller can keep a small one in registers.
   template <class T>
   __attribute__((noinline)) void post_copy(const WorkerInfo& info, std::size_t to,
                                            T message) const {
@@ -99,8 +99,8 @@ class RawMailbox {
   EnginePtr engine_;
   std::shared_ptr<MailboxState> box_;
   SendBuffer* send_buffers_;
-  std::size_t direct_workers_;  // none, if messages are relayed
-  std::size_t even_ranks_;      // none, unless all have as many workers
+  std::size_t direct_workers_;  // 0 if messages are relayed
+  std::size_t even_ranks_;      // 0 unless all ranks have equally many workers
   std::size_t workers_here_;
   std::span<const std::uint32_t> first_workers_;
 };
@@ -117,7 +117,7 @@ struct WorkerRange {
 std::size_t workers_in_job(const Engine& engine);
 WorkerRange workers_of_rank(const Engine& engine, int rank);
 
-// What all ranks must be calling.
+// The user's call, which must be the same on all ranks.
 struct Call {
   const char* name;
   SourceLine line;
@@ -147,8 +147,8 @@ void for_share_of(const Rows& rows, const WorkerInfo& info, const Visit& visit) 
   }
 }
 
-// The bytes that a collective hands on start on a cache line. `combine` is given those of a run of
-// ranks, and then those of the run that follows.
+// The bytes that a collective passes to these are aligned to a cache line. `combine` gets the value
+// of a run of ranks, and then that of the following run.
 using CombineBytes = std::function<std::string(std::string_view, std::string_view)>;
 using ReceiveBytes = std::function<void(std::string_view)>;
 void reduce_bytes(Engine& engine, const Call& call, std::string_view mine,

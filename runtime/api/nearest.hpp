@@ -9,8 +9,9 @@
 
 namespace hmr::detail {
 
-// It measures by |c|^2 - 2 c.x, with one fused operation for a coordinate where the definition
-// takes three. That rounds otherwise, so it answers only where no rounding could change the answer.
+// Ranks the centres by |c|^2 - 2 c.x, which takes one fused multiply-add for each coordinate
+// instead of three operations. That rounds differently, so it answers only where rounding cannot
+// change the answer.
 template <class T>
 class NearestScreen {
  public:
@@ -24,7 +25,7 @@ class NearestScreen {
   // or kUnsure for each lane.
   void find(const T* points, std::uint64_t* nearest, CpuVariant limit = CpuVariant::kAvx512) const;
 
-  // What the kernels read. All is measured from the origin, which keeps the products small.
+  // The kernels' input. Coordinates are relative to `origin`, which keeps the products small.
   struct Terms {
     static constexpr std::size_t kTile = 8;
 

@@ -32,7 +32,7 @@ struct LambdaUse {
 };
 struct LambdaList : std::vector<LambdaUse> {};
 
-// What a GPU must be told of a stage.
+// A stage's captures, serialized for a GPU.
 struct Captured {
   std::string wire;
   std::vector<SourceLine> lambdas;
@@ -78,12 +78,12 @@ Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line);
 // The first `limit` rows by `ordering`, with only their last columns, which are those of `result`.
 Rows gather_top(const NodePtr& node, std::uint64_t limit, const Ordering& ordering, Schema result,
                 SourceLine line);
-// What `merge` makes of all of `partials`. It may be given its own results, and has the last word
+// Reduces all of `partials` with `merge`, which may be given its own results. The final merge runs
 // on rank 0.
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line);
 // The plan by which `node` would be collected. It lists the input, but runs no stage.
 std::string plan_of(const NodePtr& node, Explain format, SourceLine line);
-// Writes it to standard error, on rank 0.
+// Writes that plan to standard error, on rank 0.
 void print_plan_of(const NodePtr& node, Explain format, SourceLine line);
 // Keeps `rows` alive for as long as the engine of `node`.
 void retain(const NodePtr& node, const Rows& rows);

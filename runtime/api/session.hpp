@@ -1,4 +1,4 @@
-// Starting and ending an engine: one rank's part in a job.
+// Starts and ends an engine, which is one rank's part of a job.
 #pragma once
 
 #include <cstddef>
@@ -11,20 +11,20 @@ namespace hmr::detail {
 
 // Sizes that users do not set. Tests shrink them to reach the rare paths with little data.
 struct Tuning {
-  std::size_t frame_bytes = std::size_t{256} << 10;       // where TCP reaches its peak rate
-  std::size_t credits = 8;                                // frames in flight to one peer
-  std::size_t backlog_bytes = std::size_t{32} << 20;      // unsent data at which the map pauses
-  std::size_t batch_bytes = std::size_t{1} << 20;         // stays in cache between two kernels
-  std::size_t bundle_bytes = std::size_t{8} << 20;        // cut by bucket at one time
-  std::size_t combiner_bytes = std::size_t{64} << 20;     // per worker; holds a language's words
-  std::size_t least_worker_bytes = std::size_t{8} << 20;  // whatever the budget
+  std::size_t frame_bytes = std::size_t{256} << 10;    // where TCP reaches its peak rate
+  std::size_t credits = 8;                             // frames in flight to one peer
+  std::size_t backlog_bytes = std::size_t{32} << 20;   // unsent data at which the map pauses
+  std::size_t batch_bytes = std::size_t{1} << 20;      // stays in cache between two kernels
+  std::size_t bundle_bytes = std::size_t{8} << 20;     // partitioned at one time
+  std::size_t combiner_bytes = std::size_t{64} << 20;  // per worker; fits a language's vocabulary
+  std::size_t least_worker_bytes = std::size_t{8} << 20;  // even if the budget is smaller
 
   std::size_t gpu_bytes = SIZE_MAX;                         // a cap on the share of each GPU
   std::size_t streamed_task_bytes = std::size_t{32} << 20;  // over half a millisecond on the bus
-  std::size_t stored_task_bytes = std::size_t{2} << 30;     // read in many times a launch's latency
-  std::size_t staging_bytes = std::size_t{32} << 20;        // pinned, per lane
-  std::uint64_t first_table_keys = std::uint64_t{1} << 20;  // the most that a first guess is
-  std::uint64_t device_hash_mask = UINT64_MAX;              // the bits that a GPU's tables go by
+  std::size_t stored_task_bytes = std::size_t{2} << 30;  // reading it takes many launch latencies
+  std::size_t staging_bytes = std::size_t{32} << 20;     // pinned memory for each stream slot
+  std::uint64_t first_table_keys = std::uint64_t{1} << 20;  // caps the first guess of a GPU's table
+  std::uint64_t device_hash_mask = UINT64_MAX;              // the hash bits that a GPU's tables use
 
   std::size_t parcel_bytes = std::size_t{32} << 10;  // thousands of messages, yet within a cache
   std::size_t rack_bytes = std::size_t{32} << 20;    // one mailbox's open parcels on one rank
@@ -37,7 +37,7 @@ void finish_engine(Engine& engine) noexcept;
 
 int rank_of(const Engine& engine);
 int size_of(const Engine& engine);
-// The same on all ranks, if they make their counters in the same order.
+// Ids are the same on all ranks, if they create their counters in the same order.
 std::uint64_t new_counter_id(Engine& engine);
 
 }  // namespace hmr::detail

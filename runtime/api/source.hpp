@@ -1,4 +1,5 @@
-// What a program's own source is made of, and the untyped call behind `Context::read`.
+// The types with which a program defines its own source, and the untyped call behind
+// `Context::read`.
 #pragma once
 
 #include <cstddef>
@@ -15,15 +16,15 @@ namespace hmr {
 // A part of a source's input, such as a file or a shard. All ranks must describe the same ones.
 struct SourcePartition {
   std::string name{};  // for messages
-  // It can be cut between any two of its items: rows, blocks, bytes or whatever the source counts.
+  // A partition can be split between any two items: rows, blocks, bytes or whatever it counts.
   std::uint64_t items = 1;
-  std::uint64_t bytes = 0;  // about how much its records hold; 0 if that is not known
-  // Where it must be read. By default any rank may.
+  std::uint64_t bytes = 0;  // the approximate size of its records, or 0 if unknown
+  // Where the partition must be read. By default any rank may read it.
   std::optional<int> rank{};
   std::optional<std::string> host{};
 };
 
-// The items of one partition from `begin` up to, but without, `end`. There is at least one.
+// The items of one partition in the range [begin, end), which is never empty.
 struct SourceTask {
   std::size_t partition = 0;  // its index
   std::uint64_t begin = 0;
@@ -32,7 +33,7 @@ struct SourceTask {
 
 namespace detail {
 
-// A source without its types.
+// A type-erased source.
 struct CustomReader {
   Schema schema;
   std::function<std::vector<SourcePartition>()> partitions;

@@ -13,12 +13,12 @@ namespace hmr::detail {
 class Engine;
 
 [[noreturn]] void throw_failure(const char* why, std::size_t size);
-// Call in a handler: notes that the exception left `lambda`, unless it left another one first.
+// Rethrows the current exception, marked as coming from `lambda` unless it has a mark already.
 [[noreturn]] void rethrow_from(SourceLine lambda);
 [[noreturn]] void throw_undescribed_record(const std::type_info& type);
 
-// A type's name without what differs in CUDA code: the functions and the unnamed or generated
-// scopes around it, and around its template arguments.
+// Returns a type's name without the parts that differ in CUDA code: the functions and the unnamed
+// or generated scopes around it and its template arguments.
 std::string portable_name(const std::type_info& type);
 
 std::string decimal_text(std::int64_t units, int scale);
@@ -29,7 +29,7 @@ std::string date_text(std::int32_t days);
 void add_to_counter(std::uint64_t id, std::int64_t amount);
 std::int64_t counter_value(const Engine& engine, std::uint64_t id);
 
-// Zeroed and aligned to a cache line; on huge pages if it is large.
+// The memory is aligned to a cache line, and lies on huge pages if it is large.
 void* allocate_zeroed(std::size_t bytes);
 void free_zeroed(void* memory, std::size_t bytes) noexcept;
 

@@ -15,14 +15,14 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-// No two words give the same result, and each of its bits depends on all of the word's.
+// A bijective mix, in which each bit of the result depends on all bits of the word.
 constexpr std::uint64_t scrambled(std::uint64_t word) {
   constexpr std::uint64_t kOddFactor = 0x9e3779b97f4a7c15;
   for (int round = 0; round < 2; ++round) word = (word ^ word >> 32) * kOddFactor;
   return word ^ word >> 32;
 }
 
-// Where share `index` starts, when `total` is cut into `shares` that differ by at most one.
+// Returns where share `index` starts, when `total` is cut into `shares` that differ by at most one.
 constexpr std::uint64_t share_start(std::uint64_t total, std::uint64_t shares,
                                     std::uint64_t index) {
   const std::uint64_t larger = total % shares;

@@ -10,7 +10,8 @@ namespace hmr::detail {
 
 Buffer::Buffer(std::size_t size) : size_(size) {
   if (size == 0) return;
-  // Aligned by hand: glibc's aligned blocks leave holes that the next of the same size cannot use.
+  // The block is aligned by hand, since glibc's aligned allocations leave holes that it cannot
+  // reuse.
   std::size_t space = size + kAlignment - 1;
   const auto block = std::make_shared_for_overwrite<std::byte[]>(space);
   void* start = block.get();

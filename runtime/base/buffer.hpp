@@ -6,7 +6,7 @@
 
 namespace hmr::detail {
 
-// Bytes that start on a cache line. Copies and slices share them.
+// Reference-counted bytes that are aligned to a cache line. Copies and slices share them.
 class Buffer {
  public:
   static constexpr std::size_t kAlignment = 64;
@@ -16,7 +16,7 @@ class Buffer {
   static Buffer copy_of(std::string_view bytes);
   // `memory` starts on a cache line.
   static Buffer on_host(std::shared_ptr<std::byte> memory, std::size_t size);
-  // The host cannot read such a buffer. It can be sliced, and sent by a transport that knows GPUs.
+  // The host cannot read such a buffer. It can be sliced, and sent by a CUDA-aware transport.
   static Buffer on_device(std::shared_ptr<std::byte> memory, std::size_t size);
 
   [[nodiscard]] std::byte* data() const { return bytes_.get(); }

@@ -1,4 +1,4 @@
-// For HMR's own invariants. What a user or the environment can cause is an hmr::Error instead.
+// Checks one of HMR's own invariants. What a user or the environment can cause is an hmr::Error.
 #pragma once
 
 #include <cstdio>

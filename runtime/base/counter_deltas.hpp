@@ -1,5 +1,5 @@
-// What lambdas add to hmr::Counters. It is gathered for each task, and counts only once that task
-// and then its phase have succeeded.
+// What lambdas add to hmr::Counters. It is collected for each task, and takes effect only once that
+// task and its phase have succeeded.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace hmr::detail {
 
-// For the few counters that one stage has. The sums are signed, in two's complement.
+// A stage has few counters, so they are kept in a list. The sums are signed, in two's complement.
 struct CounterDeltas {
   std::vector<CounterSum> sums;
   bool has_overflowed = false;
@@ -32,7 +32,7 @@ class CounterScope {
   CounterDeltas* outer_;
 };
 
-// Calls `work`, and forgets what it adds.
+// Calls `work`, and discards what it adds to counters.
 template <class Work>
 auto without_counting(const Work& work) {
   CounterDeltas ignored;

@@ -31,7 +31,7 @@ bool reports_any_crash = false;
 std::atomic_flag has_crashed;
 thread_local const char* crash_place = nullptr;
 
-// So that the handler can run when the thread's own stack has overflowed.
+// An alternate signal stack lets the handler run after a stack overflow.
 class SpareStack {
  public:
   SpareStack() {
@@ -75,7 +75,7 @@ void on_fatal_signal(int number, siginfo_t* cause, void* /*context*/) {
     }
     sigaction(number, &each.before, nullptr);
   }
-  // A faulting instruction strikes again by itself, and so a core file shows the true place.
+  // A faulting instruction faults again by itself, so a core file shows its true address.
   if (cause->si_code <= 0) raise(number);
 }
 

@@ -1,12 +1,12 @@
-// A line on standard error for a fatal signal, which says where it struck. The signal then goes to
-// whoever would have had it.
+// Prints a line on standard error that says where a fatal signal struck, and then passes the signal
+// on to its previous handler.
 #pragma once
 
 #include <string>
 
 namespace hmr::detail {
 
-// With one rank, only a crash within a scope gets the line. Later calls do nothing.
+// With one rank, only a crash within a CrashScope is reported. Later calls do nothing.
 void report_crashes(int rank, int ranks);
 
 // While it lives, this thread is in `place`, such as "the lambda at a.cpp:3".

@@ -4,9 +4,10 @@
 
 namespace hmr::detail {
 
-// From now on, if this thread calls std::exit while `*place` is not null, the process says so,
-// flushes its streams, removes its leftovers and ends with the status that it was given. A status
-// of 0 becomes 1, since the job has not finished. `place` must be a thread-local of this thread.
+// From now on, if this thread calls std::exit while `*place` is not null, the process prints a
+// message, flushes its streams, removes its temporary files and ends with the given status. A
+// status of 0 becomes 1, since the job has not finished. `place` must be a thread-local of this
+// thread.
 void watch_for_exit(const char* const* place);
 
 }  // namespace hmr::detail

@@ -16,12 +16,12 @@
 namespace hmr::detail {
 namespace {
 
-// From hmr::fail, or from a check in the DSL's vocabulary.
+// Thrown by hmr::fail, or by a check in one of the DSL's types.
 class Failure : public Error {
   using Error::Error;
 };
 
-// Any exception that left a lambda.
+// Wraps any exception that a lambda has thrown.
 class LambdaError : public Error {
  public:
   LambdaError(const std::string& what, SourceLine line, bool is_failure)

@@ -14,8 +14,8 @@ struct JobAttempt {
   int number = 1;  // counted from 1
 };
 
-// One for hmr-retry and one for Slurm, in that order, as far as they have started the job. Slurm's
-// outlasts a requeue, which starts hmr-retry anew.
+// Returns an entry for hmr-retry and then one for Slurm, if they have started the job. Slurm's
+// identity survives a requeue, which starts hmr-retry anew.
 std::vector<JobAttempt> job_attempts();
 
 }  // namespace hmr::detail

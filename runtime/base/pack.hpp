@@ -1,5 +1,5 @@
-// The runtime's own small messages as bytes. A struct takes part if it is trivially copyable, or
-// lists its members in `auto fields() { return std::tie(...); }`.
+// Serializes the runtime's own small messages. A struct must be trivially copyable, or list its
+// members in `auto fields() { return std::tie(...); }`.
 #pragma once
 
 #include <cstdint>
@@ -60,7 +60,7 @@ T unpack(const Buffer& buffer) {
   return value;
 }
 
-// Several buffers as one, from which they can be taken again without a copy.
+// Concatenates buffers such that `split_buffers` can take them apart without a copy.
 Buffer join_buffers(const std::vector<Buffer>& parts);
 std::vector<Buffer> split_buffers(const Buffer& joined);
 

@@ -5,9 +5,9 @@
 
 namespace hmr::detail {
 
-// Its executable, without the libraries that it loads.
+// Digests the executable, without the libraries that it loads.
 std::uint64_t digest_of_program();
-// Its command line, without the program's name.
+// Digests the command line, without the program's name.
 std::uint64_t digest_of_arguments();
 
 }  // namespace hmr::detail

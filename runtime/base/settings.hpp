@@ -15,17 +15,18 @@ inline constexpr int kMostThreads = 1024;
 using Environment = std::map<std::string, std::string, std::less<>>;
 Environment read_environment();
 
-// `config` with its empty fields filled from the environment. Throws on a bad value in either.
+// Returns `config` with its empty fields filled from the environment. Throws on a bad value in
+// either.
 Config resolve_settings(Config config, const Environment& environment);
 
-// A message for each variable that looks like a setting but is none.
+// Returns a warning for each variable that looks like a setting but is none.
 std::vector<std::string> setting_warnings(const Environment& environment);
 
 inline bool demands_gpu(std::optional<Devices> devices) {
   return devices == Devices::kGpu || devices == Devices::kHybrid;
 }
 
-// As their variables spell them.
+// These return a value as its environment variable spells it.
 std::string_view name_of(Devices devices);
 std::string_view name_of(Combiner combiner);
 std::string_view name_of(ChannelKind channel);

@@ -6,13 +6,14 @@
 
 namespace hmr::detail {
 
-// One turn of a spin. Beside busy threads a yield gives away whole time slices, whereas a sleeper
-// gets the core back at once. So a thread that has lost it sleeps instead, for a time.
+// One iteration of a spin loop. Beside busy threads, a yield gives away a whole time slice, whereas
+// a sleeping thread gets the core back at once. So a thread that has lost the core to a yield
+// sleeps instead for a while.
 inline void spin_wait() {
   using Clock = std::chrono::steady_clock;
   constexpr auto kLostCore = std::chrono::milliseconds(1);
-  constexpr auto kLongestLoss = std::chrono::milliseconds(20);  // any longer is no time slice
-  constexpr int kMemory = 50;  // times the loss, so that trying again costs 2%
+  constexpr auto kLongestLoss = std::chrono::milliseconds(20);  // a longer pause has another cause
+  constexpr int kMemory = 50;  // a multiple of the loss, so that trying again costs 2%
   thread_local Clock::time_point crowded_until;
 
   const Clock::time_point before = Clock::now();

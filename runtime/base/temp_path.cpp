@@ -20,7 +20,7 @@
 
 namespace hmr::detail {
 
-// A handler may be reading any of them, so they are used again and never freed.
+// A signal handler may be reading any entry, so entries are reused and never freed.
 struct TempPath::Entry {
   std::atomic<pid_t> owner;  // 0 while it is free; a forked child must leave its parent's alone
   std::array<char, PATH_MAX> path;
@@ -33,7 +33,7 @@ namespace {
 std::mutex temp_paths_mutex;
 std::atomic<TempPath::Entry*> temp_paths = nullptr;
 
-// With system calls alone, which a handler may make. Workers may still be adding files.
+// This uses only async-signal-safe calls. It retries, since workers may still be adding files.
 void remove_tree(int parent, const char* name) {
   constexpr int kMostTries = 100;
   if (unlinkat(parent, name, 0) == 0 || errno != EISDIR) return;
@@ -74,8 +74,8 @@ void tidy_up_on(std::initializer_list<int> signals) noexcept {
   }
 }
 
-// Process 1, as a container's command is, ignores every signal that would end another process, and
-// does so before it has made a Context too.
+// Process 1, such as a container's command, ignores signals that have no handler. That matters
+// before there is a Context too.
 [[gnu::constructor]] void let_signals_end_process_one() {
   if (getpid() != 1) return;
   tidy_up_on({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU});
@@ -83,8 +83,8 @@ void tidy_up_on(std::initializer_list<int> signals) noexcept {
 
 }  // namespace
 
-// Once a draft has been renamed, no worker can add a file to it, and no thread or rank can commit
-// what is left of it. Ranks that remove it together all use the same new name.
+// Each path is first renamed, so that no worker can add a file to it and no rank can commit what is
+// left of it. All ranks that remove it use the same new name.
 void remove_temp_paths() {
   for (const TempPath::Entry* entry = temp_paths; entry != nullptr; entry = entry->next) {
     if (entry->owner != getpid()) continue;

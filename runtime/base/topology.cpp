@@ -51,7 +51,7 @@ Cpus common_cpus(hwloc_const_bitmap_t a, hwloc_const_bitmap_t b) {
   return cpus;
 }
 
-// The distinct, non-empty parts of `mask` that lie in objects of one type.
+// Returns the distinct, non-empty parts of `mask` that lie in objects of one type.
 std::vector<Cpus> cut_by(hwloc_obj_type_t type, hwloc_const_bitmap_t mask) {
   std::set<Cpus> parts;
   for (hwloc_obj_t object = nullptr;

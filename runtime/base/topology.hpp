@@ -16,12 +16,12 @@ struct Placement {
   Cpus cpus;                     // the process's affinity mask
   std::size_t host_cpus = 0;     // how many the process could have been given
   std::size_t cores = 0;         // in the mask
-  std::vector<Cpus> numa_nodes;  // the mask, cut by NUMA node
+  std::vector<Cpus> numa_nodes;  // the mask, divided by NUMA node
 
   auto fields() { return std::tie(host, cpus, host_cpus, cores, numa_nodes); }
 };
 
-// Read once per process.
+// The placement is read once for each process.
 const Placement& this_placement();
 void bind_this_thread(const Cpus& cpus);
 
@@ -31,11 +31,11 @@ struct CpuGroup {
   Cpus cpus;
 };
 
-// Ranks whose masks overlap divide them, unless `threads` says otherwise.
+// Ranks whose affinity masks overlap divide those CPUs, unless `threads` is given.
 std::vector<CpuGroup> cpu_groups(const std::vector<Placement>& ranks, std::size_t rank,
                                  std::optional<int> threads);
 
-// A rank that is bound to one core of a host on which other cores are left idle.
+// Returns a rank that is bound to one core while other cores of its host are idle.
 std::optional<std::size_t> find_confined_rank(const std::vector<Placement>& ranks);
 
 }  // namespace hmr::detail

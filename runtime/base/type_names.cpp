@@ -57,7 +57,7 @@ void drop_parameters_of_addresses(std::string& text) {
   }
 }
 
-// Or the struct that stands for one in CUDA code.
+// A generated struct that stands for a function in CUDA code counts too.
 bool is_function_scope(std::string_view part) {
   return part.ends_with(')') || part == "main" || part.starts_with("hmr_scope_");
 }

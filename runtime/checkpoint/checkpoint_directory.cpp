@@ -53,9 +53,9 @@ bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
   return false;
 }
 
-// One attempt may run a command several times, with differences that HMR cannot see. So each such
-// run gets a number, by a folder that only one of them can make. Returns the job's hash with that
-// number, or nothing if the process is no job's.
+// One attempt may run a command several times, with differences that HMR cannot see. So each run
+// claims a number by creating a folder, which only one of them can do. Returns the job's hash with
+// that number, or an empty string outside hmr-retry and Slurm.
 std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t process) {
   const std::vector<JobAttempt> attempts = job_attempts();
   if (attempts.empty()) return {};
@@ -71,7 +71,7 @@ std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t proce
   }
 }
 
-// Collective. The same, once for each engine.
+// Collective. Claims a run's number once for each engine.
 std::string run_of_job(Engine& engine) {
   std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
   if (run) return *run;
@@ -139,7 +139,7 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
   is_only_use_of_job_ = unpack<bool>(is_only_use.front());
 }
 
-// Two uses of one name may differ in what cannot be seen.
+// Two uses of one name with an opaque digest may still differ, so each gets its own folder.
 std::string CheckpointDirectory::folder_name() const {
   const std::string digest = fmt::format("{:016x}", digest_of(origin_));
   return origin_.is_opaque() ? fmt::format("{}-{:08}", digest, use_) : digest;
@@ -152,7 +152,7 @@ bool CheckpointDirectory::lock() {
     const fs::path path = own_folder_ / "lock";
     lock_ = std::make_unique<File>(
         open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path, "cannot write");
-    // A file system that has no locks fails in another way, and must still take checkpoints.
+    // Any other error means that the file system has no locks. Checkpoints must still work there.
     return Buffers{
         pack(flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)};
   });
@@ -161,11 +161,13 @@ bool CheckpointDirectory::lock() {
   return false;
 }
 
-// The best comes first. Within a loop's folder that is the highest round. Between folders it is the
-// one written last, but the default prefers this job's own folder and then those of its origin.
+// Lists the best candidate first. Within a loop's folder that is the highest round, and between
+// folders it is the one written last. By default, this job's own folder and then those with its
+// digest come before all others.
 std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates(
     std::int64_t last_round) const {
-  // A manifest may lack its time. It is then older than any that has one, and goes by its file's.
+  // An early manifest has no time. It counts as older than any that has one, and is ordered by its
+  // file's modification time.
   using Age = std::pair<std::uint64_t, fs::file_time_type>;
   const bool prefers_own = engine_.context().settings.resume == Resume::kMatching;
   std::vector<std::tuple<bool, bool, Age, std::int64_t, std::string>> ranked;

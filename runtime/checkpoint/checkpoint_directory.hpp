@@ -1,5 +1,5 @@
-// The checkpoints of one name, as one use of that name sees them. There is a folder for each
-// origin, and in that of a loop one for each round. All calls are collective.
+// The checkpoints that are stored under one name. Each lineage digest has a folder, and a loop's
+// folder has a subfolder for each stored round. All calls are collective.
 #pragma once
 
 #include <filesystem>
@@ -11,15 +11,15 @@
 
 namespace hmr::detail {
 
-// The round of a dataset's checkpoint.
+// The round number of a checkpoint that belongs to a dataset and not to a loop.
 inline constexpr std::int64_t kNoRound = -1;
 
 struct Checkpoint {
-  // Why it may be used.
+  // The reason why this run may use the checkpoint.
   enum Basis : std::uint8_t {
-    kSameOrigin,      // which is a proof for a dataset; a loop must still check its rounds
-    kEarlierAttempt,  // of this very job
-    kRequested,       // by HMR_RESUME=latest
+    kSameOrigin,      // this suffices for a dataset; a loop must still check its rounds
+    kEarlierAttempt,  // an earlier attempt of this very job wrote it
+    kRequested,       // the user has set HMR_RESUME=latest
   };
 
   std::filesystem::path folder;
@@ -31,24 +31,25 @@ struct Checkpoint {
 
 class CheckpointDirectory {
  public:
-  // `call` is as messages name it. A loop's origin is always opaque.
+  // `call` names the user's call in messages. A loop's digest is always opaque.
   CheckpointDirectory(Engine& engine, const CheckpointName& name, std::string call,
                       LineageDigest origin);
 
-  // Takes the folder for this job's writes, until the object ends. False, after a warning, if
-  // another job has it.
+  // Reserves the folder for this job's writes until this object is destroyed. If another job has
+  // it, prints a warning and returns false.
   bool lock();
 
-  // The best that is sound and may be used, up to `last_round`. It says why it passes any over.
+  // Returns the best undamaged checkpoint that may be used, up to `last_round`. Prints the reason
+  // for each one that it skips.
   std::optional<Checkpoint> find(std::span<const Schema> schemas,
                                  std::int64_t last_round = kNoRound);
-  // Another round from the same folder as `later`, if that is there and sound.
+  // Returns another round from the same folder as `later`, if it exists and is undamaged.
   [[nodiscard]] std::optional<Checkpoint> find_round(const Checkpoint& later, std::int64_t round,
                                                      std::span<const Schema> schemas) const;
-  // Says in one line why `folder` is not used.
+  // Prints one line that says why `folder` is not used.
   void reject(const std::filesystem::path& folder, const std::string& why) const;
 
-  // Fills in the origin, the time and the use of the name.
+  // Writes a checkpoint, and fills in the manifest's digest, time and use number.
   void save(Manifest manifest, const SnapshotContent& content, std::int64_t round = kNoRound) const;
   void remove_rounds_but(std::int64_t round, std::int64_t earlier_round) const;
 
@@ -58,7 +59,7 @@ class CheckpointDirectory {
   [[nodiscard]] std::string folder_name() const;
   [[nodiscard]] std::vector<Candidate> list_candidates(std::int64_t last_round) const;
   [[nodiscard]] Manifest read_manifest(const std::filesystem::path& folder) const;
-  // Empty if nothing that can be seen differs.
+  // Describes how the checkpoint's lineage differs from this one. Empty if HMR sees no difference.
   [[nodiscard]] std::string difference_from(const Manifest& manifest) const;
   void warn(const std::string& message) const;
 
@@ -69,17 +70,17 @@ class CheckpointDirectory {
   LineageDigest origin_;
   std::filesystem::path own_folder_;
   bool is_claimed_ = false;  // only the attempts of this job write to `own_folder_`
-  // If the job has several uses that look alike, a later attempt may skip some that have finished.
-  // It then cannot tell which of the folders is its own.
+  // If the job uses the name several times with equal digests, a later attempt may skip the uses
+  // that have finished. It then cannot tell which of the folders belongs to this use.
   bool is_only_use_of_job_ = false;
   std::unique_ptr<File> lock_;  // on rank 0
 };
 
-// Throws for a name that cannot be a folder's. Counts the use of it.
+// Counts one more use of a name. Throws if the name cannot be a folder's.
 CheckpointName name_checkpoint(Engine& engine, const char* call, const std::string& name,
                                SourceLine line);
 
-// False, after a warning, if the job has no folder for them.
+// Returns false, after a warning, if the job has no checkpoint folder.
 bool has_checkpoints(const Engine& engine, const std::string& call);
 
 }  // namespace hmr::detail

@@ -41,13 +41,13 @@ void compute_counted_caches(const NodePtr& node) {
   }
 }
 
-// Settles the checkpoints of one action.
+// Reads back or computes the checkpoints of one action.
 class CheckpointSettler {
  public:
   explicit CheckpointSettler(NodePtr last) : last_(std::move(last)), engine_(*last_->engine) {}
 
   void run() {
-    // What leads only to a checkpoint that has been read back is not looked at.
+    // The inputs of a checkpoint that has been read back are not needed.
     walk_back_from(last_, [&](const NodePtr& node) { return !node->checkpoint || !resume(node); });
     if (has_changed_origins_) trace_origins(last_);
     for (Pending& each : std::views::reverse(pending_)) compute_and_save(each);
@@ -82,7 +82,8 @@ class CheckpointSettler {
     }
     materialize(*node, found->datasets.front());
     node->checkpoint.reset();
-    // Later checkpoints must not pass for what this program would have made.
+    // The records may not be those that this program would compute, so later checkpoints must not
+    // be identified by the program's lineage.
     if (found->basis == Checkpoint::kRequested) {
       node->origin = origin_of_content(*node);
       has_changed_origins_ = true;
@@ -93,7 +94,8 @@ class CheckpointSettler {
   void compute_and_save(Pending& pending) {
     const NodePtr& node = pending.node;
     if (has_changed_origins_) pending.directory = directory_for(*node, pending.name);
-    // A rerun that reads it back skips the checkpoints before it too, so it takes over their gains.
+    // A rerun that reads this checkpoint also skips the earlier ones, so it stores their counts
+    // too.
     CounterSums before = engine_.counters();
     for (const NodePtr& each : lineage_of(node)) {
       if (const auto earlier = gains_.extract(each.get())) before = before - earlier.mapped();
@@ -108,7 +110,7 @@ class CheckpointSettler {
 
   NodePtr last_;
   Engine& engine_;
-  std::vector<Pending> pending_;  // the last first
+  std::vector<Pending> pending_;  // in reverse order of execution
   std::unordered_map<const Node*, CounterSums> gains_;
   bool has_changed_origins_ = false;
 };

@@ -10,19 +10,20 @@
 
 namespace hmr::detail {
 
-// Collective, before an action. Each checkpoint that `node` needs is read back, or else computed
-// and written. It is a cache from then on.
+// Collective, before an action. Reads back each checkpoint that `node` needs, or else computes and
+// writes it. From then on the checkpoint behaves as a cache.
 void settle_checkpoints(const NodePtr& node);
 
-// The caches that have yet to be computed for `node` and that pass `test`, without those that lead
-// only to one of these.
+// Returns the caches in the lineage of `node` that are not computed yet and pass `test`. It does
+// not look at the inputs of a cache that it returns.
 std::vector<NodePtr> last_caches_of(const NodePtr& node,
                                     const std::function<bool(const Node&)>& test);
 
-// The origins of the caches that have yet to be computed for `node`, which has been traced.
+// Returns the digests of the caches in the lineage of `node` that are not computed yet.
+// `digest_lineage` must have been called.
 std::vector<std::uint64_t> pending_caches_of(const NodePtr& node);
 
-// Collective. Computes a cache with its checkpoints, and returns what the counters have gained.
+// Collective. Computes a cache and its checkpoints, and returns what that added to the counters.
 CounterSums compute_cache(const NodePtr& cache, const std::string& action);
 
 }  // namespace hmr::detail

@@ -13,7 +13,8 @@
 namespace hmr::detail {
 namespace {
 
-// For code that hmrc has not checked. The process tells apart as much as can be seen of it.
+// The digest of code that hmrc has not checked. It includes the executable and its arguments, which
+// are all that HMR can see of that code.
 LineageDigest opaque_origin(const Node& node, const LineageDigest& known, std::string why) {
   LineageDigest origin = joined(known, origin_of_process(node.engine->channel()));
   origin.why_opaque = std::move(why);
@@ -39,7 +40,7 @@ LineageDigest origin_of_code(const Node& node, const CodeMark& code, SourceLine 
                        "the stage that ends at " + to_string(line) + " has code without HMR_FN");
 }
 
-// Without that of its inputs.
+// Returns the digest of a node without its inputs.
 LineageDigest own_origin(Node& node) {
   const auto of_stored = [&] {
     return node.origin ? *node.origin : node.origin.emplace(origin_of_content(node));
@@ -99,7 +100,7 @@ LineageDigest origin_of_content(Node& stored) {
 }
 
 LineageDigest joined(LineageDigest first, const LineageDigest& second) {
-  // Zero changes nothing, so that a part differs only if something of its kind does.
+  // Zero changes nothing, so that a message can say whether code, captures or inputs differ.
   const auto add = [](std::uint64_t& digest, std::uint64_t more) {
     digest = more == 0 ? digest : checksum_of(more, digest);
   };

@@ -1,4 +1,5 @@
-// Works out what datasets depend on, so that a checkpoint is used only by the job that made it.
+// Digests everything that a dataset depends on, so that a checkpoint is used only by the
+// computation that wrote it.
 #pragma once
 
 #include "exec/engine.hpp"
@@ -6,19 +7,21 @@
 
 namespace hmr::detail {
 
-// Collective. Gives each cache that leads to `node` its origin, and returns that of `node`.
+// Collective. Records the digest of each cache in the lineage of `node`, and returns that of
+// `node`.
 LineageDigest trace_origins(const NodePtr& node);
 
-// Collective. The origin of a stored node by its records themselves, however they were made.
+// Collective. Digests the records of a stored node, regardless of how they were computed.
 LineageDigest origin_of_content(Node& stored);
 
-// It is a sum over the cells, so it does not matter how the rows are divided into batches.
+// The digest is a sum over the cells, so it does not depend on how rows are divided into batches.
 std::uint64_t digest_of_rows(const Batch& batch, std::uint64_t first_row);
 
-// What depends on both, in this order.
+// Combines two digests. The order matters.
 LineageDigest joined(LineageDigest first, const LineageDigest& second);
 
-// Collective. That of rank 0's executable and arguments, since each host may have its own build.
+// Collective. Digests the executable and arguments of rank 0, since each host may have its own
+// build.
 LineageDigest origin_of_process(Channel& channel);
 
 }  // namespace hmr::detail

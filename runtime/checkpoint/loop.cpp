@@ -1,8 +1,8 @@
-// Decides which rounds of an hmr::Loop are run, and stores them.
+// Decides which rounds of an hmr::Loop run, and stores their results.
 //
-// A checkpoint that an earlier attempt of this job has left, or that the user has asked for, is
-// taken as it is. Any other is checked first, by running two of its rounds again under a RoundLog:
-// round 0, and the first round after the checkpoint before it.
+// A checkpoint is used unchecked if an earlier attempt of this job wrote it, or if the user has
+// asked for it. Any other is checked first, by running two of its rounds again under a RoundLog:
+// round 0, and the first round after the previous checkpoint.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,11 +22,11 @@
 namespace hmr::detail {
 namespace {
 
-// The two rounds by which a checkpoint is checked. They are one if it is the loop's first.
+// The two rounds by which a checkpoint is checked. A loop's first checkpoint has only `first`.
 struct RoundRecords {
   std::optional<RoundRecord> first;
   std::optional<RoundRecord> late;
-  std::int64_t rounds = 0;  // that the loop was to have
+  std::int64_t rounds = 0;  // the loop's planned number of rounds
 
   auto fields() { return std::tie(first, late, rounds); }
 };
@@ -67,7 +67,7 @@ class CheckpointedLoop final : public LoopRun {
     if (log_) act(variables, [&] { log_->note_variables(variables, call_); });
     if (log_ && checkpoint_ && conclude_check(*checkpoint_, *log_)) return;
     if (log_) (round_ == 0 ? records_.first : records_.late) = log_->record();
-    // A round without an action has repeated no work, and may stay fused with the next.
+    // A round without an action has repeated no work, so it may stay fused with the next.
     if (directory_ || plans_before_ != shared().plans_run || round_ + 1 == rounds_) keep(variables);
     begin_round(round_ + 1);
   }
@@ -82,7 +82,7 @@ class CheckpointedLoop final : public LoopRun {
   }
 
  private:
-  // What the rounds change, as it was before the first.
+  // The state that the rounds change, as it was before the first round.
   struct Initial {
     std::vector<NodePtr> variables;
     CounterSums counters;
@@ -164,7 +164,8 @@ class CheckpointedLoop final : public LoopRun {
     round_ = round;
     plans_before_ = shared().plans_run;
     log_.reset();
-    if (!checkpoint_) initial_.variables.clear();  // the loop cannot start again, so they may go
+    // The loop cannot restart, so they are not needed.
+    if (!checkpoint_) initial_.variables.clear();
     if (!directory_ || round == rounds_ || (!expected && round % loop_.period != 0)) return;
     const bool is_late = expected && round != 0;
     RoundLog& log = log_.emplace(*engine_, outer_caches_, round, std::move(expected), is_late);
@@ -175,7 +176,7 @@ class CheckpointedLoop final : public LoopRun {
     shared().round_log = &log;
   }
 
-  // Returns false if the round has differed, but serves as the loop's real first one.
+  // Returns false if the round differed from its record, but can serve as the loop's first round.
   bool conclude_check(const Checkpoint& checkpoint, const RoundLog& log) {
     if (!log.difference().empty()) {
       reject(fmt::format("round {} now differs in {}", round_, log.difference()));
@@ -218,7 +219,7 @@ class CheckpointedLoop final : public LoopRun {
     begin_round(0);
   }
 
-  // Sets all that the rounds change to what it was when `checkpoint` was stored.
+  // Restores the state that the rounds change from `checkpoint`.
   void load(const Checkpoint& checkpoint) {
     const Manifest& manifest = checkpoint.manifest;
     std::vector<NodePtr> nodes;
@@ -227,7 +228,7 @@ class CheckpointedLoop final : public LoopRun {
       nodes.push_back(
           std::make_shared<Node>(engine_, nullptr, variable.schema,
                                  StoredOp{checkpoint.datasets[i], engine_->next_serial()}));
-      // A node without an origin is known by its records.
+      // A node without a lineage digest is identified by its records.
       const auto& origin = manifest.datasets[i].origin;
       if (origin && checkpoint.basis != Checkpoint::kRequested) {
         nodes.back()->origin = LineageDigest{(*origin)[0], (*origin)[1], (*origin)[2]};
@@ -244,7 +245,7 @@ class CheckpointedLoop final : public LoopRun {
     load(checkpoint);
     outer_caches_.origins = manifest.counted_caches;
     shared().counted_caches.insert(manifest.counted_caches.begin(), manifest.counted_caches.end());
-    // What the job goes on to store depends on those files too.
+    // The checkpoints that this job writes later depend on those files too.
     if (checkpoint.basis != Checkpoint::kRequested) {
       shared().files_read.insert(manifest.files_read.begin(), manifest.files_read.end());
     }
@@ -300,15 +301,15 @@ class CheckpointedLoop final : public LoopRun {
   std::string call_;
   CheckpointName name_;
   std::int64_t rounds_;
-  RoundLog* outer_log_;  // of the loop around this one, which sees only this one's outcome
+  RoundLog* outer_log_;  // of the enclosing loop, which sees only this loop's result
 
   std::int64_t round_ = 0;
-  std::uint64_t plans_before_ = shared().plans_run;  // the current round
+  std::uint64_t plans_before_ = shared().plans_run;  // before the current round
   std::int64_t stored_round_ = kNoRound;
   Initial initial_;
   OuterCaches outer_caches_;
   std::unique_ptr<CheckpointDirectory> directory_;  // null if nothing is stored
-  std::optional<Checkpoint> checkpoint_;            // while it is being checked
+  std::optional<Checkpoint> checkpoint_;            // set while it is being checked
   RoundRecords records_;
   std::optional<RoundLog> log_;  // of the current round, if that is recorded or checked
 };

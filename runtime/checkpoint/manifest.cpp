@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 using PieceRow = std::array<std::uint64_t, 5>;
-// A path may be any bytes, which a JSON string may not.
+// A path may hold any bytes, but a JSON string must be valid UTF-8.
 using PathBytes = std::vector<std::uint8_t>;
 
 std::string seal_of(std::string_view json) { return fmt::format("\n{:016x}\n", checksum_of(json)); }

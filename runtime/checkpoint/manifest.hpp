@@ -1,5 +1,5 @@
-// What a checkpoint consists of. docs/checkpoints.md gives the format, which every later version
-// must read.
+// The table of contents of a checkpoint. docs/checkpoints.md gives the format, which every later
+// version must be able to read.
 #pragma once
 
 #include <array>
@@ -26,10 +26,10 @@ struct Manifest {
   using Digests = std::array<std::uint64_t, 3>;  // of code, captures and inputs
   using Columns = std::vector<std::array<std::uint32_t, 3>>;
 
-  // Whatever is optional here, or has a default, is missing from the earliest manifests.
+  // The earliest manifests lack the fields below that are optional or have a default.
   struct Dataset {
     Columns columns{};                       // kind, bytes of an element, elements
-    std::optional<Columns> logical_types{};  // columns guarded, meaning, scale
+    std::optional<Columns> logical_types{};  // guarded columns, logical type, scale
     std::optional<Digests> origin{};         // of a loop's variable
     std::vector<SavedPiece> pieces{};
   };
@@ -47,14 +47,14 @@ struct Manifest {
   std::optional<SavedPiece> round_log{};
 };
 
-// For a sound manifest that a later version has written. Unlike a damaged one, it must not be
-// replaced.
+// Thrown for an undamaged manifest that a later version of HMR wrote. Unlike a damaged one, it must
+// not be replaced.
 class LaterFormat : public Error {
   using Error::Error;
 };
 
 std::string encode_manifest(const Manifest& manifest);
-// Throws for anything but what `encode_manifest` has made. `path` is for the message.
+// Throws if `text` is not the output of `encode_manifest`. `path` is for the message.
 Manifest decode_manifest(std::string_view text, const std::string& path);
 
 }  // namespace hmr::detail

@@ -10,7 +10,7 @@
 namespace hmr::detail {
 namespace {
 
-// A round's results are stored with its checkpoint, up to this size. A check computes any others.
+// A round's results are stored with its checkpoint up to this size. A check recomputes the rest.
 constexpr std::uint64_t kMostResultBytes = std::uint64_t{16} << 20;
 
 std::uint64_t digest_of_result(Schema schema, const Buffers& result) {
@@ -45,7 +45,7 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
     CounterSums gains;
     for (const auto [id, sum] : known->gains) gains[id] = sum;
     engine_.restore_counters(engine_.counters() + gains);
-    // A cache that this action would have filled counts again when it is filled later.
+    // A cache that this action would have filled would add to the counters again when it is filled.
     is_complete_ &= gains.empty();
     for (const std::string& batch : *known->result) result.push_back(Buffer::copy_of(batch));
     record_.steps.back() = *known;
@@ -88,7 +88,7 @@ void RoundLog::note_variables(std::span<const NodePtr> nodes, const std::string&
     if (!node) continue;
     LineageDigest origin = origin_for(node, call);
     if (origin.is_opaque()) {
-      // It is computed only to be compared, and so must not count.
+      // The variable is computed only to be compared, so that must not add to the counters.
       const NodePtr copy = cache_node(node, {});
       const CounterSums gains = compute_cache(copy, call);
       engine_.restore_counters(engine_.counters() - gains);
@@ -99,7 +99,7 @@ void RoundLog::note_variables(std::span<const NodePtr> nodes, const std::string&
   add_step(digest, "the loop's variables");
 }
 
-// A cache that code without HMR_FN has made is known by its records instead.
+// A cache that was computed by code without HMR_FN is identified by its records instead.
 LineageDigest RoundLog::origin_for(const NodePtr& node, const std::string& action) {
   LineageDigest origin = trace_origins(node);
   if (!origin.is_opaque()) return origin;

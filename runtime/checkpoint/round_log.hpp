@@ -1,9 +1,10 @@
 // Records what one round of an hmr::Loop does, or checks it against the record of an earlier run.
 //
-// A round is ordinary host code, which may depend on anything. What HMR sees of it is a sequence of
-// steps: its actions, and the variables that it leaves. A rerun runs the round again and compares
-// those. An action whose origin is the same gets the stored result and is not computed, so the
-// check is quick, and rounding that depends on the ranks cannot fail it. All calls are collective.
+// A round is ordinary host code, which may depend on anything. HMR sees only a sequence of steps:
+// the round's actions, and the variables that it leaves. A rerun runs the round again and compares
+// those. An action with the same lineage digest gets the stored result and is not computed. So the
+// check is quick, and rounding that depends on the number of ranks cannot fail it. All calls are
+// collective.
 #pragma once
 
 #include <cstdint>
@@ -35,31 +36,31 @@ struct RoundRecord {
   auto fields() { return std::tie(round, steps); }
 };
 
-// The caches that were declared before a loop, and are computed by one of its rounds. A rerun
-// computes them when it needs them, so their counts are kept apart from the rounds'.
+// The caches that are declared before a loop and computed by one of its rounds. A rerun computes
+// them whenever it needs them, so their counts are kept apart from those of the rounds.
 struct OuterCaches {
   std::uint64_t declared_before = 0;  // a Node::number
   CounterSums gains{};
-  std::vector<std::uint64_t> origins{};  // of those that have counted
+  std::vector<std::uint64_t> origins{};  // of the caches that have added to a counter
 };
 
 class RoundLog {
  public:
-  // Without `expected` it only records. If `is_late`, the rounds before have been skipped, so this
-  // one is discarded if it differs.
+  // Without `expected`, the log only records. `is_late` means that the earlier rounds were skipped,
+  // so this round is discarded if it differs.
   RoundLog(Engine& engine, OuterCaches& outer, std::int64_t round,
            std::optional<RoundRecord> expected = std::nullopt, bool is_late = false);
 
-  // An action that returns batches of `schema`.
+  // Runs or replays an action that returns batches of `schema`.
   Buffers gather(const NodePtr& node, const std::string& action, Schema schema,
                  const std::function<Buffers()>& run);
-  // An action that writes files. A check skips it, as the skipped rounds skip theirs.
+  // Runs an action that writes files. A check skips it, as it skips the writes of other rounds.
   void write(const NodePtr& node, const std::string& action, const std::function<void()>& run);
-  // The loop's variables. A node may be null.
+  // Records the loop's variables. A node may be null.
   void note_variables(std::span<const NodePtr> nodes, const std::string& call);
 
   [[nodiscard]] const RoundRecord& record() const { return record_; }
-  // The first step that was not as expected; empty if there is none.
+  // Names the first step that was not as expected. Empty if there is none.
   [[nodiscard]] const std::string& difference() const { return difference_; }
   // Whether the round has had all the effects that it would have had without a check.
   [[nodiscard]] bool is_complete() const { return is_complete_; }

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 // Records may be confidential, and the user has not chosen a mode for these files.
 constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
 
-// A new name lasts only when its folder has been synced.
+// A new file name survives a power cut only after its folder has been synced.
 void sync_folder(const fs::path& folder) {
   File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder, "cannot write").sync();
 }
@@ -76,7 +76,7 @@ struct WrittenPiece {
   Block block;
 };
 
-// Lists the parts and their pieces in `manifest`.
+// Writes a part file on each rank, and lists the files and their pieces in `manifest`.
 void write_parts(Engine& engine, const fs::path& folder, const std::string& prefix,
                  Manifest& manifest, const SnapshotContent& content) {
   for (int rank = 0; rank < engine.size(); ++rank) {
@@ -138,7 +138,7 @@ void make_private_folder(const fs::path& folder) {
 
 void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
                     const SnapshotContent& content) {
-  // Each attempt has parts of its own, so none writes into those that a manifest names.
+  // Each attempt names its part files at random, so it never overwrites those of a valid manifest.
   const Buffers drawn = on_root(engine.channel(), [&] {
     make_private_folder(folder);
     return Buffers{pack(fmt::format("part-{:08x}-", std::random_device()()))};

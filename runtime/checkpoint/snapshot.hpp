@@ -1,6 +1,6 @@
-// One folder of a checkpoint: a part from each rank, and a manifest. The manifest takes its name
-// last, when all else is on the disk, so a folder that has one is complete. The calls that
-// take an Engine are collective.
+// Reads and writes one folder of a checkpoint, which holds a part file from each rank and a
+// manifest. The manifest gets its name last, when everything else is on the disk, so a folder that
+// has one is complete. The calls that take an Engine are collective.
 #pragma once
 
 #include <filesystem>
@@ -18,26 +18,26 @@ inline constexpr const char* kManifestName = "manifest";
 
 struct SnapshotContent {
   std::span<const StoredBatches* const> datasets;
-  Buffer round_log{};  // empty unless it is a loop's
+  Buffer round_log{};  // empty unless the checkpoint is a loop's
 };
 
 // Empty if the folder cannot be read.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
-// Makes a folder that only its owner can enter, so that it lasts through a power cut.
+// Creates a folder that only its owner can enter, and syncs it so that it survives a power cut.
 void make_private_folder(const std::filesystem::path& folder);
 
-// Fills in the files, columns and pieces of `manifest`. What the folder had before stays valid
-// until the end.
+// Fills in the files, columns and pieces of `manifest`. The folder's previous checkpoint stays
+// valid until the new one is complete.
 void write_snapshot(Engine& engine, const std::filesystem::path& folder, Manifest manifest,
                     const SnapshotContent& content);
 
-// Empty if it has none. Throws if it is damaged.
+// Returns an empty buffer if the checkpoint has no log. Throws if the log is damaged.
 Buffer read_round_log(Engine& engine, const std::filesystem::path& folder,
                       const Manifest& manifest);
 
-// Reads and checks every byte, on any number of ranks. Throws if they are damaged, or of other
-// types.
+// Reads and checks every byte, on any number of ranks. Throws if the records are damaged or have
+// other types.
 std::vector<std::shared_ptr<MaterializedDataset>> read_snapshot(Engine& engine,
                                                                 const std::filesystem::path& folder,
                                                                 const Manifest& manifest,

@@ -1,4 +1,4 @@
-// The ways in which records leave a plan: gathered, folded or written.
+// The actions, by which records leave a plan: they are gathered, folded or written.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -43,7 +43,7 @@ Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
   return rows;
 }
 
-// Runs ever longer windows of splits, until they have yielded enough.
+// Runs windows of splits that grow fourfold, until they have yielded `limit` records.
 Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t limit) {
   const std::uint64_t splits = stage.scan.splits;
   std::vector<Buffer> gathered;
@@ -76,7 +76,7 @@ Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t lim
   return on_root(engine.channel(), [&] { return std::move(gathered); });
 }
 
-// `finish(engine, last stage)` gives the action's result, as batches of `schema`.
+// `finish(engine, last_stage)` returns the action's result as batches of `schema`.
 template <class Finish>
 Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, plan::Action action,
                Schema schema, const Finish& finish) {

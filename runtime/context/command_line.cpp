@@ -12,8 +12,8 @@
 namespace hmr {
 namespace {
 
-// CLI11 would take the path "[a,b]" for a list of two. No argument can hold a NUL, so one guards
-// it.
+// CLI11 would read the path "[a,b]" as a list of two. A leading NUL, which no argument can hold,
+// prevents that.
 std::string guarded(const std::string& argument) {
   return argument.starts_with('[') ? '\0' + argument : argument;
 }

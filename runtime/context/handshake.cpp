@@ -15,8 +15,7 @@
 namespace hmr::detail {
 namespace {
 
-constexpr int kUsualSilence =
-    30;  // seconds; a host that swaps or a switch that restarts takes less
+constexpr int kUsualSilence = 30;  // seconds; enough for a swapping host or a switch's restart
 
 bool is_gpu_demanded(const Config& settings) {
   return demands_gpu(settings.devices) || demands_gpu(settings.reduce_devices);
@@ -27,13 +26,14 @@ GpuSurvey survey_gpus(const Config& settings, GpuCalibration* calibration, bool 
   if (settings.devices == Devices::kCpu && !is_demanded) return {{}, "HMR_DEVICES is cpu"};
   if (calibration == nullptr) return {{}, "the program was built without CUDA (see hmrc --gpu)"};
   Driver& driver = *hmr_cuda_driver();
-  // Only a process that is alone, and may not need a GPU, has the time to save.
+  // The cached survey saves CUDA's start-up time, which matters only to a lone process that may
+  // never use a GPU.
   if (is_demanded || !is_alone) return driver.survey();
   return calibration->survey(driver.survey_key(), [&] { return driver.survey(); });
 }
 
-// A rank that says `cpu` only keeps its own GPUs out. Of the others, the first demand holds for
-// all.
+// HMR_DEVICES=cpu excludes only that rank's GPUs. The first rank that demands a GPU decides for the
+// job.
 Devices devices_of_job(const std::vector<Handshake>& handshakes) {
   Devices devices = Devices::kCpu;
   for (const Handshake& each : handshakes) {

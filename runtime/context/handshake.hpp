@@ -1,4 +1,4 @@
-// What the ranks tell each other when a Context is made, and what they conclude from it.
+// What the ranks tell each other when a Context is created, and what they conclude from it.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ struct Handshake {
   Placement placement;
   plan::Settings settings;
   GpuSurvey gpus;
-  SavedProfile profile;  // rank 0's
+  SavedProfile profile;  // set on rank 0 only
   std::vector<std::string> warnings;
 
   auto fields() { return std::tie(placement, settings, gpus, profile, warnings); }
@@ -27,10 +27,10 @@ Handshake make_handshake(const Config& settings, GpuCalibration* calibration, bo
 plan::Settings settings_of_job(const std::vector<Handshake>& handshakes);
 
 void print_warnings(const std::vector<Handshake>& handshakes);
-// If a launcher seems to have left cores idle.
+// Returns a warning if a launcher's binding seems to have left cores idle.
 std::optional<std::string> describe_binding(const std::vector<Handshake>& handshakes);
 
-// The memory budget of a rank that has not been given one.
+// Returns the default memory budget of a rank.
 std::uint64_t share_of_host(const std::vector<Handshake>& handshakes, int rank);
 
 std::vector<Placement> placements_of(const std::vector<Handshake>& handshakes);

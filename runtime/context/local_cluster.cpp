@@ -10,7 +10,7 @@
 namespace hmr::detail {
 
 void run_local_cluster(const LocalCluster& cluster, const std::function<void(EnginePtr)>& main) {
-  this_placement();  // touches the environment, so it is read before there are threads
+  this_placement();  // reads the environment, so it must run before there are threads
   auto transports = make_local_transports(cluster.ranks, cluster.seed, cluster.before_send);
   std::vector<std::exception_ptr> failures(cluster.ranks);
   const auto run_rank = [&](int rank) {

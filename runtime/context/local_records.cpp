@@ -1,4 +1,4 @@
-// parallelize and from_local: copying the caller's records into pieces.
+// Implements parallelize and from_local, which copy the caller's records into pieces.
 #include <algorithm>
 
 #include "base/arithmetic.hpp"

@@ -1,4 +1,4 @@
-// Mailboxes, epochs and collectives, as actions of an engine.
+// Runs the mailboxes, epochs and collectives of the public API on an engine.
 #include <fmt/core.h>
 
 #include <functional>
@@ -37,7 +37,7 @@ Mark mark_of_mailboxes(const MessageRuntime& office) {
   return {"the mailboxes that are open, or in their order", std::hash<std::string>()(names)};
 }
 
-// Parts of a joined buffer need not start on a cache line.
+// A part of a gathered buffer may not be aligned for the type that it holds.
 Buffer aligned(const Buffer& bytes) {
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % Buffer::kAlignment == 0;
   return is_aligned ? bytes : Buffer::copy_of(bytes.text());

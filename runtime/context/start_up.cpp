@@ -27,14 +27,14 @@ Routes routes_among(const std::vector<RankStats>& ranks, int rank, const Tuning&
           MailSizes{tuning.parcel_bytes, tuning.rack_bytes}};
 }
 
-// So that a bad path is known before the job, and not hours into it.
+// A bad path is reported before the job, and not at the first spill.
 void prepare_spill_dir(const std::string& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
   static_cast<void>(BufferManager({}, folder).make_file());
 }
 
-// With no more workers than `memory` can feed, unless the user has given their number.
+// Limits the workers to as many as `memory` allows, unless the user has given their number.
 std::vector<CpuGroup> groups_within(std::uint64_t memory, const std::vector<Placement>& ranks,
                                     int rank, std::optional<int> threads) {
   std::vector<CpuGroup> groups = cpu_groups(ranks, rank, threads);
@@ -65,7 +65,7 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
     if (rank() == 0) {
       explains_ = settings.explain.value_or(Explain::kOff);
       if (settings.profile) handshake.profile = read_profile(*settings.profile);
-      // Opened now, so that a bad path is known before the job and not after it.
+      // The files are opened now, so that a bad path is reported before the job and not after it.
       check_record_paths(settings);
       job_records_ = check_job_records(settings);
       if (settings.stats) stats_file_ = std::make_unique<OutputFile>(*settings.stats);
@@ -137,8 +137,9 @@ std::vector<GpuStats> Engine::make_gpu_executors(const std::vector<Handshake>& h
   return listed;
 }
 
-// No query tells whether every layer under MPI can read device memory, and one that cannot crashes,
-// so the user must ask. MPI has one current GPU for all its transfers, so the rank must have one.
+// No query tells whether every layer under MPI can read device memory, and a layer that cannot will
+// crash, so the user must opt in. MPI has one current GPU for all its transfers, so the rank must
+// have only one.
 void Engine::choose_send_path(bool is_direct_wanted) const {
   const std::vector<GpuStats>& gpus = ranks()[rank()].gpus;
   SelectGpu select;
@@ -203,7 +204,7 @@ void Engine::fit_into_memory(const std::optional<std::string>& spill_dir) {
           std::make_unique<BufferManager>(own, spill_dir.value_or(temporary_folder()));
     }
   }
-  // A table grows by a copy, and is then written out beside itself.
+  // A table needs twice its size while it grows and while it is written out.
   context_.tuning.combiner_bytes =
       std::min<std::uint64_t>(tuning().combiner_bytes, least.per_worker / 2);
   context_.tuning.backlog_bytes =

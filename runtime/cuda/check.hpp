@@ -10,7 +10,7 @@
 
 namespace hmr::detail {
 
-// Set for good by the first sticky error.
+// The first sticky error sets this for the rest of the process.
 inline std::atomic<bool> cuda_has_faulted = false;
 
 // The errors of which CUDA's reference says that the process must be terminated and relaunched.

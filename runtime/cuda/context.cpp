@@ -27,7 +27,7 @@ struct ContextCalls {
   CUresult (*pop)(CUcontext*) = driver_function<CUresult(CUcontext*)>("cuCtxPopCurrent");
 };
 
-// Only the first call can throw, and a scope's context has come from an earlier one.
+// Only the first call can throw, and a scope's context always comes from an earlier call.
 const ContextCalls& calls() {
   static const ContextCalls found;
   return found;

@@ -1,15 +1,15 @@
-// Lends one of HMR's CUDA contexts to a thread that is not a feeder, and then leaves the thread as
-// it was. Any thread may call these.
+// Lends one of HMR's CUDA contexts to a thread that is not a GPU executor, and then restores that
+// thread's state. Any thread may call these.
 //
-// To restore the device with cudaSetDevice would not do: on a thread that has not used CUDA, that
-// makes a context on GPU 0, which may be another rank's. So this uses the driver API's stack.
+// cudaSetDevice cannot restore it: on a thread that has not used CUDA, that creates a context on
+// GPU 0, which may be another rank's. So this uses the driver API's context stack.
 #pragma once
 
 #include <cuda.h>
 
 namespace hmr::detail {
 
-// Null if the calling thread has none.
+// Returns null if the calling thread has no context.
 CUcontext current_context();
 
 class ContextScope {

@@ -15,10 +15,11 @@
 namespace hmr::detail {
 namespace {
 
-// A feeder keeps its GPU. Any other thread borrows a context for each call.
+// A GPU executor's thread stays attached to its GPU. Any other thread borrows a context for each
+// call.
 thread_local bool attached = false;
 
-// The program may have set a higher one for its own kernels.
+// The program may have set a higher limit for its own kernels.
 void raise_stack_limit(std::size_t bytes) {
   std::size_t limit = 0;
   check_cuda(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "cudaDeviceGetLimit");
@@ -86,7 +87,7 @@ class CudaDriver final : public Driver {
     return static_cast<std::byte*>(memory);
   }
 
-  // The default stream does not wait for the lanes', which are non-blocking.
+  // The default stream does not wait for the stream slots, whose streams are non-blocking.
   void read(int gpu, std::span<const HostRead> reads) override {
     const ContextScope scope(attached ? nullptr : context_of(gpu));
     for (const auto& [to, from, bytes] : reads) {
@@ -123,14 +124,14 @@ class CudaDriver final : public Driver {
     contexts_[gpu] = latest_ = context;
   }
 
-  // Null until a feeder has attached to the GPU.
+  // Returns null until a GPU executor has attached to the GPU.
   CUcontext context_of(int gpu) {
     const std::scoped_lock lock(mutex_);
     const auto found = contexts_.find(gpu);
     return found == contexts_.end() ? nullptr : found->second;
   }
 
-  // For a call that needs a context, but works in any: all GPUs share one address space.
+  // Returns any context. Some calls work in all of them, since the GPUs share one address space.
   CUcontext context_to_borrow() {
     if (attached) return nullptr;
     const std::scoped_lock lock(mutex_);

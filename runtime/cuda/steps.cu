@@ -40,7 +40,8 @@ __device__ void write_words(const Segment& segment) {
   }
 }
 
-// A block takes a segment at a time. It fetches that once, since the list is across the bus.
+// A block copies one segment at a time. It fetches the descriptor once, since that lies in host
+// memory.
 HMR_KERNEL copy_each(const Segment* segments, std::uint64_t count) {
   __shared__ std::uint64_t fetched[sizeof(Segment) / kWord];
   for (std::uint64_t i = blockIdx.x; i < count; i += gridDim.x) {

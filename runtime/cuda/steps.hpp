@@ -1,4 +1,4 @@
-// The kernels that are compiled once. Stream, in gpu/stream.hpp, says what each does.
+// The kernels that do not depend on the user's types. gpu/stream.hpp says what each does.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -13,7 +13,7 @@
 namespace hmr::detail {
 namespace {
 
-// No generated kernel declares more.
+// No generated kernel declares more static shared memory than this.
 constexpr std::size_t kMostStaticSharedBytes = 1024;
 
 class CudaStream final : public Stream {
@@ -97,8 +97,8 @@ class CudaStream final : public Stream {
   }
 
  private:
-  // A kernel must opt in to more than 48 KiB. It asks for all, so that no stream lowers the limit
-  // under another.
+  // A kernel must opt in to more than 48 KiB. This asks for the maximum, so that one stream cannot
+  // lower the limit while another launches.
   void allow(const void* kernel, BlockShape shape) {
     if (shape.shared_bytes == 0 || allowed_.contains(kernel)) return;
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

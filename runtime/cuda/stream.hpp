@@ -6,7 +6,7 @@
 
 namespace hmr::detail {
 
-// `gpu` is the calling thread's, and only that thread uses the stream.
+// `gpu` must be the calling thread's GPU, and only that thread may use the stream.
 std::unique_ptr<Stream> make_cuda_stream(int gpu);
 
 }  // namespace hmr::detail

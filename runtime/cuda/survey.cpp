@@ -19,9 +19,9 @@ extern "C" __attribute__((weak)) const bool cuda_runtime_is_emulated;
 namespace hmr::detail {
 namespace {
 
-constexpr int kOldestCapability = 75;  // that libhmr_cuda.a has code for
+constexpr int kOldestCapability = 75;  // the lowest that libhmr_cuda.a has code for
 
-// The oldest that every CUDA file of the program has code for.
+// The lowest compute capability that every CUDA file of the program has code for.
 std::atomic<int> required_capability = kOldestCapability;
 
 std::string dotted(int capability) {

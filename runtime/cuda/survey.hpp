@@ -7,7 +7,7 @@
 
 namespace hmr::detail {
 
-// As Driver::survey and Driver::survey_key.
+// These implement Driver::survey and Driver::survey_key.
 GpuSurvey survey_cuda();
 std::string cuda_survey_key();
 

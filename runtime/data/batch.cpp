@@ -24,7 +24,7 @@ Buffer memory_in(const BatchAllocator& room, std::size_t size) {
 
 Batch::Batch(const BatchLayout& layout, const BatchAllocator& room)
     : Batch(memory_in(room, layout.size()), layout) {
-  for (const auto [start, size] : layout.regions()) {  // no stale memory goes on the network
+  for (const auto [start, size] : layout.regions()) {  // so that no stale memory is sent
     std::memset(bytes_.data() + start + size, 0, round_up(size, Buffer::kAlignment) - size);
   }
   layout.write_header(bytes_.data());

@@ -13,25 +13,26 @@
 
 namespace hmr::detail {
 
-// Gives the memory for a batch, or nothing if any will do.
+// Returns the memory for a batch, or an empty buffer to have it allocated on the heap.
 using BatchAllocator = std::function<Buffer(std::size_t bytes)>;
 
-// Rows in one pointer-free allocation of aligned columns, so that the same bytes serve in memory
-// and on the network. Copies share them. Only its maker writes to a batch.
+// A batch holds rows as aligned columns in one allocation without pointers, so the same bytes serve
+// in memory, on disk and on the network. Copies share the bytes. Only the creator writes to a
+// batch.
 class Batch {
  public:
   Batch() = default;
-  // Both leave the content unwritten.
+  // Both constructors leave the values uninitialized.
   explicit Batch(const BatchLayout& layout, const BatchAllocator& room = {});
   Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes, bool tagged)
       : Batch(BatchLayout(schema, rows, variable_bytes, tagged)) {}
-  // Throws unless `bytes` is a sound batch of this schema.
+  // Throws unless `bytes` is a well-formed batch of this schema.
   static Batch decode(Schema schema, Buffer bytes);
 
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] const Buffer& bytes() const { return bytes_; }
-  // Valid for as long as this object, even if it is moved.
+  // The view is valid for as long as this object, even if it is moved.
   [[nodiscard]] BatchView view() const { return {rows_, columns_.data(), tags_}; }
 
   [[nodiscard]] std::byte* values(std::size_t column) const {
@@ -52,7 +53,7 @@ class Batch {
   std::uint64_t* tags_ = nullptr;
 };
 
-// Without padding or offsets.
+// Returns the size of a column's values, without padding or offsets.
 inline std::uint64_t value_bytes_of(const Batch& batch, std::size_t column) {
   const ColumnType type = batch.schema().columns[column];
   return type.is_variable() ? batch.offsets(column)[batch.rows()] : batch.rows() * type.row_bytes();

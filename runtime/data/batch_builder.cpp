@@ -85,7 +85,7 @@ void BatchBuilder::clear() {
   }
 }
 
-// A row is never cut, so the one that passes the limit is let in, and is the batch's last.
+// A row is never split. The row that passes the size limit is accepted, and ends the batch.
 void BatchBuilder::reserve_bytes(std::size_t column, std::size_t bytes) {
   storage_[column].values.grow(bytes, columns_[column].offsets[rows]);
   columns_[column].values = storage_[column].values.data();

@@ -13,16 +13,16 @@ namespace hmr::detail {
 
 using BatchSink = std::function<void(Batch)>;
 
-// The Output that kernels write to. One thread uses it, for batch after batch of any schema, so its
-// memory is allocated once and stays in cache.
+// The Output that kernels write to. One thread reuses it for batches of any schema, so its memory
+// is allocated once and stays in cache.
 class BatchBuilder : private Output {
  public:
   explicit BatchBuilder(std::size_t batch_bytes);
 
   // `sink` gets each batch as it fills up, and the last one from `finish`.
   Output& start(Schema schema, bool tagged, BatchSink sink);
-  // After `start`, if just so many rows will come. Those of a fixed width are then written where
-  // they are to stay.
+  // Announces, after `start`, the exact number of rows. Rows of a fixed width are then written
+  // directly into their final memory.
   void expect(std::size_t count, BatchAllocator room);
   void finish();
 

@@ -9,7 +9,8 @@
 namespace hmr::detail {
 namespace {
 
-// It is followed by a word per column, the size of its values if it is variable.
+// The header is followed by one word for each column: the size of its values if they vary in
+// length.
 struct Header {
   std::uint64_t schema_hash;
   std::uint64_t rows;

@@ -17,7 +17,7 @@ inline std::span<const ColumnType> columns_of(Schema schema) {
   return {schema.columns, schema.size};
 }
 
-// Calls `visit(bytes)`, with a constant if that is a usual width of a column.
+// Calls `visit(bytes)`, with a compile-time constant for the common column widths.
 template <class Visit>
 void with_width(std::size_t bytes, const Visit& visit) {
   switch (bytes) {
@@ -28,8 +28,8 @@ void with_width(std::size_t bytes, const Visit& visit) {
   }
 }
 
-// Where the parts of a batch lie in its one allocation, on the host or on a GPU: a header, the
-// tags, and each column's offsets and values. Each starts on a cache line.
+// The layout of a batch's one allocation, on the host or on a GPU: a header, the tags, and each
+// column's offsets and values. Each region starts on a cache line.
 class BatchLayout {
  public:
   struct Region {
@@ -40,10 +40,10 @@ class BatchLayout {
   // `variable_bytes` has an entry for every column; those of fixed columns are ignored.
   BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
               bool tagged = false);
-  // Empty unless `bytes` are a batch of this schema, as far as their header and size show.
+  // Returns nothing unless the header and size of `bytes` fit this schema.
   static std::optional<BatchLayout> read(Schema schema, std::string_view bytes);
 
-  // What the header of these says, if they are a batch.
+  // Returns the number of rows that the header of an encoded batch states.
   static std::uint64_t rows_in(std::string_view bytes);
 
   [[nodiscard]] Schema schema() const { return schema_; }
@@ -65,7 +65,7 @@ class BatchLayout {
   std::size_t rows_;
   bool tagged_;
   std::size_t size_ = 0;
-  std::vector<Region> regions_;  // an absent one is empty
+  std::vector<Region> regions_;  // a region that the batch lacks has size 0
 };
 
 }  // namespace hmr::detail

@@ -16,7 +16,7 @@ KeyIndex::KeyIndex(Batch batch, const Keying& keying)
 
 template <class Visit>
 void KeyIndex::look_up(const Batch& sought, const Visit& visit) const {
-  constexpr std::size_t kAhead = 16;  // rows, while a slot comes from memory
+  constexpr std::size_t kAhead = 16;  // the prefetch distance, in rows
   const std::vector<std::uint64_t> hashes = lookup_words(sought, keying_);
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t row = 0; row < hashes.size(); ++row) {

@@ -22,9 +22,9 @@ class KeyIndex {
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
   [[nodiscard]] std::uint32_t keys() const { return first_rows_.size(); }
-  // In their order.
+  // Returns a key's rows in their original order.
   [[nodiscard]] std::span<const RowRef> rows_of(std::uint32_t key) const { return rows_[key]; }
-  // The key of each row of `other`, or kAbsent. Many threads may call it at once.
+  // Returns the key number of each row of `other`, or kAbsent. Many threads may call it at once.
   [[nodiscard]] std::vector<std::uint32_t> find(const Batch& other) const;
 
  private:
@@ -33,8 +33,8 @@ class KeyIndex {
     std::uint32_t key = kAbsent;
   };
 
-  // Calls `visit(row, hash, slot)` with the slot of each row's key, or the empty one where it
-  // belongs.
+  // Calls `visit(row, hash, slot)` with the slot that holds each row's key, or else with the empty
+  // slot where the key belongs.
   template <class Visit>
   void look_up(const Batch& sought, const Visit& visit) const;
   RowsByBucket number_keys();

@@ -16,13 +16,13 @@ void scatter_fixed(const std::byte* from, Choices bucket_of_row, auto width, std
   for (const std::uint32_t bucket : bucket_of_row) {
     std::byte* const end = ends[bucket];
     ends[bucket] = end + width;
-    __builtin_prefetch(end + kAhead, 1);  // there are more streams than a core follows by itself
+    __builtin_prefetch(end + kAhead, 1);  // the hardware prefetcher cannot follow so many streams
     std::memcpy(end, from, width);
     from += width;
   }
 }
 
-// Calls `visit(batch, its own choices)`.
+// Calls `visit(batch, choices)` with each batch's part of `bucket_of_row`.
 template <class Visit>
 void for_each_batch(std::span<const Batch> batches, Choices bucket_of_row, const Visit& visit) {
   for (const Batch& batch : batches) {

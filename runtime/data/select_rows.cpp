@@ -136,7 +136,8 @@ Batch blank_row(Schema schema) {
 
 RowsByBucket::RowsByBucket(std::span<const std::uint32_t> bucket_of_row, std::size_t buckets)
     : starts_(buckets + 2), rows_(bucket_of_row.size()) {
-  // Counted two places on, so that placing the rows leaves each bucket's start in its own place.
+  // The counts are stored two places ahead, so that placing the rows leaves each bucket's start at
+  // the bucket's own index.
   for (const std::uint32_t bucket : bucket_of_row) ++starts_[bucket + 2];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   for (std::uint32_t row = 0; row < rows_.size(); ++row) {
@@ -151,7 +152,7 @@ Batch pack_rows(const Batch& batch, std::size_t first_column,
   const ColumnView* columns = batch.view().columns + first_column;
   const std::size_t padding = packing_of(schema);
   const auto padded = [&](std::uint64_t bytes) { return (bytes + padding - 1) & ~(padding - 1); };
-  // Gives `place` the offsets' and the values' places in each column, and returns the end.
+  // Calls `place` with the positions of each column's offsets and values, and returns the end.
   const auto lay_out = [&](std::span<const RowRef> rows, std::uint64_t at, const auto& place) {
     at += padding;
     for (std::size_t i = 0; i < schema.size; ++i) {

@@ -1,4 +1,4 @@
-// Moving rows between batches, knowing only the widths of their columns. Results have no tags.
+// Copies rows between batches, knowing only the widths of their columns. Results have no tags.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +17,10 @@ struct RowRef {
   auto operator<=>(const RowRef&) const = default;
 };
 
-// Those of batch 0, from `begin` up to `end`.
+// Returns the rows from `begin` up to `end` of batch 0.
 std::vector<RowRef> rows_between(std::size_t begin, std::size_t end);
 
-// Some neighbouring columns of some rows.
+// A range of columns of selected rows.
 struct Selection {
   std::span<const Batch> batches;
   std::span<const RowRef> rows;
@@ -28,18 +28,18 @@ struct Selection {
   std::size_t columns;
 };
 
-// All have as many rows, and together the columns of `schema`.
+// The parts must have equal numbers of rows, and together have the columns of `schema`.
 Batch side_by_side(Schema schema, std::span<const Selection> parts);
 
-// If the batches have more columns than `schema`, their first ones are left out.
+// If the batches have more columns than `schema`, their leading columns are dropped.
 Batch select_rows(Schema schema, std::span<const Batch> batches, std::span<const RowRef> rows);
 
 Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end);
 Batch concatenate(Schema schema, std::span<const Batch> batches);
-// One row of zeros and empty runs.
+// Returns one row of zeros and empty sequences.
 Batch blank_row(Schema schema);
 
-// Rows that are listed bucket by bucket, each bucket's in their order.
+// Lists rows by bucket. The rows of a bucket keep their order.
 class RowsByBucket {
  public:
   RowsByBucket(std::span<const std::uint32_t> bucket_of_row, std::size_t buckets);
@@ -53,8 +53,8 @@ class RowsByBucket {
   std::vector<RowRef> rows_;
 };
 
-// A batch of one variable column, in which row i is `lists[i]` of `batch`, packed as abi/batch.hpp
-// describes, without the columns before `first_column`.
+// Returns a batch with one variable column, in which row i holds the rows `lists[i]` of `batch`.
+// They are packed as abi/batch.hpp describes, without the columns before `first_column`.
 Batch pack_rows(const Batch& batch, std::size_t first_column,
                 std::span<const std::span<const RowRef>> lists);
 

@@ -12,10 +12,10 @@
 namespace hmr::detail {
 namespace {
 
-// The leading bits of a row's prefix, and below them the row's number, which breaks ties.
+// An entry holds the leading bits of a row's prefix, and below them the row's number to break ties.
 using Entry = std::uint64_t;
 
-constexpr unsigned kWidestDigit = 11;  // its counts stay in the first cache
+constexpr unsigned kWidestDigit = 11;  // so that the histograms stay in the L1 cache
 constexpr std::size_t kFewEntries = 24;
 
 void sort_by_insertion(std::span<Entry> entries) {
@@ -27,7 +27,7 @@ void sort_by_insertion(std::span<Entry> entries) {
   }
 }
 
-// Stable, by two digits of `width` bits from bit `shift` up.
+// Runs two passes of an LSD radix sort, on digits of `width` bits from bit `shift` up.
 void sort_by_digits(std::span<Entry> entries, unsigned shift, unsigned width, Entry* spare) {
   const std::size_t mask = (std::size_t{1} << width) - 1;
   std::array<std::uint32_t, std::size_t{1} << kWidestDigit> low;
@@ -46,7 +46,7 @@ void sort_by_digits(std::span<Entry> entries, unsigned shift, unsigned width, En
   }
 }
 
-// Calls `visit(first, count)` for each run of two or more places below `size` that are `same`.
+// Calls `visit(first, count)` for each run of two or more indices below `size` that are `same`.
 template <class Same, class Visit>
 void for_each_tie(std::size_t size, const Same& same, const Visit& visit) {
   for (std::size_t last = 1; last < size; ++last) {
@@ -57,8 +57,8 @@ void for_each_tie(std::size_t size, const Same& same, const Visit& visit) {
   }
 }
 
-// They ascend in their lowest `row_bits`, and are equal above their lowest `bits`. It sorts by just
-// enough leading bits to part nearly all, and then sorts the ties.
+// The entries must ascend in their lowest `row_bits`, and be equal above their lowest `bits`. This
+// sorts by just enough leading bits to separate nearly all entries, and then sorts the ties.
 void sort_entries(std::span<Entry> entries, unsigned bits, unsigned row_bits, Entry* spare) {
   if (bits <= row_bits) return;
   if (entries.size() <= kFewEntries) return sort_by_insertion(entries);
@@ -75,8 +75,8 @@ void sort_entries(std::span<Entry> entries, unsigned bits, unsigned row_bits, En
       });
 }
 
-// `row_at(i)` ascends. It leaves the rows in `entries`, each in its entry's lowest bits. True if
-// the prefixes' last bits did not fit, and have yet to be sorted by.
+// Sorts the rows `row_at(i)`, which must ascend, into the lowest bits of `entries`. Returns true if
+// the last bits of the prefixes did not fit, so that ties must be sorted again.
 template <class RowAt>
 bool sort_by_prefix(std::span<Entry> entries, const RowAt& row_at,
                     std::span<const std::uint64_t> prefixes, Entry* spare) {
@@ -106,7 +106,7 @@ std::vector<RowRef> rows_by_prefix(std::span<const std::uint64_t> prefixes) {
   const std::span entries(reinterpret_cast<Entry*>(memory.data()), prefixes.size());
   Entry* const spare = entries.data() + entries.size();
   if (sort_by_prefix(entries, std::identity(), prefixes, spare)) {
-    // What was cut off has no more bits than a row's number, so it fits now.
+    // The bits that were cut off are no more than those of a row's number, so they fit now.
     for_each_tie(
         entries.size(), [&](auto a, auto b) { return (entries[a] ^ entries[b]) >> row_bits == 0; },
         [&](auto first, auto count) {

@@ -1,4 +1,4 @@
-// Ordering rows through an Ordering, without knowing the key's type.
+// Sorts rows through an Ordering, without knowing the key's type.
 #pragma once
 
 #include <cstddef>
@@ -16,25 +16,25 @@ namespace hmr::detail {
 
 std::vector<std::uint64_t> prefixes_of(const Batch& batch, const Ordering& ordering);
 
-// Every row of `batch`, ascending. Rows with equal keys keep their order.
+// Returns all rows of `batch` in ascending order. The sort is stable.
 std::vector<RowRef> sort_rows(const Batch& batch, const Ordering& ordering);
 
-// Keys that cut a dataset into ranges of about equal size. Equal keys are told apart by their
-// positions in the dataset, so even one key for all rows gives even ranges.
+// The splitters of a sample sort: keys that cut a dataset into ranges of about equal size. Ties are
+// broken by position in the dataset, so the ranges are even if all keys are equal too.
 class Splitters {
  public:
-  // `positions` has an entry for each row of `sample`, and ascends.
+  // `positions` has the position of each row of `sample`, in ascending order.
   Splitters(const Batch& sample, std::span<const std::uint64_t> positions, std::size_t ranges,
             const Ordering& ordering);
 
-  // The range of each row of a batch whose first row is at `first_position`.
+  // Returns the range of each row of a batch whose first row is at `first_position`.
   [[nodiscard]] std::vector<std::uint32_t> ranges_of(const Batch& batch,
                                                      std::uint64_t first_position) const;
 
  private:
   const Ordering& ordering_;
   Batch keys_;
-  SplitterIndex splitter_index_;  // of their prefixes
+  SplitterIndex splitter_index_;  // over the prefixes of `keys_`
   std::vector<std::uint64_t> positions_;
 };
 

@@ -1,5 +1,5 @@
-// Finds where words belong among a few sorted ones, without a branch on the data. A table of equal
-// cells narrows each search first, to a step or two if the words are spread evenly.
+// A branch-free search among a few sorted words. A table of equally wide cells narrows each search
+// first, to a step or two if the splitters are spread evenly.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +28,7 @@ class SplitterIndex {
 
   [[nodiscard]] std::span<const std::uint64_t> rungs() const { return {padded_.data(), size_}; }
 
-  // For each word, how many rungs are less.
+  // Writes, for each word, the number of splitters that are less.
   void count_below(std::span<const std::uint64_t> words, std::uint32_t* __restrict counts) const {
     const auto count_all = [&](auto first_step) {
       for (const std::uint64_t word : words) {

@@ -1,7 +1,7 @@
 // Decides, between a worker's tasks, whether its combiner is worth its time.
 //
-// While it is off, one key in 64 still goes through a table of a 64th of the size. That shows what
-// the whole table would do, so the combiner comes back when keys start to repeat.
+// While the combiner is off, one key in 64 still goes through a table of a 64th of the size. That
+// sample shows what the whole table would do, so the combiner comes back when keys start to repeat.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,7 @@ class CombinerSwitch {
   }
   [[nodiscard]] std::size_t table_bytes() const { return memory_limit_ / (is_on_ ? 1 : kSampling); }
 
-  // True if it has switched. The table must then be emptied and made anew.
+  // Returns true if the combiner has been switched. Its table must then be flushed and recreated.
   bool review(const Combined& task);
 
  private:

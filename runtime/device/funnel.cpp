@@ -16,8 +16,8 @@ namespace {
 
 thread_local bool in_task = false;
 
-// TBB keeps a core for the calling thread, but that one only coordinates; and HMR_THREADS may ask
-// for more than there are cores. Threads are still made only as arenas need them.
+// TBB reserves a core for the calling thread, but that thread only coordinates, and HMR_THREADS may
+// exceed the cores. Threads are still created only as arenas need them.
 void lift_worker_limit() {
   // The pointer must stay in memory, or a leak checker would report it.
   [[gnu::used]] static const auto* const for_good =
@@ -62,7 +62,7 @@ class Funnel::Group {
   std::unique_ptr<Binder> binder_;
 };
 
-// An arena of its own, since a group's workers may be busy until the phase ends.
+// The helpers have their own arena, since a group's workers may be busy until the phase ends.
 class Funnel::Helpers : public tbb::task_arena {
   using task_arena::task_arena;
 };
@@ -89,8 +89,8 @@ void Funnel::run_here(const std::function<void()>& work) try {
   work();
   in_task = false;
 } catch (...) {
-  std::terminate();  // a task's own exceptions have been caught, so the scheduler has run out of
-                     // memory
+  // A task's own exceptions have been caught, so the scheduler has run out of memory.
+  std::terminate();
 }
 
 void Funnel::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {

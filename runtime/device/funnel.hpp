@@ -1,6 +1,6 @@
-// The way to the CPU workers. The threads are oneTBB's and live as long as the process; each CPU
-// group is one arena of them. A slot is the right to run one task, with the memory that tasks
-// reuse.
+// The funnel feeds tasks to the CPU workers. Their threads are oneTBB's and live as long as the
+// process, with one arena for each CPU group. A slot is the right to run one task, together with
+// the memory that tasks reuse.
 #pragma once
 
 #include <cstddef>
@@ -34,9 +34,10 @@ class Funnel {
 
   // Returns at once. `work` must not throw, nor wait for the network.
   void launch(const Slot& slot, std::function<void()> work);
-  // Runs it on this thread, which counts as a worker meanwhile.
+  // Runs `work` on this thread, which counts as a worker meanwhile.
   static void run_here(const std::function<void()>& work);
-  // For a feeder, which takes part and waits. The workers need no slot for this.
+  // A parallel loop for a GPU executor, which takes part and waits. The workers need no slot for
+  // it.
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
  private:

@@ -13,8 +13,7 @@
 namespace hmr::detail {
 namespace {
 
-// A pass takes `Rows` vectors of points past `Centres` centres at a time, with all their sums in
-// registers.
+// Each pass compares `Rows` vectors of points with `Centres` centres, with all sums in registers.
 template <class T, std::size_t VectorBytes, std::size_t Rows, std::size_t Centres>
 class Screening {
  public:

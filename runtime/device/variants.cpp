@@ -36,14 +36,14 @@ CpuVariant choose_variant(const Kernel& kernel, CpuVariant limit) {
 
 void register_device_kernel(const DeviceKernel& kernel) {
   const auto [known, is_new] = device_kernels().emplace(kernel.key, kernel);
-  // Two files may have the same stage. But two stages of one file differ, so neither can be
-  // trusted.
+  // Two files may have the same stage. But two stages of one file with equal keys differ, so
+  // neither kernel can be trusted.
   if (!is_new && known->second.file == kernel.file) known->second.lay_out = nullptr;
 }
 
 bool ask_for_deep_stacks() { return deep_stacks = true; }
 
-// CUDA sets it aside for every thread that can be resident: on an H100, 2.2 GB in all.
+// CUDA reserves the stack for every thread that can be resident, which is 2.2 GB on an H100.
 std::size_t device_stack_bytes() { return deep_stacks ? 8 << 10 : 0; }
 
 const DeviceKernel* find_device_kernel(const Kernel& kernel) {

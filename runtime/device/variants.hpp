@@ -1,4 +1,4 @@
-// Which of a stage's compiled forms can run here.
+// Chooses among the compiled variants of a stage.
 #pragma once
 
 #include <hmr/abi/device_kernel.hpp>
@@ -9,13 +9,13 @@ namespace hmr::detail {
 
 CpuVariant widest_cpu_variant();
 
-// The widest variant that `kernel` has, up to `limit`.
+// Returns the widest variant that `kernel` has, up to `limit`.
 CpuVariant choose_variant(const Kernel& kernel, CpuVariant limit);
 
-// The CUDA kernel that hmrc made of the same stage, if it made one.
+// Returns the CUDA kernel that hmrc has generated for the same stage, or null.
 const DeviceKernel* find_device_kernel(const Kernel& kernel);
 
-// For each thread of a kernel; 0 if CUDA's default will do.
+// Returns the stack size for each thread of a kernel, or 0 for CUDA's default.
 std::size_t device_stack_bytes();
 
 }  // namespace hmr::detail

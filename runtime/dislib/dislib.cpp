@@ -1,4 +1,4 @@
-// The C functions. No exception leaves them: C could not catch it, so it ends the job.
+// The C interface. C cannot catch an exception, so one that reaches these functions ends the job.
 #include "dislib/dislib.h"
 
 #include <fmt/core.h>
@@ -17,7 +17,8 @@ namespace {
 
 using Meeting = DislibSession::Meeting;
 
-// Never freed: a program may ask for its rank after shmem_finalize, and in its exit handlers.
+// This is never freed, since a program may ask for its rank after shmem_finalize and in exit
+// handlers.
 DislibSession* session = nullptr;
 bool is_finalized = false;
 
@@ -68,7 +69,7 @@ void reduce(Meeting meeting, T* value, const Combine& combine) noexcept {
   });
 }
 
-// The other ranks may be anywhere, so one that gives up must not wait for them.
+// The other ranks may be anywhere, so a rank that exits with an error must not wait for them.
 void on_program_exit(int status, void* /*argument*/) {
   if (is_finalized) return;
   if (status == EXIT_SUCCESS && !session->is_in_handler()) return hmr_shmem_finalize();

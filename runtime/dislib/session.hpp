@@ -1,5 +1,5 @@
-// A process between shmem_init and shmem_finalize. It is its rank's only worker, and is always in
-// the body of an epoch: a barrier ends that one and begins the next.
+// The state of a process between shmem_init and shmem_finalize. The process is its rank's only
+// worker, and is always in the body of an epoch. A barrier ends that epoch and begins the next.
 #pragma once
 
 #include <array>
@@ -103,7 +103,8 @@ class DislibSession {
   std::array<Handler, kHandlers> handlers_{};
   bool is_in_handler_ = false;
   bool is_meeting_ = false;
-  // From the first message whose handler is not registered yet. It has until the next meeting.
+  // Messages from the first one whose handler is not registered yet. It must be registered before
+  // the next barrier.
   std::vector<std::byte> early_;
   std::vector<std::byte> frame_;
   std::unique_ptr<Epoch> epoch_;

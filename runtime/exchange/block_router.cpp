@@ -44,7 +44,7 @@ void BlockRouter::redeem(const std::map<int, std::vector<BlockHandle>>& by_sende
                          const std::function<void(int, std::size_t, Buffer)>& take) {
   if (!block_store_) return;
   if (block_store_->needs_seal()) on_all_ranks(channel_, [&] { block_store_->seal(); });
-  // Shared memory is mapped whole, but files may hold more than fits.
+  // Shared memory is mapped whole, but files may hold more than fits in memory.
   const std::size_t at_a_time = kind_ == ChannelKind::kFiles ? 16 : SIZE_MAX;
   on_all_ranks(channel_, [&] {
     for (const auto& [sender, receipts] : by_sender) {

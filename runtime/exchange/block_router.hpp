@@ -1,4 +1,4 @@
-// Decides which of an exchange's parcels pass through a depot, and fetches those that came so.
+// Decides which blocks of an exchange pass through a BlockStore, and fetches those blocks.
 #pragma once
 
 #include <atomic>
@@ -18,18 +18,18 @@ namespace hmr::detail {
 
 class BlockRouter {
  public:
-  // Under kAuto a smaller parcel goes as a message: it is copied faster than its system call
-  // returns and its pages are mapped.
+  // Under kAuto a smaller block is sent as a message, since copying it costs less than a system
+  // call and mapping its pages.
   static constexpr std::size_t kLeastSharedBytes = std::size_t{16} << 10;
 
   // Collective.
   BlockRouter(Channel& channel, const ExchangeOptions& exchange_options);
 
-  // Any thread may call it. Empty if the bytes themselves are to go. Throws if they must pass
-  // through the depot and cannot.
+  // Stores a block and returns its handle, or returns nothing if the block should be sent as a
+  // message. Throws if the block must be stored and cannot be. Any thread may call it.
   std::optional<BlockHandle> deposit(int receiver, const Buffer& bytes);
 
-  // Collective, after the last deposit of all ranks. Gives `take` the bytes of each receipt.
+  // Collective, after all ranks' last `deposit`. Calls `take` with the bytes of each handle.
   void redeem(const std::map<int, std::vector<BlockHandle>>& by_sender,
               const std::function<void(int sender, std::size_t index, Buffer)>& take);
 

@@ -1,5 +1,5 @@
-// Where a rank leaves parcels for their receivers to fetch, so that only receipts go as messages.
-// Each kind of storage is one implementation, and the exchange knows none of their formats.
+// Storage in which a rank leaves shuffle blocks for other ranks to fetch, so that only handles are
+// sent as messages. There is an implementation for shared memory and one for files.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace hmr::detail {
 
-// Tells other ranks where to look. Each kind of depot gives the words its own meaning.
+// Tells other ranks where to find a store. Each implementation defines what the words mean.
 using BlockStoreId = std::array<std::uint64_t, 2>;
 
 struct BlockHandle {
@@ -21,21 +21,21 @@ struct BlockHandle {
   std::uint64_t checksum = 0;
 };
 
-// It takes no room until the first `put`. Failures are hmr::Errors that name the rank.
+// A store takes no space until the first `put`. It throws hmr::Errors that name the rank.
 class BlockStore {
  public:
   BlockStore() = default;
   BlockStore(const BlockStore&) = delete;
   BlockStore& operator=(const BlockStore&) = delete;
-  // What has been fetched stays valid, and the rest is gone.
+  // Blocks that have been fetched stay valid. The others are deleted.
   virtual ~BlockStore() = default;
 
   // Any thread may call it.
   virtual BlockHandle put(const Buffer& bytes) = 0;
-  // Whether what was put can be fetched only after `seal`, which follows the last `put`.
+  // Whether blocks can be fetched only after `seal`, which follows the last `put`.
   [[nodiscard]] virtual bool needs_seal() const { return false; }
   virtual void seal() {}
-  // The parcels of one sender, whose depot is of this kind and still exists.
+  // Returns blocks from the store of `sender`, which is of this kind and must still exist.
   [[nodiscard]] virtual std::vector<Buffer> fetch(int sender,
                                                   std::span<const BlockHandle> receipts) const = 0;
 };

@@ -25,7 +25,7 @@ Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
       rank_(channel.rank()),
       backlog_limit_(backlog_limit),
       receiver_(std::move(receiver)) {
-  // A rank that has no tasks left must not let the others' parcels heap up while it waits.
+  // Blocks are received at once, or they would pile up on a rank that waits with no tasks left.
   parcel_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
 }
 
@@ -82,7 +82,8 @@ void Exchange::accept(Message message) {
   inbox_[bucket].push_back(std::move(parcel));
 }
 
-// The coordinator may be in any collective, and so leaves the failure to a task or to the end.
+// The coordinator may be inside any collective, so the failure is thrown later, by a task or at the
+// end of the exchange.
 void Exchange::accept_from_peer(Message message) {
   try {
     accept(std::move(message));

@@ -1,4 +1,5 @@
-// Takes what a phase's tasks produce to the ranks that own it, while they go on producing.
+// Carries the blocks that a phase's tasks produce to other ranks, while the tasks are still
+// running.
 #pragma once
 
 #include <atomic>
@@ -25,41 +26,41 @@ struct ShuffleBlock {
 
 std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& parcels);
 
-// The parcels of each bucket, in their order.
+// The blocks of each bucket, in their order.
 using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
 
-// Takes a rank's parcels in place of its inbox. Any thread may call it, and it may throw.
+// Takes a rank's incoming blocks in place of its inbox. Any thread may call it, and it may throw.
 using Receiver = std::function<void(std::uint64_t bucket, const ShuffleBlock&)>;
 
 class Exchange {
  public:
-  // Every rank makes one at the same point.
+  // Collective: every rank creates its exchanges in the same order.
   Exchange(Channel& channel, std::size_t backlog_limit,
            const ExchangeOptions& exchange_options = {}, Receiver receiver = {});
 
-  // Any thread may call these two. None waits for the network. `send` throws an hmr::Error if
-  // the carriage has no room for the parcel, or if the receiver has failed.
+  // Any thread may call these two, and neither waits for the network. `send` throws an hmr::Error
+  // if the block store has no space, or if the receiver has failed.
   void send(int owner, std::uint64_t bucket, ShuffleBlock parcel);
 
   // Whether so much is unsent that no further task should start.
   [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
 
-  // Hands what was sent to the channel, and takes what has come. True if there was anything.
+  // Passes queued blocks to the channel, and receives handles. Returns true if there were any.
   bool pump();
   [[nodiscard]] bool all_delivered() const { return queued_ == 0 && channel_.all_delivered(); }
-  // To other ranks, by any way.
+  // The bytes sent to other ranks, by any channel.
   [[nodiscard]] std::uint64_t sent_bytes() const { return sent_bytes_; }
-  // Of those, through shared memory.
+  // The part of `sent_bytes` that went through shared memory.
   [[nodiscard]] std::uint64_t shared_bytes() const {
     return uses_files_ ? 0 : deposited_bytes_.load();
   }
-  // Through files, with this rank's own buckets.
+  // The bytes that went through files, including this rank's own buckets.
   [[nodiscard]] std::uint64_t filed_bytes() const {
     return uses_files_ ? deposited_bytes_.load() : 0;
   }
 
-  // Call it once all_delivered() has been true on every rank. It is collective: if a rank cannot
-  // fetch or receive its parcels, all throw the same hmr::Error.
+  // Collective, once `all_delivered` has been true on every rank. If any rank cannot fetch or
+  // receive its blocks, all throw the same hmr::Error.
   Inbox take_inbox();
 
  private:
@@ -81,7 +82,7 @@ class Exchange {
   bool uses_files_;
   int rank_;
   std::size_t backlog_limit_;
-  std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, a byte more for each message
+  std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, plus one for each message
   std::atomic<std::size_t> unsent_ = 0;  // bytes in the channel
   std::atomic<std::uint64_t> deposited_bytes_ = 0;
   std::uint64_t sent_bytes_ = 0;
@@ -91,7 +92,7 @@ class Exchange {
   std::vector<Message> receipts_;
   Inbox inbox_;
   Receiver receiver_;
-  std::exception_ptr failure_;  // of the receiver, on a parcel from another rank
+  std::exception_ptr failure_;  // what the receiver threw on a block from another rank
 };
 
 }  // namespace hmr::detail

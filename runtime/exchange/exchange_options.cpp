@@ -33,8 +33,8 @@ void make_channel_folder(const std::string& folder) {
   }
 }
 
-// A folder of the same name on each host's own disk will not do, so each rank writes a file, and
-// reads that of the next.
+// Each host may have a local folder of that name, so each rank writes a file and reads the next
+// rank's.
 void check_folder_is_shared(Channel& channel, const std::string& folder) {
   on_all_ranks(channel, [&] {
     if (folder.empty()) throw Error("the channel files needs a folder: set HMR_CHANNEL_DIR");

@@ -8,16 +8,16 @@
 
 namespace hmr::detail {
 
-// How one exchange carries its parcels to other ranks. It is the same on all of them.
+// How an exchange carries its blocks to other ranks. All ranks have the same options.
 struct ExchangeOptions {
   // kAuto is shared memory within a host, and the network between hosts.
   ChannelKind channel = ChannelKind::kNetwork;
-  std::string folder{};                    // for kFiles; all ranks see it
-  std::uint64_t shared_room = UINT64_MAX;  // what a rank has beyond it goes by the network
+  std::string folder{};                    // for kFiles; all ranks must see it
+  std::uint64_t shared_room = UINT64_MAX;  // blocks beyond this many bytes use the network
 };
 
-// Collective. If the ranks cannot use this carriage, all throw the same hmr::Error with the reason.
-// Makes the folder if it is missing.
+// Collective. If the ranks cannot use these options, all throw the same hmr::Error with the reason.
+// Creates the folder if it is missing.
 void check_exchange_options(Channel& channel, const ExchangeOptions& exchange_options);
 
 }  // namespace hmr::detail

@@ -7,9 +7,9 @@
 
 namespace hmr::detail {
 
-// One private file in `folder`, which all ranks see: the parcels back to back, with their checksums
-// in the receipts. It takes its name when it is sealed, so a job that is killed before then leaves
-// nothing where the file system has nameless files.
+// A block store in one private file in `folder`, which all ranks must see. The blocks lie back to
+// back, and the handles hold their checksums. The file gets its name when it is sealed, so a job
+// that is killed earlier leaves nothing behind if the file system supports O_TMPFILE.
 std::unique_ptr<BlockStore> make_file_block_store(int rank, std::string folder);
 
 }  // namespace hmr::detail

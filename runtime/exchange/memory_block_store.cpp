@@ -52,7 +52,7 @@ class MemoryBlockStore final : public BlockStore {
     std::uint64_t end = 0;
   };
 
-  // The kernel lets one thread at a time write to a segment, so there are as many as writers.
+  // The kernel lets one thread at a time write to a segment, so each writer takes its own.
   Shelf& take_shelf() {
     const std::scoped_lock lock(mutex_);
     if (idle_.empty()) return shelves_.emplace_back();

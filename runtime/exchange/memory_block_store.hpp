@@ -6,7 +6,7 @@
 
 namespace hmr::detail {
 
-// Segments of shared memory, in which the receivers use their parcels where they lie.
+// A block store in segments of shared memory. Receivers read the blocks in place.
 std::unique_ptr<BlockStore> make_memory_block_store(int rank);
 
 }  // namespace hmr::detail

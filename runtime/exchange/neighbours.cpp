@@ -17,7 +17,7 @@ namespace {
 struct Beacon {
   std::string host;
   BlockHandle receipt;
-  std::optional<std::string> failure;  // if there is no receipt
+  std::optional<std::string> failure;  // set if the rank could not write its test block
 
   auto fields() { return std::tie(host, receipt, failure); }
 };

@@ -20,13 +20,13 @@ namespace {
 std::string segment_label(BlockStoreId name) { return fmt::format("hmr-{:016x}", name[0]); }
 
 std::string link_target(const std::string& path) {
-  std::array<char, 64> target{};  // longer than any that is looked for
+  std::array<char, 64> target{};  // longer than any segment's name
   const ssize_t size = readlink(path.c_str(), target.data(), target.size());
   if (size < 0) throw_system_error("cannot read", path);
   return {target.data(), static_cast<std::size_t>(size)};
 }
 
-// It binds memory files too, and a write beyond it ends the process.
+// The limit applies to a memfd too, and a write beyond it kills the process.
 std::uint64_t file_size_limit() {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
@@ -55,7 +55,7 @@ void Segment::write_at(std::uint64_t offset, std::string_view bytes) const {
 
 Buffer Segment::map(BlockStoreId name) {
   const std::string path = fmt::format("/proc/{}/fd/{}", name[1] >> 32, name[1] & UINT32_MAX);
-  // In another container the numbers mean some other file, which must not even be opened.
+  // In another container the path names some other file, which must not even be opened.
   if (!link_target(path).starts_with("/memfd:" + segment_label(name))) {
     throw Error(path + " belongs to another process");
   }

@@ -1,6 +1,6 @@
-// Memory that other processes of this user and host can map. It is in no file system, so it needs
-// no room in /dev/shm and ends with its last user, however that ends. Others reach it through its
-// owner's entry in /proc.
+// Memory that this user's other processes on the host can map. It is a memfd, so it needs no space
+// in /dev/shm and is freed however its last user ends. Other processes open it through the owner's
+// entry in /proc.
 #pragma once
 
 #include <cstdint>
@@ -17,11 +17,11 @@ class Segment {
   Segment();
 
   [[nodiscard]] BlockStoreId name() const { return name_; }
-  // Extends the segment. A lack of memory is an hmr::Error here, where a store through a mapping
-  // would raise SIGBUS.
+  // Extends the segment. A lack of memory throws an hmr::Error here, whereas a store through a
+  // mapping would raise SIGBUS.
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
-  // All that has been written so far, read-only. The buffer may outlive the segment.
+  // Maps all that has been written so far, read-only. The buffer may outlive the segment.
   static Buffer map(BlockStoreId name);
 
  private:

@@ -24,7 +24,7 @@ std::filesystem::path cache_folder() {
   return home.empty() ? home : home / ".cache/hmr";
 }
 
-// On rank 0, of sending `buffer` down the tree and nothing back up.
+// Returns, on rank 0, the time to broadcast `buffer` and gather an empty reply.
 double seconds_down_and_up(Channel& channel, const Buffer& buffer) {
   const auto start = std::chrono::steady_clock::now();
   broadcast(channel, buffer);
@@ -34,7 +34,7 @@ double seconds_down_and_up(Channel& channel, const Buffer& buffer) {
 
 }  // namespace
 
-// A home folder is often shared by all hosts.
+// The file is named after the host, since a home folder is often shared by all hosts.
 GpuCalibration::GpuCalibration(const std::optional<std::string>& folder) {
   const std::filesystem::path cache = folder ? std::filesystem::path(*folder) : cache_folder();
   if (cache.empty()) return;
@@ -46,7 +46,7 @@ GpuSurvey GpuCalibration::survey(const std::string& key, const std::function<Gpu
   const std::scoped_lock lock(mutex_);
   if (!key.empty() && key == known_.survey_key) return {known_.surveyed, {}};
   GpuSurvey found = ask();
-  // What makes a GPU unusable may be mended at any time, so such a survey is not kept.
+  // An unusable GPU may be repaired at any time, so a survey that has one is not cached.
   if (!key.empty() && !found.visible.empty() &&
       std::ranges::all_of(found.visible, &GpuInfo::is_usable)) {
     known_.survey_key = key;
@@ -82,7 +82,7 @@ LinkRates calibrate_link(Channel& channel, std::size_t probe_bytes) {
   if (channel.size() == 1) return {};
   const Buffer probe(probe_bytes);
   std::memset(probe.data(), 0, probe.size());
-  // Twice, since the first messages also make the connections.
+  // There are two rounds, since the first messages also set up the connections.
   double empty = 1e9;
   double full = 1e9;
   for (int round = 0; round < 2; ++round) {

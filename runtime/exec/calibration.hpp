@@ -1,4 +1,4 @@
-// The hardware's rates, by which the plan decides.
+// Measures the hardware's rates for the planner's cost model.
 #pragma once
 
 #include <functional>
@@ -11,14 +11,14 @@
 
 namespace hmr::detail {
 
-// What is known of this host's GPUs without starting them, from a file that earlier runs have left.
-// Any thread may call it. If the file cannot be written, the next run only knows less.
+// A cache file of what earlier runs have measured on this host's GPUs, so that the planner need not
+// start them. Any thread may call it. A failure to write the file is ignored.
 class GpuCalibration {
  public:
-  // By default the folder is hmr, in the user's cache.
+  // The default folder is `hmr` in the user's cache folder.
   explicit GpuCalibration(const std::optional<std::string>& folder);
 
-  // Calls `ask` only if no GPUs are remembered under this key.
+  // Calls `ask` only if no survey is cached under this key.
   GpuSurvey survey(const std::string& key, const std::function<GpuSurvey()>& ask);
   std::optional<GpuRates> rates_of(const std::string& gpu_name);
   void record(const std::string& gpu_name, const GpuRates& rates);
@@ -31,7 +31,7 @@ class GpuCalibration {
   HostRates known_;
 };
 
-// Collective. It takes far less time than MPI needs to start, so no file keeps it.
+// Collective. Measuring takes far less time than starting MPI, so the result is not cached.
 LinkRates calibrate_link(Channel& channel, std::size_t probe_bytes);
 
 }  // namespace hmr::detail

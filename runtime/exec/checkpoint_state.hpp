@@ -1,5 +1,4 @@
-// What a rank remembers for its checkpoints from one action to the next. It is the same on all
-// ranks.
+// What a rank remembers for its checkpoints between actions. It is the same on all ranks.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +12,7 @@ namespace hmr::detail {
 
 class RoundLog;
 
-// The value of each hmr::Counter, or what it has gained, by its id.
+// The value of each hmr::Counter, or a difference of two values, by the counter's id.
 using CounterSums = std::map<std::uint64_t, std::uint64_t>;
 
 // Both wrap around, so that they undo each other for negative values too.
@@ -30,15 +29,15 @@ inline CounterSums operator-(CounterSums sums, const CounterSums& less) {
 struct CheckpointState {
   // The stamp of each list of paths, when it was last read.
   std::map<std::vector<std::string>, std::uint64_t> files_read;
-  // How many checkpoints and loops have had each name, by the name's hash.
+  // How many checkpoints and loops have used each name, by the name's hash.
   std::map<std::uint64_t, std::uint64_t> name_uses;
-  // The origins of caches whose counts have come from a checkpoint. If one has to be computed after
-  // all, it must not count again.
+  // The digests of the caches whose counts were restored from a checkpoint. If such a cache has to
+  // be computed after all, it must not add to the counters again.
   std::set<std::uint64_t> counted_caches;
   // Names the job, and this run within its attempt. It is empty outside hmr-retry and Slurm.
   std::optional<std::string> run_of_job;
   std::uint64_t plans_run = 0;
-  // Of the innermost loop's round, while that is being recorded or checked.
+  // The log of the innermost loop's round, while that round is being recorded or checked.
   RoundLog* round_log = nullptr;
 };
 

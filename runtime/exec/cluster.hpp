@@ -1,4 +1,5 @@
-// The ranks of a job, and their check that all of them are about to do the same thing.
+// The ranks of a job. Before each action they check that all of them are about to do the same
+// thing. A rank announces its exit in the same way, so it cannot leave the others waiting.
 #pragma once
 
 #include <cstdint>
@@ -16,28 +17,28 @@
 
 namespace hmr::detail {
 
-// Ending is announced as actions are, so a rank that ends early cannot leave the others waiting.
 class Cluster {
  public:
   explicit Cluster(std::unique_ptr<Transport> transport);
 
   [[nodiscard]] Channel& channel() { return channel_; }
 
-  // Collective. Ends the job if a rank is silent for so long. False if it cannot tell.
+  // Collective. Starts a heartbeat that ends the job if a rank is silent for `seconds`. Returns
+  // false if the transport cannot run one.
   bool watch(int seconds);
 
   // Throws on every rank, unless all have come with the same action and plan.
   void agree(std::string action, std::vector<Mark> plan);
 
-  // This rank's last word. `error` is the message that it ends with, if any. Returns whether this
-  // rank is the one to print it. Throws if the deadline passes.
+  // Announces this rank's exit, with its error message if it has one. Returns whether this rank
+  // should print that message. Throws if the deadline passes.
   bool leave(const std::optional<std::string>& error, Deadline deadline = {},
              std::string record = {});
 
-  // Hands in this rank's record for the report. A rank that is doing something else meanwhile sees
-  // no difference. Returns the error that one of them is leaving with.
+  // Sends this rank's record for the report to rank 0. Ranks that are at an action meanwhile are
+  // not affected. Returns the error with which some rank is exiting, if any.
   std::optional<std::string> end_context(std::string record);
-  // On rank 0: what has been handed in, by rank.
+  // Returns, on rank 0, the records that it has received, by rank.
   std::vector<std::string> take_records() { return std::exchange(records_, {}); }
 
  private:
@@ -51,7 +52,7 @@ class Cluster {
     auto fields() { return std::tie(action, plan, error, record, ends_context); }
   };
 
-  // Why the ranks can do nothing more together, and which of them says so.
+  // Why the job cannot go on, and which rank prints that.
   struct Ending {
     std::string message;
     int speaker;

@@ -1,4 +1,4 @@
-// What every action and collective does around its body.
+// The checks and error handling that surround every action and collective.
 #pragma once
 
 #include <string>
@@ -14,8 +14,8 @@ inline std::string name_action(const std::string& name, SourceLine line) {
   return name + " (" + to_string(line) + ")";
 }
 
-// `marks()` is what the ranks must have in common. An hmr::Error is known to all of them; anything
-// else has struck this one alone, and the others cannot be told in an orderly way.
+// Runs `body` once all ranks agree on `action` and on `marks()`. An hmr::Error is thrown on all
+// ranks. Any other exception has struck only this rank, which then has to abort the job.
 template <class Marks, class Body>
 auto act_together(Engine& engine, const std::string& action, const Marks& marks, const Body& body) {
   if (!engine.is_own_thread()) {
@@ -26,7 +26,7 @@ auto act_together(Engine& engine, const std::string& action, const Marks& marks,
   try {
     if (engine.size() > 1) engine.cluster().agree(action, marks());
     return body();
-  } catch (const GpuError&) {  // outside a phase, which would have told the others
+  } catch (const GpuError&) {  // thrown outside a phase, so the other ranks do not know
     if (engine.size() > 1) abandon_job();
     throw;
   } catch (const Error& error) {

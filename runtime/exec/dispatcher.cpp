@@ -42,8 +42,8 @@ Dispatcher::~Dispatcher() {
   changed_.wait(lock, [&] { return is_idle(); });
 }
 
-// On the coordinator. If memory runs out while a slot is being handed over, nobody would ever give
-// it back.
+// The functions from here on run on the coordinator. An exception in the middle of handing a slot
+// to a worker would lose the slot and hang the phase, so it terminates the process.
 
 Dispatcher::Status Dispatcher::dispatch() try {
   std::unique_lock lock(mutex_);
@@ -72,7 +72,7 @@ void Dispatcher::start_gpus(double now) {
   }
 }
 
-// In turns, so that a few tasks spread over all the GPUs.
+// The GPUs take turns, so that even a few tasks are spread over all of them.
 void Dispatcher::start_stream_slots(double now) {
   for (bool any = true; std::exchange(any, false);) {
     for (int gpu = 0; gpu < gpus_; ++gpu) {
@@ -164,7 +164,7 @@ Counters Dispatcher::counters() const {
   return counters;
 }
 
-// On a worker, or on the coordinator in its place.
+// The functions from here on run on a worker, or on the coordinator in its place.
 
 template <class Task>
 void Dispatcher::attempt(std::uint64_t split, const Task& task) {
@@ -182,7 +182,7 @@ void Dispatcher::attempt(std::uint64_t split, const Task& task) {
   }
 }
 
-// Keeps the slot for as long as there are tasks, and gives it up rather than wait.
+// Runs tasks for as long as there are any, and then releases the slot without waiting.
 void Dispatcher::run_tasks(Slot& slot, CpuTask task, bool while_brief) {
   while (true) {
     const double began = now();
@@ -207,10 +207,10 @@ void Dispatcher::finish(Slot& slot) {
   release(slot);
 }
 
-// On a feeder.
+// The functions from here on run on a GPU executor's thread.
 
 Async<> Dispatcher::run_gpu_tasks(StreamSlot& stream_slot, GpuTask task) {
-  if (!stream_slot.gpu().is_attached) {  // a task was demanded of it
+  if (!stream_slot.gpu().is_attached) {  // the plan demands this GPU, though it has not started
     const GpuState state = start_gpu(stream_slot) ? GpuState::kReady : GpuState::kFailed;
     const std::scoped_lock lock(mutex_);
     tasks_.set_state(task.gpu, state, now());
@@ -253,7 +253,7 @@ void Dispatcher::settle(const GpuTask& task, const GpuOutcome& outcome) {
   tasks_.finish(task, outcome.ending, now());
 }
 
-// On any.
+// The functions from here on run on any thread, with the mutex held.
 
 void Dispatcher::note_cpu_task(const Slot& slot, std::uint64_t splits, double began, double ended) {
   note_done(splits, ended - began);
@@ -264,7 +264,7 @@ void Dispatcher::note_cpu_task(const Slot& slot, std::uint64_t splits, double be
 
 void Dispatcher::note_gpu_task(const StreamSlot& stream_slot, std::uint64_t splits, double began,
                                double ended) {
-  note_done(splits, 0);  // it is meant to be longer than a core's
+  note_done(splits, 0);  // a GPU's task is long by design, so it is not a straggler
   if (recorder_ == nullptr) return;
   const double start = recorder_->time_of(start_);
   recorder_->add_gpu_task(stream_slot.gpu().index, &stream_slot, splits, activity_, start + began,

@@ -1,6 +1,6 @@
-// One rank's part in a phase: it puts the task tracker's decisions into effect, on the funnel and
-// the feeders, and tells it what came of them. Only the coordinator calls it; its tasks take their
-// next ones by themselves.
+// Runs one rank's share of a phase. It launches the tasks that the TaskTracker chooses, on the
+// funnel's workers and the GPU executors, and reports their outcomes to the tracker. Only the
+// coordinator thread calls it. A worker that finishes a task takes its next one by itself.
 #pragma once
 
 #include <chrono>
@@ -16,7 +16,7 @@
 
 namespace hmr::detail {
 
-// Of several faults, the one nearest to the start of the input is the one to fix first.
+// Of several failures, the one nearest to the start of the input is reported.
 struct Failure {
   Fault fault;
   std::uint64_t split = UINT64_MAX;
@@ -30,7 +30,7 @@ class Dispatcher {
     bool is_idle;
     bool is_exhausted;  // no task is left to start
     bool may_reconsider;
-    bool has_failed;  // here, rather than on another rank
+    bool has_failed;  // on this rank
     bool owes_answers;
     std::uint64_t splits_done;
   };
@@ -38,24 +38,25 @@ class Dispatcher {
   Dispatcher(Engine& engine, const PhaseWork& work, Exchange& exchange, JobTracker job);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
-  // Tasks refer to this object, so even an exception on the coordinator waits for them.
+  // Waits for the running tasks, which refer to this object, even during an exception.
   ~Dispatcher();
 
-  // Starts what can start. Tasks that are too brief to wake a worker for, it runs itself.
+  // Starts every task that can start. The coordinator runs tasks itself if they are too brief to be
+  // worth waking a worker.
   Status dispatch();
-  // When every task has ended.
+  // Runs `PhaseWork::finish` on each slot that was used. Every task must have ended.
   void start_finishers();
-  // Until a task has news for the coordinator; and the second no longer than `seconds`.
+  // Waits until a task has news for the coordinator, or at most for `seconds`.
   void wait();
   void wait(double seconds);
 
-  // Rank 0 answers itself, and makes no request.
+  // Returns a request for more splits. Rank 0 never returns one, since it answers its own.
   std::optional<Request> start_request();
   void take(const Grant& grant);
   Grant answer(int node, const Request& request);
   void cancel();
 
-  // These two are for when nothing runs any more.
+  // These may be called only when no task is running.
   [[nodiscard]] Counters counters() const;
   [[nodiscard]] const CounterDeltas& deltas() const { return deltas_; }
   [[nodiscard]] std::optional<Failure> failure() const {
@@ -73,7 +74,7 @@ class Dispatcher {
   void attempt(std::uint64_t split, const Task& task);
   Async<> run_gpu_tasks(StreamSlot& stream_slot, GpuTask task);
 
-  // With the mutex held.
+  // These are called with the mutex held.
   void start_gpus(double now);
   void start_stream_slots(double now);
   void start_workers(double now, std::unique_lock<std::mutex>& lock);
@@ -109,7 +110,7 @@ class Dispatcher {
   double longest_task_ = 0;
   CounterDeltas deltas_;  // of the tasks that have succeeded
   std::optional<Failure> failure_;
-  std::optional<Failure> gpu_failure_;  // it stands if the CPUs do not meet it again
+  std::optional<Failure> gpu_failure_;  // reported unless the CPUs fail on the same task
   bool is_cancelled_ = false;
 };
 

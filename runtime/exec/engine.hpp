@@ -30,8 +30,8 @@ namespace hmr::detail {
 
 struct Handshake;
 
-// What one rank keeps from action to action. The thread that made it owns the network and
-// coordinates; the funnel's workers and the GPUs compute.
+// The state that one rank keeps between actions. The thread that created it is the coordinator, and
+// owns the network. The funnel's workers and the GPUs compute.
 class Engine {
  public:
   // Collective. A bad setting on any rank is an error on all.
@@ -58,7 +58,7 @@ class Engine {
   [[nodiscard]] ExchangeOptions exchange_options(ChannelKind kind) const {
     return {kind, context_.settings.channel_dir, budget().for_records / 4};
   }
-  // kOff on all ranks but 0.
+  // This is kOff on all ranks but 0.
   [[nodiscard]] Explain explains() const { return explains_; }
   [[nodiscard]] CpuVariant cpu_variant() const { return cpu_variant_; }
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return stats_.ranks(); }
@@ -70,12 +70,12 @@ class Engine {
   [[nodiscard]] MessageRuntime& message_runtime() const { return *message_runtime_; }
   [[nodiscard]] Stats& stats() { return stats_; }
   [[nodiscard]] Observer& observer() const { return *observer_; }
-  // On rank 0: the paths of the report, the trace, the summary and the profile.
+  // Returns, on rank 0, the paths of the report, the trace, the summary and the profile.
   [[nodiscard]] const std::vector<std::string>& job_records() const { return job_records_; }
 
   std::uint64_t next_serial() { return ++serial_; }
   std::uint64_t next_counter_id() { return ++counters_made_; }
-  // Between phases, with the same tally on every rank.
+  // Adds to the counters. It is called between phases, with the same deltas on every rank.
   void count(const CounterDeltas& deltas);
   [[nodiscard]] std::int64_t counted(std::uint64_t id) const;
   // A checkpoint stores these two, and a rerun restores them.
@@ -85,10 +85,10 @@ class Engine {
   void restore_counters_made(std::uint64_t made) { counters_made_ = made; }
   [[nodiscard]] CheckpointState& checkpoint_state() { return checkpoint_state_; }
   void retain(std::shared_ptr<const void> bytes) { retained_.push_back(std::move(bytes)); }
-  // Collective, after each phase of a work.
+  // Collective, after each phase. Updates the cost model with what the phase has measured.
   void learn(const std::string& key, const plan::Input& input, const Counters& total,
              bool had_choice);
-  // The summary and the profile.
+  // Writes the files of HMR_STATS and HMR_PROFILE.
   void write_files() noexcept;
 
  private:
@@ -105,9 +105,9 @@ class Engine {
   Explain explains_ = Explain::kOff;
   CpuVariant cpu_variant_ = CpuVariant::kBaseline;
   NodeSpeeds node_speeds_;
-  std::string gpu_name_;  // of the job's first
+  std::string gpu_name_;  // of the job's first GPU
   std::uint64_t gpus_started_ = 0;
-  std::unique_ptr<GpuCalibration> calibration_;  // a feeder may use it until it ends
+  std::unique_ptr<GpuCalibration> calibration_;  // must outlive the GPU executors
   std::unique_ptr<BufferManager> buffer_manager_;
   std::unique_ptr<Funnel> funnel_;
   std::unique_ptr<MessageRuntime> message_runtime_;

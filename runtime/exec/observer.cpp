@@ -19,7 +19,7 @@
 namespace hmr::detail {
 namespace {
 
-// The job may change its folder before it ends.
+// The program may change its working folder before the file is written.
 std::optional<std::string> anchored(const std::optional<std::string>& path) {
   if (!path || *path == "-") return path;
   return std::filesystem::absolute(*path);
@@ -38,7 +38,7 @@ void write_whole(const std::string& path, const std::string& text) {
   file.commit();
 }
 
-// Empty for one that is as cheap to make again as to keep.
+// Returns an empty name for a dataset that is as cheap to recompute as to cache.
 std::string name_of_dataset(const Node& node) {
   const Overloaded name{
       [](const SourceOp& op) {
@@ -58,7 +58,7 @@ std::string name_of_dataset(const Node& node) {
   return std::visit(name, node.op);
 }
 
-// An unmarked lambda is worth a word even where there is no GPU, since it also gets no SIMD.
+// A lambda without HMR_FN is reported even if there is no GPU, since it also gets no SIMD variant.
 std::string why_kept_off_gpus(const plan::MapWork& map, const plan::Machine& machine) {
   const LambdaList lambdas = plan::lambdas_of(map.steps);
   if (map.gpu || lambdas.empty()) return "";
@@ -222,7 +222,7 @@ std::string Observer::own_record() const {
   return recorder_ && !has_written_ ? std::string(pack(record_of_this_rank()).text()) : "";
 }
 
-// So that a job which is killed leaves a report too, and one that runs for hours can be looked at.
+// Writes an interim report, so that a job that is killed leaves one and a long job can be watched.
 void Observer::write_meanwhile() noexcept {
   constexpr double kLeastPause = 10;
   constexpr double kPausePerSecondSpent = 500;

@@ -1,5 +1,6 @@
-// What one rank notes for HMR_PROGRESS, HMR_REPORT and HMR_TRACE. With none of them, each call
-// returns at once. Only the coordinator calls it, but for the recorder and the progress.
+// Collects what one rank observes for HMR_PROGRESS, HMR_REPORT and HMR_TRACE. If none is set, each
+// call returns at once. Only the coordinator calls it, but any thread may use the recorder and the
+// progress display.
 #pragma once
 
 #include <cstdint>
@@ -19,15 +20,15 @@ namespace hmr::detail {
 
 class Observer {
  public:
-  // `own` are this rank's settings; only those of rank 0 count.
+  // `own` are this rank's settings. Only those of rank 0 have an effect.
   Observer(Channel& channel, const Config& own, const plan::PlanContext& context,
            const std::vector<RankStats>& ranks);
 
-  // Both null if they are not wanted. The second is only on rank 0.
+  // Each is null if it is not wanted. Only rank 0 has a progress display.
   [[nodiscard]] report::Recorder* recorder() const { return recorder_.get(); }
   [[nodiscard]] report::Progress* progress() const { return progress_.get(); }
 
-  // For as long as an action or a collective lasts. One within another does not count.
+  // Marks the duration of an action or a collective. A nested scope is ignored.
   class ActionScope {
    public:
     ActionScope(Observer& observer, const std::string& name);
@@ -39,19 +40,19 @@ class Observer {
     Observer& observer_;
   };
 
-  // A plan's reasons are dear, so a loop's is drawn only in its rounds 1, 2, 4 and so on.
+  // Explaining a plan is costly, so a repeated action is drawn only in its runs 1, 2, 4 and so on.
   [[nodiscard]] bool draws_plan() const { return draws_plan_; }
   void note_plan(const NodePtr& last, bool reads_all);
   void note_stage(const plan::Stage& stage, std::size_t stages);
   void note_phase(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
-  // All workers have been busy since the action began.
+  // Records all workers as busy since the action began.
   void note_epoch();
   void note(report::Finding finding);
   void note_error(const std::string& message) { job_.error = message; }
 
-  // This rank's part, to be sent to rank 0; empty if there is no record, or it has been written.
+  // Returns this rank's record for rank 0. Empty if nothing is recorded, or it has been written.
   [[nodiscard]] std::string own_record() const;
-  // On rank 0, once. A rank's record may be missing.
+  // Writes the report and the trace, once and on rank 0. A rank's record may be missing.
   void write(report::Job::State state, const std::vector<std::string>& records) noexcept;
 
  private:
@@ -68,7 +69,7 @@ class Observer {
   std::optional<std::string> trace_path_;
 
   report::Job job_;
-  std::unordered_map<std::string, std::size_t> actions_;  // their places in the job
+  std::unordered_map<std::string, std::size_t> actions_;  // indices into `job_.actions`
   std::unordered_map<std::string, std::size_t> phases_;
   int depth_ = 0;
   std::size_t action_ = 0;
@@ -79,7 +80,7 @@ class Observer {
   bool has_written_ = false;
 };
 
-// Throws unless both files could be written.
+// Throws unless the report and the trace can be written.
 void check_record_paths(const Config& settings);
 
 }  // namespace hmr::detail

@@ -40,7 +40,7 @@ bool reads_all_of_stored(const PhaseWork& work) {
   return work.stored != nullptr && splits_of(work) == work.stored->entries().size();
 }
 
-// Collective, since stored splits may move first.
+// Collective, since stored splits may first be moved between ranks.
 JobTracker place_splits(Engine& engine, const PhaseWork& work) {
   const DeviceUse use = work.gpu ? work.gpu->sharing.use : DeviceUse::kCpus;
   const auto nodes = engine.node_speeds().capacities(devices_of(engine), use, work.forecast);
@@ -51,7 +51,7 @@ JobTracker place_splits(Engine& engine, const PhaseWork& work) {
   return {work.splits, nodes, work.forecast};
 }
 
-// The coordinator's side of a phase: the network, and the talk between the trackers.
+// The coordinator's side of a phase. It polls the network and carries the trackers' messages.
 class Phase {
  public:
   Phase(Engine& engine, const PhaseWork& work, JobTracker job)
@@ -91,7 +91,7 @@ class Phase {
  private:
   using Status = Dispatcher::Status;
 
-  // And until no task runs.
+  // Returns once `done` holds and no task is running.
   template <class Done>
   void coordinate_until(const Done& done) {
     for (double last_traffic = dispatcher_.now();;) {
@@ -142,7 +142,7 @@ class Phase {
     }
   }
 
-  // Rank 0 gets at most a thousand of these in a second.
+  // The interval is such that rank 0 gets at most a thousand progress messages a second.
   void send_headway(const Status& status) {
     const double now = dispatcher_.now();
     if (status.splits_done == splits_told_ || now < told_at_ + std::max(0.2, engine_.size() / 1e3))

@@ -1,5 +1,5 @@
-// A phase is one pass of all ranks over a set of splits: the trackers decide who runs which, the
-// funnel and the feeders run them, and the exchange carries off what they produce.
+// A phase is one pass of all ranks over a set of splits. The trackers decide where each split runs,
+// the funnel's workers and the GPU executors run them, and the exchange carries their output.
 #pragma once
 
 #include <cstdint>
@@ -20,17 +20,17 @@ struct PhaseWork {
   // has only braces twice.
   PhaseLabel label;
   std::vector<SplitRun> splits;
-  // Both run on workers. `finish` may be empty; it runs after the last task, on each slot used.
+  // Both run on workers. `finish` is optional, and runs after the last task on each slot used.
   std::function<void(std::uint64_t split, Slot&, Exchange&)> run;
   std::function<void(Slot&, Exchange&)> finish{};
-  std::optional<GpuWork> gpu{};  // on all ranks or on none
+  std::optional<GpuWork> gpu{};  // set on all ranks or on none
   Forecast forecast{};
-  const StoredBatches* stored = nullptr;  // if the splits are its pieces
+  const StoredBatches* stored = nullptr;  // set if the splits are its pieces, which may be moved
   ExchangeOptions exchange_options{};
-  Receiver receiver{};  // on all ranks or on none; without one, what is sent stays in memory
-  // Adds what the tasks have counted for themselves. It runs when they have all ended.
+  Receiver receiver{};  // set on all ranks or on none; without it, blocks go to the inbox
+  // Adds what the tasks have counted themselves. It runs when they have all ended.
   std::function<void(Counters&)> add_counts_to{};
-  // If the splits are a window of an input.
+  // Set if the splits are only a window of the input.
   std::optional<report::Extent> extent{};
 };
 

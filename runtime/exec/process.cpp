@@ -30,14 +30,15 @@ struct MpiJob {
   std::thread::id thread;
 };
 
-// Never freed: the exit handlers need it, whatever has been destroyed by then.
+// This is never freed, since the exit handlers need it after static objects are destroyed.
 MpiJob* mpi_job = nullptr;
 
 bool can_use_mpi() {
   return mpi_job != nullptr && mpi_job->thread == std::this_thread::get_id() && is_mpi_running();
 }
 
-// That of this thread's latest Context, for an end that destroys none. Never freed either.
+// The engine of this thread's latest Context, for an exit that destroys no Context. It is never
+// freed either.
 thread_local std::weak_ptr<Engine>* latest_engine = nullptr;
 
 EnginePtr remember(EnginePtr engine) {

@@ -1,4 +1,4 @@
-// This process's place in its job: joining it on the first Context, and leaving it at exit.
+// The life cycle of a process in its job. It joins with the first Context and leaves at exit.
 #pragma once
 
 namespace hmr::detail {
@@ -6,7 +6,8 @@ namespace hmr::detail {
 // True on rank 0, and before the first Context.
 bool speaks_for_the_job();
 
-// For a failure that only this rank knows of, in the middle of a collective. Call in a handler.
+// Aborts the job for an exception that only this rank knows of, in the middle of a collective. It
+// must be called in a catch block.
 [[noreturn]] void abandon_job();
 
 }  // namespace hmr::detail

@@ -15,7 +15,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kFormatVersion = 1;
-constexpr std::uint64_t kMostFileBytes = std::uint64_t{16} << 20;  // fifty thousand stages
+constexpr std::uint64_t kMostFileBytes = std::uint64_t{16} << 20;  // enough for 50,000 stages
 
 // Null if the file is missing or blank.
 Json read_json(const std::string& path, const char* version_key) {
@@ -55,7 +55,7 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-// Without the library's own label, such as "[json.exception.parse_error.101]".
+// Strips the library's own label, such as "[json.exception.parse_error.101]".
 std::string_view cause_of(const std::exception& error) {
   const std::string_view what = error.what();
   return what.starts_with("[json.") ? what.substr(what.find("] ") + 2) : what;

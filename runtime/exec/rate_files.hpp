@@ -1,4 +1,5 @@
-// The two JSON files that keep rates from one run to the next.
+// Reads and writes the two JSON files that keep rates between runs: the GPU calibration and the
+// profile.
 #pragma once
 
 #include <map>
@@ -17,7 +18,7 @@ struct HostRates {
   std::vector<GpuInfo> surveyed{};
 };
 
-// It is only a cache, so a file that cannot be read counts as empty.
+// The file is only a cache, so it counts as empty if it cannot be read.
 HostRates read_host_rates(const std::string& path);
 std::string to_json(const HostRates& rates);
 
@@ -29,14 +30,14 @@ struct SavedProfile {
     auto fields() { return std::tie(key, rates); }
   };
 
-  std::string gpu_name{};  // that the GPU rates are of
+  std::string gpu_name{};  // the card on which the GPU rates were measured
   std::vector<Entry> entries{};
 
   auto fields() { return std::tie(gpu_name, entries); }
 };
 
-// Empty if the file is, or is missing. Anything else that is no profile is an error, since the job
-// would go on to replace it.
+// Returns an empty profile if the file is empty or missing. Any other file that is not a profile is
+// an error, since the job would overwrite it.
 SavedProfile read_profile(const std::string& path);
 std::string to_json(const SavedProfile& profile);
 

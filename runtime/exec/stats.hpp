@@ -1,4 +1,4 @@
-// What HMR_STATS reports. Every rank keeps the totals of all ranks.
+// The counters that HMR_STATS reports. Every rank keeps the totals of all ranks.
 #pragma once
 
 #include <cstdint>
@@ -21,15 +21,15 @@ struct Counters {
   std::uint64_t sent_bytes = 0;
   std::uint64_t sent_while_mapping = 0;  // of sent_bytes: before the rank's last task ended
   std::uint64_t shared_bytes = 0;        // of sent_bytes: through shared memory
-  std::uint64_t filed_bytes = 0;         // through files, with what a rank sent to itself
+  std::uint64_t filed_bytes = 0;         // through files, including a rank's own buckets
   Effort cpu_effort;
   Effort gpu_effort;
-  std::uint64_t gpus_started = 0;    // since the phase before
-  std::uint64_t made_bytes = 0;      // by the last step
-  std::uint64_t pairs = 0;           // that reached a CPU's combiner
-  std::uint64_t bypassed_pairs = 0;  // that found it off
+  std::uint64_t gpus_started = 0;    // since the previous phase
+  std::uint64_t made_bytes = 0;      // the output of the last step
+  std::uint64_t pairs = 0;           // those that reached a CPU's combiner
+  std::uint64_t bypassed_pairs = 0;  // those that found the combiner switched off
   std::uint64_t node_combine_bytes = 0;
-  std::uint64_t spilled_bytes = 0;  // since the phase before
+  std::uint64_t spilled_bytes = 0;  // since the previous phase
   double longest_task = 0;
 
   Counters& operator+=(const Counters& other);
@@ -46,7 +46,7 @@ struct RankStats {
   std::string host;
   int cpu_groups = 0;
   int threads = 0;
-  std::uint64_t memory = 0;  // its budget
+  std::uint64_t memory = 0;  // the rank's budget
   CpuVariant cpu_variant = CpuVariant::kBaseline;
   std::vector<GpuStats> gpus{};
   std::uint64_t partitions = 0;
@@ -56,13 +56,13 @@ struct RankStats {
   auto fields() { return std::tie(host, cpu_groups, threads, memory, cpu_variant, gpus); }
 };
 
-// A kind of phase; the runs of a loop add up under one.
+// Identifies a phase in the statistics. Repeated runs, as in a loop, add up under one label.
 struct PhaseLabel {
   std::string name;
   CpuVariant cpu_variant = CpuVariant::kBaseline;
   bool has_cuda_kernel = false;
   bool is_shuffle = false;
-  bool is_fused = false;  // it runs a chain of operators, and does not only move rows
+  bool is_fused = false;  // it runs a chain of user operators, and does not only move rows
 };
 
 struct PhaseStats {
@@ -81,7 +81,7 @@ class Stats {
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return ranks_; }
   void add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
   [[nodiscard]] std::uint64_t gpus_started() const { return gpus_started_; }
-  // For a shuffle that was tried up a tree.
+  // Counts an attempt to reduce up a tree, which `has_served` unless it fell back to a shuffle.
   void add_tree(std::uint64_t sent_bytes, bool has_served) {
     shuffled_bytes_ += sent_bytes;
     tree_shuffles_ += has_served ? 1 : 0;

@@ -41,8 +41,8 @@ RowBytes common_row_bytes(const Gpu& gpu, std::span<const BatchPart> parts, std:
   return is_common ? RowBytes(row_bytes) : std::nullopt;
 }
 
-// Collects what fills a batch, in the order of its addresses, and makes as few calls of it as it
-// can: an upload for each run of host parts, and one launch for all that this GPU can read.
+// Collects the copies that fill a batch, in the order of their addresses, and merges them: one
+// upload for each run of host parts, and one launch for all that this GPU can read.
 class Transfers {
  public:
   explicit Transfers(StreamSlot& stream_slot) : stream_slot_(stream_slot) {}
@@ -92,7 +92,7 @@ class Transfers {
   std::vector<Segment> local_;
 };
 
-// Each part supplies where its rows end, and the first one also the zero before those.
+// Each part supplies the end offsets of its rows, and the first part also the leading zero.
 void add_offsets(Transfers& transfers, std::span<const BatchPart> parts, std::size_t column,
                  std::byte* to) {
   std::uint64_t start = 0;

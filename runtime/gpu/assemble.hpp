@@ -1,4 +1,4 @@
-// Joins rows from the host and from any GPU of the rank into one batch on the lane's GPU.
+// Assembles rows from the host and from any GPU of the rank into one batch on a stream slot's GPU.
 #pragma once
 
 #include <variant>
@@ -11,11 +11,11 @@ namespace hmr::detail {
 
 using BatchPart = std::variant<Batch, DeviceSlice>;
 
-// The parts' rows, in order. The copies may still be under way when it returns.
+// Returns the parts' rows in order. The copies may still be in flight when it returns.
 Async<DeviceBatch> assemble(StreamSlot& stream_slot, Schema schema, std::vector<BatchPart> parts);
 
-// A kernel's output gets its memory before its size is known. If much of that is unused, this gives
-// a complete copy that takes no more than it needs, and otherwise the batch itself.
+// A kernel's output is allocated before its size is known. If much of that memory is unused, this
+// returns a finished copy of the exact size, and otherwise the batch itself.
 Async<DeviceBatch> shrink_to_fit(StreamSlot& stream_slot, DeviceBatch batch);
 
 }  // namespace hmr::detail

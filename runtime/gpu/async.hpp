@@ -1,5 +1,5 @@
 // A coroutine that starts when it is awaited. A GPU task is written as straight-line code, and
-// gives way to the feeder's other streams wherever it waits for its own.
+// yields to the executor's other streams whenever it waits for its own.
 #pragma once
 
 #include <coroutine>
@@ -50,7 +50,7 @@ class [[nodiscard]] Async {
     if (handle_) handle_.destroy();
   }
 
-  // For the outermost one, which nothing awaits.
+  // Starts the outermost coroutine, which nothing awaits.
   void start() { handle_.resume(); }
   [[nodiscard]] bool is_done() const { return handle_.done(); }
 

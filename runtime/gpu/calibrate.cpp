@@ -13,14 +13,14 @@ using CalibrationClock = std::chrono::steady_clock;
 
 constexpr std::size_t kFewestProbeBytes = std::size_t{4} << 10;
 constexpr std::size_t kMostProbeBytes = std::size_t{16} << 20;
-constexpr double kLongEnough = 1e-3;  // for a launch not to count
+constexpr double kLongEnough = 1e-3;  // so that the launch overhead is negligible
 constexpr int kRepeats = 3;
 
 double seconds_from(CalibrationClock::time_point start) {
   return std::chrono::duration<double>(CalibrationClock::now() - start).count();
 }
 
-// The best of a few, since nothing but a disturbance makes one slower.
+// Returns the best of a few runs, since noise can only make a run slower.
 template <class Enqueue>
 double seconds_for(Stream& stream, const Enqueue& enqueue) {
   double best = 0;
@@ -71,7 +71,7 @@ GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_poin
                });
   rates.bus = bytes_per_second(stream, most,
                                [&](std::size_t bytes) { stream.copy(words, pinned.get(), bytes); });
-  // It reads and writes each word, where a stage may only read.
+  // This kernel reads and writes each word, whereas a stage may only read.
   rates.kernel = 2 * bytes_per_second(stream, most, [&](std::size_t bytes) {
                    stream.add_to_each(words, bytes / kWord, 1);
                  });

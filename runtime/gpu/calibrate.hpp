@@ -7,7 +7,7 @@
 
 namespace hmr::detail {
 
-// Takes a few milliseconds, on a GPU that has been starting since `start` and has run nothing yet.
+// Measures a GPU in a few milliseconds. The GPU began to start at `start`, and has run nothing yet.
 // Throws DoesNotFit or a GpuError.
 GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_point start);
 

@@ -8,11 +8,11 @@
 namespace hmr::detail {
 
 namespace {
-// More than the stages of one round of a loop capture. Those of earlier rounds are mostly stale.
+// This is more than one round of a loop captures. The captures of earlier rounds are mostly stale.
 constexpr std::size_t kMostEntries = 64;
 }  // namespace
 
-// 128 bits, so that no copy need be kept on the host to rule out a collision.
+// The hash has 128 bits, so that the host need not keep a copy to rule out a collision.
 CaptureCache::Key CaptureCache::key_of(std::uint64_t type, std::string_view wire) {
   const XXH128_hash_t hash = XXH3_128bits_withSeed(wire.data(), wire.size(), type);
   return {hash.low64, hash.high64};

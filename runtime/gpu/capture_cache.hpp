@@ -10,18 +10,19 @@
 
 namespace hmr::detail {
 
-// The captured vectors and strings that one GPU has been given lately, known by their content.
+// The captured vectors and strings that were recently uploaded to one GPU, by a hash of their
+// content.
 class CaptureCache {
  public:
   using Key = std::pair<std::uint64_t, std::uint64_t>;
   static Key key_of(std::uint64_t type, std::string_view wire);
 
-  // Null if it is not there.
+  // Returns null if the value is not on the GPU.
   DeviceMemory find(Key key);
   void add(Key key, std::shared_ptr<Resident> copy);
 
  private:
-  std::deque<std::pair<Key, std::shared_ptr<Resident>>> entries_;  // the latest used is the last
+  std::deque<std::pair<Key, std::shared_ptr<Resident>>> entries_;  // the most recently used is last
 };
 
 }  // namespace hmr::detail

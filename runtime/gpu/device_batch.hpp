@@ -15,9 +15,9 @@
 
 namespace hmr::detail {
 
-// Its columns lie in one allocation. Each starts on a cache line and is padded to one.
+// The columns lie in one allocation. Each is aligned and padded to a cache line.
 struct DeviceBatch {
-  BatchLayout layout;  // as it would be on the host, which gives the columns' sizes
+  BatchLayout layout;  // its layout on the host, which gives the columns' sizes
   std::vector<DeviceColumn> columns;
   std::size_t allocated;
   DeviceMemory memory;
@@ -27,24 +27,24 @@ struct DeviceBatch {
   [[nodiscard]] Schema schema() const { return layout.schema(); }
   // Whether some column has rows of different lengths.
   [[nodiscard]] bool is_ragged() const;
-  // For whoever must not keep the memory from being evicted.
+  // Returns a copy that does not keep the memory from being evicted.
   [[nodiscard]] DeviceBatch without_memory() const;
 };
 
-// Some neighbouring rows of a batch, with the bytes that they take in each column.
+// A range of rows of a batch, with the bytes that they take in each column.
 struct DeviceSlice {
   DeviceBatch batch;
   Partition rows;
   std::vector<Partition> bytes;
 
   static DeviceSlice all_of(DeviceBatch batch);
-  // Takes in the slice that follows it in its batch.
+  // Appends the slice that follows this one in its batch.
   void extend(const DeviceSlice& next);
-  // That of a host batch with these rows.
+  // Returns the layout of a host batch with these rows.
   [[nodiscard]] BatchLayout layout() const;
 
-  // These copy one of its columns on the device. The second writes where each of its rows ends, and
-  // before that where the first one starts, which is `start`.
+  // These describe the copy of one column on the device. `offsets_to` writes `start`, and then the
+  // end offset of each row.
   [[nodiscard]] Segment values_to(std::size_t column, std::byte* to) const;
   [[nodiscard]] Segment offsets_to(std::size_t column, std::byte* to, std::uint64_t start) const;
 };
@@ -56,11 +56,12 @@ using RowBytes = std::optional<std::uint64_t>;
 DeviceBatch allocate_batch(StreamSlot& stream_slot, BatchLayout layout,
                            std::span<const RowBytes> uniform = {});
 
-// A slice from each of `cuts` to the next. It waits for the GPU only if the batch is ragged.
+// Returns a slice from each of `cuts` to the next. It waits for the GPU only if the batch is
+// ragged.
 Async<std::vector<DeviceSlice>> cut(StreamSlot& stream_slot, const DeviceBatch& batch,
                                     std::span<const std::uint64_t> cuts);
 
-// The columns as the host has them, with offsets for every variable one.
+// Returns the columns as the host has them, with offsets for every variable column.
 Async<std::vector<ColumnView>> with_offsets(StreamSlot& stream_slot, const DeviceBatch& batch);
 
 }  // namespace hmr::detail

@@ -24,7 +24,7 @@ class Uploader final : public CaptureHeap {
       std::vector<std::byte> image(bytes);
       fill(image.data(), memory.get());
       stream_slot_.stream().copy(memory.get(), image.data(), bytes);
-      stream_slot_.stream().wait();  // the other lanes read it too
+      stream_slot_.stream().wait();  // the other streams read it too
       gpu.traffic.host_to_device_bytes += bytes;
       gpu.captures.add(key, gpu.pool->make_resident(memory));
     }

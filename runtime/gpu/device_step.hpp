@@ -19,10 +19,10 @@ class DeviceStep {
 
   // Uploads the captures, if this is the first task on its GPU.
   const StageArgument& prepare(StreamSlot& stream_slot);
-  // Writes only fresh memory, and throws if a lambda fails.
+  // Writes only to newly allocated memory, and throws if a lambda fails.
   Async<DeviceOutput> run(StreamSlot& stream_slot, DeviceInput input, std::uint32_t buckets);
 
-  // Those of its lambdas, or its own if it has none.
+  // Returns the lines of the step's lambdas, or the step's own line if it has none.
   [[nodiscard]] const std::vector<SourceLine>& lines() const { return captured_.lambdas; }
 
  private:

@@ -15,7 +15,7 @@ Async<DeviceMemory> lay_out_as_on_host(StreamSlot& stream_slot, std::span<const 
   std::size_t size = 0;
   for (const BatchLayout& layout : layouts) size += layout.size();
   const DeviceMemory memory = stream_slot.allocate(size);
-  stream_slot.stream().clear(memory.get(), size);  // no stale memory goes on the network as padding
+  stream_slot.stream().clear(memory.get(), size);  // so that no stale memory is sent as padding
   std::vector<Segment> segments;
   std::byte* start = memory.get();
   for (std::size_t i = 0; i < slices.size(); ++i) {
@@ -121,7 +121,8 @@ Batch read_rows(const DeviceBatch& batch, Partition rows) {
 }
 
 SliceReader::SliceReader(std::span<const DeviceSlice> slices) : all_(slices.front()) {
-  constexpr std::size_t kSmallSliceBytes = std::size_t{256} << 10;  // as long as a copy's latency
+  // Copied in the time of one copy's latency.
+  constexpr std::size_t kSmallSliceBytes = std::size_t{256} << 10;
   all_.extend(slices.back());
   fetches_all_ = all_.layout().size() < slices.size() * kSmallSliceBytes;
 }

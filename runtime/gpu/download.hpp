@@ -1,4 +1,4 @@
-// Turns rows on a GPU into batches as the host and the network know them.
+// Converts rows on a GPU into batches in the layout of the host and the network.
 #pragma once
 
 #include <cstdint>
@@ -12,25 +12,25 @@
 
 namespace hmr::detail {
 
-// A batch for each slice. They are laid out on the device, so that one copy brings many.
+// Returns a batch for each slice. They are laid out on the device, so that one copy brings many.
 Async<std::vector<Batch>> download(StreamSlot& stream_slot, std::span<const DeviceSlice> slices);
 
-// How many batches of the size that a CPU makes it is worth.
+// Returns the number of CPU-sized batches that `batch` amounts to.
 std::uint64_t piece_count(const StreamSlot& stream_slot, const DeviceBatch& batch);
-// All rows, in that many.
+// Downloads all rows, as `piece_count` batches.
 Async<std::vector<Batch>> download(StreamSlot& stream_slot, const DeviceBatch& batch);
 
-// The slower way to the host, for any thread. It waits for the copy, but for no kernel.
+// A slower download that any thread may call. It waits for the copy, but not for any kernel.
 Batch read_rows(const DeviceSlice& slice);
 Batch read_rows(const DeviceBatch& batch, Partition rows);
 
-// Gives CPU workers the rows of some neighbouring slices, one slice at a time. If those are small,
-// the first call fetches them all, since a copy of each would be mostly waiting.
+// Downloads a run of slices for CPU workers, one slice at a time. If the slices are small, the
+// first call fetches them all, since separate copies would be dominated by latency.
 class SliceReader {
  public:
   explicit SliceReader(std::span<const DeviceSlice> slices);
 
-  // From any thread.
+  // Any thread may call it.
   Batch read(const DeviceSlice& slice);
 
  private:
@@ -40,8 +40,8 @@ class SliceReader {
   std::optional<Batch> fetched_;
 };
 
-// The bytes of a batch for each slice, still on the device, for a transport that can send from
-// there. They are complete once the lane has drained.
+// Encodes a batch for each slice in device memory, for a CUDA-aware transport. The buffers are
+// complete once the stream has drained.
 Async<std::vector<Buffer>> encode_on_device(StreamSlot& stream_slot,
                                             std::span<const DeviceSlice> slices);
 

@@ -1,5 +1,5 @@
-// All that the runtime asks of CUDA. runtime/cuda implements it, in a library that only a program
-// with kernels links, so that everything here builds and runs without a toolkit.
+// The interface through which the runtime uses CUDA. runtime/cuda implements it in a library that
+// only programs with kernels link, so everything here builds and runs without the CUDA toolkit.
 #pragma once
 
 #include <cstddef>
@@ -39,41 +39,42 @@ class GpuError : public Error {
   using Error::Error;
 };
 
-// A task cannot be run as it is, mostly for want of memory. A smaller one might be.
+// A task cannot run as it is, mostly for lack of device memory. A smaller task might.
 struct DoesNotFit : std::runtime_error {
   DoesNotFit() : runtime_error("out of GPU memory") {}
 };
 
-// Any thread may call it, and only `attach` changes that thread's current device. A GPU is named by
-// its place among the visible ones.
+// Any thread may call the driver, and only `attach` changes that thread's current device. A GPU is
+// named by its ordinal among the visible ones.
 class Driver {
  public:
-  // It starts CUDA, which can take longer than a small job.
+  // This starts CUDA, which can take longer than a small job.
   virtual GpuSurvey survey() = 0;
-  // Changes whenever the survey may, and costs next to nothing. Empty if there is no telling.
+  // Returns a cheap key that changes whenever the survey may have. Empty if there is no such key.
   virtual std::string survey_key() = 0;
   // Whether a call has reported a kernel's fault. That ends CUDA for the whole process, on all
   // GPUs.
   virtual bool has_faulted() { return false; }
   virtual std::unique_ptr<Stream> make_stream(int gpu) = 0;
-  // Makes `gpu` the calling thread's, and returns those of `peers` whose memory its kernels can
-  // then read. With `stack_bytes` of 0 its threads keep CUDA's default stack.
+  // Makes `gpu` the calling thread's device, and returns those `peers` whose memory its kernels can
+  // then read. With `stack_bytes` of 0, CUDA's default stack size stays.
   virtual std::vector<int> attach(int gpu, std::span<const int> peers, std::size_t stack_bytes) = 0;
-  // Makes `gpu` the calling thread's while the result lives, if some thread has attached to it.
+  // Makes `gpu` the calling thread's device while the result lives, if some thread has attached to
+  // it.
   virtual std::shared_ptr<void> select(int /*gpu*/) { return nullptr; }
 
   // Compiles PTX, and returns a kernel of it that a Stream of any GPU can launch.
   virtual const void* load_kernel(const char* ptx, const char* name) = 0;
 
-  // On the calling thread's GPU; null if that is full.
+  // Allocates on the calling thread's GPU. Returns null if that is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void free(std::byte* memory) noexcept = 0;
-  // Copies to pinned memory, beside whatever the streams are doing, and waits once for all of it.
+  // Copies to pinned memory concurrently with the streams, and waits once for all copies.
   virtual void read(int gpu, std::span<const HostRead> reads) = 0;
   virtual std::byte* allocate_pinned(std::size_t bytes) = 0;
   virtual void free_pinned(std::byte* memory) noexcept = 0;
 
-  // For a profiler such as Nsight Systems. Ranges may overlap, as the tasks of a GPU's streams do.
+  // Marks a range for a profiler such as Nsight Systems. Ranges may overlap, as a GPU's tasks do.
   virtual std::uint64_t begin_range(const char* /*name*/) { return 0; }
   virtual void end_range(std::uint64_t /*range*/) {}
 
@@ -83,5 +84,6 @@ class Driver {
 
 }  // namespace hmr::detail
 
-// Null in a program that was linked without CUDA. It has a plain name, by which hmrc asks for it.
+// This is null in a program that was linked without CUDA. It has C linkage so that hmrc can name it
+// to the linker.
 extern "C" __attribute__((weak)) hmr::detail::Driver* hmr_cuda_driver();

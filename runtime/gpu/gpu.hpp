@@ -1,5 +1,5 @@
-// What a rank keeps of one GPU from action to action. Only the GPU's feeder uses it while a phase
-// runs.
+// The state that a rank keeps for one GPU between actions. While a phase runs, only that GPU's
+// executor uses it.
 #pragma once
 
 #include <cstddef>
@@ -25,13 +25,13 @@ using ParallelFor = std::function<void(std::size_t count, const std::function<vo
 
 struct Gpu {
   Driver& driver;
-  int index;               // among the rank's
-  int ordinal;             // among the visible
-  std::vector<int> peers;  // the ordinals of all the rank's
+  int index;               // among the rank's GPUs
+  int ordinal;             // among the visible GPUs
+  std::vector<int> peers;  // the ordinals of all the rank's GPUs
   Tuning tuning;
   ParallelFor in_parallel;
   std::shared_ptr<MemoryPool> pool;
-  // If it is set, the GPU is calibrated when it starts. The feeder calls it.
+  // If this is set, the GPU is calibrated when it starts, and its executor then calls this.
   std::function<void(const GpuRates&)> on_calibrated{};
   std::vector<int> readable{};  // those of the peers whose memory its kernels can read
   CaptureCache captures{};

@@ -39,7 +39,7 @@ void GpuExecutor::launch(Work work) {
   if (!thread_.joinable()) {
     thread_ = std::thread([this] {
       feed();
-      // Freed here, since on another thread CUDA would first make a context on GPU 0.
+      // They are freed here, since on another thread CUDA would first create a context on GPU 0.
       gpu_.captures = {};
       gpu_.pool.reset();
     });
@@ -67,7 +67,8 @@ GpuExecutor::Work GpuExecutor::next_work(bool must_wait) {
   return work;
 }
 
-// It spins while a stream is busy, as CUDA's own waits do: a sleep is longer than most kernels.
+// The thread spins while a stream is busy, as CUDA's own waits do, since a sleep outlasts most
+// kernels.
 void GpuExecutor::feed() {
   std::deque<Running> stream_slots;
   for (int i = 0; i < kStreamSlots; ++i) stream_slots.emplace_back(gpu_);

@@ -1,5 +1,6 @@
-// The way to one GPU: a thread, outside oneTBB, that keeps the context and the lanes for as long as
-// the engine lives. It starts with the first task, so a job that never uses the GPU pays nothing.
+// The executor of one GPU: a thread outside oneTBB that keeps the CUDA context and the stream slots
+// for as long as the engine lives. It starts with the first task, so a job that never uses the GPU
+// pays nothing.
 #pragma once
 
 #include <atomic>
@@ -24,23 +25,23 @@ class GpuExecutor {
   GpuExecutor& operator=(const GpuExecutor&) = delete;
   ~GpuExecutor();
 
-  // Returns at once. `work` must not throw, and gets a lane when one is free.
+  // Returns at once. `work` must not throw, and runs when a stream slot is free.
   void launch(Work work);
-  // Returns at once, and starts a cold GPU with no task waiting for it.
+  // Starts a cold GPU in the background, with no task waiting for it.
   void start();
 
   [[nodiscard]] std::size_t budget() const { return gpu_.pool->budget(); }
   [[nodiscard]] GpuState state() const { return state_; }
   // Whether some work has started the GPU, or has tried to.
   [[nodiscard]] bool has_started() const { return state_ >= GpuState::kReady; }
-  // True once, for the first call after that.
+  // Returns true once, on the first call after the GPU has started.
   bool take_start() { return has_started() && !std::exchange(start_taken_, true); }
-  // While no work runs, but for a start.
+  // No task may be running, though the GPU may be starting.
   Traffic take_traffic();
 
  private:
   void feed();
-  // Empty if there is none; then `must_wait` makes it wait for some, or for the end.
+  // Returns an empty function if there is no work. With `must_wait`, it waits for work or the end.
   Work next_work(bool must_wait);
 
   Gpu gpu_;

@@ -1,4 +1,4 @@
-// Launching a user's own kernel, whose parameters are the columns one by one.
+// Launches a user's hand-written kernel, which takes each column as a parameter.
 #pragma once
 
 #include <mutex>

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kStatusWords = sizeof(DeviceStatus) / kWord;
 
-// The rows between two extents.
+// Returns the rows between two extents.
 DeviceSlice slice_between(const DeviceBatch& batch, const std::uint64_t* begin,
                           const std::uint64_t* end) {
   DeviceSlice slice{batch, {*begin, *end}, {}};
@@ -111,7 +111,7 @@ void KernelRun::launch(const KernelCode& code, const SharedPlan& plan, unsigned 
   task_.records = input.records;
   task_.first = input.first;
   task_.shared = plan.layout;
-  // A kernel takes its columns even if it has no use for them, and always one at least.
+  // A kernel takes its columns even if it does not use them, and always takes at least one.
   std::vector<InputColumn> read = plan.columns;
   read.resize(code.input.size + 1);
   std::vector<OutputColumn> written(kernel_.rows.schema.size + 1);
@@ -132,7 +132,8 @@ DeviceBatch KernelRun::allocate_guess(std::uint64_t rows, const DeviceInput& inp
                           estimate_.output(kernel_.rows.schema, rows, input.size(), most));
   } catch (const DoesNotFit&) {
     return allocate_batch(stream_slot_,
-                          fixed_rows(kernel_.rows.schema, 0));  // the kernel then measures
+                          // The kernel then only measures its output.
+                          fixed_rows(kernel_.rows.schema, 0));
   }
 }
 

@@ -13,14 +13,14 @@
 
 namespace hmr::detail {
 
-// Complete: the stream that wrote it has been waited for, and no lambda has failed.
+// The output is complete: the stream that wrote it has drained, and no lambda has failed.
 struct DeviceOutput {
   DeviceBatch batch;
   std::vector<DeviceSlice> buckets{};  // if the sink is a table
 };
 
 std::vector<ColumnShape> shapes_of(const DeviceInput& input);
-// So many rows, with no bytes in any variable column.
+// Returns the layout of so many rows, with no bytes in any variable column.
 BatchLayout fixed_rows(Schema schema, std::uint64_t rows);
 
 class KernelRun {
@@ -51,17 +51,17 @@ class KernelRun {
   void count(const DeviceStatus& status);
 
   SharedPlan plan(const KernelCode& code, const DeviceInput& input, SharedNeeds needs = {});
-  // As many as the input fills, and the GPU holds at once.
+  // Returns as many blocks as the input fills, up to the number that the GPU runs at once.
   unsigned blocks_for(const KernelCode& code, const SharedPlan& plan, std::uint64_t records);
   void launch(const KernelCode& code, const SharedPlan& plan, unsigned blocks,
               const DeviceInput& input, const DeviceBatch* output = nullptr);
 
-  // A guess is limited to a part of the GPU's memory, since it may evict what is cached.
+  // A guessed size is limited to a part of the GPU's memory, since allocating it may evict caches.
   [[nodiscard]] std::size_t most_guessed_bytes() const;
   DeviceBatch allocate_guess(std::uint64_t rows, const DeviceInput& input);
   // Launches the row kernel, which fills as much of `room` as it needs and can.
   void write_rows(const DeviceInput& input, const DeviceBatch& room);
-  // The rows that `report` tells of. If they did not fit `room`, the kernel runs again.
+  // Returns the rows that `report` describes. If they did not fit `room`, the kernel runs again.
   Async<DeviceOutput> complete(const DeviceInput& input, DeviceBatch room, Report report);
 
  private:

@@ -8,7 +8,7 @@
 
 namespace hmr::detail {
 
-// What a kernel reads: the rows of a batch, or a range of integers. The lane holds its memory.
+// A kernel's input: the rows of a batch, or a range of integers. The stream slot holds its memory.
 struct DeviceInput {
   std::uint64_t records = 0;
   std::int64_t first = 0;  // of a range
@@ -21,8 +21,8 @@ struct DeviceInput {
   }
 };
 
-// Brings the records of some splits to the lane's GPU, as one input. Pieces of a stored dataset
-// stay there for the next time.
+// Loads the records of a run of splits to the stream slot's GPU, as one input. Pieces of a stored
+// dataset stay there for later phases.
 Async<DeviceInput> load(StreamSlot& stream_slot, const Source& source, Partition splits);
 
 }  // namespace hmr::detail

@@ -12,7 +12,7 @@ namespace {
 
 // A warp copies this much text, so that a task of a few megabytes fills a GPU.
 constexpr std::size_t kTextPieceBytes = std::size_t{8} << 10;
-// The bus takes less time for so many needless bytes than to start another copy.
+// Copying this many unused bytes is quicker than starting another copy.
 constexpr std::ptrdiff_t kWidestGap = std::ptrdiff_t{64} << 10;
 
 constexpr ColumnType kBytesColumn{ElementKind::kChar, 1, ColumnType::kVariable};
@@ -20,7 +20,7 @@ constexpr ColumnType kBytesColumn{ElementKind::kChar, 1, ColumnType::kVariable};
 struct SplitBytes {
   Buffer scratch;
   TextInput read{};
-  bool is_pinned = true;               // and not if a long line has made the scratch buffer grow
+  bool is_pinned = true;               // false if a long line has made the scratch buffer grow
   std::vector<std::uint32_t> lines{};  // of each piece
   std::size_t uploaded_at = 0;
 };
@@ -38,7 +38,7 @@ std::uint32_t count_byte(std::string_view text, char byte) {
   return total + std::ranges::count(text, byte);
 }
 
-// The lines are counted while they are in the cache, which spares the task a wait for the GPU.
+// Lines are counted while they are in the CPU's cache, which saves the task a wait for the GPU.
 std::vector<SplitBytes> read_splits(StreamSlot& stream_slot, const Source& source,
                                     VerbatimFormat format, Partition splits) {
   const std::size_t stride = round_up(format.scratch_bytes, Buffer::kAlignment);
@@ -59,7 +59,7 @@ std::vector<SplitBytes> read_splits(StreamSlot& stream_slot, const Source& sourc
   return all;
 }
 
-// Neighbours in pinned memory go up in one copy, together with the gaps between them.
+// Splits that are adjacent in pinned memory are uploaded in one copy, with the gaps between them.
 Async<std::byte*> upload_splits(StreamSlot& stream_slot, std::span<SplitBytes> splits) {
   struct Run {
     const char* begin;

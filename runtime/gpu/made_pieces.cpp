@@ -11,7 +11,7 @@
 namespace hmr::detail {
 namespace {
 
-// Listing a piece takes as long as a GPU needs to make a megabyte.
+// Listing a piece takes as long as a GPU needs to produce a megabyte.
 constexpr std::uint64_t kMostPieces = 64;
 // To read one piece of a ragged batch, its offsets must be fetched first, with a wait of their own.
 // So a ragged batch of up to this many pieces is read whole.

@@ -13,7 +13,7 @@ struct MadePieces {
   std::shared_ptr<Resident> memory;
 };
 
-// A GPU's output as the pieces of a stored dataset that follow `split`. A piece comes to the host
+// Turns a GPU's output into the pieces of a stored dataset from `split` on. A piece is downloaded
 // only when a CPU asks for it or the pool evicts it, so a loop over caches never crosses the bus.
 MadePieces make_pieces(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split);
 

@@ -17,7 +17,8 @@ constexpr std::size_t kReadWindowBytes = std::size_t{16} << 20;
 
 std::atomic<std::uint64_t> uses = 0;
 
-// Eight sizes to each power of two: similar tasks share blocks, and waste an eighth at most.
+// There are eight sizes for each power of two, so similar tasks share blocks and waste at most an
+// eighth.
 std::size_t block_size(std::size_t bytes) {
   constexpr std::size_t kLeast = 256;  // cudaMalloc's alignment
   return round_up(std::max(bytes, kLeast), std::max(kLeast, std::bit_floor(bytes) / 8));

@@ -1,5 +1,5 @@
 // One GPU's memory, within a budget. Blocks are reused, since cudaMalloc and cudaFree stall every
-// stream. Only the feeder allocates; any thread may let go of a block.
+// stream. Only the GPU's executor allocates, but any thread may release a block.
 #pragma once
 
 #include <atomic>
@@ -20,16 +20,16 @@
 
 namespace hmr::detail {
 
-// Its last owner must not let go while a stream may still use it.
+// The last owner must not release the memory while a stream may still use it.
 using DeviceMemory = std::shared_ptr<std::byte>;
 
-// Memory that is kept until the pool needs the room. Then `save` runs, if the host has no copy.
+// Memory that stays on the GPU until the pool evicts it. `save` then runs, if the host has no copy.
 class Resident {
  public:
   Resident(DeviceMemory memory, std::function<void()> save)
       : memory_(std::move(memory)), save_(std::move(save)) {}
 
-  // Null once it has been evicted, which cannot happen while the result is held.
+  // Returns null after eviction, which cannot happen while the result is held.
   DeviceMemory use();
   [[nodiscard]] bool is_evicted() const;
 
@@ -50,10 +50,10 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
 
-  // Evicts what it must, the least recently used first, and throws DoesNotFit if that is no help.
+  // Evicts the least recently used memory as needed, and throws DoesNotFit if that is not enough.
   DeviceMemory allocate(std::size_t bytes);
   std::shared_ptr<Resident> make_resident(DeviceMemory memory, std::function<void()> save = {});
-  // From any thread, into any host memory.
+  // Copies to any host memory. Any thread may call it.
   void read(std::span<const HostRead> reads);
 
   [[nodiscard]] std::size_t budget() const { return budget_; }
@@ -61,7 +61,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   Traffic take_traffic();
 
  private:
-  // A spare block or a new one; null if there is no room.
+  // Returns a spare block or a new one, or null if there is no space.
   std::byte* take(std::size_t size);
   bool free_largest_spare();
   bool evict_one();
@@ -70,7 +70,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   Driver& driver_;
   int gpu_;  // its ordinal
   std::size_t budget_;
-  std::size_t allocated_ = 0;  // spare blocks too
+  std::size_t allocated_ = 0;  // including spare blocks
   std::vector<std::weak_ptr<Resident>> residents_;
   std::uint64_t evictions_ = 0;
   std::atomic<std::uint64_t> bytes_read_ = 0;

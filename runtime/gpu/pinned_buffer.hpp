@@ -10,8 +10,8 @@
 
 namespace hmr::detail {
 
-// Page-locked host memory, which a GPU reads and writes by itself. Pinning is slow, so the buffer
-// starts empty and only grows.
+// Page-locked host memory, which a GPU accesses by DMA. Pinning is slow, so the buffer starts empty
+// and only grows.
 class PinnedBuffer {
  public:
   explicit PinnedBuffer(Driver& driver) : driver_(driver) {}
@@ -21,7 +21,7 @@ class PinnedBuffer {
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
-  // Its first `size` bytes. If it has to grow, its content is lost, so no stream may be using it.
+  // Returns the first `size` bytes. Growing loses the content, so no stream may be using it.
   std::span<std::byte> reserve(std::size_t size) {
     if (size > bytes_.size()) {
       release();

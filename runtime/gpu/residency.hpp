@@ -20,7 +20,7 @@ class Residency {
     int gpu;  // its index
   };
 
-  // While the dataset is being made: `batch` is its pieces that follow `split`.
+  // Registers `batch` as the pieces from `split` on, while the dataset is being produced.
   void add_made(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split);
   std::vector<Piece> take_made() { return std::move(made_); }
 
@@ -28,7 +28,7 @@ class Residency {
   void add_copy(StreamSlot& stream_slot, const DeviceBatch& batch, Order first, Order last,
                 std::uint64_t pieces);
 
-  // The run that starts with this piece, if one is still there.
+  // Returns the run that starts with this piece, if it is still on a GPU.
   [[nodiscard]] std::optional<Run> find(Order first) const;
   [[nodiscard]] std::optional<DeviceBatch> use(Order first) const;
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr unsigned kMostBlockWarps = kBlockThreads / kWarpLanes;
 constexpr std::size_t kMostResidentWarps = 64;
-// CUDA takes this from each block, beside the kernel's static variables.
+// CUDA reserves this much in each block, beside the kernel's static variables.
 constexpr std::size_t kBlockOverhead = std::size_t{1} << 10;
 // No optional use may take more than this part of the limit, so that several warps still fit.
 constexpr std::size_t kShareOfLimit = 4;
@@ -58,7 +58,7 @@ std::size_t place_tiles(std::vector<InputColumn>& placed, Schema schema,
   return start;
 }
 
-// The size of block with which the most warps are resident. Of equal ones it takes the largest.
+// Returns the block size that keeps the most warps resident. Of equal ones it takes the largest.
 unsigned warps_for(std::size_t limit, std::size_t fixed_bytes, std::size_t bytes_per_warp) {
   const auto resident = [&](unsigned warps) {
     const std::size_t bytes = fixed_bytes + warps * bytes_per_warp;

@@ -14,7 +14,7 @@
 
 namespace hmr::detail {
 
-// What a kernel cannot do without.
+// The shared memory that a kernel cannot run without.
 struct SharedNeeds {
   std::size_t block_bytes = 0;
   std::size_t block_bytes_per_warp = 0;  // more of the block's area
@@ -33,11 +33,12 @@ struct SharedPlan {
   std::vector<InputColumn> columns;
 };
 
-// `limit` is the most that a block may have. Captures and tiles get what the needs leave of it.
+// `limit` is the most shared memory that a block may have. Captures and tiles get what `needs`
+// leaves.
 SharedPlan plan_shared_memory(std::size_t limit, const KernelCode& code, SharedNeeds needs,
                               const StageArgument& stage, std::span<const ColumnShape> columns);
 
-// The buffer that a lane gets for rows, if it would like `wanted` bytes.
+// Returns the size of the row buffer that a lane gets if it asks for `wanted` bytes.
 std::size_t row_buffer_bytes(std::size_t limit, const RowKernel& kernel, std::size_t wanted);
 
 struct SumsPlan {
@@ -48,7 +49,7 @@ struct SumsPlan {
   [[nodiscard]] SumsLayout layout_for(BlockShape shape) const;
 };
 
-// For `count` sums of `sum_bytes` each, over records whose widest column has `width` elements.
+// Plans `count` sums of `sum_bytes` each, over records whose widest column has `width` elements.
 SumsPlan plan_sums(std::size_t limit, std::uint64_t count, std::size_t sum_bytes,
                    std::uint64_t width);
 

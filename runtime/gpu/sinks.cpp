@@ -10,9 +10,9 @@ namespace hmr::detail {
 namespace {
 
 constexpr std::uint64_t kMostSlots = std::uint64_t{1} << 31;
-// A table or an arena that overflows gives up early, so a few large steps cost less than many.
+// A kernel stops early when its table or arena overflows, so a few large steps cost less than many.
 constexpr std::uint32_t kGrowthBits = 3;
-// In a table that is half full, one key in four billion needs more.
+// In a table that is half full, one key in four billion needs more probes.
 constexpr std::uint32_t kFirstMostProbes = 32;
 // The host has to fold the partial results.
 constexpr std::size_t kMostPartialBytes = std::size_t{4} << 20;
@@ -161,7 +161,8 @@ Async<DeviceOutput> combine(KernelRun& run, const DeviceInput& input, std::uint3
     const DeviceInput slots{std::uint64_t{buckets} << table.slot_bits};
     const std::uint64_t most_rows = kernel.yield == Yield::kAny ? UINT64_MAX : input.records;
     const std::uint64_t rows = std::min(is_first ? keys : slots.records, most_rows);
-    // A merge makes no more than it is given, unless its reducer returns views of something else.
+    // A merge's output is no larger than its input, unless the reducer returns views of other
+    // memory.
     DeviceBatch room = merges && input.batch && keys == input.records
                            ? allocate_batch(run.stream_slot(), input.batch->layout)
                            : run.allocate_guess(rows, input);

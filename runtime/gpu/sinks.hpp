@@ -1,5 +1,5 @@
-// The launches that take one input through a stage's kernels, for each kind of sink. A stage waits
-// once, for its status and the size of its output, unless some guess of a size was too small.
+// Launches a stage's kernels over one input, for each kind of sink. A task waits for the GPU once,
+// for its status and its output's size, unless a guessed size was too small.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace hmr::detail {
 
-// `buckets` is a power of two, and matters only if the sink is a table.
+// `buckets` matters only if the sink is a table.
 Async<DeviceOutput> run_sink(KernelRun& run, const DeviceInput& input, std::uint32_t buckets);
 
 }  // namespace hmr::detail

@@ -19,7 +19,7 @@ double ratio(std::uint64_t a, std::uint64_t b) {
   return static_cast<double>(a) / static_cast<double>(std::max<std::uint64_t>(b, 1));
 }
 
-// A large size is forgotten slowly, so that tasks of two kinds do not overflow in turn.
+// The estimate decays slowly, so that alternating small and large tasks do not overflow each time.
 template <class T>
 T recent_peak(T known, T seen) {
   return std::max(seen, known - known / 4);
@@ -34,8 +34,8 @@ std::uint64_t SizeEstimate::rows(Yield yield, InputSize input) const {
 }
 
 std::uint64_t SizeEstimate::keys(Yield yield, InputSize input, std::uint64_t most) const {
-  // Every slot is cleared and read, so the table must stay small beside the input. But the words of
-  // a text, or whatever else a flat_map makes, are seldom few.
+  // Every slot is cleared and read, so the table must be small compared with the input. But a
+  // flat_map, such as one that yields words, usually has many keys.
   const std::uint64_t first_guess = input.bytes / (yield == Yield::kAny ? 16 : 256);
   const std::uint64_t guess = keys_ ? *keys_ + *keys_ / 4 + kSpareRows / 4
                                     : std::min(std::max<std::uint64_t>(first_guess, 4096), most);
@@ -87,7 +87,7 @@ void SizeEstimate::note_keys(std::uint64_t keys, bool block_tables_have_failed) 
   keys_ = recent_peak(keys_.value_or(0), keys);
 }
 
-// One record that overflows holds up its warp, but larger buffers leave room for fewer warps.
+// A record that overflows stalls its warp, but larger buffers leave room for fewer warps.
 void SizeEstimate::note_overflows(InputSize input, std::uint64_t repeated, std::size_t lane_bytes) {
   if (repeated > input.records / (4 * kWarpLanes)) lane_bytes_ = 2 * lane_bytes;
   if (repeated == 0) lane_bytes_ -= lane_bytes_ / 32;

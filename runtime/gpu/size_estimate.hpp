@@ -1,6 +1,6 @@
-// Guesses the sizes that a stage's kernels find out only by running: those of the output, of the
-// hash table and of the buffers. A guess goes by the stage's earlier tasks on this GPU, or else is
-// generous. One that is too small costs a second run, and never a wrong result.
+// Guesses the sizes that a stage's kernels learn only by running: those of the output, the hash
+// table and the buffers. A guess is based on the stage's earlier tasks on this GPU, or else is
+// generous. A guess that is too small costs a second run, and never gives a wrong result.
 #pragma once
 
 #include <cstddef>
@@ -21,13 +21,13 @@ struct InputSize {
 
 class SizeEstimate {
  public:
-  // The rows that steps of this yield will make.
+  // Guesses how many rows steps with this yield will produce.
   [[nodiscard]] std::uint64_t rows(Yield yield, InputSize input) const;
-  // The distinct keys among them. `most` caps a guess that has no earlier task to go by.
+  // Guesses their distinct keys. `most` caps a guess that has no earlier task to rely on.
   [[nodiscard]] std::uint64_t keys(Yield yield, InputSize input, std::uint64_t most) const;
-  // Whether blocks should have tables of their own, which only keys that repeat often gain from.
+  // Whether thread blocks should have their own tables, which pays only if keys repeat often.
   [[nodiscard]] bool wants_block_tables() const { return tasks_without_block_tables_ == 0; }
-  // Room for so many rows, scaled down to about `most_bytes` if it would be more.
+  // Returns a layout for so many rows, scaled down to about `most_bytes` if it would be larger.
   [[nodiscard]] BatchLayout output(Schema schema, std::uint64_t rows, InputSize input,
                                    std::uint64_t most_bytes) const;
   // What a lane's rows will take in its buffer.
@@ -46,7 +46,7 @@ class SizeEstimate {
   std::optional<std::uint64_t> keys_;
   std::optional<std::uint64_t> arena_used_;
   std::size_t lane_bytes_ = 0;
-  unsigned tasks_without_block_tables_ = 0;  // that are still to come
+  unsigned tasks_without_block_tables_ = 0;  // how many more tasks
 };
 
 }  // namespace hmr::detail

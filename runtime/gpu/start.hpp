@@ -4,8 +4,8 @@
 
 namespace hmr::detail {
 
-// Makes the context, if this is the first call for the lane's GPU; that can take a second. False if
-// the GPU cannot be used: another job may have filled it, or have it to itself. Never throws.
+// Creates the CUDA context on the first call for a GPU, which can take a second. Returns false if
+// the GPU cannot be used, as when another job has filled it or holds it exclusively. Never throws.
 bool start_gpu(StreamSlot& stream_slot);
 
 }  // namespace hmr::detail

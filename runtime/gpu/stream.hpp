@@ -6,17 +6,17 @@
 
 namespace hmr::detail {
 
-// A copy within one GPU. A kernel makes thousands of them in the time that a few calls of
+// A copy within one GPU. One kernel makes thousands of these in the time that a few calls of
 // cudaMemcpyAsync take.
 struct Segment {
   std::byte* to;
   const std::byte* from;  // null stands for the 64-bit words 0, step, 2 * step and so on
   std::uint64_t bytes;
-  std::uint64_t shift = 0;  // if it is not zero, the bytes are words, and it is added to each
+  std::uint64_t shift = 0;  // if not zero, the bytes are words and this is added to each
   std::uint64_t step = 0;
 };
 
-// Some bytes of a text, with their place in the whole.
+// A part of a text, with its position in the whole.
 struct TextPiece {
   const std::byte* from;
   std::uint64_t start;
@@ -34,12 +34,12 @@ struct HostRead {
 
 struct BlockShape {
   unsigned threads;
-  std::size_t shared_bytes;  // dynamic ones
+  std::size_t shared_bytes;  // dynamic shared memory
 
   auto operator<=>(const BlockShape&) const = default;
 };
 
-// A queue of work on one GPU. Only `is_idle` and `wait` ever wait for it.
+// A queue of work on one GPU. Only `is_idle` and `wait` synchronize with it.
 class Stream {
  public:
   Stream() = default;
@@ -50,7 +50,7 @@ class Stream {
   virtual bool is_idle() = 0;
   virtual void wait() = 0;
 
-  // Between any two memories. A copy from pageable memory has read it when the call returns.
+  // Copies between any two kinds of memory. Pageable memory has been read when the call returns.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void copy_from_peer(void* to, const void* from, int peer, std::size_t bytes) = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
@@ -63,7 +63,7 @@ class Stream {
   virtual void launch(const void* kernel, unsigned blocks, BlockShape shape,
                       std::span<const void*> arguments) = 0;
 
-  // The steps that do not depend on the user's types.
+  // These are the kernels that do not depend on the user's types.
 
   virtual void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) = 0;
 

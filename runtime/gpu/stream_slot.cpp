@@ -31,8 +31,8 @@ void copy_shifted(std::byte* to, const std::byte* from, std::size_t size, std::u
                  [&](std::uint64_t word) { return word + shift; });
 }
 
-// Goes through some host parts, a window of pinned memory at a time. One core cannot copy as fast
-// as the bus does, so several share each window.
+// Walks through host parts, one window of pinned memory at a time. One core cannot copy as fast as
+// the bus, so several share each window.
 class PartCursor {
  public:
   PartCursor(std::span<const HostPart> parts, const ParallelFor& in_parallel)
@@ -112,7 +112,7 @@ bool StreamSlot::poll() {
 }
 
 Async<std::span<std::byte>> StreamSlot::take_staging(std::size_t wanted) {
-  // In quarters, so that the host fills one while the bus empties another.
+  // The buffer is used in quarters, so that the host fills one while the bus drains another.
   const std::size_t size = std::min(wanted, gpu_.tuning.staging_bytes / 4 / kWord * kWord);
   const std::size_t needed = staged_ + round_up(size, kWord);
   if (needed > staging_.bytes().size()) {

@@ -1,5 +1,5 @@
-// What a slot is to a CPU worker: the right to run one task on a GPU, with a stream and the pinned
-// memory that tasks reuse. While one lane's task waits, the feeder goes on with the others, so that
+// A stream slot is the right to run one task on a GPU, together with a CUDA stream and the pinned
+// memory that tasks reuse. While one slot's task waits, the executor runs the others, so that
 // uploads, kernels and downloads overlap.
 #pragma once
 
@@ -19,11 +19,11 @@
 
 namespace hmr::detail {
 
-// Host bytes that lie next to their neighbours on the device.
+// Host bytes that are contiguous with the neighbouring parts on the device.
 struct HostPart {
   std::byte* data;  // null for padding, which is neither read nor written on the host
   std::size_t size;
-  std::uint64_t shift = 0;  // if they are offsets: how much greater they are on the device
+  std::uint64_t shift = 0;  // for offsets: how much greater they are on the device
 };
 
 class StreamSlot {
@@ -32,29 +32,30 @@ class StreamSlot {
 
   [[nodiscard]] Gpu& gpu() const { return gpu_; }
   [[nodiscard]] Stream& stream();
-  // For reading the splits of a task.
+  // Buffers for reading the splits of a task.
   [[nodiscard]] std::vector<Buffer>& scratch() { return scratch_; }
   // Pinned memory into which a task reads its files. A task asks for it once.
   std::span<std::byte> pinned_input(std::size_t bytes) { return input_.reserve(bytes); }
   // What the task has added to counters.
   [[nodiscard]] CounterDeltas& deltas() { return deltas_; }
 
-  // The lane shares the memory until the task ends, so none is reused under a running kernel.
+  // The slot shares the memory until the task ends, so none is reused under a running kernel.
   DeviceMemory allocate(std::size_t bytes) { return hold(gpu_.pool->allocate(bytes)); }
   template <class T>
   T* allocate_array(std::size_t count) {
     return reinterpret_cast<T*>(allocate(count * sizeof(T)).get());
   }
   DeviceMemory hold(DeviceMemory memory) { return held_.emplace_back(std::move(memory)); }
-  // These give memory back early: one array, or all that was taken since `held()` had this value.
+  // These release memory early: one array, or all that was allocated since `held()` had this value.
   // The stream must be idle.
   void release(const void* array);
   void release_since(std::size_t held) { held_.resize(held); }
   [[nodiscard]] std::size_t held() const { return held_.size(); }
-  // Waits for the stream, whatever state it is in, and lets go of the task's memory.
+  // Waits for the stream, whatever state it is in, and releases the task's memory.
   void end_task() noexcept;
 
-  // To be awaited. It throws a GpuError if some of the work has failed.
+  // Awaiting this waits until the stream is idle. It throws a GpuError if some of the work has
+  // failed.
   struct Drained : std::suspend_always {
     StreamSlot* stream_slot;
     void await_suspend(std::coroutine_handle<> task) const noexcept {
@@ -66,9 +67,9 @@ class StreamSlot {
   // Resumes the task if what it waits for has happened.
   bool poll();
 
-  // The host's bytes have been read when it returns; they may still be on their way.
+  // The host's bytes have been read when this returns, but the copy may still be in flight.
   Async<> upload(std::byte* to, std::span<const HostPart> parts);
-  // It waits for all earlier work too.
+  // This waits for all earlier work on the stream too.
   Async<> download(const std::byte* from, std::span<const HostPart> parts);
   template <class T>
   Async<std::vector<T>> download_array(const T* from, std::size_t count) {
@@ -78,12 +79,12 @@ class StreamSlot {
     co_return items;
   }
 
-  // These two are those of the Stream, for lists in any memory and of any length.
+  // These two wrap the Stream's calls, for lists of any length in any memory.
   Async<> copy_segments(std::span<const Segment> segments);
   Async<> join_lines(std::span<const TextPiece> pieces, std::byte* text, std::uint64_t* offsets);
 
  private:
-  // Pinned memory for `wanted` bytes, or for as many as there may be.
+  // Returns pinned memory for `wanted` bytes, or for as many as the staging buffer allows.
   Async<std::span<std::byte>> take_staging(std::size_t wanted);
   // Moves the first of `items`, as many as there is room for, to pinned memory.
   template <class T>

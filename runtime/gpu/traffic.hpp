@@ -7,7 +7,7 @@
 
 namespace hmr::detail {
 
-// What GPUs have moved and redone, as HMR_STATS reports it.
+// The transfers and reruns of GPUs, as HMR_STATS reports them.
 struct Traffic {
   std::uint64_t host_to_device_bytes = 0;
   std::uint64_t device_to_host_bytes = 0;

@@ -28,7 +28,7 @@ void measure(const Site& site, GraphData& graph) {
 std::shared_ptr<const GraphData> build_graph(const EnginePtr& engine, const NodePtr& edges,
                                              const NodePtr& vertices, GraphOptions options,
                                              SourceLine line) {
-  // Its name holds the options, so ranks that differ in them are told so.
+  // The call's name includes the options, so ranks that differ in them get an error.
   const Call call{options.undirected
                       ? (options.weighted ? "weighted undirected Graph" : "undirected Graph")
                       : (options.weighted ? "weighted Graph" : "Graph"),

@@ -43,7 +43,7 @@ class IdTable {
     std::uint32_t number = kFree;
   };
 
-  // By the low bits, since all ids at one owner have much the same high ones.
+  // The low bits choose the slot, since all ids of one owner have nearly the same high bits.
   Slot& slot_for(std::uint64_t id) {
     for (std::size_t place = scramble(id);; ++place) {
       Slot& slot = slots_[place & (slots_.size() - 1)];

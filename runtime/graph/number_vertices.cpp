@@ -32,10 +32,10 @@ struct alignas(Buffer::kAlignment) Registrar {
     std::uint32_t askers_number;
   };
 
-  // As one who asks.
+  // The state of a worker as a requester.
   Ends ends;
   std::vector<Vertex> answers;
-  // As an owner.
+  // The state of a worker as an owner.
   IdTable owned;
   std::vector<Asked> asked;
   std::vector<std::uint32_t> places;  // by number in `owned`
@@ -80,7 +80,7 @@ void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
   });
 }
 
-// A hub would be a large share of one worker's arcs, and has enough of them to share out.
+// A vertex is a hub if it would be a large share of one worker's arcs, and has enough to divide.
 std::uint64_t least_hub_degree(const Site& site) {
   constexpr std::uint64_t kSharesOfAWorker = 16;
   constexpr std::uint64_t kArcsPerMessage = 4;

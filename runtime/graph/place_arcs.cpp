@@ -1,5 +1,5 @@
-// Sends each arc to the worker that keeps it. It is sent twice, first only to be counted, so that
-// it goes straight to its place and no worker ever holds a list of loose arcs.
+// Sends each arc to the worker that stores it. It is sent twice, the first time only to be counted,
+// so that it goes straight to its place and no worker holds a list of unsorted arcs.
 #include <algorithm>
 #include <numeric>
 #include <span>
@@ -87,7 +87,7 @@ class RowBuilder {
     return graph_.parts[info.index].*side_;
   }
 
-  // `send(keeper, arc)`
+  // Calls `send(worker, arc)` with the worker that stores each arc.
   template <class Send>
   void for_each_arc(const WorkerInfo& info, const Send& send) const {
     const auto offer = [&](LooseArc arc) {
@@ -115,7 +115,7 @@ class RowBuilder {
     });
   }
 
-  // Each row fills from its end, which so becomes its start.
+  // Each row is filled backwards, so its end offset becomes its start offset.
   void fill() const {
     const bool weighted = site_.options.weighted;
     const RawMailbox placed = site_.mailbox<LooseArc>([&](const WorkerInfo& info, LooseArc arc) {

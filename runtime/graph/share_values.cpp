@@ -1,5 +1,5 @@
-// An all-gather after Bruck: in each round a rank hands on all it has, and so has twice as much. No
-// rank sends more than it receives, as the root of a tree would.
+// Bruck's all-gather: in each round a rank passes on all that it has, which doubles what each has.
+// No rank sends more than it receives, unlike the root of a tree.
 #include <algorithm>
 #include <climits>
 #include <span>

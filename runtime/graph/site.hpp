@@ -1,4 +1,4 @@
-// What the steps that build a graph have in common.
+// The arguments and helpers that the steps of building a graph share.
 #pragma once
 
 #include <cstddef>
@@ -26,7 +26,7 @@ struct Site {
     run_epoch(*engine, call, body);
   }
 
-  // `handle(desk, message)`
+  // Opens a mailbox that calls `handle(worker, message)`.
   template <class T, class Handle>
   [[nodiscard]] RawMailbox mailbox(Handle handle) const {
     RawMailbox box(engine, typeid(T), sizeof(T), call.line);
@@ -36,7 +36,7 @@ struct Site {
     return box;
   }
 
-  // Collective. Adds up all ranks' counts, place by place.
+  // Collective. Adds up all ranks' counts elementwise.
   [[nodiscard]] std::vector<std::uint64_t> sum(const std::vector<std::uint64_t>& mine) const {
     using Counts = std::vector<std::uint64_t>;
     const Buffers total = all_reduce(engine->channel(), [&](const std::vector<Buffers>& children) {

@@ -10,9 +10,10 @@
 namespace hmr::detail {
 namespace {
 
-// The bytes themselves unless it saves a third, without which a fast disk is the quicker.
+// Returns the input unless compression saves a third. Below that, a fast disk is quicker without
+// it.
 Buffer compressed(const Buffer& bytes) {
-  constexpr int kAcceleration = 8;  // a fast disk would otherwise wait for it
+  constexpr int kAcceleration = 8;  // at the default, a fast disk would wait for LZ4
   if (bytes.size() == 0 || bytes.size() > LZ4_MAX_INPUT_SIZE) return bytes;
   const Buffer room(bytes.size() / 3 * 2);
   const int size = LZ4_compress_fast(bytes.chars(), room.chars(), static_cast<int>(bytes.size()),
@@ -23,7 +24,7 @@ Buffer compressed(const Buffer& bytes) {
 }  // namespace
 
 Block BlockFile::append(const Buffer& bytes) {
-  constexpr std::uint64_t kBlocksPerTry = 16;  // while they do not shrink
+  constexpr std::uint64_t kBlocksPerTry = 16;  // incompressible data is tried only so often
   const bool tries = plain_blocks_++ % kBlocksPerTry == 0;
   const Buffer stored = tries ? compressed(bytes) : bytes;
   if (stored.size() != bytes.size()) plain_blocks_ = 0;

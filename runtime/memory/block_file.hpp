@@ -1,5 +1,5 @@
-// Bytes on disk, as spills and checkpoints have them: with LZ4 if that makes them smaller, and with
-// a checksum.
+// The on-disk format of spills and checkpoints. Each block has a checksum, and is compressed with
+// LZ4 if that makes it smaller.
 #pragma once
 
 #include <atomic>
@@ -14,9 +14,9 @@ namespace hmr::detail {
 
 struct Block {
   std::uint64_t offset = 0;
-  std::uint64_t stored_bytes = 0;  // as many as `bytes` if they are not compressed
+  std::uint64_t stored_bytes = 0;  // equal to `bytes` if the block is not compressed
   std::uint64_t bytes = 0;
-  std::uint64_t checksum = 0;  // of what is stored
+  std::uint64_t checksum = 0;  // of the stored bytes
 };
 
 // Many threads may use it at once.
@@ -26,13 +26,13 @@ class BlockFile {
 
   [[nodiscard]] const File& file() const { return *file_; }
   Block append(const Buffer& bytes);
-  // Throws unless it finds what was written.
+  // Throws if the block is damaged.
   [[nodiscard]] Buffer read(const Block& block) const;
 
  private:
   std::shared_ptr<const File> file_;
   std::atomic<std::uint64_t> end_ = 0;
-  std::atomic<std::uint64_t> plain_blocks_ = 0;  // in a row
+  std::atomic<std::uint64_t> plain_blocks_ = 0;  // how many blocks in a row were not compressed
 };
 
 }  // namespace hmr::detail

@@ -9,7 +9,8 @@
 namespace hmr::detail {
 namespace {
 
-// A group is also held to the limits of those above it. "max" is no number, and so no limit.
+// A cgroup is also bound by the limits of its ancestors. The value "max" does not parse as a
+// number, and so sets no limit.
 std::uint64_t least_limit(const std::filesystem::path& mount, std::filesystem::path group,
                           const char* file) {
   std::uint64_t least = UINT64_MAX;

@@ -1,4 +1,4 @@
-// How much memory a rank may use, and what for.
+// How much memory a rank may use, and how it is divided.
 #pragma once
 
 #include <cstdint>
@@ -14,14 +14,14 @@ struct Budget {
   static constexpr std::uint64_t kUsualWorkerBytes = std::uint64_t{16} << 20;
 
   std::uint64_t total = UINT64_MAX;
-  std::uint64_t per_worker = UINT64_MAX;   // for tables, sorts and buffers
-  std::uint64_t for_records = UINT64_MAX;  // that are cached, or wait in a shuffle
+  std::uint64_t per_worker = UINT64_MAX;   // for hash tables, sorts and buffers
+  std::uint64_t for_records = UINT64_MAX;  // for cached records and shuffle blocks
 
   static Budget of(std::uint64_t total, int workers, std::uint64_t least_per_worker);
 
-  // Whether a few megabytes for each worker would go unnoticed.
+  // Whether a few more megabytes for each worker are negligible.
   [[nodiscard]] bool is_ample() const { return per_worker >= 8 * kUsualWorkerBytes; }
-  // What may be brought to one place, where it is then copied twice.
+  // The largest result that one rank may gather. It is then copied twice.
   [[nodiscard]] std::uint64_t for_one_result() const;
 };
 

@@ -7,7 +7,7 @@
 #include "data/batch_layout.hpp"
 
 namespace hmr::detail {
-// Some bytes of the budget, for as long as it lives.
+// A share of the budget, which is released on destruction.
 class Charge {
  public:
   explicit Charge(std::shared_ptr<Account> account) : account_(std::move(account)) {}
@@ -73,8 +73,8 @@ Buffer SpillArena::room_for(std::size_t bytes) {
 }
 
 ManagedBuffer SpillArena::put(const Buffer& bytes) {
-  // malloc cannot use the room of many small parcels for a large one, nor one thread's for
-  // another's.
+  // malloc cannot reuse many small blocks for a large one, nor one thread's blocks for another
+  // thread. So under memory pressure, freed memory is returned to the system.
   Account& account = *buffer_manager_.account_;
   const std::uint64_t worth_a_trim =
       std::max<std::uint64_t>(buffer_manager_.budget().total / 16, ChunkPool::kChunkBytes);
@@ -94,8 +94,8 @@ ManagedBuffer SpillArena::put(const Buffer& bytes) {
   return {file, bytes, block};
 }
 
-// What was allocated together can be used again only when all of it is free, and so is charged
-// together.
+// Buffers that were allocated together can be reused only when all of them are free, so they share
+// one charge.
 std::shared_ptr<const Charge> SpillArena::charge_for(std::uint64_t bytes) {
   const std::uint64_t run_bytes = std::min<std::uint64_t>(2 * ChunkPool::kChunkBytes, limit_ / 8);
   const std::scoped_lock lock(mutex_);

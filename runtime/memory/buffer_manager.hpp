@@ -1,6 +1,6 @@
-// Where a rank keeps records between phases: in memory as far as its budget goes, and beyond that
-// on disk. Nothing is evicted, since a scan would gain nothing by it. Any thread may call all of
-// it.
+// The buffer manager holds a rank's records between phases, in memory up to the budget and in spill
+// files beyond it. It never evicts, since that gains nothing when data is scanned in order. Any
+// thread may call it.
 #pragma once
 
 #include <array>
@@ -18,21 +18,21 @@ namespace hmr::detail {
 
 struct Account {
   std::atomic<std::uint64_t> held_bytes = 0;
-  std::atomic<std::uint64_t> freed_bytes = 0;  // that malloc may still have
+  std::atomic<std::uint64_t> freed_bytes = 0;  // freed, but perhaps still held by malloc
   std::atomic<bool> has_been_full = false;
 };
 
 class Charge;
 
-// An encoded batch, or any other bytes. Their room is given back with the last copy.
+// An encoded batch or other bytes, in memory or spilled. The last copy releases their space.
 class ManagedBuffer {
  public:
   ManagedBuffer() = default;
-  // In memory, and without a charge outside any budget.
+  // Wraps bytes in memory. Without a `charge`, they do not count against the budget.
   explicit ManagedBuffer(const Buffer& bytes, std::shared_ptr<const Charge> charge = nullptr);
 
   [[nodiscard]] std::uint64_t size() const { return block_.bytes; }
-  // Only of a batch.
+  // The bytes must be a batch.
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] bool is_spilled() const { return block_.stored_bytes != 0; }
   [[nodiscard]] Buffer load() const;
@@ -53,14 +53,14 @@ class BufferManager {
       : budget_(budget), folder_(std::move(folder)) {}
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
-  // Keeps them in memory even if that is past the budget.
+  // Keeps the bytes in memory, even beyond the budget.
   [[nodiscard]] ManagedBuffer hold(const Buffer& bytes) const;
-  // Counts memory that the caller holds in some other form, for as long as the result lives.
+  // Charges memory that the caller holds itself to the budget, for as long as the result lives.
   [[nodiscard]] std::shared_ptr<const Charge> charge(std::uint64_t bytes) const;
   [[nodiscard]] std::shared_ptr<const File> make_file() const;
 
   void count_spill(std::uint64_t bytes) { spilled_bytes_ += bytes; }
-  // Since the last call, and before compression.
+  // Returns the uncompressed bytes that were spilled since the last call.
   std::uint64_t take_spilled_bytes() { return spilled_bytes_.exchange(0); }
 
  private:
@@ -73,10 +73,10 @@ class BufferManager {
   std::atomic<std::uint64_t> spilled_bytes_ = 0;
 };
 
-// What is let go at about the same time, and so can share pages and files.
+// An arena for buffers with about the same lifetime. They share pages and spill files.
 class SpillArena {
  public:
-  // A dataset may stay for long, so it leaves a part of the budget to what only passes through.
+  // A persistent arena leaves part of the budget free for the transient data of shuffles and sorts.
   enum Lifetime : std::uint8_t { kTransient, kPersistent };
 
   SpillArena(BufferManager& buffer_manager, Lifetime stay);
@@ -84,7 +84,7 @@ class SpillArena {
   [[nodiscard]] bool has_room_for(std::uint64_t bytes) const {
     return buffer_manager_.account_->held_bytes + bytes <= limit_;
   }
-  // Memory whose bytes `put` will not have to move; empty if there is none such.
+  // Returns memory that `put` will not have to copy, or an empty buffer if there is none.
   Buffer room_for(std::size_t bytes);
   ManagedBuffer put(const Buffer& bytes);
 
@@ -97,8 +97,7 @@ class SpillArena {
   Slab slab_;
   std::mutex mutex_;
   std::weak_ptr<Charge> open_charge_;
-  std::array<std::shared_ptr<BlockFile>, 4>
-      files_;  // the kernel lets one thread at a time write to each
+  std::array<std::shared_ptr<BlockFile>, 4> files_;  // the kernel serializes writes to one file
   std::size_t spills_ = 0;
 };
 

@@ -13,7 +13,8 @@
 namespace hmr::detail {
 namespace {
 
-// Each is the last hash of a part. A hash that the sample has twice gets a part of its own.
+// Returns the last hash of each part. A hash that occurs twice in the sample gets a part of its
+// own.
 std::vector<std::uint64_t> rungs_among(std::vector<std::uint64_t> hashes, std::size_t parts) {
   std::ranges::sort(hashes);
   std::vector<std::uint64_t> rungs;
@@ -30,7 +31,7 @@ std::vector<std::uint64_t> rungs_among(std::vector<std::uint64_t> hashes, std::s
 }  // namespace
 
 std::size_t ExternalPartitioner::parts_for(std::uint64_t times) {
-  constexpr std::uint64_t kMostParts = 32;  // beyond, their batches become tiny
+  constexpr std::uint64_t kMostParts = 32;  // more parts would have tiny batches
   return std::min(2 * (times + 1), kMostParts);
 }
 
@@ -45,7 +46,7 @@ std::vector<SpillableBatches> ExternalPartitioner::divide(SpillableBatches pile,
                                                           const Choose& choose) const {
   SpillArena arena(buffer_manager_, SpillArena::kTransient);
   std::vector<SpillableBatches> piles(parts, SpillableBatches(pile.schema()));
-  // It is freed on return, and not only when the caller's expression has ended.
+  // The exchange frees the input on return, and not only at the end of the caller's expression.
   std::exchange(pile, piles.front())
       .for_each(bytes_ / 2, [&](const Batch& batch, std::uint64_t first_row) {
         scatter({&batch, 1}, choose(batch, first_row), parts,
@@ -106,7 +107,7 @@ struct ExternalPartitioner::Parting {
     }
   }
 
-  // Keys of one hash are nearly always one key.
+  // Separates the key of `first` from other keys with the same hash, which rarely exist.
   void part_colliding(const Batch& first, std::vector<SpillableBatches>& sides) const {
     const KeyIndex index(first, keying);
     const auto choose = [&](const Batch& batch, std::uint64_t /*first_row*/) {
@@ -126,7 +127,7 @@ struct ExternalPartitioner::Parting {
     part(std::move(divided[1]), true);
   }
 
-  // By part, and then by side.
+  // The result is indexed by part, and then by side.
   [[nodiscard]] std::vector<std::vector<SpillableBatches>> divide_all(
       std::vector<SpillableBatches>& sides, std::size_t parts, const Choose& choose) const {
     std::vector<std::vector<SpillableBatches>> by_part(parts);

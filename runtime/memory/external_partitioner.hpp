@@ -1,5 +1,5 @@
-// What one worker does with a pile that is too large for its memory: it divides it on disk, again
-// and again, until each part fits.
+// Sorts or groups rows that are too large for one worker's memory, by partitioning them on disk
+// recursively until each part fits.
 #pragma once
 
 #include <cstdint>
@@ -18,18 +18,18 @@ class ExternalPartitioner {
  public:
   using Choose = std::function<std::vector<std::uint32_t>(const Batch&, std::uint64_t first_row)>;
   using VisitSorted = std::function<void(const Batch&, std::span<const RowRef>)>;
-  // The piles are those of the sides. They have one key, and are too large, or else they fit.
+  // Gets the rows of each side. They fit in memory, unless they all have one key.
   using VisitKeys = std::function<void(std::vector<SpillableBatches>&, bool is_one_key)>;
 
   ExternalPartitioner(BufferManager& buffer_manager, std::uint64_t bytes)
       : buffer_manager_(buffer_manager), bytes_(bytes) {}
 
   [[nodiscard]] BufferManager& buffer_manager() const { return buffer_manager_; }
-  // Of what passes through, beside what is being held.
+  // The memory that streamed rows may take, beside the rows that are held.
   [[nodiscard]] std::uint64_t passing_load() const { return bytes_ / 4; }
-  // Into how many parts to divide what is `times` too large.
+  // Returns the number of parts for data that is `times` as large as the memory.
   static std::size_t parts_for(std::uint64_t times);
-  // How many of these rows make a sample for so many parts.
+  // Returns how many rows to sample in order to choose the bounds of so many parts.
   [[nodiscard]] std::uint64_t sample_size(std::uint64_t rows, std::uint64_t bytes,
                                           std::size_t parts) const;
 
@@ -37,11 +37,11 @@ class ExternalPartitioner {
   [[nodiscard]] std::vector<SpillableBatches> divide(SpillableBatches pile, std::size_t parts,
                                                      const Choose& choose) const;
 
-  // Visits all rows, ascending. Equal keys keep their order.
+  // Visits all rows in ascending order. The sort is stable.
   void sort(SpillableBatches pile, const Ordering& ordering, const VisitSorted& visit) const;
 
-  // Visits each key's rows of all sides together, ascending by the keys' hashes. Only the first
-  // `held_sides` need fit.
+  // Visits the rows of all sides in parts that hold whole keys, ascending by the keys' hashes. Only
+  // the first `held_sides` have to fit in memory.
   void part_keys(std::vector<SpillableBatches> sides, std::size_t held_sides, const Keying& keying,
                  const VisitKeys& visit) const;
 

@@ -1,5 +1,5 @@
-// One key's values, packed into a file that is then mapped. So a lambda reads them as it reads any
-// group, and its views of them stay valid, while few of their pages are in memory.
+// The values of a key that are too large for memory, packed into a file that is then mapped. A
+// lambda reads them like any group, and its views stay valid while few pages are resident.
 #pragma once
 
 #include <cstdint>
@@ -20,13 +20,13 @@ class LargeGroup : MappedRows {
   LargeGroup& operator=(const LargeGroup&) = delete;
   ~LargeGroup();
 
-  // The next values, which are the last columns of `batch`.
+  // Appends values, which are the last columns of `batch`.
   void add(const Batch& batch);
-  // After the last. A batch of one cell, which is valid in this process for as long as this object.
+  // Returns a batch with one cell, which is valid in this process for as long as this object.
   Batch finish();
 
  private:
-  // Of what comes next, in the file.
+  // The file positions at which a column continues.
   struct Column {
     std::uint64_t offsets;
     std::uint64_t values;
@@ -41,7 +41,7 @@ class LargeGroup : MappedRows {
   std::vector<Column> columns_;
   std::uint64_t size_;
   std::uint64_t rows_per_stretch_ = 1;
-  mutable std::uint64_t reads_ = 0;  // one task at a time reads it
+  mutable std::uint64_t reads_ = 0;  // only one task at a time reads a group
 };
 
 }  // namespace hmr::detail

@@ -38,7 +38,7 @@ void ChunkPool::keep_at_most(std::uint64_t bytes) {
 
 Buffer Slab::allocate(std::size_t size) {
   constexpr std::size_t kChunkBytes = ChunkPool::kChunkBytes;
-  constexpr std::size_t kFewBytes = kChunkBytes / 4;  // a small job is better off as it is
+  constexpr std::size_t kFewBytes = kChunkBytes / 4;  // a small job does not gain from huge pages
   const std::size_t padded = round_up(size, Buffer::kAlignment);
   const std::scoped_lock lock(mutex_);
   OpenChunk& room = rooms_[std::this_thread::get_id()];

@@ -1,5 +1,5 @@
-// Room on huge pages, for many buffers that are let go at about the same time. With ordinary pages,
-// a third of a large sort's time would go to page faults.
+// A bump allocator on huge pages, for many buffers with about the same lifetime. With ordinary
+// pages, a third of a large sort's time would go to page faults.
 #pragma once
 
 #include <map>
@@ -12,8 +12,8 @@
 
 namespace hmr::detail {
 
-// Keeps freed chunks for the next slab, since the kernel takes as long to clear one as a kernel of
-// ours to fill it. It keeps no more than are in use, beyond a few. Any thread may call it.
+// Keeps freed chunks for the next slab, since the operating system takes as long to zero a chunk as
+// a task takes to fill it. It keeps at most a few more than are in use. Any thread may call it.
 class ChunkPool : public std::enable_shared_from_this<ChunkPool> {
  public:
   static constexpr std::size_t kChunkBytes = std::size_t{8} << 20;
@@ -34,19 +34,19 @@ class ChunkPool : public std::enable_shared_from_this<ChunkPool> {
   std::size_t in_use_ = 0;
 };
 
-// Its buffers may outlive it. Any thread may call it.
+// A slab's buffers may outlive it. Any thread may call it.
 class Slab {
  public:
   explicit Slab(std::shared_ptr<ChunkPool> pool) : pool_(std::move(pool)) {}
 
-  // Empty if so much is better off elsewhere.
+  // Returns an empty buffer if the heap suits this size better.
   Buffer allocate(std::size_t size);
-  // The same bytes, moved here unless they are here already.
+  // Returns the same bytes in the slab. They are copied unless they are there already.
   Buffer settle(const Buffer& bytes);
 
  private:
   struct OpenChunk {
-    std::weak_ptr<std::byte> chunk;  // only its buffers keep it
+    std::weak_ptr<std::byte> chunk;  // its buffers own it
     std::size_t used_bytes = 0;
     std::size_t seen_bytes = 0;
   };
@@ -55,11 +55,12 @@ class Slab {
 
   std::shared_ptr<ChunkPool> pool_;
   std::mutex mutex_;
-  std::map<std::thread::id, OpenChunk> rooms_;  // or two threads would clear the same page at once
-  std::map<const std::byte*, std::weak_ptr<std::byte>> chunks_;  // by their ends
+  // One for each thread, or two would fault on the same page.
+  std::map<std::thread::id, OpenChunk> rooms_;
+  std::map<const std::byte*, std::weak_ptr<std::byte>> chunks_;  // by their end addresses
 };
 
-// Makes malloc keep freed blocks of a few megabytes for the next task, and not give them back.
+// Makes malloc keep freed blocks of a few megabytes for the next task, and not unmap them.
 void keep_freed_memory();
 
 }  // namespace hmr::detail

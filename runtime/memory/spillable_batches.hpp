@@ -1,4 +1,5 @@
-// Rows in their order, as stashed batches. There may be more than one worker can hold.
+// A sequence of batches that the buffer manager may have spilled. It can be larger than a worker's
+// memory.
 #pragma once
 
 #include <cstdint>
@@ -22,17 +23,17 @@ class SpillableBatches {
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
-  // The memory that it takes to sort or to index it.
+  // The memory that it takes to sort or index these rows.
   [[nodiscard]] std::uint64_t load() const { return load_of(rows_, bytes_); }
   static std::uint64_t load_of(std::uint64_t rows, std::uint64_t bytes) {
     return 2 * bytes + 40 * rows;
   }
 
-  // Leaves it empty.
+  // Returns all rows as one batch, and leaves this object empty.
   Batch take_all();
-  // Joins its batches up to a load of `most`.
+  // Visits the rows in batches that are merged up to a working set of `most` bytes.
   void for_each(std::uint64_t most, const Visit& visit) const;
-  // `positions` ascend.
+  // `positions` must ascend.
   [[nodiscard]] Batch rows_at(std::span<const std::uint64_t> positions) const;
 
  private:
@@ -42,11 +43,11 @@ class SpillableBatches {
   std::uint64_t bytes_ = 0;
 };
 
-// One from each of `count` equal stretches, so that no period in the data can fool it. All ranks
-// draw the same.
+// Draws one position from each of `count` equal ranges, so that periodic data cannot bias the
+// sample. All ranks draw the same positions.
 std::vector<std::uint64_t> sample_positions(std::uint64_t rows, std::uint64_t count);
 
-// Those rows of `batch` that are at some of `positions`, if its first is at `first_row`.
+// Returns the rows of `batch` that are among `positions`, given the position of its first row.
 Batch rows_among(const Batch& batch, std::uint64_t first_row,
                  std::span<const std::uint64_t> positions);
 

@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::uint64_t kCreditPort = 0;
 constexpr std::uint64_t kLargestBody = std::uint64_t{1} << 44;
-// A header alone makes it allocate no more, since that may be damaged.
+// A header may be damaged, so no more than this is allocated until the body has begun to arrive.
 constexpr std::uint64_t kTrustedBody = std::uint64_t{16} << 20;
 
-// No hmr::Error, since only this rank knows of it, and the ranks can no longer talk.
+// This is no hmr::Error, since only this rank knows of it and the ranks can no longer communicate.
 [[noreturn]] void refuse_frame(int peer) {
   throw std::runtime_error("a frame from rank " + std::to_string(peer) +
                            " is damaged; do all ranks run the same program?");

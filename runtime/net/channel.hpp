@@ -1,8 +1,8 @@
-// Messages of any size over a Transport. To each peer, bulk messages form one stream of bytes that
-// is cut into bounded frames, so small ones share a frame and large ones take several. A frame
-// costs a credit, which the receiver returns when it has taken the frame in; that bounds what MPI
-// must buffer. A body on a GPU goes in frames of its own, uncopied. Only the transport's thread may
-// call it.
+// Sends messages of any size over a Transport. The bulk messages to each peer form one byte stream
+// that is cut into bounded frames, so small messages share a frame and large ones take several. A
+// frame costs a credit, which the receiver returns when it has consumed the frame. That bounds what
+// MPI must buffer. A body in GPU memory is sent in its own frames, without a copy. Only the
+// transport's thread may call it.
 #pragma once
 
 #include <array>
@@ -50,10 +50,11 @@ class Channel {
     return transport_->watch(seconds, report);
   }
   void set_limits(FlowLimits limits) { limits_ = limits; }
-  // Where the shuffle keeps what it has learnt of these ranks.
+  // The exchange caches here which of these ranks share memory.
   std::shared_ptr<const Neighbours>& neighbours() { return neighbours_; }
 
-  // Sends what credits allow, and sorts what has arrived to its ports. True if anything moved.
+  // Sends what the credits allow, and delivers what has arrived to its ports. Returns true if
+  // anything was sent or received.
   bool poll();
 
   [[nodiscard]] std::size_t unsent_bytes() const { return unsent_bytes_; }
@@ -62,7 +63,7 @@ class Channel {
   // Whether every bulk message is known to be at its port.
   [[nodiscard]] bool all_delivered() const { return unsent_bytes_ == 0 && frames_in_flight_ == 0; }
 
-  // To each rank, with what went another way and is counted by its sender.
+  // The bytes sent to each rank, including those that `count_sent` reports for other channels.
   [[nodiscard]] const std::vector<std::uint64_t>& sent_bytes() const { return sent_bytes_; }
   void count_sent(int rank, std::uint64_t bytes) { sent_bytes_[rank] += bytes; }
   void forget_sent_bytes() { sent_bytes_.assign(sent_bytes_.size(), 0); }
@@ -103,12 +104,14 @@ class Channel {
   std::size_t unsent_bytes_ = 0;
   std::size_t frames_in_flight_ = 0;
   std::uint64_t last_port_ = 0;
-  std::map<std::uint64_t, std::deque<Message>> inboxes_;  // of open ports, and of those to come
+  // Of open ports, and of those not opened yet.
+  std::map<std::uint64_t, std::deque<Message>> inboxes_;
   std::map<std::uint64_t, std::function<void(Message)>> takers_;
 };
 
-// One conversation. Every rank opens the same ports in the same order, and that order is their
-// address. A message that comes before its port opens waits; one that comes after is dropped.
+// One stream of messages within a channel. Every rank opens the same ports in the same order, and
+// that order is their address. A message that arrives before its port opens is queued. One that
+// arrives after the port has closed is dropped.
 class Port {
  public:
   explicit Port(Channel& channel);
@@ -121,7 +124,7 @@ class Port {
     channel_.send(number_, traffic_class, std::move(message));
   }
   std::optional<Message> receive();
-  // In place of `receive`: each message is handed over as it arrives, whoever polls the channel.
+  // Replaces `receive`: each message is passed to `take` as it arrives, whoever polls the channel.
   void forward_to(std::function<void(Message)> take);
 
  private:

@@ -33,7 +33,7 @@ Message receive(Channel& channel, Port& port, Deadline deadline) {
   return received;
 }
 
-// The results of `work`, and then whether there was a fault.
+// Returns the results of `work`, followed by its fault if it threw.
 Buffers outcome_of(const std::function<Buffers()>& work) {
   Buffers outcome;
   std::optional<Fault> fault;

@@ -20,9 +20,9 @@ using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 // those that work. Throws if the deadline passes.
 void poll_until(Channel& channel, const std::function<bool()>& done, Deadline deadline = {});
 
-// Rank 0's buffer.
+// Returns rank 0's buffer on every rank.
 Buffer broadcast(Channel& channel, Buffer buffer, Deadline deadline = {});
-// Every rank's buffer, by rank.
+// Returns every rank's buffer, by rank.
 std::vector<Buffer> all_gather_buffers(Channel& channel, Buffer mine, Deadline deadline = {});
 
 template <class T>
@@ -35,8 +35,8 @@ std::vector<T> all_gather(Channel& channel, T mine, Deadline deadline = {}) {
   return all;
 }
 
-// Calls `join` on every rank, with what it returned on the rank's children, in the order of their
-// ranks. Every rank gets what it returns on rank 0, or else one of its exceptions as an hmr::Error.
+// Calls `join` on every rank with the results of that rank's children, in the order of their ranks.
+// Every rank gets the result on rank 0, or else one of the exceptions as an hmr::Error.
 using Buffers = std::vector<Buffer>;
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join);
 

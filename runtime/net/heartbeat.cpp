@@ -16,7 +16,7 @@ Heartbeat::~Heartbeat() {
 
 void Heartbeat::run() {
   const Seconds period = std::min(limit_ / 8, Seconds(0.25));
-  Seconds pause = period / 1024;  // between looks for the last beat
+  Seconds pause = period / 1024;  // between polls for the last beat
   Seconds silence{};
   bool has_sent_last = false;
   bool is_listening = true;
@@ -25,7 +25,7 @@ void Heartbeat::run() {
     has_sent_last = is_ending_;
     pause = has_sent_last ? std::min(2 * pause, period) : pause;
     const Seconds wait = has_sent_last ? pause : period;
-    // The time that it meant to wait counts, and not the clock's: the whole job may have been
+    // The requested wait counts, and not the elapsed time, since the whole job may have been
     // suspended.
     if (!ends_.wait_for(lock, wait, [&] { return is_ending_ && !has_sent_last; })) silence += wait;
     while (const std::optional<Beat> beat = is_listening ? ring_.receive() : std::nullopt) {

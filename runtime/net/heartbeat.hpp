@@ -1,6 +1,6 @@
-// Finds a rank that is stopped or cut off. The ranks form a ring, and each listens to the one
-// before it. It has a thread of its own, so neither a long task nor a pause in the program's main
-// is silence.
+// Detects a rank that is stopped or cut off. The ranks form a ring, and each listens to the one
+// before it. The heartbeat has its own thread, so a long task or a pause in `main` does not look
+// like silence.
 #pragma once
 
 #include <chrono>
@@ -18,17 +18,17 @@ class Heartbeat {
   using Seconds = std::chrono::duration<double>;
   enum Beat : std::uint8_t { kAlive, kLast };
 
-  // All three are called on its thread. The first two do not wait.
+  // All three are called on the heartbeat's thread. The first two must not block.
   struct Ring {
     std::function<void(Beat)> send;
     std::function<std::optional<Beat>()> receive;
-    std::function<void()> on_silence;  // once, and then it listens no more
+    std::function<void()> on_silence;  // called once; listening then stops
   };
 
   Heartbeat(Ring ring, Seconds limit);
   Heartbeat(const Heartbeat&) = delete;
   Heartbeat& operator=(const Heartbeat&) = delete;
-  // Waits for the last beat of the rank before, which is watched until then.
+  // Waits for the last beat of the previous rank, which is watched until then.
   ~Heartbeat();
 
  private:

@@ -10,8 +10,8 @@ namespace hmr::detail {
 // Whether the variables show a launcher that speaks Open MPI's protocol, PMI or PMIx.
 bool has_process_manager();
 
-// If they show that other tasks may have been started beside this one, the message for a process in
-// which MPI sees no other rank. It says how to launch the job.
+// If the variables show that other tasks may have been started beside this one, returns the error
+// for a process in which MPI sees no other rank. The message says how to launch the job.
 std::optional<std::string> unconnected_tasks_error();
 
 // Whether HMR_STANDALONE=1 makes each task a job of its own.

@@ -32,7 +32,8 @@ class LocalTransport final : public Transport {
 
   void send(Frame frame) override {
     if (before_send_) before_send_();
-    // Mostly short, and now and then long enough for another rank to get a whole phase ahead.
+    // Delays are mostly short, and sometimes long enough for another rank to get a whole phase
+    // ahead.
     const auto longest = random_() % 32 == 0 ? 2000 : 50;
     Clock::time_point& arrival = last_arrival_[{frame.peer, frame.traffic_class}];
     arrival = std::max(arrival, Clock::now() + std::chrono::microseconds(random_() % longest));

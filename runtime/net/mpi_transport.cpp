@@ -68,7 +68,7 @@ bool has_cuda_switched_off() {
   return is_built != nullptr && is_on != nullptr && *is_built && !*is_on;
 }
 
-// Never freed at exit, when MPI may be gone, but only as MPI is finalized.
+// This is freed when MPI is finalized, and not at exit, when MPI may be gone.
 Heartbeat* heartbeat = nullptr;
 
 void stop_heartbeat() { delete std::exchange(heartbeat, nullptr); }
@@ -85,7 +85,7 @@ void stop_heartbeat_with_mpi() {
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
 }
 
-// A beat is an empty message, whose tag says which.
+// A beat is an empty message, whose tag gives its kind.
 Heartbeat::Ring ring_of(MPI_Comm ring, int before, int after,
                         const std::shared_ptr<SendingGpu>& gpu,
                         const std::function<void(int)>& report) {
@@ -204,7 +204,7 @@ class MpiTransport final : public Transport {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  int seconds_ = 0;                                                   // that a rank may be silent
+  int seconds_ = 0;  // how long a rank may be silent
   std::shared_ptr<SendingGpu> gpu_ = std::make_shared<SendingGpu>();  // the heartbeat shares it
   std::vector<Transfer> sends_;
   std::array<std::deque<Transfer>, kTrafficClasses> receives_;

@@ -10,8 +10,8 @@ namespace hmr::detail {
 // Whether a launcher started this process, or the program has started MPI itself.
 bool is_mpi_job();
 
-// Starts MPI unless the program has. Throws if MPI does not connect the launcher's tasks.
-// Only ranks that are to be watched need MPI to serve several threads.
+// Starts MPI unless the program has. Throws if MPI does not connect the launcher's tasks. Only a
+// heartbeat needs MPI_THREAD_MULTIPLE, so that is requested only if `is_watched`.
 std::unique_ptr<Transport> start_mpi(bool is_watched);
 
 // False once the program has finalized MPI.

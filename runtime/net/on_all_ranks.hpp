@@ -42,7 +42,7 @@ std::vector<T> gather_from_all_ranks(Channel& channel, const Work& work) {
   return values;
 }
 
-// The same for work with no result. No rank returns before all have done it.
+// The same for work without a result. No rank returns before all have done the work.
 template <class Work>
 void on_all_ranks(Channel& channel, const Work& work) {
   gather_from_all_ranks(channel, [&] {

@@ -9,7 +9,7 @@
 
 namespace hmr::detail {
 
-// Control has a lane of its own, so that it never queues behind data.
+// Control messages have their own class, so that they never queue behind data.
 enum class TrafficClass : std::uint8_t { kControl, kBulk };
 inline constexpr std::size_t kTrafficClasses = 2;
 
@@ -19,11 +19,11 @@ struct Frame {
   Buffer bytes;
 };
 
-// Makes a GPU the calling thread's for as long as the result lives. Any thread may call it.
+// Makes a GPU the calling thread's device while the result lives. Any thread may call it.
 using SelectGpu = std::function<std::shared_ptr<void>()>;
 
-// Carries frames between ranks, in order within each pair of ranks and lane. No call waits for
-// another rank. Only the thread that made it may call it.
+// Carries frames between ranks, in order for each pair of ranks and traffic class. No call waits
+// for another rank. Only the thread that created it may call it.
 class Transport {
  public:
   Transport() = default;
@@ -34,20 +34,20 @@ class Transport {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
 
-  // Whether it claims to be able to read a GPU's memory.
+  // Whether the transport claims that it can read GPU memory.
   [[nodiscard]] virtual bool is_cuda_aware() const { return false; }
   // From now on a frame may lie on the GPU that `select` selects, or on none if that is empty.
   virtual void send_from_gpu(const SelectGpu& /*select*/) {}
 
-  // Collective. From now on, `report` is called on some thread if a rank is silent for `seconds`,
-  // and the job is then ended. 0 is no limit. False if the ranks cannot be watched.
+  // Collective. From now on, if a rank is silent for `seconds`, `report` is called on some thread
+  // and the job is ended. 0 means no limit. Returns false if the ranks cannot be watched.
   virtual bool watch(int /*seconds*/, const std::function<void(int silent_rank)>& /*report*/) {
     return true;
   }
 
   virtual void send(Frame frame) = 0;
   virtual std::optional<Frame> poll() = 0;
-  // Whether a frame is under way that will get no further unless this rank polls.
+  // Whether a frame is in flight that makes no progress unless this rank polls.
   [[nodiscard]] virtual bool is_busy() const = 0;
 };
 

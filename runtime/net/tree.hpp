@@ -7,8 +7,8 @@ namespace hmr::detail {
 
 inline int parent_of(int rank) { return rank & (rank - 1); }
 
-// The subtree of each is a run of ranks that starts with it. The largest comes first, since what is
-// sent there has the farthest to go.
+// Each child's subtree is a run of ranks that starts with the child. The largest comes first, since
+// its messages have the farthest to go.
 inline std::vector<int> children_of(int rank, int size) {
   std::vector<int> children;
   for (int step = 1; (rank & step) == 0 && rank + step < size; step *= 2) {

@@ -22,7 +22,7 @@ PlanNode node_of(const Scan& scan) {
           scan.why};
 }
 
-// What holds for both devices is told once, with the first.
+// Reasons that hold for both kinds of device are listed once, with the first.
 template <class AnyWork>
 std::vector<PlanNode> nodes_of(const AnyWork& work, const char* kind, const std::string& what,
                                const std::string& on_gpus) {
@@ -91,7 +91,7 @@ PlanNode node_of(const Shuffle& shuffle, const Stage& stage, const Machine& mach
 
 Levels describe(const Stage& stage, const Machine& machine) {
   Scan scan = stage.scan;
-  // Mostly a stage reads the one before it, which goes without saying.
+  // A stage that reads the stage before it need not name its input.
   if (stage.input && (stage.other || stage.input->stage + 1 != stage.result->stage)) {
     scan.name = label_of(*stage.input);
   }

@@ -1,4 +1,4 @@
-// A refined stage in words, for either printer.
+// Describes an optimized stage in words, for both the text and the Graphviz output.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ struct PlanNode {
   Reasons why{};
 };
 
-// From the input down. A level has a node for the CPUs, one for the GPUs, or both.
+// The levels run from the input down. Each has a node for the CPUs, one for the GPUs, or both.
 using Levels = std::vector<std::vector<PlanNode>>;
 
 Levels describe(const Stage& stage, const Machine& machine);

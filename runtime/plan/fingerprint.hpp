@@ -9,9 +9,9 @@
 
 namespace hmr::detail {
 
-// One part of a plan that must be the same on all ranks.
+// The hash of one part of a plan, which must be the same on all ranks.
 struct Mark {
-  std::string what;    // as in "the ranks differ in ..."
+  std::string what;    // completes "the ranks differ in ..."
   std::uint64_t hash;  // of its arguments or captures
 
   auto fields() { return std::tie(what, hash); }
@@ -20,10 +20,10 @@ struct Mark {
 
 std::vector<Mark> fingerprint(const NodePtr& node);
 
-// Of one node, without its inputs.
+// Returns the mark of one node, without its inputs.
 Mark mark_of(const Node& node);
 
-// Unlike schema_hash, it also covers what the columns mean, such as the scale of a decimal.
+// Unlike schema_hash, this also covers logical types, such as the scale of a decimal.
 std::uint64_t digest_of(Schema schema);
 std::uint64_t digest_of(const LineageDigest& origin);
 

@@ -1,4 +1,4 @@
-// The user's lambdas, as a plan names them.
+// Lists and names the user's lambdas, for plans and messages.
 #pragma once
 
 #include <span>
@@ -11,10 +11,10 @@ namespace hmr::detail::plan {
 
 LambdaList lambdas_of(std::span<const Step> steps);
 
-// As in "map at a.cpp:3, filter at a.cpp:4". A long list is cut short.
+// Returns text such as "map at a.cpp:3, filter at a.cpp:4". A long list is cut short.
 std::string name_uses(std::span<const LambdaUse> lambdas);
 
-// Why these steps cannot run on a GPU of this job; empty if they can.
+// Explains why these steps cannot run on a GPU of this job. Empty if they can.
 std::string why_not_on_gpus(std::span<const Step> steps, const Machine& machine);
 
 }  // namespace hmr::detail::plan

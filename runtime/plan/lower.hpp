@@ -14,8 +14,8 @@ struct Action {
   bool reads_all = true;
 };
 
-// Cuts a lineage into stages, with the plainest plan that is right: a map for each step, all on
-// CPUs. It looks at no input.
+// Cuts a lineage into stages, with the simplest correct plan: one map for each step, all on CPUs.
+// It does not look at any input.
 Plan lower(const NodePtr& node, const Action& action, bool has_checkpoints = false);
 
 }  // namespace hmr::detail::plan

@@ -1,4 +1,4 @@
-// All that a pass may go by, beside the stage itself. It is the same on every rank, to the bit.
+// Everything that a pass may depend on, beside the plan. It is bit-identical on every rank.
 #pragma once
 
 #include <cstdint>
@@ -24,17 +24,17 @@ struct Machine {
   bool gpus_have_started = false;
   std::optional<GpuRates> gpu{};  // of the slowest kind; empty until one has been calibrated
   LinkRates link{};
-  Budget budget{};  // each part is the least that any rank has
+  Budget budget{};  // each field is the minimum over the ranks
 };
 
-// What the runs of one map or reduce have shown. Zero is unknown.
+// What earlier runs of one map or reduce have measured. Zero means unknown.
 struct WorkRates {
   double cpu = 0;  // seconds for a byte of input, on one core
   double gpu = 0;  // the same on one GPU, without the upload
   std::uint64_t gpu_runs = 0;
-  double yield = 0;  // bytes made of a byte of input
+  double yield = 0;  // output bytes for a byte of input
   bool keys_are_unique = false;
-  std::uint64_t expected_runs = 0;  // as many as the job had that saved the profile
+  std::uint64_t expected_runs = 0;  // the number of runs in the job that saved the profile
   std::uint64_t runs = 0;           // in this job
 
   [[nodiscard]] WorkRates for_next_job() const {
@@ -44,7 +44,7 @@ struct WorkRates {
 
 struct Profile {
   std::map<std::string, WorkRates> works{};
-  double seconds_on_cpus = 0;  // in this run, of stages that a GPU could have run
+  double seconds_on_cpus = 0;  // spent in this job on stages that a GPU could have run
 
   [[nodiscard]] WorkRates rates_of(const std::string& key) const {
     const auto found = works.find(key);
@@ -52,7 +52,7 @@ struct Profile {
   }
 };
 
-// Rank 0's hold for the job.
+// The job's settings, which are those of rank 0.
 struct Settings {
   StageConfig stages{};
   std::string channel_dir{};

@@ -6,25 +6,26 @@
 namespace hmr::detail::plan {
 namespace {
 
-// Calibrating starts a GPU at an unknown cost. A job that has this much work will hardly notice.
+// Calibration starts a GPU at an unknown cost, which a job with this many seconds of work will
+// hardly notice.
 constexpr double kWorthCalibrating = 1;
 // A kernel's first run also loads it and allocates its memory.
 constexpr std::uint64_t kRunsUntilWarm = 2;
 
-// No one round of a loop may pay for a start or an upload that all of them together do. So each is
-// held to cost nothing once the CPUs have worked for as long as it takes, which at worst doubles
-// the time that knowing the future would have given.
+// Starting a GPU or uploading a cache may pay off over a loop, though not in any one round. As in
+// the ski rental problem, the cost counts as zero once the CPUs have worked for that long. That
+// takes at most twice the time of the best choice in hindsight.
 double unpaid(double cost, double spent) { return std::max(cost - spent, 0.0); }
 
-// A saved profile does tell the future: what the CPUs would spend on the rounds after this one.
+// Returns what the CPUs would spend on the remaining rounds, which a saved profile tells.
 double seconds_ahead(const WorkRates& rates, const Input& input, const Machine& machine) {
   const std::uint64_t rounds = rates.expected_runs - std::min(rates.runs + 1, rates.expected_runs);
   return static_cast<double>(rounds) * rates.cpu * static_cast<double>(input.bytes) /
          static_cast<double>(machine.cores);
 }
 
-// A first run makes a GPU look slower than it is. If the GPUs beat all the cores even so, that is
-// enough to go by.
+// A first run makes a GPU look slower than it is. Its rate is still used if the GPUs beat all the
+// cores even so.
 bool is_gpu_rate_known(const WorkRates& rates, const Machine& machine) {
   return rates.gpu_runs >= kRunsUntilWarm ||
          (rates.gpu_runs != 0 && rates.gpu * static_cast<double>(machine.cores) <
@@ -49,7 +50,7 @@ void learn_gpu_rate(WorkRates& rates, const Input& input, const Observed& observ
   rates.gpu_runs = std::min(rates.gpu_runs + 1, kRunsUntilWarm);
 }
 
-// Towards a GPU's start, and the upload of what is stored.
+// Counts the CPUs' time towards the cost of starting a GPU and of uploading the stored input.
 void count_payment(const Input& input, const Observed& observed, PlanContext& context) {
   if (!observed.had_choice) return;
   const double seconds = observed.on_cpus.seconds / static_cast<double>(context.machine.cores);
@@ -137,7 +138,7 @@ void learn(const std::string& key, const Input& input, const Observed& observed,
   ++rates.runs;
   if (on_cpus != 0) {
     const double rate = observed.on_cpus.seconds / on_cpus;
-    // The work is no longer what it was: its captures may have grown, say.
+    // If the CPU rate has changed this much, as when captures grow, the GPU rate is stale too.
     if (rates.cpu != 0 && (rate > 4 * rates.cpu || 4 * rate < rates.cpu)) rates.gpu_runs = 0;
     rates.cpu = rate;
   }

@@ -1,4 +1,4 @@
-// From what phases have measured to what the next ones are expected to take.
+// The cost model. It predicts a phase's times and sizes from what earlier phases have measured.
 #pragma once
 
 #include <algorithm>
@@ -11,14 +11,14 @@
 
 namespace hmr::detail::plan {
 
-// At most 2^63, so that a range of any length can be planned.
+// The result is capped at 2^63, so that a range of any length can be planned.
 std::uint64_t scaled(std::uint64_t bytes, double factor);
 
-// Of one work.
+// The input of one phase.
 struct Input {
   std::uint64_t splits = 0;
   std::uint64_t bytes = 0;
-  double absent_share = 1;  // what a GPU would have to upload
+  double absent_share = 1;  // the share that a GPU would have to upload
   bool may_move = false;
   MaterializedDataset* held = nullptr;  // if it is stored
 
@@ -31,14 +31,14 @@ struct Input {
 Input input_of(const Scan& scan);
 
 Forecast predict(const std::string& key, const Input& input, const PlanContext& context);
-// With no profile, as much as goes in.
+// Without a profile, the output is taken to be as large as the input.
 std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
                              const PlanContext& context);
 
 // Predicts the result of an optimized stage, for a plan that is only explained.
 DatasetPtr predict_result(const Stage& stage, const PlanContext& context);
 
-// What one phase of a work has measured, over all ranks.
+// What one phase has measured, summed over all ranks.
 struct Observed {
   Effort on_cpus{};
   Effort on_gpus{};

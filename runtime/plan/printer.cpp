@@ -11,7 +11,7 @@
 namespace hmr::detail::plan {
 namespace {
 
-// For a quoted label, in which Graphviz also reads backslashes and HTML's entities.
+// Escapes text for a quoted label, in which Graphviz also interprets backslashes and HTML entities.
 std::string escaped_for_dot(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
@@ -82,7 +82,7 @@ std::string Printer::as_graph(const Levels& levels) {
     for (const PlanNode& node : level) {
       nodes += fmt::format("    n{} [label=\"{}\"];\n", nodes_, label_of(node));
       for (std::size_t i = 0; i < feeding_.size(); ++i) {
-        // Where both kinds go on, each feeds its own.
+        // If both levels have both kinds of device, each kind feeds only its own.
         if (feeding_.size() == level.size() && i != fed.size()) continue;
         edges += fmt::format("  n{} -> n{};\n", feeding_[i], nodes_);
       }

@@ -8,12 +8,12 @@
 
 namespace hmr::detail::plan {
 
-// Turns a plan into text a stage at a time, since each is refined only when its turn comes.
+// Prints a plan one stage at a time, since each stage is optimized only just before it runs.
 class Printer {
  public:
   Printer(Explain format, const Plan& plan, const PlanContext& context);
 
-  // Together, in order, their results are the whole text.
+  // The results of these calls, in order, are the whole text.
   [[nodiscard]] std::string opening() const;
   std::string next(const Stage& stage);
   [[nodiscard]] std::string closing() const { return is_graph_ ? "}\n" : ""; }
@@ -28,7 +28,7 @@ class Printer {
   std::size_t stages_;
   std::size_t stage_ = 0;
   std::size_t nodes_ = 0;
-  std::vector<std::size_t> feeding_;     // the graph's nodes of the level before
+  std::vector<std::size_t> feeding_;     // the graph nodes of the previous level
   std::vector<std::size_t> last_nodes_;  // by stage
 };
 

@@ -30,7 +30,7 @@ Advice advice_on(const Finding& finding) {
                       amount, subject, instance)};
 }
 
-// Less is noise, or not worth anyone's time.
+// A smaller loss is noise, or not worth acting on.
 bool matters(double seconds, const Job& job) { return seconds > 0.1 && seconds > job.seconds / 10; }
 
 void advise_on_balance(const Job& job, const Phase& phase, std::vector<Advice>& advice) {

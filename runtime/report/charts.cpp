@@ -27,7 +27,7 @@ std::string name_ranks(std::size_t first, std::size_t end) {
                           : fmt::format("ranks {}–{}", first, end - 1);
 }
 
-// How long its workers were busy in each slice of the job's time, by colour.
+// How long a row's workers were busy in each slice of the job's time, by colour.
 class Row {
  public:
   Row(std::string name, double seconds)
@@ -48,7 +48,7 @@ class Row {
     }
   }
 
-  // The colour that takes most of a slice, and from 0 to kShades how busy it is.
+  // Returns the colour that takes most of a slice, and how busy the slice is from 0 to kShades.
   [[nodiscard]] std::pair<int, int> look_of(int column) const {
     const auto& busy = busy_[column];
     const double share = std::reduce(busy.begin(), busy.end()) / slice_ / std::max(workers_, 1);

@@ -24,11 +24,11 @@ class Palette {
   bool has_others_ = false;
 };
 
-// A row for each rank, or for each run of them.
+// The timeline has a row for each rank, or for each run of ranks.
 std::string timeline_of_ranks(const Job& job, const Palette& palette);
-// A row for each core and each stream.
+// The timeline has a row for each core and each stream.
 std::string timeline_of_rank(const Job& job, std::size_t rank, const Palette& palette);
-// Senders down, and receivers across.
+// The matrix has a row for each sender and a column for each receiver.
 std::string traffic_matrix(const Job& job);
 
 }  // namespace hmr::detail::report

@@ -45,7 +45,7 @@ std::string table(const Cells& heads, const std::vector<Cells>& rows) {
   return wide(html + "</table>");
 }
 
-// The places of the `most` that take longest, in their own order.
+// Returns the indices of the `most` longest entries, in ascending order.
 template <class Timed>
 std::vector<std::size_t> longest_of(const std::vector<Timed>& all, std::size_t most) {
   std::vector<std::size_t> places(all.size());
@@ -66,7 +66,7 @@ struct Use {
   std::uint64_t splits = 0;
 };
 
-// Of a rank's cores, or of one of its GPUs.
+// Returns the utilization of a rank's cores, or of one of its GPUs.
 Use use_of(const Rank& rank, std::optional<int> gpu) {
   Use use;
   for (const Track& track : rank.record.tracks) {
@@ -97,7 +97,8 @@ class Page {
   }
 
  private:
-  // All of a small job; of a large one the first, and the busiest and the idlest few.
+  // Returns all ranks of a small job. Of a large one it returns the first, the busiest and the
+  // idlest.
   [[nodiscard]] std::set<std::size_t> ranks_to_single_out() const {
     constexpr std::size_t kAtEachEnd = 8;
     std::vector<std::pair<double, std::size_t>> by_load;

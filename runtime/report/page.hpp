@@ -6,7 +6,7 @@
 
 namespace hmr::detail::report {
 
-// One HTML file, which has no script and fetches nothing.
+// Returns the report as one HTML file, which has no script and fetches nothing.
 std::string page_of(const Job& job);
 
 }  // namespace hmr::detail::report

@@ -21,7 +21,7 @@ bool is_as_compiled(const char* path) {
          fs::last_write_time(path, error) <= fs::last_write_time("/proc/self/exe", error);
 }
 
-// From the lambda's first line until its braces close.
+// Returns the source from the lambda's first line until its braces close.
 std::string excerpt_at(SourceLine place) {
   constexpr int kMostLines = 8;
   constexpr std::size_t kMostColumns = 160;

@@ -6,7 +6,8 @@
 
 namespace hmr::detail::report {
 
-// HTML: each stage is a column of boxes, over the lines of its lambdas if their files are at hand.
+// Returns HTML that shows each stage as a column of boxes, above the source of its lambdas if their
+// files can be read.
 std::string picture_of(const Action& action);
 
 }  // namespace hmr::detail::report

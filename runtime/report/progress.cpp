@@ -68,7 +68,7 @@ void Progress::tell_from_time_to_time() {
   }
 }
 
-// With the mutex held. A job does not fail for want of a line about it.
+// The mutex must be held. A failure to print progress does not fail the job.
 void Progress::tell() try {
   is_due_ = false;
   headway_.extent.done = done_;
@@ -101,7 +101,7 @@ void Progress::begin_phase(const std::string& name, Extent extent) {
   if (is_due_ && is_in_action_) tell();
 }
 
-// In a loop the line comes back at once, unless the rounds are too brief to pay for that.
+// In a loop the line is redrawn at once, unless the rounds are too brief for that.
 void Progress::end_action() {
   const std::scoped_lock lock(mutex_);
   is_in_action_ = false;

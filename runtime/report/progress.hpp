@@ -1,5 +1,5 @@
-// Tells of a job that has lasted over a second, from a thread of its own: on a terminal's status
-// line, or in plain lines.
+// Shows the progress of a job that has lasted over a second, from its own thread. It draws a
+// terminal's status line, or prints plain lines.
 #pragma once
 
 #include <atomic>
@@ -13,11 +13,11 @@
 
 namespace hmr::detail::report {
 
-// A piece of work, which may take several phases.
+// The size of a piece of work, which may take several phases.
 struct Extent {
   std::uint64_t splits = 0;
   std::uint64_t done = 0;
-  std::uint64_t bytes = 0;  // in all the splits; 0 if they are no input
+  std::uint64_t bytes = 0;  // of all the splits; 0 if the splits are not an input
 };
 
 struct Headway {
@@ -29,7 +29,7 @@ struct Headway {
   double seconds = 0;  // since that work began
 };
 
-// Such as "stage 1/3  42%  310 MiB/s  7 s left  combine at count.cpp:8".
+// Returns a line such as "stage 1/3  42%  310 MiB/s  7 s left  combine at count.cpp:8".
 std::string describe(const Headway& headway);
 
 class Progress {
@@ -45,7 +45,7 @@ class Progress {
   void begin_phase(const std::string& name, Extent extent);
   // Any thread may call it.
   void advance(std::uint64_t splits) { done_.fetch_add(splits, std::memory_order_relaxed); }
-  // The program may print again once it returns.
+  // The program may print again once this returns.
   void end_action();
 
  private:
@@ -60,7 +60,7 @@ class Progress {
   std::condition_variable ending_;
   bool has_ended_ = false;
   bool is_in_action_ = false;
-  bool is_due_ = false;  // a tick has fallen between two actions, or a line was taken away
+  bool is_due_ = false;  // a tick fell between two actions, or the line was cleared
   Headway headway_;
   Clock::time_point action_began_;
   Clock::time_point phase_began_;

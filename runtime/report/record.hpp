@@ -1,4 +1,4 @@
-// What is known of a job when it ends, as plain data. Times are seconds since its Context was made.
+// The data of a job's report and trace. Times are seconds since its Context was created.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@
 
 namespace hmr::detail::report {
 
-// What each rank keeps by itself, and rank 0 gets at the end.
+// What each rank records by itself, and sends to rank 0 at the end.
 struct RankRecord {
-  std::vector<std::string> activities{};    // the names that spans go by
+  std::vector<std::string> activities{};    // the names that spans refer to
   std::vector<Track> tracks{};              // the first has the actions
   std::vector<std::uint64_t> sent_bytes{};  // to each rank
   std::uint64_t peak_bytes = 0;
@@ -31,15 +31,15 @@ struct Rank {
   int cores;
   std::vector<std::string> gpus;
   std::uint64_t budget_bytes;
-  RankRecord record{};  // with no tracks if it has not come
+  RankRecord record{};  // has no tracks if it did not arrive
 };
 
-// The runs of a loop add up under one.
+// Repeated runs of a phase, as in a loop, add up in one entry.
 struct Phase {
   std::string name;
   std::uint64_t runs = 0;
   double seconds = 0;
-  double longest_tasks = 0;  // the sum of each run's
+  double longest_tasks = 0;  // summed over the runs
   std::uint64_t cpu_tasks = 0;
   std::uint64_t gpu_tasks = 0;
   std::uint64_t shuffled_bytes = 0;
@@ -49,7 +49,7 @@ struct Phase {
 struct StagePicture {
   plan::Levels levels;
   std::vector<SourceLine> lambdas;
-  std::string kept_off_gpus;  // why, if the user could change that
+  std::string kept_off_gpus;  // the reason, if the user could change it
 };
 
 struct Action {
@@ -59,7 +59,7 @@ struct Action {
   std::vector<StagePicture> stages{};  // of a recent run
 };
 
-// Something that the job has seen, and that advice may be drawn from.
+// An observation from which the report may derive advice.
 struct Finding {
   enum class Kind : std::uint8_t { kBoundRank, kHotKey, kComputedAgain };
 
@@ -83,7 +83,7 @@ struct Job {
 
   [[nodiscard]] int workers() const;
   [[nodiscard]] double seconds_in_actions() const;
-  // The busiest rank's time for each of its workers, over that of the whole job.
+  // Returns the busy time for each worker on the busiest rank, divided by that of the whole job.
   [[nodiscard]] double skew_of(const Phase& phase, std::size_t* busiest = nullptr) const;
   [[nodiscard]] std::uint64_t spilled_by(std::size_t rank) const;
 };

@@ -10,12 +10,12 @@
 
 namespace hmr::detail::report {
 
-// Keeps one rank's tracks. Its callers must take turns.
+// Records one rank's tracks. It is not thread-safe.
 class Recorder {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // `workers_in_job` share the room that rank 0 has for all their spans.
+  // Rank 0 receives all spans, so their limit is divided among the `workers_in_job`.
   Recorder(int cores, std::size_t workers_in_job);
 
   [[nodiscard]] double time_of(Clock::time_point moment) const {
@@ -27,7 +27,7 @@ class Recorder {
   void add_action(std::uint32_t activity, double begin, double end);
   void add_task(std::size_t core, std::uint64_t splits, std::uint32_t activity, double begin,
                 double end);
-  // `stream` is anything that tells a GPU's streams apart.
+  // `stream` is any pointer that tells a GPU's streams apart.
   void add_gpu_task(int gpu, const void* stream, std::uint64_t splits, std::uint32_t activity,
                     double begin, double end);
 

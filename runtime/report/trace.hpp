@@ -6,7 +6,8 @@
 
 namespace hmr::detail::report {
 
-// In Chrome's trace event format, with a process for each rank and a thread for each track.
+// Returns the trace in Chrome's event format, with a process for each rank and a thread for each
+// track.
 std::string trace_of(const Job& job);
 
 }  // namespace hmr::detail::report

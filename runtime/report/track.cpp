@@ -18,7 +18,7 @@ void append(std::vector<Span>& spans, Span span, double sizing) {
 void Track::add(Span span, std::size_t most) {
   append(spans, span, sizing);
   if (spans.size() < most) return;
-  // Any two neighbours then take a grain or more, so at most half as many are left.
+  // Any two neighbours then take at least the resolution, so at most half as many are left.
   sizing =
       std::max(2 * sizing, 4 * (span.end - spans.front().begin) / static_cast<double>(most) + 1e-9);
   for (const Span& each : std::exchange(spans, {})) append(spans, each, sizing);

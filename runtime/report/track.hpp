@@ -10,7 +10,7 @@ namespace hmr::detail::report {
 struct Span {
   double begin;
   double end;
-  double busy;  // less than its length if it stands for several
+  double busy;  // less than its length if it merges several spans
   std::uint32_t activity;
   std::uint32_t tasks;
 };
@@ -23,10 +23,10 @@ struct Track {
   int gpu = 0;
   std::vector<Span> spans{};
   std::uint64_t splits = 0;
-  double sizing = 0;  // spans that fit in so long a time together have become one
+  double sizing = 0;  // spans that together fit in this time have been merged
 
-  // In the order of time. Once there are `most`, neighbours are joined under the activity that has
-  // taken longer.
+  // Spans must be added in order of time. Once there are `most`, neighbours are merged under the
+  // activity that took longer.
   void add(Span span, std::size_t most);
 
   auto fields() { return std::tie(kind, number, gpu, spans, splits); }

@@ -29,7 +29,7 @@ std::int64_t splits_within(double seconds, const NodeCapacity& node) {
   return last_start < 0 ? 0 : 1 + static_cast<std::int64_t>(last_start * node.rate);
 }
 
-// The shortest pass that any placement allows, by bisection from one that is possible.
+// Returns the time of the shortest pass that any placement allows, by bisection from `possible`.
 double shortest_pass(std::int64_t splits, std::span<const NodeCapacity> nodes, double possible) {
   constexpr double kPrecision = 1e-3;
   for (double too_short = 0; possible - too_short > kPrecision * possible;) {

@@ -1,6 +1,6 @@
-// Decides when a stored dataset's splits move to faster nodes. Nobody knows how many passes are to
-// come, so they move once their staying has cost as much as the move will. It is given only what
-// all ranks know, and so decides alike on all.
+// Decides when a stored dataset's splits move to faster nodes. The number of future passes is
+// unknown, so splits move once staying has cost as much as the move would. The balancer is given
+// only what all ranks know, so it decides the same on all of them.
 #pragma once
 
 #include <span>
@@ -20,12 +20,12 @@ struct Move {
 
 class Balancer {
  public:
-  // Before each pass over all of `runs`: the moves to make first, which are mostly none.
+  // Called before each pass over all of `runs`. Returns the moves to make first, usually none.
   std::vector<Move> plan(std::span<const SplitRun> runs, std::span<const NodeCapacity> nodes,
                          const Forecast& forecast);
 
  private:
-  double lost_seconds_ = 0;  // by the passes in a row that were uneven
+  double lost_seconds_ = 0;  // in consecutive uneven passes
 };
 
 }  // namespace hmr::detail

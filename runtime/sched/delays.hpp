@@ -1,4 +1,4 @@
-// The delays that the engine causes, and that the trackers allow for. All are in seconds.
+// The latencies of the engine, which the trackers allow for. All are in seconds.
 #pragma once
 
 #include <algorithm>
@@ -17,13 +17,14 @@ constexpr double nap_after(double quiet) {
   return std::clamp(quiet, kShortestNap, kLongestNap);
 }
 
-// One that only waits for other ranks has a core to itself, and is late by an eighth at most.
+// A coordinator that only waits for other ranks has a core to itself, and sleeps for at most an
+// eighth of the time that it has waited.
 constexpr double wait_after(double quiet) {
   constexpr double kSpinTime = 200e-6;  // a few round trips
   return quiet < kSpinTime ? 0 : std::min(quiet / 8, kLongestNap);
 }
 
-// The longest that a node waits for a partition: both ends nap, and all nodes ask at once.
+// The longest that a node waits for a partition, when both ends sleep and all nodes ask at once.
 constexpr double answer_time(const Forecast& forecast, std::size_t nodes) {
   constexpr double kPerRequest = 5e-6;  // a receive and a send through MPI, with room to spare
   return forecast.round_trip + 2 * kLongestNap + kPerRequest * static_cast<double>(nodes);

@@ -8,9 +8,11 @@
 namespace hmr::detail {
 namespace {
 
-// Sharing has costs that no rate shows: a feeder takes a core, and the workers take its bandwidth.
+// Sharing has costs that no rate shows: a GPU executor takes a core, and the workers take its
+// memory bandwidth.
 constexpr double kLeastUsefulShare = 0.03;
-// A GPU that shares a phase, or uploads its input, takes a task for each lane. Else it takes one.
+// A GPU that shares a phase or uploads its input takes a task for each stream slot. Otherwise it
+// takes one task.
 constexpr double kLaunchesOfSlots = kStreamSlots - 1;
 
 double seconds_for(std::uint64_t splits, std::uint64_t devices, double each) {

@@ -1,4 +1,4 @@
-// The cost model by which `auto` keeps a kind of device out of a phase, where sharing cannot pay.
+// The cost model by which `auto` excludes a kind of device from a phase where sharing cannot pay.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,12 @@
 
 namespace hmr::detail {
 
-// Of all nodes together.
+// The work and the devices of all nodes together.
 struct Workload {
   std::uint64_t splits = 0;
   std::uint64_t cores = 1;
   std::uint64_t gpus = 0;
-  double least_gpu_split = 0;  // what the hardware allows, for as long as Forecast::gpu_split is 0
+  double least_gpu_split = 0;  // the hardware's limit, used while Forecast::gpu_split is 0
 };
 
 struct DeviceChoice {
@@ -23,7 +23,7 @@ struct DeviceChoice {
   double on_gpus;
 };
 
-// Forecast::gpu_start must be next to nothing if the GPUs have started.
+// Forecast::gpu_start must be negligible if the GPUs have started.
 DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workload);
 
 }  // namespace hmr::detail

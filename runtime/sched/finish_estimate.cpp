@@ -6,8 +6,8 @@
 namespace hmr::detail {
 namespace {
 
-// The time at which all devices that take part end together. One that is busy beyond it takes no
-// part, and leaving it out brings that time forward.
+// Returns the time at which all participating devices end together. A device that is busy beyond
+// that time is left out, which makes the time earlier.
 double common_end(const std::vector<FinishEstimate::Device>& gpus,
                   const FinishEstimate::Device* cpus, double splits) {
   for (double end = std::numeric_limits<double>::infinity();;) {

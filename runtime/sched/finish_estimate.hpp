@@ -6,7 +6,7 @@
 namespace hmr::detail {
 
 struct FinishEstimate {
-  // It can take on more after `free_in`, and then needs `split` for each.
+  // A device is free after `free_in`, and then needs `split` for each split.
   struct Device {
     double free_in;
     double split;
@@ -16,7 +16,7 @@ struct FinishEstimate {
   Device cpus{};          // all the cores as one
   std::vector<Device> gpus{};
 
-  // Both need a GPU, and the second the cores' rate.
+  // Both need a GPU, and `on_all` also needs the cores' rate.
   [[nodiscard]] double on_gpus(double splits) const;
   [[nodiscard]] double on_all(double splits) const;
 };

@@ -1,4 +1,4 @@
-// What a node's GPUs may take of a phase.
+// Which of a phase's tasks a node's GPUs may take.
 #pragma once
 
 #include <cstdint>
@@ -19,21 +19,23 @@ struct GpuSharing {
   int gpus = 0;
   std::uint64_t splits_per_task = 1;  // at most
   DeviceUse use = DeviceUse::kCpus;
-  // Under kBoth each kind gets a task. A node that starts with one split must pick.
+  // Under kBoth each kind of device gets a task. This decides for a node that starts with one
+  // split.
   bool gpu_first = true;
-  // What a GPU uploads stays there. The CPUs then work from the back, so that it is one long run.
+  // What a GPU uploads stays there. The CPUs then work from the back, so that the GPU keeps one
+  // long run.
   bool uploads_stay = false;
-  double slowness = 0;  // Paces::gpu_slowness
-  // Ascending. One that is not within a partition of the opening is ignored.
+  double slowness = 0;  // see NodeSpeeds::gpu_slowness
+  // The reservations ascend. One that is not within a partition of the opening is ignored.
   std::vector<Reservation> reserved{};
-  // A brief task may exceed splits_per_task up to this, since more lanes would only add launches.
+  // A brief task may exceed splits_per_task up to this, since more tasks would only add launches.
   std::uint64_t splits_that_fit = 0;
 
-  // Makes one task of neighbouring reservations, with up to `most` splits.
+  // Merges neighbouring reservations into tasks of up to `most` splits.
   void join_reservations(std::uint64_t most);
 };
 
-// Up to `most`, and few enough to give each lane of the job's GPUs a task.
+// Returns at most `most`, and few enough to give each stream slot of the job's GPUs a task.
 std::uint64_t splits_per_gpu_task(std::uint64_t splits, std::uint64_t gpus, std::uint64_t most);
 
 }  // namespace hmr::detail

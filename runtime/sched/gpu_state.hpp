@@ -1,11 +1,11 @@
-// What a GPU's feeder and the task tracker must agree on.
+// The definitions that a GPU executor and the task tracker share.
 #pragma once
 
 #include <cstdint>
 
 namespace hmr::detail {
 
-// One each to upload, compute and download, and one that the host is filling.
+// One slot each uploads, computes and downloads, while the host fills the fourth.
 inline constexpr int kStreamSlots = 4;
 
 // A GPU goes only forward through these.

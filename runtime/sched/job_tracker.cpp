@@ -8,12 +8,12 @@
 namespace hmr::detail {
 namespace {
 
-// Nothing is taken back, so a node gets only a part of its share at a time. It can then be this
-// many times slower than it seemed, and still end with the others. A GPU may be faster by far
-// more, so a node that may be outrun gets only what keeps it busy.
+// A partition is never taken back, so a node gets only a part of its share at a time. It can then
+// be this many times slower than it seemed, and still end with the others. A GPU may be faster by
+// far more, so a node that a GPU may outrun gets only enough to stay busy.
 constexpr double kCautionBeforeReport = 8;
 constexpr double kCautionAfterReport = 4;
-// Equal nodes differ by less, and one of them must not be sent away for another's stale report.
+// Equal nodes differ by less than this, so none is dismissed because of another's stale report.
 constexpr double kClearlySlower = 1.25;
 
 std::uint64_t whole_splits(double splits) {
@@ -28,7 +28,7 @@ void JobTracker::Progress::add(const Progress& other, int sign) {
   rate += sign * other.rate;
   committed += sign * other.committed;
   in_flight += sign * other.in_flight;
-  if (nodes == 0) *this = {};  // or rounding would leave a trace
+  if (nodes == 0) *this = {};  // or rounding would leave a residue
 }
 
 JobTracker::JobTracker(const std::vector<SplitRun>& input, const std::vector<NodeCapacity>& nodes,
@@ -53,7 +53,7 @@ JobTracker::JobTracker(const std::vector<SplitRun>& input, const std::vector<Nod
   deal(nodes, is_short || nodes.size() == 1);
 }
 
-// Every node gets a split while there are any, so that its pace is measured.
+// Every node gets a split while there are any, so that its speed is measured.
 void JobTracker::deal(const std::vector<NodeCapacity>& nodes, bool everything) {
   const auto total = static_cast<double>(free_.size());
   double owed = 0;  // carries the fractions on
@@ -83,8 +83,8 @@ void JobTracker::deal(const std::vector<NodeCapacity>& nodes, bool everything) {
   }
 }
 
-// Partitions shrink with what is left, so that all nodes finish at about the same time. None is so
-// short that the next could not come in time, which also bounds the load on rank 0.
+// Partitions shrink with the remaining work, so that all nodes finish at about the same time. Each
+// lasts long enough for the next to arrive in time, which also bounds the load on rank 0.
 Grant JobTracker::next(int node, const Request& request, double now) {
   Node& asker = nodes_[node];
   reported_.add(asker.progress, -1);
@@ -120,7 +120,7 @@ double JobTracker::share_of(const Node& node, const Request& request, double now
   return (left + backlogs + request.backlog) * request.rate / rate - request.backlog;
 }
 
-// Whether the others would be done with all that is left before this node with one more split.
+// Whether the other nodes would finish all remaining splits before this node finished one more.
 bool JobTracker::is_too_slow(const Request& request, double now) const {
   if (request.rate == 0 || reported_.nodes == 0) return false;
   const double their_task = reported_.in_flight / reported_.rate;

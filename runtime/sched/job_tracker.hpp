@@ -1,6 +1,6 @@
-// The upper level of scheduling: which node gets which partition. It has no clock, thread or
-// socket, and its opening depends only on its arguments, so every node works out its own opening
-// and only rank 0's tracker is ever asked for more. Times are seconds since the phase began.
+// The upper level of scheduling, which assigns partitions to nodes. It has no clock, thread or
+// socket. The opening assignment depends only on its arguments, so every node computes its own, and
+// only rank 0's tracker is asked for more. Times are seconds since the phase began.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ class JobTracker {
   JobTracker(const std::vector<SplitRun>& input, const std::vector<NodeCapacity>& nodes,
              const Forecast& forecast = {});
 
-  // What a node starts with: all that it holds, and some of the rest.
+  // Returns what a node starts with: all the splits that it holds, and some of the rest.
   [[nodiscard]] const Opening& opening(int node) const { return nodes_[node].opening; }
   // Takes O(log n). It never dismisses the last node while splits are left.
   Grant next(int node, const Request& request, double now);
@@ -34,7 +34,7 @@ class JobTracker {
   [[nodiscard]] bool expects_requests() const { return asking_nodes_ != 0; }
 
  private:
-  // What nodes have reported, in terms that add up.
+  // The nodes' reports, in quantities that can be summed.
   struct Progress {
     int nodes = 0;
     double capacity = 0;  // the rate that was expected
@@ -60,7 +60,7 @@ class JobTracker {
   SplitQueue free_;
   double answer_time_;
   double capacity_ = 0;  // of the nodes that may still ask
-  Progress reported_;    // by those
+  Progress reported_;    // by those nodes
   std::size_t asking_nodes_ = 0;
 };
 

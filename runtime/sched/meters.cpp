@@ -62,7 +62,7 @@ void GpuMeter::end(std::uint64_t splits, bool are_resident, bool succeeded, doub
   if (!succeeded) return;
   if (launch_ == 0 && !has_forecast_ && splits == 1) launch_ = effort_.seconds;  // an upper bound
   finished_ += units;
-  // Lanes overlap, so some of the time may have gone into the tasks that still run.
+  // Streams overlap, so some of the time may have gone into the tasks that are still running.
   const double at_most = modelled_seconds(now, effort_.launches) / finished_;
   scale_ = finished_ >= in_flight_ ? at_most : std::min(scale(now), at_most);
 }

@@ -1,5 +1,5 @@
-// How fast a node's devices are in this phase: as forecast, until their tasks show otherwise. A
-// task that is overdue counts before it ends. Times are seconds since the phase began.
+// Measures the speed of a node's devices in this phase. It starts from the forecast, and follows
+// the tasks' times. An overdue task counts before it ends. Times are seconds since the phase began.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@ class CpuMeter {
   // `seconds` leaves out the wait for a thread.
   void end(double began, double seconds);
 
-  // Of one split on one core. Zero until there is a forecast or a task.
+  // Returns the time of one split on one core, or zero until there is a forecast or a task.
   [[nodiscard]] double split_seconds(double now) const;
-  // What the running tasks still need, of all cores together.
+  // Returns the time that the running tasks still need, summed over the cores.
   [[nodiscard]] double backlog(double now) const;
   [[nodiscard]] int running() const { return running_; }
   [[nodiscard]] Effort effort() const { return effort_; }
@@ -50,7 +50,7 @@ class GpuMeter {
   void end(std::uint64_t splits, bool are_resident, bool succeeded, double now);
   // Until now, the running tasks have only waited for the GPU to start.
   void restart(double now) { counted_until_ = now; }
-  // A lane has taken up its task. As with a core, the wait for a thread is not the device's time.
+  // A stream slot has begun its task. As with a core, the wait for a thread is not device time.
   void note_stream_slot_running(double now);
 
   [[nodiscard]] bool has_forecast() const { return has_forecast_; }

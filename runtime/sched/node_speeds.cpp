@@ -5,9 +5,9 @@
 namespace hmr::detail {
 namespace {
 
-// New measurements are weighed against this much of the old.
-constexpr double kLeastEvidence = 5e-3;  // one time slice that is lost must not decide
-constexpr double kMostEvidence = 50e-3;  // a node that changes its pace is soon believed
+// The weight that earlier measurements have against new ones lies between these two.
+constexpr double kLeastEvidence = 5e-3;  // so that one lost time slice does not decide
+constexpr double kMostEvidence = 50e-3;  // so that a change of speed is soon believed
 
 double per_split(Effort effort) { return effort.seconds / static_cast<double>(effort.splits); }
 
@@ -64,7 +64,7 @@ std::vector<NodeCapacity> NodeSpeeds::capacities(std::span<const NodeDevices> no
       std::ranges::any_of(nodes, [](const NodeDevices& node) { return node.gpus != 0; });
   std::vector<NodeCapacity> capacities(nodes.size());
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    // Too low a guess only costs a request, so an unknown GPU counts as its node's cores do.
+    // Too low a guess only costs a request, so an unknown GPU counts as much as its node's cores.
     const double core = cpus_.of(node) * (is_known ? forecast.cpu_split : 1);
     const double gpu = gpus_.of(node) * (is_known ? forecast.gpu_split + forecast.upload
                                                   : 1.0 / nodes[node].workers);

@@ -1,5 +1,5 @@
-// What the scheduler remembers from phase to phase: how fast each node has been beside the others.
-// It learns only from what all ranks are told, so it is the same on all of them.
+// The relative speeds of the nodes, which the scheduler remembers between phases. It learns only
+// from what all ranks are told, so it is the same on all of them.
 #pragma once
 
 #include <cstddef>
@@ -23,8 +23,8 @@ struct NodeEffort {
 // What a node is expected to do in a phase.
 struct NodeCapacity {
   int workers = 1;
-  double rate = 1;             // splits a second; if not known, only beside the other nodes' rates
-  double task_seconds = 0;     // the least in which it runs a split
+  double rate = 1;             // splits a second; if not known, relative to the other nodes
+  double task_seconds = 0;     // the least time in which it runs a split
   bool may_be_outrun = false;  // it has no GPU, and those of others are of unknown rate
 
   [[nodiscard]] bool is_known() const { return task_seconds > 0; }
@@ -38,14 +38,13 @@ class NodeSpeeds {
   [[nodiscard]] std::vector<NodeCapacity> capacities(std::span<const NodeDevices> nodes,
                                                      DeviceUse use, const Forecast& forecast) const;
 
-  // The time that GPUs have taken, as a multiple of what one core would have. Zero if none has
-  // worked.
+  // Returns the time that GPUs have taken, as a multiple of one core's. Zero if none has worked.
   [[nodiscard]] double gpu_slowness() const {
     return core_seconds_ > 0 ? gpu_seconds_ / core_seconds_ : 0;
   }
 
  private:
-  // Of one kind of device.
+  // The relative slowness of one kind of device on each node.
   class Slowness {
    public:
     // Returns the efforts' sum.

@@ -21,7 +21,7 @@ inline constexpr int kAnyNode = -1;
 // Splits that are stored in the same place.
 struct SplitRun {
   Partition splits;
-  int holder = kAnyNode;  // the node in whose memory they are, or all can read them
+  int holder = kAnyNode;  // the node that holds them, or kAnyNode if all can read them
 };
 
 inline std::vector<SplitRun> clipped(std::vector<SplitRun> runs, Partition window) {

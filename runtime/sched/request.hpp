@@ -1,4 +1,4 @@
-// What the two levels of scheduling say to each other.
+// The messages between the two levels of scheduling.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +7,16 @@
 
 namespace hmr::detail {
 
-// How a node is getting on. The first three are zero until it has finished a task.
+// A node's progress. The first three fields are zero until it has finished a task.
 struct Request {
   double rate = 0;           // splits a second, of all its devices
-  double task_seconds = 0;   // the least in which it runs a split
+  double task_seconds = 0;   // the least time in which it runs a split
   double backlog = 0;        // the splits that it has yet to finish
   std::uint64_t fewest = 1;  // the splits that fill its devices once
 };
 
 struct Grant {
-  Partition splits;           // empty if the node is to ask no more
+  Partition splits;           // empty if the node should not ask again
   std::uint64_t to_come = 0;  // about how many it will get later
 };
 

@@ -10,7 +10,7 @@ namespace hmr::detail {
 
 class SplitQueue {
  public:
-  // None of them may be here already.
+  // The queue must not hold any of these splits already.
   void add(Partition splits);
   // Both remove up to `most` splits of one run, and need a queue that is not empty.
   Partition cut_front(std::uint64_t most);

@@ -1,5 +1,5 @@
-// The task tracker's judgement: how much each device should take, given what the others can do. A
-// wrong answer here costs time, but never a task.
+// The task tracker's policy: how much each device should take, given what the others can do. A bad
+// decision here costs time, but never loses a task.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -11,20 +11,21 @@ namespace {
 
 // Waking workers, and being woken by them, takes about half as long.
 constexpr double kBriefPhase = 200e-6;
-// First tasks are slowed by page faults, so they are watched for this part of a GPU's start.
+// First tasks are slowed by page faults, so they are watched for this fraction of a GPU's start-up
+// time.
 constexpr double kWatchBeforeStart = 0.02;
-// A GPU of unknown rate gets one split, if each core has this many to run, with those of the work's
-// earlier runs. A first phase is then held up only by a GPU that has under half a core's speed.
+// A GPU of unknown rate gets one split if each core has this many to run, counting earlier runs of
+// the phase. Only a GPU with less than half a core's speed can then delay a first phase.
 constexpr double kRoundsForProbe = 2;
 // Without a forecast, a task is at most this many times what its GPU has finished, unless it is
-// brief: those splits may have been easy ones.
+// brief, since the finished splits may have been easy ones.
 constexpr double kFastestGrowth = 8;
 // A task of this many launches' time spends 3% of it on its own launch.
 constexpr double kLaunchesPerTask = 32;
 // Up to this length, a task that is cut in two loses more by the second launch than it gains by
 // overlapping an upload with a kernel.
 constexpr double kLaunchesPerBriefTask = 4;
-// A resident run goes to the CPUs only for this gain, or noise would move it to and fro.
+// A resident run goes to the CPUs only for this much gain, or noise would move it back and forth.
 constexpr double kLeastGainOfRelease = 0.03;
 
 }  // namespace
@@ -67,7 +68,7 @@ bool TaskTracker::should_cpu_decline(double now) const {
   return !ahead.gpus.empty() && ahead.on_gpus(splits_left()) < ahead.core_split;
 }
 
-// Of the GPU's last reservation.
+// Whether the GPU's last reservation should go to the CPUs.
 bool TaskTracker::should_release(const Gpu& gpu, double now) const {
   if (!is_paced() || gpu.reserved.empty()) return false;
   if (gpu.state != GpuState::kReady) return true;
@@ -88,8 +89,8 @@ bool TaskTracker::should_release(const Gpu& gpu, double now) const {
   return if_released < (1 - kLeastGainOfRelease) * if_kept;
 }
 
-// A GPU's partition is all that it can finish by the time that the others finish the rest. Each
-// lane takes a part of that, so tasks shrink towards the end, where a wrong rate would cost most.
+// A GPU's share is all that it can finish by the time that the others finish the rest. Each stream
+// slot takes a part of that, so tasks shrink towards the end, where a wrong rate would cost most.
 std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
   if (gpu.state != GpuState::kReady) return 0;
   if (!gpu.meter.is_known()) {
@@ -118,14 +119,15 @@ std::uint64_t TaskTracker::task_size(const Gpu& gpu, double now) const {
   size = std::min(size, std::max(static_cast<double>(sharing_.splits_per_task), in_one_go));
   if (!gpu.meter.has_forecast()) {
     const double trusted = kFastestGrowth * static_cast<double>(gpu.meter.effort().splits);
-    // Another lane would only add a launch. The running task's end allows a larger one.
+    // Another task would only add a launch. A larger one is possible when the running task ends.
     if (trusted < std::min(size, brief) && gpu.meter.running() != 0) return 0;
     size = std::min(size, std::max(trusted, brief));
   }
   return static_cast<std::uint64_t>(std::max(std::round(size), 1.0));
 }
 
-// With no CPU at work. What a GPU takes of a cache stays there, so an uneven deal would last.
+// This applies when no CPU takes part. What a GPU takes of a cache stays there, so an uneven
+// division would last.
 std::uint64_t TaskTracker::size_among_gpus(const Gpu& gpu, double now) const {
   if (gpus_.size() == 1 || !std::ranges::all_of(gpus_, &Gpu::is_rated))
     return sharing_.splits_per_task;
@@ -137,7 +139,7 @@ std::uint64_t TaskTracker::size_among_gpus(const Gpu& gpu, double now) const {
                                                static_cast<double>(sharing_.splits_per_task)));
 }
 
-// Only what has been measured here counts: the forecast is that of an average node.
+// Only this node's measurements count, since the forecast is that of an average node.
 Request TaskTracker::progress(double now) const {
   Request request{.backlog = static_cast<double>(queue_.size() + given_back_.size()), .fewest = 0};
   const auto add = [&](double rate, double task_seconds, double backlog_seconds) {

@@ -151,7 +151,7 @@ NodeEffort TaskTracker::effort() const {
   return effort;
 }
 
-// Whole or not at all: a GPU cannot use a part of a run without a new copy.
+// A run is released whole, since a GPU cannot use a part of one without a new copy.
 void TaskTracker::release_last_reservation(Gpu& gpu) {
   queue_.add(gpu.reserved.back());
   gpu.reserved_splits -= gpu.reserved.back().size();

@@ -1,9 +1,10 @@
-// The lower level of scheduling: cuts a node's partitions into tasks, and says when to ask for
-// another. A CPU's task is one split, and a GPU's a run of them. A device gets no task that others
-// would finish sooner. It has no clock, thread or socket; times are seconds since the phase began.
+// The lower level of scheduling, which cuts a node's partitions into tasks and says when to ask for
+// another partition. A CPU's task is one split, and a GPU's is a run of splits. A device gets no
+// task that others would finish sooner. The tracker has no clock, thread or socket, and times are
+// seconds since the phase began.
 //
-// Work must be offered to free GPU lanes before free workers. Then some task runs whenever there is
-// one, whatever the rates are: a CPU declines only while a GPU is at work.
+// Work must be offered to free stream slots before free workers. Then some task runs whenever there
+// is one, whatever the rates are, because a CPU declines only while a GPU is at work.
 #pragma once
 
 #include <cstdint>
@@ -40,27 +41,28 @@ class TaskTracker {
   TaskTracker(int workers, const Opening& opening, GpuSharing sharing = {},
               const Forecast& forecast = {});
 
-  // What a free worker, or a free lane, should run next.
+  // These return the next task for a free worker, or for a free stream slot.
   std::optional<CpuTask> take(double now);
   std::optional<GpuTask> take_for_gpu(int gpu, double now);
-  // The task has got its thread, which may have slept.
+  // Notes that the task's thread has started it, perhaps after sleeping.
   void note_running(const GpuTask& task, double now) {
     gpus_[task.gpu].meter.note_stream_slot_running(now);
   }
   void finish(const CpuTask& task, double seconds) { cpus_.end(task.began, seconds); }
   void finish(const GpuTask& task, GpuEnding ending, double now);
 
-  // True once for a cold GPU that is worth starting. Its start holds no task, unless one is
-  // demanded of it.
+  // Returns true once for a cold GPU that is worth starting. No task waits for that start, unless
+  // the plan demands the GPU.
   bool start_gpu(int gpu, double now);
-  // GPUs are cold until this says otherwise. It never sets one back.
+  // A GPU is cold until this call says otherwise. Its state never goes back.
   void set_state(int gpu, GpuState state, double now);
 
-  // Each request comes once, and before the devices run dry, to hide the trip.
+  // Returns each request once, early enough to hide the round trip before the devices run out of
+  // work.
   std::optional<Request> start_request(double now);
   void answer(const Grant& grant);
-  // Drops every task that has not started, but for what a GPU gives back from before `failed`:
-  // that may hold an earlier fault.
+  // Drops every task that has not started. Tasks before `failed` that a GPU hands back still run,
+  // since they may hold an earlier error.
   void cancel(std::uint64_t failed = 0);
 
   // Whether the CPUs' tasks will be over before a worker could be woken for them.
@@ -68,7 +70,7 @@ class TaskTracker {
   [[nodiscard]] bool has_cpu_task() const {
     return !given_back_.empty() || (use_ != DeviceUse::kGpus && !queue_.empty());
   }
-  // Whether a device that was refused may get a task though nothing happens but that time passes.
+  // Whether a device that was refused a task may get one merely because time passes.
   [[nodiscard]] bool may_reconsider() const { return is_paced() && has_unstarted(); }
   [[nodiscard]] bool exhausted() const { return supply_ == Supply::kEnded && !has_unstarted(); }
   [[nodiscard]] bool is_idle() const { return cpus_.running() == 0 && !is_a_gpu_busy(); }
@@ -86,7 +88,7 @@ class TaskTracker {
     std::deque<Partition> halves{};  // of a task that did not fit
 
     [[nodiscard]] bool is_rated() const { return state == GpuState::kReady && meter.is_known(); }
-    // Of its running and its reserved tasks.
+    // Returns the time that its running and reserved tasks still need.
     [[nodiscard]] double backlog(double now) const;
   };
 

@@ -35,7 +35,7 @@ CpuPipeline::CpuPipeline(Engine& engine, const Source& source, std::span<const S
       most_growth_(engine.budget().per_worker / 8),
       bundles_(is_shuffle() ? engine.funnel().slots().size() : 0) {
   for (const Step& step : steps) {
-    // Where a table overflows would depend on the budget.
+    // In reproducible mode a table has no limit, since its flushes would depend on the budget.
     steps_.emplace_back(engine, step,
                         flushes_each_split_ ? SIZE_MAX : engine.tuning().combiner_bytes,
                         flushes_each_split_ ? StepRunner::Combining::kAlways : combining);
@@ -73,12 +73,13 @@ void CpuPipeline::run(std::uint64_t split, Slot& slot, Exchange& exchange) {
   push({split, slot, to_sink}, 0, {data.batch ? input_of(*data.batch) : data.raw}, 0, slot.builder);
   if (!flushes_each_split_) return;
   steps_.back().flush(slot, is_shuffle(), to_sink);
-  if (!is_shuffle()) steps_.back().release(slot);  // a table is left empty, but sums are not
+  // Flushing empties a table, but does not reset a fold.
+  if (!is_shuffle()) steps_.back().release(slot);
 }
 
-// Each step normally runs to its end before the next begins, which takes no stack however many
-// there are. But one record may yield any number. So a step whose output outgrows its input by too
-// much is interrupted, and the later steps take what it has made so far.
+// Each step normally runs to its end before the next begins, so the stack does not grow with the
+// number of steps. But one record may yield any number of records. If a step's output outgrows its
+// input by too much, the later steps consume that output before the step goes on.
 void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
                        std::uint64_t input_bytes, BatchBuilder& builder) {
   std::vector<Batch> viewed;  // what `inputs` point into, after the first step

@@ -10,7 +10,7 @@
 
 namespace hmr::detail {
 
-// Takes one split at a time through a map's steps.
+// Runs a map's steps on the CPUs, one split for each task.
 class CpuPipeline {
  public:
   CpuPipeline(Engine& engine, const Source& source, std::span<const Step> steps,
@@ -20,7 +20,7 @@ class CpuPipeline {
   void add_counts_to(Counters& counters) const;
 
  private:
-  // Batches are cut by bucket several at a time, or the parcels would be too small to pay.
+  // Several batches are partitioned together, or the shuffle blocks would be too small.
   struct Bundle {
     std::vector<Batch> batches;
     std::uint64_t bytes = 0;
@@ -34,7 +34,7 @@ class CpuPipeline {
   };
 
   void run(std::uint64_t split, Slot& slot, Exchange& exchange);
-  // Takes `inputs` through the steps from number `first` on.
+  // Runs the steps from number `first` on over `inputs`.
   void push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
             std::uint64_t input_bytes, BatchBuilder& builder);
   void finish(Slot& slot, Exchange& exchange);
@@ -51,7 +51,7 @@ class CpuPipeline {
   bool flushes_each_split_;
   std::uint64_t bundle_bytes_;
   std::uint64_t batch_bytes_;
-  std::uint64_t most_growth_;    // the bytes that a step may add before the later ones must run
+  std::uint64_t most_growth_;    // how far a step's output may outgrow its input; see `push`
   std::vector<Bundle> bundles_;  // by slot
   std::deque<StepRunner> steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;

@@ -14,11 +14,11 @@
 
 namespace hmr::detail {
 
-// Where the record at a position of the input came from, for an error message.
+// Describes where the record at a position of the input came from, for an error message.
 using Locate = std::function<std::string(std::uint64_t position)>;
 
-// Calls a step's kernel, in the variant for this CPU, and keeps its state for each slot.
-// Different slots may use it at once.
+// Calls a step's kernel in the variant for this CPU, and keeps the kernel's state for each worker
+// slot. Different slots may use it concurrently.
 class StepRunner {
  public:
   using Combining = plan::CpuLocalCombiner::Mode;
@@ -35,17 +35,17 @@ class StepRunner {
   void run(Slot& slot, const Input& input, bool tagged, BatchSink sink) {
     run(slot, slot.builder, input, tagged, std::move(sink), {});
   }
-  // The rows are written through `builder`, since an earlier step may still be using the slot's.
+  // Writes the rows through `builder`, since an earlier step may still be using the slot's.
   void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
            const Locate& locate, const BatchAllocator& room = {});
-  // Writes out what the slot's state has gathered.
+  // Emits what the slot's state has aggregated.
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.
   void release(const Slot& slot);
-  // What the step makes of all these, with no tags, on a slot whose state is empty.
+  // Runs the step over all batches and flushes it. The slot's state must be empty.
   std::vector<Batch> reduce(Slot& slot, std::span<const Batch> batches);
 
-  // While no task runs.
+  // No task may be running.
   void add_counts_to(Counters& counters) const;
 
  private:

@@ -32,7 +32,7 @@ GpuWork GpuPipeline::work(DeviceUse use, Partition window, bool follows_gpus) {
 }
 
 Async<> GpuPipeline::run(Partition splits, StreamSlot& stream_slot, Exchange& exchange) {
-  // The captures go up first, so that no input is uploaded if they do not fit.
+  // The captures are uploaded first, so that no input is uploaded in vain if they do not fit.
   for (DeviceStep& step : steps_) step.prepare(stream_slot);
   DeviceInput input = co_await load(stream_slot, source_, splits);
   for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {

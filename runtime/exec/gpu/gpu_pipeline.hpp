@@ -9,8 +9,8 @@
 
 namespace hmr::detail {
 
-// Takes runs of splits through a map whose steps all have kernels. What passes from one step to the
-// next stays on the GPU.
+// Runs a map on a GPU, a run of splits for each task. Every step must have a kernel. The batches
+// between steps stay on the device.
 class GpuPipeline {
  public:
   GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,

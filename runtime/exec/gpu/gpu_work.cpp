@@ -12,7 +12,7 @@
 namespace hmr::detail {
 namespace {
 
-// Every lane needs room for a task's input, its output and what lies between.
+// Every stream slot needs memory for a task's input, its output and the batches between steps.
 constexpr std::uint64_t kTasksPerBudget = 4 * kStreamSlots;
 
 }  // namespace
@@ -32,7 +32,7 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, StreamSlot
   } catch (const DoesNotFit&) {
     if (task.size() > 1) outcome.ending = GpuEnding::kHalve;
   } catch (const GpuError& error) {
-    // CUDA does not say which stream's kernel it was, nor even which GPU's.
+    // CUDA does not say which stream's kernel has faulted, nor even on which GPU.
     gpu.has_failed = true;
     outcome.is_fatal = true;
     outcome.fault = {fmt::format("GPU {} failed while it ran {}: {}", gpu.ordinal,

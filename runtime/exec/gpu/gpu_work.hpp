@@ -1,4 +1,4 @@
-// Whether GPUs take part in a phase, and what they run there.
+// The GPUs' part of a phase.
 #pragma once
 
 #include <cstdint>
@@ -15,16 +15,16 @@
 
 namespace hmr::detail {
 
-// Whether a kernel's fault has ended CUDA for this process.
+// Whether a kernel's fault has made CUDA unusable for this process.
 bool has_cuda_faulted();
 
 struct GpuWork {
   GpuSharing sharing;
-  std::vector<SourceLine> lambdas{};  // to blame for a fault
-  // Runs on a feeder. It sends nothing unless it succeeds, so the task can be run again.
+  std::vector<SourceLine> lambdas{};  // named in the message if a kernel faults
+  // Runs on a GPU executor. It sends nothing unless it succeeds, so the task can be run again.
   std::function<Async<>(Partition, StreamSlot&, Exchange&)> run{};
-  // Only a later phase hands its tasks to the CPUs. In the phase of the fault they would meet the
-  // same bad access, and crash.
+  // After a fault, only later phases hand their tasks to the CPUs. In the phase of the fault, a CPU
+  // would make the same bad access and crash.
   bool follows_fault = has_cuda_faulted();
 };
 
@@ -35,8 +35,8 @@ struct GpuOutcome {
   bool is_fatal = false;  // the phase must fail, and no CPU may repeat the task
 };
 
-// Never throws. A task in which a lambda fails goes to the CPUs, which can say on which record.
-// One that has failed at a bad index does not, since a CPU would read past the end.
+// Never throws. If a lambda fails, the task goes to the CPUs, which can name the record. A task
+// that has failed on a bad index does not, since a CPU would read out of bounds.
 Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, StreamSlot& stream_slot,
                                  Exchange& exchange);
 
@@ -44,12 +44,12 @@ Async<GpuOutcome> attempt_on_gpu(const GpuWork& work, Partition task, StreamSlot
 std::uint64_t splits_that_fit(const Engine& engine, std::uint64_t split_bytes,
                               std::uint64_t task_bytes);
 
-// Tasks of up to `most` splits, but enough of them for every lane of the job.
+// Plans tasks of up to `most` splits, but enough of them for every stream slot of the job.
 GpuSharing share_with_gpus(const Engine& engine, DeviceUse use, std::uint64_t splits,
                            std::uint64_t most);
 
-// Keeps the pieces that this rank's GPUs hold for those GPUs. They have no copy to overlap, so
-// small runs are joined into tasks of up to `most`.
+// Reserves the pieces that lie on one of this rank's GPUs for that GPU. They need no upload that a
+// kernel could overlap, so short runs are merged into tasks of up to `most` splits.
 void reserve_resident(GpuSharing& sharing, const StoredBatches& stored, int rank, Partition window,
                       std::uint64_t most);
 

@@ -105,7 +105,7 @@ Async<> CombinedPairs::add_from_gpu(StreamSlot& stream_slot, Exchange& exchange,
   const Partition kept =
       reserve_device_memory(stream_slot, batch) ? for_gpus_ : Partition{owned_.begin, owned_.begin};
 
-  // What leaves this GPU goes either through the host or straight to the network.
+  // A slice that leaves this GPU goes either through the host or straight to the network.
   struct Leaving {
     std::vector<std::uint32_t> buckets;
     std::vector<DeviceSlice> slices;

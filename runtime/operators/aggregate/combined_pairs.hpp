@@ -55,8 +55,8 @@ class CombinedPairs final : public Sink {
   Shuffle shuffle_;
   ExchangeOptions exchange_options_;
   Partition owned_;
-  Partition for_gpus_;    // the first of the owned buckets
-  bool reserves_always_;  // buckets for the GPUs, even if no GPU has kept any pairs
+  Partition for_gpus_;    // a prefix of the owned buckets
+  bool reserves_always_;  // reserve buckets for the GPUs even if none has kept any pairs
   std::size_t least_direct_bytes_;
   std::size_t least_kept_bytes_ = SIZE_MAX;
   NodeCombineBuffer node_buffer_;

@@ -93,7 +93,7 @@ class PartialsToRoot final : public Sink {
   Receiver receiver_;
 };
 
-// For two batches of one cell. Floating-point numbers may differ by their rounding.
+// Compares two batches of one cell. Floating-point numbers may differ by rounding.
 bool are_alike(const Batch& a, const Batch& b) {
   const auto are_close = [&]<class T>(T tolerance) {
     const T x = *reinterpret_cast<const T*>(a.values(0));
@@ -118,7 +118,7 @@ class Fold {
         merge_(engine, merge, SIZE_MAX) {}
 
   Buffers at_root() {
-    // Fixed, since rounding goes by it.
+    // This size is fixed, since floating-point rounding depends on it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
     PartitionBuffers arrived(engine_.buffer_manager(), SpillArena::kTransient);
     PartialsToRoot sink(stage_.fixes_order ? arrived.receiver() : Receiver());
@@ -148,9 +148,10 @@ class Fold {
   }
 
  private:
-  // Every task starts from the identity. One that changes the result, such as the 100 of
-  // `reduce(100, plus)`, has done so once for each task. So it is merged in once more, as a test.
-  // Only a number or a text is tested, since a struct may have several forms of one value.
+  // Every task starts from the identity. A value that is no identity, such as the 100 of
+  // `reduce(100, plus)`, has thus been added once for each task. To detect that, it is merged in
+  // once more. Only a number or a string is tested, since a struct may have several representations
+  // of one value.
   Batch result_of(const std::vector<Batch>& partials) {
     Batch result = merged(partials);
     const ColumnType type = stage_.schema.columns[0];
@@ -170,7 +171,7 @@ class Fold {
     return sink.take(needs_order_);
   }
 
-  // One row. No task is running, so a slot is free.
+  // Merges partial results into one row. No task is running, so a slot is free.
   Batch merged(const std::vector<Batch>& partials) {
     Slot& slot = engine_.funnel().slots().front();
     const Batch all = concatenate(stage_.schema, partials);
@@ -179,7 +180,7 @@ class Fold {
     return row;
   }
 
-  // A row for each run, and then where they lie.
+  // The message has one row for each run, and then the splits that the runs cover.
   Buffers encode(const std::vector<PartialRun>& partial_runs) {
     std::vector<Batch> rows;
     std::vector<Partition> runs;

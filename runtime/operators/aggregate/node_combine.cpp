@@ -15,7 +15,7 @@ namespace {
 // Describes the batches that a rank passes up the tree, and is sent after them.
 struct TreeHeader {
   std::vector<std::uint32_t> buckets{};  // of each batch
-  std::uint64_t bytes = 0;               // of those
+  std::uint64_t bytes = 0;               // of those batches
   std::uint64_t sent_below = 0;          // by the rank's descendants
   bool is_too_large = false;
 

@@ -19,7 +19,7 @@ Batch best_of(const Batch& batch, std::uint64_t limit, const Ordering& ordering,
   return select_rows(result, {&batch, 1}, rows);
 }
 
-// Remembers the least prefixes that a rank has seen, so that later batches send almost nothing.
+// Tracks the least prefixes that a rank has seen, so that later batches send almost nothing.
 class Contenders {
  public:
   Contenders(std::uint64_t limit, const Ordering& ordering) : limit_(limit), ordering_(ordering) {}

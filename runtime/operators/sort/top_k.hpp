@@ -6,8 +6,8 @@
 
 namespace hmr::detail {
 
-// Collective. On rank 0, the first `limit` rows of a refined stage by `ordering`; of equal rows,
-// the earlier. Other ranks get none.
+// Collective. Returns on rank 0 the first `limit` rows of an optimized stage by `ordering`. Of
+// equal rows it keeps the earlier. Other ranks get no rows.
 Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
                const Ordering& ordering, Schema result);
 

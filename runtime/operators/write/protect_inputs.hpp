@@ -12,15 +12,16 @@
 
 namespace hmr::detail {
 
-// The paths that the records of `node` come from, also by way of caches. Each is listed once.
+// Returns the paths that the records of `node` were read from, also through caches, each once.
 std::vector<std::string> input_paths_of(const NodePtr& node);
 
 // Collective, before an action on `node` computes anything. It checks the action's `output`, the
 // logs of bad rows, and the job's report, trace, summary and profile.
 void protect_inputs(const NodePtr& node, const std::optional<PlannedOutput>& output = {});
 
-// For rank 0. The absolute paths of the report, the trace, the summary and the profile. These may
-// be written before any input is known, so it throws if one would replace a file of another kind.
+// Rank 0 calls this to get the absolute paths of the report, the trace, the summary and the
+// profile. They may be written before any input is known, so it throws if one would replace a file
+// of another kind.
 std::vector<std::string> check_job_records(const Config& settings);
 
 }  // namespace hmr::detail

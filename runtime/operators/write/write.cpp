@@ -36,7 +36,7 @@ struct PieceLabel {
   int rank;
 };
 
-// Collective. Those of all ranks, in order.
+// Collective. Lists the pieces of all ranks in order.
 std::vector<PieceLabel> list_pieces(Channel& channel, const Pieces& mine) {
   std::vector<PieceLabel> labels;
   for (const BufferedBlock& piece : mine) {
@@ -50,17 +50,18 @@ std::vector<PieceLabel> list_pieces(Channel& channel, const Pieces& mine) {
   return all;
 }
 
-// Where the pieces go. All its calls are collective.
+// A file or folder that encoded pieces are written to. All calls are collective.
 class Destination {
  public:
   virtual ~Destination() = default;
-  // Otherwise each rank is given the pieces that it has made.
+  // Whether rank 0 writes all pieces. Otherwise each rank writes those that it has produced.
   [[nodiscard]] virtual bool is_on_root() const { return false; }
   virtual void add(const Pieces& window) = 0;
   virtual void commit() = 0;
 };
 
-// All ranks write their pieces into it if they can, and else rank 0 writes them all.
+// A single output file. Each rank writes its own pieces if all ranks can open the file, and
+// otherwise rank 0 writes them all.
 class OneFile final : public Destination {
  public:
   OneFile(const Engine& engine, const std::string& path, const OutputFormat& format)
@@ -73,7 +74,8 @@ class OneFile final : public Destination {
     if (channel_.size() == 1 || !format.is_concatenated()) return;
     const auto draft = unpack<SharedDraft>(shared.front());
     shared_ = open_shared_draft(draft, path);
-    if (shared_ && draft.inode == 0) temp_path_.emplace(draft.path);  // it has a name
+    // The temporary file has a name.
+    if (shared_ && draft.inode == 0) temp_path_.emplace(draft.path);
     if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
   }
 
@@ -111,7 +113,7 @@ class OneFile final : public Destination {
 
  private:
   Channel& channel_;
-  std::unique_ptr<OutputFile> output_;  // these two on rank 0
+  std::unique_ptr<OutputFile> output_;  // this and `writer_` are set on rank 0
   std::unique_ptr<PieceWriter> writer_;
   std::unique_ptr<File> shared_;
   std::optional<TempPath> temp_path_;
@@ -122,7 +124,8 @@ std::string name_of_part(std::uint64_t part, const OutputFormat& format) {
   return fmt::format("part-{:08}.{}", part, format.extension());
 }
 
-// A part is a run of pieces that one rank has made. Their names sort in the order of the records.
+// A folder with one part file for each run of pieces that one rank has produced. The parts' names
+// sort in the order of the records.
 class FolderOfParts final : public Destination {
  public:
   FolderOfParts(Channel& channel, const std::string& path, const OutputFormat& format)

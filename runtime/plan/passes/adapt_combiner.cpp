@@ -1,4 +1,4 @@
-// A combiner only costs time where keys do not repeat, so it is made to watch for that.
+// A combiner wastes time if keys do not repeat, so this lets it switch itself off.
 #include "plan/passes.hpp"
 
 namespace hmr::detail::plan {

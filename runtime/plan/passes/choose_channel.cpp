@@ -1,5 +1,5 @@
-// Ranks on one host hand each other large parcels in shared memory. The workers then copy them side
-// by side, where one coordinator would copy them all through MPI.
+// Ranks on one host exchange large blocks through shared memory. The workers then copy them in
+// parallel, whereas MPI would copy them all on the coordinator thread.
 #include "plan/passes.hpp"
 
 namespace hmr::detail::plan {

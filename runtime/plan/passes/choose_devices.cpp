@@ -1,5 +1,5 @@
-// Under `auto`, which kinds of device may take a work's tasks. How many each gets is for the
-// scheduler, which also decides by the first tasks where the rates are not known yet.
+// Under `auto`, chooses which kinds of device may take a phase's tasks. The scheduler decides how
+// many each gets, and measures the first tasks if the rates are not known yet.
 #include <algorithm>
 
 #include "plan/passes.hpp"
@@ -60,7 +60,7 @@ void choose_devices(Stage& stage, const PlanContext& context) {
   input.splits = stage.shuffle->buckets;
   choose(stage, *stage.reduce, input, context);
   if (stage.reduce->gpu && context.machine.gpu) {
-    // What the bus carries while a task is launched is not worth another launch.
+    // An output that the bus can carry during one launch is not worth another launch to keep.
     stage.reduce->gpu->least_kept_bytes =
         static_cast<std::uint64_t>(context.machine.gpu->task * context.machine.gpu->bus);
   }

@@ -1,4 +1,4 @@
-// Fixes what the later passes count in: the splits, the buckets, and the names of the works.
+// Fixes what the later passes depend on: the splits, the buckets, and the phases' profile keys.
 #include <algorithm>
 #include <bit>
 
@@ -10,14 +10,14 @@
 namespace hmr::detail::plan {
 namespace {
 
-// The bits of every reproducible result depend on it.
+// Changing this would change the bits of reproducible results.
 constexpr SplitSizing kFixedGrain{std::nullopt, 16, 16};
 
-// Several for each worker, to even out their sizes; and for a large input enough that a bucket's
-// table stays in cache, but not so many that its parcels become tiny.
+// Each worker gets several buckets, to even out their sizes. A large input gets enough that a
+// bucket's table stays in cache, but not so many that the shuffle blocks become tiny.
 std::uint32_t bucket_count(const Scan& scan, const Machine& machine) {
   constexpr std::uint64_t kForLargeInput = 512;
-  constexpr std::uint64_t kMostToEvenOut = 16384;  // every table is cut into as many parcels
+  constexpr std::uint64_t kMostToEvenOut = 16384;  // every table is cut into this many blocks
   const std::uint64_t for_input =
       std::max(std::min(scan.splits, kForLargeInput / 2), scan.bytes >> 21);
   const std::uint64_t wanted = std::max({machine.cores, std::min(4 * machine.cores, kMostToEvenOut),

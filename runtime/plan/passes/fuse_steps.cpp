@@ -1,4 +1,5 @@
-// Steps on the two sides of a Dataset run in one task, with nothing stored between them.
+// Fuses the steps on both sides of a type-erased Dataset into one task, which stores nothing
+// between them.
 #include <utility>
 
 #include "base/settings.hpp"
@@ -7,7 +8,8 @@
 namespace hmr::detail::plan {
 
 void fuse_steps(Stage& stage, const PlanContext& context) {
-  // Storing what passes between a CPU's step and a GPU's seldom pays, so only a demand does that.
+  // Storing the records between a CPU's step and a GPU's seldom pays, so that is done only if the
+  // user demands a GPU.
   const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, context));
 
   std::vector<MapWork> fused;

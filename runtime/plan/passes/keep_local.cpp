@@ -20,7 +20,7 @@ void keep_local(Stage& stage, const PlanContext& context) {
                100 * scan.held->share_on_gpus);
   }
 
-  // What is evicted from a GPU goes to the host's memory and cannot spill, so it must be small.
+  // Data that is evicted from a GPU goes to host memory and cannot spill, so it must be small.
   if (scan.bytes / context.machine.ranks > context.machine.budget.for_records / 2) return;
   const bool by_files = stage.shuffle && stage.shuffle->channel == ChannelKind::kFiles;
   const bool is_read_on_gpus =

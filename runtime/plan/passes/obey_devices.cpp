@@ -1,4 +1,5 @@
-// Puts a work where the user wants it, or on the CPUs if it can run nowhere else.
+// Places each phase on the devices that the user has asked for, or on the CPUs if it has no
+// kernels.
 #include "base/settings.hpp"
 #include "plan/lambdas.hpp"
 #include "plan/passes.hpp"
@@ -11,7 +12,7 @@ struct Demand {
   const char* giver;
 };
 
-// The nearer setting wins, and of two that are as near, the one that names the reduce.
+// A stage's setting wins over the job's. At each level, the one for the reduce wins.
 Demand reduce_demand_of(const Stage& stage, const PlanContext& context) {
   const StageConfig& job = context.settings.stages;
   if (stage.config.reduce_devices) return {*stage.config.reduce_devices, "with()"};

@@ -7,7 +7,8 @@ namespace hmr::detail::plan {
 namespace {
 
 void add_combiners(Stage& stage, const PlanContext& context) {
-  // Even beside a GPUMap alone, CPUs combine what it gives back and what a rank without one gets.
+  // A map on GPUs alone needs this too, for the tasks that a GPU hands back and for ranks without a
+  // GPU.
   CpuLocalCombiner& on_cpus = stage.cpu_combiner.emplace();
   if (stage.maps.back().gpu) stage.gpu_combiner.emplace();
 

@@ -15,7 +15,8 @@ std::uint64_t break_even_bytes(const PlanContext& context) {
   const auto others = static_cast<unsigned>(context.machine.ranks - 1);
   const LinkRates& link = context.machine.link;
   const double bytes = others * link.round_trip / 2 * link.bandwidth / (2 * std::bit_width(others));
-  // A part of a frame costs little more than an empty one; past its credits, a sender would wait.
+  // A partly filled frame costs little more than an empty one, and a sender that runs out of
+  // credits would wait.
   const std::uint64_t frame = context.tuning.frame_bytes;
   return std::clamp(static_cast<std::uint64_t>(bytes), frame / 16, frame * context.tuning.credits);
 }

@@ -7,7 +7,7 @@
 namespace hmr::detail::plan {
 
 void size_gpu_tasks(Stage& stage, const PlanContext& context) {
-  constexpr double kLaunchesPerUpload = 32;  // so that the bus stands still for 3% of the time
+  constexpr double kLaunchesPerUpload = 32;  // so that the bus idles for 3% of the time
 
   if (setting_of(stage, context, &StageConfig::gpu_task_bytes)) return;
   for (MapWork& map : stage.maps) {

@@ -1,5 +1,5 @@
-// A core's task is one split, so their size decides how evenly a phase ends. It never depends on a
-// measured time, or a floating-point sum would round differently from one round to the next.
+// A core's task is one split, so the split size decides how evenly a phase ends. It never depends
+// on a measured time, or a floating-point sum would round differently in each round.
 #include <algorithm>
 
 #include "plan/passes.hpp"
@@ -8,9 +8,10 @@ namespace hmr::detail::plan {
 
 void size_splits(Stage& stage, const PlanContext& context) {
   constexpr std::uint64_t kBesideCores = 16;
-  // Nobody can take a split back from a core, and a GPU may be as fast as hundreds of them.
+  // A split cannot be taken back from a core, and a GPU may be as fast as hundreds of cores.
   constexpr std::uint64_t kBesideGpus = 256;
-  constexpr std::uint64_t kLeastFineBytes = 8 << 10;  // a thousand records outlast handing them out
+  // A thousand records take longer than scheduling a task.
+  constexpr std::uint64_t kLeastFineBytes = 8 << 10;
 
   Scan& scan = stage.scan;
   if (!scan.listed || stage.fixes_order || setting_of(stage, context, &StageConfig::split_bytes)) {
