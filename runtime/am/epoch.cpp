@@ -9,7 +9,7 @@ namespace hmr::detail {
 namespace {
 
 constexpr Quiescence::Flags kHasFailed = 2;
-constexpr unsigned kFirstOccasionBit = 2;
+constexpr unsigned kFirstReasonBit = 2;
 
 }  // namespace
 
@@ -45,13 +45,13 @@ void Epoch::begin_work() {
 }
 
 void Epoch::end_work() {
-  if (--unfinished_ == 0) inboxes_.front().ring();
+  if (--unfinished_ == 0) inboxes_.front().notify();
 }
 
 void Epoch::fail(Fault fault) {
   if (has_failed_.exchange(true)) return;
   fault_ = std::move(fault);
-  inboxes_.front().ring();
+  inboxes_.front().notify();
 }
 
 bool Epoch::poll() {
@@ -67,7 +67,7 @@ bool Epoch::poll() {
   }
   moved |= join_wave();
   if (quiescence_.outcome() && !is_over_.exchange(true)) {
-    for (PacketQueue& inbox : inboxes_) inbox.ring();
+    for (PacketQueue& inbox : inboxes_) inbox.notify();
     return true;
   }
   return moved;
@@ -78,7 +78,7 @@ bool Epoch::join_wave() {
   if (!quiescence_.awaits_this_rank() || unfinished_ != 0) return false;
   const bool was_active = std::exchange(begun_at_last_wave_, begun) != begun;
   quiescence_.join((was_active ? Quiescence::kWasActive : 0) | (has_failed_ ? kHasFailed : 0) |
-                   std::uint64_t{1} << (kFirstOccasionBit + occasion_));
+                   std::uint64_t{1} << (kFirstReasonBit + end_reason_));
   return true;
 }
 
@@ -90,7 +90,7 @@ std::uint64_t Epoch::conclude() {
       if (fault) fault->raise();
     }
   }
-  return flags >> kFirstOccasionBit;
+  return flags >> kFirstReasonBit;
 }
 
 }  // namespace hmr::detail

@@ -49,10 +49,10 @@ class Epoch {
 
   // Returns true if anything was sent or received.
   bool poll();
-  // The reason why this rank ends the epoch, as a number below kOccasions. It must be set before
+  // The reason why this rank ends the epoch, as a number below kEndReasons. It must be set before
   // the rank's body ends.
-  static constexpr unsigned kOccasions = 62;
-  void set_occasion(unsigned occasion) { occasion_ = occasion; }
+  static constexpr unsigned kEndReasons = 62;
+  void set_end_reason(unsigned end_reason) { end_reason_ = end_reason; }
   // Collective, once the epoch is over. Throws if any rank has failed. Returns a mask with a bit
   // for each reason that some rank gave.
   std::uint64_t conclude();
@@ -68,7 +68,7 @@ class Epoch {
   Quiescence quiescence_;
   std::vector<PacketQueue> inboxes_;
   std::uint64_t begun_at_last_wave_ = 0;
-  unsigned occasion_ = 0;
+  unsigned end_reason_ = 0;
   std::optional<Fault> fault_;
   std::atomic<bool> has_failed_ = false;
   std::atomic<bool> is_over_ = false;

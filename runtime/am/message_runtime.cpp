@@ -44,7 +44,7 @@ void MessageRuntime::run_epoch(const std::function<void(const WorkerInfo&)>& bod
     } catch (...) {
       epoch->fail(current_fault());
     }
-    worker.attend();
+    worker.serve_to_end();
     worker_of_thread = 0;
   });
   epoch->conclude();

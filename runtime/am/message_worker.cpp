@@ -66,7 +66,7 @@ void MessageWorker::as_handler(const std::function<void()>& handle) {
   is_in_handler_ = false;
 }
 
-void MessageWorker::attend() {
+void MessageWorker::serve_to_end() {
   is_body_done_ = true;
   epoch_.end_work();
   serve_until([&] { return epoch_.is_over(); });

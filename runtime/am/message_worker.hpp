@@ -29,7 +29,7 @@ class alignas(Buffer::kAlignment) MessageWorker {
   // is not called if the epoch has failed already.
   void as_handler(const std::function<void()>& handle);
   // Handles messages, after the body has ended, until the epoch is over.
-  void attend();
+  void serve_to_end();
 
  private:
   struct OpenBuffer {

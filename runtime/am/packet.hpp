@@ -47,43 +47,43 @@ class alignas(Buffer::kAlignment) PacketQueue {
   void put(Packet packet) {
     const std::scoped_lock lock(mutex_);
     packets_.push_back(std::move(packet));
-    ring_locked();
+    notify_locked();
   }
 
   // Ends the owner's current or next wait.
-  void ring() {
+  void notify() {
     const std::scoped_lock lock(mutex_);
-    ring_locked();
+    notify_locked();
   }
 
   // `packets` must be empty. Its memory is reused.
   void take_all(std::vector<Packet>& packets) {
-    if (!has_rung_.load(std::memory_order_relaxed)) return;
+    if (!has_signal_.load(std::memory_order_relaxed)) return;
     const std::scoped_lock lock(mutex_);
     packets.swap(packets_);
-    has_rung_ = false;
+    has_signal_ = false;
   }
 
   void wait(std::optional<std::chrono::duration<double>> longest) {
     std::unique_lock lock(mutex_);
-    const auto has_rung = [&] { return has_rung_.load(); };
+    const auto has_signal = [&] { return has_signal_.load(); };
     if (longest) {
-      bell_.wait_for(lock, *longest, has_rung);
+      changed_.wait_for(lock, *longest, has_signal);
     } else {
-      bell_.wait(lock, has_rung);
+      changed_.wait(lock, has_signal);
     }
   }
 
  private:
-  void ring_locked() {
-    has_rung_ = true;
-    bell_.notify_one();
+  void notify_locked() {
+    has_signal_ = true;
+    changed_.notify_one();
   }
 
   std::mutex mutex_;
-  std::condition_variable bell_;
+  std::condition_variable changed_;
   std::vector<Packet> packets_;
-  std::atomic<bool> has_rung_ = false;
+  std::atomic<bool> has_signal_ = false;
 };
 
 }  // namespace hmr::detail

@@ -28,10 +28,10 @@ Routes::Routes(std::span<const int> threads_by_rank, std::size_t ranks_per_host,
   const std::size_t most = std::ranges::max(threads_by_rank);
   if (most * ranks() == workers()) even_threads_ = most;
   if (ranks() > 1 &&
-      workers() * most * sizes.parcel_bytes > kTolerableShrinkage * sizes.rack_bytes) {
+      workers() * most * sizes.parcel_bytes > kTolerableShrinkage * sizes.mailbox_bytes) {
     columns_ = columns_for(ranks(), ranks_per_host, most);
   }
-  const std::size_t affordable = sizes.rack_bytes / (workers_here() * links());
+  const std::size_t affordable = sizes.mailbox_bytes / (workers_here() * links());
   parcel_bytes_ = std::min(sizes.parcel_bytes, std::max(affordable, kSmallestParcel));
 }
 

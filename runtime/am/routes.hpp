@@ -12,8 +12,8 @@
 namespace hmr::detail {
 
 struct MailSizes {
-  std::size_t parcel_bytes;  // the largest size of a parcel
-  std::size_t rack_bytes;    // for the open parcels of one mailbox on one rank
+  std::size_t parcel_bytes;   // the largest size of a parcel
+  std::size_t mailbox_bytes;  // for the open parcels of one mailbox on one rank
 };
 
 class Routes {

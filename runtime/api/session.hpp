@@ -26,8 +26,8 @@ struct Tuning {
   std::uint64_t first_table_keys = std::uint64_t{1} << 20;  // caps the first guess of a GPU's table
   std::uint64_t device_hash_mask = UINT64_MAX;              // the hash bits that a GPU's tables use
 
-  std::size_t parcel_bytes = std::size_t{32} << 10;  // thousands of messages, yet within a cache
-  std::size_t rack_bytes = std::size_t{32} << 20;    // one mailbox's open parcels on one rank
+  std::size_t parcel_bytes = std::size_t{32} << 10;   // thousands of messages, yet within a cache
+  std::size_t mailbox_bytes = std::size_t{32} << 20;  // one mailbox's open parcels on one rank
 };
 
 // Joins the other ranks if a launcher started this process. Collective.

@@ -54,7 +54,7 @@ void remove_tree(int parent, const char* name) {
 }
 
 // NOLINTBEGIN(bugprone-signal-handler): all that it comes to is a system call or an atomic
-void tidy_up_and_end(int number) {
+void clean_up_and_end(int number) {
   clear_status_line_in_handler();
   remove_temp_paths();
   std::signal(number, SIG_DFL);
@@ -64,11 +64,11 @@ void tidy_up_and_end(int number) {
 }
 // NOLINTEND(bugprone-signal-handler)
 
-void tidy_up_on(std::initializer_list<int> signals) noexcept {
+void clean_up_on(std::initializer_list<int> signals) noexcept {
   for (const int number : signals) {
     struct sigaction action{};
     if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
-    action.sa_handler = tidy_up_and_end;
+    action.sa_handler = clean_up_and_end;
     sigfillset(&action.sa_mask);
     sigaction(number, &action, nullptr);
   }
@@ -78,7 +78,7 @@ void tidy_up_on(std::initializer_list<int> signals) noexcept {
 // before there is a Context too.
 [[gnu::constructor]] void let_signals_end_process_one() {
   if (getpid() != 1) return;
-  tidy_up_on({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU});
+  clean_up_on({SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU});
 }
 
 }  // namespace
@@ -94,10 +94,10 @@ void remove_temp_paths() {
   }
 }
 
-void tidy_up_on_signals() { tidy_up_on({SIGINT, SIGTERM, SIGHUP, SIGPIPE}); }
+void clean_up_on_signals() { clean_up_on({SIGINT, SIGTERM, SIGHUP, SIGPIPE}); }
 
 void end_for_closed_pipe() {
-  tidy_up_and_end(SIGPIPE);
+  clean_up_and_end(SIGPIPE);
   std::_Exit(128 + SIGPIPE);  // the signal is blocked
 }
 

@@ -7,7 +7,7 @@ namespace hmr::detail {
 
 // From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE remove the temporary paths, and then end the
 // process as usual. A signal that the program handles or ignores is left alone.
-void tidy_up_on_signals();
+void clean_up_on_signals();
 
 // For a process that is about to end without unwinding. A signal handler may call it.
 void remove_temp_paths();

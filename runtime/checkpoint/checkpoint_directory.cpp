@@ -34,8 +34,9 @@ std::int64_t round_of(const fs::path& folder) {
   return round;
 }
 
-fs::path folder_of_round(const fs::path& of_origin, std::int64_t round) {
-  return round == kNoRound ? of_origin : of_origin / fmt::format("{}{:08}", kRoundPrefix, round);
+fs::path folder_of_round(const fs::path& digest_folder, std::int64_t round) {
+  return round == kNoRound ? digest_folder
+                           : digest_folder / fmt::format("{}{:08}", kRoundPrefix, round);
 }
 
 std::string text_of_manifest(const fs::path& folder) {
@@ -75,7 +76,7 @@ std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t proce
 std::string run_of_job(Engine& engine) {
   std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
   if (run) return *run;
-  const std::uint64_t process = digest_of(origin_of_process(engine.channel()));
+  const std::uint64_t process = digest_of(digest_process(engine.channel()));
   const Buffers claimed = on_root(engine.channel(), [&] {
     return Buffers{pack(claim_run_of_job(engine.context().settings.checkpoint_dir, process))};
   });
@@ -115,19 +116,19 @@ bool has_checkpoints(const Engine& engine, const std::string& call) {
 }
 
 CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& name,
-                                         std::string call, LineageDigest origin)
+                                         std::string call, LineageDigest digest)
     : engine_(engine),
       root_(fs::path(engine.context().settings.checkpoint_dir) / name.name),
       use_(name.use),
       call_(std::move(call)),
-      origin_(std::move(origin)),
+      digest_(std::move(digest)),
       own_folder_(root_ / folder_name()) {
-  if (!origin_.is_opaque()) return;
+  if (!digest_.is_opaque()) return;
   const std::string run = run_of_job(engine_);
   if (run.empty()) return;
   is_claimed_ = true;
   own_folder_ += "-" + run;
-  const auto is_alike = [start = fmt::format("{:016x}", digest_of(origin_)),
+  const auto is_alike = [start = fmt::format("{:016x}", digest_of(digest_)),
                          job = run.substr(0, run.find('-'))](const fs::path& folder) {
     const std::string entry = folder.filename();
     return entry.starts_with(start) && entry.find(job) != std::string::npos;
@@ -141,8 +142,8 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
 
 // Two uses of one name with an opaque digest may still differ, so each gets its own folder.
 std::string CheckpointDirectory::folder_name() const {
-  const std::string digest = fmt::format("{:016x}", digest_of(origin_));
-  return origin_.is_opaque() ? fmt::format("{}-{:08}", digest, use_) : digest;
+  const std::string digest = fmt::format("{:016x}", digest_of(digest_));
+  return digest_.is_opaque() ? fmt::format("{}-{:08}", digest, use_) : digest;
 }
 
 bool CheckpointDirectory::lock() {
@@ -171,12 +172,12 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
   using Age = std::pair<std::uint64_t, fs::file_time_type>;
   const bool prefers_own = engine_.context().settings.resume == Resume::kMatching;
   std::vector<std::tuple<bool, bool, Age, std::int64_t, std::string>> ranked;
-  for (const fs::path& of_origin : entries_of(root_)) {
-    const bool has_own_origin = of_origin.filename().string().starts_with(folder_name());
+  for (const fs::path& digest_folder : entries_of(root_)) {
+    const bool has_own_digest = digest_folder.filename().string().starts_with(folder_name());
     Age age{0, fs::file_time_type::min()};
     std::vector<fs::path> folders;
     for (const fs::path& folder :
-         last_round == kNoRound ? std::vector{of_origin} : entries_of(of_origin)) {
+         last_round == kNoRound ? std::vector{digest_folder} : entries_of(digest_folder)) {
       std::error_code error;
       const auto file_time = fs::last_write_time(folder / kManifestName, error);
       if (error || round_of(folder) > last_round) continue;
@@ -186,19 +187,19 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
       } catch (const Error&) {
         manifest.use = use_;  // `find` reports the error if it comes to this one
       }
-      if (!has_own_origin && manifest.use.value_or(use_) != use_) continue;
+      if (!has_own_digest && manifest.use.value_or(use_) != use_) continue;
       age = std::max(age, {manifest.written_at, file_time});
       folders.push_back(folder);
     }
     for (const fs::path& folder : folders) {
-      ranked.emplace_back(prefers_own && of_origin == own_folder_, prefers_own && has_own_origin,
-                          age, round_of(folder), folder);
+      ranked.emplace_back(prefers_own && digest_folder == own_folder_,
+                          prefers_own && has_own_digest, age, round_of(folder), folder);
     }
   }
   std::ranges::sort(ranked, std::greater());
   std::vector<Candidate> candidates;
   candidates.reserve(ranked.size());
-  for (const auto& [is_own, has_own_origin, age, round, folder] : ranked) {
+  for (const auto& [is_own, has_own_digest, age, round, folder] : ranked) {
     candidates.push_back({folder, round});
   }
   return candidates;
@@ -211,10 +212,10 @@ Manifest CheckpointDirectory::read_manifest(const fs::path& folder) const {
 }
 
 std::string CheckpointDirectory::difference_from(const Manifest& manifest) const {
-  const auto [code, captures, inputs] = manifest.origin;
-  if (code != origin_.code) return "it was made by other code";
-  if (captures != origin_.captures) return "it was made with other captures or arguments";
-  if (inputs != origin_.inputs) return "it was made from other input";
+  const auto [code, captures, inputs] = manifest.digest;
+  if (code != digest_.code) return "it was made by other code";
+  if (captures != digest_.captures) return "it was made with other captures or arguments";
+  if (inputs != digest_.inputs) return "it was made from other input";
   const auto changed_files = [&]() -> std::string {
     const auto& files_read = engine_.checkpoint_state().files_read;
     for (const auto& [paths, stamp] : manifest.files_read) {
@@ -245,13 +246,13 @@ std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> sche
       on_root(engine_.channel(), [&] { return Buffers{pack(list_candidates(last_round))}; });
   for (const auto& [folder, round] : unpack<std::vector<Candidate>>(listed.front())) {
     try {
-      Checkpoint found{folder, round, Checkpoint::kSameOrigin, read_manifest(folder)};
+      Checkpoint found{folder, round, Checkpoint::kSameLineage, read_manifest(folder)};
       std::string doubt = difference_from(found.manifest);
       if (is_only_use_of_job_ && folder == folder_of_round(own_folder_, round)) {
         found.basis = Checkpoint::kEarlierAttempt;
-      } else if (doubt.empty() && origin_.is_opaque() &&
+      } else if (doubt.empty() && digest_.is_opaque() &&
                  (round == kNoRound || resume == Resume::kLatest)) {
-        doubt = origin_.why_opaque + ", so its inputs cannot be checked";
+        doubt = digest_.why_opaque + ", so its inputs cannot be checked";
       }
       if (!doubt.empty() && resume == Resume::kMatching) {
         reject(folder, doubt);
@@ -286,7 +287,7 @@ std::optional<Checkpoint> CheckpointDirectory::find_round(const Checkpoint& late
 
 void CheckpointDirectory::save(Manifest manifest, const SnapshotContent& content,
                                std::int64_t round) const {
-  manifest.origin = {origin_.code, origin_.captures, origin_.inputs};
+  manifest.digest = {digest_.code, digest_.captures, digest_.inputs};
   manifest.use = use_;
   manifest.written_at =
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();

@@ -17,7 +17,7 @@ inline constexpr std::int64_t kNoRound = -1;
 struct Checkpoint {
   // The reason why this run may use the checkpoint.
   enum Basis : std::uint8_t {
-    kSameOrigin,      // this suffices for a dataset; a loop must still check its rounds
+    kSameLineage,     // this suffices for a dataset; a loop must still check its rounds
     kEarlierAttempt,  // an earlier attempt of this very job wrote it
     kRequested,       // the user has set HMR_RESUME=latest
   };
@@ -33,7 +33,7 @@ class CheckpointDirectory {
  public:
   // `call` names the user's call in messages. A loop's digest is always opaque.
   CheckpointDirectory(Engine& engine, const CheckpointName& name, std::string call,
-                      LineageDigest origin);
+                      LineageDigest digest);
 
   // Reserves the folder for this job's writes until this object is destroyed. If another job has
   // it, prints a warning and returns false.
@@ -67,7 +67,7 @@ class CheckpointDirectory {
   std::filesystem::path root_;
   std::uint64_t use_;
   std::string call_;
-  LineageDigest origin_;
+  LineageDigest digest_;
   std::filesystem::path own_folder_;
   bool is_claimed_ = false;  // only the attempts of this job write to `own_folder_`
   // If the job uses the name several times with equal digests, a later attempt may skip the uses

@@ -31,10 +31,10 @@ void compute_counted_caches(const NodePtr& node) {
   std::set<std::uint64_t>& counted = engine.checkpoint_state().counted_caches;
   if (counted.empty()) return;
   const auto is_counted = [&](const Node& cache) {
-    return counted.contains(digest_of(cache.origin.value_or(LineageDigest())));
+    return counted.contains(digest_of(cache.digest.value_or(LineageDigest())));
   };
   for (const NodePtr& cache : last_caches_of(node, is_counted)) {
-    for (const std::uint64_t origin : pending_caches_of(cache)) counted.erase(origin);
+    for (const std::uint64_t digest : pending_caches_of(cache)) counted.erase(digest);
     const CounterSums before = engine.counters();
     compute_cache(cache, "a cache before a checkpoint");
     engine.restore_counters(before);
@@ -42,14 +42,14 @@ void compute_counted_caches(const NodePtr& node) {
 }
 
 // Reads back or computes the checkpoints of one action.
-class CheckpointSettler {
+class CheckpointResolver {
  public:
-  explicit CheckpointSettler(NodePtr last) : last_(std::move(last)), engine_(*last_->engine) {}
+  explicit CheckpointResolver(NodePtr last) : last_(std::move(last)), engine_(*last_->engine) {}
 
   void run() {
     // The inputs of a checkpoint that has been read back are not needed.
     walk_back_from(last_, [&](const NodePtr& node) { return !node->checkpoint || !resume(node); });
-    if (has_changed_origins_) trace_origins(last_);
+    if (has_changed_digests_) digest_lineage(last_);
     for (Pending& each : std::views::reverse(pending_)) compute_and_save(each);
   }
 
@@ -63,7 +63,7 @@ class CheckpointSettler {
   [[nodiscard]] std::unique_ptr<CheckpointDirectory> directory_for(
       const Node& node, const CheckpointName& name) const {
     return std::make_unique<CheckpointDirectory>(
-        engine_, name, name_action("checkpoint", name.line), node.origin.value_or(LineageDigest()));
+        engine_, name, name_action("checkpoint", name.line), node.digest.value_or(LineageDigest()));
   }
 
   bool resume(const NodePtr& node) {
@@ -85,15 +85,15 @@ class CheckpointSettler {
     // The records may not be those that this program would compute, so later checkpoints must not
     // be identified by the program's lineage.
     if (found->basis == Checkpoint::kRequested) {
-      node->origin = origin_of_content(*node);
-      has_changed_origins_ = true;
+      node->digest = digest_content(*node);
+      has_changed_digests_ = true;
     }
     return true;
   }
 
   void compute_and_save(Pending& pending) {
     const NodePtr& node = pending.node;
-    if (has_changed_origins_) pending.directory = directory_for(*node, pending.name);
+    if (has_changed_digests_) pending.directory = directory_for(*node, pending.name);
     // A rerun that reads this checkpoint also skips the earlier ones, so it stores their counts
     // too.
     CounterSums before = engine_.counters();
@@ -112,7 +112,7 @@ class CheckpointSettler {
   Engine& engine_;
   std::vector<Pending> pending_;  // in reverse order of execution
   std::unordered_map<const Node*, CounterSums> gains_;
-  bool has_changed_origins_ = false;
+  bool has_changed_digests_ = false;
 };
 
 }  // namespace
@@ -123,7 +123,7 @@ NodePtr checkpoint_node(NodePtr input, const std::string& name, SourceLine line)
   return node;
 }
 
-void settle_checkpoints(const NodePtr& node) {
+void resolve_checkpoints(const NodePtr& node) {
   if (node->engine->context().settings.checkpoint_dir.empty()) {
     for (const NodePtr& each : lineage_of(node)) {
       if (const auto name = std::exchange(each->checkpoint, std::nullopt)) {
@@ -132,9 +132,9 @@ void settle_checkpoints(const NodePtr& node) {
     }
     return;
   }
-  trace_origins(node);
+  digest_lineage(node);
   compute_counted_caches(node);
-  CheckpointSettler(node).run();
+  CheckpointResolver(node).run();
   compute_counted_caches(node);
 }
 
@@ -150,18 +150,18 @@ std::vector<NodePtr> last_caches_of(const NodePtr& node,
 }
 
 std::vector<std::uint64_t> pending_caches_of(const NodePtr& node) {
-  std::vector<std::uint64_t> origins;
+  std::vector<std::uint64_t> digests;
   for (const NodePtr& each : lineage_of(node)) {
     if (std::holds_alternative<CacheOp>(each->op)) {
-      origins.push_back(digest_of(each->origin.value_or(LineageDigest())));
+      digests.push_back(digest_of(each->digest.value_or(LineageDigest())));
     }
   }
-  return origins;
+  return digests;
 }
 
 CounterSums compute_cache(const NodePtr& cache, const std::string& action) {
   const CounterSums before = cache->engine->counters();
-  settle_checkpoints(cache);
+  resolve_checkpoints(cache);
   compute(cache, action);
   return cache->engine->counters() - before;
 }

@@ -12,7 +12,7 @@ namespace hmr::detail {
 
 // Collective, before an action. Reads back each checkpoint that `node` needs, or else computes and
 // writes it. From then on the checkpoint behaves as a cache.
-void settle_checkpoints(const NodePtr& node);
+void resolve_checkpoints(const NodePtr& node);
 
 // Returns the caches in the lineage of `node` that are not computed yet and pass `test`. It does
 // not look at the inputs of a cache that it returns.

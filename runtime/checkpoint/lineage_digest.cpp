@@ -15,49 +15,47 @@ namespace {
 
 // The digest of code that hmrc has not checked. It includes the executable and its arguments, which
 // are all that HMR can see of that code.
-LineageDigest opaque_origin(const Node& node, const LineageDigest& known, std::string why) {
-  LineageDigest origin = joined(known, origin_of_process(node.engine->channel()));
-  origin.why_opaque = std::move(why);
-  return origin;
+LineageDigest opaque_digest(const Node& node, const LineageDigest& known, std::string why) {
+  LineageDigest digest = joined(known, digest_process(node.engine->channel()));
+  digest.why_opaque = std::move(why);
+  return digest;
 }
 
-LineageDigest origin_of_source(const Node& node, const SourceOp& op) {
+LineageDigest digest_source(const Node& node, const SourceOp& op) {
   Engine& engine = *node.engine;
-  LineageDigest origin{.code = checksum_of(op.name), .inputs = op.digest};
-  if (op.is_custom) return opaque_origin(node, origin, "it reads a source of the program's own");
-  if (!op.files) return origin;
+  LineageDigest digest{.code = checksum_of(op.name), .inputs = op.digest};
+  if (op.is_custom) return opaque_digest(node, digest, "it reads a source of the program's own");
+  if (!op.files) return digest;
   const auto stamp = unpack<std::uint64_t>(
       on_root(engine.channel(), [&] { return Buffers{pack(stamp_of(op.files->list()))}; }).front());
   engine.checkpoint_state().files_read.insert_or_assign(op.files->paths, stamp);
-  origin.inputs = checksum_of(stamp, origin.inputs);
-  return origin;
+  digest.inputs = checksum_of(stamp, digest.inputs);
+  return digest;
 }
 
-LineageDigest origin_of_code(const Node& node, const CodeMark& code, SourceLine line) {
-  LineageDigest origin{code.key, mark_of(node).hash};
-  if (!code.is_opaque) return origin;
-  return opaque_origin(node, origin,
+LineageDigest digest_code(const Node& node, const CodeMark& code, SourceLine line) {
+  LineageDigest digest{code.key, mark_of(node).hash};
+  if (!code.is_opaque) return digest;
+  return opaque_digest(node, digest,
                        "the stage that ends at " + to_string(line) + " has code without HMR_FN");
 }
 
 // Returns the digest of a node without its inputs.
-LineageDigest own_origin(Node& node) {
+LineageDigest digest_node(Node& node) {
   const auto of_stored = [&] {
-    return node.origin ? *node.origin : node.origin.emplace(origin_of_content(node));
+    return node.digest ? *node.digest : node.digest.emplace(digest_content(node));
   };
-  const Overloaded origin_of{
-      [&](const SourceOp& op) {
-        return joined(origin_of_source(node, op), {digest_of(node.schema)});
-      },
-      [&](const MapOp& op) { return origin_of_code(node, op.step.kernel->mark(), op.step.line); },
+  const Overloaded digest_op{
+      [&](const SourceOp& op) { return joined(digest_source(node, op), {digest_of(node.schema)}); },
+      [&](const MapOp& op) { return digest_code(node, op.step.kernel->mark(), op.step.line); },
       [&](const ReduceByKeyOp& op) {
         const std::uint64_t is_reproducible =
             node.engine->context().settings.is_reproducible ? 1 : 0;
-        return joined(origin_of_code(node, op.combine.kernel->mark(), op.combine.line),
+        return joined(digest_code(node, op.combine.kernel->mark(), op.combine.line),
                       {.captures = is_reproducible});
       },
       [&](const OperatorCall& call) {
-        return joined(origin_of_code(node, call.op->identity().code, call.line),
+        return joined(digest_code(node, call.op->identity().code, call.line),
                       {checksum_of(call.name)});
       },
       [&](const LocalOp& /*op*/) { return of_stored(); },
@@ -65,7 +63,7 @@ LineageDigest own_origin(Node& node) {
       [](const CacheOp& /*op*/) { return LineageDigest(); },
       [](const ConfigureOp& /*op*/) { return LineageDigest(); },
   };
-  return std::visit(origin_of, node.op);
+  return std::visit(digest_op, node.op);
 }
 
 }  // namespace
@@ -86,7 +84,7 @@ std::uint64_t digest_of_rows(const Batch& batch, std::uint64_t first_row) {
   return sum;
 }
 
-LineageDigest origin_of_content(Node& stored) {
+LineageDigest digest_content(Node& stored) {
   const StoredBatches& data = *records_of(stored)->data;
   const auto sums = gather_from_all_ranks(stored.engine->channel(), [&] {
     std::uint64_t sum = 0;
@@ -111,25 +109,25 @@ LineageDigest joined(LineageDigest first, const LineageDigest& second) {
   return first;
 }
 
-LineageDigest origin_of_process(Channel& channel) {
+LineageDigest digest_process(Channel& channel) {
   const auto own = [] { return pack(std::array{digest_of_program(), digest_of_arguments()}); };
   const auto [code, captures] = unpack<std::array<std::uint64_t, 2>>(
       broadcast(channel, channel.rank() == 0 ? own() : Buffer()));
   return {code, captures};
 }
 
-LineageDigest trace_origins(const NodePtr& node) {
-  std::unordered_map<const Node*, LineageDigest> origins{{nullptr, {}}};
+LineageDigest digest_lineage(const NodePtr& node) {
+  std::unordered_map<const Node*, LineageDigest> digests{{nullptr, {}}};
   for (const NodePtr& each : lineage_of(node)) {
-    const LineageDigest& input = origins[each->input.get()];
-    const LineageDigest& other = origins[each->other.get()];
-    LineageDigest origin = own_origin(*each);
-    if (each->other) origin = joined(other, origin);
-    if (each->input) origin = joined(input, origin);
-    if (std::holds_alternative<CacheOp>(each->op)) each->origin = origin;
-    origins[each.get()] = origin;
+    const LineageDigest& input = digests[each->input.get()];
+    const LineageDigest& other = digests[each->other.get()];
+    LineageDigest digest = digest_node(*each);
+    if (each->other) digest = joined(other, digest);
+    if (each->input) digest = joined(input, digest);
+    if (std::holds_alternative<CacheOp>(each->op)) each->digest = digest;
+    digests[each.get()] = digest;
   }
-  return origins[node.get()];
+  return digests[node.get()];
 }
 
 }  // namespace hmr::detail

@@ -51,7 +51,7 @@ class CheckpointedLoop final : public LoopRun {
     outer_caches_.declared_before = Node::next_number();
     act(initial_.variables, [&] { open_directory(); });
     if (!directory_) return;
-    if (checkpoint_ && checkpoint_->basis != Checkpoint::kSameOrigin) return resume(*checkpoint_);
+    if (checkpoint_ && checkpoint_->basis != Checkpoint::kSameLineage) return resume(*checkpoint_);
     if (checkpoint_ && !records_.first) reject("it has no record of its rounds to check them by");
     begin_round(0, checkpoint_ ? records_.first : std::nullopt);
   }
@@ -138,17 +138,17 @@ class CheckpointedLoop final : public LoopRun {
         throw Error(call_ + ": a dataset belongs to another Context");
       }
     }
-    act_together(*engine_, call_, marks, body);
+    run_collective(*engine_, call_, marks, body);
   }
 
   void open_directory() {
-    LineageDigest origin =
-        joined({loop_.code + loop_.line.line}, origin_of_process(engine_->channel()));
+    LineageDigest digest =
+        joined({loop_.code + loop_.line.line}, digest_process(engine_->channel()));
     for (const NodePtr& node : with_given(initial_.variables)) {
-      if (node) origin = joined(origin, trace_origins(node));
+      if (node) digest = joined(digest, digest_lineage(node));
     }
-    origin.why_opaque = "its rounds are not run again";
-    directory_ = std::make_unique<CheckpointDirectory>(*engine_, name_, call_, origin);
+    digest.why_opaque = "its rounds are not run again";
+    directory_ = std::make_unique<CheckpointDirectory>(*engine_, name_, call_, digest);
     if (!directory_->lock()) return directory_.reset();
     checkpoint_ = directory_->find(schemas(), rounds_);
     if (!checkpoint_ || checkpoint_->basis == Checkpoint::kRequested) return;
@@ -229,9 +229,9 @@ class CheckpointedLoop final : public LoopRun {
           std::make_shared<Node>(engine_, nullptr, variable.schema,
                                  StoredOp{checkpoint.datasets[i], engine_->next_serial()}));
       // A node without a lineage digest is identified by its records.
-      const auto& origin = manifest.datasets[i].origin;
-      if (origin && checkpoint.basis != Checkpoint::kRequested) {
-        nodes.back()->origin = LineageDigest{(*origin)[0], (*origin)[1], (*origin)[2]};
+      const auto& digest = manifest.datasets[i].digest;
+      if (digest && checkpoint.basis != Checkpoint::kRequested) {
+        nodes.back()->digest = LineageDigest{(*digest)[0], (*digest)[1], (*digest)[2]};
       }
     }
     write_variables(nodes);
@@ -243,7 +243,7 @@ class CheckpointedLoop final : public LoopRun {
   void resume(const Checkpoint& checkpoint) {
     const Manifest& manifest = checkpoint.manifest;
     load(checkpoint);
-    outer_caches_.origins = manifest.counted_caches;
+    outer_caches_.digests = manifest.counted_caches;
     shared().counted_caches.insert(manifest.counted_caches.begin(), manifest.counted_caches.end());
     // The checkpoints that this job writes later depend on those files too.
     if (checkpoint.basis != Checkpoint::kRequested) {
@@ -282,13 +282,13 @@ class CheckpointedLoop final : public LoopRun {
                       .counters = engine_->counters() - initial_.counters,
                       .counters_made = engine_->counters_made(),
                       .name_uses = shared().name_uses,
-                      .counted_caches = outer_caches_.origins};
+                      .counted_caches = outer_caches_.digests};
     std::vector<const StoredBatches*> datasets;
     for (const NodePtr& node : variables) {
       datasets.push_back(records_of(*node)->data.get());
       Manifest::Dataset& saved = manifest.datasets.emplace_back();
-      if (const auto& origin = node->origin; origin && !origin->is_opaque()) {
-        saved.origin = {origin->code, origin->captures, origin->inputs};
+      if (const auto& digest = node->digest; digest && !digest->is_opaque()) {
+        saved.digest = {digest->code, digest->captures, digest->inputs};
       }
     }
     records_.rounds = rounds_;

@@ -38,7 +38,7 @@ std::optional<T> optional_at(const Json& json, const char* key) {
 }
 
 Manifest manifest_of(const Json& json) {
-  Manifest manifest{.origin = json.at("origin"),
+  Manifest manifest{.digest = json.at("origin"),
                     .written_at = json.value("written_at", std::uint64_t{0}),
                     .use = optional_at<std::uint64_t>(json, "use"),
                     .counters = json.at("counters"),
@@ -68,7 +68,7 @@ Manifest manifest_of(const Json& json) {
 }  // namespace
 
 std::string encode_manifest(const Manifest& manifest) {
-  Json json{{"hmr_checkpoint", Manifest::kVersion}, {"origin", manifest.origin},
+  Json json{{"hmr_checkpoint", Manifest::kVersion}, {"origin", manifest.digest},
             {"counters", manifest.counters},        {"files", manifest.files},
             {"files_read", Json::array()},          {"datasets", Json::array()},
             {"written_at", manifest.written_at},    {"counters_made", manifest.counters_made},
@@ -81,12 +81,12 @@ std::string encode_manifest(const Manifest& manifest) {
     for (const std::string& path : paths) as_bytes.emplace_back(path.begin(), path.end());
     json["files_read"].push_back({{"paths", as_bytes}, {"stamp", stamp}});
   }
-  for (const auto& [columns, logical_types, origin, pieces] : manifest.datasets) {
+  for (const auto& [columns, logical_types, digest, pieces] : manifest.datasets) {
     std::vector<PieceRow> rows(pieces.size());
     std::ranges::transform(pieces, rows.begin(), row_of);
     Json saved{{"columns", columns}, {"pieces", rows}};
     if (logical_types) saved["meanings"] = *logical_types;
-    if (origin) saved["origin"] = *origin;
+    if (digest) saved["origin"] = *digest;
     json["datasets"].push_back(saved);
   }
   const std::string text = json.dump();

@@ -30,11 +30,11 @@ struct Manifest {
   struct Dataset {
     Columns columns{};                       // kind, bytes of an element, elements
     std::optional<Columns> logical_types{};  // guarded columns, logical type, scale
-    std::optional<Digests> origin{};         // of a loop's variable
+    std::optional<Digests> digest{};         // of a loop's variable
     std::vector<SavedPiece> pieces{};
   };
 
-  Digests origin{};
+  Digests digest{};
   std::uint64_t written_at = 0;  // in nanoseconds since 1970
   std::optional<std::uint64_t> use{};
   std::map<std::vector<std::string>, std::uint64_t> files_read{};

@@ -24,7 +24,7 @@ std::uint64_t digest_of_result(Schema schema, const Buffers& result) {
   return checksum_of(rows, sum);
 }
 
-bool has_opaque_origin(const Node& node) { return node.origin && node.origin->is_opaque(); }
+bool has_opaque_digest(const Node& node) { return node.digest && node.digest->is_opaque(); }
 
 }  // namespace
 
@@ -38,8 +38,8 @@ RoundLog::RoundLog(Engine& engine, OuterCaches& outer, std::int64_t round,
 
 Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema schema,
                          const std::function<Buffers()>& run) {
-  const LineageDigest origin = origin_for(node, action);
-  const RoundRecord::Step* known = add_step(checksum_of(action, digest_of(origin)), action);
+  const LineageDigest lineage = digest_for(node, action);
+  const RoundRecord::Step* known = add_step(checksum_of(action, digest_of(lineage)), action);
   Buffers result;
   if (known != nullptr && known->result) {
     CounterSums gains;
@@ -56,7 +56,7 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
                  [&](const Node& cache) { return cache.number < outer_.declared_before; });
   const CounterSums before = engine_.counters();
   result = run();
-  if (origin.is_opaque()) {
+  if (lineage.is_opaque()) {
     add_step(digest_of_result(schema, result), "the result of " + action);
     return result;
   }
@@ -71,11 +71,11 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
 
 void RoundLog::write(const NodePtr& node, const std::string& action,
                      const std::function<void()>& run) {
-  const LineageDigest origin = origin_for(node, action);
-  if (expected_ && origin.is_opaque() && difference_.empty()) {
+  const LineageDigest lineage = digest_for(node, action);
+  if (expected_ && lineage.is_opaque() && difference_.empty()) {
     difference_ = action + ", which has code without HMR_FN and cannot be checked";
   }
-  if (add_step(checksum_of(action, digest_of(origin)), action) != nullptr) is_complete_ = false;
+  if (add_step(checksum_of(action, digest_of(lineage)), action) != nullptr) is_complete_ = false;
   if (!is_complete_) return;
   compute_caches(node, action,
                  [&](const Node& cache) { return cache.number < outer_.declared_before; });
@@ -86,38 +86,38 @@ void RoundLog::note_variables(std::span<const NodePtr> nodes, const std::string&
   std::uint64_t digest = nodes.size();
   for (const NodePtr& node : nodes) {
     if (!node) continue;
-    LineageDigest origin = origin_for(node, call);
-    if (origin.is_opaque()) {
+    LineageDigest lineage = digest_for(node, call);
+    if (lineage.is_opaque()) {
       // The variable is computed only to be compared, so that must not add to the counters.
       const NodePtr copy = cache_node(node, {});
       const CounterSums gains = compute_cache(copy, call);
       engine_.restore_counters(engine_.counters() - gains);
-      origin = origin_of_content(*copy);
+      lineage = digest_content(*copy);
     }
-    digest = checksum_of(digest_of(origin), digest);
+    digest = checksum_of(digest_of(lineage), digest);
   }
   add_step(digest, "the loop's variables");
 }
 
 // A cache that was computed by code without HMR_FN is identified by its records instead.
-LineageDigest RoundLog::origin_for(const NodePtr& node, const std::string& action) {
-  LineageDigest origin = trace_origins(node);
-  if (!origin.is_opaque()) return origin;
-  compute_caches(node, action, has_opaque_origin);
+LineageDigest RoundLog::digest_for(const NodePtr& node, const std::string& action) {
+  LineageDigest lineage = digest_lineage(node);
+  if (!lineage.is_opaque()) return lineage;
+  compute_caches(node, action, has_opaque_digest);
   for (const NodePtr& each : lineage_of(node)) {
-    if (has_opaque_origin(*each)) each->origin = origin_of_content(*each);
+    if (has_opaque_digest(*each)) each->digest = digest_content(*each);
   }
-  return trace_origins(node);
+  return digest_lineage(node);
 }
 
 void RoundLog::compute_caches(const NodePtr& node, const std::string& action,
                               const std::function<bool(const Node&)>& test) {
   for (const NodePtr& cache : last_caches_of(node, test)) {
-    const std::vector<std::uint64_t> origins = pending_caches_of(cache);
+    const std::vector<std::uint64_t> digests = pending_caches_of(cache);
     const CounterSums gains = compute_cache(cache, action);
     if (gains.empty() || cache->number >= outer_.declared_before) continue;
     outer_.gains = outer_.gains + gains;
-    outer_.origins.insert(outer_.origins.end(), origins.begin(), origins.end());
+    outer_.digests.insert(outer_.digests.end(), digests.begin(), digests.end());
   }
 }
 

@@ -41,7 +41,7 @@ struct RoundRecord {
 struct OuterCaches {
   std::uint64_t declared_before = 0;  // a Node::number
   CounterSums gains{};
-  std::vector<std::uint64_t> origins{};  // of the caches that have added to a counter
+  std::vector<std::uint64_t> digests{};  // of the caches that have added to a counter
 };
 
 class RoundLog {
@@ -66,7 +66,7 @@ class RoundLog {
   [[nodiscard]] bool is_complete() const { return is_complete_; }
 
  private:
-  LineageDigest origin_for(const NodePtr& node, const std::string& action);
+  LineageDigest digest_for(const NodePtr& node, const std::string& action);
   void compute_caches(const NodePtr& node, const std::string& action,
                       const std::function<bool(const Node&)>& test);
   // Returns the expected step if this one and all before it were as expected, and else null.

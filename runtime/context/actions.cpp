@@ -26,12 +26,12 @@ template <class Body>
 auto act(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
   Engine& engine = *checked(node).engine;
   const std::string action = name_action(name, line);
-  return act_together(
+  return run_collective(
       engine, action, [&] { return fingerprint(node); }, [&] { return body(engine, action); });
 }
 
 void evaluate(const NodePtr& node, const plan::Action& action, const RunLastStage& run_last_stage) {
-  settle_checkpoints(node);
+  resolve_checkpoints(node);
   execute_plan(node, action, run_last_stage);
 }
 
@@ -148,7 +148,7 @@ Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
                          std::holds_alternative<CacheOp>(node->op) ||
                          std::holds_alternative<LocalOp>(node->op);
     const NodePtr kept = is_kept ? node : cache_node(node, call.line);
-    settle_checkpoints(kept);
+    resolve_checkpoints(kept);
     const StoredBatches& stored = *compute(kept, action)->data;
     std::vector<Buffer> mine;
     on_all_ranks(owner.channel(), [&] {

@@ -91,7 +91,7 @@ void CommandLine::parse(int argc, const char* const* argv) {
   try {
     parser_->app.parse(last_first);
   } catch (const CLI::CallForHelp&) {
-    if (detail::speaks_for_the_job()) std::cout << parser_->app.help();
+    if (detail::prints_for_the_job()) std::cout << parser_->app.help();
     std::exit(EXIT_SUCCESS);
   } catch (const CLI::ParseError& error) {
     throw Error(std::string(error.what()) + " (see --help)");

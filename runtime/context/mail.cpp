@@ -25,15 +25,15 @@ void check_rank(const std::string& subject, int rank, std::size_t ranks) {
 }
 
 template <class Body>
-void call_together(Engine& engine, const Call& call, const Mark& mark, const Body& body) {
+void run_collective_call(Engine& engine, const Call& call, const Mark& mark, const Body& body) {
   const std::string action = name_action(call.name, call.line);
   check_between_epochs(engine, action);
-  act_together(engine, action, [&] { return std::vector{mark}; }, body);
+  run_collective(engine, action, [&] { return std::vector{mark}; }, body);
 }
 
-Mark mark_of_mailboxes(const MessageRuntime& office) {
+Mark mark_of_mailboxes(const MessageRuntime& messages) {
   std::string names;
-  for (const std::shared_ptr<MailboxState>& box : office.boxes()) names += box->name + '\n';
+  for (const std::shared_ptr<MailboxState>& box : messages.boxes()) names += box->name + '\n';
   return {"the mailboxes that are open, or in their order", std::hash<std::string>()(names)};
 }
 
@@ -87,16 +87,16 @@ WorkerRange workers_of_rank(const Engine& engine, int rank) {
 
 void run_epoch(Engine& engine, const Call& call,
                const std::function<void(const WorkerInfo&)>& body) {
-  MessageRuntime& office = engine.message_runtime();
-  call_together(engine, call, mark_of_mailboxes(office), [&] {
-    office.run_epoch(body);
+  MessageRuntime& messages = engine.message_runtime();
+  run_collective_call(engine, call, mark_of_mailboxes(messages), [&] {
+    messages.run_epoch(body);
     engine.observer().note_epoch();
   });
 }
 
 void reduce_bytes(Engine& engine, const Call& call, std::string_view mine,
                   const CombineBytes& combine, const ReceiveBytes& receive) {
-  call_together(engine, call, {}, [&] {
+  run_collective_call(engine, call, {}, [&] {
     const Buffers all = all_reduce(engine.channel(), [&](const std::vector<Buffers>& children) {
       Buffer so_far = Buffer::copy_of(mine);
       for (const Buffers& child : children) {
@@ -110,7 +110,7 @@ void reduce_bytes(Engine& engine, const Call& call, std::string_view mine,
 
 void broadcast_bytes(Engine& engine, const Call& call, std::string_view mine, int root,
                      const ReceiveBytes& receive) {
-  call_together(engine, call, {"the root", static_cast<std::uint64_t>(root)}, [&] {
+  run_collective_call(engine, call, {"the root", static_cast<std::uint64_t>(root)}, [&] {
     check_rank(name_action(call.name, call.line) + ": the root is", root, engine.size());
     const Buffers all = all_reduce(engine.channel(), [&](const std::vector<Buffers>& children) {
       if (engine.rank() == root) return Buffers{Buffer::copy_of(mine)};
@@ -125,7 +125,7 @@ void broadcast_bytes(Engine& engine, const Call& call, std::string_view mine, in
 
 void gather_bytes(Engine& engine, const Call& call, std::string_view mine,
                   const ReceiveBytes& receive) {
-  call_together(engine, call, {}, [&] {
+  run_collective_call(engine, call, {}, [&] {
     for (const Buffer& each : all_gather_buffers(engine.channel(), Buffer::copy_of(mine))) {
       receive(aligned(each).text());
     }

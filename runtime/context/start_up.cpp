@@ -24,7 +24,7 @@ Routes routes_among(const std::vector<RankStats>& ranks, int rank, const Tuning&
   const auto on_next_host = std::ranges::find_if(
       ranks, [&](const RankStats& each) { return each.host != ranks.front().host; });
   return {threads, static_cast<std::size_t>(on_next_host - ranks.begin()), rank,
-          MailSizes{tuning.parcel_bytes, tuning.rack_bytes}};
+          MailSizes{tuning.parcel_bytes, tuning.mailbox_bytes}};
 }
 
 // A bad path is reported before the job, and not at the first spill.

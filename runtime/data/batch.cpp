@@ -15,15 +15,15 @@ namespace {
   throw Error("received a damaged batch; do all ranks run the same program?");
 }
 
-Buffer memory_in(const BatchAllocator& room, std::size_t size) {
-  Buffer given = room ? room(size) : Buffer();
+Buffer allocate_batch_memory(const BatchAllocator& allocate, std::size_t size) {
+  Buffer given = allocate ? allocate(size) : Buffer();
   return given.size() == size ? std::move(given) : Buffer(size);
 }
 
 }  // namespace
 
-Batch::Batch(const BatchLayout& layout, const BatchAllocator& room)
-    : Batch(memory_in(room, layout.size()), layout) {
+Batch::Batch(const BatchLayout& layout, const BatchAllocator& allocate)
+    : Batch(allocate_batch_memory(allocate, layout.size()), layout) {
   for (const auto [start, size] : layout.regions()) {  // so that no stale memory is sent
     std::memset(bytes_.data() + start + size, 0, round_up(size, Buffer::kAlignment) - size);
   }

@@ -23,7 +23,7 @@ class Batch {
  public:
   Batch() = default;
   // Both constructors leave the values uninitialized.
-  explicit Batch(const BatchLayout& layout, const BatchAllocator& room = {});
+  explicit Batch(const BatchLayout& layout, const BatchAllocator& allocate = {});
   Batch(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes, bool tagged)
       : Batch(BatchLayout(schema, rows, variable_bytes, tagged)) {}
   // Throws unless `bytes` is a well-formed batch of this schema.

@@ -41,10 +41,10 @@ Output& BatchBuilder::start(Schema schema, bool tagged, BatchSink sink) {
   return *this;
 }
 
-void BatchBuilder::expect(std::size_t count, BatchAllocator room) {
+void BatchBuilder::expect(std::size_t count, BatchAllocator allocate) {
   if (tags != nullptr || std::ranges::any_of(columns_of(schema_), &ColumnType::is_variable)) return;
   expected_ = count;
-  room_ = std::move(room);
+  allocate_ = std::move(allocate);
   clear();
 }
 
@@ -76,7 +76,7 @@ void BatchBuilder::clear() {
   capacity = expected_ != 0 ? std::min(expected_, most_rows_) : most_rows_;
   in_place_ = {};
   if (expected_ != 0) {
-    in_place_ = Batch({schema_, capacity, std::vector<std::uint64_t>(schema_.size)}, room_);
+    in_place_ = Batch({schema_, capacity, std::vector<std::uint64_t>(schema_.size)}, allocate_);
     expected_ -= capacity;
   }
   for (std::size_t i = 0; i < columns_.size(); ++i) {

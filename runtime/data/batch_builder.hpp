@@ -23,7 +23,7 @@ class BatchBuilder : private Output {
   Output& start(Schema schema, bool tagged, BatchSink sink);
   // Announces, after `start`, the exact number of rows. Rows of a fixed width are then written
   // directly into their final memory.
-  void expect(std::size_t count, BatchAllocator room);
+  void expect(std::size_t count, BatchAllocator allocate);
   void finish();
 
  private:
@@ -44,7 +44,7 @@ class BatchBuilder : private Output {
   std::vector<OutputColumn> columns_;
   Buffer tags_;
   std::size_t expected_ = 0;
-  BatchAllocator room_;
+  BatchAllocator allocate_;
   Batch in_place_;
 };
 

@@ -79,9 +79,9 @@ void scatter(std::span<const Batch> batches, Choices bucket_of_row, std::size_t 
   std::vector<Batch> parts(buckets);
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
     if (rows[bucket] == 0) continue;
-    parts[bucket] =
-        Batch({schema, rows[bucket], std::span(bytes).subspan(bucket * schema.size, schema.size)},
-              [&](std::size_t size) { return sink.room ? sink.room(bucket, size) : Buffer(); });
+    parts[bucket] = Batch(
+        {schema, rows[bucket], std::span(bytes).subspan(bucket * schema.size, schema.size)},
+        [&](std::size_t size) { return sink.allocate ? sink.allocate(bucket, size) : Buffer(); });
   }
   for (std::size_t column = 0; column < schema.size; ++column) {
     scatter_column(batches, column, bucket_of_row, parts);

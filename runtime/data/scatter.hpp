@@ -11,7 +11,7 @@ namespace hmr::detail {
 struct BucketSink {
   std::function<void(std::size_t bucket, const Batch&)> take;
   // A BatchAllocator for each bucket.
-  std::function<Buffer(std::size_t bucket, std::size_t bytes)> room{};
+  std::function<Buffer(std::size_t bucket, std::size_t bytes)> allocate{};
 };
 
 // Partitions rows into buckets, and gives `sink` the rows of each non-empty bucket in their order.

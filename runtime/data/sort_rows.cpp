@@ -160,19 +160,20 @@ std::vector<std::uint32_t> Splitters::ranges_of(const Batch& batch,
   const std::vector<std::uint64_t> prefixes = prefixes_of(batch, ordering_);
   std::vector<std::uint32_t> ranges(batch.rows());
   splitter_index_.count_below(prefixes, ranges.data());
-  const std::span<const std::uint64_t> rungs = splitter_index_.rungs();
+  const std::span<const std::uint64_t> splitters = splitter_index_.splitters();
   for (std::size_t row = 0; row < ranges.size(); ++row) {
-    if (ranges[row] == rungs.size() || rungs[ranges[row]] != prefixes[row]) continue;
-    const auto is_passed = [&](const std::uint64_t& rung) {
-      if (rung != prefixes[row]) return false;
-      const std::size_t splitter = &rung - rungs.data();
+    if (ranges[row] == splitters.size() || splitters[ranges[row]] != prefixes[row]) continue;
+    const auto is_passed = [&](const std::uint64_t& prefix) {
+      if (prefix != prefixes[row]) return false;
+      const std::size_t splitter = &prefix - splitters.data();
       const int order = ordering_.compare == nullptr
                             ? 0
                             : ordering_.compare(batch.view(), row, keys_.view(), splitter);
       return order != 0 ? order > 0 : first_position + row >= positions_[splitter];
     };
     ranges[row] =
-        std::partition_point(rungs.begin() + ranges[row], rungs.end(), is_passed) - rungs.begin();
+        std::partition_point(splitters.begin() + ranges[row], splitters.end(), is_passed) -
+        splitters.begin();
   }
   return ranges;
 }

@@ -14,19 +14,19 @@ namespace hmr::detail {
 
 class SplitterIndex {
  public:
-  explicit SplitterIndex(std::vector<std::uint64_t> rungs = {})
-      : size_(rungs.size()), padded_(std::move(rungs)) {
+  explicit SplitterIndex(std::vector<std::uint64_t> splitters = {})
+      : size_(splitters.size()), padded_(std::move(splitters)) {
     if (size_ != 0) {
       least_ = padded_.front();
       shift_ = std::bit_width((padded_.back() - least_) >> kCellBits);
     }
-    for (const std::uint64_t rung : padded_) ++before_cell_[cell_of(rung) + 1];
+    for (const std::uint64_t splitter : padded_) ++before_cell_[cell_of(splitter) + 1];
     first_step_ = std::bit_floor(std::ranges::max(before_cell_));
     for (std::size_t cell = 1; cell <= kCells; ++cell) before_cell_[cell] += before_cell_[cell - 1];
     padded_.resize(size_ + 2 * std::size_t{first_step_}, UINT64_MAX);
   }
 
-  [[nodiscard]] std::span<const std::uint64_t> rungs() const { return {padded_.data(), size_}; }
+  [[nodiscard]] std::span<const std::uint64_t> splitters() const { return {padded_.data(), size_}; }
 
   // Writes, for each word, the number of splitters that are less.
   void count_below(std::span<const std::uint64_t> words, std::uint32_t* __restrict counts) const {

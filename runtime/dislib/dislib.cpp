@@ -15,7 +15,7 @@
 namespace hmr::detail {
 namespace {
 
-using Meeting = DislibSession::Meeting;
+using Collective = DislibSession::Collective;
 
 // This is never freed, since a program may ask for its rank after shmem_finalize and in exit
 // handlers.
@@ -54,7 +54,7 @@ T add(T a, T b) {
 }
 
 template <class T, class Combine>
-void reduce(Meeting meeting, T* value, const Combine& combine) noexcept {
+void reduce(Collective collective, T* value, const Combine& combine) noexcept {
   or_end_job([&] {
     if (value == nullptr) throw Error("a reduction was given a null pointer");
     const T mine = *value;
@@ -63,7 +63,7 @@ void reduce(Meeting meeting, T* value, const Combine& combine) noexcept {
       for (const Buffers& child : children) so_far = combine(so_far, unpack<T>(child.front()));
       return Buffers{pack(so_far)};
     };
-    session_for("a reduction").meet(meeting, [&](Channel& channel) {
+    session_for("a reduction").run_collective(collective, [&](Channel& channel) {
       *value = unpack<T>(all_reduce(channel, join).front());
     });
   });
@@ -93,7 +93,7 @@ void hmr_shmem_init(int* /*argc*/, char*** /*argv*/) {
 }
 
 void hmr_shmem_finalize() {
-  or_end_job([] { session_for("shmem_finalize").meet(Meeting::kFinalize); });
+  or_end_job([] { session_for("shmem_finalize").run_collective(Collective::kFinalize); });
   is_finalized = true;
 }
 
@@ -118,17 +118,17 @@ void hmr_shmem_sendnb(const void* data, int id, int size, int pe, void* /*reques
 }
 
 void hmr_shmem_barrier_all() {
-  or_end_job([] { session_for("shmem_barrier_all").meet(Meeting::kBarrier); });
+  or_end_job([] { session_for("shmem_barrier_all").run_collective(Collective::kBarrier); });
 }
 
-void hmr_shmem_int_allsum(int* value) { reduce(Meeting::kIntSum, value, add<int>); }
-void hmr_shmem_long_allsum(long* value) { reduce(Meeting::kLongSum, value, add<long>); }
-void hmr_shmem_long_allmin(long* value) { reduce(Meeting::kLongMin, value, std::ranges::min); }
-void hmr_shmem_long_allmax(long* value) { reduce(Meeting::kLongMax, value, std::ranges::max); }
-void hmr_shmem_double_allsum(double* value) { reduce(Meeting::kDoubleSum, value, add<double>); }
+void hmr_shmem_int_allsum(int* value) { reduce(Collective::kIntSum, value, add<int>); }
+void hmr_shmem_long_allsum(long* value) { reduce(Collective::kLongSum, value, add<long>); }
+void hmr_shmem_long_allmin(long* value) { reduce(Collective::kLongMin, value, std::ranges::min); }
+void hmr_shmem_long_allmax(long* value) { reduce(Collective::kLongMax, value, std::ranges::max); }
+void hmr_shmem_double_allsum(double* value) { reduce(Collective::kDoubleSum, value, add<double>); }
 void hmr_shmem_double_allmin(double* value) {
-  reduce(Meeting::kDoubleMin, value, std::ranges::min);
+  reduce(Collective::kDoubleMin, value, std::ranges::min);
 }
 void hmr_shmem_double_allmax(double* value) {
-  reduce(Meeting::kDoubleMax, value, std::ranges::max);
+  reduce(Collective::kDoubleMax, value, std::ranges::max);
 }

@@ -10,7 +10,7 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::array kMeetingNames{
+constexpr std::array kCollectiveNames{
     "shmem_barrier_all",   "shmem_int_allsum",    "shmem_long_allsum",
     "shmem_long_allmin",   "shmem_long_allmax",   "shmem_double_allsum",
     "shmem_double_allmin", "shmem_double_allmax", "shmem_finalize"};
@@ -59,23 +59,24 @@ void DislibSession::send(const void* data, int id, int size, int pe) {
   worker_->post(*box_, pe, frame_.data(), frame_.size());
 }
 
-void DislibSession::meet(Meeting meeting, const std::function<void(Channel&)>& between) {
-  const auto occasion = static_cast<unsigned>(meeting);
-  const char* name = kMeetingNames.at(occasion);
+void DislibSession::run_collective(Collective collective,
+                                   const std::function<void(Channel&)>& between) {
+  const auto end_reason = static_cast<unsigned>(collective);
+  const char* name = kCollectiveNames.at(end_reason);
   if (is_in_handler_) throw Error(fmt::format("{} cannot be called in a handler", name));
   if (!worker_) throw Error(fmt::format("{} was called after shmem_finalize", name));
-  epoch_->set_occasion(occasion);
+  epoch_->set_end_reason(end_reason);
   is_meeting_ = true;
   handle_early_messages();
-  worker_->attend();  // NOLINT(bugprone-unchecked-optional-access): only finalizing resets it
+  worker_->serve_to_end();  // NOLINT(bugprone-unchecked-optional-access): only finalizing resets it
   is_meeting_ = false;
-  if (const std::uint64_t others = epoch_->conclude() & ~(std::uint64_t{1} << occasion)) {
+  if (const std::uint64_t others = epoch_->conclude() & ~(std::uint64_t{1} << end_reason)) {
     throw Error(fmt::format("this rank is at {}, but another is at {}", name,
-                            kMeetingNames.at(std::countr_zero(others))));
+                            kCollectiveNames.at(std::countr_zero(others))));
   }
   worker_.reset();
   if (between) between(engine_->channel());
-  if (meeting != Meeting::kFinalize) begin_epoch();
+  if (collective != Collective::kFinalize) begin_epoch();
 }
 
 void DislibSession::begin_epoch() {

@@ -21,7 +21,7 @@ class DislibSession {
   using Handler = void (*)(int from, void* data, int size);
 
   // The calls that end an epoch. All ranks must make the same one.
-  enum class Meeting : std::uint8_t {
+  enum class Collective : std::uint8_t {
     kBarrier,
     kIntSum,
     kLongSum,
@@ -59,7 +59,7 @@ class DislibSession {
   void send(const void* data, int id, int size, int pe);
 
   // `between` runs when no message is left, and may call collectives.
-  void meet(Meeting meeting, const std::function<void(Channel&)>& between = {});
+  void run_collective(Collective collective, const std::function<void(Channel&)>& between = {});
 
  private:
   static constexpr unsigned kHandlers = 256;

@@ -10,7 +10,7 @@ BlockRouter::BlockRouter(Channel& channel, const ExchangeOptions& exchange_optio
     : channel_(channel),
       rank_(channel.rank()),
       kind_(exchange_options.channel),
-      shared_room_(exchange_options.shared_room) {
+      shared_memory_limit_(exchange_options.shared_memory_limit) {
   if (kind_ == ChannelKind::kFiles) {
     block_store_ = make_file_block_store(rank_, exchange_options.folder);
   } else if (kind_ != ChannelKind::kNetwork && channel.size() > 1) {
@@ -21,36 +21,37 @@ BlockRouter::BlockRouter(Channel& channel, const ExchangeOptions& exchange_optio
   }
 }
 
-std::optional<BlockHandle> BlockRouter::deposit(int receiver, const Buffer& bytes) {
+std::optional<BlockHandle> BlockRouter::store(int receiver, const Buffer& bytes) {
   if (!block_store_ || bytes.is_on_device()) return std::nullopt;
   if (receiver == rank_ && kind_ != ChannelKind::kFiles) return std::nullopt;
-  if (kind_ != ChannelKind::kFiles && offered_bytes_.fetch_add(bytes.size()) >= shared_room_) {
+  if (kind_ != ChannelKind::kFiles &&
+      offered_bytes_.fetch_add(bytes.size()) >= shared_memory_limit_) {
     return std::nullopt;
   }
   if (kind_ != ChannelKind::kAuto) return block_store_->put(bytes);
 
-  if (!neighbours_->maps_mine[receiver] || bytes.size() < kLeastSharedBytes || is_out_of_room_) {
+  if (!neighbours_->maps_mine[receiver] || bytes.size() < kLeastSharedBytes || is_out_of_memory_) {
     return std::nullopt;
   }
   try {
     return block_store_->put(bytes);
   } catch (const Error&) {
-    is_out_of_room_ = true;
+    is_out_of_memory_ = true;
     return std::nullopt;
   }
 }
 
-void BlockRouter::redeem(const std::map<int, std::vector<BlockHandle>>& by_sender,
-                         const std::function<void(int, std::size_t, Buffer)>& take) {
+void BlockRouter::fetch_all(const std::map<int, std::vector<BlockHandle>>& by_sender,
+                            const std::function<void(int, std::size_t, Buffer)>& take) {
   if (!block_store_) return;
   if (block_store_->needs_seal()) on_all_ranks(channel_, [&] { block_store_->seal(); });
   // Shared memory is mapped whole, but files may hold more than fits in memory.
   const std::size_t at_a_time = kind_ == ChannelKind::kFiles ? 16 : SIZE_MAX;
   on_all_ranks(channel_, [&] {
-    for (const auto& [sender, receipts] : by_sender) {
-      for (std::size_t next = 0; next < receipts.size();) {
+    for (const auto& [sender, handles] : by_sender) {
+      for (std::size_t next = 0; next < handles.size();) {
         const auto some =
-            std::span(receipts).subspan(next, std::min(at_a_time, receipts.size() - next));
+            std::span(handles).subspan(next, std::min(at_a_time, handles.size() - next));
         for (Buffer& bytes : block_store_->fetch(sender, some))
           take(sender, next++, std::move(bytes));
       }

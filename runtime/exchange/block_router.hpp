@@ -27,11 +27,11 @@ class BlockRouter {
 
   // Stores a block and returns its handle, or returns nothing if the block should be sent as a
   // message. Throws if the block must be stored and cannot be. Any thread may call it.
-  std::optional<BlockHandle> deposit(int receiver, const Buffer& bytes);
+  std::optional<BlockHandle> store(int receiver, const Buffer& bytes);
 
-  // Collective, after all ranks' last `deposit`. Calls `take` with the bytes of each handle.
-  void redeem(const std::map<int, std::vector<BlockHandle>>& by_sender,
-              const std::function<void(int sender, std::size_t index, Buffer)>& take);
+  // Collective, after all ranks' last `store`. Calls `take` with the bytes of each handle.
+  void fetch_all(const std::map<int, std::vector<BlockHandle>>& by_sender,
+                 const std::function<void(int sender, std::size_t index, Buffer)>& take);
 
  private:
   Channel& channel_;
@@ -39,9 +39,9 @@ class BlockRouter {
   ChannelKind kind_;
   const Neighbours* neighbours_ = nullptr;
   std::unique_ptr<BlockStore> block_store_;  // on all ranks or on none
-  std::uint64_t shared_room_;
+  std::uint64_t shared_memory_limit_;
   std::atomic<std::uint64_t> offered_bytes_ = 0;
-  std::atomic<bool> is_out_of_room_ = false;
+  std::atomic<bool> is_out_of_memory_ = false;
 };
 
 }  // namespace hmr::detail

@@ -37,7 +37,7 @@ class BlockStore {
   virtual void seal() {}
   // Returns blocks from the store of `sender`, which is of this kind and must still exist.
   [[nodiscard]] virtual std::vector<Buffer> fetch(int sender,
-                                                  std::span<const BlockHandle> receipts) const = 0;
+                                                  std::span<const BlockHandle> handles) const = 0;
 };
 
 }  // namespace hmr::detail

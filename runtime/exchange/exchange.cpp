@@ -8,43 +8,43 @@
 
 namespace hmr::detail {
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& parcels) {
+std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& blocks) {
   std::vector<Batch> batches;
-  batches.reserve(parcels.size());
-  for (const ShuffleBlock& parcel : parcels) batches.push_back(Batch::decode(schema, parcel.bytes));
+  batches.reserve(blocks.size());
+  for (const ShuffleBlock& block : blocks) batches.push_back(Batch::decode(schema, block.bytes));
   return batches;
 }
 
 Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
                    const ExchangeOptions& exchange_options, Receiver receiver)
     : channel_(channel),
-      parcel_port_(channel),
-      receipt_port_(channel),
+      block_port_(channel),
+      handle_port_(channel),
       router_(channel, exchange_options),
       uses_files_(exchange_options.channel == ChannelKind::kFiles),
       rank_(channel.rank()),
       backlog_limit_(backlog_limit),
       receiver_(std::move(receiver)) {
   // Blocks are received at once, or they would pile up on a rank that waits with no tasks left.
-  parcel_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
+  block_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
 }
 
-void Exchange::send(int owner, std::uint64_t bucket, ShuffleBlock parcel) {
-  const std::size_t size = parcel.bytes.size();
-  const std::optional<BlockHandle> receipt = router_.deposit(owner, parcel.bytes);
-  if (receipt) deposited_bytes_ += size;
+void Exchange::send(int owner, std::uint64_t bucket, ShuffleBlock block) {
+  const std::size_t size = block.bytes.size();
+  const std::optional<BlockHandle> handle = router_.store(owner, block.bytes);
+  if (handle) stored_bytes_ += size;
   Message message{owner,
-                  {bucket, parcel.order.split, parcel.order.part},
-                  receipt ? pack(*receipt) : std::move(parcel.bytes)};
+                  {bucket, block.order.split, block.order.part},
+                  handle ? pack(*handle) : std::move(block.bytes)};
 
   throw_if_receiver_failed();
-  if (owner == rank_ && !receipt) return accept(std::move(message));
+  if (owner == rank_ && !handle) return accept(std::move(message));
   const std::scoped_lock lock(mutex_);
   if (owner != rank_) {
     queued_ += message.body.size() + 1;
-    outbox_.push_back({receipt ? &receipt_port_ : &parcel_port_, std::move(message), size});
+    outbox_.push_back({handle ? &handle_port_ : &block_port_, std::move(message), size});
   } else {
-    receipts_.push_back(std::move(message));
+    handles_.push_back(std::move(message));
   }
 }
 
@@ -52,15 +52,15 @@ bool Exchange::pump() {
   const std::scoped_lock lock(mutex_);
   bool moved = !outbox_.empty();
   for (Outgoing& outgoing : std::exchange(outbox_, {})) {
-    sent_bytes_ += outgoing.parcel_bytes;
-    if (outgoing.port == &receipt_port_)
-      channel_.count_sent(outgoing.message.peer, outgoing.parcel_bytes);
+    sent_bytes_ += outgoing.block_bytes;
+    if (outgoing.port == &handle_port_)
+      channel_.count_sent(outgoing.message.peer, outgoing.block_bytes);
     outgoing.port->send(TrafficClass::kBulk, std::move(outgoing.message));
   }
   unsent_ = channel_.unsent_bytes();
   queued_ = 0;
-  while (std::optional<Message> message = receipt_port_.receive()) {
-    receipts_.push_back(std::move(*message));
+  while (std::optional<Message> message = handle_port_.receive()) {
+    handles_.push_back(std::move(*message));
     moved = true;
   }
   return moved;
@@ -68,18 +68,18 @@ bool Exchange::pump() {
 
 Inbox Exchange::take_inbox() {
   pump();
-  redeem_receipts();
+  fetch_stored_blocks();
   if (receiver_) on_all_ranks(channel_, [&] { throw_if_receiver_failed(); });
-  for (auto& [bucket, parcels] : inbox_) std::ranges::sort(parcels, {}, &ShuffleBlock::order);
+  for (auto& [bucket, blocks] : inbox_) std::ranges::sort(blocks, {}, &ShuffleBlock::order);
   return std::move(inbox_);
 }
 
 void Exchange::accept(Message message) {
   const auto [bucket, split, part] = message.words;
-  ShuffleBlock parcel{{split, part}, std::move(message.body)};
-  if (receiver_) return receiver_(bucket, parcel);
+  ShuffleBlock block{{split, part}, std::move(message.body)};
+  if (receiver_) return receiver_(bucket, block);
   const std::scoped_lock lock(mutex_);
-  inbox_[bucket].push_back(std::move(parcel));
+  inbox_[bucket].push_back(std::move(block));
 }
 
 // The coordinator may be inside any collective, so the failure is thrown later, by a task or at the
@@ -98,14 +98,14 @@ void Exchange::throw_if_receiver_failed() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void Exchange::redeem_receipts() {
+void Exchange::fetch_stored_blocks() {
   std::map<int, std::vector<BlockHandle>> by_sender;
   std::map<int, std::vector<const Message*>> messages;
-  for (const Message& each : receipts_) {
+  for (const Message& each : handles_) {
     by_sender[each.peer].push_back(unpack<BlockHandle>(each.body));
     messages[each.peer].push_back(&each);
   }
-  router_.redeem(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
+  router_.fetch_all(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
     accept({sender, messages[sender][index]->words, std::move(bytes)});
   });
 }

@@ -24,7 +24,7 @@ struct ShuffleBlock {
   Buffer bytes;
 };
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& parcels);
+std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& blocks);
 
 // The blocks of each bucket, in their order.
 using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
@@ -40,7 +40,7 @@ class Exchange {
 
   // Any thread may call these two, and neither waits for the network. `send` throws an hmr::Error
   // if the block store has no space, or if the receiver has failed.
-  void send(int owner, std::uint64_t bucket, ShuffleBlock parcel);
+  void send(int owner, std::uint64_t bucket, ShuffleBlock block);
 
   // Whether so much is unsent that no further task should start.
   [[nodiscard]] bool is_congested() const { return queued_ + unsent_ > backlog_limit_; }
@@ -52,12 +52,10 @@ class Exchange {
   [[nodiscard]] std::uint64_t sent_bytes() const { return sent_bytes_; }
   // The part of `sent_bytes` that went through shared memory.
   [[nodiscard]] std::uint64_t shared_bytes() const {
-    return uses_files_ ? 0 : deposited_bytes_.load();
+    return uses_files_ ? 0 : stored_bytes_.load();
   }
   // The bytes that went through files, including this rank's own buckets.
-  [[nodiscard]] std::uint64_t filed_bytes() const {
-    return uses_files_ ? deposited_bytes_.load() : 0;
-  }
+  [[nodiscard]] std::uint64_t filed_bytes() const { return uses_files_ ? stored_bytes_.load() : 0; }
 
   // Collective, once `all_delivered` has been true on every rank. If any rank cannot fetch or
   // receive its blocks, all throw the same hmr::Error.
@@ -67,29 +65,29 @@ class Exchange {
   struct Outgoing {
     Port* port;
     Message message;
-    std::uint64_t parcel_bytes;
+    std::uint64_t block_bytes;
   };
 
   void accept(Message message);
   void accept_from_peer(Message message);
   void throw_if_receiver_failed();
-  void redeem_receipts();
+  void fetch_stored_blocks();
 
   Channel& channel_;
-  Port parcel_port_;
-  Port receipt_port_;
+  Port block_port_;
+  Port handle_port_;
   BlockRouter router_;
   bool uses_files_;
   int rank_;
   std::size_t backlog_limit_;
   std::atomic<std::size_t> queued_ = 0;  // bytes in the outbox, plus one for each message
   std::atomic<std::size_t> unsent_ = 0;  // bytes in the channel
-  std::atomic<std::uint64_t> deposited_bytes_ = 0;
+  std::atomic<std::uint64_t> stored_bytes_ = 0;
   std::uint64_t sent_bytes_ = 0;
 
   std::mutex mutex_;
   std::vector<Outgoing> outbox_;
-  std::vector<Message> receipts_;
+  std::vector<Message> handles_;
   Inbox inbox_;
   Receiver receiver_;
   std::exception_ptr failure_;  // what the receiver threw on a block from another rank

@@ -42,13 +42,13 @@ void check_folder_is_shared(Channel& channel, const std::string& folder) {
   });
   const std::unique_ptr<BlockStore> block_store = make_file_block_store(channel.rank(), folder);
   try {
-    const std::vector<BlockHandle> receipts = gather_from_all_ranks(channel, [&] {
-      const BlockHandle receipt = block_store->put(Buffer::copy_of("probe"));
+    const std::vector<BlockHandle> handles = gather_from_all_ranks(channel, [&] {
+      const BlockHandle handle = block_store->put(Buffer::copy_of("probe"));
       block_store->seal();
-      return receipt;
+      return handle;
     });
     const int next = (channel.rank() + 1) % channel.size();
-    on_all_ranks(channel, [&] { std::ignore = block_store->fetch(next, {&receipts[next], 1}); });
+    on_all_ranks(channel, [&] { std::ignore = block_store->fetch(next, {&handles[next], 1}); });
   } catch (const Error& error) {
     throw Error(fmt::format("{}; every rank must be able to write to {} and see the others' files",
                             error.what(), folder));

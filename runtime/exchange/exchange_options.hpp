@@ -12,8 +12,8 @@ namespace hmr::detail {
 struct ExchangeOptions {
   // kAuto is shared memory within a host, and the network between hosts.
   ChannelKind channel = ChannelKind::kNetwork;
-  std::string folder{};                    // for kFiles; all ranks must see it
-  std::uint64_t shared_room = UINT64_MAX;  // blocks beyond this many bytes use the network
+  std::string folder{};                            // for kFiles; all ranks must see it
+  std::uint64_t shared_memory_limit = UINT64_MAX;  // blocks beyond this many bytes use the network
 };
 
 // Collective. If the ranks cannot use these options, all throw the same hmr::Error with the reason.

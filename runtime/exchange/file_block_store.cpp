@@ -49,20 +49,19 @@ class FileBlockStore final : public BlockStore {
   }
 
   [[nodiscard]] std::vector<Buffer> fetch(int /*sender*/,
-                                          std::span<const BlockHandle> receipts) const override
-      try {
-    const std::string path = path_of(receipts.front().block_store);
+                                          std::span<const BlockHandle> handles) const override try {
+    const std::string path = path_of(handles.front().block_store);
     const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot read");
-    std::vector<Buffer> parcels;
-    for (const BlockHandle& receipt : receipts) {
-      const Buffer& bytes = parcels.emplace_back(receipt.size);
-      file.read_at(receipt.offset, bytes.data(), bytes.size());
-      if (checksum_of(bytes.text()) != receipt.checksum) {
+    std::vector<Buffer> blocks;
+    for (const BlockHandle& handle : handles) {
+      const Buffer& bytes = blocks.emplace_back(handle.size);
+      file.read_at(handle.offset, bytes.data(), bytes.size());
+      if (checksum_of(bytes.text()) != handle.checksum) {
         throw Error(fmt::format("{} is damaged: the {} bytes from {} on are not what was written",
-                                path, receipt.size, receipt.offset));
+                                path, handle.size, handle.offset));
       }
     }
-    return parcels;
+    return blocks;
   } catch (const Error& error) {
     throw naming_rank(error);
   }

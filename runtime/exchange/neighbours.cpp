@@ -14,41 +14,41 @@
 namespace hmr::detail {
 namespace {
 
-struct Beacon {
+struct Probe {
   std::string host;
-  BlockHandle receipt;
+  BlockHandle handle;
   std::optional<std::string> failure;  // set if the rank could not write its test block
 
-  auto fields() { return std::tie(host, receipt, failure); }
+  auto fields() { return std::tie(host, handle, failure); }
 };
 
-struct Sighting {
+struct ProbeResult {
   std::vector<int> mapped;  // ranks, ascending
   std::optional<std::string> why_not_all;
 
   auto fields() { return std::tie(mapped, why_not_all); }
 };
 
-Beacon light_beacon(BlockStore& block_store) {
-  Beacon beacon{this_placement().host, {}, {}};
+Probe write_probe(BlockStore& block_store) {
+  Probe probe{this_placement().host, {}, {}};
   try {
-    beacon.receipt = block_store.put(Buffer::copy_of("beacon"));
+    probe.handle = block_store.put(Buffer::copy_of("probe"));
   } catch (const Error& error) {
-    beacon.failure = error.what();
+    probe.failure = error.what();
   }
-  return beacon;
+  return probe;
 }
 
 std::optional<std::string> why_unmapped(const BlockStore& block_store,
-                                        const std::vector<Beacon>& beacons, int rank, int other) {
-  const Beacon& beacon = beacons[other];
-  if (beacon.host != beacons[rank].host) {
-    return fmt::format("rank {} is on {}, but rank {} is on {}", rank, beacons[rank].host, other,
-                       beacon.host);
+                                        const std::vector<Probe>& probes, int rank, int other) {
+  const Probe& probe = probes[other];
+  if (probe.host != probes[rank].host) {
+    return fmt::format("rank {} is on {}, but rank {} is on {}", rank, probes[rank].host, other,
+                       probe.host);
   }
-  if (beacon.failure) return beacon.failure;
+  if (probe.failure) return probe.failure;
   try {
-    std::ignore = block_store.fetch(other, {&beacon.receipt, 1});
+    std::ignore = block_store.fetch(other, {&probe.handle, 1});
     return std::nullopt;
   } catch (const Error& error) {
     return error.what();
@@ -58,18 +58,18 @@ std::optional<std::string> why_unmapped(const BlockStore& block_store,
 Neighbours probe_neighbours(Channel& channel) {
   const int rank = channel.rank();
   const std::unique_ptr<BlockStore> block_store = make_memory_block_store(rank);
-  const std::vector<Beacon> beacons = all_gather(channel, light_beacon(*block_store));
+  const std::vector<Probe> probes = all_gather(channel, write_probe(*block_store));
 
-  Sighting mine;
+  ProbeResult mine;
   for (int other = 0; other < channel.size(); ++other) {
     if (other == rank) continue;
-    std::optional<std::string> why = why_unmapped(*block_store, beacons, rank, other);
+    std::optional<std::string> why = why_unmapped(*block_store, probes, rank, other);
     if (!why) mine.mapped.push_back(other);
     if (!mine.why_not_all) mine.why_not_all = std::move(why);
   }
 
   Neighbours found;
-  for (const Sighting& each : all_gather(channel, std::move(mine))) {
+  for (const ProbeResult& each : all_gather(channel, std::move(mine))) {
     found.maps_mine.push_back(std::ranges::binary_search(each.mapped, rank));
     found.any_share |= !each.mapped.empty();
     if (!found.why_not_all) found.why_not_all = each.why_not_all;

@@ -29,64 +29,71 @@ void Cluster::agree(std::string action, std::vector<Mark> plan) {
   std::unique_lock lock(mutex_);
   last_action_ = action;
   lock.unlock();
-  const auto intents = exchange({std::move(action), std::move(plan), {}});
-  ending_ = find_ending(intents);
+  const auto announcements = exchange({std::move(action), std::move(plan), {}});
+  ending_ = find_ending(announcements);
   if (ending_) throw Error(ending_->message);
-  for (std::size_t rank = 1; rank < intents.size(); ++rank) compare_with_first(intents, rank);
+  for (std::size_t rank = 1; rank < announcements.size(); ++rank)
+    compare_with_first(announcements, rank);
 }
 
 bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline,
                     std::string record) {
   if (ending_) {
-    return error && (error != ending_->message || ending_->speaker == channel_.rank());
+    return error && (error != ending_->message || ending_->reporter == channel_.rank());
   }
-  const auto intents = exchange({{}, {}, error, std::move(record)}, deadline);
-  ending_ = find_ending(intents);
+  const auto announcements = exchange({{}, {}, error, std::move(record)}, deadline);
+  ending_ = find_ending(announcements);
   // The first of the ranks that end with this message prints it.
   return error &&
-         std::ranges::find(intents, error, &Intent::error) - intents.begin() == channel_.rank();
+         std::ranges::find(announcements, error, &Announcement::error) - announcements.begin() ==
+             channel_.rank();
 }
 
 std::optional<std::string> Cluster::end_context(std::string record) {
   if (ending_) return ending_->message;
-  for (Intent& intent : exchange({{}, {}, {}, std::move(record), true})) {
-    if (intent.error) return std::move(intent.error);
+  for (Announcement& announcement : exchange({{}, {}, {}, std::move(record), true})) {
+    if (announcement.error) return std::move(announcement.error);
   }
   return {};
 }
 
-std::vector<Cluster::Intent> Cluster::exchange(const Intent& own, Deadline deadline) {
+std::vector<Cluster::Announcement> Cluster::exchange(const Announcement& own, Deadline deadline) {
   while (true) {
-    std::vector<Intent> intents = all_gather(channel_, own, deadline);
-    for (std::size_t rank = 0; channel_.rank() == 0 && rank < intents.size(); ++rank) {
-      if (intents[rank].record.empty()) continue;
-      records_.resize(intents.size());
-      records_[rank] = std::move(intents[rank].record);
+    std::vector<Announcement> announcements = all_gather(channel_, own, deadline);
+    for (std::size_t rank = 0; channel_.rank() == 0 && rank < announcements.size(); ++rank) {
+      if (announcements[rank].record.empty()) continue;
+      records_.resize(announcements.size());
+      records_[rank] = std::move(announcements[rank].record);
     }
-    if (own.ends_context || std::ranges::none_of(intents, &Intent::ends_context)) return intents;
+    if (own.ends_context || std::ranges::none_of(announcements, &Announcement::ends_context))
+      return announcements;
   }
 }
 
-std::optional<Cluster::Ending> Cluster::find_ending(const std::vector<Intent>& intents) {
+std::optional<Cluster::Ending> Cluster::find_ending(
+    const std::vector<Announcement>& announcements) {
   const auto first = [&](const auto& test) {
-    return static_cast<int>(std::ranges::find_if(intents, test) - intents.begin());
+    return static_cast<int>(std::ranges::find_if(announcements, test) - announcements.begin());
   };
-  const int leaving = first([](const Intent& intent) { return intent.action.empty(); });
-  const int acting = first([](const Intent& intent) { return !intent.action.empty(); });
-  const int failing = first([](const Intent& intent) { return intent.error.has_value(); });
-  const auto none = std::ssize(intents);
+  const int leaving =
+      first([](const Announcement& announcement) { return announcement.action.empty(); });
+  const int acting =
+      first([](const Announcement& announcement) { return !announcement.action.empty(); });
+  const int failing =
+      first([](const Announcement& announcement) { return announcement.error.has_value(); });
+  const auto none = std::ssize(announcements);
   if (leaving == none) return std::nullopt;
-  if (failing != none) return Ending{intents[failing].error.value_or(""), failing};
+  if (failing != none) return Ending{announcements[failing].error.value_or(""), failing};
   if (acting == none) return Ending{"the job has ended", 0};
   return Ending{fmt::format("rank {} ended while rank {} was at {}: every rank must call the same "
                             "actions",
-                            leaving, acting, intents[acting].action),
+                            leaving, acting, announcements[acting].action),
                 acting};
 }
 
-void Cluster::compare_with_first(const std::vector<Intent>& intents, std::size_t rank) {
-  const Intent& first = intents.front();
-  const Intent& other = intents[rank];
+void Cluster::compare_with_first(const std::vector<Announcement>& announcements, std::size_t rank) {
+  const Announcement& first = announcements.front();
+  const Announcement& other = announcements[rank];
   if (first.action != other.action) {
     throw Error(
         fmt::format("rank 0 is at {}, but rank {} is at {}: every rank must call the same "

@@ -42,7 +42,7 @@ class Cluster {
   std::vector<std::string> take_records() { return std::exchange(records_, {}); }
 
  private:
-  struct Intent {
+  struct Announcement {
     std::string action;  // empty if the rank is leaving
     std::vector<Mark> plan;
     std::optional<std::string> error;
@@ -55,12 +55,12 @@ class Cluster {
   // Why the job cannot go on, and which rank prints that.
   struct Ending {
     std::string message;
-    int speaker;
+    int reporter;
   };
 
-  std::vector<Intent> exchange(const Intent& own, Deadline deadline = {});
-  static std::optional<Ending> find_ending(const std::vector<Intent>& intents);
-  static void compare_with_first(const std::vector<Intent>& intents, std::size_t rank);
+  std::vector<Announcement> exchange(const Announcement& own, Deadline deadline = {});
+  static std::optional<Ending> find_ending(const std::vector<Announcement>& announcements);
+  static void compare_with_first(const std::vector<Announcement>& announcements, std::size_t rank);
 
   Channel channel_;
   std::mutex mutex_;

@@ -17,7 +17,8 @@ inline std::string name_action(const std::string& name, SourceLine line) {
 // Runs `body` once all ranks agree on `action` and on `marks()`. An hmr::Error is thrown on all
 // ranks. Any other exception has struck only this rank, which then has to abort the job.
 template <class Marks, class Body>
-auto act_together(Engine& engine, const std::string& action, const Marks& marks, const Body& body) {
+auto run_collective(Engine& engine, const std::string& action, const Marks& marks,
+                    const Body& body) {
   if (!engine.is_own_thread()) {
     throw Error(action +
                 ": only the thread that made the Context may call an action, and no lambda");

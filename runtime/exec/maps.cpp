@@ -16,8 +16,8 @@ namespace {
 
 const Source& source_of(const plan::Scan& scan) {
   if (scan.listed) return *scan.listed;
-  if (scan.held->unstored) return *scan.held->unstored;
-  return *scan.held->data;
+  if (scan.stored->unstored) return *scan.stored->unstored;
+  return *scan.stored->data;
 }
 
 bool keeps_output_on_gpus(const plan::MapWork& map) { return map.gpu && map.gpu->keeps_output; }
@@ -31,7 +31,7 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   CpuPipeline on_cpus(engine, source, map.steps, combining, sink);
   std::optional<GpuPipeline> on_gpus;
   PhaseWork work = on_cpus.work(window);
-  const bool is_anchored = scan.held && scan.held->is_anchored;
+  const bool is_anchored = scan.stored && scan.stored->is_anchored;
   if (map.gpu && !is_anchored) {
     work.gpu = on_gpus.emplace(engine, source, map.steps, *map.gpu, sink)
                    .work(map.use(), window, scan.follows_gpus);
@@ -40,7 +40,8 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   work.forecast = plan::predict(map.key, input, engine.context());
   // A piece that moves stays in memory, so a fast rank must have room for several ranks' shares.
   const bool is_small = scan.bytes / engine.size() <= engine.budget().for_records / 4;
-  if (scan.held && scan.may_move && is_small && !is_anchored) work.stored = scan.held->data.get();
+  if (scan.stored && scan.may_move && is_small && !is_anchored)
+    work.stored = scan.stored->data.get();
   work.add_counts_to = [&](Counters& counters) {
     on_cpus.add_counts_to(counters);
     if (on_gpus) on_gpus->add_counts_to(counters);
@@ -58,10 +59,10 @@ PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Pa
   plan::Scan between{.name = {}, .follows_gpus = stage.scan.follows_gpus};
   for (const plan::MapWork& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
     StoreSink store(engine, map.steps.back().kernel->output, keeps_output_on_gpus(map));
-    between.held = store.finish(
+    between.stored = store.finish(
         run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total);
-    between.splits = between.held->splits;
-    between.bytes = between.held->bytes;
+    between.splits = between.stored->splits;
+    between.bytes = between.stored->bytes;
     scan = &between;
     window = kAllSplits;
   }
@@ -98,7 +99,7 @@ PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Parti
 }
 
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {
-  if (stage.maps.empty()) return stage.scan.held;
+  if (stage.maps.empty()) return stage.scan.stored;
   StoreSink sink(engine, stage.schema, keeps_output_on_gpus(stage.maps.back()));
   DatasetPtr dataset = sink.finish(run_maps(engine, stage, sink).total);
   dataset->partitioning = stage.partitioning_after_maps();

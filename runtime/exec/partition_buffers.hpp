@@ -34,7 +34,7 @@ class PartitionBuffers {
 
   // Returns memory for a block that will then be added without a copy. It may be empty.
   Buffer allocate(std::uint64_t bucket, std::size_t bytes) {
-    return arena_of(bucket).room_for(bytes);
+    return arena_of(bucket).allocate_in_place(bytes);
   }
   void add(std::uint64_t bucket, const ShuffleBlock& block);
   // Adds a block as it is, without copying, charging or spilling it.

@@ -11,7 +11,7 @@
 namespace hmr::detail {
 namespace {
 
-enum Signal : std::uint8_t { kRequest, kGrant, kCancel, kHeadway };
+enum Signal : std::uint8_t { kRequest, kGrant, kCancel, kProgress };
 
 struct Report {
   Counters counters;
@@ -100,7 +100,7 @@ class Phase {
       take_messages();
       const Status status = dispatcher_.dispatch();
       send_messages(status);
-      if (engine_.rank() != 0 && engine_.context().settings.shows_progress) send_headway(status);
+      if (engine_.rank() != 0 && engine_.context().settings.shows_progress) send_progress(status);
       if (status.is_idle && done(status)) return;
       if (moved) {
         last_traffic = dispatcher_.now();
@@ -129,7 +129,7 @@ class Phase {
           dispatcher_.cancel();
           all_know_of_failure_ = true;
           break;
-        case kHeadway: engine_.observer().progress()->advance(message->words[1]); break;
+        case kProgress: engine_.observer().progress()->advance(message->words[1]); break;
       }
     }
   }
@@ -143,12 +143,12 @@ class Phase {
   }
 
   // The interval is such that rank 0 gets at most a thousand progress messages a second.
-  void send_headway(const Status& status) {
+  void send_progress(const Status& status) {
     const double now = dispatcher_.now();
     if (status.splits_done == splits_told_ || now < told_at_ + std::max(0.2, engine_.size() / 1e3))
       return;
     told_at_ = now;
-    port_.send(TrafficClass::kControl, {0, {kHeadway, status.splits_done - splits_told_}});
+    port_.send(TrafficClass::kControl, {0, {kProgress, status.splits_done - splits_told_}});
     splits_told_ = status.splits_done;
   }
 

@@ -23,7 +23,7 @@ namespace hmr::detail {
 namespace {
 
 // How long a failing rank waits for the others to reach an action or their end.
-constexpr std::chrono::seconds kPatience{5};
+constexpr std::chrono::seconds kExitTimeout{5};
 
 struct MpiJob {
   std::shared_ptr<Cluster> cluster;
@@ -86,7 +86,7 @@ void leave_at_exit() {
     std::_Exit(EXIT_FAILURE);
   }
   try {
-    if (mpi_job->cluster->leave(message, std::chrono::steady_clock::now() + kPatience,
+    if (mpi_job->cluster->leave(message, std::chrono::steady_clock::now() + kExitTimeout,
                                 last_record())) {
       print_error(message);
     }
@@ -123,7 +123,7 @@ void prepare_for_the_end(int rank, int ranks) {
   std::call_once(once, [&] {
     std::atexit(leave_at_exit);
     report_crashes(rank, ranks);
-    tidy_up_on_signals();
+    clean_up_on_signals();
   });
 }
 
@@ -172,7 +172,7 @@ void finish_engine(Engine& engine) noexcept {
   }
 }
 
-bool speaks_for_the_job() { return mpi_job == nullptr || mpi_job->cluster->channel().rank() == 0; }
+bool prints_for_the_job() { return mpi_job == nullptr || mpi_job->cluster->channel().rank() == 0; }
 
 void abandon_job() {
   const int rank = mpi_job == nullptr ? 0 : mpi_job->cluster->channel().rank();

@@ -4,7 +4,7 @@
 namespace hmr::detail {
 
 // True on rank 0, and before the first Context.
-bool speaks_for_the_job();
+bool prints_for_the_job();
 
 // Aborts the job for an exception that only this rank knows of, in the middle of a collective. It
 // must be called in a catch block.

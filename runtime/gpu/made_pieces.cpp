@@ -17,9 +17,9 @@ constexpr std::uint64_t kMostPieces = 64;
 // So a ragged batch of up to this many pieces is read whole.
 constexpr std::uint64_t kMostPiecesAtOnce = 16;
 
-class GpuKeeper final : public DeviceBatchHandle {
+class ResidentPieces final : public DeviceBatchHandle {
  public:
-  GpuKeeper(const DeviceBatch& batch, std::uint64_t pieces)
+  ResidentPieces(const DeviceBatch& batch, std::uint64_t pieces)
       : batch_(batch.without_memory()), saved_(pieces) {}
 
   [[nodiscard]] Partition rows_of(std::uint64_t part) const {
@@ -61,7 +61,7 @@ class GpuKeeper final : public DeviceBatchHandle {
 
 MadePieces make_pieces(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split) {
   const std::uint64_t count = std::min(piece_count(stream_slot, batch), kMostPieces);
-  const auto on_device = std::make_shared<GpuKeeper>(batch, count);
+  const auto on_device = std::make_shared<ResidentPieces>(batch, count);
   on_device->memory =
       stream_slot.gpu().pool->make_resident(batch.memory, [wanted = std::weak_ptr(on_device)] {
         if (const auto alive = wanted.lock()) alive->save_all();

@@ -1,4 +1,4 @@
-#include "graph/site.hpp"
+#include "graph/build_context.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -8,7 +8,7 @@ std::uint64_t bytes_of(const std::vector<T, Allocator>&... vectors) {
   return (... + (vectors.capacity() * sizeof(T)));
 }
 
-void measure(const Site& site, GraphData& graph) {
+void measure(const BuildContext& context, GraphData& graph) {
   const Numbering& numbering = graph.numbering;
   std::uint64_t arcs = 0;
   std::uint64_t bytes = bytes_of(numbering.vertices, numbering.first_hubs, numbering.hubs,
@@ -18,7 +18,7 @@ void measure(const Site& site, GraphData& graph) {
     bytes +=
         bytes_of(ids, by_id, out.starts, out.ends, out.weights, in.starts, in.ends, in.weights);
   }
-  const std::vector<std::uint64_t> totals = site.sum({arcs, bytes});
+  const std::vector<std::uint64_t> totals = context.sum({arcs, bytes});
   graph.arcs = totals[0];
   graph.bytes = totals[1];
 }
@@ -33,13 +33,13 @@ std::shared_ptr<const GraphData> build_graph(const EnginePtr& engine, const Node
                       ? (options.weighted ? "weighted undirected Graph" : "undirected Graph")
                       : (options.weighted ? "weighted Graph" : "Graph"),
                   line};
-  const Site site{engine, call, options, local_rows(*engine, edges, call),
-                  vertices ? local_rows(*engine, vertices, call) : Rows()};
+  const BuildContext context{engine, call, options, local_rows(*engine, edges, call),
+                             vertices ? local_rows(*engine, vertices, call) : Rows()};
   const auto graph = std::make_shared<GraphData>();
   graph->options = options;
-  graph->parts.resize(site.routes().workers_here());
-  place_arcs(site, number_vertices(site, *graph), *graph);
-  measure(site, *graph);
+  graph->parts.resize(context.routes().workers_here());
+  place_arcs(context, number_vertices(context, *graph), *graph);
+  measure(context, *graph);
   return graph;
 }
 

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "graph/build_context.hpp"
 #include "graph/id_table.hpp"
-#include "graph/site.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -25,7 +25,7 @@ struct IdAnswer {
   Vertex vertex;
 };
 
-struct alignas(Buffer::kAlignment) Registrar {
+struct alignas(Buffer::kAlignment) NumberingState {
   struct Asked {
     std::uint32_t number;
     std::uint32_t asker;
@@ -41,17 +41,17 @@ struct alignas(Buffer::kAlignment) Registrar {
   std::vector<std::uint32_t> places;  // by number in `owned`
 };
 
-void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
+void ask_owners(const BuildContext& context, std::vector<NumberingState>& registrars) {
   const RawMailbox questions =
-      site.mailbox<IdQuestion>([&](const WorkerInfo& info, IdQuestion question) {
-        Registrar& me = registrars[info.index];
+      context.mailbox<IdQuestion>([&](const WorkerInfo& info, IdQuestion question) {
+        NumberingState& me = registrars[info.index];
         me.asked.push_back(
             {me.owned.add(question.id, question.degree), question.asker, question.askers_number});
       });
-  site.epoch([&](const WorkerInfo& info) {
-    Registrar& me = registrars[info.index];
+  context.epoch([&](const WorkerInfo& info) {
+    NumberingState& me = registrars[info.index];
     IdTable seen;
-    for_share_of(site.edges, info, [&](const BatchView& batch, std::size_t row) {
+    for_share_of(context.edges, info, [&](const BatchView& batch, std::size_t row) {
       if (const std::size_t soon = row + 16; soon < batch.rows) {
         seen.prefetch(value_at<std::uint64_t>(batch, 0, soon));
         seen.prefetch(value_at<std::uint64_t>(batch, 1, soon));
@@ -59,17 +59,17 @@ void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
       const auto from = value_at<std::uint64_t>(batch, 0, row);
       const auto to = value_at<std::uint64_t>(batch, 1, row);
       if (const auto weight = value_at<double>(batch, 2, row);
-          site.options.weighted && !(weight >= 0)) {
+          context.options.weighted && !(weight >= 0)) {
         throw Error(
             fmt::format("{} ({}): the edge from {} to {} has the weight {}, but none may "
                         "be negative or NaN",
-                        site.call.name, to_string(site.call.line), from, to, weight));
+                        context.call.name, to_string(context.call.line), from, to, weight));
       }
       const std::uint64_t degree = from == to ? 0 : 1;
       const auto start = seen.add(from, degree);
       me.ends.emplace_back(start, seen.add(to, degree));
     });
-    for_share_of(site.vertices, info, [&](const BatchView& batch, std::size_t row) {
+    for_share_of(context.vertices, info, [&](const BatchView& batch, std::size_t row) {
       seen.add(value_at<std::uint64_t>(batch, 0, row), 0);
     });
     me.answers.resize(seen.entries().size());
@@ -81,19 +81,19 @@ void ask_owners(const Site& site, std::vector<Registrar>& registrars) {
 }
 
 // A vertex is a hub if it would be a large share of one worker's arcs, and has enough to divide.
-std::uint64_t least_hub_degree(const Site& site) {
+std::uint64_t least_hub_degree(const BuildContext& context) {
   constexpr std::uint64_t kSharesOfAWorker = 16;
   constexpr std::uint64_t kArcsPerMessage = 4;
-  const std::uint64_t workers = site.routes().workers();
+  const std::uint64_t workers = context.routes().workers();
   if (workers == 1) return UINT64_MAX;
   std::uint64_t edges = 0;
-  for (const BatchView& batch : site.edges.batches) edges += batch.rows;
-  const std::uint64_t degrees = 2 * site.sum({edges}).front();
+  for (const BatchView& batch : context.edges.batches) edges += batch.rows;
+  const std::uint64_t degrees = 2 * context.sum({edges}).front();
   return std::max(degrees / workers / kSharesOfAWorker, kArcsPerMessage * workers);
 }
 
 // Returns how many are hubs.
-std::size_t order_by_degree(Registrar& me, std::uint64_t hub_degree, PartData& part) {
+std::size_t order_by_degree(NumberingState& me, std::uint64_t hub_degree, PartData& part) {
   const LargeVector<IdTable::Entry>& owned = me.owned.entries();
   std::vector<std::uint32_t> order(owned.size());
   std::iota(order.begin(), order.end(), 0);
@@ -132,13 +132,14 @@ Numbering numbering_for(const std::vector<std::uint64_t>& vertices,
   return numbering;
 }
 
-void answer_askers(const Site& site, const Numbering& numbering,
-                   std::vector<Registrar>& registrars) {
-  const RawMailbox answers = site.mailbox<IdAnswer>([&](const WorkerInfo& info, IdAnswer answer) {
-    registrars[info.index].answers[answer.askers_number] = answer.vertex;
-  });
-  site.epoch([&](const WorkerInfo& info) {
-    const Registrar& me = registrars[info.index];
+void answer_askers(const BuildContext& context, const Numbering& numbering,
+                   std::vector<NumberingState>& registrars) {
+  const RawMailbox answers =
+      context.mailbox<IdAnswer>([&](const WorkerInfo& info, IdAnswer answer) {
+        registrars[info.index].answers[answer.askers_number] = answer.vertex;
+      });
+  context.epoch([&](const WorkerInfo& info) {
+    const NumberingState& me = registrars[info.index];
     for (const auto [number, asker, askers_number] : me.asked) {
       answers.send_plain(info, asker,
                          IdAnswer{askers_number, numbering.first_of(info.id) + me.places[number]});
@@ -148,25 +149,25 @@ void answer_askers(const Site& site, const Numbering& numbering,
 
 }  // namespace
 
-std::vector<Ends> number_vertices(const Site& site, GraphData& graph) {
-  std::vector<Registrar> registrars(graph.parts.size());
-  ask_owners(site, registrars);
+std::vector<Ends> number_vertices(const BuildContext& context, GraphData& graph) {
+  std::vector<NumberingState> registrars(graph.parts.size());
+  ask_owners(context, registrars);
 
-  const std::uint64_t hub_degree = least_hub_degree(site);
-  std::vector<std::uint64_t> vertices(site.routes().workers());
+  const std::uint64_t hub_degree = least_hub_degree(context);
+  std::vector<std::uint64_t> vertices(context.routes().workers());
   std::vector<std::uint64_t> hubs(vertices.size());
-  site.epoch([&](const WorkerInfo& info) {
+  context.epoch([&](const WorkerInfo& info) {
     hubs[info.id] = order_by_degree(registrars[info.index], hub_degree, graph.parts[info.index]);
     vertices[info.id] = graph.parts[info.index].ids.size();
   });
-  vertices = site.sum(vertices);
+  vertices = context.sum(vertices);
   graph.vertices = std::reduce(vertices.begin(), vertices.end());
-  graph.numbering = numbering_for(vertices, site.sum(hubs));
+  graph.numbering = numbering_for(vertices, context.sum(hubs));
 
-  answer_askers(site, graph.numbering, registrars);
+  answer_askers(context, graph.numbering, registrars);
   std::vector<Ends> ends(registrars.size());
-  site.epoch([&](const WorkerInfo& info) {
-    Registrar& me = registrars[info.index];
+  context.epoch([&](const WorkerInfo& info) {
+    NumberingState& me = registrars[info.index];
     for (auto& each : me.ends) each = {me.answers[each.first], me.answers[each.second]};
     ends[info.index] = std::move(me.ends);
     PartData& part = graph.parts[info.index];

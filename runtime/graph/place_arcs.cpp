@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "graph/site.hpp"
+#include "graph/build_context.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -18,8 +18,8 @@ struct LooseArc {
 
 // Both move the arcs from `begin` to `end` down to `to`, in order and with only the lightest of
 // those that are parallel. They return where the arcs now end.
-std::uint64_t tidy_plain_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
-                             std::uint64_t to) {
+std::uint64_t deduplicate_plain_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
+                                    std::uint64_t to) {
   const std::span<Vertex> row(rows.ends.data() + begin, end - begin);
   std::ranges::sort(row);
   for (const Vertex far : row.first(row.size() - std::ranges::unique(row).size())) {
@@ -28,8 +28,8 @@ std::uint64_t tidy_plain_row(Adjacency& rows, std::uint64_t begin, std::uint64_t
   return to;
 }
 
-std::uint64_t tidy_weighted_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
-                                std::uint64_t to, std::vector<LooseArc>& row) {
+std::uint64_t deduplicate_weighted_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
+                                       std::uint64_t to, std::vector<LooseArc>& row) {
   row.clear();
   for (std::uint64_t arc = begin; arc < end; ++arc) {
     row.push_back({0, rows.ends[arc], rows.weights[arc]});
@@ -44,14 +44,14 @@ std::uint64_t tidy_weighted_row(Adjacency& rows, std::uint64_t begin, std::uint6
   return to;
 }
 
-void tidy_rows(Adjacency& rows, bool weighted) {
+void deduplicate_rows(Adjacency& rows, bool weighted) {
   std::vector<LooseArc> scratch;
   std::uint64_t kept = 0;
   for (std::size_t number = 0; number + 1 < rows.starts.size(); ++number) {
     const std::uint64_t begin = std::exchange(rows.starts[number], kept);
     const std::uint64_t end = rows.starts[number + 1];
-    kept = weighted ? tidy_weighted_row(rows, begin, end, kept, scratch)
-                    : tidy_plain_row(rows, begin, end, kept);
+    kept = weighted ? deduplicate_weighted_row(rows, begin, end, kept, scratch)
+                    : deduplicate_plain_row(rows, begin, end, kept);
   }
   rows.starts.back() = kept;
   rows.ends.resize(kept);
@@ -62,24 +62,27 @@ void tidy_rows(Adjacency& rows, bool weighted) {
 
 class RowBuilder {
  public:
-  RowBuilder(const Site& site, const std::vector<Ends>& ends, GraphData& graph,
+  RowBuilder(const BuildContext& context, const std::vector<Ends>& ends, GraphData& graph,
              Adjacency PartData::* side)
-      : site_(site), ends_(ends), graph_(graph), numbering_(graph.numbering), side_(side) {}
+      : context_(context), ends_(ends), graph_(graph), numbering_(graph.numbering), side_(side) {}
 
   // Returns the degrees of the hubs.
   [[nodiscard]] std::vector<std::uint64_t> build() const {
     count();
     fill();
-    site_.epoch([&](const WorkerInfo& info) { tidy_rows(rows_of(info), site_.options.weighted); });
+    context_.epoch([&](const WorkerInfo& info) {
+      deduplicate_rows(rows_of(info), context_.options.weighted);
+    });
     std::vector<std::uint64_t> degrees;
     for (const Vertex hub : numbering_.hubs) {
       std::uint64_t& degree = degrees.emplace_back();
-      for (std::size_t worker = site_.routes().first_here(); const PartData& part : graph_.parts) {
+      for (std::size_t worker = context_.routes().first_here();
+           const PartData& part : graph_.parts) {
         const std::size_t row = numbering_.row_of(worker++, hub);
         degree += (part.*side_).starts[row + 1] - (part.*side_).starts[row];
       }
     }
-    return site_.sum(degrees);
+    return context_.sum(degrees);
   }
 
  private:
@@ -94,20 +97,20 @@ class RowBuilder {
       send(numbering_.owner(numbering_.is_hub(arc.near) ? arc.far : arc.near), arc);
     };
     auto next = ends_[info.index].begin();
-    for_share_of(site_.edges, info, [&](const BatchView& batch, std::size_t row) {
+    for_share_of(context_.edges, info, [&](const BatchView& batch, std::size_t row) {
       const auto [from, to] = *next++;
       if (from == to) return;
       const auto weight = value_at<double>(batch, 2, row);
       if (side_ == &PartData::out) offer({from, to, weight});
-      if (side_ == &PartData::in || site_.options.undirected) offer({to, from, weight});
+      if (side_ == &PartData::in || context_.options.undirected) offer({to, from, weight});
     });
   }
 
   void count() const {
-    const RawMailbox counted = site_.mailbox<Vertex>([&](const WorkerInfo& info, Vertex near) {
+    const RawMailbox counted = context_.mailbox<Vertex>([&](const WorkerInfo& info, Vertex near) {
       ++rows_of(info).starts[numbering_.row_of(info.id, near)];
     });
-    site_.epoch([&](const WorkerInfo& info) {
+    context_.epoch([&](const WorkerInfo& info) {
       rows_of(info).starts.resize(numbering_.vertices[info.id] + numbering_.hubs.size() + 1);
       for_each_arc(info, [&](std::size_t on_device, LooseArc arc) {
         counted.send_plain(info, on_device, arc.near);
@@ -117,14 +120,14 @@ class RowBuilder {
 
   // Each row is filled backwards, so its end offset becomes its start offset.
   void fill() const {
-    const bool weighted = site_.options.weighted;
-    const RawMailbox placed = site_.mailbox<LooseArc>([&](const WorkerInfo& info, LooseArc arc) {
+    const bool weighted = context_.options.weighted;
+    const RawMailbox placed = context_.mailbox<LooseArc>([&](const WorkerInfo& info, LooseArc arc) {
       Adjacency& rows = rows_of(info);
       const std::uint64_t place = --rows.starts[numbering_.row_of(info.id, arc.near)];
       rows.ends[place] = arc.far;
       if (weighted) rows.weights[place] = arc.weight;
     });
-    site_.epoch([&](const WorkerInfo& info) {
+    context_.epoch([&](const WorkerInfo& info) {
       Adjacency& rows = rows_of(info);
       std::inclusive_scan(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
       rows.ends.resize(rows.starts.back());
@@ -135,7 +138,7 @@ class RowBuilder {
     });
   }
 
-  const Site& site_;
+  const BuildContext& context_;
   const std::vector<Ends>& ends_;
   GraphData& graph_;
   const Numbering& numbering_;
@@ -144,11 +147,11 @@ class RowBuilder {
 
 }  // namespace
 
-void place_arcs(const Site& site, const std::vector<Ends>& ends, GraphData& graph) {
-  graph.hub_out_degrees = RowBuilder(site, ends, graph, &PartData::out).build();
-  graph.hub_in_degrees = site.options.undirected
+void place_arcs(const BuildContext& context, const std::vector<Ends>& ends, GraphData& graph) {
+  graph.hub_out_degrees = RowBuilder(context, ends, graph, &PartData::out).build();
+  graph.hub_in_degrees = context.options.undirected
                              ? graph.hub_out_degrees
-                             : RowBuilder(site, ends, graph, &PartData::in).build();
+                             : RowBuilder(context, ends, graph, &PartData::in).build();
 }
 
 }  // namespace hmr::detail

@@ -58,7 +58,7 @@ void share_vertex_values(Engine& engine, const Call& call, const Numbering& numb
     for (const std::uint32_t count : numbering.vertices) shape = scramble(shape) + count;
     return std::vector{Mark{"the graph, or in the type of its values", shape}};
   };
-  act_together(engine, name_action(call.name, call.line), marks, [&] {
+  run_collective(engine, name_action(call.name, call.line), marks, [&] {
     gather_in_rounds(engine.channel(), engine.message_runtime().routes(), values_of);
   });
 }

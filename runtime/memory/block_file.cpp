@@ -15,10 +15,10 @@ namespace {
 Buffer compressed(const Buffer& bytes) {
   constexpr int kAcceleration = 8;  // at the default, a fast disk would wait for LZ4
   if (bytes.size() == 0 || bytes.size() > LZ4_MAX_INPUT_SIZE) return bytes;
-  const Buffer room(bytes.size() / 3 * 2);
-  const int size = LZ4_compress_fast(bytes.chars(), room.chars(), static_cast<int>(bytes.size()),
-                                     static_cast<int>(room.size()), kAcceleration);
-  return size > 0 ? room.slice(0, size) : bytes;
+  const Buffer packed(bytes.size() / 3 * 2);
+  const int size = LZ4_compress_fast(bytes.chars(), packed.chars(), static_cast<int>(bytes.size()),
+                                     static_cast<int>(packed.size()), kAcceleration);
+  return size > 0 ? packed.slice(0, size) : bytes;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace hmr::detail {
 // A share of the budget, which is released on destruction.
 class Charge {
  public:
-  explicit Charge(std::shared_ptr<Account> account) : account_(std::move(account)) {}
+  explicit Charge(std::shared_ptr<MemoryAccount> account) : account_(std::move(account)) {}
   Charge(const Charge&) = delete;
   Charge& operator=(const Charge&) = delete;
   ~Charge() {
@@ -25,7 +25,7 @@ class Charge {
   }
 
  private:
-  std::shared_ptr<Account> account_;
+  std::shared_ptr<MemoryAccount> account_;
   std::uint64_t bytes_ = 0;
 };
 
@@ -67,7 +67,7 @@ SpillArena::SpillArena(BufferManager& buffer_manager, Lifetime stay)
   if (stay == kPersistent) limit_ -= std::min(limit_ / 4, buffer_manager.budget().total - limit_);
 }
 
-Buffer SpillArena::room_for(std::size_t bytes) {
+Buffer SpillArena::allocate_in_place(std::size_t bytes) {
   return buffer_manager_.budget().is_ample() && has_room_for(bytes) ? slab_.allocate(bytes)
                                                                     : Buffer();
 }
@@ -75,7 +75,7 @@ Buffer SpillArena::room_for(std::size_t bytes) {
 ManagedBuffer SpillArena::put(const Buffer& bytes) {
   // malloc cannot reuse many small blocks for a large one, nor one thread's blocks for another
   // thread. So under memory pressure, freed memory is returned to the system.
-  Account& account = *buffer_manager_.account_;
+  MemoryAccount& account = *buffer_manager_.account_;
   const std::uint64_t worth_a_trim =
       std::max<std::uint64_t>(buffer_manager_.budget().total / 16, ChunkPool::kChunkBytes);
   if (account.has_been_full && account.freed_bytes >= worth_a_trim &&

@@ -16,7 +16,7 @@
 
 namespace hmr::detail {
 
-struct Account {
+struct MemoryAccount {
   std::atomic<std::uint64_t> held_bytes = 0;
   std::atomic<std::uint64_t> freed_bytes = 0;  // freed, but perhaps still held by malloc
   std::atomic<bool> has_been_full = false;
@@ -68,7 +68,7 @@ class BufferManager {
 
   Budget budget_;
   std::string folder_;
-  std::shared_ptr<Account> account_ = std::make_shared<Account>();
+  std::shared_ptr<MemoryAccount> account_ = std::make_shared<MemoryAccount>();
   std::shared_ptr<ChunkPool> pool_ = std::make_shared<ChunkPool>();
   std::atomic<std::uint64_t> spilled_bytes_ = 0;
 };
@@ -85,7 +85,7 @@ class SpillArena {
     return buffer_manager_.account_->held_bytes + bytes <= limit_;
   }
   // Returns memory that `put` will not have to copy, or an empty buffer if there is none.
-  Buffer room_for(std::size_t bytes);
+  Buffer allocate_in_place(std::size_t bytes);
   ManagedBuffer put(const Buffer& bytes);
 
  private:

@@ -26,7 +26,7 @@ class ExternalPartitioner {
 
   [[nodiscard]] BufferManager& buffer_manager() const { return buffer_manager_; }
   // The memory that streamed rows may take, beside the rows that are held.
-  [[nodiscard]] std::uint64_t passing_load() const { return bytes_ / 4; }
+  [[nodiscard]] std::uint64_t streaming_bytes() const { return bytes_ / 4; }
   // Returns the number of parts for data that is `times` as large as the memory.
   static std::size_t parts_for(std::uint64_t times);
   // Returns how many rows to sample in order to choose the bounds of so many parts.
@@ -34,19 +34,19 @@ class ExternalPartitioner {
                                           std::size_t parts) const;
 
   // `choose` gives each row's part. The rows keep their order.
-  [[nodiscard]] std::vector<SpillableBatches> divide(SpillableBatches pile, std::size_t parts,
+  [[nodiscard]] std::vector<SpillableBatches> divide(SpillableBatches input, std::size_t parts,
                                                      const Choose& choose) const;
 
   // Visits all rows in ascending order. The sort is stable.
-  void sort(SpillableBatches pile, const Ordering& ordering, const VisitSorted& visit) const;
+  void sort(SpillableBatches input, const Ordering& ordering, const VisitSorted& visit) const;
 
   // Visits the rows of all sides in parts that hold whole keys, ascending by the keys' hashes. Only
   // the first `held_sides` have to fit in memory.
-  void part_keys(std::vector<SpillableBatches> sides, std::size_t held_sides, const Keying& keying,
-                 const VisitKeys& visit) const;
+  void partition_by_key(std::vector<SpillableBatches> sides, std::size_t held_sides,
+                        const Keying& keying, const VisitKeys& visit) const;
 
  private:
-  struct Parting;
+  struct KeyPartitioning;
 
   BufferManager& buffer_manager_;
   std::uint64_t bytes_;

@@ -71,13 +71,13 @@ void* LargeGroup::map(const void* where) const {
 }
 
 Batch LargeGroup::finish() {
-  constexpr std::uint64_t kStretchBytes = std::uint64_t{2} << 20;
+  constexpr std::uint64_t kRemapBytes = std::uint64_t{2} << 20;
   words = static_cast<const std::uint64_t*>(map(nullptr));
-  rows_per_stretch_ = std::max<std::uint64_t>(
-      1, kStretchBytes / divide_up(size_, std::max<std::uint64_t>(rows_, 1)));
+  rows_per_remap_ =
+      std::max<std::uint64_t>(1, kRemapBytes / divide_up(size_, std::max<std::uint64_t>(rows_, 1)));
   note_read = [](const MappedRows& rows) {
     const auto& self = static_cast<const LargeGroup&>(rows);
-    if (++self.reads_ < self.rows_per_stretch_) return;
+    if (++self.reads_ < self.rows_per_remap_) return;
     self.reads_ = 0;
     static_cast<void>(self.map(self.words));  // unlike madvise, this also frees the page tables
   };

@@ -40,7 +40,7 @@ class LargeGroup : MappedRows {
   std::shared_ptr<const File> file_;
   std::vector<Column> columns_;
   std::uint64_t size_;
-  std::uint64_t rows_per_stretch_ = 1;
+  std::uint64_t rows_per_remap_ = 1;
   mutable std::uint64_t reads_ = 0;  // only one task at a time reads a group
 };
 

@@ -41,17 +41,17 @@ Buffer Slab::allocate(std::size_t size) {
   constexpr std::size_t kFewBytes = kChunkBytes / 4;  // a small job does not gain from huge pages
   const std::size_t padded = round_up(size, Buffer::kAlignment);
   const std::scoped_lock lock(mutex_);
-  OpenChunk& room = rooms_[std::this_thread::get_id()];
-  room.seen_bytes += padded;
-  if (room.seen_bytes <= kFewBytes || padded > kFewBytes || padded == 0) return {};
-  std::shared_ptr<std::byte> chunk = room.chunk.lock();
-  if (!chunk || room.used_bytes + padded > kChunkBytes) {
+  OpenChunk& open = open_chunks_[std::this_thread::get_id()];
+  open.seen_bytes += padded;
+  if (open.seen_bytes <= kFewBytes || padded > kFewBytes || padded == 0) return {};
+  std::shared_ptr<std::byte> chunk = open.chunk.lock();
+  if (!chunk || open.used_bytes + padded > kChunkBytes) {
     chunk = pool_->take();
-    chunks_[chunk.get() + kChunkBytes] = room.chunk = chunk;
-    room.used_bytes = 0;
+    chunks_[chunk.get() + kChunkBytes] = open.chunk = chunk;
+    open.used_bytes = 0;
   }
   return Buffer::on_host(
-      {chunk, chunk.get() + std::exchange(room.used_bytes, room.used_bytes + padded)}, size);
+      {chunk, chunk.get() + std::exchange(open.used_bytes, open.used_bytes + padded)}, size);
 }
 
 bool Slab::holds(const std::byte* place) {

@@ -56,7 +56,7 @@ class Slab {
   std::shared_ptr<ChunkPool> pool_;
   std::mutex mutex_;
   // One for each thread, or two would fault on the same page.
-  std::map<std::thread::id, OpenChunk> rooms_;
+  std::map<std::thread::id, OpenChunk> open_chunks_;
   std::map<const std::byte*, std::weak_ptr<std::byte>> chunks_;  // by their end addresses
 };
 

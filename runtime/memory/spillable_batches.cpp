@@ -27,9 +27,9 @@ void SpillableBatches::for_each(std::uint64_t most, const Visit& visit) const {
   std::uint64_t first_row = 0;
   for (auto next = batches_.begin(); next != batches_.end();) {
     std::vector<Batch> parts;
-    for (std::uint64_t load = 0; next != batches_.end(); ++next) {
-      load += load_of(next->rows(), next->size());
-      if (load > most && !parts.empty()) break;
+    for (std::uint64_t bytes = 0; next != batches_.end(); ++next) {
+      bytes += working_set_of(next->rows(), next->size());
+      if (bytes > most && !parts.empty()) break;
       parts.push_back(Batch::decode(schema_, next->load()));
     }
     const Batch joined = concatenate(schema_, std::exchange(parts, {}));

@@ -24,8 +24,8 @@ class SpillableBatches {
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   // The memory that it takes to sort or index these rows.
-  [[nodiscard]] std::uint64_t load() const { return load_of(rows_, bytes_); }
-  static std::uint64_t load_of(std::uint64_t rows, std::uint64_t bytes) {
+  [[nodiscard]] std::uint64_t working_set() const { return working_set_of(rows_, bytes_); }
+  static std::uint64_t working_set_of(std::uint64_t rows, std::uint64_t bytes) {
     return 2 * bytes + 40 * rows;
   }
 

@@ -31,7 +31,7 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
     }
   }
   for (const auto& [stored, edge] : std::exchange(plan.stored, {})) {
-    edge->held = records_of(*stored);
+    edge->stored = records_of(*stored);
   }
   const PhaseRunner runner(engine);
   for (plan::Stage& stage : plan.stages) {
@@ -43,7 +43,7 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
 }
 
 void prepare_stage(plan::Stage& stage, const plan::PlanContext& context, bool wants_reasons) {
-  if (stage.input) stage.scan.held = stage.input->held;
+  if (stage.input) stage.scan.stored = stage.input->stored;
   stage.wants_reasons = wants_reasons;
   stage.fixes_order = plan::must_fix_order(stage, context);
   plan::optimize_stage(stage, context);
@@ -60,7 +60,8 @@ DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
   const OperatorPtr op = stage.op;
   const Partitioning expected = stage.expected_partitioning();
   OperatorInput left{store_maps(engine, stage)->data, stage.input_partitioning[0]};
-  OperatorInput right{stage.other ? stage.other->held->data : nullptr, stage.input_partitioning[1]};
+  OperatorInput right{stage.other ? stage.other->stored->data : nullptr,
+                      stage.input_partitioning[1]};
   stage = {};  // so that `left` and `right` may be the last owners of the inputs
 
   DatasetPtr result = op->execute(context, std::move(left), std::move(right));
@@ -110,7 +111,7 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
     plan::Stage stage = std::move(plan.stages.front());
     plan.stages.pop_front();
     if (stage.input && plan::must_fix_order(stage, engine.context())) {
-      fix_cuts(engine, stage.output, *stage.input->held);
+      fix_cuts(engine, stage.output, *stage.input->stored);
     }
     prepare_stage(stage, engine.context(), printer.has_value() || observer.draws_plan());
     observer.note_stage(stage, stages);
@@ -124,9 +125,9 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
     }
     const std::shared_ptr<plan::StageEdge> result = stage.result;
     const NodePtr cache = stage.cache;
-    result->held = run_stage(engine, std::move(stage));
+    result->stored = run_stage(engine, std::move(stage));
     finish_source(engine, source);
-    if (cache) materialize(*cache, result->held);
+    if (cache) materialize(*cache, result->stored);
   }
 }
 
@@ -139,7 +140,7 @@ std::string explain(const NodePtr& node, const plan::Action& action, Explain for
   for (plan::Stage& stage : plan.stages) {
     prepare_stage(stage, context, true);
     text += printer.next(stage);
-    stage.result->held = plan::predict_result(stage, context);
+    stage.result->stored = plan::predict_result(stage, context);
   }
   return text + printer.closing();
 }
@@ -155,7 +156,7 @@ DatasetPtr records_of(Node& stored) {
                             stored.engine->channel(), stored.schema, std::move(local->pieces),
                             std::make_shared<Residency>())));
   }
-  return std::get<StoredOp>(stored.op).held;
+  return std::get<StoredOp>(stored.op).dataset;
 }
 
 void materialize(Node& node, DatasetPtr dataset) {

@@ -15,7 +15,7 @@ std::string label_of(const StageEdge& records) {
 }
 
 PlanNode node_of(const Scan& scan) {
-  const bool is_guess = scan.held && !scan.held->data;
+  const bool is_guess = scan.stored && !scan.stored->data;
   return {"Scan",
           fmt::format("{}: {}{} in {}", scan.name, is_guess ? "perhaps " : "", Bytes{scan.bytes},
                       Several{scan.splits, "split"}),
@@ -97,9 +97,9 @@ Levels describe(const Stage& stage, const Machine& machine) {
   }
   Levels levels{{node_of(scan)}};
   if (stage.other) {
-    const MaterializedDataset& other = *stage.other->held;
+    const MaterializedDataset& other = *stage.other->stored;
     levels.front().push_back(node_of(Scan{.name = label_of(*stage.other),
-                                          .held = stage.other->held,
+                                          .stored = stage.other->stored,
                                           .bytes = other.bytes,
                                           .splits = other.splits}));
   }

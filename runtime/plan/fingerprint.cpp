@@ -51,8 +51,8 @@ std::uint64_t digest_of(Schema schema) {
   return digest;
 }
 
-std::uint64_t digest_of(const LineageDigest& origin) {
-  return checksum_of(origin.inputs, checksum_of(origin.captures, origin.code));
+std::uint64_t digest_of(const LineageDigest& digest) {
+  return checksum_of(digest.inputs, checksum_of(digest.captures, digest.code));
 }
 
 Mark mark_of(const Node& node) {

@@ -25,6 +25,6 @@ Mark mark_of(const Node& node);
 
 // Unlike schema_hash, this also covers logical types, such as the scale of a decimal.
 std::uint64_t digest_of(Schema schema);
-std::uint64_t digest_of(const LineageDigest& origin);
+std::uint64_t digest_of(const LineageDigest& digest);
 
 }  // namespace hmr::detail

@@ -97,7 +97,7 @@ struct ConfigureOp {
 
 // What a LocalOp or a CacheOp becomes once it has been computed. Its node no longer has an input.
 struct StoredOp {
-  DatasetPtr held;
+  DatasetPtr dataset;
   std::uint64_t serial;  // the same on all ranks
 };
 
@@ -137,7 +137,7 @@ struct Node {
   NodePtr other;  // the second input of an operator that has two
   Schema schema;  // of its records, unless they are raw lines or integers
   Op op;
-  std::optional<LineageDigest> origin;       // of a cache, if the job has a checkpoint folder
+  std::optional<LineageDigest> digest;       // of a cache, if the job has a checkpoint folder
   std::optional<CheckpointName> checkpoint;  // set until the checkpoint is written or read back
   std::shared_ptr<JoinChoices> join_choices;
   std::uint64_t times_computed = 0;  // counts the actions that read all of it, for the report

@@ -51,8 +51,8 @@ void verify(const AnyWork& work, const Machine& machine) {
 
 // Checks what the executor relies on, and no pass may break.
 void verify(const Stage& stage, const Machine& machine) {
-  check(!stage.scan.listed != !stage.scan.held, "a stage has one input");
-  check(!stage.maps.empty() || stage.scan.held, "a source is read by a map");
+  check(!stage.scan.listed != !stage.scan.stored, "a stage has one input");
+  check(!stage.maps.empty() || stage.scan.stored, "a source is read by a map");
   for (const MapWork& map : stage.maps) verify(map, machine);
   if (stage.reduce) verify(*stage.reduce, machine);
   check(stage.combines() || (!stage.cpu_combiner && !stage.gpu_combiner),

@@ -45,8 +45,8 @@ std::optional<T> setting_of(const Stage& stage, const PlanContext& context,
 
 // Names where that value comes from, for the printed plan.
 template <class T>
-const char* giver_of(const Stage& stage, std::optional<T> StageConfig::* field,
-                     const char* variable) {
+const char* source_of_setting(const Stage& stage, std::optional<T> StageConfig::* field,
+                              const char* variable) {
   return stage.config.*field ? "with()" : variable;
 }
 

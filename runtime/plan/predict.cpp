@@ -55,7 +55,7 @@ void count_payment(const Input& input, const Observed& observed, PlanContext& co
   if (!observed.had_choice) return;
   const double seconds = observed.on_cpus.seconds / static_cast<double>(context.machine.cores);
   context.profile.seconds_on_cpus += seconds;
-  if (input.held != nullptr) input.held->seconds_on_cpus += seconds;
+  if (input.stored != nullptr) input.stored->seconds_on_cpus += seconds;
 }
 
 }  // namespace
@@ -68,9 +68,9 @@ Input input_of(const Scan& scan) {
   Input input{.splits = scan.splits,
               .bytes = scan.bytes,
               .may_move = scan.may_move,
-              .held = scan.held.get()};
+              .stored = scan.stored.get()};
   if (scan.listed && scan.listed->is_generated()) input.absent_share = 0;
-  if (scan.held) input.absent_share = 1 - scan.held->share_on_gpus;
+  if (scan.stored) input.absent_share = 1 - scan.stored->share_on_gpus;
   return input;
 }
 
@@ -88,7 +88,7 @@ Forecast predict(const std::string& key, const Input& input, const PlanContext& 
     forecast.upload = forecast.upload_again * input.absent_share;
     const double whole_upload = forecast.upload * static_cast<double>(input.splits) /
                                 static_cast<double>(std::max<std::uint64_t>(machine.gpus, 1));
-    if (input.held != nullptr && unpaid(whole_upload, input.held->seconds_on_cpus + ahead) == 0)
+    if (input.stored != nullptr && unpaid(whole_upload, input.stored->seconds_on_cpus + ahead) == 0)
       forecast.upload = 0;
     forecast.gpu_task = machine.gpu->task;
   }
@@ -108,14 +108,14 @@ std::uint64_t predict_output(const std::string& key, std::uint64_t input_bytes,
 
 DatasetPtr predict_result(const Stage& stage, const PlanContext& context) {
   MaterializedDataset result =
-      stage.maps.empty() ? *stage.scan.held
+      stage.maps.empty() ? *stage.scan.stored
                          : MaterializedDataset{nullptr, stage.scan.splits, stage.scan.bytes};
   for (const MapWork& map : stage.maps) {
     result.bytes = predict_output(map.key, result.bytes, context);
     result.share_on_gpus = !map.cpu && map.gpu && map.gpu->keeps_output ? 1 : 0;
   }
   result.partitioning = stage.expected_partitioning();
-  if (stage.other) result.bytes += stage.other->held->bytes;
+  if (stage.other) result.bytes += stage.other->stored->bytes;
   if (stage.reduce) {
     result.bytes = predict_output(stage.reduce->key, result.bytes, context);
     if (stage.ending == Ending::kReduceByKey) result.splits = result.partitioning.buckets;
@@ -131,8 +131,9 @@ void learn(const std::string& key, const Input& input, const Observed& observed,
   const double all = on_cpus + bytes_in(observed.on_gpus, input);
   if (all == 0) return;
   count_payment(input, observed, context);
-  if (input.held != nullptr && observed.on_cpus.splits + observed.on_gpus.splits == input.splits) {
-    input.held->share_on_gpus = std::max(input.held->share_on_gpus, observed.share_of_gpus());
+  if (input.stored != nullptr &&
+      observed.on_cpus.splits + observed.on_gpus.splits == input.splits) {
+    input.stored->share_on_gpus = std::max(input.stored->share_on_gpus, observed.share_of_gpus());
   }
   WorkRates& rates = context.profile.works[key];
   ++rates.runs;

@@ -20,7 +20,7 @@ struct Input {
   std::uint64_t bytes = 0;
   double absent_share = 1;  // the share that a GPU would have to upload
   bool may_move = false;
-  MaterializedDataset* held = nullptr;  // if it is stored
+  MaterializedDataset* stored = nullptr;  // if it is stored
 
   [[nodiscard]] double split_bytes() const {
     return splits == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(splits);

@@ -17,8 +17,8 @@ Partitioning Stage::partitioning_after_maps() const {
   const auto keeps_keys = [](const MapWork& map) {
     return std::ranges::all_of(map.steps, [](const Step& step) { return step.kernel->keeps_keys; });
   };
-  return scan.held && std::ranges::all_of(maps, keeps_keys) ? scan.held->partitioning
-                                                            : Partitioning();
+  return scan.stored && std::ranges::all_of(maps, keeps_keys) ? scan.stored->partitioning
+                                                              : Partitioning();
 }
 
 Partitioning Stage::expected_partitioning() const {

@@ -26,7 +26,7 @@ struct Scan {
   std::string name;
   // One of these two is set when the stage is optimized.
   std::shared_ptr<UncutSource> listed{};
-  DatasetPtr held{};
+  DatasetPtr stored{};
 
   std::uint64_t bytes = 0;
   std::uint64_t splits = 0;
@@ -126,7 +126,7 @@ enum class Ending : std::uint8_t { kCache, kReduceByKey, kOperator, kFold, kColl
 
 // A dataset that one stage produces and later ones read. It is freed with the last of those.
 struct StageEdge {
-  DatasetPtr held{};      // set once it has been produced
+  DatasetPtr stored{};    // set once it has been produced
   std::size_t stage = 0;  // the producer's number, from 1; zero if it was stored before the action
 };
 

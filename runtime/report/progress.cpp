@@ -25,8 +25,8 @@ std::string as_duration(double seconds) {
 
 }  // namespace
 
-std::string describe(const Headway& headway) {
-  const auto& [name, stage, stages, run, extent, seconds] = headway;
+std::string describe(const ProgressState& state) {
+  const auto& [name, stage, stages, run, extent, seconds] = state;
   const auto [splits, done, bytes] = extent;
   std::string text = run > 1 ? fmt::format("round {}  ", run) : "";
   if (stage != 0) text += fmt::format("stage {}/{}  ", stage, stages);
@@ -71,9 +71,9 @@ void Progress::tell_from_time_to_time() {
 // The mutex must be held. A failure to print progress does not fail the job.
 void Progress::tell() try {
   is_due_ = false;
-  headway_.extent.done = done_;
-  headway_.seconds = std::chrono::duration<double>(Clock::now() - phase_began_).count();
-  period_ ? print_progress(describe(headway_)) : draw_status_line(describe(headway_));
+  state_.extent.done = done_;
+  state_.seconds = std::chrono::duration<double>(Clock::now() - phase_began_).count();
+  period_ ? print_progress(describe(state_)) : draw_status_line(describe(state_));
 } catch (const std::bad_alloc&) {
   is_due_ = true;
 }
@@ -81,21 +81,21 @@ void Progress::tell() try {
 void Progress::begin_action(const std::string& name, std::uint64_t run) {
   const std::scoped_lock lock(mutex_);
   is_in_action_ = true;
-  headway_ = {.name = name, .run = run};
+  state_ = {.name = name, .run = run};
   hush_status_line(false);
   action_began_ = phase_began_ = Clock::now();
 }
 
 void Progress::begin_stage(std::size_t stage, std::size_t stages) {
   const std::scoped_lock lock(mutex_);
-  headway_.stage = stage;
-  headway_.stages = stages;
+  state_.stage = stage;
+  state_.stages = stages;
 }
 
 void Progress::begin_phase(const std::string& name, Extent extent) {
   const std::scoped_lock lock(mutex_);
-  headway_.name = name;
-  headway_.extent = extent;
+  state_.name = name;
+  state_.extent = extent;
   done_ = extent.done;
   if (extent.done == 0) phase_began_ = Clock::now();
   if (is_due_ && is_in_action_) tell();

@@ -20,7 +20,7 @@ struct Extent {
   std::uint64_t bytes = 0;  // of all the splits; 0 if the splits are not an input
 };
 
-struct Headway {
+struct ProgressState {
   std::string name;
   std::size_t stage = 0;  // from 1; 0 in a call that has no plan
   std::size_t stages = 0;
@@ -30,7 +30,7 @@ struct Headway {
 };
 
 // Returns a line such as "stage 1/3  42%  310 MiB/s  7 s left  combine at count.cpp:8".
-std::string describe(const Headway& headway);
+std::string describe(const ProgressState& state);
 
 class Progress {
  public:
@@ -61,7 +61,7 @@ class Progress {
   bool has_ended_ = false;
   bool is_in_action_ = false;
   bool is_due_ = false;  // a tick fell between two actions, or the line was cleared
-  Headway headway_;
+  ProgressState state_;
   Clock::time_point action_began_;
   Clock::time_point phase_began_;
   std::thread thread_;

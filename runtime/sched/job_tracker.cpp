@@ -50,11 +50,11 @@ JobTracker::JobTracker(const std::vector<SplitRun>& input, const std::vector<Nod
   // Asking cannot help a phase that is over by the time of the second answer.
   const bool is_short = std::ranges::all_of(nodes, &NodeCapacity::is_known) &&
                         static_cast<double>(free_.size()) / capacity_ < 2 * answer_time_;
-  deal(nodes, is_short || nodes.size() == 1);
+  assign_openings(nodes, is_short || nodes.size() == 1);
 }
 
 // Every node gets a split while there are any, so that its speed is measured.
-void JobTracker::deal(const std::vector<NodeCapacity>& nodes, bool everything) {
+void JobTracker::assign_openings(const std::vector<NodeCapacity>& nodes, bool everything) {
   const auto total = static_cast<double>(free_.size());
   double owed = 0;  // carries the fractions on
   for (std::size_t i = 0; i < nodes.size(); ++i) {

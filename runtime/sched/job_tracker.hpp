@@ -52,7 +52,7 @@ class JobTracker {
     Progress progress{};
   };
 
-  void deal(const std::vector<NodeCapacity>& nodes, bool everything);
+  void assign_openings(const std::vector<NodeCapacity>& nodes, bool everything);
   [[nodiscard]] double share_of(const Node& node, const Request& request, double now) const;
   [[nodiscard]] bool is_too_slow(const Request& request, double now) const;
 

@@ -70,7 +70,7 @@ bool TaskTracker::should_cpu_decline(double now) const {
 
 // Whether the GPU's last reservation should go to the CPUs.
 bool TaskTracker::should_release(const Gpu& gpu, double now) const {
-  if (!is_paced() || gpu.reserved.empty()) return false;
+  if (!weighs_devices() || gpu.reserved.empty()) return false;
   if (gpu.state != GpuState::kReady) return true;
   if (!gpu.meter.is_known()) return sharing_.slowness == 0 || sharing_.slowness > 1;
 

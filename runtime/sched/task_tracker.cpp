@@ -84,7 +84,7 @@ std::optional<GpuTask> TaskTracker::choose_for_gpu(int index, double now) {
   }
 
   if (queue_.empty()) return std::nullopt;
-  std::uint64_t size = is_paced() ? task_size(gpu, now) : size_among_gpus(gpu, now);
+  std::uint64_t size = weighs_devices() ? task_size(gpu, now) : size_among_gpus(gpu, now);
   if (use_ == DeviceUse::kBoth && !cpu_has_worked_) size = std::min(size, queue_.size() - 1);
   if (size == 0 && (!is_owed || has_reservations())) return std::nullopt;
   return GpuTask{queue_.cut_front(std::max<std::uint64_t>(size, 1)), index, false};
@@ -104,7 +104,7 @@ void TaskTracker::finish(const GpuTask& task, GpuEnding ending, double now) {
 }
 
 bool TaskTracker::start_gpu(int gpu, double now) {
-  if (!is_paced() || gpus_[gpu].state != GpuState::kCold || queue_.empty()) return false;
+  if (!weighs_devices() || gpus_[gpu].state != GpuState::kCold || queue_.empty()) return false;
   if (use_ == DeviceUse::kFastest && !is_worth_a_start(now)) return false;
   gpus_[gpu].state = GpuState::kStarting;
   return true;

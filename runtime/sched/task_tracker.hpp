@@ -71,7 +71,7 @@ class TaskTracker {
     return !given_back_.empty() || (use_ != DeviceUse::kGpus && !queue_.empty());
   }
   // Whether a device that was refused a task may get one merely because time passes.
-  [[nodiscard]] bool may_reconsider() const { return is_paced() && has_unstarted(); }
+  [[nodiscard]] bool may_reconsider() const { return weighs_devices() && has_unstarted(); }
   [[nodiscard]] bool exhausted() const { return supply_ == Supply::kEnded && !has_unstarted(); }
   [[nodiscard]] bool is_idle() const { return cpus_.running() == 0 && !is_a_gpu_busy(); }
   [[nodiscard]] std::uint64_t partitions() const { return partitions_; }
@@ -94,7 +94,7 @@ class TaskTracker {
 
   std::optional<GpuTask> choose_for_gpu(int index, double now);
   void release_last_reservation(Gpu& gpu);
-  [[nodiscard]] bool is_paced() const {
+  [[nodiscard]] bool weighs_devices() const {
     return use_ == DeviceUse::kBoth || use_ == DeviceUse::kFastest;
   }
   [[nodiscard]] bool has_unstarted() const;

@@ -14,7 +14,7 @@ namespace hmr::detail {
 namespace {
 
 std::uint64_t working_set_of(const StoredBatches* data) {
-  return data != nullptr ? SpillableBatches::load_of(data->rows(), data->bytes()) : 0;
+  return data != nullptr ? SpillableBatches::working_set_of(data->rows(), data->bytes()) : 0;
 }
 
 // One task shuffles a bundle of neighbouring pieces, since one piece would give blocks that are

@@ -10,7 +10,7 @@ namespace hmr::test {
 // A parcel holds a few messages, and a link two parcels.
 inline constexpr detail::Tuning kCramped{.credits = 2, .parcel_bytes = 256};
 // The same, and so little room for open parcels that messages go through a grid.
-inline constexpr detail::Tuning kRelayed{.credits = 2, .parcel_bytes = 256, .rack_bytes = 1};
+inline constexpr detail::Tuning kRelayed{.credits = 2, .parcel_bytes = 256, .mailbox_bytes = 1};
 
 inline void on_mail_clusters(const std::function<void(const Context&)>& body) {
   for (const detail::Tuning& tuning : {detail::Tuning(), kCramped, kRelayed}) {

@@ -23,9 +23,9 @@ using test::error_of;
 using testing::HasSubstr;
 using testing::MatchesRegex;
 
-constexpr std::size_t kLargeParcel = BlockRouter::kLeastSharedBytes + 5;
-constexpr std::array<std::size_t, 5> kParcelSizes{0, 1, kLargeParcel, 100, 0};
-constexpr std::size_t kBytesPerBucket = kLargeParcel + 101;
+constexpr std::size_t kLargeBlock = BlockRouter::kLeastSharedBytes + 5;
+constexpr std::array<std::size_t, 5> kParcelSizes{0, 1, kLargeBlock, 100, 0};
+constexpr std::size_t kBytesPerBucket = kLargeBlock + 101;
 
 void on_ranks(int ranks, const std::function<void(Channel&)>& body) {
   this_placement();  // touches the environment, so it is read before there are threads
@@ -38,7 +38,7 @@ void on_ranks(int ranks, const std::function<void(Channel&)>& body) {
   }
 }
 
-std::string parcel_text(std::uint64_t sender, std::uint64_t bucket, std::uint64_t part) {
+std::string block_text(std::uint64_t sender, std::uint64_t bucket, std::uint64_t part) {
   std::string text(kParcelSizes.at(part), '\0');
   for (std::size_t i = 0; i < text.size(); ++i) {
     text[i] = static_cast<char>(i % 251 + 7 * sender + 31 * bucket + part);
@@ -54,7 +54,7 @@ void send_to_all(Exchange& exchange, const Channel& channel) {
     workers[bucket] = std::jthread([&exchange, rank, bucket] {
       for (std::uint64_t part = 0; part < kParcelSizes.size(); ++part) {
         exchange.send(static_cast<int>(bucket), bucket,
-                      {{rank, part}, Buffer::copy_of(parcel_text(rank, bucket, part))});
+                      {{rank, part}, Buffer::copy_of(block_text(rank, bucket, part))});
       }
     });
   }
@@ -69,15 +69,15 @@ Inbox finish_exchange(Exchange& exchange, Channel& channel) {
   return exchange.take_inbox();
 }
 
-void expect_all_parcels(const Inbox& inbox, const Channel& channel) {
+void expect_all_blocks(const Inbox& inbox, const Channel& channel) {
   ASSERT_EQ(inbox.size(), 1);
-  const std::vector<ShuffleBlock>& parcels = inbox.at(channel.rank());
-  ASSERT_EQ(parcels.size(), channel.size() * kParcelSizes.size());
-  for (std::size_t i = 0; i < parcels.size(); ++i) {
+  const std::vector<ShuffleBlock>& blocks = inbox.at(channel.rank());
+  ASSERT_EQ(blocks.size(), channel.size() * kParcelSizes.size());
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
     const Order order{i / kParcelSizes.size(), i % kParcelSizes.size()};
-    EXPECT_EQ(parcels[i].order, order);
-    EXPECT_TRUE(parcels[i].bytes.text() == parcel_text(order.split, channel.rank(), order.part));
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(parcels[i].bytes.data()) % Buffer::kAlignment, 0);
+    EXPECT_EQ(blocks[i].order, order);
+    EXPECT_TRUE(blocks[i].bytes.text() == block_text(order.split, channel.rank(), order.part));
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(blocks[i].bytes.data()) % Buffer::kAlignment, 0);
   }
 }
 
@@ -131,7 +131,7 @@ TEST_F(Channels, EachDeliversEveryParcelInOrderAndCountsItsOwnWay) {
             std::make_unique<Exchange>(channel, SIZE_MAX, ExchangeOptions{kind, folder});
         send_to_all(*exchange, channel);
         const Inbox inbox = finish_exchange(*exchange, channel);
-        const std::size_t shared = kind == kAuto           ? kLargeParcel
+        const std::size_t shared = kind == kAuto           ? kLargeBlock
                                    : kind == kSharedMemory ? kBytesPerBucket
                                                            : 0;
         EXPECT_EQ(exchange->sent_bytes(), (ranks - 1) * kBytesPerBucket);
@@ -139,7 +139,7 @@ TEST_F(Channels, EachDeliversEveryParcelInOrderAndCountsItsOwnWay) {
         EXPECT_EQ(exchange->filed_bytes(), kind == kFiles ? ranks * kBytesPerBucket : 0);
         exchange.reset();
         all_gather(channel, true);  // the parcels outlive the exchanges of all ranks
-        expect_all_parcels(inbox, channel);
+        expect_all_blocks(inbox, channel);
         const std::size_t next = (channel.rank() + 1) % ranks;
         const Buffer& large = inbox.at(channel.rank()).at(next * kParcelSizes.size() + 2).bytes;
         EXPECT_EQ(lies_in_a_segment(large), ranks > 1 && shared != 0);
@@ -155,7 +155,7 @@ TEST_F(Channels, TwoJobsShareAFolder) {
       for (int round = 0; round < 10; ++round) {
         Exchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, folder});
         send_to_all(exchange, channel);
-        expect_all_parcels(finish_exchange(exchange, channel), channel);
+        expect_all_blocks(finish_exchange(exchange, channel), channel);
       }
     });
   };
@@ -165,27 +165,27 @@ TEST_F(Channels, TwoJobsShareAFolder) {
 
 TEST_F(Channels, WhatLiesOnADeviceGoesByTheNetworkAndCountsAsBacklog) {
   on_ranks(2, [&](Channel& channel) {
-    Exchange exchange(channel, kLargeParcel / 2, {ChannelKind::kAuto});
+    Exchange exchange(channel, kLargeBlock / 2, {ChannelKind::kAuto});
     const std::uint64_t other = 1 - channel.rank();
-    const Buffer bytes = Buffer::copy_of(std::string(kLargeParcel, 'x'));
+    const Buffer bytes = Buffer::copy_of(std::string(kLargeBlock, 'x'));
     exchange.send(other, other, {{0, 0}, bytes});
     EXPECT_FALSE(exchange.is_congested());
     const std::shared_ptr<std::byte> memory(bytes.data(), [bytes](std::byte*) {});
     exchange.send(other, other, {{0, 1}, Buffer::on_device(memory, bytes.size())});
     EXPECT_TRUE(exchange.is_congested());
     EXPECT_EQ(finish_exchange(exchange, channel).at(channel.rank()).size(), 2);
-    EXPECT_EQ(exchange.shared_bytes(), kLargeParcel);
+    EXPECT_EQ(exchange.shared_bytes(), kLargeBlock);
   });
 }
 
 TEST_F(Channels, AutoTurnsToTheNetworkWhenSharedMemoryRunsOut) {
-  for (const std::size_t parcels_that_fit : {0, 1}) {
-    const FileSizeLimit limit(parcels_that_fit * kLargeParcel);
+  for (const std::size_t blocks_that_fit : {0, 1}) {
+    const FileSizeLimit limit(blocks_that_fit * kLargeBlock);
     on_ranks(3, [&](Channel& channel) {
       Exchange exchange(channel, SIZE_MAX, {ChannelKind::kAuto});
       send_to_all(exchange, channel);
-      expect_all_parcels(finish_exchange(exchange, channel), channel);
-      EXPECT_EQ(exchange.shared_bytes() == 0, parcels_that_fit == 0);
+      expect_all_blocks(finish_exchange(exchange, channel), channel);
+      EXPECT_EQ(exchange.shared_bytes() == 0, blocks_that_fit == 0);
     });
   }
 }
@@ -258,15 +258,15 @@ TEST_F(Channels, AFileThatOneRankCannotReadIsAnErrorOnAll) {
 
 TEST_F(Channels, ARanksParcelsLieInOnePrivateFileThatIsCheckedOnReading) {
   const auto block_store = make_file_block_store(0, folder);
-  const std::array receipts{block_store->put(Buffer::copy_of("one")),
-                            block_store->put(Buffer::copy_of("two"))};
+  const std::array handles{block_store->put(Buffer::copy_of("one")),
+                           block_store->put(Buffer::copy_of("two"))};
   block_store->seal();
   const std::vector<fs::path> files(fs::directory_iterator(folder), {});
   ASSERT_EQ(files.size(), 1);
   EXPECT_EQ(fs::status(files[0]).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-  EXPECT_EQ(block_store->fetch(0, receipts).at(1).text(), "two");
+  EXPECT_EQ(block_store->fetch(0, handles).at(1).text(), "two");
 
-  const auto fetch = [&] { std::ignore = block_store->fetch(0, receipts); };
+  const auto fetch = [&] { std::ignore = block_store->fetch(0, handles); };
   test::write_file(files[0], "onetwx");
   EXPECT_THAT(error_of(fetch), HasSubstr("is damaged: the 3 bytes from 3 on"));
   test::write_file(files[0], "onet");

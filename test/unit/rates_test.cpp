@@ -44,17 +44,17 @@ plan::PlanContext facts_with_a_gpu() {
 TEST(Predict, ALoopPaysOffAGpusStartAndAnUpload) {
   plan::PlanContext context = facts_with_a_gpu();
   plan::Scan scan{.name = "",
-                  .held = std::make_shared<MaterializedDataset>(),
+                  .stored = std::make_shared<MaterializedDataset>(),
                   .bytes = 2'000'000'000,
                   .splits = 100};
   const auto forecast = [&] { return plan::predict("work", plan::input_of(scan), context); };
   EXPECT_DOUBLE_EQ(forecast().gpu_start, 0.5);
   EXPECT_DOUBLE_EQ(forecast().upload, 0.02);
-  scan.held->share_on_gpus = 0.5;
-  context.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 0.375;
+  scan.stored->share_on_gpus = 0.5;
+  context.profile.seconds_on_cpus = scan.stored->seconds_on_cpus = 0.375;
   EXPECT_DOUBLE_EQ(forecast().gpu_start, 0.125);
   EXPECT_DOUBLE_EQ(forecast().upload, 0.01);
-  context.profile.seconds_on_cpus = scan.held->seconds_on_cpus = 1;
+  context.profile.seconds_on_cpus = scan.stored->seconds_on_cpus = 1;
   EXPECT_LT(forecast().gpu_start, 1e-12);
   EXPECT_EQ(forecast().upload, 0);
 }

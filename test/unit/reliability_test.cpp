@@ -79,9 +79,10 @@ TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
   BufferManager buffer_manager({0, 0, 0}, testing::TempDir());
   std::vector<std::uint64_t> sizes;
   ExternalPartitioner(buffer_manager, 1000)
-      .part_keys(sides, 1, keying, [&](std::vector<SpillableBatches>& part, bool is_one_key) {
-        if (is_one_key) sizes.push_back(part[0].rows());
-      });
+      .partition_by_key(sides, 1, keying,
+                        [&](std::vector<SpillableBatches>& part, bool is_one_key) {
+                          if (is_one_key) sizes.push_back(part[0].rows());
+                        });
   EXPECT_THAT(sizes, testing::ElementsAre(1000, 1000, 1000));
 }
 

@@ -8,7 +8,7 @@
 namespace hmr::detail {
 namespace {
 
-constexpr MailSizes kUsualSizes{.parcel_bytes = 32 << 10, .rack_bytes = 32 << 20};
+constexpr MailSizes kUsualSizes{.parcel_bytes = 32 << 10, .mailbox_bytes = 32 << 20};
 
 // How often a message from that worker changes rank on its way.
 int network_hops(const std::vector<Routes>& all, std::size_t at, std::size_t goal) {
@@ -49,7 +49,7 @@ TEST(Routes, KeepOpenParcelsBoundedAndLargeAt4096Ranks) {
   for (const int threads : {1, 8, 64}) {
     const Routes routes(std::vector(4096, threads), 8, 1234, kUsualSizes);
     EXPECT_LE(routes.workers_here() * routes.links() * routes.parcel_bytes(),
-              kUsualSizes.rack_bytes);
+              kUsualSizes.mailbox_bytes);
     EXPECT_GE(routes.parcel_bytes(), threads == 64 ? 2 << 10 : 8 << 10);
   }
 }

@@ -104,7 +104,7 @@ double Job::seconds() const {
 }
 
 plan::Stage Job::refined_stage() const {
-  plan::Stage stage{.scan = {.name = "input", .held = cache_}};
+  plan::Stage stage{.scan = {.name = "input", .stored = cache_}};
   stage.maps.emplace_back().has_kernels = true;
   if (!cache_) stage.scan.listed = std::make_shared<Input>(work_.bytes);
   if (work_.output == Output::kCache) {

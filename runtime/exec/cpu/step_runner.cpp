@@ -42,9 +42,9 @@ PhaseLabel StepRunner::label() const {
 }
 
 void StepRunner::run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged,
-                     BatchSink sink, const Locate& locate, const BatchAllocator& room) {
+                     BatchSink sink, const Locate& locate, const BatchAllocator& allocate) {
   Output& output = builder.start(step_.kernel->output, tagged, std::move(sink));
-  if (step_.kernel->keeps_count) builder.expect(input.range.count + input.batch.rows, room);
+  if (step_.kernel->keeps_count) builder.expect(input.range.count + input.batch.rows, allocate);
   Task task = task_for(slot, input, output);
   try {
     const CrashScope scope(place_);

@@ -37,7 +37,7 @@ class StepRunner {
   }
   // Writes the rows through `builder`, since an earlier step may still be using the slot's.
   void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
-           const Locate& locate, const BatchAllocator& room = {});
+           const Locate& locate, const BatchAllocator& allocate = {});
   // Emits what the slot's state has aggregated.
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.

@@ -69,7 +69,7 @@ class LargeGroups {
                          group.add(select_rows(values, {&batch, 1}, sorted));
                        });
     } else {
-      rows.for_each(partitioner.passing_load(),
+      rows.for_each(partitioner.streaming_bytes(),
                     [&](const Batch& batch, std::uint64_t /*first_row*/) { group.add(batch); });
     }
     return group.finish();
@@ -115,7 +115,7 @@ class GroupByKey final : public PhysicalOperator {
       std::vector<SpillableBatches> sides;
       sides.reserve(shuffles.size());
       for (const auto& shuffle : shuffles) sides.push_back(shuffle->take(bucket));
-      context.engine.partitioner().part_keys(
+      context.engine.partitioner().partition_by_key(
           std::move(sides), shuffles.size(), spec_.keying,
           [&](std::vector<SpillableBatches>& part, bool is_one_key) {
             if (is_one_key) return emit(large_groups.row_of(part));

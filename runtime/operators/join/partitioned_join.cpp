@@ -153,16 +153,16 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
   std::atomic<bool> has_divided = false;
   DatasetPtr result =
       context.produce(build_rows->tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
-        const BucketJoin rows{join, choices.hot_keys, engine.partitioner().passing_load(), emit};
+        const BucketJoin rows{join, choices.hot_keys, engine.partitioner().streaming_bytes(), emit};
         std::vector<SpillableBatches> sides;
         sides.push_back(build_rows->take(bucket));
         sides.push_back(probe_rows->take(bucket));
-        if (sides[0].load() > per_worker) has_divided = true;
-        partitioner.part_keys(std::move(sides), 1, keying,
-                              [&](std::vector<SpillableBatches>& part, bool is_one_key) {
-                                is_one_key ? rows.with_one_key(part[0], part[1])
-                                           : rows.in_memory(part[0].take_all(), part[1]);
-                              });
+        if (sides[0].working_set() > per_worker) has_divided = true;
+        partitioner.partition_by_key(std::move(sides), 1, keying,
+                                     [&](std::vector<SpillableBatches>& part, bool is_one_key) {
+                                       is_one_key ? rows.with_one_key(part[0], part[1])
+                                                  : rows.in_memory(part[0].take_all(), part[1]);
+                                     });
       });
 
   if (!repeats && context.order_is_observed) {

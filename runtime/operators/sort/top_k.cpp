@@ -20,9 +20,9 @@ Batch best_of(const Batch& batch, std::uint64_t limit, const Ordering& ordering,
 }
 
 // Tracks the least prefixes that a rank has seen, so that later batches send almost nothing.
-class Contenders {
+class TopKFilter {
  public:
-  Contenders(std::uint64_t limit, const Ordering& ordering) : limit_(limit), ordering_(ordering) {}
+  TopKFilter(std::uint64_t limit, const Ordering& ordering) : limit_(limit), ordering_(ordering) {}
 
   Batch among(const Batch& batch) {
     const std::vector<std::uint64_t> prefixes = prefixes_of(batch, ordering_);
@@ -55,9 +55,9 @@ class Contenders {
 
 Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
                const Ordering& ordering, Schema result) {
-  Contenders contenders(limit, ordering);
+  TopKFilter filter(limit, ordering);
   GatherSink sink(engine, "gather", GatherSink::kRoot, [&](const Batch& batch) {
-    const Batch best = contenders.among(batch);
+    const Batch best = filter.among(batch);
     return best.rows() != 0 ? std::optional(best.bytes()) : std::nullopt;
   });
   run_maps(engine, stage, sink);

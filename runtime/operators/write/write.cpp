@@ -231,7 +231,7 @@ class AdiosFile final : public Destination {
 std::uint64_t splits_per_window(const Engine& engine, const plan::Scan& scan, bool is_on_root) {
   // Each rank holds one run of a partitioned dataset, so a shorter window would leave ranks idle.
   // Their encoded pieces spill if they exceed the budget.
-  if (engine.size() > 1 && !is_on_root && scan.held && scan.held->partitioning.is_by_key()) {
+  if (engine.size() > 1 && !is_on_root && scan.stored && scan.stored->partitioning.is_by_key()) {
     return scan.splits;
   }
   // Text takes several times the bytes of its records.

@@ -21,7 +21,7 @@ std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {
   return why;
 }
 
-std::string objection_to_devices(const Stage& stage, const PlanContext& context) {
+std::string find_device_conflict(const Stage& stage, const PlanContext& context) {
   const StageConfig& config = stage.config;
   if (demands_gpu(config.devices) || config.gpu_task_bytes) {
     if (const std::string why = why_no_map_on_gpus(stage, context.machine); !why.empty()) {
@@ -44,7 +44,7 @@ std::string objection_to_devices(const Stage& stage, const PlanContext& context)
   return {};
 }
 
-std::string objection_to(const Stage& stage, const PlanContext& context) {
+std::string find_conflict(const Stage& stage, const PlanContext& context) {
   const StageConfig& config = stage.config;
   if (config.split_bytes == 0 || config.gpu_task_bytes == 0) return "a size must be 1 or more";
   if (config.split_bytes && stage.input) {
@@ -69,14 +69,14 @@ std::string objection_to(const Stage& stage, const PlanContext& context) {
   if (config.channel == ChannelKind::kFiles && context.settings.channel_dir.empty()) {
     return "the channel of files needs a folder that all ranks see: set HMR_CHANNEL_DIR";
   }
-  return objection_to_devices(stage, context);
+  return find_device_conflict(stage, context);
 }
 
 }  // namespace
 
 void check_settings(Plan& plan, const PlanContext& context) {
   for (const Stage& stage : plan.stages) {
-    if (const std::string why = objection_to(stage, context); !why.empty()) {
+    if (const std::string why = find_conflict(stage, context); !why.empty()) {
       throw Error(fmt::format("with ({}): {}", to_string(stage.configured_at), why));
     }
   }

@@ -13,7 +13,7 @@ JoinMethod join_method_of(const Stage& stage, const PlanContext& context) {
   return setting_of(stage, context, &StageConfig::join).value_or(JoinMethod::kAuto);
 }
 
-bool is_left_smaller(const Stage& stage) { return stage.scan.bytes < stage.other->held->bytes; }
+bool is_left_smaller(const Stage& stage) { return stage.scan.bytes < stage.other->stored->bytes; }
 
 // A join in place does not track which build rows have found a match. So only an inner join may
 // build its left side, and a full join cannot run in place.
@@ -40,7 +40,7 @@ void choose_build_side(Stage& stage, const PlanContext& context) {
   const JoinMethod wanted = join_method_of(stage, context);
   if (wanted == JoinMethod::kAuto) return;
   stage.note(stage.shuffle->why, "broadcast: {} asks for {}",
-             giver_of(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
+             source_of_setting(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
   if (wanted == JoinMethod::kBroadcast && join.kind != JoinKind::kFull) {
     run_in_place(stage, join, JoinStrategy::kBroadcast);
   }
@@ -56,10 +56,10 @@ void join_in_place(Stage& stage, const PlanContext& context) {
 
   const Machine& machine = context.machine;
   const bool builds_left = builds_left_in_place(stage, join);
-  const std::uint64_t build_bytes = builds_left ? stage.scan.bytes : stage.other->held->bytes;
+  const std::uint64_t build_bytes = builds_left ? stage.scan.bytes : stage.other->stored->bytes;
   const bool are_partitioned = stage.shuffle->route == Shuffle::kNone;
   if (!are_partitioned) {
-    const std::uint64_t both = stage.scan.bytes + stage.other->held->bytes;
+    const std::uint64_t both = stage.scan.bytes + stage.other->stored->bytes;
     const std::uint64_t limit =
         std::min({kMostCopiedBytes, both / machine.ranks, machine.budget.per_worker / 8});
     stage.note(why, "broadcast: the {} side has {}; copying it pays up to {}",

@@ -40,12 +40,12 @@ void cut_input(Stage& stage, const PlanContext& context) {
     scan.bytes = scan.listed->bytes();
     if (split_bytes) {
       stage.note(scan.why, "grain: {} asks for {}",
-                 giver_of(stage, &StageConfig::split_bytes, "HMR_SPLIT_BYTES"),
+                 source_of_setting(stage, &StageConfig::split_bytes, "HMR_SPLIT_BYTES"),
                  Bytes{*split_bytes});
     }
   } else {
-    scan.splits = scan.held->splits;
-    scan.bytes = scan.held->bytes;
+    scan.splits = scan.stored->splits;
+    scan.bytes = scan.stored->bytes;
   }
   if (stage.shuffle && stage.ending == Ending::kReduceByKey) {
     stage.shuffle->buckets = bucket_count(scan, context.machine);

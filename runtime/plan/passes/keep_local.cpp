@@ -5,19 +5,20 @@ namespace hmr::detail::plan {
 
 void keep_local(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
-  if (scan.held && stage.maps.empty()) {
+  if (scan.stored && stage.maps.empty()) {
     stage.note(scan.why, "locality: the stored pieces serve as they are, with no copy");
-  } else if (scan.held && context.machine.ranks > 1) {
+  } else if (scan.stored && context.machine.ranks > 1) {
     // A later join or reduction relies on each key of a partitioned dataset being on its rank.
-    scan.may_move = !scan.held->partitioning.is_by_key();
+    scan.may_move = !scan.stored->partitioning.is_by_key();
     stage.note(scan.why, "locality: a piece is read by its rank, and {}",
                scan.may_move ? "moves only if that pays" : "stays there with its keys");
   }
 
   scan.follows_gpus = true;
-  if (scan.held && scan.held->share_on_gpus != 0 && !stage.maps.empty() && stage.maps.front().gpu) {
+  if (scan.stored && scan.stored->share_on_gpus != 0 && !stage.maps.empty() &&
+      stage.maps.front().gpu) {
     stage.note(scan.why, "locality: {:.0f}% of it lies on GPUs, and is read there",
-               100 * scan.held->share_on_gpus);
+               100 * scan.stored->share_on_gpus);
   }
 
   // Data that is evicted from a GPU goes to host memory and cannot spill, so it must be small.

@@ -9,7 +9,7 @@ namespace {
 
 struct Demand {
   Devices devices;
-  const char* giver;
+  const char* setting;
 };
 
 // A stage's setting wins over the job's. At each level, the one for the reduce wins.
@@ -30,7 +30,7 @@ void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machi
       work.why.push_back("devices: " + why_not_on_gpus(work.steps, machine));
     }
   } else if (work.is_placed) {
-    stage.note(work.why, "devices: {} asks for {}", demand.giver, name_of(demand.devices));
+    stage.note(work.why, "devices: {} asks for {}", demand.setting, name_of(demand.devices));
     if (demand.devices == Devices::kGpu) work.set_use(DeviceUse::kGpus);
     if (demand.devices == Devices::kHybrid) work.set_use(DeviceUse::kBoth);
   }
@@ -40,7 +40,7 @@ void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machi
 
 void obey_devices(Stage& stage, const PlanContext& context) {
   const Demand demand{map_devices_of(stage, context),
-                      giver_of(stage, &StageConfig::devices, "HMR_DEVICES")};
+                      source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
   for (MapWork& map : stage.maps) obey(stage, map, demand, context.machine);
   if (!stage.reduce) return;
   if (stage.ending == Ending::kReduceByKey) {

@@ -15,7 +15,7 @@ void add_combiners(Stage& stage, const PlanContext& context) {
   const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
   if (stage.ending != Ending::kReduceByKey || wanted == Combiner::kAuto) return;
   stage.note(on_cpus.why, "combiner: {} asks for {}",
-             giver_of(stage, &StageConfig::combiner, "HMR_COMBINER"), name_of(wanted));
+             source_of_setting(stage, &StageConfig::combiner, "HMR_COMBINER"), name_of(wanted));
   if (wanted == Combiner::kOn) return;
   on_cpus.mode = CpuLocalCombiner::kNever;
   if (stage.gpu_combiner) {
@@ -33,7 +33,7 @@ void obey_settings(Stage& stage, const PlanContext& context) {
       if (!map.gpu) continue;
       map.gpu->task_bytes = *bytes;
       stage.note(map.gpu->why, "grain: {} asks for {}",
-                 giver_of(stage, &StageConfig::gpu_task_bytes, "HMR_GPU_TASK_BYTES"),
+                 source_of_setting(stage, &StageConfig::gpu_task_bytes, "HMR_GPU_TASK_BYTES"),
                  Bytes{*bytes});
     }
   }
@@ -43,7 +43,7 @@ void obey_settings(Stage& stage, const PlanContext& context) {
   if (stage.shuffle && stage.exchanges() && channel != ChannelKind::kAuto) {
     stage.shuffle->channel = channel;
     stage.note(stage.shuffle->why, "channel: {} asks for {}",
-               giver_of(stage, &StageConfig::channel, "HMR_CHANNEL"), name_of(channel));
+               source_of_setting(stage, &StageConfig::channel, "HMR_CHANNEL"), name_of(channel));
   }
 }
 

@@ -7,7 +7,7 @@ namespace hmr::detail::plan {
 
 void reuse_partitioning(Stage& stage, const PlanContext& /*context*/) {
   stage.input_partitioning = {stage.partitioning_after_maps(),
-                              stage.other ? stage.other->held->partitioning : Partitioning()};
+                              stage.other ? stage.other->stored->partitioning : Partitioning()};
   if (!stage.shuffle || !stage.shuffles_by_key()) return;
 
   Shuffle& shuffle = *stage.shuffle;

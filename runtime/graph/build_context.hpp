@@ -13,7 +13,7 @@
 
 namespace hmr::detail {
 
-struct Site {
+struct BuildContext {
   EnginePtr engine;
   Call call;
   GraphOptions options;
@@ -59,9 +59,9 @@ T value_at(const BatchView& batch, std::size_t column, std::size_t row) {
 }
 
 // Collective. Fills in the graph's numbering and its parts' ids. The result is by worker.
-std::vector<Ends> number_vertices(const Site& site, GraphData& graph);
+std::vector<Ends> number_vertices(const BuildContext& context, GraphData& graph);
 
 // Collective. Fills in the parts' rows, and the counts that depend on them.
-void place_arcs(const Site& site, const std::vector<Ends>& ends, GraphData& graph);
+void place_arcs(const BuildContext& context, const std::vector<Ends>& ends, GraphData& graph);
 
 }  // namespace hmr::detail
