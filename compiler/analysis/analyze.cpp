@@ -29,7 +29,7 @@ namespace {
 
 struct Request : AnalysisOptions {
   const CudaPrinter& print_cuda;
-  std::map<std::string, std::string> expanded_files{};  // which take the place of those on disk
+  std::map<std::string, std::string> expanded_files{};  // these take the place of the files on disk
 };
 
 void report_slice_error(Unit& unit, Kernels kernels, const SliceError& error) {
@@ -39,7 +39,7 @@ void report_slice_error(Unit& unit, Kernels kernels, const SliceError& error) {
   unit.program().slice = {};
 }
 
-// A step that asks for a macro to be written out leaves its work undone, for the next parse.
+// A step that asks for a macro to be expanded stops, and the next parse does its work.
 void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocation& flags) {
   const auto can_go_on = [&] { return !unit.has_errors() && unit.macros_to_expand().empty(); };
   const CodeIndex found = index_code(unit);

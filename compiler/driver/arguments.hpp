@@ -1,4 +1,4 @@
-// Command lines, and the questions that every part of the driver asks of them.
+// Command lines, and the helpers with which the driver inspects them.
 #pragma once
 
 #include <algorithm>

@@ -14,7 +14,7 @@ struct KnownFlag {
   Arguments canonical;  // as -std=c++23 for "--std c++23", or -O2 for --optimize=2
 };
 
-// For the flag that `words` start with. Empty if Clang does not know it.
+// Looks up the flag that `words` start with. Returns nothing if Clang does not know it.
 std::optional<KnownFlag> look_up_flag(const Arguments& words);
 
 }  // namespace hmrc

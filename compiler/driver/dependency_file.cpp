@@ -62,7 +62,7 @@ void write_rule(const fs::path& rule_file, const Rule& rule, bool phony) {
   write_file(rule_file, text + "\n" + phony_rules);
 }
 
-// Ninja knows what it builds only by the path from its own folder, and it may build hmrc.
+// Ninja knows a target only by its path from the build folder, and hmrc may be one of its targets.
 std::string as_build_tools_name(const fs::path& file) {
   const fs::path relative = file.lexically_relative(fs::current_path());
   return *relative.begin() == ".." ? file : relative;

@@ -6,7 +6,8 @@
 
 namespace hmrc {
 
-// Prints what is there to build and run jobs with. False if a program could not be built.
+// Prints the tools that this host has to build and run jobs. Returns false if a program could not
+// be built.
 bool examine_host(const Options& options, const std::filesystem::path& prefix);
 
 }  // namespace hmrc

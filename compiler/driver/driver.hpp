@@ -6,7 +6,8 @@
 
 namespace hmrc {
 
-// Analyzes, generates, compiles and links. False if a tool has failed, and has said why.
+// Analyzes, generates, compiles and links. Returns false if a tool has failed and printed its
+// error.
 bool drive(const Options& options, const std::filesystem::path& prefix);
 
 }  // namespace hmrc

@@ -1,4 +1,4 @@
-// The compiler for the host code, and what it says of itself under the user's flags.
+// The compiler for the host code, and its configuration under the user's flags.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// Running other programs, with no shell in between.
+// Runs other programs, without a shell.
 #pragma once
 
 #include <optional>
@@ -8,10 +8,10 @@
 
 namespace hmrc {
 
-// On the PATH, unless `name` has a slash.
+// Searches the PATH, unless `name` has a slash.
 std::optional<std::string> find_program(const std::string& name);
 
-// Whether it exited with 0. Its output goes to the file `log` if one is named.
+// Returns whether the command exited with 0. Its output goes to the file `log` if one is named.
 bool run(const Arguments& command, bool verbose, const std::string& log = "");
 
 struct Answer {
@@ -20,7 +20,7 @@ struct Answer {
   std::string errors;
 };
 
-// Runs it, and keeps what it prints.
+// Runs the command, and captures its output.
 Answer ask(const Arguments& command);
 
 }  // namespace hmrc

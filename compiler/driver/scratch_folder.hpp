@@ -1,5 +1,4 @@
-// A folder for the files that hmrc makes on its way, which is removed with them unless
-// --keep is given.
+// A folder for hmrc's intermediate files. It is removed unless --keep is given.
 #pragma once
 
 #include <filesystem>
@@ -18,7 +17,7 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
-  // Numbered, since nvcc passes its file names through a shell.
+  // Files are named by numbers, since nvcc passes its file names through a shell.
   std::string new_stem() { return path_ / std::to_string(++count_); }
 
  private:

@@ -1,4 +1,5 @@
-// The user's text with hmrc's changes, and the small pieces that both generated files have.
+// Applies hmrc's edits to the user's text, and writes the small pieces that both generated files
+// have.
 #pragma once
 
 #include <cstddef>

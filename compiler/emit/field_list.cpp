@@ -1,5 +1,5 @@
-// The members that hmrc adds to a struct that travels. They stay on one line, so that the user's
-// lines keep their numbers.
+// The members that hmrc adds to a struct that is serialized. They stay on one line, so that the
+// user's lines keep their numbers.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The code that hands the user's own kernels to the runtime.
+// Generates the code that registers the user's hand-written kernels with the runtime.
 #pragma once
 
 #include <map>

@@ -15,7 +15,7 @@
 namespace hmrc {
 namespace {
 
-// The lanes run the loops, and then a copy of the lambda, less those, runs for each record.
+// The lanes run the loops, and then a copy of the lambda without those loops runs for each record.
 std::string lane_lambda(const Program& program, const Lambda& lambda, const LaneVariant& variant) {
   std::vector<Edit> edits = lambda.edits;
   for (const auto* more : {&program.edits, &program.host_edits}) {

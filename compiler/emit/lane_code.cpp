@@ -53,8 +53,8 @@ bool has_exit_from(const Statement& statement) {
   return found;
 }
 
-// `hmr_active` has the lanes that are running. Code is entered only if there is one, so that what
-// is done once for all is something that some record would have done.
+// `hmr_active` is the mask of running lanes. A block is entered only if some lane is active, so
+// uniform code runs only if some record would have run it.
 class LanePrinter {
  public:
   explicit LanePrinter(const Code& code) : code_(code) {

@@ -1,4 +1,4 @@
-// Prepared lane code as C++, over the types of dsl/cpu/lanes.hpp.
+// Prints prepared lane code as C++, using the types of dsl/cpu/lanes.hpp.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The text that goes around a lambda to bring its captures into the open. dsl/core/lift.hpp shows
+// The text that goes around a lambda to turn its captures into parameters. dsl/core/lift.hpp shows
 // it.
 #pragma once
 

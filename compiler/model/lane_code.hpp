@@ -88,7 +88,7 @@ struct Exit {
   bool operator==(const Exit&) const = default;
 };
 
-// The record is about to fail. The lambda itself must then say how.
+// The record is about to fail, so the lambda itself must run to report the error.
 struct Bailout {
   bool operator==(const Bailout&) const = default;
 };
@@ -207,10 +207,10 @@ std::optional<Id> target_of(const Statement& statement);
 
 bool is_for_group(const Statement& statement);
 
-// Whether a lane that would not have come to it must keep out of it.
+// Whether the statement must not run in a lane that is inactive.
 bool may_trap(const Code& code, const Statement& statement);
 
-// Empty if a statement runs in all lanes at once, or once for all. Else what keeps it from that.
+// Explains why a statement must run lane by lane. Empty if it is vectorized or uniform.
 std::string why_lane_by_lane(const Code& code, const Statement& statement);
 
 std::string spell(Type type);

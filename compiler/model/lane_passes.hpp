@@ -1,4 +1,4 @@
-// From code for one record to code for a group of them, as a GPU runs a warp.
+// Turns code for one record into code for a group of records, as a GPU runs a warp.
 #pragma once
 
 #include <string>
@@ -7,14 +7,16 @@
 
 namespace hmrc::lanes {
 
-// Tidies the code, finds what varies between lanes and where they part, and turns small branches
-// into selections.
+// Simplifies the code, finds what varies between lanes and where they diverge, and turns small
+// branches into selections.
 void prepare(Code& code);
 
-// Of prepared code: false if a call for the whole group would get arguments that vary.
+// Returns false if a call for the whole group would get arguments that vary. The code must be
+// prepared.
 bool can_run(const Code& code);
 
-// Of prepared code: empty if lanes are likely to be faster, and else why they are not.
+// Explains why lanes are unlikely to be faster, or returns an empty string. The code must be
+// prepared.
 std::string why_no_gain(const Code& code);
 
 }  // namespace hmrc::lanes

@@ -1,5 +1,5 @@
-// What hmrc has learnt of one source file, as plain data. Analysis fills it in, and emit turns it
-// into text.
+// What hmrc has learnt about one source file, as plain data. The analysis fills it in, and emit
+// turns it into text.
 #pragma once
 
 #include <cstddef>
@@ -110,7 +110,7 @@ struct Field {
 };
 
 struct Record {
-  // How one is made of its fields, where there is no blank one to read into.
+  // How a record is constructed from its fields, if there is no blank one to read into.
   enum class Construction : std::uint8_t {
     kNotNeeded,
     kBraces,

@@ -1,4 +1,4 @@
-// Looks at many bytes of text at once. The SIMD forms may read past the end of the text, but never
+// Scans many bytes of text at once. The SIMD forms may read past the end of the text, but never
 // past the end of its page, and ignore what they find there.
 #pragma once
 

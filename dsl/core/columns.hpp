@@ -13,8 +13,8 @@
 
 namespace hmr::detail {
 
-// One column holds its wire form. A hooked type has its stand-in's columns, unless those could go
-// on for ever.
+// An opaque type has one column, which holds its wire form. A type with a Serializer has the
+// columns of its stand-in, unless those would be recursive.
 template <class T>
 concept Opaque = (Container<T> && !Run<T>) || (Hooked<T> && contents_of<StandIn<T>>().hooked);
 

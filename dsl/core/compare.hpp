@@ -1,4 +1,4 @@
-// Equality and order of keys. Both go field by field, except that a struct's own < is obeyed.
+// Equality and order of keys. Both compare field by field, unless a struct has its own operator<.
 // NaNs are equal to each other and greater than every number.
 #pragma once
 
@@ -142,7 +142,8 @@ inline constexpr bool kPrefixIsExact =
 template <class T>
 inline constexpr bool kPrefixIsExact<Descending<T>> = kPrefixIsExact<T>;
 
-// A word that is never ordered against its key, so that sorting mostly compares words.
+// Returns a word whose order never contradicts that of the keys, so that a sort mostly compares
+// words.
 template <class T>
 HMR_PORTABLE std::uint64_t order_prefix(const T& key) {
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;

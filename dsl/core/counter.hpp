@@ -9,8 +9,8 @@ namespace hmr {
 
 class Context;
 
-// A sum that lambdas add to, on any device. Copies name the same sum. All ranks make their counters
-// in the same order, and use none after its Context has ended.
+// A sum that lambdas add to on any device, like a Spark accumulator. Copies refer to the same sum.
+// All ranks must create their counters in the same order, and use none after its Context has ended.
 class Counter {
  public:
   explicit Counter(const Context& cx);
@@ -26,7 +26,7 @@ class Counter {
   HMR_PORTABLE void operator++() const { add(1); }
   HMR_PORTABLE void operator++(int) const { add(1); }
 
-  // Of all ranks, from the stages that have ended.
+  // Returns the sum over all ranks, for the stages that have ended.
   [[nodiscard]] std::int64_t value() const { return detail::counter_value(*engine_, id_); }
 
   [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(id_); }

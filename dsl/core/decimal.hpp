@@ -36,7 +36,7 @@ HMR_PORTABLE constexpr std::int64_t checked_product(std::int64_t a, std::int64_t
   return static_cast<std::int64_t>(product);
 }
 
-// Halves go away from zero.
+// Halves are rounded away from zero.
 HMR_PORTABLE constexpr std::int64_t rounded_quotient(std::int64_t a, std::int64_t b) {
   require(b != 0, "an hmr::Decimal was divided by zero");
   if (b == -1) return checked_product(a, b);
@@ -74,7 +74,7 @@ class Decimal {
   }
   [[nodiscard]] HMR_PORTABLE constexpr std::int64_t units() const { return units_; }
 
-  // Halves go away from zero.
+  // Halves are rounded away from zero.
   template <int To>
   [[nodiscard]] HMR_PORTABLE constexpr Decimal<To> rounded() const {
     return Decimal<To>::from_units(

@@ -62,7 +62,7 @@ HMR_PORTABLE constexpr T multiply_exactly(T a, T b) {
 
 enum class Loss : std::uint8_t { kNone, kRange, kFraction };
 
-// The worst that an implicit conversion can do to a number in a From.
+// The worst loss that an implicit conversion from From to To can cause.
 template <class From, class To>
 inline constexpr Loss kLoss = Loss::kNone;
 template <std::floating_point From, std::integral To>
@@ -109,7 +109,7 @@ HMR_PORTABLE constexpr bool converts_exactly(const From& value) {
   }
 }
 
-// A value on its way into an accumulator of type To.
+// Converts a value for an accumulator of type To, and stops the job if that would change it.
 template <class To, class From>
 HMR_PORTABLE constexpr To convert_exactly(const From& value) {
   require(detail::converts_exactly<To>(value),

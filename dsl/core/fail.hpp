@@ -1,4 +1,4 @@
-// Stopping a job from inside a lambda, on any device.
+// Stops a job from inside a lambda, on any device.
 #pragma once
 
 #include <cstddef>

@@ -12,7 +12,7 @@
 namespace hmr {
 namespace detail {
 
-// Rows in one cell, as <hmr/abi/batch.hpp> describes.
+// Rows that are packed into one cell, as <hmr/abi/batch.hpp> describes.
 using Packed = Span<std::uint64_t>;
 
 }  // namespace detail

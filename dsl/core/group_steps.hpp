@@ -1,4 +1,5 @@
-// The steps that open the packed rows which an arrangement has made. Each starts its chain.
+// The steps that unpack the rows which a group or chunk operator has packed. Each is the first step
+// of its chain.
 #pragma once
 
 #include <cstddef>

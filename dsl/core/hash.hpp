@@ -1,4 +1,4 @@
-// The hash of a key: the same on every device, equal for equal keys, and blind to padding.
+// The hash of a key. It is the same on every device, equal for equal keys, and ignores padding.
 #pragma once
 
 #include <bit>

@@ -1,10 +1,10 @@
-// What the host file and the CUDA file both make of an HMR_FN lambda. hmrc turns
+// The form that an HMR_FN lambda has in both the host file and the CUDA file. hmrc turns
 // `[&] HMR_FN (long i) { ... k ... }` into
 //
 //   with_captures<Site>([](Capture<decltype(k)> k) { return [&](long i) { ... k ... }; }, k)
 //
-// The text is the user's, and each name in it keeps its type. But the captures are now in the open,
-// where an operator can copy them, ranks can compare them and a GPU can be given them.
+// The text is the user's, and each name in it keeps its type. But the captures are now explicit
+// arguments, so an operator can copy them, ranks can compare them and a GPU can be given them.
 #pragma once
 
 #include <cstddef>

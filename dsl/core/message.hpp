@@ -1,4 +1,4 @@
-// Values as they travel in messages and collectives. Host only.
+// Serializes values for messages and collectives. Host only.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@
 
 namespace hmr::detail {
 
-// Whether a T travels as its own bytes, and is handled where it arrives.
+// Whether a T is sent as its own bytes, and handled in place.
 template <class T>
 constexpr bool is_plain_message() {
   static_assert(sizeof(StoredRecord<T>) != 0);  // for hmrc to find

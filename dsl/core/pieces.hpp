@@ -1,4 +1,4 @@
-// Cutting text: hmr::words and hmr::split.
+// Splits text, for hmr::words and hmr::split.
 #pragma once
 
 #include <cstddef>

@@ -23,10 +23,10 @@ class Random {
   HMR_PORTABLE static constexpr std::uint64_t max() { return UINT64_MAX; }
   HMR_PORTABLE constexpr std::uint64_t operator()() { return scramble(state_ += kStep); }
 
-  // From 0 up to, but without, 1.
+  // Returns a number in [0, 1).
   HMR_PORTABLE constexpr double uniform() { return static_cast<double>((*this)() >> 11) * 0x1p-53; }
 
-  // From 0 up to, but without, `end`; each equally likely.
+  // Returns a number in [0, end), each equally likely.
   HMR_PORTABLE std::int64_t below(std::int64_t end) {
     detail::require(end > 0, "Random::below: the end must be positive");
     const auto count = static_cast<std::uint64_t>(end);
@@ -38,7 +38,7 @@ class Random {
     }
   }
 
-  // Of mean 0 and variance 1, by Marsaglia's polar method.
+  // Returns a normal variate with mean 0 and variance 1, by Marsaglia's polar method.
   HMR_PORTABLE double normal() {
     while (true) {
       const double x = 2 * uniform() - 1;

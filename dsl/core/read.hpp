@@ -18,7 +18,7 @@
 
 namespace hmr::detail {
 
-// Whether there is a T to read into. Any other is made of its parts, once those are read.
+// Whether a blank T can be made to read into. Any other T is constructed from its parts.
 template <class T>
 concept HasBlank = std::is_default_constructible_v<T> || std::is_trivially_copyable_v<T>;
 

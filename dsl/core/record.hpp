@@ -1,5 +1,5 @@
-// The shapes that a record is made of. Columns, hash, equality, order and the wire format are each
-// derived from these; for a user's struct, hmrc supplies only the list of its fields.
+// The shapes that a record is made of. Columns, hash, equality, order and the wire format are all
+// derived from these. For a user's struct, hmrc supplies only the list of its fields.
 #pragma once
 
 #include <array>
@@ -69,7 +69,8 @@ template <class T>
 concept HasFieldList = requires(const T& record) { record.hmr_fields(); };
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
-// Decimal and Date: one integer, which files spell in its own way. A class derived from one is not.
+// Decimal and Date are one integer that files spell in a special way. A derived class does not
+// count.
 template <class T>
 concept Spelt = requires(Str text) {
   T::hmr_column();
@@ -86,7 +87,7 @@ concept Container = kHasAllocator<T> && !HasFieldList<T> && !Hooked<T> &&
                     std::is_constructible_v<T, typename T::allocator_type>;
 template <class T>
 concept Unordered = Container<T> && requires { typename T::hasher; };
-// Any number of scalars, side by side.
+// Any number of contiguous scalars.
 template <class T>
 concept Run = (View<T> || kIsText<T> || Container<T>) && Scalar<typename T::value_type> &&
               requires(const T& run) { run.data(); };
@@ -218,7 +219,8 @@ HMR_PORTABLE constexpr void for_each_part_type(Visit visit) {
   }
 }
 
-// What T has in it, at any depth. A hooked type owns its memory, whatever its stand-in is.
+// What T contains, at any depth. A type with a Serializer owns its memory, whatever its stand-in
+// is.
 struct Contents {
   bool views = false;
   bool containers = false;

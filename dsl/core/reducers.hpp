@@ -1,4 +1,4 @@
-// Ready reducers, and the small functions that operators are composed of. They need no HMR_FN.
+// Predefined reducers, and the small functions that operators are composed of. They need no HMR_FN.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace hmr {
 
-// What it takes to give the mean and the variance of some numbers. `+` gives that of both sets.
+// The state from which the mean and the variance of some numbers follow. `+` merges two states.
 class Moments {
  public:
   constexpr Moments() = default;

@@ -1,4 +1,4 @@
-// The hook for a type that HMR cannot take apart by itself.
+// The customization point for a type that HMR cannot serialize by itself.
 #pragma once
 
 #include <concepts>

@@ -1,5 +1,5 @@
-// The number by which a stage in host code finds its CUDA kernel. The two sides name their lambdas
-// differently, so each computes it from what they share: the lambdas' places, and the types'
+// The key by which a stage in host code finds its CUDA kernel. The two sides name their lambdas
+// differently, so each computes it from what they share: the lambdas' locations and the types'
 // shapes.
 #pragma once
 

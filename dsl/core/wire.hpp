@@ -1,5 +1,5 @@
-// A value as one run of bytes, with no padding of its own: the form of nested containers inside a
-// column, and of captures when ranks compare them or a GPU is given them. Host only.
+// The wire form of a value is one run of bytes without padding. It is used for nested containers
+// inside a column, and for captures when ranks compare them or a GPU is given them. Host only.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Gives the views in a record bytes of their own, so that the record can outlive its input.
+// Copies the bytes that a record's views point to, so that the record can outlive its input.
 #pragma once
 
 #include <cstddef>
@@ -30,7 +30,7 @@ class Arena {
     return false;
   }
 
-  // Forgets what it holds, and keeps its largest chunk for more.
+  // Discards the contents, and keeps the largest chunk for reuse.
   void reuse() {
     if (chunks_.size() > 1) chunks_.erase(chunks_.begin(), chunks_.end() - 1);
     bytes_ = chunks_.empty() ? 0 : chunks_.back().size;

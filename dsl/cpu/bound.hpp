@@ -1,4 +1,4 @@
-// A callable as an operator holds it: cheap to copy, and aware of its line in the user's source.
+// A callable as an operator holds it. It is cheap to copy, and knows its line in the user's source.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,7 @@ struct Kept {
 template <class F>
 struct BoundTraits {
   using Callable = F;
-  static constexpr bool kHasViews = false;  // a plain lambda's captures are its own business
+  static constexpr bool kHasViews = false;  // the captures of a plain lambda are not copied
 };
 
 template <IsLifted F>

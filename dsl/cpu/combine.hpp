@@ -101,8 +101,8 @@ class TableConsumer {
     }
   }
 
-  // Where memory is near, the time goes to wrong guesses of where a probe ends. So the records
-  // whose keys are in their first slots are picked out without a branch.
+  // While the table is in cache, the time goes to mispredicted ends of probes. So the records whose
+  // keys are in their first slots are picked out without a branch.
   template <class Waiting>
   void add_hits_first(Waiting waiting) {
     std::array<Entry*, kQueued> hits;
@@ -165,8 +165,8 @@ class Consumer<Combine<K, V, F>> : public TableConsumer<K, V, F, 1> {
   using TableConsumer<K, V, F, 1>::TableConsumer;
 };
 
-// Stands for a Seed and the Combine after it, and so makes one accumulator for each key where they
-// would make one for each record.
+// Fuses a Seed step with the Combine after it, so that there is one accumulator for each key and
+// not one for each record.
 template <class Seeding, class Sink>
 class Aggregator {
  public:
@@ -205,8 +205,8 @@ class Aggregator {
   bool has_checked_zero_ = false;
 };
 
-// Rows arrive in the combiner's slot order. Unscrambled, they would pile up at one end of the
-// table.
+// Rows arrive in the combiner's slot order. Without scrambling, they would cluster at one end of
+// the table.
 template <class K, class V, class F>
 class Consumer<Merge<K, V, F>> : public TableConsumer<K, V, F, kHashFactor> {
   using TableConsumer<K, V, F, kHashFactor>::TableConsumer;

@@ -1,6 +1,6 @@
 // The loop of a stage in which some step takes several records at a time: a lambda that has lane
 // code, or a filter that runs ahead. From the last step back to that one, each becomes a consumer
-// of those before it, so that records can wait in between.
+// of those before it, so that records can be queued in between.
 #pragma once
 
 #include <cstdint>

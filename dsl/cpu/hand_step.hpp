@@ -1,5 +1,6 @@
 // The step of an operator that names a hand-written kernel. On a CPU it is an ordinary stage around
-// the kernel's twin; for a GPU its table points at that kernel instead of a generated one.
+// the kernel's twin, which is the lambda that does the same. For a GPU, its table points at that
+// kernel instead of a generated one.
 #pragma once
 
 #include <cstddef>
@@ -62,7 +63,7 @@ struct HandKernel {
   }
 };
 
-// hmrc looks for the instantiations of this template, and holds the kernel to each.
+// hmrc looks for the instantiations of this template, and checks the kernel against each.
 template <class Named, class In, class Out, class Arguments>
 struct HandKernelUse {
   static constexpr HandCall call(std::uint64_t site, bool is_reduce,

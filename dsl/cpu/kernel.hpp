@@ -132,13 +132,13 @@ struct CpuStage {
     list_lambdas_of(stage.sink, list);
   }
 
-  // Every action asks for it, and it takes a demangler to find.
+  // The key is cached, since every action asks for it and computing it needs a demangler.
   static std::uint64_t device_key() {
     static const std::uint64_t key = stage_key<Source, Steps, Sink>();
     return key;
   }
 
-  // A plain lambda may call anything, which is too much to inline, let alone three times.
+  // A plain lambda may call anything, which is too much to inline, let alone in three variants.
   static constexpr Kernel plain() {
     Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}, {}};
     kernel.list_lambdas = list_lambdas;
@@ -168,7 +168,7 @@ struct CpuStage {
     kernel.capture = capture;
     kernel.run[0] = run_baseline;
 #ifdef __x86_64__
-    // A merge waits for memory, and would gain nothing for the time it takes to compile.
+    // A merge is bound by memory, so variants would cost compile time and gain nothing.
     if constexpr (!kIsA<Sink, Merge>) kernel.run = {run_baseline, run_avx2, run_avx512};
 #endif
     return kernel;

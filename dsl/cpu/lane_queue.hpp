@@ -17,8 +17,8 @@
 
 namespace hmr::detail {
 
-// Lanes lose where records take very different ways through the loops, which only the data can
-// show. Both ways give the same bits, so now and then each is timed on a group.
+// Lanes are slower if records take very different paths through the loops, which only the data can
+// show. Both forms give the same bits, so now and then each is timed on a group.
 class LaneRace {
  public:
   // `run(in_lanes)` does a group.
@@ -40,7 +40,7 @@ class LaneRace {
     std::uint64_t& usual = ticks_[in_lanes ? 1 : 0];
     usual = usual == 0 ? taken + 1 : (usual + std::min(taken, 2 * usual)) / 2 + 1;
     if (in_lanes) return;
-    // So the slower way has under a hundredth of the time.
+    // The slower form thus takes under a hundredth of the time.
     const auto [least, most] = std::ranges::minmax(ticks_);
     groups_left_ =
         kLeastGroups * std::min<std::uint64_t>(most / std::max<std::uint64_t>(least, 1), 64);

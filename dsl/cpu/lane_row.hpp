@@ -1,4 +1,4 @@
-// A row of each record of a group, turned so that the lanes of one position lie side by side.
+// One row of each record of a group, transposed so that the lanes of each position are contiguous.
 #pragma once
 
 #include <array>
@@ -105,7 +105,8 @@ class LaneRow {
   std::array<const T*, kGroupLanes> views_;
 };
 
-// What lane code has for PointSet::nearest. The few points that the screen is unsure of get that.
+// PointSet::nearest for lane code. The few points that the fast screen is unsure of use the exact
+// method.
 template <class Set, class T>
 Lanes<std::uint64_t> nearest_in_lanes(const Set& set, const Lanes<T>* axes) {
   const auto& screen = set.hmr_screen();

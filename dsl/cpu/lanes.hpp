@@ -1,5 +1,5 @@
-// What hmrc's lane code is written in. It holds a number for each of a group of records, and loops
-// over those in a way that the host compiler turns into SIMD instructions.
+// The types in which hmrc's lane code is written. They hold a number for each record of a group,
+// and loop over those in a way that the host compiler turns into SIMD instructions.
 #pragma once
 
 #include <bit>
@@ -33,7 +33,7 @@ struct alignas(64) Lanes {
   const T& operator[](int lane) const { return values[lane]; }
 };
 
-// 1 for each lane that belongs to it, and else 0.
+// A mask has 1 for each active lane, and 0 for the others.
 struct Mask : Lanes<int> {
   [[nodiscard]] bool any() const {
     int all = 0;
@@ -43,7 +43,7 @@ struct Mask : Lanes<int> {
   void add(const Mask& other) { HMR_EACH_LANE values[hmr_lane] |= other[hmr_lane]; }
   void swap(Mask& other) noexcept { HMR_EACH_LANE std::swap(values[hmr_lane], other[hmr_lane]); }
 
-  // Returns the lanes that it gives up.
+  // Keeps the lanes in which `condition` holds, and returns the others.
   Mask keep(const Lanes<int>& condition) {
     Mask others;
     HMR_EACH_LANE {
@@ -65,7 +65,8 @@ inline void leave(int& active, int& left, int condition) {
   active &= ~condition;
 }
 
-// By masks, since g++ makes a branch or a masked store of `x = c ? y : x`, which is slow with AVX2.
+// This selects by bit masks, since g++ compiles `x = c ? y : x` to a branch or a masked store,
+// which is slow with AVX2.
 template <class T>
 T pick(int condition, std::type_identity_t<T> chosen, T other) {
   if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {

@@ -64,7 +64,7 @@ void scan(RangeSource /*source*/, Task& task, const Steps& steps, Consumer& cons
   scan_indices(task, task.input.range.count, read, steps, consumer);
 }
 
-// A local copy, which no store in a loop can be suspected of changing.
+// Returns a local copy, so that the compiler knows that no store in a loop changes it.
 template <class T>
 std::array<ColumnView, kColumnCount<T>> columns_of_input(const Task& task) {
   std::array<ColumnView, kColumnCount<T>> columns;
@@ -78,13 +78,13 @@ inline void prefetch(const void* place) {
   asm volatile("");
 }
 
-// A filter that picks rows at random would make the loop guess wrong, and then wait for memory, for
-// each of them. So it runs ahead, with no branch, and the rows' views are fetched meanwhile.
+// A filter that picks rows at random would cost a mispredicted branch and a cache miss for each. So
+// it runs ahead without a branch, and the selected rows' views are prefetched.
 template <class T, class F, class Consumer>
 void scan_selected(Task& task, const F& wants, Consumer& consumer) {
   constexpr std::size_t kBlock = 1024;
   constexpr std::size_t kAhead = 8;
-  constexpr std::uint64_t kMostBytesAhead = 512;  // the processor follows a longer one by itself
+  constexpr std::uint64_t kMostBytesAhead = 512;  // the hardware prefetches a longer view by itself
   const auto columns = columns_of_input<T>(task);
   const auto fetch = [&](std::size_t row) {
     for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -1,5 +1,6 @@
-// The aggregation table: open addressing with linear probing, one value per key. The top bits of a
-// hash choose the slot; the runtime takes the shuffle bucket from the bottom ones. One per worker.
+// The aggregation table of one worker: open addressing with linear probing, and one value for each
+// key. The top bits of a hash choose the slot, and the runtime takes the shuffle bucket from the
+// low ones.
 #pragma once
 
 #include <cstddef>
@@ -108,8 +109,9 @@ class Table {
     most_entries_ = bytes() < kSparseBytes ? capacity / 8 : capacity / 3 * 2;
   }
 
-  // Keys that come in the order of a larger table's slots pile up at one end of this one, which
-  // takes quadratic time. Nothing parts equal hashes, so each size gets one try.
+  // Keys that arrive in the order of a larger table's slots cluster at one end of this one, which
+  // takes quadratic time. So the table rehashes with another factor. That cannot separate equal
+  // hashes, so each size gets one try.
   HMR_COLD void stir() {
     if (!std::exchange(may_stir_, false)) return;
     stir_ *= 0x9e3779b97f4a7c15;

@@ -1,5 +1,5 @@
 // The form in which the aggregation table holds a key. A TableKey is made from a record's key and
-// may point into it; `keep` cuts that tie.
+// may point into it, until `keep` copies the bytes.
 #pragma once
 
 #include <cstddef>

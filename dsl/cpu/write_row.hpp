@@ -46,8 +46,8 @@ inline constexpr bool kHasFixedWidth = [] {
   return true;
 }();
 
-// Writes a run of rows of a fixed width. No store can be suspected of changing its own copies of
-// the pointers, so a loop over it can be vectorized.
+// Writes a run of rows of a fixed width. It has its own copies of the pointers, which no store can
+// alias, so a loop over it can be vectorized.
 template <class T>
 class RunWriter {
  public:

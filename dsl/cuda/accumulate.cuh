@@ -77,7 +77,7 @@ __device__ __noinline__ bool add_runs(RunTarget<T> target, const T* first_run, u
   return __all_sync(kAllLanes, has_returned);
 }
 
-// One lane's way to the sums.
+// One lane's access to the sums.
 template <class T>
 class LaneSums {
  public:

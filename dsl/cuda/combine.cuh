@@ -56,7 +56,7 @@ struct Loader<SlotSource<K, V>, 1> : NumberLoader {
 };
 
 // Folds the values of those `lanes` that have equal keys into the first of them. Returns how many
-// pairs the caller's now stands for, which is zero if another lane has taken it over.
+// pairs the caller's pair now represents, which is zero if another lane has absorbed it.
 template <class K, class V, class F>
 __device__ unsigned fold_equal_keys(LaneMask lanes, TaggedPair<K, V>& pair, const F& f,
                                     bool has_native_atomics) {

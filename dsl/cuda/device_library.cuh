@@ -1,4 +1,5 @@
-// What stands in CUDA code for the parts of the standard library that a GPU cannot use as they are.
+// Replacements, in CUDA code, for the parts of the standard library that a GPU cannot use as they
+// are.
 #pragma once
 
 #include <cmath>

@@ -1,5 +1,5 @@
-// The start of every kernel. It copies a stage's small captures into shared memory, since a lambda
-// reads all of a vector of centres or weights for every record.
+// The prologue of every kernel. It copies a stage's small captures into shared memory, since a
+// lambda often reads a whole vector of centres or weights for every record.
 #pragma once
 
 #include <concepts>

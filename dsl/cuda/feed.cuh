@@ -1,7 +1,7 @@
-// The way from a kernel's input, through the steps, to its sink.
+// Feeds a kernel's input through the steps to its sink.
 //
 // A warp takes a tile of neighbouring records at a time, and each lane a pack of one to four of
-// them. A Loader has what depends on the source.
+// them. A Loader has the part that depends on the source.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// The word by which a slot of a hash table is known. A small key is packed into it whole, so that
-// one load finds and compares it. Any other key is represented by its hash.
+// The tag of a hash table's slot. A small key is packed into it whole, so that one load finds and
+// compares it. Any other key is represented by its hash.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace hmr::detail {
 // The tag of an empty slot is zero.
 inline constexpr std::uint64_t kTagIsFull = std::uint64_t{1} << 63;
 inline constexpr std::uint64_t kTagIsKey = std::uint64_t{1} << 62;
-inline constexpr std::uint64_t kTagIsOpen = 1;  // clear while one thread has the slot to itself
+inline constexpr std::uint64_t kTagIsOpen = 1;  // clear while one thread has locked the slot
 inline constexpr unsigned kTagKeyBits = 60;
 
 // Appends `Bits` bits to `packed`, and returns whether they tell this key from every other. That

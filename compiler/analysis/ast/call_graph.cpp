@@ -41,7 +41,8 @@ void add_referents(const APValue& value, std::vector<const ValueDecl*>& found) {
   }
 }
 
-// `is_open` holds the functions that have been entered, and whether each is yet to be left.
+// `is_open` holds the functions that have been entered, and whether each is still on the call
+// stack.
 bool comes_back(const Unit& unit, const FunctionDecl* function,
                 std::map<const FunctionDecl*, bool>& is_open) {
   const auto [entry, is_new] = is_open.emplace(function, true);

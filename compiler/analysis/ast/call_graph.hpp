@@ -1,4 +1,4 @@
-// Which functions a piece of code can call, spelt or not.
+// Finds the functions that a piece of code can call, explicitly or implicitly.
 #pragma once
 
 #include <vector>
@@ -7,11 +7,12 @@
 
 namespace hmrc {
 
-// `named`, and if it is a constant, the variables and functions that it points at.
+// Returns `named` and, if it is a constant, the variables and functions that it points at.
 std::vector<const clang::ValueDecl*> named_through(const clang::ValueDecl* named);
 
-// Of the statement itself, apart from its children. To name a function counts as a call, since a
-// pointer to it may be called anywhere. Each is its definition, if it has one.
+// Returns the callees of the statement itself, without those of its children. Naming a function
+// counts as a call, since a pointer to it may be called anywhere. Each result is a definition, if
+// the function has one.
 std::vector<const clang::FunctionDecl*> callees_of(const clang::Stmt* statement);
 
 // A destructor's body does not show that it destroys the members and bases.
@@ -21,11 +22,11 @@ std::vector<const clang::FunctionDecl*> implied_callees(const clang::FunctionDec
 // belongs to the next lambda.
 bool may_call_back(const Unit& unit, const clang::FunctionDecl* function);
 
-// The user's functions that can run when these do, and these themselves.
+// Returns `roots` and all the user's functions that they can reach.
 std::vector<const clang::FunctionDecl*> reached_from(const Unit& unit,
                                                      std::vector<const clang::FunctionDecl*> roots);
 
-// Whether anything that these can call may come to call itself.
+// Whether any function that `roots` can reach is recursive.
 bool can_recurse(const Unit& unit, const std::vector<const clang::FunctionDecl*>& roots);
 
 }  // namespace hmrc

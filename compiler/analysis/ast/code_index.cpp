@@ -21,7 +21,7 @@ class Indexer {
  public:
   explicit Indexer(const Unit& unit) : unit_(unit) {}
 
-  // Of a library such as Boost, the bodies are read only in the files that have an HMR_FN.
+  // In a library such as Boost, function bodies are read only in the files that have an HMR_FN.
   void namespace_members(const DeclContext* scope) {
     for (const Decl* decl : scope->decls()) {
       const auto place = unit_.expansion(decl->getLocation());
@@ -77,7 +77,7 @@ class Indexer {
   void lambda(const LambdaExpr* expression) {
     const CXXRecordDecl* closure = expression->getLambdaClass();
     CodeIndex::LambdaText& text = found.lambda_texts[closure->getLocation()];
-    // Each instantiation of a template around it takes a level away.
+    // Each instantiation of an enclosing template lowers the depth by one.
     if (text.written == nullptr ||
         closure->getTemplateDepth() > text.written->getLambdaClass()->getTemplateDepth()) {
       text.written = expression;

@@ -12,7 +12,7 @@ class LambdaExpr;
 
 namespace hmrc {
 
-// What one pass over the user's code finds for the later steps.
+// An index of the user's code, which one pass over the AST builds for the later steps.
 struct CodeIndex {
   struct LambdaText {
     const clang::LambdaExpr* written = nullptr;
@@ -41,10 +41,10 @@ struct CodeIndex {
 
 CodeIndex index_code(const Unit& unit);
 
-// Whether it is the type of an HMR_FN lambda.
+// Whether this is the closure type of an HMR_FN lambda.
 bool is_marked(const clang::CXXRecordDecl* closure);
 
-// Null unless it is the type of a lambda.
+// Returns null unless `decl` is a closure type.
 const clang::CXXRecordDecl* as_closure(const clang::Decl* decl);
 
 // The call operator, or for a generic lambda each instantiation of it.

@@ -1,5 +1,5 @@
-// hmrc edits the user's text, and cannot edit one use of a #define. So it writes such a use out,
-// and parses the file again.
+// hmrc edits the user's text, and cannot edit just one use of a #define. So it expands such a use
+// in the text, and parses the file again.
 #pragma once
 
 #include <clang/Lex/Preprocessor.h>
@@ -11,8 +11,7 @@
 
 namespace hmrc {
 
-// The new text of each file, by its path, in which the unit has asked for a macro to be written
-// out.
+// Returns the new text, by path, of each file in which a macro has to be expanded.
 std::map<std::string, std::string> expand_macros(const Unit& unit,
                                                  const clang::Preprocessor& preprocessor);
 

@@ -19,7 +19,7 @@ const Decl* instantiated_from(const Decl* decl) {
   if (const auto* variable = dyn_cast<VarDecl>(decl)) {
     return variable->getTemplateInstantiationPattern();
   }
-  // Clang keeps no link for the other members, but each stands where its pattern does.
+  // Clang keeps no link for the other members, but each has the source location of its pattern.
   const auto* owner = dyn_cast<CXXRecordDecl>(decl->getDeclContext());
   const CXXRecordDecl* pattern =
       owner == nullptr ? nullptr : owner->getTemplateInstantiationPattern();

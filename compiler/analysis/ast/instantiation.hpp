@@ -1,4 +1,4 @@
-// The ways between a template as it is written and its instantiations.
+// Maps between a template as it is written and its instantiations.
 #pragma once
 
 #include <vector>
@@ -7,30 +7,30 @@
 
 namespace hmrc {
 
-// What `decl` was instantiated from, or else `decl` itself.
+// Returns what `decl` was instantiated from, or else `decl` itself.
 const clang::Decl* as_written(const clang::Decl* decl);
 
 // The template that `decl` specializes, or the member of one; null if there is none.
 const clang::Decl* primary_of(const clang::Decl* decl);
 
-// The functions, classes and variable templates in whose text `decl` stands, from the innermost
-// out.
+// Returns the functions, classes and variable templates that enclose `decl`, innermost first.
 std::vector<const clang::Decl*> enclosing(const clang::Decl* decl);
 
 // The template parameters that are in scope at a declaration as it is written.
 std::vector<const clang::NamedDecl*> parameters_in_scope(const clang::Decl* written);
 unsigned depth_of(const clang::NamedDecl* parameter);
 
-// What one of those is where `instance` stands.
+// Returns the argument that a template parameter has within `instance`.
 clang::TemplateArgument argument_for(const clang::NamedDecl* parameter,
                                      const clang::Decl* instance);
 
-// Likewise for a variable of a function around it. A pack is any number of them.
+// Returns the instantiations, within `instance`, of a variable of an enclosing function. A pack may
+// have any number.
 std::vector<const clang::ValueDecl*> variables_for(const clang::ValueDecl* written,
                                                    const clang::Decl* instance);
 bool is_variable_for(const clang::Decl* decl, const clang::ValueDecl* written);
 
-// The class of `this` where `decl` stands, if any.
+// Returns the class of `this` at `decl`, if any.
 const clang::CXXRecordDecl* class_of_this(const clang::Decl* decl);
 
 // A data member of a class or of its bases.

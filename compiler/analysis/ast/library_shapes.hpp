@@ -1,4 +1,4 @@
-// The classes of the standard library and of HMR that <hmr/core/record.hpp> can take apart.
+// The classes of the standard library and of HMR that <hmr/core/record.hpp> can serialize.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,12 @@ namespace hmrc {
 
 struct LibraryShape {
   enum class Kind : std::uint8_t {
-    kFields,        // all of its parts lie in it, as in a pair or an array
-    kAlternatives,  // at most one does
+    kFields,        // it holds all of its parts, as a pair or an array does
+    kAlternatives,  // it holds at most one of them
     kComplex,
     kView,
-    kSequence,  // owns its elements, side by side
-    kLinked,    // owns them in nodes
+    kSequence,  // it owns its elements contiguously
+    kLinked,    // it owns them in nodes
   };
   struct Part {
     clang::QualType type;

@@ -7,7 +7,8 @@ namespace {
 
 using namespace clang;
 
-// Of the C and C++ libraries, the system, the compiler or HMR: CUDA code has its own, or none.
+// Whether a header belongs to the C or C++ library, the system, the compiler or HMR. CUDA code has
+// its own version of such a header, or none.
 bool is_library_header(StringRef name, StringRef path) {
   static constexpr std::array kOfC{"assert.h",  "complex.h",  "ctype.h",  "errno.h",   "features.h",
                                    "fenv.h",    "inttypes.h", "limits.h", "locale.h",  "math.h",

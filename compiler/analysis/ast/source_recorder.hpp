@@ -11,10 +11,10 @@
 
 namespace hmrc {
 
-// What the preprocessor has seen, beside that which goes into the Program.
+// What the preprocessor has seen, beside what goes into the Program.
 struct Preprocessed {
   std::map<clang::FileID, std::size_t> files;
-  // The tokens of each outermost macro call in those, by the place where it starts.
+  // The tokens of each outermost macro call in those files, by its start location.
   std::map<clang::SourceLocation, std::vector<clang::Token>> expansions;
 };
 

@@ -1,5 +1,5 @@
-// The translation unit as every step of the analysis sees it: Clang's AST, the model that is being
-// filled in, and the way from places in the one to ranges in the other.
+// The translation unit as every step of the analysis sees it: Clang's AST, the Program that is
+// being filled in, and the mapping from source locations to the Program's ranges.
 #pragma once
 
 #include <clang/AST/ASTContext.h>
@@ -40,15 +40,16 @@ class Unit {
   [[nodiscard]] Program& program() const { return program_; }
   [[nodiscard]] const Preprocessed& preprocessed() const { return seen_; }
 
-  // Whether it lies in one of Program::files.
+  // Whether the location lies in one of Program::files.
   [[nodiscard]] bool is_users(clang::SourceLocation place) const;
   [[nodiscard]] bool is_users(const clang::Decl* decl) const {
     return is_users(decl->getLocation());
   }
-  // The text of these tokens, if it stands in one piece in a user's file, and not in a #define.
+  // Returns the range of these tokens, if they are contiguous in a user's file and not in a
+  // #define.
   [[nodiscard]] std::optional<Range> spelling(clang::SourceRange tokens) const;
-  // The same, for text that is to be edited. If there is none, the macros that hide it are noted,
-  // to be written out before another parse; the caller need only give up.
+  // The same, for text that is to be edited. If there is no such range, the macros that hide it are
+  // noted for expansion before another parse, and the caller should give up.
   std::optional<Range> editable(clang::SourceRange tokens);
   void expand_macro_at(clang::SourceLocation place);
   [[nodiscard]] const auto& macros_to_expand() const { return macros_to_expand_; }
@@ -89,7 +90,7 @@ class Unit {
 // Whether `decl` is a library's, and lies anywhere within this outermost namespace.
 bool is_within(const clang::Decl* decl, llvm::StringRef outermost);
 
-// Calls `visit` on each class or enum that it takes to spell `type`: template arguments too.
+// Calls `visit` on each class or enum in the spelling of `type`, including its template arguments.
 void for_each_tag(clang::QualType type, llvm::function_ref<void(const clang::TagDecl*)> visit);
 void for_each_tag(const clang::TemplateArgument& argument,
                   llvm::function_ref<void(const clang::TagDecl*)> visit);

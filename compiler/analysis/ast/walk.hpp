@@ -1,4 +1,4 @@
-// The two ways through the AST. A RecursiveASTVisitor is slow to compile, so there is only this
+// The two ways to walk the AST. A RecursiveASTVisitor is slow to compile, so all steps share this
 // one.
 #pragma once
 
@@ -18,7 +18,7 @@ class TypeLoc;
 
 namespace hmrc {
 
-// Any of them may be empty.
+// Any of the callbacks may be empty.
 struct WalkCallbacks {
   std::function<void(const clang::Stmt*)> on_statement{};
   std::function<void(const clang::Decl*)> on_declaration{};
@@ -28,19 +28,20 @@ struct WalkCallbacks {
   std::function<bool(const clang::Stmt*)> skips{};
 };
 
-// Everything within `root`, parents first: types, templates and their instantiations, and the code
-// that the compiler supplies.
+// Visits everything within `root`, parents first: types, templates and their instantiations, and
+// implicit code.
 void walk(const clang::Decl* root, const WalkCallbacks& callbacks);
 void walk(const clang::Stmt* root, const WalkCallbacks& callbacks);
 
-// One declaration as it is written, with its template parameters. A class's members are left out.
+// Visits one declaration as it is written, with its template parameters but not a class's members.
 void walk_text(const clang::Decl* root, const WalkCallbacks& callbacks);
 
 // The branch of an `if constexpr` that is not taken, if that is known.
 const clang::Stmt* discarded_branch(const clang::IfStmt* choice, const clang::ASTContext& ast);
 
-// Only what can run when `function` does, in its body and in the lambdas written there. Of what is
-// worked out at compile time, such as a sizeof, it visits the whole but not the parts.
+// Visits only what can run when `function` does, in its body and in the lambdas written there. For
+// an expression that is evaluated at compile time, such as a sizeof, it visits the whole but not
+// the parts.
 void for_each_evaluated(const clang::FunctionDecl* function,
                         const std::function<void(const clang::Stmt*)>& visit);
 void for_each_evaluated(const clang::Stmt* root, const clang::ASTContext& ast,

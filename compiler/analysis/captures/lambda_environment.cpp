@@ -141,7 +141,7 @@ class EnvironmentFinder::Search {
     in_prologue_ = was_in_prologue;
   }
 
-  // Whoever names it must hand on what it takes.
+  // Code that names a local type also needs that type's environment.
   void local_type(const TagDecl* written) {
     if (llvm::is_contained(outer_, written)) return;
     const LambdaEnvironment& other = search_type(finder_, written, instances_);

@@ -1,5 +1,5 @@
-// What a lambda or a local type takes from the functions around it. In CUDA code those functions
-// are gone, and it stands in a struct that provides just that.
+// What a lambda or a local type uses from its enclosing functions. In CUDA code those functions are
+// gone, and it is moved into a struct that provides just these things.
 #pragma once
 
 #include <map>
@@ -19,18 +19,19 @@ struct StandIn {
   bool keeps_reference = true;
 
   [[nodiscard]] bool is_pack() const { return variable != nullptr && variable->isParameterPack(); }
-  // As it was declared; for a pack, one for each element.
+  // Returns the declared type, or for a pack one type for each element.
   [[nodiscard]] std::vector<clang::QualType> types_at(const clang::Decl* instance) const;
 };
 
-// All of it is as written, and so serves every instantiation.
+// All of this refers to the code as it is written, and so serves every instantiation.
 struct LambdaEnvironment {
   const clang::TagDecl* written;  // for a lambda, its closure
   std::vector<const clang::NamedDecl*> parameters{};
   std::vector<StandIn> stand_ins{};
   // Aliases, types, constants and using-directives, in the order of the source.
   std::vector<const clang::Decl*> prologue{};
-  // The class around it, if it names that or its members. It then stays inside.
+  // The enclosing class, if the code names it or its members. The struct then stays inside that
+  // class.
   const clang::CXXRecordDecl* home = nullptr;
 };
 
@@ -42,7 +43,7 @@ class EnvironmentFinder {
   // `captures` are stand-ins whether or not the body names them.
   const LambdaEnvironment& add_lambda(const CodeIndex::LambdaText& text,
                                       std::vector<StandIn> captures);
-  // Of a local type, or of a lambda that has been added.
+  // Returns the environment of a local type, or of a lambda that has been added.
   const LambdaEnvironment& of(const clang::TagDecl* instance);
 
  private:
@@ -53,7 +54,7 @@ class EnvironmentFinder {
   std::map<clang::SourceLocation, LambdaEnvironment> found_;
 };
 
-// Declared directly in a function, and not a lambda.
+// Whether `decl` is a type that is declared directly in a function, and is not a lambda.
 bool is_local_type(const clang::Decl* decl);
 
 // The local type that an entry of a prologue is, names, or is an enumerator of; null for any other.

@@ -42,7 +42,7 @@ class Lifter {
     for (const auto& [capture, place] : text->captures) {
       for (const QualType type : capture.types_at(closure)) check_capture(capture, type, place);
     }
-    // Each lambda that tells two instantiations apart needs a place to be known by.
+    // Each lambda that tells two instantiations apart needs a site of its own.
     const auto lift_closure = [&](const TagDecl* tag) { lift_if_closure(tag); };
     for (const NamedDecl* parameter : text->environment->parameters) {
       for_each_tag(argument_for(parameter, closure), lift_closure);
@@ -142,7 +142,8 @@ class Lifter {
     return lambdas.size() - 1;
   }
 
-  // The same in every file that includes the lambda, however that spells the header's path.
+  // The site is the same in every file that includes the lambda, however that spells the header's
+  // path.
   [[nodiscard]] std::uint64_t site_of(Range whole) const {
     const SourceFile& file = unit_.program().files[whole.file];
     const StringRef name = llvm::sys::path::filename(file.path);
@@ -161,7 +162,7 @@ bool is_inside_marked(const CXXRecordDecl* closure) {
                       [](const Decl* outer) { return is_marked(as_closure(outer)); });
 }
 
-// The call operators that a stage calls itself, which it does through Bound.
+// Returns the call operators that a stage calls directly, which it does through Bound.
 std::vector<const FunctionDecl*> called_by_stages(const Unit& unit) {
   std::vector<const FunctionDecl*> called;
   const auto on_statement = [&](const Stmt* statement) {

@@ -34,7 +34,7 @@ class ThisRewriter {
     if (generic != nullptr) walk_text(generic, callbacks);
   }
 
-  // A lambda inside this one that took `this` takes what has replaced it.
+  // An inner lambda that captured `this` must capture what has replaced it.
   void rewrite_inner_lambdas() {
     std::vector<std::string> names;
     names.reserve(captures.size());
@@ -89,7 +89,7 @@ class ThisRewriter {
     }
   }
 
-  // Not the `this` of a class that is declared inside the lambda.
+  // Returns false for the `this` of a class that is declared inside the lambda.
   [[nodiscard]] bool is_outer(QualType pointer) const {
     const CXXRecordDecl* record = pointer->getPointeeType()->getAsCXXRecordDecl();
     return record != nullptr && as_written(record)->getLocation() == owner_->getLocation();
@@ -109,7 +109,7 @@ class ThisRewriter {
                          "an HMR_FN lambda cannot capture a bit-field or a member of a union: copy "
                          "it to a local variable");
     }
-    // One that the class hides, as in Base::count, can be reached only through the object.
+    // A member that the class hides, as in Base::count, can be reached only through the object.
     if (use->hasQualifier()) {
       return use_object(self->getLocation(), self->isImplicit() ? use : nullptr, self->getType());
     }

@@ -1,5 +1,5 @@
-// What a lambda captures through `this`: each data member that it names, and for the methods that
-// it calls, an object in which only the members that those use exist.
+// Handles captures of `this`. A lambda captures each data member that it names. For the methods
+// that it calls, it captures a partial object with only the members that they use.
 #pragma once
 
 #include <vector>

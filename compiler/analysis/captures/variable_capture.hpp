@@ -16,7 +16,8 @@ struct CaptureUse {
 std::vector<CaptureUse> capture_variables(Unit& unit, const CodeIndex::LambdaText& text,
                                           Lambda& lambda);
 
-// A captured name becomes a reference, which decltype would show. This edits each such decltype.
+// A captured name becomes a reference, which would change its decltype. This edits each such
+// decltype.
 void keep_declared_types(Unit& unit, const clang::LambdaExpr* written, Lambda& lambda);
 
 }  // namespace hmrc

@@ -33,7 +33,8 @@ class CallChecker {
  public:
   explicit CallChecker(Unit& unit) : unit_(unit) {}
 
-  // Returns the fault that the caller must answer for. The user's own are reported where they are.
+  // Returns a fault in library code, which the caller must report. Faults in the user's code are
+  // reported where they are.
   const std::optional<Fault>& check(const FunctionDecl* function) {
     const auto [entry, is_new] = checked_.try_emplace(function);
     if (is_new) entry->second = first_fault(function);
@@ -84,7 +85,7 @@ class CallChecker {
     }
   }
 
-  // The vocabulary of dsl/core runs everywhere, but may call what the user gives it.
+  // The functions of dsl/core run on every device, but may call what the user passes to them.
   std::optional<Fault> hmr_function(const FunctionDecl* function) {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     const StringRef header =
@@ -131,7 +132,7 @@ class CallChecker {
     return fault;
   }
 
-  // The C library's would end the process, and on a GPU lose the record's place.
+  // The C library's assert would end the process, and on a GPU lose the record's location.
   void rewrite_assert(SourceLocation call) {
     const SourceManager& sources = unit_.sources();
     const bool is_written_out = unit_.spelling(call).has_value();

@@ -4,9 +4,9 @@
 
 namespace hmrc {
 
-// Follows everything that these lambdas call, through the standard library too, and reports what
-// only the CPU can do: at the user's last line on the way there, with the calls before and after as
-// notes.
+// Checks everything that these lambdas call, through the standard library too, and reports what
+// only a CPU can do. The error is at the last of the user's lines on the call path, and the other
+// calls are notes.
 void check_calls(Unit& unit, const std::vector<const LiftedLambda*>& lambdas);
 
 }  // namespace hmrc

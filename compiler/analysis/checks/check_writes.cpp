@@ -25,7 +25,8 @@ void report_writes(Unit& unit, const LiftedLambda& lambda, const ValueDecl* targ
   }
 }
 
-// Those whose order of evaluation is open. Braces, and a few operators, go from the left.
+// Returns the arguments whose order of evaluation is unspecified. Braces and a few operators
+// evaluate from the left.
 std::vector<const Expr*> unordered_arguments(const Stmt* statement) {
   if (const auto* construction = dyn_cast<CXXConstructExpr>(statement)) {
     if (construction->isListInitialization()) return {};
@@ -109,7 +110,7 @@ class OrderChecker {
     const auto [entry, is_new] = writes_.try_emplace(target);
     if (is_new) entry->second = find_writes(function_, target);
     return any_part(argument, [&, &all = entry->second](const Stmt* part) {
-      // A write to one member is that member's affair.
+      // A write to one member is checked for that member alone.
       const auto* call = dyn_cast<CXXMemberCallExpr>(part);
       const bool is_on_this =
           call != nullptr &&

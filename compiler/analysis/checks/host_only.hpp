@@ -1,4 +1,4 @@
-// What only the CPU can do.
+// Finds and describes the operations that only a CPU can do.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 namespace hmrc {
 
 struct HostOnly {
-  // Which of several faults on a line is the one to tell of.
+  // Decides which of several faults on one line is reported.
   enum class Weight : std::uint8_t { kVague, kPlain, kStream };
 
   std::string action;  // completes "an HMR_FN lambda cannot ..."
@@ -18,13 +18,14 @@ struct HostOnly {
   Weight weight = Weight::kPlain;
 };
 
-// The statement itself, apart from its children and the function that it calls.
+// Checks the statement itself, without its children or the function that it calls.
 std::optional<HostOnly> host_only_statement(const clang::Stmt* statement, bool is_users);
 
-// A function that no device provides: one with no body here, or a library's that is not constexpr.
+// Describes a function that no device provides: one with no body here, or a library function that
+// is not constexpr.
 HostOnly host_only_function(const clang::FunctionDecl* function);
 
-// As users write it: "std::vector::push_back".
+// Returns the name as users write it, such as "std::vector::push_back".
 std::string short_name(const clang::NamedDecl* decl);
 
 }  // namespace hmrc

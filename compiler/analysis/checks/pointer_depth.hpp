@@ -1,5 +1,5 @@
-// How many pointers must be followed from an object to come into the one that is being watched for
-// writes. At 0 it is part of that.
+// How many pointers must be followed from an object to reach the object that is being watched for
+// writes. At 0 it is part of the watched object.
 #pragma once
 
 #include <algorithm>
@@ -17,12 +17,13 @@ inline PointerDepth behind(PointerDepth pointer) {
 }
 inline PointerDepth address_of(PointerDepth object) { return std::min(object + 1, kUnrelated); }
 
-// Of a copy of an object. A bare pointer is followed even to const, in case that is cast away.
+// Returns the depth of a copy of an object. A raw pointer is followed even if it points to const,
+// in case that is cast away.
 PointerDepth copy_of(PointerDepth object, clang::QualType type);
 
 bool can_be_written(clang::QualType type);
 
-// Whether an object of this type can keep the right to write to another.
+// Whether an object of this type can hold a way to write to another object.
 bool can_lead_to_write(clang::QualType type);
 
 }  // namespace hmrc

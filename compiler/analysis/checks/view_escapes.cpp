@@ -91,7 +91,7 @@ class EscapeFinder {
       Returned returned{result->getRetValue(), value(result->getRetValue())};
       frames_.back().returns.push_back(std::move(returned));
     } else {
-      // A loop is gone through twice, so that one round sees what the one before has left.
+      // A loop is analyzed twice, so that one iteration sees what the previous one has left.
       const bool is_loop = isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(node);
       for (int pass = 0; pass < (is_loop && ++loops_ < kMostSteps ? 2 : 1); ++pass) {
         for (const Stmt* child : node->children()) {
@@ -101,7 +101,7 @@ class EscapeFinder {
     }
   }
 
-  // For code that may not run. What it overwrites is still possible afterwards.
+  // Analyzes code that may not run, so what it overwrites is still possible afterwards.
   void perhaps(const Stmt* node) {
     const auto before = contents_;
     statement(node);
@@ -204,7 +204,7 @@ class EscapeFinder {
     store(objects, pointed);
   }
 
-  // What a `target` points into, if the library has made it of this argument.
+  // Returns what a `target` points into, if the library has converted it from this argument.
   LocalObjects converted(const Expr* argument, QualType target) {
     LocalObjects found = value(argument);
     if (!holds_address(target)) return {};
@@ -213,7 +213,8 @@ class EscapeFinder {
     return holds_address(argument->getType()) ? load(found) : LocalObjects();
   }
 
-  // As a constructor, or std::make_pair, makes it.
+  // Returns what a value points into that a constructor or std::make_pair has made of these
+  // arguments.
   LocalObjects made_of(ArrayRef<const Expr*> arguments, QualType type) {
     const std::vector<QualType> parts = part_types(type);
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();

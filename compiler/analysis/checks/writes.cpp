@@ -12,7 +12,7 @@ namespace {
 
 using namespace clang;
 
-// What is known of one function, called with arguments at certain distances.
+// The effects of one function, when it is called with arguments at certain pointer depths.
 struct Effects {
   std::map<const ValueDecl*, PointerDepth> variables;  // for a reference, of what it names
   PointerDepth self = kUnrelated;
@@ -75,7 +75,7 @@ class WriteFinder {
     }
   }
 
-  // Of the object that an lvalue names, or of one that would hold a value.
+  // Returns the depth of the object that an lvalue names, or of one that would hold a value.
   PointerDepth depth(const Expr* e) {
     if (e == nullptr || isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, ConstantExpr>(e))
       return kUnrelated;
@@ -126,8 +126,8 @@ class WriteFinder {
     return nearest;
   }
 
-  // Of an object with a member that is made from `value`. Its members are not told apart, so one
-  // that can only read is left out.
+  // Returns the depth of an object with a member that is initialized from `value`. Members are not
+  // told apart, so one that can only read is ignored.
   PointerDepth stored(const Expr* value, QualType member) {
     if (member->isReferenceType()) return kept_reference(value);
     const PointerDepth found = depth(value);
@@ -257,7 +257,8 @@ class WriteFinder {
     return isa<CXXConstructorDecl>(body) ? effects.self : effects.result;
   }
 
-  // One whose body is not followed: it only reads, or is built in, or is called through a pointer.
+  // Handles a callee whose body is not followed: it only reads, is built in, or is called through a
+  // pointer.
   PointerDepth opaque_call(const Expr* call, const FunctionDecl* callee, const Expr* object,
                            const std::vector<PointerDepth>& depths) {
     const PointerDepth nearest = std::ranges::min(depths);

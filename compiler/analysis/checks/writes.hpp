@@ -1,5 +1,5 @@
-// Finds what may write to an object: by its name, or through any reference, pointer or iterator
-// that comes from it, in whatever function that is passed to. The order of statements is ignored.
+// Finds what may write to an object, by its name or through any reference, pointer or iterator that
+// is derived from it, in any function that it is passed to. The analysis is flow-insensitive.
 #pragma once
 
 #include <vector>

@@ -87,7 +87,7 @@ class SecondParse final : public ASTFrontendAction {
   NameResolutions& resolutions_;
 };
 
-// It gets none of the user's macros and forced headers, as nvcc gets none.
+// The parse gets none of the user's macros and forced headers, since nvcc gets none.
 void parse_again(const std::string& text, const CompilerInvocation& flags, FrontendAction& action,
                  DiagnosticConsumer& errors) {
   CompilerInstance compiler;
@@ -124,7 +124,7 @@ std::vector<Resolution> lacking_in(const std::set<Resolution>& those,
   return lacking;
 }
 
-// Against whichever of the host's instantiations is most like it.
+// Describes how the device's resolutions differ from the most similar instantiation on the host.
 SliceError difference(const Unit& unit, const std::set<std::set<Resolution>>& on_host,
                       const std::set<Resolution>& on_device) {
   const std::set<Resolution>& nearest =

@@ -1,5 +1,5 @@
-// The second means by which a slice is known to be right. Clang parses the CUDA file as plain C++,
-// and each function in it must mean what it does in the user's own file.
+// Verifies a slice. Clang parses the CUDA file as plain C++, and the names in each function must
+// resolve as they do in the user's own file.
 #pragma once
 
 #include <clang/Frontend/CompilerInvocation.h>

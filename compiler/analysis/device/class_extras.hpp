@@ -1,5 +1,5 @@
-// What CUDA code keeps of a class or a template though nothing names it, because a concept or a
-// trait may test for it; and what it leaves out though it is part of a needed declaration.
+// The members of a class or template that CUDA code keeps although nothing names them, because a
+// concept or a trait may test for them. Also the parts of a needed declaration that it drops.
 #pragma once
 
 #include <set>
@@ -20,7 +20,7 @@ ClassExtras class_extras(const Unit& unit, const clang::CXXRecordDecl* record,
                          const std::set<std::string>& probed,
                          const std::set<clang::SourceLocation>& places);
 
-// Its deduction guides, and those of its specializations that can serve as traits.
+// Returns a template's deduction guides, and those specializations that can serve as traits.
 std::vector<const clang::Decl*> template_extras(const Unit& unit,
                                                 const clang::TemplateDecl* generic);
 

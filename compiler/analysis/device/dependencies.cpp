@@ -20,7 +20,7 @@ class DependencyFinder {
   DependencyFinder(Unit& unit, const LiftedLambdas& lambdas, EnvironmentFinder& finder)
       : unit_(unit), lambdas_(lambdas), finder_(finder) {}
 
-  // A type that hmrc itself will write, and so must be able to name.
+  // Adds a type that hmrc itself will write, and so must be able to name.
   void spell(const TemplateArgument& argument) {
     for_each_tag(argument, [&](const TagDecl* tag) {
       if (const auto lambda = lambdas_.find(as_closure(tag)); lambda != lambdas_.end()) {
@@ -39,7 +39,7 @@ class DependencyFinder {
     }
   }
 
-  // A class with its fields, and not just as a scope.
+  // Adds a class with its fields, and not just as a scope.
   void add_whole(QualType type) {
     const CXXRecordDecl* record =
         type.isNull() ? nullptr : type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();

@@ -1,4 +1,4 @@
-// The closure of what a stage's type and its lambdas mention.
+// The transitive closure of the declarations that a stage's type and its lambdas mention.
 #pragma once
 
 #include <set>
@@ -10,8 +10,8 @@
 namespace hmrc {
 
 struct SliceContents {
-  // Where their names stand, which a template shares with its instantiations. What has no such
-  // place is left out, down to single members of a class.
+  // The locations of their names, which a template shares with its instantiations. Any other
+  // declaration is left out, down to single members of a class.
   std::set<clang::SourceLocation> places;
   std::vector<const clang::Decl*> texts;  // all that was read: templates and their instantiations
   std::vector<const clang::FunctionDecl*> only_declared;  // since their presence may be tested

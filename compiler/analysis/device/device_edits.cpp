@@ -95,7 +95,7 @@ class DeviceEditor {
       add({{range->file, std::max(name->end, declared->end), range->end}, "{}"});
   }
 
-  // One that cannot be declared for the device gets a copy there.
+  // A constant that cannot be declared for the device gets a copy there.
   void constant(const Stmt* node, const FunctionDecl* user) {
     const auto* name = dyn_cast<DeclRefExpr>(node);
     const auto* member = dyn_cast<MemberExpr>(node);
@@ -129,7 +129,7 @@ class DeviceEditor {
     if (const auto dot = unit_.editable(member->getOperatorLoc())) add({*dot, ")>>::"});
   }
 
-  // The user's global namespace is another in CUDA code.
+  // In CUDA code, the user's global declarations are inside a namespace.
   void qualifier(const NestedNameSpecifierLoc& qualifier) {
     if (qualifier.getNestedNameSpecifier()->getKind() != NestedNameSpecifier::Global) return;
     const SourceLocation spelt = unit_.sources().getSpellingLoc(qualifier.getBeginLoc());

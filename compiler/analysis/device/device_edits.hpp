@@ -1,4 +1,4 @@
-// The changes by which the user's text compiles for a GPU, and means there what it did on the host.
+// The edits that make the user's text compile for a GPU, and mean there what it does on the host.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace hmrc {
 
-// Adds them to the slice. Returns the declarations that must come before all of the user's.
+// Adds the edits to the slice. Returns the declarations that must precede all of the user's.
 std::vector<SlicePiece> adapt_to_device(Unit& unit, const SliceContents& needed);
 
 }  // namespace hmrc

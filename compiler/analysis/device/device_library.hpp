@@ -1,5 +1,6 @@
-// What a GPU has of the libraries. nvcc compiles their constexpr functions for it, but silently
-// drops whatever those use that it lacks, so only what is known to work is allowed.
+// The parts of the libraries that a GPU can use. nvcc compiles their constexpr functions for the
+// device, but silently drops whatever those use that it lacks, so only what is known to work is
+// allowed.
 #pragma once
 
 #include "analysis/ast/unit.hpp"
@@ -18,7 +19,7 @@ bool needs_no_device_memory(const clang::VarDecl* variable);
 // Whether CUDA code can have a library's type. The arguments of a template are a separate question.
 bool exists_on_device(const clang::TagDecl* library_type);
 
-// Whether `type`, or anything that it is spelt with, is not for CUDA code.
+// Whether CUDA code cannot have `type`, or some type in its spelling.
 bool is_host_only(const Unit& unit, clang::QualType type);
 
 }  // namespace hmrc

@@ -1,5 +1,5 @@
-// What things are called in the CUDA file. The user's declarations keep their names, within the
-// namespace `hmr_program`. A lambda or a local type is found in the struct that it was hoisted
+// The names of things in the CUDA file. The user's declarations keep their names, within the
+// namespace `hmr_program`. A lambda or a local type is named through the struct that it was hoisted
 // into.
 #pragma once
 
@@ -24,7 +24,8 @@ std::vector<HoistParameter> hoist_parameters(const LambdaEnvironment& around);
 std::string hoist_arguments(const std::vector<HoistParameter>& parameters,
                             llvm::function_ref<std::string(const HoistParameter&)> spell);
 
-// Whether a local type's prologue has what a struct cannot, and so goes in a namespace around it.
+// Whether a local type's prologue has declarations that a struct cannot hold, and so needs a
+// namespace.
 bool needs_namespace(const LambdaEnvironment& around);
 bool is_namespace_business(const clang::Decl* entry);
 
@@ -41,7 +42,7 @@ class DeviceNames {
 
   [[nodiscard]] std::string type(clang::QualType type);
   [[nodiscard]] std::string stand_in_type(const StandIn& stand_in, clang::QualType type);
-  // In full, from anywhere in the file.
+  // Returns the fully qualified name, which is valid anywhere in the file.
   [[nodiscard]] std::string qualified(const clang::NamedDecl* decl);
   [[nodiscard]] const std::string& hoisted(const LambdaEnvironment& around);
   // The struct of a local type, as named where that was in scope.

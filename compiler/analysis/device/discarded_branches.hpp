@@ -12,14 +12,14 @@ namespace hmrc {
 
 class DiscardedBranches {
  public:
-  // To be told of each `if` that is read, in templates and in their instantiations.
+  // Must be called for each `if` that is read, in templates and in their instantiations.
   void meet(const clang::IfStmt* choice, const clang::ASTContext& ast);
-  // Whether it is not to be read, or not yet: a template's branch waits for the instantiations.
+  // Whether the statement must not be read yet. A template's branch waits for its instantiations.
   [[nodiscard]] bool is_put_off(const clang::Stmt* statement) const {
     return put_off_.contains(statement);
   }
-  // Those that have turned out to be taken, or that nothing has decided. They are no longer put
-  // off.
+  // Returns the branches that have turned out to be taken, or that nothing has decided. They may
+  // now be read.
   std::vector<const clang::Stmt*> release();
 
   [[nodiscard]] std::vector<Edit> blanks(const Unit& unit) const;

@@ -1,5 +1,5 @@
-// Finds the calls of hmr::kernel, their files, and the signatures that the operators ask of them.
-// A kernel in PTX is held to its signature here; one in CUDA C++ is, later, by nvcc.
+// Finds the calls of hmr::kernel, their files, and the signatures that the operators need. A kernel
+// in PTX is checked against its signature here, and one in CUDA C++ later by nvcc.
 #pragma once
 
 #include "analysis/ast/code_index.hpp"

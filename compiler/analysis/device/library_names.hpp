@@ -1,7 +1,7 @@
-// CUDA adds global overloads, so that there a bare `abs(0.5)` or `sqrt(2.0f)` may call another
-// function than on the host. And the user's own names, now in a namespace, would hide the
-// library's. So each library function that is called by a bare name is declared again, as the host
-// saw it.
+// CUDA adds global overloads, so an unqualified `abs(0.5)` or `sqrt(2.0f)` may call another
+// function than on the host. The user's own names, which are now in a namespace, would also hide
+// the library's. So each library function that is called without qualification is declared again,
+// as the host saw it.
 #pragma once
 
 #include <map>

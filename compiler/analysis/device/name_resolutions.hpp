@@ -1,5 +1,5 @@
-// What the user's functions come to mean once names are looked up, in terms that the host's parse
-// and that of the CUDA file can share: what each line calls, the constants that it uses, its
+// The results of name lookup in the user's functions, in terms that can be compared between the
+// host's parse and that of the CUDA file: what each line calls, the constants that it uses, and its
 // variables' types.
 #pragma once
 

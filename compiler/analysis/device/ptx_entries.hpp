@@ -1,4 +1,4 @@
-// The kernels that a PTX file declares, as far as a launch must know them.
+// Parses the kernels that a PTX file declares, as far as a launch needs them.
 #pragma once
 
 #include <cstddef>

@@ -6,9 +6,9 @@
 
 namespace hmrc {
 
-// Lists the stages whose lambdas are all marked and whose records a GPU can hold, and gathers the
-// part of the program that their kernels need. nvcc sees nothing else. Returns the declarations in
-// that.
+// Lists the stages whose lambdas are all marked and whose records a GPU can hold, and extracts the
+// part of the program that their kernels need. nvcc sees nothing else. Returns the declarations of
+// that slice.
 std::vector<const clang::Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
                                              EnvironmentFinder& finder, bool wants_remarks);
 

@@ -21,8 +21,8 @@ class SliceExtractor {
   SliceExtractor(Unit& unit, const SliceContents& needed, DeviceNames& names)
       : unit_(unit), needed_(needed), names_(names) {}
 
-  // All that is needed at namespace scope, in the order of the source, so that each name finds the
-  // overloads that it did and no later ones.
+  // Extracts all that is needed at namespace scope. It keeps the order of the source, so that each
+  // name finds the same overloads as before and no later ones.
   std::vector<SlicePiece> extract_namespaces(const Insertions& insertions);
 
   // One declaration from inside a function.

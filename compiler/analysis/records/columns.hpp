@@ -1,5 +1,5 @@
-// The columns that <hmr/core/columns.hpp> will cut a record into. The AST cannot be asked for them,
-// since a struct gets its list of fields only in the host file.
+// The columns into which <hmr/core/columns.hpp> will split a record. They cannot be read from the
+// AST, since a struct gets its list of fields only in the generated host file.
 #pragma once
 
 #include <optional>

@@ -32,7 +32,7 @@ std::string address_kind(QualType type) {
   return is_one_of(record, "std", {"reference_wrapper"}) ? "a reference" : "";
 }
 
-// Whether a copy of its bytes is a copy of it, apart from its views.
+// Whether the type can be copied bytewise, apart from its views.
 bool is_plain_bytes(QualType type, const ASTContext& ast) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return type.isTriviallyCopyableType(ast) ||
@@ -289,7 +289,8 @@ void RecordChecker::unknown(const Part& part) {
              (may_hook ? ", or specialize hmr::Serializer for it" : ""));
 }
 
-// A capture's error is at the lambda. A record's is at the field, where it can be mended.
+// A capture's error is reported at the lambda. A record's is reported at the field, where it can be
+// fixed.
 void RecordChecker::refuse(const Part& part, const std::string& fault, const std::string& advice) {
   const std::string message = "'" + part.path + "', which " + fault + ": " + advice;
   const SourceLocation use = use_();

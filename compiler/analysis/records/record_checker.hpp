@@ -1,5 +1,5 @@
-// Follows a type that travels down to its numbers. Each part that cannot travel is an error, which
-// names the whole way to it, and each of the user's structs is added to the program's records.
+// Checks that a type can be serialized, down to its numbers. Each part that cannot be is an error
+// that names the path to it. Each of the user's structs is added to the program's records.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
-// Checks the types that travel, as records or as captures, and describes the user's structs in
-// them.
+// Checks the types that are serialized, as records or as captures, and describes the user's structs
+// in them.
 #pragma once
 
 #include <string>
@@ -9,10 +9,10 @@
 
 namespace hmrc {
 
-// Every struct that the DSL stores, and every key that it hashes.
+// Describes every struct that the DSL stores, and every key that it hashes.
 void describe_records(Unit& unit, const CodeIndex& code_index);
 
-// One capture; errors appear at `place` and name the way from `name` to the culprit.
+// Describes one capture. Errors appear at `place`, and name the path from `name` to the bad part.
 void describe_capture(Unit& unit, const CodeIndex& code_index, clang::QualType type,
                       const std::string& name, clang::SourceLocation place);
 

@@ -1,5 +1,5 @@
-// Asks the DSL's own templates about a type. The parse has not: it never looks inside a struct that
-// has no list of fields yet.
+// Asks the DSL's own templates about a type. The parse has not instantiated them, since it never
+// looks inside a struct that has no list of fields yet.
 #pragma once
 
 #include "analysis/ast/unit.hpp"

@@ -1,8 +1,8 @@
 // Proves that a term is the sum, the minimum or the maximum of one leaf of a reducer's arguments.
 //
-// The term is evaluated once for each way in which that leaf's two values can stand to each other:
-// less, equal, greater, or with a NaN. Nothing is assumed of the other leaves or of the values
-// themselves, so whatever depends on those comes out as unknown.
+// The term is evaluated once for each possible relation of that leaf's two values: less, equal,
+// greater, or with a NaN. Nothing is assumed about the other leaves or the values themselves, so
+// whatever depends on those is unknown.
 #pragma once
 
 #include "analysis/reducers/terms.hpp"

@@ -1,9 +1,9 @@
-// Runs a function on symbolic arguments, along all of its paths at once. It unrolls loops, inlines
-// calls, and refuses whatever it does not model: so a function that it gets through has no effect
-// but its result, and cannot fail.
+// Executes a function symbolically, along all of its paths at once. It unrolls loops, inlines
+// calls, and refuses whatever it does not model. So a function that it accepts has no effect but
+// its result, and cannot fail.
 //
-// The translator of lanes does not serve here. It leaves loops rolled, and cannot choose between
-// objects or look into a tuple, as reducers do.
+// The SIMD translator cannot do this job. It leaves loops rolled, and cannot choose between objects
+// or look into a tuple, as reducers do.
 #pragma once
 
 #include <clang/AST/ExprCXX.h>

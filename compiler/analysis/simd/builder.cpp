@@ -19,7 +19,7 @@ std::string real_text(double value) {
   return fmt::format("{:#}", value);
 }
 
-// Whether it is no more than its fields, all of which lane code may name.
+// Whether the class is just its fields, all of which lane code may name.
 bool is_open(const CXXRecordDecl* record) {
   const auto is_empty = [](const CXXBaseSpecifier& base) {
     return base.getType()->getAsCXXRecordDecl()->isEmpty();

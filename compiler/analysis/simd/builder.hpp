@@ -1,4 +1,4 @@
-// Appends lane code, and does to Values what C++ does to objects: reads, copies and assigns.
+// Appends lane code, and reads, copies and assigns Values as C++ does objects.
 #pragma once
 
 #include <clang/AST/APValue.h>

@@ -138,7 +138,7 @@ void Translator::shorten(const Stmt* statement, const Mark& start) {
   open_loops_ = start.open_loops;
 }
 
-// If it cannot stand for this expression, one around it may do.
+// If no shortcut can replace this expression, one for an enclosing expression may.
 void Translator::shorten(const Expr* expression, const Value& value, const Mark& start) {
   const QualType type = expression->getType();
   const std::optional<Range> text = own_text(unit_, expression, text_);

@@ -1,6 +1,6 @@
-// Runs through a lambda's body as an interpreter would, and writes lane code where that would
-// compute. It stops at the first thing that lanes cannot do. The loops that it got through by then
-// become shortcuts, and the lambda's own text does all the rest, one record after another.
+// Interprets a lambda's body, and emits lane code for what it computes. It stops at the first thing
+// that lanes cannot do. The loops that it has translated by then become shortcuts, and the lambda's
+// own text does the rest, one record after another.
 #pragma once
 
 #include <clang/AST/ExprCXX.h>

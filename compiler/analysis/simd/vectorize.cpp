@@ -27,7 +27,8 @@ std::set<const CXXRecordDecl*> closures_of_steps(const Unit& unit) {
   return closures;
 }
 
-// Whether a copy of it can wait for the rest of its group, once its views have their own bytes.
+// Whether a copy of such a record can be queued until its group is full, once its views own their
+// bytes.
 bool can_wait(QualType type, const ASTContext& ast) {
   if (lanes::is_number(type)) return true;
   if (const auto sequence = lanes::as_sequence(type, ast)) {
