@@ -30,6 +30,7 @@ struct Emits {
 template <class F, class U, class Giving, class V>
 struct MapGroups {
   static constexpr const char* kName = "map_groups";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
 
   template <class K, class Next>
@@ -42,6 +43,7 @@ struct MapGroups {
 template <class F, class U, class V, class W>
 struct Cogroup {
   static constexpr const char* kName = "cogroup";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
 
   template <class K, class Next>
@@ -63,6 +65,7 @@ struct WindowShape {
 template <class F, class U, class T>
 struct MapWindows {
   static constexpr const char* kName = "window";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
   WindowShape argument;
 
@@ -80,6 +83,7 @@ struct MapWindows {
 template <class F, class T>
 struct FoldChunks {
   static constexpr const char* kName = "prefix_sum";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
 
   template <class Next>
@@ -96,6 +100,7 @@ struct FoldChunks {
 template <class F, class T>
 struct ScanChunks {
   static constexpr const char* kName = "prefix_sum";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
 
   template <class Next>
@@ -122,6 +127,7 @@ struct PartitionSource {
 template <class F, class U>
 struct MapPartitions {
   static constexpr const char* kName = "map_partitions";
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
   F f;
 
   template <class T, class Next>

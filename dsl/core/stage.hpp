@@ -10,6 +10,7 @@
 
 #include <hmr/core/columns.hpp>
 #include <hmr/core/exact_integer.hpp>
+#include <hmr/core/step_traits.hpp>
 
 namespace hmr::detail {
 
@@ -26,6 +27,8 @@ struct BatchSource {
 
 // `push(record, next)` calls `next` with each record that comes out of the steps.
 struct NoSteps {
+  static constexpr StepTraits kTraits{Yield::kOne, StepTraits::kKeepsKeys};
+
   template <class In, class Next>
   HMR_PORTABLE void push(const In& record, const Next& next) const {
     next(record);
@@ -35,6 +38,7 @@ struct NoSteps {
 template <class Before, class F, class U>
 struct Map {
   static constexpr const char* kName = "map";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kOne, StepTraits::kChangesKeys);
   Before before;
   F f;
 
@@ -48,6 +52,7 @@ struct Map {
 template <class Before, class F, class U>
 struct MapValues {
   static constexpr const char* kName = "map_values";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kOne, StepTraits::kKeepsKeys);
   Before before;
   F f;
 
@@ -61,6 +66,7 @@ struct MapValues {
 template <class Before, class F, class U>
 struct KeyBy {
   static constexpr const char* kName = "key_by";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kOne, StepTraits::kChangesKeys);
   Before before;
   F f;
 
@@ -74,6 +80,7 @@ struct KeyBy {
 template <class Before, class F, class U>
 struct RankValues {
   static constexpr const char* kName = "map_groups";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kOne, StepTraits::kKeepsKeys);
   Before before;
   F f;
 
@@ -89,6 +96,7 @@ struct RankValues {
 template <class Before, class F, class U>
 struct Seed {
   static constexpr const char* kName = "aggregate_by_key";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kOne, StepTraits::kKeepsKeys);
   Before before;
   F f;
   typename U::second_type argument;
@@ -104,6 +112,8 @@ struct Seed {
 template <class Before, class F>
 struct Filter {
   static constexpr const char* kName = "filter";
+  static constexpr StepTraits kTraits =
+      Before::kTraits.then(Yield::kAtMostOne, StepTraits::kKeepsKeys);
   Before before;
   F f;
 
@@ -126,6 +136,7 @@ struct Emit {
 template <class Before, class F, class U>
 struct FlatMap {
   static constexpr const char* kName = "flat_map";
+  static constexpr StepTraits kTraits = Before::kTraits.then(Yield::kAny, StepTraits::kChangesKeys);
   Before before;
   F f;
 

@@ -47,17 +47,6 @@ CodeMark mark_of_code() {
   }
 }
 
-template <class Steps>
-inline constexpr bool kKeepsKeys = std::is_same_v<Steps, NoSteps>;
-template <class Before, class F>
-inline constexpr bool kKeepsKeys<Filter<Before, F>> = kKeepsKeys<Before>;
-template <class Before, class F, class U>
-inline constexpr bool kKeepsKeys<MapValues<Before, F, U>> = kKeepsKeys<Before>;
-template <class Before, class F, class U>
-inline constexpr bool kKeepsKeys<Seed<Before, F, U>> = kKeepsKeys<Before>;
-template <class Before, class F, class U>
-inline constexpr bool kKeepsKeys<RankValues<Before, F, U>> = kKeepsKeys<Before>;
-
 template <class Site>
 inline constexpr bool kCommutes = false;
 template <std::uint64_t Place, class... Arguments>
@@ -143,8 +132,8 @@ struct CpuStage {
     Kernel kernel{Sink::kName, kSchema<typename Sink::Written>, {run}, {}, {}, {}, digest, {}, {}};
     kernel.list_lambdas = list_lambdas;
     kernel.mark = mark_of_code<Described>;
-    kernel.keeps_keys = kKeepsKeys<Steps>;
-    kernel.keeps_count = kKeepsCount<Steps> && kIsA<Sink, Store> &&
+    kernel.keeps_keys = Steps::kTraits.keys == StepTraits::kKeepsKeys;
+    kernel.keeps_count = kYield<Steps> == Yield::kOne && kIsA<Sink, Store> &&
                          (kIsA<Source, BatchSource> || std::is_same_v<Source, RangeSource>);
     kernel.needs_order = kIsA<Sink, Reduce>;
     kernel.observes_order = kObservesOrder<Sink> || kIsA<Source, PartitionSource>;
@@ -191,7 +180,9 @@ Step make_step(Steps steps, Sink sink, SourceLine line) {
 }
 
 // Marks a pass over the few partial results of an action, which needs no variants and no kernel.
-struct Partials : NoSteps {};
+struct Partials : NoSteps {
+  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
+};
 template <>
 inline constexpr bool kAllLifted<Partials> = false;
 

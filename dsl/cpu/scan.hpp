@@ -15,20 +15,6 @@
 
 namespace hmr::detail {
 
-template <class Steps>
-inline constexpr bool kKeepsCount = std::is_same_v<Steps, NoSteps>;
-template <template <class...> class Step, class Before, class F, class U>
-inline constexpr bool kKeepsCount<Step<Before, F, U>> =
-    kKeepsCount<Before> && !kIsA<Step<Before, F, U>, FlatMap>;
-
-template <class Steps>
-inline constexpr bool kYieldsAtMostOne = kKeepsCount<Steps>;
-template <class Before, class F>
-inline constexpr bool kYieldsAtMostOne<Filter<Before, F>> = kYieldsAtMostOne<Before>;
-template <template <class...> class Step, class Before, class F, class U>
-inline constexpr bool kYieldsAtMostOne<Step<Before, F, U>> =
-    kYieldsAtMostOne<Before> && kKeepsCount<Step<NoSteps, F, U>>;
-
 // The try block costs nothing until something throws, and vanishes if nothing can.
 template <class Read, class Steps, class Consumer>
 void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& steps,
@@ -41,16 +27,16 @@ void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& 
       throw;
     }
   };
-  if constexpr (kKeepsCount<Steps> && requires { consumer.take_all(count, push); }) {
+  if constexpr (kYield<Steps> == Yield::kOne && requires { consumer.take_all(count, push); }) {
     return consumer.take_all(count, push);
   }
-  if constexpr (kYieldsAtMostOne<Steps> && requires { consumer.take_some(count, push); }) {
+  if constexpr (kYield<Steps> != Yield::kAny && requires { consumer.take_some(count, push); }) {
     return consumer.take_some(count, push);
   }
   std::size_t index = 0;
   if constexpr (requires { requires Consumer::kLanes > 1; }) {
     for (; count - index >= Consumer::kLanes; index += Consumer::kLanes) {
-      consumer.take_lanes(std::bool_constant<kKeepsCount<Steps>>(),
+      consumer.take_lanes(std::bool_constant<kYield<Steps> == Yield::kOne>(),
                           [&](std::size_t lane, const auto& next) { push(index + lane, next); });
     }
   }

@@ -12,20 +12,6 @@
 
 namespace hmr::detail {
 
-// How many records can come out of a chain of steps for each that goes in.
-template <class Steps>
-inline constexpr Yield kYield = Yield::kAny;
-template <>
-inline constexpr Yield kYield<NoSteps> = Yield::kOne;
-template <template <class, class, class> class Step, class Before, class F, class U>
-  requires(kIsA<Step<Before, F, U>, Map> || kIsA<Step<Before, F, U>, MapValues> ||
-           kIsA<Step<Before, F, U>, KeyBy> || kIsA<Step<Before, F, U>, RankValues> ||
-           kIsA<Step<Before, F, U>, Seed>)
-inline constexpr Yield kYield<Step<Before, F, U>> = kYield<Before>;
-template <class Before, class F>
-inline constexpr Yield kYield<Filter<Before, F>> =
-    kYield<Before> == Yield::kAny ? Yield::kAny : Yield::kAtMostOne;
-
 // What an earlier kernel of the task has left in DeviceTask::entries.
 template <class T>
 struct EntrySource {
