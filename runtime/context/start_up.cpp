@@ -1,5 +1,4 @@
-#include "exec/engine.hpp"
-
+// Starts an engine: the ranks agree on their settings, and each sets up its workers and GPUs.
 #include <algorithm>
 #include <filesystem>
 #include <functional>
@@ -10,10 +9,9 @@
 #include "base/settings.hpp"
 #include "context/handshake.hpp"
 #include "device/variants.hpp"
+#include "exec/engine.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/write/protect_inputs.hpp"
-
-#include <hmr/runtime/support.hpp>
 
 namespace hmr::detail {
 namespace {
@@ -162,22 +160,6 @@ void Engine::choose_send_path(bool is_direct_wanted) const {
   }
 }
 
-void Engine::count(const CounterDeltas& deltas) {
-  CounterDeltas total = deltas;
-  for (const CounterSum& each : deltas.sums) total.add({each.id, counted_[each.id]});
-  if (total.has_overflowed) throw Error("an hmr::Counter overflows its 64 bits");
-  for (const auto [id, sum] : total.sums) counted_[id] = sum;
-}
-
-std::int64_t Engine::counted(std::uint64_t id) const {
-  const auto found = counted_.find(id);
-  return found == counted_.end() ? 0 : static_cast<std::int64_t>(found->second);
-}
-
-std::uint64_t new_counter_id(Engine& engine) { return engine.next_counter_id(); }
-
-std::int64_t counter_value(const Engine& engine, std::uint64_t id) { return engine.counted(id); }
-
 void Engine::describe_machine(const std::vector<Handshake>& handshakes) {
   plan::Machine& machine = context_.machine;
   machine = {.ranks = size(), .cores = 0, .why_no_gpu = handshakes.front().gpus.why_none};
@@ -212,20 +194,6 @@ void Engine::fit_into_memory(const std::optional<std::string>& spill_dir) {
   if (least.is_ample()) keep_freed_memory();
 }
 
-void Engine::share_gpu_rates() {
-  std::vector<GpuRates> own;
-  for (const GpuStats& gpu : ranks()[rank()].gpus) {
-    if (const auto rates = calibration_->rates_of(gpu.name)) own.push_back(*rates);
-  }
-  std::optional<GpuRates> slowest;
-  for (const std::vector<GpuRates>& of_rank : all_gather(channel(), std::move(own))) {
-    for (const GpuRates& rates : of_rank) {
-      if (!slowest || rates.kernel < slowest->kernel) slowest = rates;
-    }
-  }
-  context_.machine.gpu = slowest;
-}
-
 void Engine::adopt(const SavedProfile& saved) {
   if (gpu_name_.empty()) gpu_name_ = saved.gpu_name;  // a run without GPUs keeps their rates
   for (auto [key, rates] : saved.entries) {
@@ -233,41 +201,5 @@ void Engine::adopt(const SavedProfile& saved) {
     context_.profile.works[key] = rates;
   }
 }
-
-void Engine::learn(const std::string& key, const plan::Input& input, const Counters& total,
-                   bool had_choice) {
-  if (gpus_started_ != stats_.gpus_started()) {
-    gpus_started_ = stats_.gpus_started();
-    context_.machine.gpus_have_started = true;
-    share_gpu_rates();
-  }
-  plan::learn(key, input,
-              {total.cpu_effort, total.gpu_effort, total.traffic.host_to_device_bytes,
-               total.made_bytes, total.pairs, total.bypassed_pairs, had_choice},
-              context_);
-}
-
-void Engine::write_files() noexcept {
-  const auto write = [](std::unique_ptr<OutputFile> file, const auto& text) {
-    try {
-      if (!file) return;
-      file->write(text());
-      file->commit();
-    } catch (...) {
-      print_warning(current_fault().what);
-    }
-  };
-  write(std::move(stats_file_), [&] { return stats_.json(); });
-  write(std::move(profile_file_), [&] {
-    SavedProfile saved{gpu_name_};
-    for (const auto& [key, rates] : context_.profile.works) {
-      saved.entries.push_back({key, rates.for_next_job()});
-    }
-    return to_json(saved);
-  });
-}
-
-int rank_of(const Engine& engine) { return engine.rank(); }
-int size_of(const Engine& engine) { return engine.size(); }
 
 }  // namespace hmr::detail

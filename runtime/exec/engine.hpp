@@ -34,7 +34,7 @@ struct Handshake;
 // owns the network. The funnel's workers and the GPUs compute.
 class Engine {
  public:
-  // Collective. A bad setting on any rank is an error on all.
+  // Collective. A bad setting on any rank is an error on all. It is in context/start_up.cpp.
   Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning);
 
   [[nodiscard]] Cluster& cluster() const { return *cluster_; }
