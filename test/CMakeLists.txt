@@ -8,7 +8,7 @@ add_executable(unit_tests
   unit/parse_test.cpp unit/phase_test.cpp unit/point_set_test.cpp unit/rates_test.cpp
   unit/reliability_test.cpp unit/report_test.cpp
   unit/routes_test.cpp unit/settings_test.cpp unit/str_test.cpp unit/topology_test.cpp
-  unit/trackers_test.cpp unit/values_test.cpp)
+  unit/trackers_test.cpp unit/values_test.cpp extending/operator.cpp extending/pass.cpp)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_compile_definitions(unit_tests PRIVATE HMR_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/unit/Inputs")
