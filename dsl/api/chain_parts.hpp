@@ -1,5 +1,5 @@
-// What the families of operators share. Each family is a base of Chain, and builds on its public
-// operators and on these.
+// Helpers that the families of operators share. Each family is a base class of Chain, and is built
+// on Chain's public operators and on these helpers.
 #pragma once
 
 #include <utility>
@@ -18,11 +18,11 @@ namespace detail {
 template <class T, class Source, class Steps>
 class Chain;
 
-// A node that yields the chain's records as batches.
+// Returns a plan node that yields the chain's records as batches.
 template <class T, class Source, class Steps>
 NodePtr node_of(const Chain<T, Source, Steps>& chain, SourceLine line);
 
-// The chain with one more step, which makes Us.
+// Returns the chain extended by one step, whose output records have type U.
 template <template <class, class, class> class Next, class U, class T, class Source, class Steps,
           class F, class... Values>
 Chain<U, Source, Next<Steps, F, U>> extend(const Chain<T, Source, Steps>& chain, F f,
@@ -35,7 +35,7 @@ Dataset<U> apply_operator(OperatorCall call, const Chains&... inputs) {
   return Dataset<U>(operator_node(std::move(call), kSchema<U>, node_of(inputs, line)...));
 }
 
-// A chain that starts with `step`, which makes Us of the records of `stored`.
+// Returns a chain whose first step, `step`, turns the records of `stored` into records of type U.
 template <class U, class T, class Step>
 Chain<U, BatchSource<T>, Step> opened_by(const Dataset<T>& stored, Step step) {
   return Chain<U, BatchSource<T>, Step>(node_of(stored, {}), std::move(step));

@@ -12,7 +12,7 @@
 namespace hmr {
 inline namespace HMR_SIDE {
 
-// The records of `collect` or `take`, with the bytes that their views point at.
+// The result of `collect` or `take`. It owns the records and the bytes that their views point to.
 template <class T>
 class Collected {
   using Records = std::vector<T>;
@@ -50,8 +50,8 @@ class Collected {
   iterator end() { return records_.end(); }
   decltype(auto) operator[](std::size_t index) & { return records_[index]; }
 
-  // A record that is picked from a temporary, as in `lines.take(1)[0]`, outlives its bytes. So its
-  // views get a copy that lasts as long as the thread.
+  // A record that is picked from a temporary, as in `lines.take(1)[0]`, would outlive its bytes. So
+  // its views point to a copy, which lives until the thread ends.
   [[nodiscard]] T front() && { return std::move(*this).at(0); }
   [[nodiscard]] T back() && { return std::move(*this).at(size() - 1); }
   T operator[](std::size_t index) && { return std::move(*this).at(index); }
@@ -64,7 +64,7 @@ class Collected {
   }
 
   operator const Records&() const& { return records_; }
-  // The views in a vector would outlive the bytes of a temporary: keep the result in `auto`.
+  // The vector's views would dangle once the temporary is gone. Keep the result in `auto` instead.
   operator const Records&() const&&
     requires detail::kHasViews<T>
   = delete;

@@ -1,5 +1,5 @@
-// What files need to know of a record beside its columns: their names, their units of time, and
-// their places in memory.
+// The metadata that file readers and writers need for a record's columns: their names, their units
+// of time, and their offsets in memory.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,8 @@ inline std::string name_within(const std::string& outer, std::string_view inner)
   return outer + (outer.empty() || inner.empty() ? "" : ".") + std::string(inner);
 }
 
-// Follows list_columns. A part of a pair or a tuple is numbered, if that is in a named field.
+// Visits the columns in the same order as list_columns. The elements of a pair or a tuple are
+// numbered if it is inside a named field.
 template <class T>
 void add_column_names(const std::string& name, NamedSchema& record) {
   const auto numbered = [&](std::size_t index) {
@@ -91,7 +92,7 @@ BinaryLayout binary_layout() {
   return layout;
 }
 
-// A number, or a row of them.
+// Whether T is a number or a row of numbers.
 template <class T>
 inline constexpr bool kIsArrayRow = [] {
   if constexpr (kColumnCount<T> == 1) {

@@ -51,7 +51,7 @@ LocalRecords local_records(const std::vector<T>& records) {
   return {kSchema<T>, &records, records.size(), write};
 }
 
-// Tells whatever `call` throws where the program's lambda is.
+// Runs `call`, and adds the line of the user's lambda to any exception that it throws.
 template <class Call>
 auto as_lambda_at(SourceLine line, const Call& call) {
   try {
@@ -63,12 +63,12 @@ auto as_lambda_at(SourceLine line, const Call& call) {
 
 }  // namespace detail
 
-// A rank's way into a job, and the source of its datasets. Every rank makes one, and then calls the
-// same actions in the same order, from the thread that made it.
+// A rank's entry point to a job, and the source of its datasets, like a SparkContext. Every rank
+// makes one, and then calls the same actions in the same order, from the thread that made it.
 class Context {
  public:
   explicit Context(const Config& config = {}) : engine_(detail::start_engine(config)) {}
-  // HMR takes no arguments for itself.
+  // HMR does not read or remove any command-line arguments.
   Context(int /*argc*/, const char* const* /*argv*/, const Config& config = {}) : Context(config) {}
   explicit Context(detail::EnginePtr engine) : engine_(std::move(engine)) {}
   Context(const Context&) = delete;
@@ -79,12 +79,12 @@ class Context {
   [[nodiscard]] int size() const { return detail::size_of(*engine_); }
   [[nodiscard]] bool is_root() const { return rank() == 0; }
 
-  // From `begin` up to, but without, `end`.
+  // The integers from `begin` up to `end`, excluding `end`.
   [[nodiscard]] auto range(std::int64_t begin, std::int64_t end) const {
     return from<detail::RangeSource>(detail::range_node(engine_, begin, end));
   }
 
-  // Every rank passes the same vector.
+  // Distributes a vector. Every rank must pass the same one.
   template <class T>
   [[nodiscard]] Dataset<T> parallelize(const std::vector<T>& records) const {
     detail::WireDigest digest;
@@ -93,32 +93,32 @@ class Context {
         detail::replicated_node(engine_, detail::local_records(records), digest.value()));
   }
 
-  // Each rank's own records, in rank order.
+  // Concatenates each rank's own records, in rank order.
   template <class T>
   [[nodiscard]] Dataset<T> from_local(const std::vector<T>& records) const {
     return Dataset<T>(detail::local_node(engine_, detail::local_records(records)));
   }
 
-  // Lines without their ends.
+  // Reads a record for each line, without its line ending.
   [[nodiscard]] auto read_lines(detail::Paths paths) const {
     return from<detail::LineSource>(detail::lines_node(engine_, std::move(paths.all)));
   }
 
-  // A record for each file, with its path and all its text.
+  // Reads a record for each file, with its path and its whole text.
   [[nodiscard]] Dataset<Document> read_documents(detail::Paths paths) const {
     return Dataset<Document>(
         detail::documents_node(engine_, std::move(paths.all), detail::kSchema<Document>));
   }
 
-  // The columns of CSV or TSV files are bound to the fields of a struct by name, and to anything
-  // else by position.
+  // Reads CSV or TSV files. Columns are matched to a struct's fields by name, and to any other type
+  // by position.
   template <class T>
   [[nodiscard]] Dataset<T> read_csv(detail::Paths paths, const CsvOptions& options = {}) const {
     return Dataset<T>(
         detail::csv_node(engine_, std::move(paths.all), detail::named_schema<T>(), options));
   }
 
-  // The same for JSON Lines: objects by name, and arrays by position.
+  // Reads JSON Lines. Objects are matched by name, and arrays by position.
   template <class T>
   [[nodiscard]] Dataset<T> read_jsonl(detail::Paths paths, const JsonlOptions& options = {}) const {
     return Dataset<T>(
@@ -132,21 +132,21 @@ class Context {
         detail::parquet_node(engine_, std::move(paths.all), detail::named_schema<T>(), options));
   }
 
-  // Records of sizeof(T) bytes, as they lie in memory.
+  // Reads records of sizeof(T) bytes, in their memory layout.
   template <class T>
   [[nodiscard]] Dataset<T> read_binary(detail::Paths paths, BinaryOptions options = {}) const {
     return Dataset<T>(detail::binary_node(engine_, std::move(paths.all), detail::kSchema<T>,
                                           detail::binary_layout<T>(), options));
   }
 
-  // The records of FASTA or FASTQ files.
+  // Reads the records of FASTA or FASTQ files.
   [[nodiscard]] Dataset<Sequence> read_sequences(detail::Paths paths) const {
     return Dataset<Sequence>(
         detail::sequences_node(engine_, std::move(paths.all), detail::kSchema<Sequence>));
   }
 
-  // An array of an ADIOS2 BP file, with a row for each index of its first dimension. `step` is
-  // needed if the variable has several.
+  // Reads an array of an ADIOS2 BP file, with a row for each index of its first dimension. `step`
+  // is required if the variable has several steps.
   template <class T>
   [[nodiscard]] Dataset<Span<T>> read_adios(const std::string& path, const std::string& variable,
                                             std::optional<std::size_t> step = {}) const {
@@ -156,7 +156,7 @@ class Context {
         detail::adios_node(engine_, path, variable, step, detail::kSchema<Span<T>>));
   }
 
-  // The rows of a numeric text table or a .npy file. All have the same width.
+  // Reads the rows of a numeric text table or a .npy file. All rows must have the same width.
   template <class T>
   [[nodiscard]] Dataset<Span<T>> read_table(detail::Paths paths,
                                             const TableOptions& options = {}) const {
@@ -167,7 +167,7 @@ class Context {
         detail::table_node(engine_, std::move(paths.all), detail::kSchema<Span<T>>, options));
   }
 
-  // The lines of LIBSVM files, or the rows of tables whose first column is the label.
+  // Reads the lines of LIBSVM files, or the rows of tables whose first column is the label.
   template <class T>
   [[nodiscard]] Dataset<Example<T>> read_examples(detail::Paths paths,
                                                   const TableOptions& options = {}) const {
@@ -177,13 +177,13 @@ class Context {
         detail::table_node(engine_, std::move(paths.all), detail::kSchema<Example<T>>, options));
   }
 
-  // The lines of edge lists, or the entries of Matrix Market files.
+  // Reads the lines of edge lists, or the entries of Matrix Market files.
   [[nodiscard]] Dataset<Edge> read_edges(detail::Paths paths) const {
     return Dataset<Edge>(
         detail::edges_node(engine_, std::move(paths.all), detail::kSchema<Edge>, {}));
   }
 
-  // The records of a source of the program's own, which is kept for as long as they may be read:
+  // Reads a user-defined source, which is kept while the dataset can be read. It has these members:
   //   using Record = T;
   //   std::vector<SourcePartition> partitions() const;     // on every rank, for each action
   //   void read(SourceTask task, Emitter<T>& emit) const;  // where it runs, on many threads
@@ -197,7 +197,7 @@ class Context {
     }
   }
 
-  // The threads that take part in epochs: of the job, and of one rank.
+  // The number of worker threads that take part in epochs, in the whole job and in one rank.
   [[nodiscard]] std::size_t workers() const { return detail::workers_in_job(*engine_); }
   [[nodiscard]] std::size_t workers_of(int rank) const {
     return detail::workers_of_rank(*engine_, rank).count;
@@ -206,8 +206,8 @@ class Context {
     return detail::workers_of_rank(*engine_, rank).first;
   }
 
-  // Calls `body(Worker&)` on every worker. Returns when all messages have been handled, those that
-  // handlers have sent too.
+  // Calls `body(Worker&)` on every worker. Returns when all messages have been handled, including
+  // those that handlers have sent.
   template <class Body>
   void epoch(const Body& body, detail::SourceLine line = detail::SourceLine::here()) const {
     constexpr bool kFits = std::is_invocable_v<const Body&, Worker&>;
@@ -234,7 +234,7 @@ class Context {
     }
   }
 
-  // The ranks' values, combined in rank order. `combine` must be associative.
+  // Combines the ranks' values in rank order. `combine` must be associative.
   template <class T, class Combine>
   [[nodiscard]] T all_reduce(const T& value, const Combine& combine,
                              detail::SourceLine line = detail::SourceLine::here()) const {
@@ -250,7 +250,7 @@ class Context {
     });
   }
 
-  // The value of rank `root`.
+  // Returns the value of rank `root` on every rank.
   template <class T>
   [[nodiscard]] T broadcast(const T& value, int root = 0,
                             detail::SourceLine line = detail::SourceLine::here()) const {
@@ -260,7 +260,7 @@ class Context {
     });
   }
 
-  // Every rank's value, by rank.
+  // Returns every rank's value, indexed by rank.
   template <class T>
   [[nodiscard]] std::vector<T> all_gather(
       const T& value, detail::SourceLine line = detail::SourceLine::here()) const {

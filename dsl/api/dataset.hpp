@@ -1,6 +1,6 @@
-// The chain, with the operators that the others are built on. A narrow one only grows the chain's
-// type; any other ends the chain in a sink, and hands the runtime that fused stage as an untyped
-// step.
+// Chain and Dataset, with the core operators that the others are built on. A narrow operator only
+// extends the chain's type. Any other operator ends the chain in a sink, and passes that fused
+// stage to the runtime as an untyped step.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +47,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // With an hmr::kernel, it is a step of its own.
+  // A map with a hand-written kernel is a separate step, and is not fused with its neighbours.
   template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
   [[nodiscard]] auto map(const HandKernel<File, Name, Site, F, Arguments...>& named,
                          SourceLine line = SourceLine::here()) const {
@@ -64,7 +64,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // The keys stay, so pairs that have been shuffled by them need not be again.
+  // The keys do not change, so pairs that are partitioned by key need no further shuffle.
   template <class F>
   [[nodiscard]] auto map_values(F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsKeyed<T>, "map_values: the records must be std::pair<Key, Value>");
@@ -111,7 +111,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // One pair per key. f is associative and commutative.
+  // Reduces the values of each key to one. f must be associative and commutative.
   template <class F>
   [[nodiscard]] auto reduce_by_key(F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsKeyed<T>, "reduce_by_key: the records must be std::pair<Key, Value>");
@@ -135,25 +135,25 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // The same records, computed once and kept where they were made.
+  // Computes the records once, and keeps them on the rank and device that computed them.
   [[nodiscard]] Dataset<T> cache(SourceLine line = SourceLine::here()) const {
     return Dataset<T>(cache_node(records(line), line));
   }
 
-  // The same, and also stored in HMR_CHECKPOINT_DIR. A rerun of the job reads them from there.
+  // Caches the records and also stores them in HMR_CHECKPOINT_DIR, where a rerun reads them.
   [[nodiscard]] Dataset<T> checkpoint(const std::string& name,
                                       SourceLine line = SourceLine::here()) const {
     return Dataset<T>(checkpoint_node(records(line), name, line));
   }
 
-  // Configures the stage that these records are in: from the source, cache or shuffle before it, up
-  // to and with the next cache, shuffle or action.
+  // Configures the stage that contains these records. It runs from the previous source, cache or
+  // shuffle up to and including the next cache, shuffle or action.
   [[nodiscard]] Chain with(const StageConfig& config, SourceLine line = SourceLine::here()) const {
     return Chain(configure_node(input_, config, line), steps_);
   }
 
-  // The plan by which these records would be collected, with its reasons. Both are collective, and
-  // run no stage. The first prints it on rank 0's standard error.
+  // explain prints the plan for collecting these records to rank 0's standard error, and
+  // explanation returns it. Both are collective, and run no stage.
   void explain(Explain format = Explain::kText, SourceLine line = SourceLine::here()) const {
     print_plan_of(records(line), format, line);
   }
@@ -162,7 +162,8 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     return plan_of(records(line), format, line);
   }
 
-  // Actions are collective, and give every rank the same value. Their effects alone can be wanted.
+  // Actions are collective, and give every rank the same value. They are not [[nodiscard]], since a
+  // caller may want only their side effects.
   // NOLINTBEGIN(modernize-use-nodiscard)
 
   std::int64_t count(SourceLine line = SourceLine::here()) const {
@@ -182,7 +183,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // f is associative, and need not be commutative. `identity` may be used any number of times.
+  // f must be associative, but need not be commutative. `identity` may be used any number of times.
   template <class F>
   auto reduce(const T& identity, F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsReducer<F, T>, "reduce: the lambda must take two records and return one");
@@ -198,7 +199,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
-  // The identity becomes a record, so one of a wider type must fit.
+  // The identity is converted to a record, so an identity of a wider type must fit in T.
   template <class Wider, class F>
     requires(kLoss<Wider, T> != Loss::kNone && std::is_arithmetic_v<Wider> &&
              (std::is_floating_point_v<Wider> || sizeof(Wider) > sizeof(T)))
@@ -211,7 +212,7 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     return reduce(static_cast<T>(identity), std::move(f), line);
   }
 
-  // The kernel leaves a partial result for each block, and its twin joins those.
+  // The kernel writes a partial result for each block, and its CPU twin combines those.
   template <Literal File, Literal Name, std::uint64_t Site, class F, class... Arguments>
   auto reduce(const T& identity, const HandKernel<File, Name, Site, F, Arguments...>& named,
               SourceLine line = SourceLine::here()) const {
@@ -304,13 +305,14 @@ Chain<U, Source, Next<Steps, F, U>> extend(const Chain<T, Source, Steps>& chain,
 
 }  // namespace detail
 
-// A cheap handle on any chain of T. Operators on its two sides are not fused into one loop.
+// A cheap, type-erased handle on any chain of T. The operators before and after it are not fused
+// into one loop.
 template <class T>
 class Dataset : public detail::Chain<T, detail::BatchSource<T>, detail::NoSteps> {
   using Base = detail::Chain<T, detail::BatchSource<T>, detail::NoSteps>;
 
  public:
-  // To be assigned to: an operator on it throws.
+  // An unset handle, to be assigned later. Calling an operator on it throws.
   Dataset() : Base(nullptr) {}
   explicit Dataset(detail::NodePtr node) : Base(std::move(node)) {}
   template <class Source, class Steps>

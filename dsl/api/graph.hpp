@@ -23,8 +23,9 @@ namespace detail {
 inline const GraphData& data_of(const Graph& graph);
 }  // namespace detail
 
-// A cheap handle on a graph that is spread over the job's workers. All ranks build it together, and
-// its Context must outlive it. Loops are dropped, and parallel edges become the lightest of them.
+// A cheap handle on a graph that is partitioned over the job's workers. All ranks build it
+// together, and its Context must outlive it. Self-loops are dropped, and of parallel edges only the
+// lightest is kept.
 class Graph {
   using Line = detail::SourceLine;
 
@@ -32,12 +33,12 @@ class Graph {
   Graph(const Context& cx, const Dataset<Edge>& edges, GraphOptions options = {},
         Line line = Line::here())
       : Graph(cx, options, detail::node_of(edges, line), nullptr, line) {}
-  // With more vertices, which need have no edges.
+  // Also takes the ids of further vertices, which may have no edges.
   Graph(const Context& cx, const Dataset<Edge>& edges, const Dataset<std::uint64_t>& vertices,
         GraphOptions options = {}, Line line = Line::here())
       : Graph(cx, options, detail::node_of(edges, line), detail::node_of(vertices, line), line) {}
 
-  // From edge lists or Matrix Market files, and perhaps from lists of more vertices.
+  // Reads edge lists or Matrix Market files, and optionally lists of further vertices.
   static Graph read(const Context& cx, detail::Paths edges, GraphOptions options = {},
                     detail::Paths vertices = std::vector<std::string>(), Line line = Line::here()) {
     const auto open = [&](detail::Paths& paths, detail::EdgeReading reading) {
@@ -54,10 +55,10 @@ class Graph {
   [[nodiscard]] std::uint64_t vertex_count() const { return data_->vertices; }
   // An undirected edge is two arcs.
   [[nodiscard]] std::uint64_t arc_count() const { return data_->arcs; }
-  // Of memory, on all ranks together.
+  // The memory that the graph takes on all ranks together.
   [[nodiscard]] std::uint64_t bytes() const { return data_->bytes; }
 
-  // Both give a worker.
+  // Both return the id of the owning worker.
   [[nodiscard]] std::size_t owner_of(Vertex vertex) const { return data_->numbering.owner(vertex); }
   [[nodiscard]] std::size_t owner_of_id(std::uint64_t id) const {
     return detail::owner_of_id(id, data_->numbering.vertices.size());
@@ -67,7 +68,7 @@ class Graph {
 
   [[nodiscard]] GraphPart part(const Worker& me) const { return {*data_, me.index()}; }
 
-  // All ranks call it together, with the same id.
+  // This is collective: all ranks must call it with the same id.
   [[nodiscard]] std::optional<Vertex> find(std::uint64_t id, Line line = Line::here()) const {
     const std::size_t worker = owner_of_id(id);
     const std::size_t index = worker - cx_->first_worker_of(cx_->rank());
@@ -92,7 +93,8 @@ class Graph {
 
 inline const detail::GraphData& detail::data_of(const Graph& graph) { return *graph.data_; }
 
-// Takes a value from a vertex's owner to its arcs. It is opened as a mailbox is.
+// Sends a value from a vertex's owner to every worker that stores arcs of that vertex. Like a
+// mailbox, it must be constructed on all ranks in the same order, between epochs.
 template <class T>
 class ArcVisitor {
  public:
@@ -109,8 +111,8 @@ class ArcVisitor {
             },
             line) {}
 
-  // For a vertex that `me` owns. Calls the function at once, or for a hub, on every worker before
-  // the epoch ends.
+  // `me` must own the vertex. The function is called at once, or for a hub it is called on every
+  // worker before the epoch ends.
   void visit(Worker& me, Vertex vertex, const T& value) const {
     if (!graph_.is_hub(vertex)) return visit_(me, vertex, value);
     const std::pair<Vertex, T> hub(vertex, value);

@@ -10,7 +10,7 @@
 
 namespace hmr {
 
-// Arcs of one vertex: lightest first if the graph is weighted, and else by their far ends.
+// The arcs of one vertex, sorted by weight if the graph is weighted, and otherwise by neighbour.
 class Arcs {
  public:
   Arcs(const detail::Adjacency& rows, std::size_t row)
@@ -20,11 +20,11 @@ class Arcs {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  // These give the far ends.
+  // These give the neighbours at the other end of the arcs.
   Vertex operator[](std::size_t i) const { return ends_[i]; }
   [[nodiscard]] const Vertex* begin() const { return ends_; }
   [[nodiscard]] const Vertex* end() const { return ends_ + size_; }
-  // 1, if the graph is not weighted.
+  // The weight is 1 if the graph is not weighted.
   [[nodiscard]] double weight(std::size_t i) const { return weights_ != nullptr ? weights_[i] : 1; }
 
  private:
@@ -47,7 +47,7 @@ class GraphPart {
     bool operator==(const Iterator&) const = default;
   };
 
-  // `index` is the worker's among those of its rank.
+  // `index` is the worker's index within its rank.
   GraphPart(const detail::GraphData& graph, std::size_t index)
       : graph_(&graph),
         data_(&graph.parts[index]),
@@ -61,7 +61,7 @@ class GraphPart {
   [[nodiscard]] Iterator end() const { return {first_ + size_}; }
   [[nodiscard]] bool owns(Vertex vertex) const { return vertex - first_ < size_; }
 
-  // These are for its own vertices. A degree counts arcs, wherever they lie.
+  // These accept only this worker's vertices. A degree counts all arcs, on whichever worker.
   [[nodiscard]] std::uint64_t id(Vertex vertex) const {
     if (!owns(vertex)) detail::refuse_foreign_vertex(graph_->numbering, vertex, "its id");
     return data_->ids[vertex - first_];
@@ -86,12 +86,13 @@ class GraphPart {
     return first_ + data_->by_id[low];
   }
 
-  // The arcs that lie here: all those of an ordinary vertex that it owns, and some of a hub's.
-  // Since those are only a share, they are refused outside for_each_row and an ArcVisitor.
+  // The arcs that this worker stores: all arcs of an ordinary vertex that it owns, and a share of a
+  // hub's. Asking for a hub's share is an error outside for_each_row and an ArcVisitor.
   [[nodiscard]] Arcs out(Vertex vertex) const { return {data_->out, row_of(vertex)}; }
   [[nodiscard]] Arcs in(Vertex vertex) const { return {*in_, row_of(vertex)}; }
 
-  // Calls `visit(Vertex)` for all that may have arcs here: its own vertices, and the others' hubs.
+  // Calls `visit(Vertex)` for each vertex that may have arcs on this worker: its own vertices, and
+  // the other workers' hubs.
   template <class Visit>
   void for_each_row(const Visit& visit) const {
     const auto visit_hub = [&](Vertex hub) {

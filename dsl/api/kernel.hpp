@@ -9,8 +9,8 @@
 
 namespace hmr {
 
-// For `map` or `reduce`: a GPU runs the kernel `Name` of `File`, a .cu or .ptx file beside this
-// source, and a CPU calls `twin(records..., arguments...)`.
+// Wraps a hand-written kernel for `map` or `reduce`. A GPU runs the kernel `Name` of `File`, a .cu
+// or .ptx file relative to the calling source. A CPU calls `twin(records..., arguments...)`.
 template <detail::Literal File, detail::Literal Name, class F, class... Arguments>
 [[nodiscard]] detail::HandKernel<File, Name, 0, F, Arguments...> kernel(F twin,
                                                                         Arguments... arguments) {

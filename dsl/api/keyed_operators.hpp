@@ -1,4 +1,4 @@
-// The operators that bring equal keys together. Their results come in no set order.
+// The operators that shuffle by key. The order of their results is unspecified.
 #pragma once
 
 #include <optional>
@@ -47,7 +47,7 @@ class KeyedOperators {
     return if_keyed([&](const auto& pairs) { return pairs.map(SecondOf(), line); });
   }
 
-  // Pairs of f(record) and the record.
+  // Turns each record into the pair of f(record) and the record.
   template <class F>
   [[nodiscard]] auto key_by(F f, SourceLine line = SourceLine::here()) const {
     static_assert(kIsMapper<F, T>, "key_by: the lambda must take one record and return its key");
@@ -98,8 +98,8 @@ class KeyedOperators {
     });
   }
 
-  // What f(key, auto& values) returns for each key. The values come in the order of the dataset, or
-  // ascending by order(value).
+  // Calls f(key, auto& values) for each key, and keeps its results. The values come in the order of
+  // the dataset, or in ascending order of order(value).
   template <class F>
   [[nodiscard]] auto map_groups(F f, SourceLine line = SourceLine::here()) const {
     return groups_to<void, Returns>(Unranked(), std::move(f), line);
@@ -110,7 +110,7 @@ class KeyedOperators {
     return groups_to<void, Returns>(std::move(order), std::move(f), line);
   }
 
-  // The same with f(key, auto& values, auto& emit).
+  // Like map_groups, but f(key, auto& values, auto& emit) may emit any number of records.
   template <class U = void, class F>
   [[nodiscard]] auto flat_map_groups(F f, SourceLine line = SourceLine::here()) const {
     return groups_to<U, Emits>(Unranked(), std::move(f), line);
@@ -121,13 +121,13 @@ class KeyedOperators {
     return groups_to<U, Emits>(std::move(order), std::move(f), line);
   }
 
-  // Each key with a std::vector of its values.
+  // Pairs each key with a std::vector of its values.
   [[nodiscard]] auto group_by_key(SourceLine line = SourceLine::here()) const {
     return map_groups(ToVectors(), line);
   }
 
-  // What f(key, auto& values, auto& others) returns for each key that either side has. Without f,
-  // the key with a pair of std::vectors.
+  // Calls f(key, auto& values, auto& others) for each key of either side, and keeps its results.
+  // Without f, it pairs each key with a pair of std::vectors.
   template <class Other, class F = ToVectors>
   [[nodiscard]] auto cogroup(const Other& other, F f = {},
                              SourceLine line = SourceLine::here()) const {
@@ -150,27 +150,27 @@ class KeyedOperators {
     });
   }
 
-  // std::pair<K, std::pair<V, W>> for each match.
+  // An inner join, which gives a std::pair<K, std::pair<V, W>> for each match.
   template <class Other>
   [[nodiscard]] auto join(const Other& other, SourceLine line = SourceLine::here()) const {
     return joined<JoinKind::kInner>("join", other, line);
   }
-  // With std::optional<W>, and also the pairs that have no match.
+  // A left outer join. The right value is a std::optional<W>, which is empty if there is no match.
   template <class Other>
   [[nodiscard]] auto left_join(const Other& other, SourceLine line = SourceLine::here()) const {
     return joined<JoinKind::kLeft>("left_join", other, line);
   }
-  // With both optional, and the pairs of either side that have no match.
+  // A full outer join. Both values are optional, and unmatched pairs of either side are kept.
   template <class Other>
   [[nodiscard]] auto full_join(const Other& other, SourceLine line = SourceLine::here()) const {
     return joined<JoinKind::kFull>("full_join", other, line);
   }
-  // The pairs that have a match, each once.
+  // Keeps the pairs whose key occurs in `other`, each once.
   template <class Other>
   [[nodiscard]] auto semi_join(const Other& other, SourceLine line = SourceLine::here()) const {
     return joined<JoinKind::kSemi>("semi_join", other, line);
   }
-  // Those that have none.
+  // Keeps the pairs whose key does not occur in `other`.
   template <class Other>
   [[nodiscard]] auto anti_join(const Other& other, SourceLine line = SourceLine::here()) const {
     return joined<JoinKind::kAnti>("anti_join", other, line);
@@ -182,7 +182,7 @@ class KeyedOperators {
 
   struct Unranked {};
 
-  // K and V, where naming them must wait until the records are known to be pairs.
+  // These name K and V lazily, so that an operator can first check that its records are pairs.
   template <class Pairs>
   using KeyIn = typename Pairs::value_type::first_type;
   template <class Pairs>

@@ -32,7 +32,8 @@ class Loop {
   Loop& operator=(const Loop&) = delete;
   ~Loop() = default;
 
-  // All that one round leaves for the next: Datasets, and values that are the same on every rank.
+  // Names all state that one round passes to the next: Datasets, and values that are the same on
+  // every rank.
   template <class... Variables>
   Loop& keep(Variables&... variables) {
     refuse_while_running("keep");
@@ -48,7 +49,7 @@ class Loop {
     return *this;
   }
 
-  // By default it is stored after every round.
+  // Sets the number of rounds between checkpoints. The default is 1.
   Loop& store_every(std::int64_t rounds) {
     refuse_while_running("store_every");
     if (rounds < 1)
@@ -57,8 +58,8 @@ class Loop {
     return *this;
   }
 
-  // The numbers from 0 up to `count`. A rerun gives two of the stored rounds again, to check them,
-  // and leaves out the others.
+  // The round numbers from 0 up to `count`. A rerun repeats two of the stored rounds to check them,
+  // and skips the others.
   [[nodiscard]] Rounds rounds(std::int64_t count) &;
 
  private:
@@ -120,7 +121,7 @@ class Loop::Rounds {
   }
   Rounds(const Rounds&) = delete;
   Rounds& operator=(const Rounds&) = delete;
-  // A `break` ends up here, and there is no other place to refuse it.
+  // The destructor may throw, because it is the only place that can reject a `break`.
   ~Rounds() noexcept(false) {
     loop_.is_running_ = false;
     if (std::uncaught_exceptions() == exceptions_) run_->leave();

@@ -14,9 +14,9 @@
 
 namespace hmr {
 
-// Messages of one type, and what is done with them. Every rank opens the same mailboxes in the same
-// order, between epochs. A handler is called as `handler(Worker& me, const T& message)`, on all
-// workers at once, but on each for one message at a time. It may send.
+// A destination for messages of one type, with their handler. Every rank opens the same mailboxes
+// in the same order, between epochs. All workers call `handler(Worker& me, const T& message)`
+// concurrently, but each handles one message at a time. A handler may send.
 template <class T>
 class Mailbox {
   using Line = detail::SourceLine;
@@ -29,11 +29,11 @@ class Mailbox {
   Mailbox(const Context& cx, Handler handler, Line line = Line::here()) : Mailbox(cx, line) {
     set_handler(std::move(handler), line);
   }
-  // Handlers refer to mailboxes, so these stay where they are.
+  // Handlers hold references to mailboxes, so a mailbox cannot be copied or moved.
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
 
-  // Between epochs. It takes the place of the one before.
+  // Replaces the handler. Call it only between epochs.
   template <class Handler>
   void set_handler(Handler handler, Line line = Line::here()) {
     constexpr bool kFits = std::is_invocable_v<const Handler&, Worker&, const T&>;
@@ -48,7 +48,7 @@ class Mailbox {
     }
   }
 
-  // Both copy the message. In an epoch's body, they may run this worker's handlers.
+  // Both sends copy the message. In an epoch's body, they may run this worker's handlers.
   void send_to_worker(const Worker& me, std::size_t worker, const T& message) const {
     if constexpr (detail::is_plain_message<T>()) {
       raw_.send_plain(me.info_, worker, message);
@@ -57,7 +57,7 @@ class Mailbox {
       raw_.post(me.info_, worker, frame.data(), frame.size());
     }
   }
-  // To that rank's first worker, so its handler may use what belongs to the whole rank.
+  // Sends to that rank's first worker, so the handler may use state that the whole rank shares.
   void send_to_rank(const Worker& me, int rank, const T& message) const {
     send_to_worker(me, raw_.first_worker_of(rank), message);
   }

@@ -9,8 +9,8 @@
 
 namespace hmr {
 
-// A value for each worker of this rank. In an epoch each uses its own, and needs no lock. Between
-// epochs the program may use them all.
+// A value for each worker of this rank. In an epoch, each worker uses its own value and needs no
+// lock. Between epochs, the program may use all of them.
 template <class T>
 class PerWorker {
   struct alignas(64) Slot {  // no two share a cache line

@@ -1,4 +1,4 @@
-// The operators that go by the order of the records, or set it.
+// The operators that sort records, or depend on their positions.
 #pragma once
 
 #include <algorithm>
@@ -18,8 +18,8 @@
 
 namespace hmr::detail {
 
-// Gives each chunk of a prefix_sum the total of all the chunks before it. The step that makes the
-// totals has the same F, and so answers for what that depends on.
+// Gives each chunk of a prefix_sum the total of all the chunks before it. The step that computes
+// the totals uses the same F, so that step already reports what F depends on.
 template <class F, class T>
 struct CarryTotals : LibraryFunction {
   F f;
@@ -33,7 +33,7 @@ struct CarryTotals : LibraryFunction {
   }
 };
 
-// For a key that lies in the first columns.
+// The sort operator for records whose key is in their first columns.
 template <class K>
 OperatorPtr sorting_by() {
   return sort_operator({KeyOrder<K>::kOrdering, kColumnCount<K>});
@@ -42,7 +42,7 @@ OperatorPtr sorting_by() {
 template <class T, class Self>
 class SequenceOperators {
  public:
-  // All three ascend over the whole dataset. Equal keys keep their order.
+  // All three sorts are stable, and put the whole dataset in ascending order.
   [[nodiscard]] auto sort(SourceLine line = SourceLine::here()) const {
     return apply_operator<T>({"sort", line, sorting_by<T>()}, self());
   }
@@ -77,8 +77,8 @@ class SequenceOperators {
     }
   }
 
-  // An action: the `count` greatest records, or those with the greatest f(record), from the
-  // greatest down. Of equal ones, the earlier come first.
+  // An action that returns the `count` greatest records, or those with the greatest f(record), in
+  // descending order. Equal records keep their order.
   template <class F = Same>
   // NOLINTNEXTLINE(modernize-use-nodiscard): as for any action
   auto top_k(std::size_t count, F f = {}, SourceLine line = SourceLine::here()) const {
@@ -96,7 +96,7 @@ class SequenceOperators {
     }
   }
 
-  // These records, and then those of `other`.
+  // Appends the records of `other` to these.
   template <class Other>
   [[nodiscard]] auto union_with(const Other& other, SourceLine line = SourceLine::here()) const {
     constexpr bool kFits = requires { requires std::is_same_v<typename Other::value_type, T>; };
@@ -109,7 +109,7 @@ class SequenceOperators {
     }
   }
 
-  // Pairs of the records at equal positions. Both datasets must have as many.
+  // Pairs the records at equal positions. Both datasets must have the same length.
   template <class Other>
   [[nodiscard]] auto zip(const Other& other, SourceLine line = SourceLine::here()) const {
     constexpr bool kFits = requires { detail::node_of(other, line); };
@@ -122,13 +122,13 @@ class SequenceOperators {
     }
   }
 
-  // Pairs of each record and its position, from 0.
+  // Pairs each record with its position, counted from 0.
   [[nodiscard]] auto zip_with_index(SourceLine line = SourceLine::here()) const {
     return apply_operator<std::pair<T, std::int64_t>>(
         {"zip_with_index", line, zip_with_index_operator()}, self());
   }
 
-  // For each record, what the associative f makes of all up to and with it.
+  // The inclusive scan of the records with the associative f.
   template <class F = Plus>
   [[nodiscard]] auto prefix_sum(F f = {}, SourceLine line = SourceLine::here()) const {
     static_assert(kIsReducer<F, T>, "prefix_sum: the lambda must take two records and return one");
@@ -148,8 +148,8 @@ class SequenceOperators {
     }
   }
 
-  // What f(auto& window) returns for each run of `length` neighbours that starts at a multiple of
-  // `step`.
+  // Calls f(auto& window) for each run of `length` consecutive records that starts at a multiple of
+  // `step`, and keeps its results.
   template <class F>
   [[nodiscard]] auto window(std::size_t length, std::size_t step, F f,
                             SourceLine line = SourceLine::here()) const {
@@ -159,7 +159,7 @@ class SequenceOperators {
       if (length == 0 || step == 0 || length > INT32_MAX || step > INT32_MAX) {
         refuse_argument("window", line, "the length and the step must be from 1 to 2147483647");
       }
-      // Enough windows to a chunk that less than half of it is also in the next.
+      // A chunk has enough windows that less than half of it overlaps the next chunk.
       const std::uint64_t windows = std::max<std::uint64_t>(64, length) / step + 1;
       using U = RecordFrom<F, Group<T>&>;
       return opened_by<U>(
@@ -177,7 +177,8 @@ class SequenceOperators {
     return window(length, 1, std::move(f), line);
   }
 
-  // Each record with the chance `fraction`, which `seed` and the record's position decide.
+  // Keeps each record with probability `fraction`. The choice depends only on `seed` and the
+  // record's position.
   [[nodiscard]] auto sample(double fraction, std::uint64_t seed = 0,
                             SourceLine line = SourceLine::here()) const {
     if (is_nan(fraction) || fraction < 0 || fraction > 1) {

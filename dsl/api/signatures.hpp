@@ -1,4 +1,4 @@
-// What each operator asks of its lambda and its records, for static_asserts of one line.
+// The requirements of each operator on its lambda and its records, for one-line static_asserts.
 #pragma once
 
 #include <cstddef>
@@ -14,13 +14,13 @@
 
 namespace hmr::detail {
 
-// A lambda is called through a const reference, since many threads share it. It is asked in
-// the form in which it will run, which has types of its own if it declares any.
+// A lambda is called through a const reference, since many threads share it. The traits inspect the
+// form in which it will run, which has its own copies of any types that the lambda declares.
 template <class F, class... Arguments>
 using ResultOf = decltype(std::declval<const typename BoundTraits<F>::Callable&>()(
     std::declval<Arguments>()...));
 
-// Constants and not concepts, whose failure a compiler would go on to explain line by line.
+// These are constants and not concepts, since a compiler explains a failed concept at length.
 
 template <class F, class... Arguments>
 inline constexpr bool kGivesValue =
@@ -55,14 +55,14 @@ template <class F, class T>
 inline constexpr bool kIsReducer =
     requires { requires std::is_convertible_v<ResultOf<F, const T&, const T&>, T>; };
 
-// Whether converting a From to a To makes a view of what the From owns.
+// Whether converting a From to a To makes a view of memory that the From owns.
 template <class From, class To>
 inline constexpr bool kBorrows = View<To> && !View<From> && (Run<From> || Array<From>);
 template <class A, class B, class C, class D>
 inline constexpr bool kBorrows<std::pair<A, B>, std::pair<C, D>> = kBorrows<A, C> || kBorrows<B, D>;
 
-// For an F that folds a V into an accumulator of type A. Any other result that does not fit the
-// accumulator is found when the job runs, since most are right, as std::fmin of two integers is.
+// Checks an F that folds a V into an accumulator of type A. Other narrowing results are checked at
+// run time, since most of them are harmless, such as std::fmin of two integers.
 template <class F, class A, class V = A>
 constexpr void require_lossless() {
   using Result = std::decay_t<ResultOf<F, const A&, const V&>>;
@@ -92,14 +92,15 @@ inline constexpr bool kIsTwinOfReduce = requires {
 template <class T>
 inline constexpr bool kIsKernelArgument = Scalar<T> || (kIsA<T, std::vector> && Run<T>);
 
-// What every device can add atomically.
+// Whether T has a size that every device can add atomically.
 template <class T>
 inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeof(T) == 8; };
 
 template <class T>
 inline constexpr bool kIsKeyed = kIsA<T, std::pair>;
 
-// Void for a record that is no pair, so that an operator can say so itself.
+// The key and value types of a pair. They are void for any other record, so that an operator can
+// report that mistake itself.
 template <class T>
 struct PairParts {
   using Key = void;
@@ -144,7 +145,7 @@ struct Rejected {
   // NOLINTEND(modernize-use-nodiscard)
 };
 
-// The record that a lambda's result stands for. A string literal is text, not a pointer.
+// The record type for a lambda's result. A string literal becomes text, not a pointer.
 template <class Result>
 struct RecordFor {
   using Type = Result;

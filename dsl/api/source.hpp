@@ -1,4 +1,4 @@
-// The typed side of a program's own source.
+// The typed interface between a user-defined source and the runtime.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 
 namespace hmr {
 
-// What a source's `read` gives its records to. It is done with each when it returns.
+// A source's `read` passes its records to this. Each call copies its record before it returns.
 template <class T>
 class Emitter {
  public:
@@ -41,7 +41,7 @@ inline constexpr bool kReadsTasks =
       source.read(task, emit);
     };
 
-// Each mistake gets one message.
+// Checks the members of a source class, with one error message for each mistake.
 template <class S>
 constexpr bool check_source() {
   static_assert(kNamesRecord<S>, "read: the source must name its records: using Record = ...;");

@@ -1,4 +1,4 @@
-// The actions that are a reduce with a ready reducer.
+// The actions that call `reduce` with a built-in reducer.
 #pragma once
 
 #include <optional>
@@ -21,7 +21,7 @@ inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || kIsDecimal<T>;
 template <class T, class Self>
 class Summaries {
  public:
-  // Empty if there are no records.
+  // The result is empty if there are no records.
   [[nodiscard]] std::optional<T> min(SourceLine line = SourceLine::here()) const {
     return self().map(ConvertTo<std::optional<T>>(), line).reduce(std::nullopt, minimum, line);
   }

@@ -14,13 +14,13 @@
 namespace hmr {
 namespace detail {
 
-// In a std::vector<bool>, workers would write to each other's words.
+// This wrapper avoids std::vector<bool>, in which workers would write to each other's words.
 template <class T>
 struct VertexCell {
   T value;
 };
 
-// One more than the greatest vertex of the workers up to and with `last`.
+// One more than the greatest vertex of the workers up to and including `last`.
 inline std::size_t vertex_bound(const Graph& graph, std::size_t last) {
   const Numbering& numbering = data_of(graph).numbering;
   return std::size_t{numbering.first_of(last)} + numbering.vertices[last];
@@ -59,8 +59,9 @@ class OwnedValues {
   Vertex size_;
 };
 
-// In an epoch, a worker may use the values of the vertices that it owns. Between epochs, the
-// program may use those of its rank. Any other vertex is an error.
+// A value for each vertex, stored on its owner. In an epoch, a worker may use the values of the
+// vertices that it owns. Between epochs, the program may use those of its rank. Any other vertex is
+// an error.
 template <class T>
 class VertexMap {
  public:
@@ -87,14 +88,14 @@ class VertexMap {
   T& operator[](Vertex vertex) { return views_[detail::worker_of_thread][vertex]; }
   const T& operator[](Vertex vertex) const { return views_[detail::worker_of_thread][vertex]; }
 
-  // Quicker in a loop, since the worker's range is looked up once.
+  // Returns a view that is faster in a loop, since it looks up the worker's range only once.
   [[nodiscard]] OwnedValues<T> of(const Worker& me) { return views_[me.index() + 1]; }
   [[nodiscard]] OwnedValues<const T> of(const Worker& me) const {
     const OwnedValues<T>& view = views_[me.index() + 1];
     return {view.numbering_, view.cells_, view.first_, view.size_};
   }
 
-  // Each vertex's id with its value, as they are now.
+  // Returns a snapshot that pairs each vertex's id with its value.
   [[nodiscard]] Dataset<std::pair<std::uint64_t, T>> to_dataset() const {
     std::vector<std::pair<std::uint64_t, T>> mine;
     for (std::size_t index = 0; index < parts(); ++index) {
@@ -127,7 +128,7 @@ class VertexMap {
       views_;  // by detail::worker_of_thread: the rank's, then each worker's
 };
 
-// Every rank has the values of all vertices, for all its workers to read.
+// A copy of all vertices' values on every rank, which all its workers may read.
 template <class T>
 class VertexReplica {
   static_assert(detail::is_plain_message<T>(),
@@ -140,7 +141,7 @@ class VertexReplica {
 
   const T& operator[](Vertex vertex) const { return cells_[vertex].value; }
 
-  // All ranks call it together. Each owner gives `value_of(const GraphPart&, Vertex)`.
+  // This is collective. Each vertex's owner computes `value_of(const GraphPart&, Vertex)`.
   template <class ValueOf>
   void assign(const ValueOf& value_of, detail::SourceLine line = detail::SourceLine::here()) {
     const auto fill = [&](Worker& me) {
@@ -158,7 +159,7 @@ class VertexReplica {
   std::vector<detail::VertexCell<T>> cells_;
 };
 
-// The same, with one bit for each vertex.
+// Like VertexReplica, but with one bit for each vertex.
 class VertexBitmap {
   static constexpr std::size_t kBits = 64;
 
@@ -177,7 +178,7 @@ class VertexBitmap {
       const GraphPart part = graph_.part(me);
       const std::size_t end = *part.end();
       for (std::size_t first = *part.begin(); first < end; first += kBits) {
-        // Each bit enters at the top, which spares a shift by a variable count.
+        // Each bit is shifted in from the top, which avoids a shift by a variable count.
         const auto stop = static_cast<Vertex>(std::min(first + kBits, end));
         std::uint64_t word = 0;
         for (auto vertex = static_cast<Vertex>(first); vertex != stop; ++vertex) {

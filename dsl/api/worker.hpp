@@ -1,4 +1,4 @@
-// The threads that send and handle messages, and the state that each keeps for itself.
+// The handle of a worker thread, which sends and handles messages.
 #pragma once
 
 #include <cstddef>
@@ -19,13 +19,13 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  // Among all workers of the job, which are numbered rank by rank.
+  // The worker's number in the job. Workers are numbered rank by rank.
   [[nodiscard]] std::size_t id() const { return info_.id; }
-  // Among the workers of its rank.
+  // The worker's number within its rank.
   [[nodiscard]] std::size_t index() const { return info_.index; }
   [[nodiscard]] int rank() const { return info_.rank; }
 
-  // Spreads keys evenly over the job's workers. All of them get the same answer for equal keys.
+  // Returns the worker that owns a key. Keys are spread evenly, and all workers agree on the owner.
   template <class Key>
   [[nodiscard]] std::size_t owner_of(const Key& key) const {
     return (detail::hash_key(key) >> 32) * info_.workers >> 32;

@@ -1,5 +1,5 @@
-// The actions that write files. A result is complete or absent. The path "-" is standard output,
-// and one that ends with a slash is a new folder of parts.
+// The actions that write files. Output is either complete or absent. The path "-" is standard
+// output, and a path that ends with a slash becomes a new folder of part files.
 #pragma once
 
 #include <string>
@@ -13,17 +13,17 @@ namespace hmr::detail {
 template <class T, class Self>
 class Writers {
  public:
-  // A line for each record, with its fields apart by blanks.
+  // Writes a line for each record, with spaces between its fields.
   void write_lines(const std::string& path, SourceLine line = SourceLine::here()) const {
     write(path, {"write_lines", Writing::kLines, named_schema<T>()}, line);
   }
 
-  // The same with tabs. Text is written as it is, so a tab or a line break in it is an error.
+  // Writes tab-separated lines. Text is not escaped, so a tab or a line break in it is an error.
   void write_tsv(const std::string& path, SourceLine line = SourceLine::here()) const {
     write(path, {"write_tsv", Writing::kTsv, named_schema<T>()}, line);
   }
 
-  // With a header if all fields have names, and with quotes where they are needed.
+  // Writes a header if all fields have names, and quotes the fields that need it.
   void write_csv(const std::string& path, const CsvOutput& options = {},
                  SourceLine line = SourceLine::here()) const {
     write(path, {"write_csv", Writing::kCsv, named_schema<T>(), options}, line);
@@ -37,18 +37,18 @@ class Writers {
     write(path, {"write_parquet", Writing::kParquet, named_schema<T>()}, line);
   }
 
-  // Each record's bytes as they lie in memory, with zeros for padding.
+  // Writes each record in its memory layout, with zeros for padding.
   void write_binary(const std::string& path, SourceLine line = SourceLine::here()) const {
     write(path, {"write_binary", Writing::kBinary, {kSchema<T>}, {}, binary_layout<T>()}, line);
   }
 
-  // Numbers give an array of one dimension, and rows of numbers one of two.
+  // Writes numbers as a one-dimensional array, and rows of numbers as a two-dimensional one.
   void write_npy(const std::string& path, SourceLine line = SourceLine::here()) const {
     static_assert(kIsArrayRow<T>, "write_npy: the records must be numbers, or rows of numbers");
     write(path, {"write_npy", Writing::kNpy, {kSchema<T>}}, line);
   }
 
-  // The same as a variable of an ADIOS2 BP file.
+  // Writes the same array as write_npy, as a variable of an ADIOS2 BP file.
   void write_adios(const std::string& path, const std::string& variable,
                    SourceLine line = SourceLine::here()) const {
     static_assert(kIsArrayRow<T>, "write_adios: the records must be numbers, or rows of numbers");
