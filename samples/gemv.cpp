@@ -1,4 +1,4 @@
-// y = A x. The matrix streams by, a row to a record, and every device holds a copy of x.
+// Computes y = A x. The matrix is streamed with one row per record, and x is copied to each device.
 #include <numeric>
 #include <string>
 #include <vector>

@@ -19,7 +19,7 @@ namespace {
 
 using Search = graphs::Validator::Search;
 
-// Times the job as a whole: it starts when all ranks are there, and reads the slowest one.
+// Times the whole job. It starts once all ranks have arrived, and reports the slowest rank's time.
 class Stopwatch {
  public:
   explicit Stopwatch(const hmr::Context& cx) : cx_(cx), start_(now()) { lap(); }
@@ -41,7 +41,7 @@ class Stopwatch {
   double start_;
 };
 
-// A random choice among the vertices that have an edge to another.
+// Picks random roots among the vertices that have an edge to another vertex.
 std::vector<std::uint32_t> choose_roots(const hmr::Graph& graph, std::uint64_t seed,
                                         std::size_t count) {
   using Ids = std::vector<std::uint32_t>;
@@ -66,7 +66,7 @@ std::vector<std::uint32_t> choose_roots(const hmr::Graph& graph, std::uint64_t s
   });
 }
 
-// The time of a search includes finding its root, and putting the tree in terms of ids.
+// The time of a search includes finding its root, and converting its tree to ids.
 template <class Searcher, class Distance>
 graphs::SearchFigures measure(const hmr::Graph& graph, const std::vector<std::uint32_t>& roots,
                               Searcher& searcher, const hmr::VertexMap<Distance>& distances,

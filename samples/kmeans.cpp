@@ -13,7 +13,7 @@ namespace {
 using Point = hmr::Span<float>;
 using Centres = hmr::PointSet<float>;
 
-// A point weighs 1 for its nearest centre, and nothing for the others.
+// A point has weight 1 for its nearest centre, and 0 for the others.
 std::vector<double> hard_sums(const hmr::Dataset<Point>& points, const Centres& centres) {
   const std::size_t stride = centres.width() + 1;
   return points.accumulate<double>(centres.size() * stride, [&] HMR_FN(Point point, auto& sums) {
@@ -23,8 +23,8 @@ std::vector<double> hard_sums(const hmr::Dataset<Point>& points, const Centres& 
   });
 }
 
-// A point weighs membership^m for each centre. Distances are taken relative to the least, so that
-// no power overflows, and a point that lies on a centre belongs to it alone.
+// A point has weight membership^m for each centre. Distances are divided by the least one, so that
+// no power overflows. A point that lies on a centre belongs only to that centre.
 std::vector<double> fuzzy_sums(const hmr::Dataset<Point>& points, const Centres& centres,
                                double m) {
   const std::size_t stride = centres.width() + 1;
@@ -83,7 +83,7 @@ int main(int argc, char** argv) {
     const auto sums = fuzzy ? fuzzy_sums(points, centres, *fuzzy) : hard_sums(points, centres);
     for (std::size_t i = 0; i < coordinates.size(); ++i) {
       const double* row = &sums[i / width * (width + 1)];
-      // A centre that drew no point stays where it is.
+      // A centre that attracted no point stays where it is.
       if (row[width] > 0) coordinates[i] = static_cast<float>(row[i % width] / row[width]);
     }
   }

@@ -1,5 +1,6 @@
 // The k-mer spectrum of some DNA: how many k-mers occur once, twice, and so on. A k-mer and its
-// reverse complement are one, and none spans a letter other than A, C, G, T or U.
+// reverse complement count as the same. K-mers with a letter other than A, C, G, T or U are
+// skipped.
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -13,7 +14,7 @@ namespace {
 constexpr int kLongest = 32;  // bases of two bits in a word
 constexpr std::uint64_t kNoBase = 4;
 
-// A base's complement is 3 less its code.
+// The codes are chosen so that the code of a base's complement is 3 minus the base's code.
 std::uint64_t code_of(char letter) {
   switch (letter | 0x20) {
     case 'a': return 0;

@@ -35,7 +35,7 @@ double dot(const Vector& a, const Vector& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// a + factor b, over the length of a.
+// Returns a + factor * b, with the length of a.
 Vector plus(Vector a, double factor, const Vector& b) {
   for (std::size_t i = 0; i < a.size(); ++i) a[i] += factor * b[i];
   return a;
@@ -68,7 +68,8 @@ std::uint64_t stir(std::uint64_t bits) {
   return bits ^ bits >> 32;
 }
 
-// An example's lot depends on its content alone, so any ranks and devices draw the same batches.
+// Returns the pseudo-random number that decides which batches draw an example. It depends only on
+// the example's content, so the batches are the same on any ranks and devices.
 std::uint64_t lot_of(const Example& x) {
   auto lot = std::bit_cast<std::uint64_t>(x.label);
   for (std::size_t i = 0; i < x.values.size(); ++i) {
@@ -86,7 +87,7 @@ struct Batch {
   }
 };
 
-// The weights, and what a batch says of them.
+// The weights, and their evaluation on one batch.
 struct Fit {
   Vector w;
   double objective;
@@ -139,7 +140,7 @@ class Curvature {
     history_.push_back(std::move(pair));
   }
 
-  // The model times v, by the two-loop recursion.
+  // Multiplies v by the inverse Hessian's model, with the two-loop recursion of L-BFGS.
   [[nodiscard]] Vector solve(Vector v) const {
     Vector shares(history_.size());
     for (std::size_t i = history_.size(); i-- > 0;) {
@@ -170,7 +171,7 @@ Fit train(const hmr::Context& cx, const Examples& examples, std::size_t n, Batch
   Curvature curvature(examples, n);
   Fit fit = evaluate(examples, batch, Vector(n));
   for (int step = 0; step < kMostSteps; ++step) {
-    // Halves the step until it gains a part of what it promised.
+    // A backtracking line search: halves the step until it gains enough of the predicted decrease.
     const Vector direction = curvature.solve(fit.gradient);
     const double promise = dot(direction, fit.gradient);
     bool moved = false;

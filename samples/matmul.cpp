@@ -1,5 +1,5 @@
-// C = A B, by blocks, from a source of the program's own. A partition is a band of C's rows, and
-// its items are the band's blocks. Only the rank that computes a block puts its factors together.
+// Computes C = A B by blocks, with a user-defined source. A partition is a band of C's rows, and
+// its items are the band's blocks. Only the rank that computes a block gathers that block's inputs.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -16,7 +16,7 @@ using Cell = std::pair<std::size_t, double>;  // of C, by its index in row order
 
 constexpr std::size_t kStrip = 16;  // so many sums stay in registers, on a CPU and on a GPU
 
-// All that one block of C needs.
+// The parts of A and B that one block of C needs.
 struct Factors {
   std::size_t top, left, height, width;
   hmr::Span<double> rows;    // of A

@@ -1,4 +1,4 @@
-// A maximal independent set, whatever the directions of the edges. It is also verified.
+// Finds and verifies a maximal independent set, ignoring the directions of the edges.
 #include <hmr/hmr.hpp>
 
 #include "graph/files.hpp"

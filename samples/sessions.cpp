@@ -15,7 +15,7 @@ struct Session {
   long requests;
 };
 
-// From the start of "10/Oct/2000:13:55:36 -0700] ...".
+// Parses the timestamp at the start of "10/Oct/2000:13:55:36 -0700] ...".
 std::optional<long> read_time(hmr::Str text) {
   const hmr::Str shape = "00/Mmm/0000:00:00:00 +0000]";
   if (text.size() < shape.size()) return std::nullopt;

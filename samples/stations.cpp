@@ -44,8 +44,8 @@ bool is_plain(hmr::Str row) {
                          hmr::parse<double>(row.substr(cut + 1)));
 }
 
-// The challenge's own form is cut by a lambda, which is twice as fast and can run on a GPU. What a
-// spreadsheet has saved is for read_csv, unless it is a pipe, which cannot be read again.
+// A lambda parses the challenge's own format, which is twice as fast and can run on a GPU. Other
+// CSV files go to read_csv. A pipe does not, since it cannot be read a second time.
 auto summarize_files(const hmr::Context& cx, const std::vector<std::string>& inputs) {
   const auto rows = cx.read_lines(inputs);
   const auto first_rows = rows.take(8);
@@ -76,7 +76,7 @@ auto summarize_files(const hmr::Context& cx, const std::vector<std::string>& inp
   }));
 }
 
-// Halves round up, as the challenge has it.
+// The mean is rounded half up, as the challenge requires.
 long mean(const Summary& summary) {
   const std::ldiv_t rounded = std::ldiv(2 * summary.sum + summary.count, 2 * summary.count);
   return rounded.rem < 0 ? rounded.quot - 1 : rounded.quot;

@@ -49,7 +49,7 @@ static inline Arguments read_arguments(int argc, char** argv, const char* help) 
   return arguments;
 }
 
-/* Vertices are dealt out in turn. */
+/* Vertices are assigned to the processes round-robin. */
 static inline int owner_of(long vertex) { return (int)(vertex % num_pes()); }
 static inline long place_of(long vertex) { return vertex / num_pes(); }
 

@@ -36,7 +36,7 @@ class BreadthFirst {
     std::uint64_t unexplored = graph_.arc_count();
     for (Size frontier = advance(); frontier.vertices != 0; frontier = advance()) {
       unexplored -= frontier.arcs_in;
-      // A look at all vertices finds most parents within a few arcs, and sends no message.
+      // A bottom-up step finds most parents within a few arcs, and sends no messages.
       constexpr std::uint64_t kLooksPerMessage = 16;
       if (frontier.arcs_out * kLooksPerMessage > unexplored + graph_.vertex_count()) {
         step_bottom_up();
@@ -107,8 +107,8 @@ class BreadthFirst {
     }
   }
 
-  // A neighbour that was reached before the frontier would have reached the vertex too, so one
-  // bitmap tells both who needs a parent and who can be one.
+  // A neighbour that was reached before the frontier would already have reached this vertex. So one
+  // bitmap of reached vertices shows both which vertices need a parent and which can be one.
   void step_bottom_up() {
     const auto is_reached = [&](hmr::Vertex vertex) { return reached_[vertex]; };
     reached_.assign(

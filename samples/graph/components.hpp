@@ -1,6 +1,6 @@
-// Weakly connected components. Each vertex follows a leader, at first itself, and changes to any
-// lesser one that it hears of. Followers also pass on to their leader what they have heard, and
-// take over its leader, so a long path takes few rounds.
+// Weakly connected components, by label propagation with pointer jumping. Each vertex starts as its
+// own leader, and adopts any lesser leader that it hears of. It also tells its leader what it has
+// heard, and adopts that leader's own leader, so a long path takes few rounds.
 #pragma once
 
 #include <cstddef>
@@ -83,7 +83,8 @@ class Components {
     if (!graph_.options().undirected) along(graph_.part(me).in(vertex));
   }
 
-  // One message for each leader, or a large component's would get one from each of its vertices.
+  // Sends one message per leader. Otherwise the leader of a large component would get one from each
+  // of its vertices.
   void ask_leaders(hmr::Worker& me) {
     std::unordered_map<hmr::Vertex, Leader>& least = by_leader_[me];
     least.clear();

@@ -1,5 +1,6 @@
-// The width of delta-stepping's buckets. Narrow ones cost epochs, and wide ones relax arcs again
-// and again. It starts from the graph's weights, and then follows what each bucket has cost.
+// Chooses delta, the width of delta-stepping's buckets. Narrow buckets need more epochs, and wide
+// ones relax arcs repeatedly. Delta is first estimated from the graph's weights, and then adapts to
+// what each bucket has cost.
 #pragma once
 
 #include <cmath>
@@ -25,8 +26,8 @@ struct BucketWork {
   }
 };
 
-// About the weight below which the vertex of a typical arc has a few arcs. It is a geometric mean,
-// which odd weights do not sway.
+// Estimates the weight below which the vertex of a typical arc has only a few arcs. It uses a
+// geometric mean, which outliers hardly affect.
 inline double guess_delta(const hmr::Graph& graph) {
   constexpr double kLightArcs = 4;
   using Sums = std::pair<double, double>;

@@ -14,7 +14,8 @@ struct Kronecker {
 
   [[nodiscard]] HMR_PORTABLE std::uint64_t vertices() const { return std::uint64_t{1} << scale; }
 
-  // A permutation of the vertices: an odd factor and a shift are each one of `scale` bits.
+  // Permutes the vertices. Multiplying by an odd factor and xor-shifting are both bijections on
+  // numbers of `scale` bits.
   [[nodiscard]] HMR_PORTABLE std::uint64_t relabel(std::uint64_t vertex) const {
     for (std::uint64_t round = 0; round < 3; ++round) {
       const std::uint64_t key = hmr::Random(~seed, round)();

@@ -1,6 +1,6 @@
 // A maximal independent set of an undirected graph, after Luby (1986). In each round, a vertex
-// joins if it outranks all its undecided neighbours, which then stay out. Ranks come from the ids,
-// so the set is the same however many workers there are.
+// joins if it has a higher priority than all its undecided neighbours, which then stay out.
+// Priorities are derived from the ids, so the set is the same on any number of workers.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// PageRank as LDBC Graphalytics defines it. Each vertex adds up what its neighbours give, from a
-// copy that every rank has, so only hubs need messages.
+// PageRank as LDBC Graphalytics defines it. Each vertex sums its neighbours' contributions from a
+// replica on its own rank, so only hubs need messages.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace graphs {
 
-// Separate sums let several loads be under way at once.
+// Separate partial sums keep several loads in flight at once.
 inline double sum_over(const hmr::Arcs& arcs, const hmr::VertexReplica<double>& values) {
   std::array<double, 4> sums{};
   std::size_t i = 0;
@@ -38,7 +38,7 @@ inline hmr::VertexMap<double> pagerank(const hmr::Graph& graph, int iterations) 
       cx, [&](hmr::Worker&, const Share& share) { ranks[share.hub] += share.rank; });
 
   for (int round = 0; round < iterations; ++round) {
-    // A vertex without arcs gives to all.
+    // A vertex without outgoing arcs spreads its rank over all vertices.
     const double stranded = total_of(cx, [&](hmr::Worker& me) {
       const hmr::GraphPart part = graph.part(me);
       double sum = 0;

@@ -13,7 +13,7 @@
 
 namespace graphs {
 
-// By root.
+// The figures of the searches, with one entry for each root.
 struct SearchFigures {
   std::vector<double> seconds;
   std::vector<double> edges;

@@ -103,7 +103,7 @@ class ShortestPaths {
     }
   }
 
-  // False if every vertex in reach is settled.
+  // Returns false if every reachable vertex is settled.
   bool open_bucket() {
     const auto nearest = [&](hmr::Worker& me) {
       std::vector<hmr::Vertex>& far = queues_[me].far;
@@ -121,7 +121,7 @@ class ShortestPaths {
       return least;
     };
     floor_ = total_of(cx_, nearest, [](double a, double b) { return std::min(a, b); });
-    // The sum below must not round it away.
+    // Delta must be large enough that the sum below does not round it away.
     delta_ = std::max({delta_, floor_ * 0x1p-50, std::numeric_limits<double>::min()});
     ceiling_ = floor_ + delta_;
     return floor_ != kUnreached;

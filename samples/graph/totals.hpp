@@ -1,4 +1,4 @@
-// One value from what all workers of the job have.
+// Reduces one value from each worker of the job to a single result.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
-// The validation of the Graph500 specification, with its numbers for the rules. It goes by the list
-// of edges and by ids alone, so it also checks the graph that was built from them.
+// The validation of the Graph500 specification, whose rule numbers it uses. It relies only on the
+// edge list and the ids, so it also checks the graph that was built from them.
 #pragma once
 
 #include <cstddef>
@@ -37,7 +37,7 @@ class Validator {
     });
   }
 
-  // Throws at a broken rule. Returns how many of the edges lie in the root's component.
+  // Throws if a rule is broken. Returns the number of edges in the root's component.
   std::uint64_t validate(Search search, std::uint32_t root,
                          const hmr::PerWorker<std::vector<Claim>>& claims) {
     load(root, claims);
@@ -187,7 +187,7 @@ class Validator {
   hmr::PerWorker<Share> shares_;
 };
 
-// Puts a search's tree in terms of ids. The owner of a parent knows its id.
+// Converts a search's tree from vertices to ids, by asking the owner of each parent for its id.
 template <class Distance>
 void collect_claims(const hmr::Graph& graph, const hmr::VertexMap<hmr::Vertex>& parents,
                     const hmr::VertexMap<Distance>& distances,
