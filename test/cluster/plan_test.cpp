@@ -153,10 +153,14 @@ void expect_no_second_shuffle(int ranks) {
   };
   const Use not_at_all = [](const Counts&, const Counts&) {};
   EXPECT_EQ(shuffled("tree", by_key), shuffled("tree", not_at_all));
-  const Use full_join = [](const Counts& large, const Counts& small) {
-    EXPECT_EQ(large.full_join(small).count(), 40'200);
+  // A repartition forgets the partitioning, so a join after it must shuffle.
+  const Use moved = [](const Counts& /*large*/, const Counts& small) {
+    EXPECT_EQ(small.repartition(1).count(), 500);
   };
-  EXPECT_GT(shuffled("tree,locality", full_join), shuffled("tree,locality", not_at_all));
+  const Use moved_and_joined = [](const Counts& large, const Counts& small) {
+    EXPECT_EQ(large.full_join(small.repartition(1)).count(), 40'200);
+  };
+  EXPECT_GT(shuffled("tree", moved_and_joined), shuffled("tree", moved));
 }
 
 TEST(Plan, JoinsAndGroupsOfPartitionedRecordsShuffleNothing) {
