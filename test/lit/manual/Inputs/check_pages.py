@@ -1,4 +1,6 @@
-"""check_pages.py ROOT OUTPUT: checks the manual's links, and writes its opening programs to OUTPUT.
+"""check_pages.py ROOT OUTPUT: checks the manual, and writes its opening programs to OUTPUT.
+
+Links must resolve, and excerpts must equal their files.
 
 If a page's first code block is C++, it must be a complete program. Each program gets a namespace in
 one source file, so that HMR's headers are parsed only once. There `main` is an ordinary function,
@@ -12,8 +14,10 @@ from pathlib import Path
 
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 INCLUDE = re.compile(r"^#include .*$", re.M)
-# tutorial.test runs the programs of these pages.
-NOT_COMPILED = {"README.md", "tutorial.md"}
+# A block after such a comment is an excerpt of that file.
+EXCERPT = re.compile(r"^<!-- (\S+) -->\n```cpp\n(.*?)^```", re.M | re.S)
+# tutorial.test runs the programs of the first two pages, and the third has only excerpts.
+NOT_COMPILED = {"README.md", "tutorial.md", "extending.md"}
 
 
 def prose_of(page: Path) -> str:
@@ -33,9 +37,16 @@ def broken_links(page: Path) -> Iterator[str]:
             yield f"{page}: the link to {link} does not resolve"
 
 
+def stale_excerpts(root: Path, page: Path) -> Iterator[str]:
+    for path, code in EXCERPT.findall(page.read_text()):
+        if code not in (root / path).read_text():
+            yield f"{page}: the excerpt of {path} differs from that file"
+
+
 def main(root: Path, output: Path) -> None:
     pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
     errors = [error for page in pages for error in broken_links(page)]
+    errors += [error for page in pages for error in stale_excerpts(root, page)]
     includes: set[str] = set()
     programs = []
     for page in pages:
