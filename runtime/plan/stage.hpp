@@ -118,6 +118,9 @@ struct Join {
   JoinKind kind = JoinKind::kInner;
   JoinStrategy strategy = JoinStrategy::kPartitioned;
   bool builds_left = false;
+  // The result is sorted into an order that does not depend on the strategy or the ranks. The right
+  // side is then the build side, and hot keys are not spread.
+  bool has_canonical_order = false;
   bool may_stream = false;                 // the next stage may probe as it reads
   std::shared_ptr<JoinChoices> choices{};  // those of earlier actions, if the order is observed
 };

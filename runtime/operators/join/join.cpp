@@ -47,7 +47,9 @@ class Join final : public PhysicalOperator {
       return sort_by_key_words(context, keying_, std::move(result));
     }
     // Where a bucket is divided depends on the sizes of its blocks, and so on timing.
-    if (choices.divides_buckets) return sort_by_key_hash(context, keying_, std::move(result));
+    if (context.join.has_canonical_order || choices.divides_buckets) {
+      return sort_by_key_hash(context, keying_, std::move(result));
+    }
     return result;
   }
 

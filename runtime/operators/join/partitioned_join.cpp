@@ -115,9 +115,8 @@ struct BucketJoin {
 void choose_buckets(const OperatorContext& context, const Keying& keying,
                     const OperatorInput& build, const OperatorInput& probe, JoinChoices& choices) {
   choices.buckets = choose_bucket_count(context.engine, build, probe);
-  // In reproducible mode, the order of a key's matches must not depend on the number of buckets.
-  const bool may_spread =
-      !probe.partitioning.is_by_key() && !context.engine.context().settings.is_reproducible;
+  // Spreading makes the order of a key's matches depend on the number of buckets.
+  const bool may_spread = !probe.partitioning.is_by_key() && !context.join.has_canonical_order;
   choices.hot_keys = may_spread
                          ? find_hot_keys(context, keying, *build.data, *probe.data, choices.buckets)
                          : concatenate(probe.data->schema(), {});

@@ -18,7 +18,7 @@ bool is_left_smaller(const Stage& stage) { return stage.scan.bytes < stage.other
 // A join in place does not track which build rows have found a match. So only an inner join may
 // build its left side, and a full join cannot run in place.
 bool builds_left_in_place(const Stage& stage, const Join& join) {
-  return join.kind == JoinKind::kInner && is_left_smaller(stage);
+  return join.kind == JoinKind::kInner && !join.has_canonical_order && is_left_smaller(stage);
 }
 
 void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
@@ -30,12 +30,18 @@ void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
 
 void choose_build_side(Stage& stage, const PlanContext& context) {
   if (!stage.join || !stage.shuffle) return;
+  Join& join = *stage.join;
+  // A rerun mixes stored records with recomputed ones, though it may plan the join in another way.
+  const bool must_match_rerun = stage.order_is_observed && !context.settings.checkpoint_dir.empty();
+  if (context.settings.is_reproducible || must_match_rerun) {
+    join = {.kind = join.kind, .has_canonical_order = true};
+  }
   if (context.settings.is_reproducible) {
     return stage.note(stage.shuffle->why, "broadcast: not in reproducible mode");
   }
-  Join& join = *stage.join;
-  join.builds_left =
-      join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti && is_left_smaller(stage);
+  if (must_match_rerun) stage.note(stage.shuffle->why, "order: then sorted by hash, as in a rerun");
+  join.builds_left = !join.has_canonical_order && join.kind != JoinKind::kSemi &&
+                     join.kind != JoinKind::kAnti && is_left_smaller(stage);
 
   const JoinMethod wanted = join_method_of(stage, context);
   if (wanted == JoinMethod::kAuto) return;
