@@ -17,38 +17,58 @@
 namespace hmr::detail {
 namespace {
 
-// Shuffles the sides of a join that has hot keys.
+// Shuffles the sides of a join that has hot keys. The probe side must come first.
 class SkewedShuffle {
  public:
   SkewedShuffle(const OperatorContext& context, const Keying& keying, const JoinChoices& choices)
       : context_(context), keying_(keying), buckets_(choices.buckets) {
-    on_all_ranks(context.engine.channel(),
-                 [&] { hot_ = std::make_unique<JoinIndex>(choices.hot_keys, keying); });
+    set_hot_keys(choices.hot_keys);
   }
+
+  [[nodiscard]] const Batch& hot_keys() const { return hot_->batches().front(); }
 
   // The rows of hot keys first go to one more bucket, which is then sent to all the others.
   [[nodiscard]] std::unique_ptr<Shuffle> build_side(StoredPtr data) const {
-    return shuffle(std::move(data),
-                   [&](const Batch& batch, std::uint64_t /*first_row*/, ShuffleWriter& writer) {
-                     const auto write = [&](std::size_t bucket, const Batch& part) {
-                       if (bucket != buckets_) return writer.write(bucket, part);
-                       for (std::size_t each = 0; each < buckets_; ++each) writer.write(each, part);
-                     };
-                     scatter({&batch, 1}, buckets_of(batch, [&](std::size_t) { return buckets_; }),
-                             buckets_ + 1, {write});
-                   });
+    return shuffle(std::move(data), [&](const Batch& batch, std::uint64_t /*first_row*/,
+                                        ShuffleWriter& writer) {
+      const auto write = [&](std::size_t bucket, const Batch& part) {
+        if (bucket != buckets_) return writer.write(bucket, part);
+        for (std::size_t each = 0; each < buckets_; ++each) writer.write(each, part);
+      };
+      scatter({&batch, 1},
+              buckets_of(batch, [&](std::size_t /*row*/, RowRef /*key*/) { return buckets_; }),
+              buckets_ + 1, {write});
+    });
   }
 
-  [[nodiscard]] std::unique_ptr<Shuffle> probe_side(StoredPtr data) const {
-    return shuffle(std::move(data),
-                   [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
-                     writer.write(batch, buckets_of(batch, [&](std::size_t row) {
-                                    return scrambled(first_row + row) % buckets_;
-                                  }));
-                   });
+  // The keys may have been chosen by an earlier action, for a file that has changed since. Those
+  // that no probe row has are then no longer hot, since their build rows are unmatched.
+  [[nodiscard]] std::unique_ptr<Shuffle> probe_side(StoredPtr data) {
+    std::vector<int> is_seen(hot_keys().rows());
+    auto rows = shuffle(std::move(data),
+                        [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
+                          writer.write(batch, buckets_of(batch, [&](std::size_t row, RowRef key) {
+                                         const std::atomic_ref seen(is_seen[key.row]);
+                                         if (seen.load(std::memory_order_relaxed) == 0)
+                                           seen.store(1, std::memory_order_relaxed);
+                                         return scrambled(first_row + row) % buckets_;
+                                       }));
+                        });
+    const auto by_rank = all_gather(context_.engine.channel(), is_seen);
+    std::vector<RowRef> keys = rows_between(0, is_seen.size());
+    std::erase_if(keys, [&](RowRef key) {
+      return std::ranges::none_of(by_rank, [&](const auto& seen) { return seen[key.row] != 0; });
+    });
+    set_hot_keys(select_rows(hot_keys().schema(), {&hot_keys(), 1}, keys));
+    return rows;
   }
 
  private:
+  void set_hot_keys(const Batch& keys) {
+    on_all_ranks(context_.engine.channel(),
+                 [&] { hot_ = std::make_unique<JoinIndex>(keys, keying_); });
+  }
+
   [[nodiscard]] std::unique_ptr<Shuffle> shuffle(StoredPtr data, const RouteRows& route) const {
     return shuffle_rows(context_, std::move(data),
                         hash_bucket_owners(buckets_, context_.engine.size()), route);
@@ -60,7 +80,7 @@ class SkewedShuffle {
     std::vector<std::uint32_t> buckets = buckets_by_key(batch, keying_, buckets_);
     const std::vector<RowRef> matches = hot_->first_matches(batch);
     for (std::size_t row = 0; row < matches.size(); ++row) {
-      if (matches[row] != hot_->no_match()) buckets[row] = if_hot(row);
+      if (matches[row] != hot_->no_match()) buckets[row] = if_hot(row, matches[row]);
     }
     return buckets;
   }
@@ -133,11 +153,13 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
 
   std::unique_ptr<Shuffle> build_rows;
   std::unique_ptr<Shuffle> probe_rows;
-  const bool is_skewed = choices.hot_keys.rows() != 0;
+  Batch hot_keys = choices.hot_keys;
+  const bool is_skewed = hot_keys.rows() != 0;
   if (is_skewed) {
-    const SkewedShuffle skewed(context, keying, choices);
-    build_rows = skewed.build_side(std::move(build.data));
+    SkewedShuffle skewed(context, keying, choices);
     probe_rows = skewed.probe_side(std::move(probe.data));
+    build_rows = skewed.build_side(std::move(build.data));
+    hot_keys = skewed.hot_keys();
   } else {
     build_rows = shuffle_by_key(context, std::move(build), keying, choices.buckets);
     probe_rows = shuffle_by_key(context, std::move(probe), keying, choices.buckets);
@@ -152,7 +174,7 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
   std::atomic<bool> has_divided = false;
   DatasetPtr result =
       context.produce(build_rows->tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
-        const BucketJoin rows{join, choices.hot_keys, engine.partitioner().streaming_bytes(), emit};
+        const BucketJoin rows{join, hot_keys, engine.partitioner().streaming_bytes(), emit};
         std::vector<SpillableBatches> sides;
         sides.push_back(build_rows->take(bucket));
         sides.push_back(probe_rows->take(bucket));
