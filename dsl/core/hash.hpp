@@ -60,7 +60,9 @@ HMR_PORTABLE std::uint64_t canonical_bits(T value) {
 
 template <class T>
 HMR_PORTABLE std::uint64_t hash_key(const T& key, std::uint64_t hash = kHashSeed) {
-  if constexpr (Scalar<T>) {
+  if constexpr (Scalar<T> && !std::is_floating_point_v<T> && sizeof(T) > sizeof(std::uint64_t)) {
+    return mix(hash, std::bit_cast<WordPair>(key));
+  } else if constexpr (Scalar<T>) {
     return mix(hash, canonical_bits(key));
   } else if constexpr (Hooked<T>) {
     return detail::hash_key(Serializer<T>::save(key), hash);

@@ -19,7 +19,8 @@ inline constexpr unsigned kTagKeyBits = 60;
 // depends on the value: most 64-bit integers and most words are short enough.
 template <unsigned Bits, class T>
 __device__ bool pack_key(const T& key, std::uint64_t& packed) {
-  if constexpr (Bits == 0 || std::is_floating_point_v<T>) {
+  if constexpr (Bits == 0 || std::is_floating_point_v<T> ||
+                (Scalar<T> && sizeof(T) > sizeof(packed))) {
     return false;
   } else if constexpr (std::is_enum_v<T>) {
     return detail::pack_key<Bits>(static_cast<std::underlying_type_t<T>>(key), packed);

@@ -29,6 +29,10 @@ TEST(Hash, PatternedKeysSpreadEvenly) {
     SCOPED_TRACE(shift);
     expect_even_spread("multiples", [=](long i) { return i << shift; });
   }
+  __extension__ using Address = unsigned __int128;
+  enum class Host : Address {};
+  expect_even_spread("upper halves",
+                     [](long i) { return Host{static_cast<Address>(i) << 64 | 1}; });
   expect_even_spread("doubles", [](long i) { return static_cast<double>(i); });
   expect_even_spread("grid", [](long i) { return std::pair(i / 256, i % 256); });
   expect_even_spread("diagonal", [](long i) { return std::pair(i, i); });
