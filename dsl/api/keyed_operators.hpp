@@ -1,4 +1,5 @@
-// The operators that shuffle by key. The order of their results is unspecified.
+// The operators that shuffle by key. HMR chooses the order of their results, which is the same in
+// every action of a run.
 #pragma once
 
 #include <optional>
@@ -13,7 +14,7 @@
 
 namespace hmr::detail {
 
-struct ToVectors : LibraryFunction {
+struct ToVectors : KeepsGroupKey, LibraryFunction {
   template <class K, class V>
   std::pair<K, std::vector<V>> operator()(const K& key, const Group<V>& values) const {
     return {key, vector_of(values)};

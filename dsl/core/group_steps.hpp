@@ -2,6 +2,7 @@
 // of its chain.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <optional>
 #include <tuple>
@@ -27,10 +28,17 @@ struct Emits {
   }
 };
 
+// The base of HMR's own functions that return a pair with the group's key.
+struct KeepsGroupKey {};
+template <class F>
+inline constexpr StepTraits::Keys kKeysOfGroups = StepTraits::kChangesKeys;
+template <template <class> class Bound, std::derived_from<KeepsGroupKey> F>
+inline constexpr StepTraits::Keys kKeysOfGroups<Bound<F>> = StepTraits::kKeepsKeys;
+
 template <class F, class U, class Giving, class V>
 struct MapGroups {
   static constexpr const char* kName = "map_groups";
-  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
+  static constexpr StepTraits kTraits{Yield::kAny, kKeysOfGroups<F>};
   F f;
 
   template <class K, class Next>
@@ -43,7 +51,7 @@ struct MapGroups {
 template <class F, class U, class V, class W>
 struct Cogroup {
   static constexpr const char* kName = "cogroup";
-  static constexpr StepTraits kTraits{Yield::kAny, StepTraits::kChangesKeys};
+  static constexpr StepTraits kTraits{Yield::kAny, kKeysOfGroups<F>};
   F f;
 
   template <class K, class Next>

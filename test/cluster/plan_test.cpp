@@ -148,6 +148,9 @@ void expect_no_second_shuffle(int ranks) {
     const Counts both = large.union_with(small);
     EXPECT_EQ(both.join(both).count(), 40'200 + 3 * 300);
     EXPECT_EQ(both.reduce_by_key(std::plus()).values().sum(), 40'500 * ranks);
+    EXPECT_THAT(both.group_by_key().semi_join(small).explanation(),
+                testing::Not(HasSubstr("by hashed keys")));
+    EXPECT_EQ(both.group_by_key().semi_join(small).count(), 500);
     EXPECT_EQ(both.map_groups([](const Key&, auto& values) { return values.size() - 1; }).sum(),
               300);
   };
