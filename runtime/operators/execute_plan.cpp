@@ -45,7 +45,7 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
 void prepare_stage(plan::Stage& stage, const plan::PlanContext& context, bool wants_reasons) {
   if (stage.input) stage.scan.stored = stage.input->stored;
   stage.wants_reasons = wants_reasons;
-  stage.fixes_order = plan::must_fix_order(stage, context);
+  stage.is_reproducible = plan::must_fix_order(stage, context);
   plan::optimize_stage(stage, context);
 }
 

@@ -21,6 +21,7 @@
 namespace hmr::detail {
 
 // Digests of all that a dataset's records depend on. No setting or number of ranks affects them.
+// The manual and the manifest call this a checkpoint's origin.
 struct LineageDigest {
   std::uint64_t code = 0;
   std::uint64_t captures = 0;  // with the operators' arguments

@@ -23,15 +23,16 @@ struct OperatorInput {
 
 class PhysicalOperator {
  public:
-  // How the input must be distributed over the ranks.
+  // How `execute` distributes its input over the ranks. It does that shuffle itself. The planner
+  // uses the declaration to choose a channel, and to find inputs that are in place already.
   enum class Distribution : std::uint8_t { kAny, kByKeyHash, kByKeyRange, kByPosition };
   enum class ResultPartitioning : std::uint8_t {
     kNone,
     kAsInputs,   // each row keeps its key and its rank; the executor records that
     kByKeyHash,  // `execute` records the buckets that it has used
   };
-  // What tells two calls apart, beside their inputs. Stored checkpoints are identified by it, so
-  // an operator's `id` must not change.
+  // What tells two calls apart, beside their inputs. Checkpoints are identified by it and
+  // by the call's name, so an operator's `id` must not change.
   struct Identity {
     std::uint64_t id;
     std::vector<std::uint64_t> arguments{};

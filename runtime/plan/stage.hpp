@@ -159,7 +159,7 @@ struct Stage {
   Schema result_schema{};
   std::optional<Join> join{};
 
-  bool fixes_order = false;        // reproducible mode fixes the order of its reduction
+  bool is_reproducible = false;    // reproducible mode fixes the order of its reduction
   bool order_is_observed = false;  // its result must have the same order in every action
   StageConfig config{};            // what `with` has set, without the job's settings
   SourceLine configured_at{};

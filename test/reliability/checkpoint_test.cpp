@@ -345,7 +345,7 @@ TEST_F(Checkpoints, AJoinThatIsComputedAgainAgreesWithItsStoredResult) {
   const auto job = [](const Context& cx) {
     const auto sums =
         cx.parallelize(random_pairs(300, 3000, 0)).reduce_by_key(plus).checkpoint("sums");
-    const auto many = cx.parallelize(random_pairs(3000, 3000, 0.2));
+    const auto many = cx.parallelize(random_pairs(3000, 3000, 20));
     const auto with_sums = sums.left_join(many.reduce_by_key(plus));
     EXPECT_EQ(in_order(with_sums.checkpoint("with sums")), in_order(with_sums));
     const auto with_each = sums.join(many);

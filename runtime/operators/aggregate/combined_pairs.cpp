@@ -34,7 +34,7 @@ CombinedPairs::CombinedPairs(const Engine& engine, const plan::Stage& stage)
       least_direct_bytes_(least_direct_bytes(engine, stage.shuffle_node().channel)),
       node_buffer_(node_buffer_bytes(engine, stage)),
       on_gpus_(owned_.size()) {
-  if (!stage.fixes_order) shuffle_.ignore_order(engine.budget().per_worker / 4);
+  if (!stage.is_reproducible) shuffle_.ignore_order(engine.budget().per_worker / 4);
   const plan::ReduceWork& reduce = stage.reduce_work();
   if (!reduce.gpu || engine.gpu_executors().empty()) return;
 

@@ -121,7 +121,7 @@ class Fold {
     // This size is fixed, since floating-point rounding depends on it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
     PartitionBuffers arrived(engine_.buffer_manager(), SpillArena::kTransient);
-    PartialsToRoot sink(stage_.fixes_order ? arrived.receiver() : Receiver());
+    PartialsToRoot sink(stage_.is_reproducible ? arrived.receiver() : Receiver());
     Inbox inbox = run_maps(engine_, stage_, sink).inbox;
     return on_root(engine_.channel(), [&] {
       std::vector<Batch> partials = decode_all(stage_.schema, inbox[0]);

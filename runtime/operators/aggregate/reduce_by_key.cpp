@@ -109,7 +109,7 @@ DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage) {
   DatasetPtr merged = MergePhase(engine, stage, pairs).run(of_map);
 
   const OperatorContext context{engine, stage.output, stage.schema};
-  if (stage.fixes_order) return sort_by_key_words(context, stage.keying, std::move(merged));
+  if (stage.is_reproducible) return sort_by_key_words(context, stage.keying, std::move(merged));
   if (stage.order_is_observed) return sort_by_key_hash(context, stage.keying, std::move(merged));
   return merged;
 }

@@ -93,10 +93,10 @@ DatasetPtr broadcast_join(const OperatorContext& context, const HashJoin& join,
 }
 
 DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
-                      const OperatorInput& build, const OperatorInput& probe, bool may_refuse) {
+                      const OperatorInput& build, const OperatorInput& probe, bool checks_memory) {
   Engine& engine = context.engine;
   const std::span<const StoredBatches::Entry> pieces = build.data->entries().held();
-  if (may_refuse) {
+  if (checks_memory) {
     std::uint64_t bytes = 0;
     bool has_spilled = false;
     for (const StoredBatches::Entry& entry : pieces) {

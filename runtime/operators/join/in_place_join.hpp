@@ -12,8 +12,8 @@ DatasetPtr broadcast_join(const OperatorContext& context, const HashJoin& join,
                           const OperatorInput& build, const OperatorInput& probe);
 
 // For sides whose equal keys lie on the same rank: each rank indexes its own build rows. Returns
-// null if a key repeats among them. With `may_refuse`, it also does so if memory is short.
+// null if a key repeats among them. With `checks_memory`, it also does so if memory is short.
 DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
-                      const OperatorInput& build, const OperatorInput& probe, bool may_refuse);
+                      const OperatorInput& build, const OperatorInput& probe, bool checks_memory);
 
 }  // namespace hmr::detail

@@ -68,7 +68,7 @@ void join_in_place(Stage& stage, const PlanContext& context) {
     const std::uint64_t both = stage.scan.bytes + stage.other->stored->bytes;
     const std::uint64_t limit =
         std::min({kMostCopiedBytes, both / machine.ranks, machine.budget.per_worker / 8});
-    stage.note(why, "broadcast: the {} side has {}; copying it pays up to {}",
+    stage.note(why, "broadcast: the {} side has {}; the limit for copying it is {}",
                builds_left ? "left" : "right", Bytes{build_bytes}, Bytes{limit});
     if (build_bytes <= limit) return run_in_place(stage, join, JoinStrategy::kBroadcast);
   }
@@ -77,7 +77,7 @@ void join_in_place(Stage& stage, const PlanContext& context) {
   const bool fits = build_bytes / machine.ranks <= machine.budget.for_records / 32;
   if (fits && (are_partitioned || machine.ranks == 1)) {
     run_in_place(stage, join, JoinStrategy::kLocal);
-    stage.note(why, "broadcast: not needed; the {} side is indexed in place if its keys are unique",
+    stage.note(why, "broadcast: none; each rank indexes its own {} rows, unless their keys repeat",
                builds_left ? "left" : "right");
   }
 }

@@ -31,9 +31,10 @@ std::uint32_t bucket_count(const Scan& scan, const Machine& machine) {
 void cut_input(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
   if (scan.listed) {
-    const auto split_bytes =
-        stage.fixes_order ? std::nullopt : setting_of(stage, context, &StageConfig::split_bytes);
-    scan.listed->cut(stage.fixes_order
+    const auto split_bytes = stage.is_reproducible
+                                 ? std::nullopt
+                                 : setting_of(stage, context, &StageConfig::split_bytes);
+    scan.listed->cut(stage.is_reproducible
                          ? kFixedGrain
                          : SplitSizing{split_bytes, context.machine.cores, scan.splits_per_worker});
     scan.splits = scan.listed->splits();

@@ -29,7 +29,7 @@ bool must_fix_order(const Stage& stage, const PlanContext& context) {
 }
 
 void fix_order(Stage& stage, const PlanContext& /*context*/) {
-  if (!stage.fixes_order || !stage.shuffle || !stage.reduce) return;
+  if (!stage.is_reproducible || !stage.shuffle || !stage.reduce) return;
   MapWork& map = stage.maps.front();
   for (const MapWork& later : std::span(stage.maps).subspan(1)) {
     map.steps.insert(map.steps.end(), later.steps.begin(), later.steps.end());

@@ -23,7 +23,8 @@ void fuse_steps(Stage& stage, const PlanContext& context) {
   }
   for (MapWork& map : fused) {
     if (map.steps.size() > 1) {
-      stage.note(map.why, "fusion: one task runs {} steps that a Dataset parts", map.steps.size());
+      stage.note(map.why, "fusion: one task runs {} steps, across conversions to Dataset",
+                 map.steps.size());
     }
     if (&map != &fused.back()) {
       stage.note(map.why, "fusion: stored for the next map, since only one of them has kernels");

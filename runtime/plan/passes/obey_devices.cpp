@@ -52,7 +52,7 @@ void obey_devices(Stage& stage, const PlanContext& context) {
   stage.note(stage.reduce->why, "devices: {} has no GPU form",
              sorts      ? "sorting"
              : stage.op ? "moving rows"
-                        : "joining the partial results");
+                        : "merging the partial results");
 }
 
 }  // namespace hmr::detail::plan

@@ -28,7 +28,7 @@ void route_by_tree(Stage& stage, const PlanContext& context) {
   Shuffle& shuffle = *stage.shuffle;
   if (stage.ending == Ending::kFold) {
     shuffle.route = Shuffle::kTree;
-    stage.note(shuffle.why, "tree: each rank joins its own partial results and its children's");
+    stage.note(shuffle.why, "tree: each rank merges its own partial results and its children's");
     return;
   }
 

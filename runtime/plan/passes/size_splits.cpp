@@ -14,7 +14,8 @@ void size_splits(Stage& stage, const PlanContext& context) {
   constexpr std::uint64_t kLeastFineBytes = 8 << 10;
 
   Scan& scan = stage.scan;
-  if (!scan.listed || stage.fixes_order || setting_of(stage, context, &StageConfig::split_bytes)) {
+  if (!scan.listed || stage.is_reproducible ||
+      setting_of(stage, context, &StageConfig::split_bytes)) {
     return;
   }
   const bool may_share = context.machine.gpus != 0 && stage.maps.front().has_kernels &&
