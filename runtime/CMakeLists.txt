@@ -15,6 +15,7 @@ endif()
 function(hmr_runtime_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg BY_FOLDER "" USES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /plugin/)
   add_library(hmr_${name} OBJECT ${sources})
   set_target_properties(hmr_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -67,7 +68,7 @@ set_source_files_properties(
   context/command_line.cpp exec/rate_files.cpp exec/stats.cpp checkpoint/manifest.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
-add_subdirectory(plugins)
+add_subdirectory(formats)  # the plugins
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)
 endif()

@@ -91,7 +91,7 @@ PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Parti
   try {
     return run_in_turn(engine, stage, sink, window);
   } catch (const Error&) {
-    if (stage.maps.size() > 1 && source_of(stage.scan).has_places()) {
+    if (stage.maps.size() > 1 && source_of(stage.scan).has_locations()) {
       rerun_to_locate_error(engine, stage, sink, window);
     }
     throw;

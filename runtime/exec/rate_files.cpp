@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "base/fault.hpp"
-#include "io/unpacking_reader.hpp"
+#include "io/decoding_reader.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::uint64_t kMostFileBytes = std::uint64_t{16} << 20;  // enough for
 Json read_json(const std::string& path, const char* version_key) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return {};
-  const std::string text = unpacked_head(path, kMostFileBytes + 1);
+  const std::string text = decoded_head(path, kMostFileBytes + 1);
   if (text.size() > kMostFileBytes) throw std::runtime_error("it is larger than 16 MiB");
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) return {};
   Json json = Json::parse(text);

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <utility>
 
-#include "io/unpacking_reader.hpp"
+#include "io/decoding_reader.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -65,7 +65,7 @@ class PrefixCheck {
       return;
     }
     try {
-      reader_.emplace(list_input_files({path}).front(), UnpackOptions()).next_file();
+      reader_.emplace(list_input_files({path}).front(), DecodeOptions()).next_file();
     } catch (const Error&) {
       reader_.reset();
     }
@@ -85,7 +85,7 @@ class PrefixCheck {
   }
 
  private:
-  std::optional<UnpackingReader> reader_;
+  std::optional<DecodingReader> reader_;
 };
 
 }  // namespace
@@ -127,7 +127,7 @@ void BadRowLog::note(std::uint64_t split, const InputFile& file, TextLayout layo
   };
   for (const BadRow& row : rows) {
     if (counter_ == 0 || row.is_fatal) {
-      throw Error(fmt::format("{}: {}", place_of(file, layout, offset_of(row)), row.why));
+      throw Error(fmt::format("{}: {}", location_of(file, layout, offset_of(row)), row.why));
     }
   }
   const std::size_t most = path_.empty() ? rows.size() : kBadRowsPerGroup;

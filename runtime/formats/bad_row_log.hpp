@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/counter_deltas.hpp"
-#include "formats/cells.hpp"
+#include "formats/field_texts.hpp"
 #include "io/output_file.hpp"
 #include "io/text_file.hpp"
 #include "memory/buffer_manager.hpp"

@@ -4,12 +4,12 @@
 
 namespace hmr::detail {
 
-std::optional<DateOrder> first_date_order(const Cells& cells, std::span<const Field> fields) {
+std::optional<DateOrder> first_date_order(const FieldTexts& cells, std::span<const Field> fields) {
   for (std::size_t row = 0; row < cells.rows.size(); ++row) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string_view text = cells.by_field[i][row];
       if (fields[i].type.logical_type != LogicalType::kDate || iso_date(text)) continue;
-      if (const auto order = order_shown_by(without_blanks(text))) return order;
+      if (const auto order = order_shown_by(trim_blanks(text))) return order;
     }
   }
   return std::nullopt;

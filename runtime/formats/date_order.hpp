@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 
-#include "formats/cells.hpp"
+#include "formats/field_texts.hpp"
 #include "io/input_file.hpp"
 
 namespace hmr::detail {
@@ -17,7 +17,7 @@ namespace hmr::detail {
 inline constexpr std::uint64_t kDateSearchBytes = std::uint64_t{256} << 10;
 
 // Goes by rows, and within a row by fields.
-std::optional<DateOrder> first_date_order(const Cells& cells, std::span<const Field> fields);
+std::optional<DateOrder> first_date_order(const FieldTexts& cells, std::span<const Field> fields);
 
 // Remembers what the search of each file has found on this rank. Any thread may call it.
 class DateOrders {

@@ -9,7 +9,7 @@
 #include "base/fault.hpp"
 #include "formats/binary/binary_records.hpp"
 #include "formats/parquet/parquet.hpp"
-#include "formats/text_formats.hpp"
+#include "formats/value_text.hpp"
 
 namespace hmr::detail {
 namespace {

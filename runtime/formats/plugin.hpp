@@ -14,7 +14,7 @@ const void* load_plugin(const std::string& name, const std::string& format);
 
 // Gives an error of a plugin's the place where it arose.
 template <class Call>
-auto ask_plugin(const std::string& place, const Call& call) {
+auto call_plugin(const std::string& place, const Call& call) {
   try {
     return call();
   } catch (const Error&) {

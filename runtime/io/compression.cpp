@@ -192,7 +192,7 @@ Compression compression_named(const std::string& suffix) {
   return suffix == ".zst" || suffix == ".zstd" ? Compression::kZstd : Compression::kNone;
 }
 
-bool is_other_packed_suffix(const std::string& suffix) {
+bool is_unwritable_suffix(const std::string& suffix) {
   constexpr std::array kSuffixes{".7z",  ".bgz", ".br",   ".bz2", ".lz",  ".lz4", ".lzma", ".lzo",
                                  ".rar", ".tar", ".tbz2", ".tgz", ".txz", ".xz",  ".zip"};
   return std::ranges::find(kSuffixes, suffix) != kSuffixes.end();
@@ -219,7 +219,7 @@ Compression compression_of_output(const std::string& path) {
   const Compression compression = compression_named(last_suffix(path));
   const std::string rest =
       compression == Compression::kNone ? path : path.substr(0, path.rfind('.'));
-  if (const std::string suffix = last_suffix(rest); is_other_packed_suffix(suffix)) {
+  if (const std::string suffix = last_suffix(rest); is_unwritable_suffix(suffix)) {
     throw Error(fmt::format(
         "cannot write {}: HMR writes no {} files; end the name with .gz or .zst", path, suffix));
   }
@@ -231,9 +231,9 @@ std::string_view suffix_of(Compression compression) {
   return compression == Compression::kGzip ? ".gz" : ".zst";
 }
 
-bool has_packed_suffix(const std::string& path) {
+bool has_compressed_suffix(const std::string& path) {
   const std::string suffix = last_suffix(path);
-  return compression_named(suffix) != Compression::kNone || is_other_packed_suffix(suffix);
+  return compression_named(suffix) != Compression::kNone || is_unwritable_suffix(suffix);
 }
 
 }  // namespace hmr::detail

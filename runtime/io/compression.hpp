@@ -29,6 +29,6 @@ Compression compression_of_output(const std::string& path);
 // ".gz", ".zst" or nothing.
 std::string_view suffix_of(Compression compression);
 // Whether a name ends as those of compressed files and archives do.
-bool has_packed_suffix(const std::string& path);
+bool has_compressed_suffix(const std::string& path);
 
 }  // namespace hmr::detail

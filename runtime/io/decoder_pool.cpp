@@ -15,7 +15,7 @@ constexpr std::uint64_t kMostLatestChunks = 1024;
 
 }  // namespace
 
-void read_across_files(UnpackingReader& reader, const Buffer& chunk) {
+void read_across_files(DecodingReader& reader, const Buffer& chunk) {
   for (std::size_t filled = 0; filled < chunk.size();) {
     const std::size_t count = reader.read(chunk.chars() + filled, chunk.size() - filled);
     if (count == 0 && !reader.next_file()) {
@@ -26,12 +26,12 @@ void read_across_files(UnpackingReader& reader, const Buffer& chunk) {
 }
 
 DecoderPool::DecoderPool(std::uint64_t bytes, int workers)
-    : most_latest_(std::clamp(bytes / kFullDecoders / kUnpackedChunkBytes, kFewestLatestChunks,
+    : most_latest_(std::clamp(bytes / kFullDecoders / kDecodedChunkBytes, kFewestLatestChunks,
                               kMostLatestChunks)),
       most_decoders_(workers + kFullDecoders) {}
 
 std::uint64_t DecoderPool::capacity() const {
-  return kFullDecoders * most_latest_ * kUnpackedChunkBytes;
+  return kFullDecoders * most_latest_ * kDecodedChunkBytes;
 }
 
 std::uint64_t DecoderPool::read(const Packed& file, std::uint64_t first, std::uint64_t end,
@@ -96,8 +96,8 @@ void DecoderPool::advance(const Packed& file, Decoders::iterator decoder,
   close_least_recent();
   lock.unlock();
   try {
-    const std::uint64_t left = file.size - decoder->next * kUnpackedChunkBytes;
-    const Buffer chunk(std::min<std::uint64_t>(left, kUnpackedChunkBytes));
+    const std::uint64_t left = file.size - decoder->next * kDecodedChunkBytes;
+    const Buffer chunk(std::min<std::uint64_t>(left, kDecodedChunkBytes));
     if (!decoder->reader) decoder->reader = file.open_at(decoder->next);
     read_across_files(*decoder->reader, chunk);
     if (left == chunk.size()) decoder->reader.reset();

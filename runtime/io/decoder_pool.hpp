@@ -15,14 +15,14 @@
 #include <utility>
 
 #include "base/buffer.hpp"
-#include "io/unpacking_reader.hpp"
+#include "io/decoding_reader.hpp"
 
 namespace hmr::detail {
 
-inline constexpr std::size_t kUnpackedChunkBytes = std::size_t{256} << 10;
+inline constexpr std::size_t kDecodedChunkBytes = std::size_t{256} << 10;
 
 // Fills `chunk` with the next bytes of the reader's files, which follow each other with no gap.
-void read_across_files(UnpackingReader& reader, const Buffer& chunk);
+void read_across_files(DecodingReader& reader, const Buffer& chunk);
 
 class DecoderPool {
  public:
@@ -32,7 +32,7 @@ class DecoderPool {
     std::uint64_t size;  // when it is unpacked
     // The last chunk, up to the given one, at which a decoder can start. Chunk 0 is always one.
     std::function<std::uint64_t(std::uint64_t chunk)> start_for;
-    std::function<std::unique_ptr<UnpackingReader>(std::uint64_t start)> open_at;
+    std::function<std::unique_ptr<DecodingReader>(std::uint64_t start)> open_at;
   };
 
   // The pool holds about `bytes` of chunks, and has a decoder for each worker and a few more.
@@ -52,7 +52,7 @@ class DecoderPool {
   struct Decoder {
     std::uint64_t file;
     std::uint64_t next;  // the chunk that it will decode
-    std::unique_ptr<UnpackingReader> reader{};
+    std::unique_ptr<DecodingReader> reader{};
     std::deque<Buffer> latest{};  // the chunks just before `next`
     bool is_busy = false;
   };

@@ -78,7 +78,7 @@ std::vector<InputFile> list_input_files(const std::vector<std::string>& paths);
 struct InputPaths {
   std::vector<std::string> paths;
   std::string encoding{};
-  bool is_text = true;            // see UnpackOptions
+  bool is_text = true;            // see DecodeOptions
   std::vector<InputFile> kept{};  // on rank 0
   std::string bad_row_log{};      // the path to which their reader sets bad rows aside
 

@@ -13,7 +13,7 @@
 
 #include <hmr/runtime/error.hpp>
 
-#include "io/draft.hpp"
+#include "io/staging.hpp"
 #include "io/path_pattern.hpp"
 
 namespace hmr::detail {
@@ -54,7 +54,7 @@ class OverlapCheck {
   explicit OverlapCheck(const PlannedOutput& output)
       : output_(output), existing_(find_file(output.path, STDOUT_FILENO)) {
     if (output.path == "-" || (existing_ && !existing_->holds_data())) return;
-    const std::filesystem::path target = target_of(output.path);
+    const std::filesystem::path target = final_path_of(output.path);
     folder_ = find_file(target.parent_path());
     names_.push_back(target.filename());
     if (!output.first_part.empty()) names_.push_back(output.first_part);
@@ -134,7 +134,7 @@ bool outputs_collide(const std::string& one, const std::string& other) {
     const bool is_stream = path == "-" || path.starts_with("/dev/std") ||
                            path.starts_with("/dev/fd/") || (found && !found->holds_data());
     std::error_code ignored;
-    return is_stream ? "" : weakly_canonical(target_of(path), ignored).native() + "/";
+    return is_stream ? "" : weakly_canonical(final_path_of(path), ignored).native() + "/";
   };
   const std::string first = resolved(one);
   const std::string second = resolved(other);

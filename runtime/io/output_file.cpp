@@ -11,7 +11,7 @@
 #include <iostream>
 
 #include "base/fault.hpp"
-#include "io/draft.hpp"
+#include "io/staging.hpp"
 #include "io/permissions.hpp"
 
 namespace hmr::detail {
@@ -66,8 +66,8 @@ int OutputFile::open_target() {
     errno = EISDIR;
     return -1;
   }
-  target_ = target_of(name_);
-  check_can_take_name(target_, name_);
+  target_ = final_path_of(name_);
+  check_can_replace(target_, name_);
   replaces_file_ = exists;
   // Nobody else may open it before it has the permissions of the old one.
   return open_draft(exists ? S_IRUSR | S_IWUSR : permissions_);
@@ -79,14 +79,14 @@ int OutputFile::open_draft(mode_t permissions) {
       open(fs::path(target_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions);
   if (nameless >= 0 && access(path_of(nameless).c_str(), F_OK) == 0) return nameless;
   if (nameless >= 0) close(nameless);
-  const std::string name = draft_name(target_);
+  const std::string name = staging_path_for(target_);
   temp_path_.emplace(name);
   const int named = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions);
   if (named >= 0) draft_ = name;
   return named;
 }
 
-SharedDraft OutputFile::share(bool with_other_hosts) const {
+SharedStagingFile OutputFile::share(bool with_other_hosts) const {
   if (!draft_.empty()) return {draft_};
   struct stat status{};
   if (target_.empty() || with_other_hosts || fstat(file_->descriptor(), &status) != 0) return {};
@@ -94,7 +94,7 @@ SharedDraft OutputFile::share(bool with_other_hosts) const {
           status.st_ino};
 }
 
-std::unique_ptr<File> open_shared_draft(const SharedDraft& draft, const std::string& name) {
+std::unique_ptr<File> open_shared_staging_file(const SharedStagingFile& draft, const std::string& name) {
   struct stat status{};
   if (stat(draft.path.c_str(), &status) != 0) return nullptr;
   // In another container, the same number is another process.
@@ -121,7 +121,7 @@ void OutputFile::commit() {
 void OutputFile::commit_without_sync() {
   if (target_.empty()) return file_->close();
   if (draft_.empty()) {
-    const std::string name = draft_name(target_);
+    const std::string name = staging_path_for(target_);
     temp_path_.emplace(name);
     if (linkat(AT_FDCWD, path_of(file_->descriptor()).c_str(), AT_FDCWD, name.c_str(),
                AT_SYMLINK_FOLLOW) != 0) {

@@ -15,7 +15,7 @@
 
 namespace hmr::detail {
 
-struct SharedDraft {
+struct SharedStagingFile {
   std::string path;          // empty if it cannot be shared
   std::uint64_t device = 0;  // both are zero if the path alone identifies it
   std::uint64_t inode = 0;
@@ -24,7 +24,7 @@ struct SharedDraft {
 };
 
 // Null if this process does not see it. `name` is for errors.
-std::unique_ptr<File> open_shared_draft(const SharedDraft& draft, const std::string& name);
+std::unique_ptr<File> open_shared_staging_file(const SharedStagingFile& draft, const std::string& name);
 
 // A file that is complete or absent: it is written out of sight, and takes its name only on
 // `commit`. A file that it replaces passes on its permissions. Standard output ("-"), a pipe or a
@@ -42,8 +42,8 @@ class OutputFile {
   // Compresses the bytes if the name ends with .gz or .zst, which `file()` leaves to its caller.
   void write(std::string_view bytes) const;
   [[nodiscard]] const File& file() const { return *file_; }
-  // For other processes, with `open_shared_draft`. One that has no name is only for this host.
-  [[nodiscard]] SharedDraft share(bool with_other_hosts) const;
+  // For other processes, with `open_shared_staging_file`. One that has no name is only for this host.
+  [[nodiscard]] SharedStagingFile share(bool with_other_hosts) const;
   // Syncs the file, gives it its name, and syncs its folder.
   void commit();
   // For a file that is of no use after a crash, or whose writer syncs it. Unlike `commit`, it

@@ -13,7 +13,7 @@
 #include "base/checksum.hpp"
 #include "base/fault.hpp"
 #include "base/job_identity.hpp"
-#include "io/draft.hpp"
+#include "io/staging.hpp"
 #include "io/output_file.hpp"
 #include "io/permissions.hpp"
 
@@ -65,7 +65,7 @@ bool is_from_earlier_attempt(const std::filesystem::path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const std::string& path) : name_(path), target_(target_of(path)) {
+OutputFolder::OutputFolder(const std::string& path) : name_(path), target_(final_path_of(path)) {
   std::error_code error;
   const bool exists = std::filesystem::exists(target_, error);
   if (exists && !(is_directory(target_, error) && is_empty(target_, error)) &&
@@ -78,9 +78,9 @@ OutputFolder::OutputFolder(const std::string& path) : name_(path), target_(targe
         "cannot write {}: it is the working folder, which cannot be replaced; name a new one",
         path));
   }
-  check_can_take_name(target_, path);
+  check_can_replace(target_, path);
 
-  const std::string draft = draft_name(target_);
+  const std::string draft = staging_path_for(target_);
   temp_path_.emplace(draft);
   if (mkdir(draft.c_str(), exists ? S_IRWXU : ACCESSPERMS) != 0) {
     throw_system_error("cannot write", path);
@@ -127,7 +127,7 @@ void OutputFolder::commit() {
 
 // The old folder is renamed before it is emptied, so that no reader sees a part of it.
 void OutputFolder::replace_earlier_attempt() {
-  const std::string old = draft_name(target_);
+  const std::string old = staging_path_for(target_);
   const TempPath temp_path(old);
   if (std::rename(target_.c_str(), old.c_str()) != 0) throw_system_error("cannot write", name_);
   if (std::rename(draft_.c_str(), target_.c_str()) != 0) {

@@ -67,7 +67,7 @@ std::size_t scratch_for_lines(std::uint64_t bytes) { return bytes + 2 + kLookAhe
 void throw_long_line(const InputFile& file, TextLayout layout, std::uint64_t offset,
                      std::uint64_t longest) {
   throw Error(fmt::format("{}: the line is longer than the limit of {} MiB",
-                          place_of(file, layout, offset), longest >> 20));
+                          location_of(file, layout, offset), longest >> 20));
 }
 
 std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint64_t begin,
@@ -83,7 +83,7 @@ std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint
   return newlines;
 }
 
-std::string place_of(const InputFile& file, TextLayout layout, std::uint64_t offset) {
+std::string location_of(const InputFile& file, TextLayout layout, std::uint64_t offset) {
   return fmt::format("{}:{}", file.name, 1 + count_newlines(file, layout, 0, offset));
 }
 

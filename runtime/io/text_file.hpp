@@ -16,7 +16,7 @@ struct TextLayout {
 };
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-inline constexpr std::uint64_t kLongestLine = std::uint64_t{1} << 30;  // holds a chromosome
+inline constexpr std::uint64_t kMaxLineBytes = std::uint64_t{1} << 30;  // holds a chromosome
 
 TextLayout inspect_text(const InputFile& file);
 
@@ -27,7 +27,7 @@ struct Lines {
 
 // The lines that start from `begin` up to `end`, read into `scratch`.
 Lines read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin, std::uint64_t end,
-                 Buffer& scratch, std::uint64_t longest = kLongestLine);
+                 Buffer& scratch, std::uint64_t longest = kMaxLineBytes);
 
 // A scratch buffer of this size does not grow while it reads `bytes`, unless the last line is long.
 std::size_t scratch_for_lines(std::uint64_t bytes);
@@ -40,6 +40,6 @@ std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint
                              std::uint64_t end);
 
 // "name:line" for the byte at `offset`. It reads the file up to there, so it is for errors only.
-std::string place_of(const InputFile& file, TextLayout layout, std::uint64_t offset);
+std::string location_of(const InputFile& file, TextLayout layout, std::uint64_t offset);
 
 }  // namespace hmr::detail

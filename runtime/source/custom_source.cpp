@@ -82,7 +82,7 @@ SplitData CustomSource::read(std::uint64_t split, Buffer& /*scratch*/) const {
   return {.batch = batches.size() == 1 ? batches.front() : concatenate(reader_.schema, batches)};
 }
 
-std::string CustomSource::place(std::uint64_t split, std::uint64_t position) const {
+std::string CustomSource::locate(std::uint64_t split, std::uint64_t position) const {
   return fmt::format("{}, record {}", name_of(task_of(split)), position);
 }
 

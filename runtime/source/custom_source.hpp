@@ -28,8 +28,8 @@ class CustomSource final : public UncutSource {
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
 
-  [[nodiscard]] bool has_places() const override { return true; }
-  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
+  [[nodiscard]] bool has_locations() const override { return true; }
+  [[nodiscard]] std::string locate(std::uint64_t split, std::uint64_t position) const override;
 
  private:
   void add_runs(Partition splits, std::vector<int> ranks, std::vector<std::uint64_t>& load);

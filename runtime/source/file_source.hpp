@@ -15,7 +15,7 @@
 #include "io/input_file.hpp"
 #include "net/collectives.hpp"
 #include "source/source.hpp"
-#include "source/unpack.hpp"
+#include "source/decoded_files.hpp"
 
 namespace hmr::detail {
 
@@ -25,7 +25,7 @@ class FileSource : public UncutSource {
  public:
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
-  [[nodiscard]] bool has_places() const override { return true; }
+  [[nodiscard]] bool has_locations() const override { return true; }
 
   [[nodiscard]] std::uint64_t bytes() const override {
     std::uint64_t total = 0;
@@ -69,11 +69,11 @@ class FileSource : public UncutSource {
   // Collective. `inspect(file)` gives a Layout, and may be called on many threads at once.
   template <class Inspect>
   FileSource(const TaskRunner& runner, InputPaths& input, const Inspect& inspect) {
-    const UnpackOptions options{input.encoding, input.is_text};
+    const DecodeOptions options{input.encoding, input.is_text};
     std::vector<std::uint64_t> packed;
     const auto listing = on_root(runner.channel(), [&] {
       for (const InputFile& file : input.list()) {
-        const bool is_packed = needs_unpacking(file, options);
+        const bool is_packed = needs_decoding(file, options);
         if (is_packed) packed.push_back(parts_.size());
         parts_.push_back({file, is_packed ? Layout() : inspect(file)});
       }
@@ -84,7 +84,7 @@ class FileSource : public UncutSource {
       packed = unpack<std::vector<std::uint64_t>>(listing[1]);
     }
     adopt_versions(runner.channel(), parts_);
-    if (!packed.empty()) unpack_parts(runner, packed, options, inspect);
+    if (!packed.empty()) decode_parts(runner, packed, options, inspect);
   }
 
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
@@ -99,8 +99,8 @@ class FileSource : public UncutSource {
 
  private:
   template <class Inspect>
-  void unpack_parts(const TaskRunner& runner, const std::vector<std::uint64_t>& packed,
-                    const UnpackOptions& options, const Inspect& inspect) {
+  void decode_parts(const TaskRunner& runner, const std::vector<std::uint64_t>& packed,
+                    const DecodeOptions& options, const Inspect& inspect) {
     std::vector<SplitRun> tasks;
     tasks.reserve(packed.size());
     std::uint64_t packed_bytes = 0;
@@ -108,7 +108,7 @@ class FileSource : public UncutSource {
       tasks.push_back({{tasks.size(), tasks.size() + 1}, parts_[part].file.holder});
       packed_bytes += parts_[part].file.size;
     }
-    const Unpacker unpacker(options, runner.buffer_manager(), runner.workers(), packed_bytes);
+    const FileDecoder unpacker(options, runner.buffer_manager(), runner.workers(), packed_bytes);
     const int rank = runner.channel().rank();
     std::mutex mutex;
     std::vector<Unpacked> mine;

@@ -62,9 +62,9 @@ class Source {
     return read(split, scratch).raw.text;
   }
 
-  [[nodiscard]] virtual bool has_places() const { return false; }
+  [[nodiscard]] virtual bool has_locations() const { return false; }
   // The file and line of a record, given its row in the split or its offset in raw text.
-  [[nodiscard]] virtual std::string place(std::uint64_t /*split*/,
+  [[nodiscard]] virtual std::string locate(std::uint64_t /*split*/,
                                           std::uint64_t /*position*/) const {
     return {};
   }

@@ -30,10 +30,10 @@ class TextSource final : public FileSource<TextLayout> {
     return VerbatimFormat{0, scratch_for_lines(std::min(split_bytes(), bytes()))};
   }
 
-  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override {
+  [[nodiscard]] std::string locate(std::uint64_t split, std::uint64_t position) const override {
     const auto [file, layout, begin, end] = extent_of(split);
     Buffer scratch;
-    return place_of(file, layout, read_lines(file, layout, begin, end, scratch).offset + position);
+    return location_of(file, layout, read_lines(file, layout, begin, end, scratch).offset + position);
   }
 };
 

@@ -17,11 +17,11 @@
 
 #include "data/select_rows.hpp"
 #include "decoders.hpp"
-#include "formats/delimited/csv_source.hpp"
-#include "formats/delimited/edge_source.hpp"
-#include "formats/delimited/table_source.hpp"
-#include "formats/json/jsonl_source.hpp"
-#include "formats/sequence/sequence_source.hpp"
+#include "formats/delimited/csv_reader.hpp"
+#include "formats/delimited/edge_reader.hpp"
+#include "formats/delimited/table_reader.hpp"
+#include "formats/json/jsonl_reader.hpp"
+#include "formats/sequence/sequence_reader.hpp"
 #include "net/local_transport.hpp"
 
 namespace hmr::detail {

@@ -89,7 +89,7 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
     std::uint64_t made_bytes = 0;
     for (const Input& input : inputs) {
       const Locate locate = [&](auto at) {
-        return source_.place(task.split, origin_of(input, at));
+        return source_.locate(task.split, origin_of(input, at));
       };
       if (step + 1 == steps_.size()) {
         steps_[step].run(task.slot, builder, input, is_shuffle(), task.to_sink, locate, allocate_);
@@ -106,7 +106,7 @@ void CpuPipeline::push(const SplitTask& task, std::size_t first, std::vector<Inp
         push(task, step + 1, inputs_of(made), std::exchange(made_bytes, 0), *inner_builder);
         made.clear();
       };
-      steps_[step].run(task.slot, builder, input, source_.has_places(), keep, locate);
+      steps_[step].run(task.slot, builder, input, source_.has_locations(), keep, locate);
     }
     viewed = std::move(made);
     inputs = inputs_of(viewed);

@@ -21,7 +21,7 @@ const AdiosPlugin& adios_plugin() {
 class AdiosPieces final : public PieceWriter {
  public:
   AdiosPieces(const std::string& path, const NamedSchema& variable)
-      : schema_(variable.schema), writer_(ask_plugin(kAction, [&] {
+      : schema_(variable.schema), writer_(call_plugin(kAction, [&] {
           return adios_plugin().write(path, variable.names.at(0), variable.schema.columns[0]);
         })) {}
 
@@ -33,7 +33,7 @@ class AdiosPieces final : public PieceWriter {
 
   void finish() override {
     if (is_empty_) put(nullptr, 0);
-    ask_plugin(kAction, [&] { writer_->finish(); });
+    call_plugin(kAction, [&] { writer_->finish(); });
   }
 
  private:
@@ -41,7 +41,7 @@ class AdiosPieces final : public PieceWriter {
 
   void put(const std::byte* numbers, std::uint64_t rows) {
     is_empty_ = false;
-    ask_plugin(kAction, [&] {
+    call_plugin(kAction, [&] {
       writer_->add(numbers, rows, schema_.columns[0].elements == 1 ? std::nullopt : width_);
     });
   }
@@ -59,7 +59,7 @@ AdiosSource::AdiosSource(const TaskRunner& runner, const std::string& path,
                          Schema schema)
     : name_(fmt::format("{}, variable {}", path, in_quotes(variable))), schema_(schema) {
   on_all_ranks(runner.channel(), [&] {
-    reader_ = ask_plugin(name_, [&] { return adios_plugin().read(path, variable, step); });
+    reader_ = call_plugin(name_, [&] { return adios_plugin().read(path, variable, step); });
     shape_ = reader_->shape();
     if (shape_.width == 0 && shape_.rows != 0) throw Error(name_ + ": the array's rows are empty");
   });
@@ -80,7 +80,7 @@ void AdiosSource::read_written(std::uint64_t split, std::uint64_t rows, std::byt
   const auto check = [&]<class Bits>(Bits /*zero*/) {
     const auto read_over = [&](Bits filling, Bits* elements) {
       std::fill_n(elements, count, filling);
-      ask_plugin(name_, [&] {
+      call_plugin(name_, [&] {
         const std::scoped_lock lock(mutex_);
         reader_->read(split * split_rows_, rows, reinterpret_cast<std::byte*>(elements));
       });
@@ -95,7 +95,7 @@ void AdiosSource::read_written(std::uint64_t split, std::uint64_t rows, std::byt
     if (unwritten == count) return;
     throw Error(fmt::format(
         "{} was never written{}: the file's blocks do not cover the array's {} rows",
-        place(split, unwritten / shape_.width), shape_.width == 1 ? "" : " in full", shape_.rows));
+        locate(split, unwritten / shape_.width), shape_.width == 1 ? "" : " in full", shape_.rows));
   };
   switch (shape_.number.element_bytes) {
     case 1: return check(std::uint8_t());
@@ -114,13 +114,13 @@ SplitData AdiosSource::read(std::uint64_t split, Buffer& scratch) const {
   if (const std::size_t row =
           convert_numbers({scratch.data(), shape_.number, shape_.width, false}, batch);
       row != rows) {
-    throw Error(fmt::format("{} has a number that does not fit {}", place(split, row),
+    throw Error(fmt::format("{} has a number that does not fit {}", locate(split, row),
                             describe_number(schema_.columns[0])));
   }
   return {.batch = std::move(batch)};
 }
 
-std::string AdiosSource::place(std::uint64_t split, std::uint64_t position) const {
+std::string AdiosSource::locate(std::uint64_t split, std::uint64_t position) const {
   return fmt::format("{}, row {}", name_, split * split_rows_ + position + 1);
 }
 

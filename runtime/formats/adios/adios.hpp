@@ -25,8 +25,8 @@ class AdiosSource final : public UncutSource {
   [[nodiscard]] std::vector<SplitRun> runs() const override;
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_rows_ * row_bytes(); }
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
-  [[nodiscard]] bool has_places() const override { return true; }
-  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
+  [[nodiscard]] bool has_locations() const override { return true; }
+  [[nodiscard]] std::string locate(std::uint64_t split, std::uint64_t position) const override;
 
  private:
   [[nodiscard]] std::uint64_t row_bytes() const {

@@ -60,14 +60,14 @@ SplitData BinarySource::read(std::uint64_t split, Buffer& scratch) const {
             std::ranges::find_if(values, [](std::byte each) { return each > std::byte{1}; });
         bad != values.end()) {
       throw Error(fmt::format("{}: the bool at byte {} of it is neither 0 nor 1",
-                              place(split, (bad - values.begin()) / type.row_bytes()),
+                              locate(split, (bad - values.begin()) / type.row_bytes()),
                               record_.offsets[i]));
     }
   }
   return {.batch = std::move(batch)};
 }
 
-std::string BinarySource::place(std::uint64_t split, std::uint64_t position) const {
+std::string BinarySource::locate(std::uint64_t split, std::uint64_t position) const {
   const Extent extent = extent_of(split);
   return fmt::format("{}, record {}", extent.file.name, record_from(extent.begin) + position + 1);
 }

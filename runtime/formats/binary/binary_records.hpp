@@ -23,7 +23,7 @@ class BinarySource final : public FileSource<BinaryFileLayout> {
                const BinaryLayout& record, BinaryOptions options);
 
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
-  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
+  [[nodiscard]] std::string locate(std::uint64_t split, std::uint64_t position) const override;
 
  private:
   // The first that starts at `offset` or later.

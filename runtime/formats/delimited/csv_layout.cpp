@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "base/fault.hpp"
-#include "formats/delimited/csv_dialect.hpp"
+#include "formats/delimited/sniffer.hpp"
 #include "formats/delimited/csv_rows.hpp"
-#include "formats/delimited/table_fields.hpp"
+#include "formats/delimited/numeric_rows.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -36,7 +36,7 @@ class Inspector {
       : file_(file), fields_(fields), options_(options), text_(inspect_text(file)) {
     if (options.quotes) text_.newline = newline_of(file.head(kJudgedBytes), text_.newline);
     sample_ =
-        read_lines(file, text_, text_.start, text_.start + kJudgedBytes, scratch_, kLongestRow)
+        read_lines(file, text_, text_.start, text_.start + kJudgedBytes, scratch_, kMaxRowBytes)
             .text;
     separators_ = options.separator ? std::string(1, *options.separator) : std::string(kSeparators);
     // Excel's way to name the separator.
@@ -69,7 +69,7 @@ class Inspector {
               .sources = {},
               .labels = {}};
 
-    const std::string place = place_of(file_, text_, text_.start + first->start);
+    const std::string place = location_of(file_, text_, text_.start + first->start);
     if (has_header && !first->fault.empty()) throw Error(place + ": " + first->fault);
     const Lines titles{sample_.substr(0, goes_by_header ? first->start : 0), text_.start};
     if (has_header) skip(first->end);
@@ -89,8 +89,8 @@ class Inspector {
     }
     layout.dialect = with_escape(layout.dialect, layout.columns);
     require_no_row_in(titles, layout);
-    const Cells cells = cut_cells(sample_, layout, fields_);
-    layout.skips_remarks =
+    const FieldTexts cells = split_fields_of_rows(sample_, layout, fields_);
+    layout.skips_comments =
         layout.columns > 1 && !options_.comment &&
         std::ranges::none_of(cells.rows, [](std::string_view row) { return row.starts_with('#'); });
     layout.parsing = parse_options_of(cells, fields_, layout.dialect, options_);
@@ -122,17 +122,17 @@ class Inspector {
 
   [[nodiscard]] Reading read_at(std::size_t start, char separator) const {
     Reading reading{dialect_with(separator), start, start};
-    CsvScanner scanner(sample_.substr(start), reading.dialect);
+    Tokenizer scanner(sample_.substr(start), reading.dialect);
     if (!scanner.next_row()) return reading;
     reading.end += scanner.end_of_row();
-    if (scanner.fields() > kMostColumns) {
-      reading.fault = fmt::format("the row has more than the limit of {} columns", kMostColumns);
+    if (scanner.fields() > kMaxColumns) {
+      reading.fault = fmt::format("the row has more than the limit of {} columns", kMaxColumns);
     } else if (const std::optional<std::size_t> field = scanner.unclosed_field()) {
       reading.fault = describe_unclosed(scanner, *field, reading.dialect);
     }
     std::deque<std::string> owned;
-    for (std::size_t i = 0; i < std::min(scanner.fields(), kMostColumns); ++i) {
-      reading.cells.emplace_back(without_blanks(scanner.text(i, owned).value_or(scanner.raw(i))));
+    for (std::size_t i = 0; i < std::min(scanner.fields(), kMaxColumns); ++i) {
+      reading.cells.emplace_back(trim_blanks(scanner.text(i, owned).value_or(scanner.raw(i))));
     }
     if (reading.cells.size() == 1 && separators_.size() > 1) {
       reading.dialect.separator = text_.newline;
@@ -204,8 +204,8 @@ class Inspector {
                                "is, `separator` or `renamed`"
                              : "the option `renamed` binds a field to a column of another name";
     throw Error(fmt::format("{}: the header {} has no column {}: {}",
-                            place_of(file_, text_, text_.start + closest.start),
-                            in_quotes(without_blanks(line)), fmt::join(missing, ", "), advice));
+                            location_of(file_, text_, text_.start + closest.start),
+                            in_quotes(trim_blanks(line)), fmt::join(missing, ", "), advice));
   }
 
   // With the separator that gives most of the first rows this width.
@@ -232,7 +232,7 @@ class Inspector {
         rival != votes.end() && most->fitting_rows != 0) {
       throw Error(
           fmt::format("{}: both {} and {} cut its rows into {} fields: set the option `separator`",
-                      place_of(file_, text_, text_.start + start), in_quotes({&separator, 1}),
+                      location_of(file_, text_, text_.start + start), in_quotes({&separator, 1}),
                       in_quotes({&separators_[rival - votes.begin()], 1}), width));
     }
     Reading reading = read_at(start, separator);
@@ -242,7 +242,7 @@ class Inspector {
 
   // A line above the header is no title if it has a number wherever the record needs one.
   void require_no_row_in(const Lines& titles, const CsvLayout& layout) const {
-    const Cells cells = cut_cells(titles.text, layout, fields_);
+    const FieldTexts cells = split_fields_of_rows(titles.text, layout, fields_);
     for (std::size_t row = 0; row < cells.rows.size(); ++row) {
       std::size_t needed = 0;
       std::size_t found = 0;
@@ -250,7 +250,7 @@ class Inspector {
         if (fields_[i].is_text() || fields_[i].is_optional() ||
             fields_[i].type.kind == ElementKind::kBool)
           continue;
-        const std::string_view text = without_blanks(cells.by_field[i][row]);
+        const std::string_view text = trim_blanks(cells.by_field[i][row]);
         ++needed;
         found += starts_like_number(text) ? 1 : 0;
       }
@@ -259,7 +259,7 @@ class Inspector {
       throw Error(fmt::format(
           "{}: {} looks like a row, but the header comes after it: move the header up, or mark the "
           "line for the option `comment`",
-          place_of(file_, text_, titles.offset + (line.begin() - titles.text.begin())),
+          location_of(file_, text_, titles.offset + (line.begin() - titles.text.begin())),
           in_quotes(line)));
     }
   }

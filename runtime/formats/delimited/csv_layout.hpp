@@ -7,8 +7,8 @@
 #include <tuple>
 #include <vector>
 
-#include "formats/cells.hpp"
-#include "formats/delimited/csv_scanner.hpp"
+#include "formats/field_texts.hpp"
+#include "formats/delimited/tokenizer.hpp"
 #include "io/text_file.hpp"
 
 namespace hmr::detail {
@@ -20,11 +20,11 @@ struct CsvLayout {
   std::uint64_t columns = 0;         // without nameless ones at the end
   std::vector<std::size_t> sources;  // each field's column
   std::vector<std::string> labels;   // the same for a message
-  bool skips_remarks = false;        // a line that starts with # and has no separator is no row
+  bool skips_comments = false;        // a line that starts with # and has no separator is no row
   bool spreads_list = false;         // the record is one list, with a column for each number
 
   auto fields() {
-    return std::tie(text, dialect, parsing, columns, sources, labels, skips_remarks, spreads_list);
+    return std::tie(text, dialect, parsing, columns, sources, labels, skips_comments, spreads_list);
   }
 };
 

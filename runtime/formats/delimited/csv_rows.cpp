@@ -11,9 +11,9 @@
 namespace hmr::detail {
 namespace {
 
-class RowCutter {
+class RowSplitter {
  public:
-  RowCutter(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields)
+  RowSplitter(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields)
       : rows_(rows),
         layout_(layout),
         fields_(fields),
@@ -21,7 +21,7 @@ class RowCutter {
         scanner_(rows, layout.dialect),
         cells_(fields.size()) {}
 
-  Cells cut() && {
+  FieldTexts cut() && {
     while (scanner_.next_row()) {
       if (cells_.rows.size() == 1) reserve();
       const std::string_view first = scanner_.raw(0);
@@ -49,14 +49,14 @@ class RowCutter {
   }
 
   // One word, such as #ff0000 or #N/A, may be a row that has been cut short.
-  static bool is_remark(std::string_view line) {
+  static bool is_comment_line(std::string_view line) {
     const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
     return line.starts_with('#') && (line.find(' ') != std::string_view::npos ||
                                      std::ranges::none_of(line, is_alphanumeric));
   }
 
   [[nodiscard]] bool is_skipped() const {
-    if (scanner_.fields() == 1 && layout_.skips_remarks && is_remark(scanner_.raw(0))) return true;
+    if (scanner_.fields() == 1 && layout_.skips_comments && is_comment_line(scanner_.raw(0))) return true;
     if (!scanner_.is_blank_from(0, needs_value_)) return false;
     if (needs_value_ || scanner_.fields() < layout_.columns) return true;
     // A lone text that is absent is written as a blank, since an empty line would be skipped.
@@ -85,7 +85,7 @@ class RowCutter {
     cells_.reject(
         row,
         fmt::format("expected {} fields, but {} has {}{}", layout_.columns, in_quotes(row),
-                    scanner_.fields() > kMostColumns ? fmt::format("more than {}", kMostColumns)
+                    scanner_.fields() > kMaxColumns ? fmt::format("more than {}", kMaxColumns)
                                                      : std::to_string(scanner_.fields()),
                     may_be_escaped ? advice_on_quotes(row, layout_.dialect) : ""));
   }
@@ -112,7 +112,7 @@ class RowCutter {
     std::string list;
     for (std::size_t i = 0; !scanner_.is_blank_from(i, false); ++i) {
       const std::string_view item =
-          without_blanks(scanner_.text(i, cells_.owned).value_or(scanner_.raw(i)));
+          trim_blanks(scanner_.text(i, cells_.owned).value_or(scanner_.raw(i)));
       if (item.empty() || item.find(' ') != std::string_view::npos) {
         return cells_.reject(scanner_.row(),
                              fmt::format("column {}: {} is not a number", i + 1, in_quotes(item)));
@@ -128,14 +128,14 @@ class RowCutter {
   const CsvLayout& layout_;
   std::span<const Field> fields_;
   bool needs_value_;
-  CsvScanner scanner_;
-  Cells cells_;
+  Tokenizer scanner_;
+  FieldTexts cells_;
 };
 
 }  // namespace
 
-Cells cut_cells(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields) {
-  return RowCutter(rows, layout, fields).cut();
+FieldTexts split_fields_of_rows(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields) {
+  return RowSplitter(rows, layout, fields).cut();
 }
 
 std::optional<DateOrder> find_date_order(const InputFile& file, const CsvLayout& layout,
@@ -144,11 +144,11 @@ std::optional<DateOrder> find_date_order(const InputFile& file, const CsvLayout&
   std::uint64_t stride = kDateSearchBytes;
   for (std::uint64_t begin = layout.text.start; begin < file.size;) {
     const std::string_view lines =
-        read_lines(file, layout.text, begin, begin + stride, scratch, kLongestRow).text;
-    if (const auto order = first_date_order(cut_cells(lines, layout, fields), fields)) return order;
+        read_lines(file, layout.text, begin, begin + stride, scratch, kMaxRowBytes).text;
+    if (const auto order = first_date_order(split_fields_of_rows(lines, layout, fields), fields)) return order;
     const std::size_t whole = bytes_of_whole_rows(lines, layout.dialect);
     // A quote that stays open is an error of the split that holds it.
-    if (whole == 0 && (stride > kLongestRow || begin + stride >= file.size)) break;
+    if (whole == 0 && (stride > kMaxRowBytes || begin + stride >= file.size)) break;
     stride = whole == 0 ? 2 * stride : kDateSearchBytes;
     begin += whole;
   }
@@ -167,12 +167,12 @@ std::string advice_on_quotes(std::string_view text, Dialect dialect) {
   return ": close each quote and double those within it, or unset the option `quotes`";
 }
 
-std::string describe_unclosed(const CsvScanner& scanner, std::size_t field, Dialect dialect) {
+std::string describe_unclosed(const Tokenizer& scanner, std::size_t field, Dialect dialect) {
   const std::string_view written = scanner.raw(field);
   return fmt::format(
       "column {}: {} seems to leave its quote open, since the one that would close it, in a later "
       "line, has text after it{}",
-      field + 1, in_quotes(without_blanks(written.substr(0, written.find(dialect.newline)))),
+      field + 1, in_quotes(trim_blanks(written.substr(0, written.find(dialect.newline)))),
       advice_on_quotes(written, dialect));
 }
 

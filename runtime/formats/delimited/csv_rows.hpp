@@ -10,9 +10,9 @@
 
 namespace hmr::detail {
 
-// `rows` is as CsvScanner needs it. Comments are left out, and so are blank rows that cannot be
+// `rows` is as Tokenizer needs it. Comments are left out, and so are blank rows that cannot be
 // records.
-Cells cut_cells(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields);
+FieldTexts split_fields_of_rows(std::string_view rows, const CsvLayout& layout, std::span<const Field> fields);
 
 // The order of the file's first date that shows one. It reads as far as that date.
 std::optional<DateOrder> find_date_order(const InputFile& file, const CsvLayout& layout,
@@ -20,7 +20,7 @@ std::optional<DateOrder> find_date_order(const InputFile& file, const CsvLayout&
 
 // The end of a message about the quotes in `text`, which names the options that could settle them.
 std::string advice_on_quotes(std::string_view text, Dialect dialect);
-// The message for a field that CsvScanner::unclosed_field has found.
-std::string describe_unclosed(const CsvScanner& scanner, std::size_t field, Dialect dialect);
+// The message for a field that Tokenizer::unclosed_field has found.
+std::string describe_unclosed(const Tokenizer& scanner, std::size_t field, Dialect dialect);
 
 }  // namespace hmr::detail

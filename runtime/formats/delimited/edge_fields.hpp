@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "formats/delimited/edge_layout.hpp"
-#include "formats/delimited/table_fields.hpp"
+#include "formats/delimited/numeric_rows.hpp"
 
 namespace hmr::detail {
 

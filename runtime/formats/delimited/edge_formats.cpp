@@ -49,18 +49,18 @@ void read_matrix_sizes(const InputFile& file, EdgeLayout& layout) {
     if (sizes.size() != 3 || !reads(0, layout.last_from) || !reads(1, layout.last_to) ||
         !reads(2, declared)) {
       throw Error(fmt::format("{}: {} is not the numbers of rows, columns and entries",
-                              place_of(file, layout.text, line.offset), in_quotes(line.text)));
+                              location_of(file, layout.text, line.offset), in_quotes(line.text)));
     }
-    if (std::max(layout.last_from, layout.last_to) > kMostDeclaredVertices) {
+    if (std::max(layout.last_from, layout.last_to) > kMaxDeclaredVertices) {
       throw Error(fmt::format("{}: a matrix can have {} rows and columns at most",
-                              place_of(file, layout.text, line.offset), kMostDeclaredVertices));
+                              location_of(file, layout.text, line.offset), kMaxDeclaredVertices));
     }
     return true;
   });
   if (lines == 0) throw Error(file.name + ": the matrix ends before the line with its sizes");
   if (lines - 1 != declared) {
     throw Error(fmt::format("{}: {} entries are declared, but {} follow",
-                            place_of(file, layout.text, layout.first_row - 1), declared,
+                            location_of(file, layout.text, layout.first_row - 1), declared,
                             lines - 1));
   }
 }
@@ -98,7 +98,7 @@ std::uint64_t count_dimacs_edges(const InputFile& file, char tag, EdgeLayout& la
     if (line.offset < layout.first_row || is_dimacs_note(line.text)) return true;
     if (line.text[0] != tag || line.text.find_first_of(" \t") != 1) {
       throw Error(fmt::format("{}: expected an edge, which starts with {}, but found {}",
-                              place_of(file, layout.text, line.offset), tag, in_quotes(line.text)));
+                              location_of(file, layout.text, line.offset), tag, in_quotes(line.text)));
     }
     if (edges++ == 0 && count_fields(line.text, ' ') > 3) layout.weight = 3;
     return true;
@@ -123,15 +123,15 @@ bool inspect_dimacs(const InputFile& file, std::string_view first_line, EdgeLayo
   const std::optional<DimacsProblem> problem = find_dimacs_problem(file, layout.text);
   if (!problem) return false;
   const auto refuse = [&](const std::string& why) {
-    throw Error(fmt::format("{}: {}", place_of(file, layout.text, problem->offset), why));
+    throw Error(fmt::format("{}: {}", location_of(file, layout.text, problem->offset), why));
   };
   const bool has_arcs = problem->kind == "sp" || problem->kind == "max";
   if (!has_arcs && problem->kind != "edge" && problem->kind != "edges" && problem->kind != "col") {
     refuse(fmt::format("the DIMACS problem is {}, but only sp, max, edge and col are read",
                        in_quotes(problem->kind)));
   }
-  if (problem->vertices > kMostDeclaredVertices) {
-    refuse(fmt::format("a file can declare {} vertices at most", kMostDeclaredVertices));
+  if (problem->vertices > kMaxDeclaredVertices) {
+    refuse(fmt::format("a file can declare {} vertices at most", kMaxDeclaredVertices));
   }
   layout.format = EdgeLayout::Format::kDimacs;
   layout.mirror = has_arcs ? EdgeLayout::Mirror::kNone : EdgeLayout::Mirror::kSame;
@@ -166,7 +166,7 @@ void inspect_konect(const InputFile& file, std::string_view first_line, EdgeLayo
     try {
       if (layout.from < words.size()) last = std::max(last, read_id(words[layout.from]));
     } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", place_of(file, layout.text, line.offset), error.what()));
+      throw Error(fmt::format("{}: {}", location_of(file, layout.text, line.offset), error.what()));
     }
     return true;
   });

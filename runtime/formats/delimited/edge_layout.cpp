@@ -7,7 +7,7 @@
 
 #include "base/fault.hpp"
 #include "formats/delimited/edge_formats.hpp"
-#include "formats/delimited/edge_header.hpp"
+#include "formats/delimited/edge_columns.hpp"
 #include "formats/delimited/metis.hpp"
 
 namespace hmr::detail {
@@ -105,7 +105,7 @@ class ListInspector {
     try {
       bind_edge_columns(names, first_row, reading_, layout_);
     } catch (const Error& error) {
-      throw Error(place_of(file_, layout_.text, header_->offset) + ": " + error.what());
+      throw Error(location_of(file_, layout_.text, header_->offset) + ": " + error.what());
     }
     // A line that starts with a decimal comma would seem to show that as its separator.
     if (const char separator = separator_of(header_->text);

@@ -12,7 +12,7 @@
 
 namespace hmr::detail {
 
-inline constexpr std::uint64_t kMostDeclaredVertices = std::uint64_t{1} << 31;
+inline constexpr std::uint64_t kMaxDeclaredVertices = std::uint64_t{1} << 31;
 
 struct MetisLayout {
   std::uint64_t vertex_numbers = 0;  // the sizes and weights that each line starts with

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/fault.hpp"
-#include "formats/delimited/table_fields.hpp"
+#include "formats/delimited/numeric_rows.hpp"
 #include "formats/example_rows.hpp"
 #include "formats/number_rows.hpp"
 #include "formats/read_number.hpp"
@@ -106,7 +106,7 @@ TableRows read_as(const InputFile& file, TextLayout text, const Lines& lines, Sc
   TableRows rows;
   for (const TableLine& line : table_lines(lines, text.newline)) {
     if (const auto why = columns.add(line.text)) {
-      throw Error(fmt::format("{}: {}", place_of(file, text, line.offset), *why));
+      throw Error(fmt::format("{}: {}", location_of(file, text, line.offset), *why));
     }
     rows.offsets.push_back(line.offset);
   }

@@ -42,8 +42,8 @@ std::optional<std::uint64_t> read_metis_header(const TableLine& line, EdgeLayout
     if (read_number(fields[i], false, numbers[i]) != std::errc{}) return std::nullopt;
   }
   const auto [vertices, edges, format, vertex_weights] = numbers;
-  if (vertices == 0 || vertices > kMostDeclaredVertices || edges > UINT64_MAX / 2 ||
-      vertex_weights > kLongestLine || std::ranges::find(kFormats, format) == kFormats.end()) {
+  if (vertices == 0 || vertices > kMaxDeclaredVertices || edges > UINT64_MAX / 2 ||
+      vertex_weights > kMaxLineBytes || std::ranges::find(kFormats, format) == kFormats.end()) {
     return std::nullopt;
   }
   layout.format = EdgeLayout::Format::kMetis;
@@ -143,7 +143,7 @@ bool inspect_metis(const InputFile& file, EdgeLayout& layout) {
     if (!is_named || (has_one_width && !fits_header)) return false;
     throw Error(fmt::format(
         "{}: {}; the file's name says that it is METIS, so rename it if it is a list of edges",
-        place_of(file, layout.text, fault.offset), fault.why));
+        location_of(file, layout.text, fault.offset), fault.why));
   }
   layout = std::move(metis);
   return true;
@@ -162,7 +162,7 @@ void read_metis_arcs(const InputFile& file, const EdgeLayout& layout, std::uint6
                             start + last * kMetisPartBytes, scratch),
                  layout, vertex, add);
   } catch (const MetisFault& fault) {
-    throw Error(fmt::format("{}: {}", place_of(file, layout.text, fault.offset), fault.why));
+    throw Error(fmt::format("{}: {}", location_of(file, layout.text, fault.offset), fault.why));
   }
 }
 

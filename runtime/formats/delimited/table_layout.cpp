@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/fault.hpp"
-#include "formats/delimited/table_fields.hpp"
+#include "formats/delimited/numeric_rows.hpp"
 #include "formats/delimited/text_table.hpp"
 #include "formats/read_number.hpp"
 
@@ -101,7 +101,7 @@ class TableInspector {
 
  private:
   [[nodiscard]] std::string place(const TableLine& line) const {
-    return place_of(file_, layout_.text, line.offset);
+    return location_of(file_, layout_.text, line.offset);
   }
 
   [[nodiscard]] bool has_headings() const { return rows_.size() != lines_.size(); }

@@ -7,7 +7,7 @@
 
 #include "base/fault.hpp"
 #include "data/element_type.hpp"
-#include "formats/delimited/table_fields.hpp"
+#include "formats/delimited/numeric_rows.hpp"
 #include "formats/number_rows.hpp"
 #include "formats/read_number.hpp"
 
@@ -52,7 +52,7 @@ TableRows read_text_rows(const InputFile& file, const TextTableLayout& layout, s
         ++column;
         const std::errc error = read_number(field, layout.decimal_comma, number);
         if (error == std::errc{}) return true;
-        throw Error(fmt::format("{}: column {} {}{}", place_of(file, layout.text, line.offset),
+        throw Error(fmt::format("{}: column {} {}{}", location_of(file, layout.text, line.offset),
                                 column, explain(field, error, type, layout.decimal_comma),
                                 line.offset == layout.text.start && !layout.has_headings
                                     ? "; if this line is a header, set the option `header`"
@@ -60,7 +60,7 @@ TableRows read_text_rows(const InputFile& file, const TextTableLayout& layout, s
       });
       if (column != layout.width) {
         throw Error(fmt::format("{}: expected {} numbers as in the first row, but found {}",
-                                place_of(file, layout.text, line.offset), layout.width, column));
+                                location_of(file, layout.text, line.offset), layout.width, column));
       }
       rows.offsets.push_back(line.offset);
     }

@@ -28,16 +28,16 @@ const char* unit_name(TickPeriod period) {
 class ParquetPieces final : public PieceWriter {
  public:
   ParquetPieces(const File& file, Schema schema, const std::vector<Field>& fields)
-      : schema_(schema), writer_(ask_plugin(kAction, [&] {
+      : schema_(schema), writer_(call_plugin(kAction, [&] {
           return parquet_plugin().write(fields,
                                         [&file](std::string_view bytes) { file.write(bytes); });
         })) {}
 
   void add(const Buffer& piece) override {
-    ask_plugin(kAction, [&] { writer_->add(Batch::decode(schema_, piece).view()); });
+    call_plugin(kAction, [&] { writer_->add(Batch::decode(schema_, piece).view()); });
   }
   void finish() override {
-    ask_plugin(kAction, [&] { writer_->finish(); });
+    call_plugin(kAction, [&] { writer_->finish(); });
   }
 
  private:
@@ -98,7 +98,7 @@ ParquetSource::ParquetSource(const TaskRunner& runner, InputPaths& input, Schema
 
 ParquetSource::Part ParquetSource::inspect(const InputFile& file) const {
   const OpenedInput opened = file.open();
-  const auto footer = ask_plugin(
+  const auto footer = call_plugin(
       file.name, [&] { return parquet_plugin().read_footer(opened.file->descriptor()); });
   const std::vector<std::string> names = footer->columns();
   const bool is_by_name = all_have_names(fields_);
@@ -160,7 +160,7 @@ SplitData ParquetSource::read(std::uint64_t split, Buffer& /*scratch*/) const {
   const Part& part = parts_[at.part];
   const OpenedInput opened = part.file.open();
   const int descriptor = opened.file->descriptor();
-  const auto footer = ask_plugin(part.file.name, [&] { return footer_of(at.part, descriptor); });
+  const auto footer = call_plugin(part.file.name, [&] { return footer_of(at.part, descriptor); });
 
   std::vector<ParquetColumn> columns;
   std::vector<std::uint64_t> variable_bytes(schema_.size);
@@ -169,7 +169,7 @@ SplitData ParquetSource::read(std::uint64_t split, Buffer& /*scratch*/) const {
         fmt::format("{}, row group {}, column {}, as {}{}", part.file.name, at.group + 1,
                     field.name.empty() ? std::to_string(columns.size() + 1) : in_quotes(field.name),
                     field.is_list() ? "lists of " : "", describe_type(field.type));
-    columns.push_back(ask_plugin(where, [&] {
+    columns.push_back(call_plugin(where, [&] {
       return footer->read(descriptor, at.group, part.columns[columns.size()], field);
     }));
     variable_bytes[field.column] = columns.back().values.size();
@@ -193,7 +193,7 @@ void ParquetSource::fill(const Batch& batch, const Field& field, const ParquetCo
                          std::uint64_t split) const {
   for (std::size_t row = 0; row < column.present.size(); ++row) {
     if (column.is_present(row) || !field.is_present(batch.view(), row)) continue;
-    throw Error(fmt::format("{}: {} is null, which only a std::optional can be", place(split, row),
+    throw Error(fmt::format("{}: {} is null, which only a std::optional can be", locate(split, row),
                             in_quotes(field.name)));
   }
 
@@ -210,7 +210,7 @@ void ParquetSource::fill(const Batch& batch, const Field& field, const ParquetCo
     const auto cell =
         column.values.subspan(column.offsets[row], column.offsets[row + 1] - column.offsets[row]);
     if (cell.size() > room || (cell.size() < room && !field.is_text())) {
-      throw Error(fmt::format("{}: {} has length {}, but the field's is {}", place(split, row),
+      throw Error(fmt::format("{}: {} has length {}, but the field's is {}", locate(split, row),
                               in_quotes(field.name), cell.size() / field.type.element_bytes,
                               field.type.elements));
     }
@@ -218,7 +218,7 @@ void ParquetSource::fill(const Batch& batch, const Field& field, const ParquetCo
   }
 }
 
-std::string ParquetSource::place(std::uint64_t split, std::uint64_t position) const {
+std::string ParquetSource::locate(std::uint64_t split, std::uint64_t position) const {
   const Split& at = splits_[split];
   return fmt::format("{}, row {}", parts_[at.part].file.name, at.first_row + position + 1);
 }

@@ -25,8 +25,8 @@ class ParquetSource final : public UncutSource {
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override;
   [[nodiscard]] SplitData read(std::uint64_t split, Buffer& scratch) const override;
-  [[nodiscard]] bool has_places() const override { return true; }
-  [[nodiscard]] std::string place(std::uint64_t split, std::uint64_t position) const override;
+  [[nodiscard]] bool has_locations() const override { return true; }
+  [[nodiscard]] std::string locate(std::uint64_t split, std::uint64_t position) const override;
 
  private:
   struct Part {

@@ -121,7 +121,7 @@ Sequences read_fastq(const InputFile& file, TextLayout text,
     // A split that began within this record could take a part of it for another.
     if (const std::uint64_t guess = guess_fastq_start(file, text, start + 1, at.offset());
         guess != at.offset()) {
-      throw Error(place_of(file, text, guess) +
+      throw Error(location_of(file, text, guess) +
                   ": these wrapped qualities look like a record, and the file's first records are "
                   "not wrapped: write each record on four lines");
     }

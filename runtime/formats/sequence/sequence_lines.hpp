@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/fault.hpp"
-#include "formats/parse_options.hpp"
+#include "formats/parse_values.hpp"
 #include "io/text_file.hpp"
 
 namespace hmr::detail {
@@ -50,7 +50,7 @@ class LineCursor {
     offset_ = rest_.text.empty() ? file_.size : rest_.offset;
     const std::string_view whole = rest_.text.substr(0, rest_.text.find(layout_.newline) + 1);
     rest_ = {rest_.text.substr(whole.size()), rest_.offset + whole.size()};
-    line_ = without_blanks(whole.substr(0, whole.size() - 1));
+    line_ = trim_blanks(whole.substr(0, whole.size() - 1));
   }
 
   void skip_blank_lines() {
@@ -66,7 +66,7 @@ class LineCursor {
       throw Error(fmt::format("{} is cut short: expected {}", file_.name, mismatch.expected));
     }
     throw Error(fmt::format("{}: expected {}, but found {}",
-                            place_of(file_, layout_, mismatch.offset), mismatch.expected,
+                            location_of(file_, layout_, mismatch.offset), mismatch.expected,
                             mismatch.found));
   }
 
@@ -115,9 +115,9 @@ struct Sequences {
       strays |= is_letter || c == '*' || c == '-' || c == '.' ? 0 : 1;
     }
     if (strays != 0) return false;
-    if (bases_so_far() + at.line().size() > kLongestLine) {
+    if (bases_so_far() + at.line().size() > kMaxLineBytes) {
       at.refuse(at.mismatch(
-          fmt::format("the sequence to end within the limit of {} MiB", kLongestLine >> 20)));
+          fmt::format("the sequence to end within the limit of {} MiB", kMaxLineBytes >> 20)));
     }
     bytes[kBases] += at.line();
     at.advance();

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "exec/engine.hpp"
-#include "io/unpacking_reader.hpp"
+#include "io/decoding_reader.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -47,7 +47,7 @@ void refuse_other_content(const std::string& path, const char* setting, std::str
   constexpr std::size_t kHeadBytes = 1024;
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return;
-  const std::string head = unpacked_head(path, kHeadBytes);
+  const std::string head = decoded_head(path, kHeadBytes);
   if (head.empty() || head.find(mark) != std::string::npos) return;
   throw Error(fmt::format(
       "{}: {} holds something else, which would be lost; remove it, or name another file", setting,

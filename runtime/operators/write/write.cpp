@@ -72,8 +72,8 @@ class OneFile final : public Destination {
       return Buffers{pack(output_->share(engine.context().machine.hosts > 1))};
     });
     if (channel_.size() == 1 || !format.is_concatenated()) return;
-    const auto draft = unpack<SharedDraft>(shared.front());
-    shared_ = open_shared_draft(draft, path);
+    const auto draft = unpack<SharedStagingFile>(shared.front());
+    shared_ = open_shared_staging_file(draft, path);
     // The temporary file has a name.
     if (shared_ && draft.inode == 0) temp_path_.emplace(draft.path);
     if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
@@ -196,7 +196,7 @@ class AdiosFile final : public Destination {
   AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
       : channel_(channel) {
     do_on_root(channel, [&] {
-      if (has_packed_suffix(path)) {
+      if (has_compressed_suffix(path)) {
         throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
       }
       folder_ = std::make_unique<OutputFolder>(path);

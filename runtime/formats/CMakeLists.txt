@@ -1,0 +1,51 @@
+# A format whose library is optional has a plugin, built from its folder NAME/plugin. A program
+# finds the plugins by its run path, in lib/hmr.
+set(HMR_FORMATS_PREFIX "" CACHE PATH "Where Apache Parquet and ADIOS2 are, if not on the usual paths")
+set(folder ${PROJECT_BINARY_DIR}/lib/hmr)
+
+# The libraries are looked for one by one: their packages would also bring their own fmt or zstd.
+function(hmr_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER LIBRARIES)
+  find_path(headers ${arg_HEADER} HINTS ${HMR_FORMATS_PREFIX}/include NO_CACHE)
+  set(libraries "")
+  foreach(library IN LISTS arg_LIBRARIES)
+    find_library(found_${library} ${library} HINTS ${HMR_FORMATS_PREFIX}/lib NO_CACHE)
+    list(APPEND libraries ${found_${library}})
+  endforeach()
+  if("${headers};${libraries}" MATCHES NOTFOUND)
+    message(STATUS "HMR is built without its ${name} plugin; tools/add-formats adds it")
+    file(REMOVE ${folder}/libhmr_${name}.so)
+    return()
+  endif()
+
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/plugin/*.cpp)
+  add_library(hmr_${name} MODULE ${sources})
+  set_target_properties(hmr_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY $<1:${folder}> INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON)
+  # The work is done inside the libraries, and their headers are slow to optimize.
+  target_compile_options(hmr_${name} PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  target_include_directories(hmr_${name} PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+  target_include_directories(hmr_${name} SYSTEM PRIVATE ${headers})
+  target_link_libraries(hmr_${name} PRIVATE hmr_headers hmr_warnings ${libraries})
+  add_dependencies(hmr_plugins hmr_${name})
+  target_link_options(hmr_runtime INTERFACE "LINKER:-rpath,${folder}")
+  if(PROJECT_IS_TOP_LEVEL)
+    install(TARGETS hmr_${name} DESTINATION lib/hmr COMPONENT formats)
+  endif()
+endfunction()
+
+add_custom_target(hmr_plugins ALL)
+hmr_plugin(parquet HEADER parquet/arrow/reader.h LIBRARIES arrow parquet)
+hmr_plugin(adios HEADER adios2.h LIBRARIES adios2_cxx)
+
+# Conda's libraries need its C++ library, and a process has only the one that its program loaded.
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  file(REMOVE ${folder}/${library})
+  if(HMR_FORMATS_PREFIX AND EXISTS ${HMR_FORMATS_PREFIX}/lib/${library})
+    file(MAKE_DIRECTORY ${folder})
+    file(CREATE_LINK ${HMR_FORMATS_PREFIX}/lib/${library} ${folder}/${library} SYMBOLIC)
+    if(PROJECT_IS_TOP_LEVEL)
+      install(FILES ${folder}/${library} DESTINATION lib/hmr COMPONENT formats)
+    endif()
+  endif()
+endforeach()

@@ -1,0 +1,239 @@
+#include "formats/delimited/tokenizer.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
+
+#include <hmr/abi/kernel.hpp>
+
+#include "formats/parse_values.hpp"
+
+namespace hmr::detail {
+namespace {
+
+constexpr auto kNever = std::string_view::npos;
+constexpr std::size_t kBlock = kTextPadding;
+constexpr std::size_t kMarksAtATime = 1024;
+
+// A bit for each of kBlock bytes that is one of three.
+std::uint64_t matches_in(const char* block, char a, char b, char c) {
+  std::uint64_t bits = 0;
+#ifdef __SSE2__
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < kBlock; at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
+    const auto equal = [&](char wanted) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)); };
+    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal(a) | equal(b) | equal(c))) << at;
+  }
+#else
+  for (std::size_t at = 0; at < kBlock; ++at) {
+    bits |= std::uint64_t{block[at] == a || block[at] == b || block[at] == c} << at;
+  }
+#endif
+  return bits;
+}
+
+bool starts_field(std::string_view text, std::size_t at, Dialect dialect) {
+  while (at != 0 && text[at - 1] == ' ' && dialect.separator != ' ') --at;
+  return at == 0 || text[at - 1] == dialect.separator || text[at - 1] == dialect.newline;
+}
+
+// Whether an odd number of escapes lies right before `at`, and after `begin`.
+bool is_escaped(std::string_view text, std::size_t begin, std::size_t at, char escape) {
+  std::size_t first = at;
+  while (first != begin && text[first - 1] == escape) --first;
+  return (at - first) % 2 != 0;
+}
+
+// From within quotes to just after them, or kNever.
+std::size_t after_quotes(std::string_view text, std::size_t at, Dialect dialect) {
+  for (std::size_t quote = 0; (quote = text.find('"', at)) != kNever;) {
+    if (dialect.escape != '"' && is_escaped(text, at, quote, dialect.escape)) {
+      at = quote + 1;
+    } else if (quote + 1 == text.size() || text[quote + 1] != '"') {
+      return quote + 1;
+    } else {
+      at = quote + 2;
+    }
+  }
+  return kNever;
+}
+
+// From outside to just after the next quotes, or kNever; to the end if there are none.
+std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dialect) {
+  const auto find_next = [&] {
+    if (dialect.comment == '\0') return text.find('"', at);
+    return text.find_first_of(std::string{'"', dialect.comment}, at);
+  };
+  for (; (at = find_next()) != kNever; ++at) {
+    if (text[at] == '"') {
+      if (starts_field(text, at, dialect)) return after_quotes(text, at + 1, dialect);
+    } else if (at == 0 || text[at - 1] == dialect.newline) {
+      at = std::min(text.find(dialect.newline, at), text.size());
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
+// The two readings mostly meet soon, and are one from there on.
+QuoteEffect quote_effect(std::string_view lines, Dialect dialect) {
+  if (lines.find('"') == kNever) return {};
+  std::size_t from_outside = 0;
+  std::size_t from_inside = after_quotes(lines, 0, dialect);
+  while (std::min(from_outside, from_inside) < lines.size()) {
+    const std::size_t behind = std::min(from_outside, from_inside);
+    const std::size_t next = after_next_quotes(lines, behind, dialect);
+    if (from_outside == behind) from_outside = next;
+    if (from_inside == behind) from_inside = next;
+  }
+  return {from_outside == kNever, from_inside == kNever};
+}
+
+std::size_t end_of_open_row(std::string_view lines, Dialect dialect) {
+  for (std::size_t at = after_quotes(lines, 0, dialect); at < lines.size();) {
+    if (lines[at] == dialect.newline) return at + 1;
+    at = lines[at] == '"' && starts_field(lines, at, dialect) ? after_quotes(lines, at + 1, dialect)
+                                                              : at + 1;
+  }
+  return kNever;
+}
+
+std::size_t bytes_of_whole_rows(std::string_view lines, Dialect dialect) {
+  Tokenizer scanner(lines, dialect);
+  while (scanner.next_row()) {
+  }
+  return scanner.start_of_row();
+}
+
+Tokenizer::Tokenizer(std::string_view text, Dialect dialect)
+    : text_(text), dialect_(dialect), marks_(kMarksAtATime + kBlock) {}
+
+bool Tokenizer::find_marks() {
+  constexpr int kUsual = 8;  // marks that are stored at once, wanted or not, to spare the branches
+  const char quote = dialect_.quotes ? '"' : dialect_.newline;
+  std::size_t* const marks = marks_.data();
+  std::size_t found = 0;
+  std::size_t at = searched_;
+  for (; at < text_.size() && found + kUsual <= kMarksAtATime; at += kBlock) {
+    std::uint64_t bits = matches_in(text_.data() + at, dialect_.separator, dialect_.newline, quote);
+    if (text_.size() - at < kBlock) bits &= (std::uint64_t{1} << (text_.size() - at)) - 1;
+    while (bits != 0) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kUsual; ++i) {
+        marks[found] = at + __builtin_ctzll(bits | std::uint64_t{1} << 63);
+        found += bits != 0 ? 1 : 0;
+        bits &= bits - 1;
+      }
+    }
+  }
+  searched_ = at;
+  next_mark_ = 0;
+  found_marks_ = found;
+  return found != 0;
+}
+
+void Tokenizer::skip_to(std::size_t position) {
+  while (next_mark_ != found_marks_ && marks_[next_mark_] < position) ++next_mark_;
+  searched_ = std::max(searched_, position);
+}
+
+void Tokenizer::skip_comments() {
+  std::size_t& start = starts_[0];
+  while (start < text_.size() && text_[start] == dialect_.comment) {
+    start = std::min(text_.find(dialect_.newline, start), text_.size() - 1) + 1;
+  }
+  skip_to(start);
+}
+
+void Tokenizer::skip_quotes(std::size_t open) {
+  has_quotes_ = true;
+  std::size_t at = after_quotes(text_, open + 1, dialect_);
+  skip_to(at);
+  for (; at < text_.size() && text_[at] != dialect_.separator && text_[at] != dialect_.newline;
+       ++at) {
+    if (text_[at] == ' ' || text_[at] == '\t' || text_[at] == '\r') continue;
+    has_text_after_quotes_ = true;
+    return;
+  }
+}
+
+bool Tokenizer::next_row() {
+  starts_[0] = starts_[fields_];
+  fields_ = 0;
+  has_quotes_ = false;
+  has_text_after_quotes_ = false;
+  if (dialect_.comment != '\0') skip_comments();
+  while (next_mark_ != found_marks_ || find_marks()) {
+    if (starts_.size() <= fields_ + marks_.size()) {
+      fields_ = std::min(fields_, kMaxColumns + 1);
+      starts_.resize(std::max(starts_.size(), 2 * (fields_ + marks_.size())));
+    }
+    // In locals, which no store in the loop can be suspected of changing.
+    const char* const text = text_.data();
+    const std::size_t* mark = &marks_[next_mark_];
+    const std::size_t* const end = marks_.data() + found_marks_;
+    std::size_t* start = &starts_[fields_];
+    const char separator = dialect_.separator == dialect_.newline ? '\0' : dialect_.separator;
+    for (; mark != end && text[*mark] == separator; ++mark) *++start = *mark + 1;
+    fields_ = start - starts_.data();
+    next_mark_ = mark - marks_.data();
+    if (mark == end) continue;
+
+    ++next_mark_;
+    if (text[*mark] == dialect_.newline) {
+      starts_[++fields_] = *mark + 1;
+      return true;
+    }
+    if (starts_field(text_, *mark, dialect_)) skip_quotes(*mark);
+  }
+  return false;
+}
+
+std::optional<std::size_t> Tokenizer::unclosed_field() const {
+  std::deque<std::string> owned;
+  for (std::size_t field = 0; field < fields_; ++field) {
+    if (raw(field).find(dialect_.newline) != kNever && !text(field, owned)) return field;
+  }
+  return std::nullopt;
+}
+
+bool Tokenizer::is_blank_from(std::size_t first, bool may_have_quotes) const {
+  for (std::size_t field = first; field < fields_; ++field) {
+    const std::string_view text = trim_blanks(raw(field));
+    if (!text.empty() && !(may_have_quotes && text == "\"\"")) return false;
+  }
+  return true;
+}
+
+std::optional<std::string_view> Tokenizer::unquoted(std::string_view written,
+                                                     std::deque<std::string>& owned) const {
+  const std::size_t open = written.find_first_not_of(' ');
+  if (open == kNever) return dialect_.trims ? std::string_view() : written;
+  if (!has_quotes_ || written[open] != '"') {
+    return dialect_.trims ? written.substr(open, written.find_last_not_of(' ') + 1 - open)
+                          : written;
+  }
+  const std::size_t close = after_quotes(written, open + 1, dialect_);
+  if (close == kNever || written.find_first_not_of(" \t", close) != kNever) return std::nullopt;
+  const std::string_view inner = written.substr(open + 1, close - open - 2);
+  if (inner.find('"') == kNever &&
+      (dialect_.escape == '"' || inner.find(dialect_.escape) == kNever)) {
+    return inner;
+  }
+  // An escape before anything but a quote or itself is a character like any other.
+  std::string& single = owned.emplace_back();
+  for (std::size_t at = 0; at < inner.size(); ++at) {
+    const bool escapes = (inner[at] == '"' || inner[at] == dialect_.escape) &&
+                         at + 1 < inner.size() &&
+                         (inner[at + 1] == '"' || inner[at + 1] == inner[at]);
+    at += escapes ? 1 : 0;
+    single += inner[at];
+  }
+  return single;
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,334 @@
+#include "formats/field_texts.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <map>
+#include <type_traits>
+
+#include <hmr/abi/spelling.hpp>
+
+#include "base/fault.hpp"
+#include "data/element_type.hpp"
+#include "data/select_rows.hpp"
+#include "formats/read_number.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using Texts = std::span<const std::string_view>;
+
+// False unless `text` is a plain integer that fits, and has too few digits to overflow a word.
+template <class T>
+bool read_few_digits(std::string_view text, T& value) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > std::numeric_limits<std::uint64_t>::digits10) return false;
+  std::uint64_t magnitude = 0;
+  for (const char c : text) {
+    const auto digit = static_cast<unsigned>(c - '0');
+    if (digit > 9) return false;
+    magnitude = magnitude * 10 + digit;
+  }
+  value = static_cast<T>(is_negative ? 0 - magnitude : magnitude);
+  return magnitude <= std::uint64_t{std::numeric_limits<T>::max()} &&
+         (std::is_signed_v<T> || !is_negative);
+}
+
+// Each reader tries the plain spelling first, and has the rest out of line.
+
+template <class T>
+struct NumberReader {
+  using Value = T;
+  ParseOptions::Mark mark;
+
+  bool operator()(std::string_view text, T& value) const {
+    if constexpr (std::is_integral_v<T>) {
+      if (read_few_digits(text, value)) return true;
+    } else if (mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint) {
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+      if (end == text.end() && error == std::errc()) return true;
+    }
+    return read_any(trim_blanks(text), value);
+  }
+
+  [[gnu::noinline]] bool read_any(std::string_view text, T& value) const {
+    const std::optional<std::string> plain = normalize_number(text, mark);
+    if (!plain) return false;
+    // A spreadsheet rounds a long id to 1.23457E+11, which is no longer that integer.
+    const bool may_be_rounded =
+        plain->find('.') < plain->find('e') && plain->find('e') != std::string::npos;
+    if (std::is_integral_v<T> && may_be_rounded) return false;
+    return read_number(std::is_integral_v<T> ? without_exponent(*plain) : *plain, false, value) ==
+           std::errc();
+  }
+};
+
+struct DecimalReader {
+  using Value = std::int64_t;
+  ParseOptions::Mark mark;
+  int scale;
+
+  bool operator()(std::string_view text, Value& value) const {
+    std::optional<Value> units;
+    if (mark != ParseOptions::kUnknown) {
+      units = decimal_units(text, scale, mark == ParseOptions::kComma ? ',' : '.');
+    }
+    if (!units) units = read_any(trim_blanks(text));
+    value = units.value_or(0);
+    return units.has_value();
+  }
+
+  [[nodiscard, gnu::noinline]] std::optional<Value> read_any(std::string_view text) const {
+    const std::optional<std::string> plain = normalize_number(text, mark);
+    return plain ? decimal_units(without_exponent(*plain), scale, '.') : std::nullopt;
+  }
+};
+
+struct DateReader {
+  using Value = std::int32_t;
+  const ParseOptions& parsing;
+  const DateOrderSearch& order_of_file;
+
+  bool operator()(std::string_view text, Value& value) const {
+    std::optional<Value> days = iso_date(text);
+    if (!days) days = parse_date(trim_blanks(text), parsing, order_of_file);
+    value = days.value_or(0);
+    return days.has_value();
+  }
+};
+
+struct BoolReader {
+  using Value = bool;
+
+  bool operator()(std::string_view text, bool& value) const {
+    const std::optional<bool> truth = parse_bool(trim_blanks(text));
+    value = truth.value_or(false);
+    return truth.has_value();
+  }
+};
+
+template <class Visit>
+void with_reader(ColumnType type, const ParseOptions& parsing, const DateOrderSearch& order_of_file,
+                 const Visit& visit) {
+  if (type.logical_type == LogicalType::kDecimal)
+    return visit(DecimalReader{parsing.mark, type.scale});
+  if (type.logical_type == LogicalType::kDate) return visit(DateReader{parsing, order_of_file});
+  if (type.kind == ElementKind::kBool) return visit(BoolReader());
+  with_number_type(type.kind, type.element_bytes,
+                   [&]<class T>(T /*zero*/) { visit(NumberReader<T>{parsing.mark}); });
+}
+
+// A list is "1 2 3" or "[1, 2, 3]".
+template <class Visit>
+void for_each_item(std::string_view list, const Visit& visit) {
+  const char* between = " \t\r\n";
+  list = trim_blanks(list);
+  if (list.starts_with('[') && list.ends_with(']')) {
+    list = list.substr(1, list.size() - 2);
+    between = " \t\r\n,";
+  }
+  for (auto start = list.find_first_not_of(between); start != std::string_view::npos;) {
+    std::string_view item = list.substr(start, list.find_first_of(between, start) - start);
+    start = list.find_first_not_of(between, start + item.size());
+    if (item.size() > 1 && item.starts_with('"') && item.ends_with('"')) {
+      item = item.substr(1, item.size() - 2);
+    }
+    visit(item);
+  }
+}
+
+std::size_t items_in(std::string_view list) {
+  std::size_t count = 0;
+  for_each_item(list, [&](std::string_view /*item*/) { ++count; });
+  return count;
+}
+
+// The first fault of each bad row.
+using Faults = std::map<std::size_t, BadRow>;
+
+class ColumnConverter {
+ public:
+  ColumnConverter(const Field& field, std::string_view label, Texts texts, const Batch& batch,
+                  Faults& faults)
+      : field_(field), label_(label), texts_(texts), batch_(batch), faults_(faults) {}
+
+  void convert(const ParseOptions& parsing, const DateOrderSearch& order_of_file) {
+    if (!field_.type.is_variable()) {
+      std::fill_n(values(), texts_.size() * field_.type.row_bytes(), std::byte{0});
+    }
+    if (field_.is_text()) return field_.type.is_variable() ? copy_texts() : copy_characters();
+    with_reader(field_.type, parsing, order_of_file, [&](const auto& reader) {
+      field_.is_list() ? read_lists(reader) : read_values(reader);
+    });
+  }
+
+ private:
+  [[nodiscard]] std::byte* values() const { return batch_.values(field_.column); }
+
+  [[gnu::noinline]] void fail(std::size_t row, std::string_view text, std::string_view why,
+                              bool is_fatal = false) {
+    BadRow bad{{}, fmt::format("{}: {} {}", label_, in_quotes(text), why), is_fatal};
+    if (is_fatal) faults_.erase(row);
+    faults_.try_emplace(row, std::move(bad));
+  }
+
+  [[gnu::noinline]] void fail_to_read(std::size_t row, std::string_view text) {
+    fail(row, text, "is not " + describe_type(field_.type));
+  }
+
+  template <class Reader>
+  void read(const Reader& reader, std::size_t row, std::string_view text,
+            typename Reader::Value& value) {
+    try {
+      if (!reader(text, value)) fail_to_read(row, text);
+    } catch (const AmbiguousValue& ambiguous) {
+      fail(row, text, ambiguous.why, true);
+    }
+  }
+
+  [[nodiscard]] bool is_absent(std::size_t row) const {
+    return field_.is_optional() && batch_.values(field_.flags.back())[row] == std::byte{0};
+  }
+
+  template <class Reader>
+  [[gnu::flatten]] void read_values(const Reader& reader) {
+    auto* out = reinterpret_cast<typename Reader::Value*>(values());
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      if (!is_absent(row)) read(reader, row, texts_[row], out[row]);
+    }
+  }
+
+  template <class Reader>
+  void read_lists(const Reader& reader) {
+    using Value = typename Reader::Value;
+    const bool is_variable = field_.type.is_variable();
+    std::size_t end = 0;
+    if (is_variable) batch_.offsets(field_.column)[0] = 0;
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      if (!is_variable) end = row * field_.type.elements;
+      if (is_variable || items_in(texts_[row]) == field_.type.elements) {
+        for_each_item(texts_[row], [&](std::string_view item) {
+          read(reader, row, item, reinterpret_cast<Value*>(values())[end++]);
+        });
+      } else if (!is_absent(row)) {
+        fail(row, texts_[row], fmt::format("is not a list of {}", field_.type.elements));
+      }
+      if (is_variable) batch_.offsets(field_.column)[row + 1] = end * sizeof(Value);
+    }
+  }
+
+  void copy_texts() {
+    char* const out = reinterpret_cast<char*>(values());
+    std::uint64_t* const offsets = batch_.offsets(field_.column);
+    offsets[0] = 0;
+    bool are_whole = true;  // none starts within a character that the one before it began
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      const std::string_view text = texts_[row];
+      offsets[row + 1] = std::ranges::copy(text, out + offsets[row]).out - out;
+      are_whole &= text.empty() || (text[0] & 0xc0) != 0x80;
+      if (text.size() > kMaxFieldBytes) {
+        fail(row, text, fmt::format("is longer than the limit of {} MiB", kMaxFieldBytes >> 20));
+      }
+    }
+    if (are_whole && is_utf8({out, offsets[texts_.size()]})) return;
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      if (!is_utf8(texts_[row])) {
+        fail(row, texts_[row], "is not UTF-8: set the option `encoding`, to \"windows-1252\" say");
+      }
+    }
+  }
+
+  void copy_characters() {
+    const std::size_t room = field_.type.elements;
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      const std::string_view text =
+          texts_[row].size() > room ? trim_blanks(texts_[row]) : texts_[row];
+      if (room == 1 ? text.size() == 1 : text.size() <= room) {
+        std::ranges::copy(text, reinterpret_cast<char*>(values()) + row * room);
+      } else if (!is_absent(row)) {
+        fail(row, text,
+             room == 1 ? "is not one character" : fmt::format("is longer than {} bytes", room));
+      }
+    }
+  }
+
+  const Field& field_;
+  std::string_view label_;
+  Texts texts_;
+  const Batch& batch_;
+  Faults& faults_;
+};
+
+// An optional is there if any field within it has a text.
+void set_flags(const FieldTexts& cells, std::span<const Field> fields, const Batch& batch) {
+  clear_flags(fields, batch);
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    for (const std::size_t flag : fields[i].flags) {
+      std::byte* is_there = batch.values(flag);
+      for (const std::string_view text : cells.by_field[i]) {
+        *is_there++ |= std::byte{text.data() != nullptr};
+      }
+    }
+  }
+  for (const auto& [row, flag] : cells.present) batch.values(flag)[row] = std::byte{1};
+}
+
+}  // namespace
+
+void FieldTexts::reject(std::string_view row, std::string why) {
+  for (std::vector<std::string_view>& texts : by_field) texts.resize(rows.size());
+  bad.push_back({row, std::move(why)});
+}
+
+Batch convert_fields(FieldTexts& cells, Schema schema, std::span<const Field> fields,
+                    std::span<const std::string> labels, const ParseOptions& parsing,
+                    const DateOrderSearch& order_of_file) {
+  std::vector<std::uint64_t> bytes(schema.size);
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Field& field = fields[i];
+    if (!field.is_optional() && !field.type.is_variable()) continue;
+    for (std::string_view& text : cells.by_field[i]) {
+      if (field.is_optional() && !field.is_text() && !(field.is_list() && text.empty()) &&
+          means_absent(text))
+        text = {};
+      bytes[field.column] +=
+          field.is_list() ? items_in(text) * field.type.element_bytes : text.size();
+    }
+  }
+  Batch batch(schema, cells.rows.size(), bytes, false);
+  set_flags(cells, fields, batch);
+  Faults faults;
+  // The file is asked at most once, since that takes a lock.
+  std::optional<std::optional<DateOrder>> order;
+  const DateOrderSearch known_order = [&] {
+    return order ? *order : order.emplace(order_of_file());
+  };
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    ColumnConverter(fields[i], labels[i], cells.by_field[i], batch, faults)
+        .convert(parsing, known_order);
+  }
+  if (faults.empty()) return batch;
+
+  std::vector<RowRef> good;
+  for (std::uint32_t row = 0; row < batch.rows(); ++row) {
+    if (const auto fault = faults.find(row); fault != faults.end()) {
+      fault->second.text = cells.rows[row];
+      cells.bad.push_back(std::move(fault->second));
+    } else {
+      cells.rows[good.size()] = cells.rows[row];
+      good.push_back({0, row});
+    }
+  }
+  cells.rows.resize(good.size());
+  return select_rows(schema, {&batch, 1}, good);
+}
+
+bool is_utf8(std::string_view text) {
+  return text.empty() || simdjson::validate_utf8(text.data(), text.size());
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,286 @@
+#include "formats/json/jsonl_reader.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/fault.hpp"
+
+namespace hmr::detail {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+static_assert(simdjson::SIMDJSON_PADDING <= kTextPadding);
+
+// Python writes NaN and Infinity without quotes. simdjson has no type for those.
+json::json_type type_of(json::value value) {
+  const std::string_view token = value.raw_json_token();
+  const bool is_not_finite =
+      (token.starts_with('N') || token.starts_with('I')) &&
+      (trim_blanks(token) == "NaN" || trim_blanks(token) == "Infinity");
+  return is_not_finite ? json::json_type::number : value.type().value();
+}
+
+struct InvalidLine {
+  std::string why;
+};
+
+// Finds the texts of a record's fields in one line. What no field asks for is only skipped.
+class LineParser {
+ public:
+  LineParser(std::span<const Field> fields, std::span<const std::string> labels, FieldTexts& cells)
+      : fields_(fields),
+        labels_(labels),
+        cells_(cells),
+        by_name_(all_have_names(fields)),
+        structs_(optional_structs(fields)) {
+    for (const Field& field : fields) loose_names_.push_back(loose_name(field.name));
+  }
+
+  void add(std::string_view line) {
+    texts_.assign(fields_.size(), {});
+    is_exact_.assign(fields_.size(), false);
+    met_structs_.clear();
+    try {
+      cut(line);
+      for (std::size_t i = 0; i < fields_.size(); ++i) {
+        if (texts_[i].data() == nullptr && is_required(fields_[i])) {
+          throw InvalidLine{labels_[i] + " is missing or null"};
+        }
+        cells_.by_field[i].push_back(texts_[i]);
+      }
+      for (const std::size_t flag : met_structs_)
+        cells_.present.emplace_back(cells_.rows.size(), flag);
+      cells_.rows.push_back(line);
+    } catch (const simdjson::simdjson_error& error) {
+      cells_.reject(line,
+                    fmt::format("{} is not one JSON value: {}", in_quotes(line), error.what()));
+    } catch (InvalidLine& misfit) {
+      cells_.reject(line, std::move(misfit.why));
+    }
+  }
+
+ private:
+  struct Target {
+    std::size_t field = kNoColumn;
+    bool is_exact = false;
+    bool leads_on = false;                  // some field's name starts with it
+    const OptionalStruct* whole = nullptr;  // if it names one
+  };
+
+  // A field within an optional struct is required if that struct is there.
+  [[nodiscard]] bool is_required(const Field& field) const {
+    if (!field.is_optional()) return true;
+    const std::size_t flag = field.flags.back();
+    if (std::ranges::find(met_structs_, flag) != met_structs_.end()) return true;
+    // The fields that a flag guards lie side by side.
+    const auto is_guarded = [&](std::size_t i) {
+      return i < fields_.size() &&
+             std::ranges::find(fields_[i].flags, flag) != fields_[i].flags.end();
+    };
+    std::size_t first = &field - fields_.data();
+    while (is_guarded(first - 1)) --first;
+    for (std::size_t i = first; is_guarded(i); ++i) {
+      if (texts_[i].data() != nullptr) return true;
+    }
+    return false;
+  }
+
+  void cut(std::string_view line) {
+    // simdjson takes a lone scalar in another way than one within an array.
+    const bool is_whole = !by_name_ && fields_.size() == 1;
+    if (is_whole) {
+      line = cells_.owned.emplace_back(fmt::format("[{}]{:{}}", line, "", kTextPadding));
+      line.remove_suffix(kTextPadding);
+    }
+    json::document document = parser_.iterate(line.data(), line.size(), line.size() + kTextPadding);
+    if (document.type().value() != (by_name_ ? json::json_type::object : json::json_type::array)) {
+      throw InvalidLine{fmt::format("expected a JSON {} on each line, but found {}",
+                               by_name_ ? "object" : "array", in_quotes(line))};
+    }
+    path_.clear();
+    by_name_ ? cut_object(document.get_object().value()) : cut_array(document.get_array().value());
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
+      throw InvalidLine{fmt::format("{} goes on after its JSON value", in_quotes(line))};
+    }
+  }
+
+  void cut_array(json::array array) {
+    std::size_t count = 0;
+    for (auto element : array) {
+      const std::string_view text = text_of(element.value());
+      if (count < texts_.size()) texts_[count] = text;
+      ++count;
+    }
+    if (count != fields_.size()) {
+      throw InvalidLine{fmt::format("expected {} values, but found {}", fields_.size(), count)};
+    }
+  }
+
+  void cut_object(json::object object) {
+    const std::size_t outer = path_.size();
+    for (auto member : object) {
+      path_.resize(outer);
+      path_ += member.unescaped_key().value();
+      const Target target = target_of_path(outer);
+      json::value value = member.value().value();
+      if (target.field != kNoColumn && (target.is_exact || !is_exact_[target.field])) {
+        if (texts_[target.field].data() != nullptr && target.is_exact == is_exact_[target.field]) {
+          throw InvalidLine{labels_[target.field] + " is given twice"};
+        }
+        is_exact_[target.field] = target.is_exact;
+        texts_[target.field] = text_of(value);
+        ++(texts_[target.field].data() == nullptr ? null_keys_ : other_keys_);
+      } else if (target.whole != nullptr) {
+        cut_optional_struct(*target.whole, value);
+      } else if (target.leads_on && type_of(value) == json::json_type::object) {
+        path_ += '.';
+        cut_object(value.get_object().value());
+      }
+    }
+  }
+
+  void cut_optional_struct(const OptionalStruct& whole, json::value value) {
+    if (type_of(value) != json::json_type::object) {
+      if (text_of(value).data() == nullptr) return;
+      throw InvalidLine{fmt::format("key {} is neither an object nor null", in_quotes(whole.name))};
+    }
+    const auto [nulls, others] = std::pair(null_keys_, other_keys_);
+    path_ += '.';
+    cut_object(value.get_object().value());
+    // Programs that flatten a struct write an absent one as an object of nulls.
+    if (whole.needs_value && null_keys_ != nulls && other_keys_ == others) return;
+    met_structs_.push_back(whole.flag);
+    ++other_keys_;
+  }
+
+  // The path's last key starts at `key_start`. A path leads on only if that key has brought it
+  // nearer to a field's name, so those names limit the depth.
+  const Target& target_of_path(std::size_t key_start) {
+    const auto [entry, is_new] = targets_.try_emplace(path_);
+    Target& target = entry->second;
+    if (!is_new) return target;
+    const std::string loose = loose_name(path_);
+    const bool key_counts = !loose_name(std::string_view(path_).substr(key_start)).empty();
+    for (const OptionalStruct& each : structs_) {
+      if (each.name == path_ || (key_counts && loose_name(each.name) == loose))
+        target.whole = &each;
+    }
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (fields_[i].name == path_ ||
+          (!target.is_exact && !loose.empty() && loose_names_[i] == loose)) {
+        target.field = i;
+        target.is_exact = fields_[i].name == path_;
+      }
+      target.leads_on |=
+          (key_counts && loose_names_[i].size() > loose.size() &&
+           loose_names_[i].starts_with(loose)) ||
+          (fields_[i].name.starts_with(path_) && fields_[i].name[path_.size()] == '.');
+    }
+    return target;
+  }
+
+  // A string's content, or else the JSON as it is written.
+  std::string_view text_of(json::value value) {
+    const std::string_view token = value.raw_json_token();
+    switch (type_of(value)) {
+      case json::json_type::object:
+        return trim_blanks(value.get_object().value().raw_json().value());
+      case json::json_type::array:
+        return trim_blanks(value.get_array().value().raw_json().value());
+      case json::json_type::string: {
+        const std::string_view text = value.get_string().value();
+        if (token.substr(1).starts_with(text)) return token.substr(1, text.size());
+        return cells_.owned.emplace_back(text);
+      }
+      default: return trim_blanks(token) == "null" ? std::string_view() : trim_blanks(token);
+    }
+  }
+
+  std::span<const Field> fields_;
+  std::span<const std::string> labels_;
+  FieldTexts& cells_;
+  bool by_name_;
+  std::vector<OptionalStruct> structs_;
+  std::vector<std::string> loose_names_;
+  json::parser parser_;
+  std::map<std::string, Target> targets_;  // by path, as far as those have been met
+  std::string path_;
+  std::vector<std::string_view> texts_;
+  std::vector<bool> is_exact_;
+  std::vector<std::size_t> met_structs_;  // the flags of those that this line has
+  std::size_t null_keys_ = 0;             // both count the keys that were bound to fields
+  std::size_t other_keys_ = 0;
+};
+
+}  // namespace
+
+JsonlSource::JsonlSource(const TaskRunner& runner, InputPaths& input, Schema schema,
+                         std::vector<Field> fields, const JsonlOptions& options)
+    : FileSource(runner, input, inspect_text),
+      schema_(schema),
+      fields_(std::move(fields)),
+      parsing_{ParseOptions::kPoint, options.date_order, options.first_year},
+      bad_rows_(runner, options.bad_rows) {
+  for (const Field& field : fields_) {
+    labels_.push_back(all_have_names(fields_) ? "key " + in_quotes(field.name)
+                                              : fmt::format("value {}", labels_.size() + 1));
+  }
+}
+
+FieldTexts JsonlSource::cut_lines(std::string_view lines, char newline) const {
+  FieldTexts cells(fields_.size());
+  LineParser cutter(fields_, labels_, cells);
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find(newline));
+    lines.remove_prefix(line.size() + 1);
+    if (!trim_blanks(line).empty()) cutter.add(trim_blanks(line));
+  }
+  return cells;
+}
+
+std::optional<DateOrder> JsonlSource::find_date_order(const InputFile& file,
+                                                      TextLayout layout) const {
+  Buffer scratch;
+  for (std::uint64_t begin = layout.start; begin < file.size;) {
+    const std::string_view lines =
+        read_lines(file, layout, begin, begin + kDateSearchBytes, scratch, kMaxRowBytes).text;
+    if (const auto order = first_date_order(cut_lines(lines, layout.newline), fields_))
+      return order;
+    begin += lines.size();
+  }
+  return std::nullopt;
+}
+
+JsonlSource::Parsed JsonlSource::parse(std::uint64_t split, Buffer& scratch) const {
+  const Extent extent = extent_of(split);
+  const Lines lines =
+      read_lines(extent.file, extent.layout, extent.begin, extent.end, scratch, kMaxRowBytes);
+  Parsed parsed{lines, cut_lines(lines.text, extent.layout.newline)};
+  parsed.batch = convert_fields(parsed.cells, schema_, fields_, labels_, parsing_, [&] {
+    return date_orders_.of(extent.file,
+                           [&] { return find_date_order(extent.file, extent.layout); });
+  });
+  return parsed;
+}
+
+SplitData JsonlSource::read(std::uint64_t split, Buffer& scratch) const {
+  const Extent extent = extent_of(split);
+  Parsed parsed = parse(split, scratch);
+  bad_rows_.note(split, extent.file, extent.layout, parsed.lines, std::move(parsed.cells.bad));
+  return {.batch = std::move(parsed.batch)};
+}
+
+std::string JsonlSource::locate(std::uint64_t split, std::uint64_t position) const {
+  const Extent extent = extent_of(split);
+  Buffer scratch;
+  const auto [lines, cells, batch] = parse(split, scratch);
+  return location_of(extent.file, extent.layout,
+                  lines.offset + (cells.rows.at(position).begin() - lines.text.begin()));
+}
+
+}  // namespace hmr::detail

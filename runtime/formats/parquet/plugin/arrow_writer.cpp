@@ -1,0 +1,144 @@
+#include "formats/parquet/plugin/arrow_writer.hpp"
+
+#include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <parquet/arrow/writer.h>
+
+#include <cstring>
+
+#include "formats/parquet/plugin/arrow_types.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// A row group is what one worker reads.
+constexpr std::int64_t kRowsPerGroup = 128 << 10;
+
+class SinkStream final : public arrow::io::OutputStream {
+ public:
+  explicit SinkStream(ParquetPlugin::Sink sink) : sink_(std::move(sink)) {}
+
+  using OutputStream::Write;
+  arrow::Status Write(const void* data, std::int64_t bytes) override {
+    try {
+      sink_({static_cast<const char*>(data), static_cast<std::size_t>(bytes)});
+    } catch (const std::exception& error) {
+      return arrow::Status::IOError(error.what());
+    }
+    written_ += bytes;
+    return arrow::Status::OK();
+  }
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return written_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  [[nodiscard]] bool closed() const override { return false; }
+
+ private:
+  ParquetPlugin::Sink sink_;
+  std::int64_t written_ = 0;
+};
+
+template <class Bit>
+std::shared_ptr<arrow::Buffer> bits(std::size_t count, const Bit& bit) {
+  std::string bytes((count + 7) / 8, 0);
+  for (std::size_t i = 0; i < count; ++i) {
+    bytes[i / 8] = static_cast<char>(bytes[i / 8] | bit(i) << i % 8);
+  }
+  return arrow::Buffer::FromString(std::move(bytes));
+}
+
+std::shared_ptr<arrow::Buffer> arrow_values(std::string bytes, ColumnType type) {
+  if (type.kind == ElementKind::kBool) {
+    return bits(bytes.size(), [&](std::size_t i) { return bytes[i] != 0; });
+  }
+  if (type.logical_type != LogicalType::kDecimal)
+    return arrow::Buffer::FromString(std::move(bytes));
+  std::vector<std::int64_t> halves(bytes.size() / 4);
+  for (std::size_t i = 0; i < halves.size(); i += 2) {
+    std::memcpy(&halves[i], &bytes[4 * i], 8);
+    halves[i + 1] = halves[i] >> 63;
+  }
+  return arrow::Buffer::FromVector(std::move(halves));
+}
+
+std::shared_ptr<arrow::Array> arrow_column(const BatchView& batch, const Field& field,
+                                           const std::shared_ptr<arrow::DataType>& type) {
+  const auto is_present = [&](std::size_t row) { return field.is_present(batch, row); };
+  const bool has_runs = field.is_text() || field.is_list();
+  std::string bytes;
+  std::vector<std::int64_t> offsets{0};
+  if (!has_runs)
+    bytes.assign(reinterpret_cast<const char*>(batch.columns[field.column].values),
+                 batch.rows * field.type.element_bytes);
+  for (std::size_t row = 0; has_runs && row < batch.rows; ++row) {
+    if (is_present(row)) bytes += field.bytes(batch, row);
+    offsets.push_back(static_cast<std::int64_t>(bytes.size() / field.type.element_bytes));
+  }
+
+  const std::int64_t elements = offsets.back();
+  const auto values = arrow_values(std::move(bytes), field.type);
+  const auto data =
+      arrow::ArrayData::Make(type, static_cast<std::int64_t>(batch.rows),
+                             {field.is_optional() ? bits(batch.rows, is_present) : nullptr});
+  if (has_runs) data->buffers.push_back(arrow::Buffer::FromVector(std::move(offsets)));
+  if (field.is_list()) {
+    data->child_data = {
+        arrow::ArrayData::Make(type->field(0)->type(), elements, {nullptr, values})};
+  } else {
+    data->buffers.push_back(values);
+  }
+  auto array = arrow::MakeArray(data);
+  if (field.is_text() && !array->ValidateFull().ok()) {
+    throw std::runtime_error("a text in the column " + field.name + " is not UTF-8");
+  }
+  return array;
+}
+
+class ArrowWriter final : public ParquetWriter {
+ public:
+  ArrowWriter(std::vector<Field> fields, ParquetPlugin::Sink sink) : fields_(std::move(fields)) {
+    arrow::FieldVector columns;
+    for (const Field& field : fields_) {
+      const auto element = arrow_element(field.type);
+      columns.push_back(arrow::field(
+          field.name, field.is_list() ? arrow::large_list(element) : element, field.is_optional()));
+    }
+    schema_ = arrow::schema(std::move(columns));
+    const auto properties = parquet::WriterProperties::Builder()
+                                .compression(parquet::Compression::SNAPPY)
+                                ->max_row_group_length(kRowsPerGroup)
+                                ->enable_page_checksum()
+                                ->build();
+    writer_ = checked(parquet::arrow::FileWriter::Open(
+        *schema_, arrow::default_memory_pool(), std::make_shared<SinkStream>(std::move(sink)),
+        properties));
+  }
+
+  void add(const BatchView& batch) override {
+    if (batch.rows == 0) return;
+    arrow::ArrayVector columns;
+    for (const Field& field : fields_) {
+      columns.push_back(
+          arrow_column(batch, field, schema_->field(static_cast<int>(columns.size()))->type()));
+    }
+    check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(
+        schema_, static_cast<std::int64_t>(batch.rows), std::move(columns))));
+  }
+
+  void finish() override { check(writer_->Close()); }
+
+ private:
+  std::vector<Field> fields_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields,
+                                                  ParquetPlugin::Sink sink) {
+  return std::make_unique<ArrowWriter>(std::move(fields), std::move(sink));
+}
+
+}  // namespace hmr::detail
