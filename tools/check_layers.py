@@ -15,10 +15,10 @@ RUNTIME = [
     "io",
     "memory",
     "source",
-    "formats",
     "device",
     "am",
     "plan",
+    "formats",
     "report",
     "gpu",
     "exchange",
@@ -88,7 +88,12 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "llvm/": ("compiler/analysis/", "compiler/driver/"),
     "fmt/": ("compiler/", *(f"runtime/{name}/" for name in RUNTIME[2:])),
     "CLI/": ("runtime/context/",),
-    "nlohmann/": ("runtime/exec/", "runtime/checkpoint/manifest.cpp"),
+    "nlohmann/": (
+        "runtime/exec/",
+        "runtime/checkpoint/manifest.cpp",
+        "runtime/formats/json/",
+        "runtime/report/text.cpp",
+    ),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')

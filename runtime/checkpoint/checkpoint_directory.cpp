@@ -45,10 +45,6 @@ std::string text_of_manifest(const fs::path& folder) {
 
 // A pipe cannot be looked at without being used up.
 bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
-  const auto is_stream = [](const std::string& path) {
-    std::error_code ignored;
-    return path == "-" || path.starts_with("/dev/") || fs::is_other(path, ignored);
-  };
   return std::ranges::none_of(paths, is_stream) && stamp_of(list_input_files(paths)) == stamp;
 } catch (const Error&) {
   return false;

@@ -1,6 +1,5 @@
 #include "checkpoint/snapshot.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -13,7 +12,7 @@
 #include "base/arithmetic.hpp"
 #include "exec/operator_context.hpp"
 #include "exec/phase_runner.hpp"
-#include "io/output_file.hpp"
+#include "io/local/local_staged_file.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -120,18 +119,6 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
 
 }  // namespace
 
-// libstdc++'s directory_iterator ends the process if an allocation fails, so it is not used.
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  if (!listing) return entries;
-  while (const dirent* entry = readdir(listing.get())) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") entries.push_back(folder / name);
-  }
-  return entries;
-}
-
 void make_private_folder(const fs::path& folder) {
   make_lasting_folder(fs::absolute(folder), S_IRWXU);
 }
@@ -149,7 +136,7 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
     write_parts(engine, folder, prefix, manifest, content);
     on_root(engine.channel(), [&] {
       sync_folder(folder);
-      OutputFile draft(folder / kManifestName, kOwnerOnly);
+      LocalStagedFile draft(folder / kManifestName, kOwnerOnly);
       draft.write(encode_manifest(manifest));
       draft.file().sync();
       draft.commit_without_sync();

@@ -10,6 +10,7 @@
 
 #include "checkpoint/manifest.hpp"
 #include "exec/engine.hpp"
+#include "io/local/local_file_system.hpp"
 #include "plan/node.hpp"
 
 namespace hmr::detail {
@@ -20,9 +21,6 @@ struct SnapshotContent {
   std::span<const StoredBatches* const> datasets;
   Buffer round_log{};  // empty unless the checkpoint is a loop's
 };
-
-// Empty if the folder cannot be read.
-std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
 // Creates a folder that only its owner can enter, and syncs it so that it survives a power cut.
 void make_private_folder(const std::filesystem::path& folder);

@@ -12,7 +12,7 @@
 
 #include "base/checksum.hpp"
 #include "base/random_word.hpp"
-#include "io/output_file.hpp"
+#include "io/local/local_staged_file.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -30,7 +30,7 @@ class FileBlockStore final : public BlockStore {
   BlockHandle put(const Buffer& bytes) override try {
     const std::uint64_t checksum = checksum_of(bytes.text());
     const std::scoped_lock lock(mutex_);
-    if (!file_) file_ = std::make_unique<OutputFile>(path_of(name_), S_IRUSR | S_IWUSR);
+    if (!file_) file_ = std::make_unique<LocalStagedFile>(path_of(name_), S_IRUSR | S_IWUSR);
     file_->write(bytes.text());
     return {name_, std::exchange(end_, end_ + bytes.size()), bytes.size(), checksum};
   } catch (const Error& error) {
@@ -82,7 +82,7 @@ class FileBlockStore final : public BlockStore {
   bool is_named_ = false;
 
   std::mutex mutex_;
-  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<LocalStagedFile> file_;
   std::uint64_t end_ = 0;
 };
 

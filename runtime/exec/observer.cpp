@@ -25,13 +25,6 @@ std::optional<std::string> anchored(const std::optional<std::string>& path) {
   return std::filesystem::absolute(*path);
 }
 
-// Standard output or a pipe can be written to only once.
-bool can_be_replaced(const std::string& path) {
-  std::error_code error;
-  return path != "-" && !path.starts_with("/dev/") &&
-         (!std::filesystem::exists(path, error) || std::filesystem::is_regular_file(path, error));
-}
-
 void write_whole(const std::string& path, const std::string& text) {
   OutputFile file(path);
   file.write(text);
@@ -77,7 +70,7 @@ std::string why_kept_off_gpus(const plan::MapWork& map, const plan::Machine& mac
 
 void check_record_paths(const Config& settings) {
   for (const std::optional<std::string>& path : {settings.report, settings.trace}) {
-    if (path && (can_be_replaced(*path) || std::filesystem::is_directory(*path))) OutputFile{*path};
+    if (path && !is_stream(*path)) OutputFile{*path};
   }
 }
 
@@ -229,7 +222,7 @@ void Observer::write_meanwhile() noexcept {
   if (!report_path_ || has_written_) return;
   const double began = job_.seconds = recorder_->now();
   try {
-    if (can_be_replaced(*report_path_)) {
+    if (!is_stream(*report_path_)) {
       job_.ranks.front().record = record_of_this_rank();
       write_whole(*report_path_, report::page_of(job_));
     }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -59,11 +58,7 @@ Buffer packed_rows(std::span<const BadRow> rows, char newline) {
 class PrefixCheck {
  public:
   explicit PrefixCheck(const std::string& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored) || path.starts_with("/dev/fd/") ||
-        path.starts_with("/dev/std")) {
-      return;
-    }
+    if (path.empty() || is_stream(path) || !try_status(path)) return;
     try {
       reader_.emplace(list_input_files({path}).front(), DecodeOptions()).next_file();
     } catch (const Error&) {
@@ -119,21 +114,16 @@ BadRowLog::BadRowLog(const TaskRunner& runner, const BadRows& rule)
 }
 
 void BadRowLog::note(std::uint64_t split, const InputFile& file, TextLayout layout,
-                     const Lines& lines, std::vector<BadRow> rows) {
+                     const TextSpan& lines, std::vector<BadRow> rows) {
   if (rows.empty() && path_.empty()) return;
   std::ranges::sort(rows, {}, [](const BadRow& row) { return row.text.begin(); });
-  const auto offset_of = [&](const BadRow& row) {
-    return lines.offset + (row.text.begin() - lines.text.begin());
-  };
   for (const BadRow& row : rows) {
-    if (counter_ == 0 || row.is_fatal) {
-      throw Error(fmt::format("{}: {}", location_of(file, layout, offset_of(row)), row.why));
-    }
+    if (counter_ == 0 || row.is_fatal) fail_at(file, layout, lines.offset_of(row.text), row.why);
   }
   const std::size_t most = path_.empty() ? rows.size() : kBadRowsPerGroup;
   for (std::size_t first = 0; first < rows.size(); first += most) {
     const auto some = std::span(rows).subspan(first, std::min(most, rows.size() - first));
-    RowGroup group{&file, layout, offset_of(some.front()), some.size()};
+    RowGroup group{&file, layout, lines.offset_of(some.front().text), some.size()};
     if (!path_.empty()) group.rows = arena_.put(packed_rows(some, layout.newline));
     const std::scoped_lock lock(mutex_);
     groups_.insert_or_assign({split, first}, std::move(group));

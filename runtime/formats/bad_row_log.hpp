@@ -1,3 +1,4 @@
+// Handles the rows that a reader cannot convert, as its hmr::BadRows option says.
 #pragma once
 
 #include <cstdint>
@@ -18,17 +19,17 @@
 
 namespace hmr::detail {
 
-// Does with a source's bad rows what its hmr::BadRows says. Rows that are set aside wait in the
-// stash until the stage ends, since only then are their line numbers known.
+// Rows that are set aside wait in the buffer manager until the stage ends, since their line numbers
+// are known only then.
 class BadRowLog {
  public:
   // Collective.
   BadRowLog(const TaskRunner& runner, const BadRows& rule);
 
-  // Is called for every split, and throws for the first row that must stop the job. The rows lie in
-  // `lines`, and `file` must outlive the log. Any thread may call it, and a split that is read
-  // again is not counted again.
-  void note(std::uint64_t split, const InputFile& file, TextLayout layout, const Lines& lines,
+  // A reader calls this for every split. It throws for the first row that must stop the job. The
+  // rows lie in `lines`, and `file` must outlive the log. Any thread may call it, and a split that
+  // is read again is not counted again.
+  void note(std::uint64_t split, const InputFile& file, TextLayout layout, const TextSpan& lines,
             std::vector<BadRow> rows);
   // Collective. Writes the file of the rows that were set aside. If the action has read fewer than
   // all `splits`, as take does, an older log that starts with the same rows stays.

@@ -4,8 +4,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
-#include <limits>
 #include <map>
 #include <type_traits>
 
@@ -14,31 +12,13 @@
 #include "base/fault.hpp"
 #include "data/element_type.hpp"
 #include "data/select_rows.hpp"
-#include "formats/read_number.hpp"
 
 namespace hmr::detail {
 namespace {
 
 using Texts = std::span<const std::string_view>;
 
-// False unless `text` is a plain integer that fits, and has too few digits to overflow a word.
-template <class T>
-bool read_few_digits(std::string_view text, T& value) {
-  const bool is_negative = text.starts_with('-');
-  text.remove_prefix(is_negative ? 1 : 0);
-  if (text.empty() || text.size() > std::numeric_limits<std::uint64_t>::digits10) return false;
-  std::uint64_t magnitude = 0;
-  for (const char c : text) {
-    const auto digit = static_cast<unsigned>(c - '0');
-    if (digit > 9) return false;
-    magnitude = magnitude * 10 + digit;
-  }
-  value = static_cast<T>(is_negative ? 0 - magnitude : magnitude);
-  return magnitude <= std::uint64_t{std::numeric_limits<T>::max()} &&
-         (std::is_signed_v<T> || !is_negative);
-}
-
-// Each reader tries the plain spelling first, and has the rest out of line.
+// Each reader tries the plain form first, and handles all others out of line.
 
 template <class T>
 struct NumberReader {
@@ -46,13 +26,9 @@ struct NumberReader {
   ParseOptions::Mark mark;
 
   bool operator()(std::string_view text, T& value) const {
-    if constexpr (std::is_integral_v<T>) {
-      if (read_few_digits(text, value)) return true;
-    } else if (mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint) {
-      const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-      if (end == text.end() && error == std::errc()) return true;
-    }
-    return read_any(trim_blanks(text), value);
+    const bool may_be_plain =
+        std::is_integral_v<T> || mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint;
+    return (may_be_plain && parse_plain_number(text, value)) || read_any(trim_blanks(text), value);
   }
 
   [[gnu::noinline]] bool read_any(std::string_view text, T& value) const {
@@ -62,7 +38,7 @@ struct NumberReader {
     const bool may_be_rounded =
         plain->find('.') < plain->find('e') && plain->find('e') != std::string::npos;
     if (std::is_integral_v<T> && may_be_rounded) return false;
-    return read_number(std::is_integral_v<T> ? without_exponent(*plain) : *plain, false, value) ==
+    return parse_number(std::is_integral_v<T> ? without_exponent(*plain) : *plain, value) ==
            std::errc();
   }
 };
@@ -263,35 +239,34 @@ class ColumnConverter {
   Faults& faults_;
 };
 
-// An optional is there if any field within it has a text.
-void set_flags(const FieldTexts& cells, std::span<const Field> fields, const Batch& batch) {
+// An optional is present if any field within it has a text.
+void set_flags(const FieldTexts& texts, std::span<const Field> fields, const Batch& batch) {
   clear_flags(fields, batch);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     for (const std::size_t flag : fields[i].flags) {
       std::byte* is_there = batch.values(flag);
-      for (const std::string_view text : cells.by_field[i]) {
+      for (const std::string_view text : texts.by_field[i]) {
         *is_there++ |= std::byte{text.data() != nullptr};
       }
     }
   }
-  for (const auto& [row, flag] : cells.present) batch.values(flag)[row] = std::byte{1};
+  for (const auto& [row, flag] : texts.present) batch.values(flag)[row] = std::byte{1};
 }
 
 }  // namespace
 
 void FieldTexts::reject(std::string_view row, std::string why) {
-  for (std::vector<std::string_view>& texts : by_field) texts.resize(rows.size());
+  for (std::vector<std::string_view>& column : by_field) column.resize(rows.size());
   bad.push_back({row, std::move(why)});
 }
 
-Batch convert_fields(FieldTexts& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const ParseOptions& parsing,
-                    const DateOrderSearch& order_of_file) {
+Batch convert_fields(FieldTexts& texts, Schema schema, std::span<const Field> fields,
+                     const FieldLayout& layout, const DateOrderSearch& order_of_file) {
   std::vector<std::uint64_t> bytes(schema.size);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
     if (!field.is_optional() && !field.type.is_variable()) continue;
-    for (std::string_view& text : cells.by_field[i]) {
+    for (std::string_view& text : texts.by_field[i]) {
       if (field.is_optional() && !field.is_text() && !(field.is_list() && text.empty()) &&
           means_absent(text))
         text = {};
@@ -299,32 +274,43 @@ Batch convert_fields(FieldTexts& cells, Schema schema, std::span<const Field> fi
           field.is_list() ? items_in(text) * field.type.element_bytes : text.size();
     }
   }
-  Batch batch(schema, cells.rows.size(), bytes, false);
-  set_flags(cells, fields, batch);
+  Batch batch(schema, texts.rows.size(), bytes, false);
+  set_flags(texts, fields, batch);
   Faults faults;
-  // The file is asked at most once, since that takes a lock.
+  // The file's date order is looked up at most once, since that takes a lock.
   std::optional<std::optional<DateOrder>> order;
   const DateOrderSearch known_order = [&] {
     return order ? *order : order.emplace(order_of_file());
   };
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    ColumnConverter(fields[i], labels[i], cells.by_field[i], batch, faults)
-        .convert(parsing, known_order);
+    ColumnConverter(fields[i], layout.labels[i], texts.by_field[i], batch, faults)
+        .convert(layout.parsing, known_order);
   }
   if (faults.empty()) return batch;
 
   std::vector<RowRef> good;
   for (std::uint32_t row = 0; row < batch.rows(); ++row) {
     if (const auto fault = faults.find(row); fault != faults.end()) {
-      fault->second.text = cells.rows[row];
-      cells.bad.push_back(std::move(fault->second));
+      fault->second.text = texts.rows[row];
+      texts.bad.push_back(std::move(fault->second));
     } else {
-      cells.rows[good.size()] = cells.rows[row];
+      texts.rows[good.size()] = texts.rows[row];
       good.push_back({0, row});
     }
   }
-  cells.rows.resize(good.size());
+  texts.rows.resize(good.size());
   return select_rows(schema, {&batch, 1}, good);
+}
+
+std::optional<DateOrder> first_date_order(const FieldTexts& texts, std::span<const Field> fields) {
+  for (std::size_t row = 0; row < texts.rows.size(); ++row) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const std::string_view text = texts.by_field[i][row];
+      if (fields[i].type.logical_type != LogicalType::kDate || iso_date(text)) continue;
+      if (const auto order = order_shown_by(trim_blanks(text))) return order;
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_utf8(std::string_view text) {

@@ -1,9 +1,8 @@
-// The texts that a reader has cut out of a split, and the batch that they become. They are
-// converted column by column, each in a loop of its own type.
+// The texts that a reader has found for each field of a split's rows, and their conversion to a
+// batch. They are converted column by column, each in a loop that is compiled for its type.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <span>
 #include <string>
@@ -13,36 +12,48 @@
 
 #include "formats/fields.hpp"
 #include "formats/parse_values.hpp"
+#include "io/text_file.hpp"
 
 namespace hmr::detail {
 
 inline constexpr std::size_t kMaxFieldBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
 
+// What converting the texts of one file needs to know.
+struct FieldLayout : TextLayout {
+  ParseOptions parsing{};
+  std::vector<std::string> labels{};  // by field, for messages, as in "column 3 (price)"
+  bool may_have_comments = false;     // the reader has the option `comment`
+
+  auto fields() { return std::tie(start, newline, parsing, labels, may_have_comments); }
+};
+
 struct BadRow {
   std::string_view text;
   std::string why;
-  bool is_fatal = false;  // it cannot be skipped
+  bool is_fatal = false;  // it stops the job even if bad rows are skipped
 };
 
 struct FieldTexts {
   explicit FieldTexts(std::size_t fields) : by_field(fields) {}
 
-  std::vector<std::vector<std::string_view>> by_field;  // an absent one has a null `data`
-  std::vector<std::string_view> rows;                   // where each is in the split
-  std::deque<std::string> owned;  // texts that are not in the split as they are
-  std::vector<BadRow> bad;        // in no order
-  // A row and the flag of an optional struct that is there, even if none of its fields is.
+  std::vector<std::vector<std::string_view>> by_field;  // an absent value has a null `data`
+  std::vector<std::string_view> rows;                   // the text of each row in the split
+  std::deque<std::string> owned;                        // texts that had to be unescaped
+  std::vector<BadRow> bad;                              // in no order
+  // Pairs of a row and the flag of an optional struct that is present, whatever its fields are.
   std::vector<std::pair<std::size_t, std::size_t>> present;
 
-  // Takes back what has been added for a row that proves bad.
+  // Removes the texts that have been added for the current row, and records it as bad.
   void reject(std::string_view row, std::string why);
 };
 
-// Moves the rows that do not convert to `cells.bad`. `labels` name the fields there.
-Batch convert_fields(FieldTexts& cells, Schema schema, std::span<const Field> fields,
-                    std::span<const std::string> labels, const ParseOptions& parsing,
-                    const DateOrderSearch& order_of_file);
+// The rows that do not convert move to `texts.bad`.
+Batch convert_fields(FieldTexts& texts, Schema schema, std::span<const Field> fields,
+                     const FieldLayout& layout, const DateOrderSearch& order_of_file);
+
+// The order of the first date that shows one, by rows, and within a row by fields.
+std::optional<DateOrder> first_date_order(const FieldTexts& texts, std::span<const Field> fields);
 
 bool is_utf8(std::string_view text);
 

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/fault.hpp"
-#include "formats/number_rows.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -128,7 +127,7 @@ std::string loose_name(std::string_view name) {
 }
 
 std::size_t find_column(const Field& field, std::span<const std::string> columns,
-                        std::string_view place) {
+                        std::string_view location) {
   const std::string loose = loose_name(field.name);
   for (const bool is_exact : {true, false}) {
     const auto matches = [&](const std::string& column) {
@@ -138,7 +137,7 @@ std::size_t find_column(const Field& field, std::span<const std::string> columns
     if (first == columns.end()) continue;
     const auto second = std::find_if(first + 1, columns.end(), matches);
     if (second == columns.end()) return first - columns.begin();
-    throw Error(fmt::format("{}: {} could be column {} ({}) or column {} ({}): {}", place,
+    throw Error(fmt::format("{}: {} could be column {} ({}) or column {} ({}): {}", location,
                             in_quotes(field.name), first - columns.begin() + 1, in_quotes(*first),
                             second - columns.begin() + 1, in_quotes(*second),
                             *first == *second ? "give one of them another name"
@@ -153,7 +152,12 @@ std::string describe_type(ColumnType type) {
     return fmt::format("a number of up to 18 digits, {} of them decimals", type.scale);
   }
   if (type.kind == ElementKind::kBool) return "true or false";
-  return type.kind == ElementKind::kChar ? "text" : describe_number(type);
+  if (type.kind == ElementKind::kChar) return "text";
+  const char* kind = type.kind == ElementKind::kFloat    ? "float"
+                     : type.kind == ElementKind::kSigned ? "integer"
+                                                         : "unsigned integer";
+  return fmt::format("{} {}-bit {}", type.element_bytes == 1 ? "an" : "a", 8 * type.element_bytes,
+                     kind);
 }
 
 }  // namespace hmr::detail

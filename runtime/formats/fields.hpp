@@ -1,4 +1,5 @@
-// A record as a file sees it: named fields, some of which may be absent.
+// The fields of a record as files have them: flattened, named, and perhaps optional. It also
+// matches fields to a file's columns by name.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +48,7 @@ struct Field {
 using Renamed = std::vector<std::pair<std::string, std::string>>;
 
 std::vector<Field> list_fields(const NamedSchema& record);
-// The same under their columns' names. Throws if `reader` could not fill them. A format that
+// The fields with `renamed` applied. Throws if `reader` could not fill them. A format that
 // `has_objects` can tell an absent struct from one whose fields are all absent.
 std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
                                   const Renamed& renamed, bool has_objects = false);
@@ -66,17 +67,17 @@ std::vector<OptionalStruct> optional_structs(std::span<const Field> fields);
 // Marks every optional of every row as absent.
 void clear_flags(std::span<const Field> fields, const Batch& batch);
 
-// Names match if these are equal. It has no ASCII but small letters and digits, and no blanks.
+// The name in lower case, without blanks and ASCII punctuation: "Unit Price" gives "unitprice".
 std::string loose_name(std::string_view name);
 
 inline constexpr std::size_t kNoColumn = SIZE_MAX;
 
-// The column that has the field's very name, or else its loose one, or kNoColumn. Throws if two
-// have; `place` is for that message.
+// The column that has the field's exact name, or else its loose name, or kNoColumn. Throws if two
+// columns match; `location` is for that message.
 std::size_t find_column(const Field& field, std::span<const std::string> columns,
-                        std::string_view place);
+                        std::string_view location);
 
-// As in "a 32-bit integer".
+// Names a type for messages, as in "a 32-bit integer".
 std::string describe_type(ColumnType type);
 
 }  // namespace hmr::detail

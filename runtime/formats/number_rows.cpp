@@ -1,9 +1,13 @@
 #include "formats/number_rows.hpp"
 
+#include <fmt/core.h>
+
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include "base/fault.hpp"
 #include "data/element_type.hpp"
 
 namespace hmr::detail {
@@ -24,6 +28,13 @@ bool fits(From value) {
 
 }  // namespace
 
+Batch make_number_rows(Schema schema, std::size_t rows, std::size_t width) {
+  const std::uint64_t row_bytes = width * schema.columns[0].element_bytes;
+  Batch batch(schema, rows, std::array{rows * row_bytes}, false);
+  for (std::size_t row = 0; row <= rows; ++row) batch.offsets(0)[row] = row * row_bytes;
+  return batch;
+}
+
 std::size_t convert_numbers(const NumberBlock& block, const Batch& batch) {
   const std::size_t rows = batch.rows();
   const auto convert = [&]<class From, class To>(From /*from*/, To /*to*/) {
@@ -43,6 +54,23 @@ std::size_t convert_numbers(const NumberBlock& block, const Batch& batch) {
     return with_number_type(wanted.kind, wanted.element_bytes,
                             [&](auto to) { return convert(from, to); });
   });
+}
+
+std::uint64_t width_of_rows(const Batch& batch, std::optional<std::uint64_t>& known,
+                            const char* action) {
+  const ColumnType type = batch.schema().columns[0];
+  if (!type.is_variable()) return known.emplace(type.elements);
+  for (std::size_t row = 0; row < batch.rows(); ++row) {
+    const std::uint64_t width =
+        (batch.offsets(0)[row + 1] - batch.offsets(0)[row]) / type.element_bytes;
+    if (known.value_or(width) != width) {
+      throw Error(
+          fmt::format("{}: all rows must be as wide, but one has {} numbers and a later one {}",
+                      action, known.value_or(0), width));
+    }
+    known = width;
+  }
+  return known.value_or(0);
 }
 
 }  // namespace hmr::detail

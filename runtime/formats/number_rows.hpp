@@ -1,21 +1,17 @@
+// Batches of Span<T>, for the formats that hold arrays of numbers.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "data/batch.hpp"
 
 namespace hmr::detail {
 
-// A batch of Span<T> rows of one width, whose numbers are still to be written.
-inline Batch make_number_rows(Schema schema, std::size_t rows, std::size_t width) {
-  const std::uint64_t row_bytes = width * schema.columns[0].element_bytes;
-  Batch batch(schema, rows, std::array{rows * row_bytes}, false);
-  for (std::size_t row = 0; row <= rows; ++row) batch.offsets(0)[row] = row * row_bytes;
-  return batch;
-}
+// A batch of rows of one width, whose numbers the caller then writes.
+Batch make_number_rows(Schema schema, std::size_t rows, std::size_t width);
 
 struct NumberBlock {
   const std::byte* numbers;
@@ -27,13 +23,8 @@ struct NumberBlock {
 // Fills such a batch. It stops at a row with a number that does not fit, and returns that row.
 std::size_t convert_numbers(const NumberBlock& block, const Batch& batch);
 
-// As in "does not fit a 32-bit float".
-inline std::string describe_number(ColumnType type) {
-  const char* kind = type.kind == ElementKind::kFloat    ? "float"
-                     : type.kind == ElementKind::kSigned ? "integer"
-                                                         : "unsigned integer";
-  const int bits = 8 * type.element_bytes;
-  return (bits == 8 ? "an " : "a ") + std::to_string(bits) + "-bit " + kind;
-}
+// The width of a batch's rows. Throws unless they all have the `known` one, if there is one yet.
+std::uint64_t width_of_rows(const Batch& batch, std::optional<std::uint64_t>& known,
+                            const char* action);
 
 }  // namespace hmr::detail

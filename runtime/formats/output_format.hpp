@@ -1,5 +1,5 @@
-// How records become a file. Workers encode batches side by side, and a writer then puts those
-// pieces in a file, in order.
+// The interface of the formats that HMR writes. Workers encode batches into pieces in parallel, and
+// a PieceWriter then puts those pieces in a file, in order.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 #include "data/batch.hpp"
 #include "io/compression.hpp"
-#include "io/file.hpp"
+#include "io/file_system.hpp"
 
 namespace hmr::detail {
 
@@ -27,19 +27,22 @@ class OutputFormat {
   [[nodiscard]] virtual const char* extension() const = 0;
   // Many threads call it at once.
   [[nodiscard]] virtual Buffer encode(const Batch& batch) const { return batch.bytes(); }
-  // Whether a file is just its header and its pieces, which each rank can then put in place itself.
+  // Whether a file is just its header and its pieces, so that each rank can write its own.
   [[nodiscard]] virtual bool is_concatenated() const { return true; }
   [[nodiscard]] virtual std::string header() const { return {}; }
   // `file` must outlive the writer.
-  [[nodiscard]] virtual std::unique_ptr<PieceWriter> start(const File& file) const;
+  [[nodiscard]] virtual std::unique_ptr<PieceWriter> start(WritableFile& file) const;
 };
 
-// Throws for options that do not fit the record, and for a compression that the format cannot have.
-// It is not for kAdios, which is no single file.
-std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path);
+// Each of these is defined in its format's folder, and has a case in `output_format`.
+std::unique_ptr<OutputFormat> delimited_format(const Writing& writing);
+std::unique_ptr<OutputFormat> jsonl_format(const Writing& writing);
+std::unique_ptr<OutputFormat> binary_format(const Writing& writing);
+std::unique_ptr<OutputFormat> npy_format(const Writing& writing);
+std::unique_ptr<OutputFormat> parquet_format(const Writing& writing);
 
-// The width of a batch's rows of numbers, which must be that of all before it, if `known` has one.
-std::uint64_t width_of_rows(const Batch& batch, std::optional<std::uint64_t>& known,
-                            const char* action);
+// Throws for options that do not fit the record, and for a compression that the format cannot have.
+// ADIOS2 writes a folder, and so has no OutputFormat.
+std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path);
 
 }  // namespace hmr::detail

@@ -23,7 +23,7 @@ bool is_any_of(std::string_view text, std::initializer_list<std::string_view> wo
   });
 }
 
-// Takes the first of `starts` that `text` has off it.
+// Removes the first of `starts` with which `text` begins, and returns it.
 std::string_view take_any(std::string_view& text, std::initializer_list<std::string_view> starts) {
   for (const std::string_view start : starts) {
     if (!text.starts_with(start)) continue;
@@ -98,12 +98,12 @@ bool is_midnight(std::string_view time) {
   return has_twelve ? is_any_of(time, {"am"}) : is_any_of(time, {"", "z", "utc", "+00", "+00:00"});
 }
 
-std::optional<DateParts> cut_date(std::string_view text) {
+std::optional<DateParts> split_date(std::string_view text) {
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   DateParts date{{}, false};
   if (std::string_view rest = text; take_all_of(rest, kNumerals).size() == 8) {
     if (!is_midnight(rest)) return std::nullopt;
-    return cut_date(
+    return split_date(
         fmt::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6, 2)));
   }
   for (std::string_view rest = text;
@@ -162,7 +162,7 @@ DateOrder order_for(const DateParts& date, const DateOrderSearch& order_of_file)
 
 }  // namespace
 
-std::string_view trim_blanks(std::string_view text) {
+std::string_view trim_any_blanks(std::string_view text) {
   while (!take_any(text, {" ", "\t", "\r", "\u00a0"}).empty()) {
   }
   while (text.ends_with(' ') || text.ends_with('\t') || text.ends_with('\r') ||
@@ -201,6 +201,10 @@ std::optional<ParseOptions::Mark> mark_shown_by(std::string_view text) {
   return with_point ? ParseOptions::kPoint : ParseOptions::kComma;
 }
 
+bool has_ambiguous_comma(std::string_view text) {
+  return text.find(',') != kNone && plain_with(text, '.') && plain_with(text, ',');
+}
+
 std::string without_exponent(std::string_view plain) {
   constexpr int kMostShift = 40;  // no integer or decimal has so many digits
   std::string_view rest = plain;
@@ -230,8 +234,8 @@ void check_first_year(const char* reader, std::optional<int> year) {
 }
 
 std::optional<std::int32_t> parse_date(std::string_view text, const ParseOptions& parsing,
-                                      const DateOrderSearch& order_of_file) {
-  const std::optional<DateParts> date = cut_date(text);
+                                       const DateOrderSearch& order_of_file) {
+  const std::optional<DateParts> date = split_date(text);
   if (!date) return std::nullopt;
   auto [day, month, year] = date->parts;
   if (day.digits == 4) {
@@ -256,7 +260,7 @@ std::optional<std::int32_t> parse_date(std::string_view text, const ParseOptions
 }
 
 std::optional<DateOrder> order_shown_by(std::string_view text) {
-  const std::optional<DateParts> date = cut_date(text);
+  const std::optional<DateParts> date = split_date(text);
   return date ? order_of(*date) : std::nullopt;
 }
 

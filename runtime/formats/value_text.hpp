@@ -1,14 +1,48 @@
-// A line of text for each record. Numbers take the shortest form that reads back as the same value.
+// Writes numbers, decimals and dates for the writers of text. A number takes the shortest form that
+// reads back as the same value.
 #pragma once
 
-#include <memory>
+#include <fmt/compile.h>
+#include <fmt/format.h>
 
-#include "formats/output_format.hpp"
+#include <cmath>
+#include <cstring>
+#include <string_view>
+
+#include <hmr/runtime/support.hpp>
+
+#include "data/element_type.hpp"
 
 namespace hmr::detail {
 
-// For kLines, kTsv and kCsv.
-std::unique_ptr<OutputFormat> separated_format(const Writing& writing);
-std::unique_ptr<OutputFormat> jsonl_format(const NamedSchema& record);
+using TextBuffer = fmt::memory_buffer;
+
+inline void append(TextBuffer& out, std::string_view text) { out.append(text); }
+
+// Calls `before()` and then writes a number, for each in `bytes`. JSON has no dates and no
+// infinity, so those are strings there.
+template <class Before>
+void add_numbers(TextBuffer& out, ColumnType type, std::string_view bytes, bool is_json,
+                 const Before& before) {
+  with_number_type(type.kind, type.element_bytes, [&]<class Number>(Number number) {
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(number)) {
+      std::memcpy(&number, bytes.data() + at, sizeof(number));
+      before();
+      const bool is_string =
+          is_json && (type.logical_type == LogicalType::kDate || !std::isfinite(number));
+      if (is_string) out.push_back('"');
+      if (type.logical_type == LogicalType::kDate) {
+        append(out, date_text(static_cast<std::int32_t>(number)));
+      } else if (type.logical_type == LogicalType::kDecimal) {
+        append(out, decimal_text(static_cast<std::int64_t>(number), type.scale));
+      } else if (is_json && type.kind == ElementKind::kBool) {
+        append(out, number != 0 ? "true" : "false");
+      } else {
+        fmt::format_to(fmt::appender(out), FMT_COMPILE("{}"), number);
+      }
+      if (is_string) out.push_back('"');
+    }
+  });
+}
 
 }  // namespace hmr::detail

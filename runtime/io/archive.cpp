@@ -22,7 +22,7 @@ void* libarchive_symbol(const char* name) {
   static void* const library = [] {
     void* loaded = dlopen("libarchive.so.13", RTLD_NOW | RTLD_LOCAL);
     // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
-    if (loaded == nullptr) throw Error(fmt::format("it takes libarchive: {}", dlerror()));
+    if (loaded == nullptr) throw Error(fmt::format("it needs libarchive: {}", dlerror()));
     return loaded;
   }();
   void* symbol = dlsym(library, name);
@@ -81,7 +81,7 @@ class ArchiveReader final : public ByteStream {
 
   [[nodiscard]] archive* handle() const { return handle_.get(); }
 
-  // Null after the last. A warning is about an entry's name or attributes, and not its data.
+  // Returns null after the last entry. A warning concerns a name or attributes, and never data.
   archive_entry* next_entry() {
     const Utf8Locale locale;
     archive_entry* entry = nullptr;
@@ -91,7 +91,7 @@ class ArchiveReader final : public ByteStream {
     return status == ARCHIVE_EOF ? nullptr : entry;
   }
 
-  // Some filters take bytes that they do not know for the end of the file.
+  // Some filters treat unknown bytes as the end of the file, so this checks for a remainder.
   void expect_end_of_input() {
     if (HMR_LIBARCHIVE(archive_filter_bytes)(handle(), -1) != position_ || lend_next() != 0) {
       fail("it goes on after the end of its compressed stream");
@@ -162,12 +162,12 @@ class ArchiveReader final : public ByteStream {
 
 class FilterDecoder final : public ByteStream {
  public:
-  FilterDecoder(std::unique_ptr<ByteStream> input, const std::string& name, const char* format,
-                const std::function<int(archive*)>& choose)
+  FilterDecoder(std::unique_ptr<ByteStream> input, const std::string& name, const char* format)
       : reader_(std::move(input), name, format, [&](archive* handle) {
           HMR_LIBARCHIVE(archive_read_support_format_raw)(handle);
           HMR_LIBARCHIVE(archive_read_support_format_empty)(handle);
-          return choose(handle);
+          const std::string enable = fmt::format("archive_read_support_filter_{}", format);
+          return reinterpret_cast<int (*)(archive*)>(libarchive_symbol(enable.c_str()))(handle);
         }) {
     // The input itself counts as one filter. With no other, its bytes would pass unchanged.
     if (HMR_LIBARCHIVE(archive_filter_count)(reader_.handle()) < 2) {
@@ -235,19 +235,9 @@ class MemberList final : public Archive {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> filter_decoder(ArchiveFilter filter, std::unique_ptr<ByteStream> input,
+std::unique_ptr<ByteStream> filter_decoder(const char* format, std::unique_ptr<ByteStream> input,
                                            const std::string& name) {
-  const auto choose = [filter](archive* handle) {
-    switch (filter) {
-      case ArchiveFilter::kXz: return HMR_LIBARCHIVE(archive_read_support_filter_xz)(handle);
-      case ArchiveFilter::kLzma: return HMR_LIBARCHIVE(archive_read_support_filter_lzma)(handle);
-      case ArchiveFilter::kBzip2: return HMR_LIBARCHIVE(archive_read_support_filter_bzip2)(handle);
-      default: return HMR_LIBARCHIVE(archive_read_support_filter_lz4)(handle);
-    }
-  };
-  constexpr std::array kNames{"xz", "lzma", "bzip2", "lz4"};
-  return std::make_unique<FilterDecoder>(std::move(input), name,
-                                         kNames.at(static_cast<std::size_t>(filter)), choose);
+  return std::make_unique<FilterDecoder>(std::move(input), name, format);
 }
 
 std::unique_ptr<Archive> open_tar(std::unique_ptr<ByteStream> input, const std::string& name) {

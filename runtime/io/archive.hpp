@@ -3,7 +3,6 @@
 // double the work of starting every program.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,10 +11,9 @@
 
 namespace hmr::detail {
 
-enum class ArchiveFilter : std::uint8_t { kXz, kLzma, kBzip2, kLz4 };
-
-// It throws if `name` is damaged or cut short, as all that follows does.
-std::unique_ptr<ByteStream> filter_decoder(ArchiveFilter filter, std::unique_ptr<ByteStream> input,
+// Decompresses `format`, which is "xz", "lzma", "bzip2" or "lz4". This stream and the archives
+// below throw if the file `name` is damaged or cut short.
+std::unique_ptr<ByteStream> filter_decoder(const char* format, std::unique_ptr<ByteStream> input,
                                            const std::string& name);
 
 // The files of an archive, one after the other.

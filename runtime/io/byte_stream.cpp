@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 #include <utility>
 
 namespace hmr::detail {
@@ -27,7 +26,7 @@ class FileStream final : public ByteStream {
   }
 
   InputFile file_;
-  std::optional<OpenedInput> opened_;
+  std::shared_ptr<const ReadableFile> opened_;
   std::uint64_t offset_;
 };
 

@@ -1,4 +1,4 @@
-// Bytes that are read once, from first to last. Each step of unpacking a file is a stream that
+// Bytes that are read once, from first to last. Each step of decoding a file is a stream that
 // reads from the one before it. One thread at a time may use a stream.
 #pragma once
 

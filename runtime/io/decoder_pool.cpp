@@ -34,7 +34,7 @@ std::uint64_t DecoderPool::capacity() const {
   return kFullDecoders * most_latest_ * kDecodedChunkBytes;
 }
 
-std::uint64_t DecoderPool::read(const Packed& file, std::uint64_t first, std::uint64_t end,
+std::uint64_t DecoderPool::read(const EncodedFile& file, std::uint64_t first, std::uint64_t end,
                                 const std::function<void(std::uint64_t, const Buffer&)>& take) {
   std::uint64_t wasted = 0;
   std::unique_lock lock(mutex_);
@@ -59,7 +59,7 @@ std::uint64_t DecoderPool::read(const Packed& file, std::uint64_t first, std::ui
   return wasted;
 }
 
-Buffer DecoderPool::fetch(const Packed& file, std::uint64_t index,
+Buffer DecoderPool::fetch(const EncodedFile& file, std::uint64_t index,
                           std::unique_lock<std::mutex>& lock, std::uint64_t& wasted) {
   const std::uint64_t start = file.start_for(index);
   while (true) {
@@ -88,7 +88,7 @@ Buffer DecoderPool::fetch(const Packed& file, std::uint64_t index,
 }
 
 // Decodes one chunk, without the lock.
-void DecoderPool::advance(const Packed& file, Decoders::iterator decoder,
+void DecoderPool::advance(const EncodedFile& file, Decoders::iterator decoder,
                           std::unique_lock<std::mutex>& lock) {
   decoders_.splice(decoders_.begin(), decoders_, decoder);
   decoder->is_busy = true;

@@ -1,4 +1,4 @@
-// Decodes again those chunks of packed files that were too many to keep. A decoder can only go
+// Decodes again those chunks of compressed files that were too many to keep. A decoder can only go
 // forwards, and workers take a file's splits in ascending order, but each at its own time. So a
 // decoder remembers its latest chunks, and a few decoders stay open: one for each pass over a file,
 // such as the two of a CSV reader. Any thread may call the pool.
@@ -26,10 +26,10 @@ void read_across_files(DecodingReader& reader, const Buffer& chunk);
 
 class DecoderPool {
  public:
-  // What the pool needs to know of a packed file.
-  struct Packed {
+  // What the pool needs to know of a compressed file.
+  struct EncodedFile {
     std::uint64_t id;
-    std::uint64_t size;  // when it is unpacked
+    std::uint64_t size;  // when it is decoded
     // The last chunk, up to the given one, at which a decoder can start. Chunk 0 is always one.
     std::function<std::uint64_t(std::uint64_t chunk)> start_for;
     std::function<std::unique_ptr<DecodingReader>(std::uint64_t start)> open_at;
@@ -43,11 +43,11 @@ class DecoderPool {
 
   // Passes the chunks from `first` up to `end` to `take`, in order. Returns how many others it has
   // had to decode on the way, and has not been able to keep.
-  std::uint64_t read(const Packed& file, std::uint64_t first, std::uint64_t end,
+  std::uint64_t read(const EncodedFile& file, std::uint64_t first, std::uint64_t end,
                      const std::function<void(std::uint64_t index, const Buffer& chunk)>& take);
 
  private:
-  using Place = std::pair<std::uint64_t, std::uint64_t>;  // a file's id and a chunk of it
+  using ChunkKey = std::pair<std::uint64_t, std::uint64_t>;  // a file's id and a chunk of it
 
   struct Decoder {
     std::uint64_t file;
@@ -58,17 +58,18 @@ class DecoderPool {
   };
   using Decoders = std::list<Decoder>;
 
-  Buffer fetch(const Packed& file, std::uint64_t index, std::unique_lock<std::mutex>& lock,
+  Buffer fetch(const EncodedFile& file, std::uint64_t index, std::unique_lock<std::mutex>& lock,
                std::uint64_t& wasted);
-  void advance(const Packed& file, Decoders::iterator decoder, std::unique_lock<std::mutex>& lock);
+  void advance(const EncodedFile& file, Decoders::iterator decoder,
+               std::unique_lock<std::mutex>& lock);
   void close_least_recent();
 
   std::size_t most_latest_;  // of one decoder
   std::size_t most_decoders_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  Decoders decoders_;            // the one that was used last comes first
-  std::multiset<Place> wanted_;  // the next chunk of each call of `read`
+  Decoders decoders_;               // the one that was used last comes first
+  std::multiset<ChunkKey> wanted_;  // the next chunk of each call of `read`
 };
 
 }  // namespace hmr::detail

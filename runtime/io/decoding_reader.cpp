@@ -21,20 +21,18 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kTarHeaderBytes = 512;  // no other format takes more to recognize
-constexpr int kMostLayers = 8;                // a file can be made to unpack to itself
+constexpr int kMostLayers = 8;                // a file can be made to decompress to itself
 
-enum class Layer : std::uint8_t { kNone, kGzip, kZstd, kXz, kLzma, kBzip2, kLz4, kTar, kZip };
-
-constexpr std::array<std::pair<std::string_view, Layer>, 8> kSignatures{{
-    {"\x1f\x8b", Layer::kGzip},
-    {"\x28\xb5\x2f\xfd", Layer::kZstd},
-    {"\3757zXZ", Layer::kXz},
-    {"\x5d\0\0"sv, Layer::kLzma},
-    {"\x04\x22\x4d\x18", Layer::kLz4},
-    {"\x02\x21\x4c\x18", Layer::kLz4},
-    {"PK\3\4", Layer::kZip},
-    {"PK\5\6", Layer::kZip},
-}};
+constexpr auto kSignatures = std::to_array<std::pair<std::string_view, const char*>>({
+    {"\x1f\x8b", "gzip"},
+    {"\x28\xb5\x2f\xfd", "zstd"},
+    {"\3757zXZ", "xz"},
+    {"\x5d\0\0"sv, "lzma"},
+    {"\x04\x22\x4d\x18", "lz4"},
+    {"\x02\x21\x4c\x18", "lz4"},
+    {"PK\3\4", "zip"},
+    {"PK\5\6", "zip"},
+});
 
 struct OtherFormat {
   std::string_view signature;
@@ -42,7 +40,7 @@ struct OtherFormat {
   const char* description;
 };
 
-// As text, their bytes would pass for lines and words.
+// These are refused, because their bytes would otherwise be read as lines of text.
 constexpr std::array<OtherFormat, 14> kOtherFormats{{
     {"7z\xbc\xaf\x27\x1c", "", "a 7z archive"},
     {"Rar!\x1a\x07", "", "a RAR archive"},
@@ -78,21 +76,22 @@ bool is_tar_header(std::string_view head) {
   return stated == sum;
 }
 
-Layer layer_of(std::string_view head) {
+// The name of the compression or archive that starts with `head`, or an empty one.
+std::string_view layer_of(std::string_view head) {
   for (const auto& [signature, layer] : kSignatures) {
     if (head.starts_with(signature)) return layer;
   }
   // pzstd starts with a frame that decoders skip.
   if (head.size() >= 4 && (head[0] & 0xf0) == 0x50 && head.substr(1, 3) == "\x2a\x4d\x18") {
-    return Layer::kZstd;
+    return "zstd";
   }
   // Text may start with these letters too, so the mark of the first block or of the end must
   // follow.
   if (head.starts_with("BZh") && head.size() >= 10 &&
       (head.substr(4, 6) == "1AY&SY" || head.substr(4, 6) == "\x17\x72\x45\x38\x50\x90")) {
-    return Layer::kBzip2;
+    return "bzip2";
   }
-  return is_tar_header(head) ? Layer::kTar : Layer::kNone;
+  return is_tar_header(head) ? "tar" : "";
 }
 
 [[noreturn]] void refuse_format(const std::string& name, std::string_view description) {
@@ -107,19 +106,8 @@ void refuse_other_formats(std::string_view head, const std::string& name, bool i
   }
 }
 
-std::unique_ptr<ByteStream> decoder_for(Layer layer, std::unique_ptr<ByteStream> input,
-                                        const std::string& name) {
-  switch (layer) {
-    case Layer::kGzip: return gzip_decoder(std::move(input), name);
-    case Layer::kZstd: return zstd_decoder(std::move(input), name);
-    case Layer::kXz: return filter_decoder(ArchiveFilter::kXz, std::move(input), name);
-    case Layer::kLzma: return filter_decoder(ArchiveFilter::kLzma, std::move(input), name);
-    case Layer::kBzip2: return filter_decoder(ArchiveFilter::kBzip2, std::move(input), name);
-    default: return filter_decoder(ArchiveFilter::kLz4, std::move(input), name);
-  }
-}
-
-// As in a folder. macOS adds a folder of attributes to the archives that it makes.
+// An archive hides the same names as a folder does. macOS also adds a folder of attributes to the
+// archives that it makes.
 bool is_hidden_member(const std::filesystem::path& path) {
   return std::ranges::any_of(path, [](const std::string& part) {
     return (part.starts_with('.') && part != "." && part != "..") || part == "__MACOSX" ||
@@ -135,9 +123,9 @@ bool shows_office_document(const std::string& member) {
 }  // namespace
 
 bool needs_decoding(const InputFile& file, const DecodeOptions& options) {
-  if (!options.is_text && !has_compressed_suffix(file.name)) return false;
+  if (!options.is_enabled || (!options.is_text && !has_compressed_suffix(file.name))) return false;
   const std::string head = file.head(kTarHeaderBytes);
-  if (layer_of(head) != Layer::kNone) return true;
+  if (!layer_of(head).empty()) return true;
   refuse_other_formats(head, file.name, false);
   return options.is_text && !head.empty() && !encoding_of(head, options.encoding).empty();
 }
@@ -160,7 +148,7 @@ std::optional<std::string> DecodingReader::next_file() {
     const std::filesystem::path path = std::filesystem::path(member->path).lexically_normal();
     if (is_hidden_member(path)) continue;
     std::string name = archives_.back().name + "/" + path.relative_path().native();
-    if (member->is_link) throw Error(name + " is a link: unpack the archive, and read its folder");
+    if (member->is_link) throw Error(name + " is a link: extract the archive, and read its folder");
     open(std::move(member->contents), name, archives_.back().depth);
     if (stream_) return name;
   }
@@ -171,20 +159,22 @@ std::optional<std::string> DecodingReader::next_file() {
 void DecodingReader::open(std::unique_ptr<ByteStream> stream, const std::string& name, int depth) {
   bool is_decoded = false;
   // Within compressed binary records, only a tar header is too long to be an accident.
-  for (bool is_sure = options_.is_text || has_compressed_suffix(name);; is_sure = options_.is_text) {
-    const Layer layer = layer_of(stream->peek(kTarHeaderBytes));
-    if (layer == Layer::kNone || (!is_sure && layer != Layer::kTar)) break;
+  for (bool is_sure = options_.is_text || has_compressed_suffix(name);;
+       is_sure = options_.is_text) {
+    const std::string_view layer = layer_of(stream->peek(kTarHeaderBytes));
+    if (layer.empty() || (!is_sure && layer != "tar")) break;
     if (++depth > kMostLayers) {
       throw Error(fmt::format("{} is packed more than {} times over", name, kMostLayers));
     }
-    if (layer == Layer::kZip && depth > 1) refuse_format(name, "a zip archive within another file");
-    if (layer == Layer::kTar || layer == Layer::kZip) {
+    if (layer == "zip" && depth > 1) refuse_format(name, "a zip archive within another file");
+    if (layer == "tar" || layer == "zip") {
       archives_.push_back(
-          {name, depth,
-           layer == Layer::kTar ? open_tar(std::move(stream), name) : open_zip(file_)});
+          {name, depth, layer == "tar" ? open_tar(std::move(stream), name) : open_zip(file_)});
       return;
     }
-    stream = decoder_for(layer, std::move(stream), name);
+    stream = layer == "gzip"   ? gzip_decoder(std::move(stream), name)
+             : layer == "zstd" ? zstd_decoder(std::move(stream), name)
+                               : filter_decoder(layer.data(), std::move(stream), name);
     is_decoded = true;
   }
   if (options_.is_text) refuse_other_formats(stream->peek(kTarHeaderBytes), name, is_decoded);

@@ -13,14 +13,8 @@
 
 namespace hmr::detail {
 
-struct DecodeOptions {
-  std::string encoding{};  // of text that has no byte-order mark, as iconv names it
-  // Binary records may start with any bytes, so they are unpacked only if their name asks for it
-  // too.
-  bool is_text = true;
-};
-
-// Throws for a format that is known and cannot be read.
+// Whether the file is compressed, archived or not in UTF-8. Throws if HMR recognizes its format
+// but cannot read it.
 bool needs_decoding(const InputFile& file, const DecodeOptions& options);
 
 // An archive holds any number of files, and anything else holds one.
@@ -33,7 +27,7 @@ class DecodingReader {
   // Goes to the next file, or to the first, and returns its name: "a.tar/b.txt" for one in an
   // archive. It returns nothing after the last.
   std::optional<std::string> next_file();
-  // As ByteStream's, within the current file.
+  // Reads from the current file, as ByteStream::read does.
   std::size_t read(char* out, std::size_t size) { return stream_ ? stream_->read(out, size) : 0; }
 
   // A second reader that goes on from here. It is null unless the file is just compressed by gzip.

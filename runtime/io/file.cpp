@@ -27,6 +27,21 @@ std::size_t transferred(const Call& call, std::string_view doing, const std::str
 
 }  // namespace
 
+std::int64_t nanoseconds_of(const timespec& time) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 +
+                                   time.tv_nsec);
+}
+
+FileStatus to_status(const struct stat& status) {
+  const bool is_file = S_ISREG(status.st_mode) || S_ISLNK(status.st_mode);
+  return {is_file                   ? FileStatus::kFile
+          : S_ISDIR(status.st_mode) ? FileStatus::kFolder
+                                    : FileStatus::kOther,
+          static_cast<std::uint64_t>(status.st_size),
+          {status.st_ino, nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim)},
+          status.st_dev};
+}
+
 File::File(int descriptor, std::string name, std::string_view doing)
     : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor < 0) throw_system_error(doing, name_);
@@ -36,10 +51,10 @@ File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-struct stat File::status() const {
+FileStatus File::status() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw_system_error("cannot read", name_);
-  return status;
+  return to_status(status);
 }
 
 void File::read_at(std::uint64_t offset, void* out, std::size_t size) const {
@@ -92,7 +107,7 @@ void File::write_locked(std::uint64_t offset, std::string_view bytes) const {
 }
 
 void File::sync() const {
-  // Some file systems cannot, and say so.
+  // Some file systems do not support fsync, which is not an error.
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw_system_error("cannot write", name_);
 }
 
@@ -112,7 +127,7 @@ std::string temporary_folder() {
 std::shared_ptr<const File> make_nameless_file(const std::string& folder,
                                                const std::string& description) {
   int descriptor = open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor < 0) {  // not every file system has those, and then it has a name for a moment
+  if (descriptor < 0) {  // without O_TMPFILE, the file is created and unlinked at once
     std::string path = folder + "/hmr-XXXXXX";
     descriptor = mkostemp(path.data(), O_CLOEXEC);
     if (descriptor >= 0) unlink(path.c_str());

@@ -1,3 +1,4 @@
+// Files of the operating system, by descriptor.
 #pragma once
 
 #include <sys/stat.h>
@@ -7,38 +8,42 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include "io/file_system.hpp"
 
 namespace hmr::detail {
 
+FileStatus to_status(const struct stat& status);
+// The result wraps around for a time that is centuries away.
+std::int64_t nanoseconds_of(const timespec& time);
+
 // An open file descriptor. Every failure is an hmr::Error that names the file.
-class File {
+class File final : public ReadableFile {
  public:
   // Takes `descriptor` over. If it is negative, throws "<doing> <name>: <what errno says>".
   File(int descriptor, std::string name, std::string_view doing);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File();
+  ~File() override;
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] struct stat status() const;
-  [[nodiscard]] std::uint64_t size() const { return status().st_size; }
+  [[nodiscard]] FileStatus status() const override;
+  [[nodiscard]] std::uint64_t size() const { return status().size; }
 
-  // Exactly `size` bytes. Many threads may call it at once.
-  void read_at(std::uint64_t offset, void* out, std::size_t size) const;
-  // Up to `size` of the next bytes; none at the end.
+  void read_at(std::uint64_t offset, void* out, std::size_t size) const override;
+  // Reads up to `size` of the next bytes, and returns their number, which is zero at the end.
   std::size_t read(void* out, std::size_t size) const;
   void write(std::string_view bytes) const;
-  // A closed pipe then ends the process quietly: whoever reads it has seen enough.
+  // After this, a closed pipe ends the process without a message, as `job | head` expects.
   void treat_as_standard_output() { is_standard_output_ = true; }
   [[nodiscard]] bool is_standard_output() const { return is_standard_output_; }
   // Many threads may call it at once.
   void write_at(std::uint64_t offset, std::string_view bytes) const;
-  // The same while other hosts write beside it. NFS keeps them apart only under a lock.
+  // Locks the range first. NFS needs that while other hosts write to the same file.
   void write_locked(std::uint64_t offset, std::string_view bytes) const;
   // Returns when the bytes are on the disk.
   void sync() const;
-  // Some file systems report a failed write only now.
+  // It may throw, since some file systems report a failed write only on close.
   void close();
 
  private:

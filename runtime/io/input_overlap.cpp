@@ -13,26 +13,17 @@
 
 #include <hmr/runtime/error.hpp>
 
-#include "io/staging.hpp"
+#include "io/file.hpp"
 #include "io/path_pattern.hpp"
 
 namespace hmr::detail {
 namespace {
 
-using FileId = std::pair<dev_t, ino_t>;
-
-struct FoundFile {
-  FileId id;
-  mode_t mode;
-
-  [[nodiscard]] bool holds_data() const { return S_ISREG(mode) || S_ISDIR(mode); }
-};
-
 // "-" stands for `standard_stream`.
-std::optional<FoundFile> find_file(const std::string& path, int standard_stream = STDIN_FILENO) {
+std::optional<FileStatus> find_file(const std::string& path, int standard_stream = STDIN_FILENO) {
+  if (path != "-") return try_status(path);
   struct stat status{};
-  if ((path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status)) != 0) return {};
-  return FoundFile{{status.st_dev, status.st_ino}, status.st_mode};
+  return fstat(standard_stream, &status) == 0 ? std::optional(to_status(status)) : std::nullopt;
 }
 
 // An input that cannot be listed gets its error from its reader, if it is still to be read.
@@ -45,24 +36,20 @@ std::vector<std::string> or_nothing(const List& list, const std::string& path) {
   }
 }
 
-std::vector<std::string> paths_named_by(const std::string& input) {
-  return is_pattern(input) ? or_nothing(pattern_matches, input) : std::vector{input};
-}
-
 class OverlapCheck {
  public:
   explicit OverlapCheck(const PlannedOutput& output)
       : output_(output), existing_(find_file(output.path, STDOUT_FILENO)) {
-    if (output.path == "-" || (existing_ && !existing_->holds_data())) return;
-    const std::filesystem::path target = final_path_of(output.path);
+    if (output.path == "-" || (existing_ && existing_->kind == FileStatus::kOther)) return;
+    const std::filesystem::path target = file_system_of(output.path).resolve(output.path);
     folder_ = find_file(target.parent_path());
     names_.push_back(target.filename());
     if (!output.first_part.empty()) names_.push_back(output.first_part);
   }
 
   void check(const std::string& input) {
-    if (existing_ && !existing_->holds_data()) return;
-    for (const std::string& path : paths_named_by(input)) visit(path);
+    if (existing_ && existing_->kind == FileStatus::kOther) return;
+    for (const std::string& path : or_nothing(expand_pattern, input)) visit(path);
     if (!folder_ || !is_pattern(input)) return;
     for (const std::string& glob : expand_braces(input)) {
       for (std::size_t depth = 1; depth <= names_.size(); ++depth) {
@@ -73,15 +60,15 @@ class OverlapCheck {
 
  private:
   void visit(const std::string& path) {
-    const std::optional<FoundFile> found = find_file(path);
+    const std::optional<FileStatus> found = find_file(path);
     if (!found) return;
-    if (existing_ && found->id == existing_->id) {
+    if (existing_ && found->id() == existing_->id()) {
       throw Error(fmt::format("cannot write {}: it is the input {}; write to another path",
                               shown_output(), path == "-" ? "on standard input" : path));
     }
-    if (!S_ISDIR(found->mode) || !visited_.insert(found->id).second) return;
+    if (found->kind != FileStatus::kFolder || !visited_.insert(found->id()).second) return;
     for (const std::string& entry : or_nothing(folder_entries, path)) visit(entry);
-    if (folder_ && found->id == folder_->id && !names_.front().starts_with('.')) {
+    if (folder_ && found->id() == folder_->id() && !names_.front().starts_with('.')) {
       refuse_new_input(path);
     }
   }
@@ -97,10 +84,11 @@ class OverlapCheck {
       const std::string& name = names_[depth - 1];
       if (fnmatch(glob.filename().c_str(), name.c_str(), FNM_PERIOD) != 0) return false;
     }
-    return std::ranges::any_of(paths_named_by(glob.empty() ? "." : glob), [&](const auto& path) {
-      const std::optional<FoundFile> found = find_file(path);
-      return found && folder_ && found->id == folder_->id;
-    });
+    return std::ranges::any_of(or_nothing(expand_pattern, glob.empty() ? "." : glob),
+                               [&](const auto& path) {
+                                 const std::optional<FileStatus> found = find_file(path);
+                                 return found && folder_ && found->id() == folder_->id();
+                               });
   }
 
   [[noreturn]] void refuse_new_input(const std::string& input) const {
@@ -114,10 +102,10 @@ class OverlapCheck {
   }
 
   const PlannedOutput& output_;
-  std::optional<FoundFile> existing_;
-  std::optional<FoundFile> folder_;  // in which the output takes its name
-  std::vector<std::string> names_;   // that of the output, and that of its first part
-  std::set<FileId> visited_;
+  std::optional<FileStatus> existing_;
+  std::optional<FileStatus> folder_;  // in which the output takes its name
+  std::vector<std::string> names_;    // that of the output, and that of its first part
+  std::set<std::pair<std::uint64_t, std::uint64_t>> visited_;
 };
 
 }  // namespace
@@ -130,11 +118,10 @@ void refuse_overlap(const PlannedOutput& output, const std::vector<std::string>&
 
 bool outputs_collide(const std::string& one, const std::string& other) {
   const auto resolved = [](const std::string& path) {
-    const std::optional<FoundFile> found = find_file(path, STDOUT_FILENO);
-    const bool is_stream = path == "-" || path.starts_with("/dev/std") ||
-                           path.starts_with("/dev/fd/") || (found && !found->holds_data());
+    if (is_stream(path)) return std::string();
     std::error_code ignored;
-    return is_stream ? "" : weakly_canonical(final_path_of(path), ignored).native() + "/";
+    return std::filesystem::weakly_canonical(file_system_of(path).resolve(path), ignored).native() +
+           "/";
   };
   const std::string first = resolved(one);
   const std::string second = resolved(other);

@@ -1,5 +1,6 @@
-// Whether writing to a path would change an input. Files are compared by device and inode, so no
-// spelling and no link hides one. It opens no input, and takes one that is missing for none.
+// Checks whether writing to a path would change an input. Files are compared by device and inode,
+// so a link or another form of the path cannot hide one. No input is opened, and missing ones are
+// ignored.
 #pragma once
 
 #include <string>

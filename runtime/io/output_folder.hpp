@@ -1,29 +1,31 @@
+// A local output folder that is complete or absent. A folder may hold anything, so this replaces
+// only an empty one, or one that an earlier attempt of the same job wrote and that has not changed
+// since. Only rank 0 makes one.
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/temp_path.hpp"
+#include "io/local/local_staged_file.hpp"
 
 namespace hmr::detail {
 
-// A folder that is complete or absent, as an OutputFile is. A folder may hold anything, so it
-// replaces only an empty one, or one that an earlier attempt of this very job has written and that
-// is still as that attempt left it. It is for rank 0.
 class OutputFolder {
  public:
-  // Throws if it will not be able to take its name.
+  // Throws if the commit is bound to fail.
   explicit OutputFolder(const std::string& path);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
 
-  [[nodiscard]] const std::string& draft() const { return draft_; }
-  // Whoever has written a file in the draft must have synced it.
+  [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
+  // Every file in the staging folder must have been synced.
   void commit();
-  // Takes the files from a subfolder of the draft, in which a library has written them, and syncs
-  // them.
+  // Syncs the files that a library has written in a subfolder, and moves them to the staging
+  // folder.
   void move_up(const std::string& subfolder) const;
 
  private:
@@ -31,8 +33,11 @@ class OutputFolder {
 
   std::string name_;  // as the user gave it
   std::filesystem::path target_;
-  std::string draft_;
+  std::string staging_path_;
   std::optional<TempPath> temp_path_;
 };
+
+// Creates a file in a staging folder, from any rank. Its commit syncs it. `name` is for messages.
+std::unique_ptr<StagedFile> create_part(const std::string& path, const std::string& name);
 
 }  // namespace hmr::detail

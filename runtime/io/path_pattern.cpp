@@ -1,19 +1,16 @@
 #include "io/path_pattern.hpp"
 
 #include <fmt/core.h>
-#include <glob.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
-#include <map>
 #include <optional>
 
+#include <fnmatch.h>
 #include <hmr/runtime/error.hpp>
+#include "io/file_system.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -55,17 +52,6 @@ std::optional<BraceGroup> first_brace_group(const std::string& pattern) {
   return std::nullopt;
 }
 
-std::vector<std::string> names_in(const std::string& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
-  }
-  if (error) throw Error(fmt::format("cannot read {}: {}", folder, error.message()));
-  return names;
-}
-
 bool is_output_of_job(const std::vector<std::string>& names) {
   return std::ranges::any_of(names, [](const std::string& name) {
     // As part-00000 or part-r-00000, and not part-one.
@@ -83,11 +69,14 @@ bool is_hidden_in_output(const std::string& name) {
 
 // A Delta table keeps the files of its earlier versions, and only its log says which those are.
 void refuse_changed_delta_table(const std::filesystem::path& folder) {
-  for (const std::string& name : names_in(folder / "_delta_log")) {
+  FileSystem& file_system = file_system_of(folder);
+  for (const std::string& name : file_system.list(folder / "_delta_log")) {
     bool may_remove = name.ends_with(".parquet");  // a summary of entries that may be gone
-    std::ifstream entry(folder / "_delta_log" / name);
-    for (std::string line; name.ends_with(".json") && std::getline(entry, line);) {
-      may_remove |= line.starts_with(R"({"remove")");
+    if (name.ends_with(".json") && !name.starts_with('.')) {
+      const auto entry = file_system.open(folder / "_delta_log" / name);
+      std::string lines(1 + entry->status().size, '\n');
+      entry->read_at(0, lines.data() + 1, lines.size() - 1);
+      may_remove = lines.find("\n{\"remove\"") != std::string::npos;
     }
     if (!may_remove) continue;
     throw Error(fmt::format(
@@ -96,13 +85,41 @@ void refuse_changed_delta_table(const std::filesystem::path& folder) {
   }
 }
 
-class Matcher {
- public:
+// Adds the paths that start with `prefix`, and whose rest matches `glob`.
+void add_matches(const std::string& prefix, std::string_view glob,
+                 std::vector<std::string>& matches) {
+  FileSystem& file_system = file_system_of(prefix + std::string(glob));
+  const std::size_t wildcard = glob.find_first_of("*?[\\");
+  if (wildcard == std::string_view::npos) {
+    const std::string path = prefix + std::string(glob);
+    if (file_system.status(path)) matches.push_back(path);
+    return;
+  }
+  const std::size_t begin = glob.rfind('/', wildcard) + 1;
+  const std::size_t end = std::min(glob.find('/', wildcard), glob.size());
+  const std::string folder = prefix + std::string(glob.substr(0, begin));
+  const std::string wanted(glob.substr(begin, end - begin));
+  // A missing folder has no matches. One that cannot be read might hide some, so that is an error.
+  if (!folder.empty() && !file_system.status(folder)) return;
+  const std::vector<std::string> names = file_system.list(folder.empty() ? "." : folder);
+  // A name that starts with _ is wanted if the glob starts with that character too.
+  const bool hides = wanted.find_first_of(kWildcards) == 0 && is_output_of_job(names);
+  for (const std::string& name : names) {
+    if (fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    if (!hides || !is_hidden_in_output(name)) add_matches(folder + name, glob.substr(end), matches);
+  }
+}
+
+struct Matcher {
   // Returns whether the pattern has a match. A choice in braces needs one of its own, unless it
   // only narrows a wildcard, as in "*.{csv,tsv}" and "{*.csv,*.tsv}".
   bool add(const std::string& pattern) {
     const std::optional<BraceGroup> group = first_brace_group(pattern);
-    if (!group) return add_glob(pattern);
+    if (!group) {
+      const std::size_t before = matches.size();
+      add_matches("", pattern, matches);
+      return matches.size() != before;
+    }
     bool has_match = false;
     for (const std::string& choice : group->choices) {
       const bool is_found = add(group->with(choice));
@@ -118,50 +135,12 @@ class Matcher {
 
   std::vector<std::string> matches;
   std::string missing;  // the first choice that needs a match and has none
-
- private:
-  bool add_glob(const std::string& pattern) {
-    static thread_local std::string unreadable;
-    // A folder that is missing simply has no matches; one that cannot be read might hide some.
-    const auto on_error = [](const char* folder, int code) {
-      if (code == ENOENT || code == ENOTDIR) return 0;
-      unreadable = fmt::format("cannot read {}: {}", folder, std::generic_category().message(code));
-      return 1;
-    };
-    glob_t found{};
-    const int status = glob(pattern.c_str(), GLOB_NOSORT, on_error, &found);
-    const std::vector<std::string> all(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
-    if (status == GLOB_ABORTED) throw Error(unreadable);
-    const std::size_t before = matches.size();
-    for (const std::string& match : all) {
-      if (!is_hidden(match, pattern)) matches.push_back(match);
-    }
-    return matches.size() != before;
-  }
-
-  // A name that starts with _ is wanted if the pattern has that character too.
-  bool is_hidden(const std::filesystem::path& match, const std::filesystem::path& pattern) {
-    std::filesystem::path folder = ".";
-    auto asked = pattern.begin();
-    for (auto name = match.begin(); name != match.end() && asked != pattern.end(); ++asked) {
-      if (is_hidden_in_output(*name) && asked->native().find_first_of(kWildcards) == 0) {
-        const auto [known, is_new] = is_output_.try_emplace(folder);
-        if (is_new) known->second = is_output_of_job(names_in(folder));
-        if (known->second) return true;
-      }
-      folder /= *name++;
-    }
-    return false;
-  }
-
-  std::map<std::string, bool> is_output_;  // by folder
 };
 
 }  // namespace
 
 bool is_pattern(const std::string& path) {
-  return path.find_first_of("*?[{") != std::string::npos && access(path.c_str(), F_OK) != 0;
+  return path.find_first_of("*?[{") != std::string::npos && !try_status(path);
 }
 
 std::vector<std::string> expand_braces(const std::string& pattern) {
@@ -174,11 +153,12 @@ std::vector<std::string> expand_braces(const std::string& pattern) {
   return globs;
 }
 
-std::vector<std::string> pattern_matches(const std::string& pattern) {
+std::vector<std::string> expand_pattern(const std::string& path) {
+  if (!is_pattern(path)) return {path};
   Matcher matcher;
-  if (!matcher.add(pattern)) throw Error(fmt::format("no file matches {}", pattern));
+  if (!matcher.add(path)) throw Error(fmt::format("no file matches {}", path));
   if (!matcher.missing.empty()) {
-    throw Error(fmt::format("no file matches {}, which {} asks for", matcher.missing, pattern));
+    throw Error(fmt::format("no file matches {}, which {} asks for", matcher.missing, path));
   }
   std::vector<std::string> matches = std::move(matcher.matches);
   std::ranges::sort(matches);
@@ -187,7 +167,7 @@ std::vector<std::string> pattern_matches(const std::string& pattern) {
 }
 
 std::vector<std::string> folder_entries(const std::string& folder) {
-  std::vector<std::string> names = names_in(folder);
+  std::vector<std::string> names = file_system_of(folder).list(folder);
   if (std::ranges::find(names, "_delta_log") != names.end()) refuse_changed_delta_table(folder);
   const bool is_output = is_output_of_job(names);
   std::erase_if(names, [&](const std::string& name) {

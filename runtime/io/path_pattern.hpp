@@ -1,4 +1,4 @@
-// Which names a glob or a folder stands for.
+// Expands globs and lists folders, on any file system.
 #pragma once
 
 #include <string>
@@ -13,16 +13,16 @@ bool is_pattern(const std::string& path);
 // The globs that the braces of `pattern` stand for: "{a,b}*" gives "a*" and "b*".
 std::vector<std::string> expand_braces(const std::string& pattern);
 
-// The matches of a pattern, each once and in bytewise order. Throws if there is none, or none for a
-// name that stands in braces before any wildcard. A wildcard matches no name that a folder hides.
-std::vector<std::string> pattern_matches(const std::string& pattern);
+// The matches of a pattern, each once and in bytewise order, or else just `path`. Throws if a
+// pattern has no match, or none for a name that is in braces before any wildcard. Hidden names do
+// not match.
+std::vector<std::string> expand_pattern(const std::string& path);
 
 // The paths of a folder's entries in bytewise order. It hides the names that start with a dot and
 // those of job metadata. In a folder that a job has written, it hides all that start with _.
 std::vector<std::string> folder_entries(const std::string& folder);
 
-// Whether Hadoop, Spark or their kin give this name to what they keep beside the parts of an
-// output.
+// Whether this is the name of metadata that Hadoop or Spark writes beside an output's parts.
 bool is_job_metadata(std::string_view name);
 
 }  // namespace hmr::detail

@@ -10,20 +10,32 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::size_t kHeadBytes = std::size_t{64} << 10;
 constexpr std::size_t kLookAhead = 1024;  // most lines end within this
+
+char newline_of(std::string_view head, bool has_quotes) {
+  // A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
+  bool is_quoted = false;
+  for (std::size_t at = 0; has_quotes && at < head.size(); ++at) {
+    is_quoted ^= head[at] == '"';
+    if (is_quoted || (head[at] != '\n' && head[at] != '\r')) continue;
+    const std::size_t next = head.find_first_not_of('\r', at);
+    if (next == std::string_view::npos) break;
+    return head[next] == '\n' ? '\n' : '\r';
+  }
+  // A CR at the very end of the head may have its LF just beyond, so it does not count.
+  const bool has_lf = head.find('\n') != std::string_view::npos;
+  return !has_lf && head.find('\r') < head.size() - 1 ? '\r' : '\n';
+}
 
 }  // namespace
 
-TextLayout inspect_text(const InputFile& file) {
-  const std::string head = file.head(kHeadBytes);
-  // A CR at the very end of the head may have its LF just beyond.
-  const bool only_cr = head.find('\n') == std::string::npos && head.find('\r') < head.size() - 1;
-  return {head.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0, only_cr ? '\r' : '\n'};
+TextLayout inspect_text(const InputFile& file, bool has_quotes) {
+  const std::string head = file.head(std::size_t{has_quotes ? 256U : 64U} << 10);
+  return {head.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0, newline_of(head, has_quotes)};
 }
 
-Lines read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin, std::uint64_t end,
-                 Buffer& scratch, std::uint64_t longest) {
+TextSpan read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin,
+                    std::uint64_t end, Buffer& scratch, std::uint64_t longest) {
   end = std::min(end, file.size);
   if (begin >= end) return {{}, begin};
   // The byte before `begin` tells whether a line starts there.
@@ -33,7 +45,7 @@ Lines read_lines(const InputFile& file, TextLayout layout, std::uint64_t begin, 
   const auto load = [&](std::uint64_t wanted) {
     const std::size_t count = std::min(wanted, file.size - origin - loaded);
     scratch.grow(loaded + count + 1 + kTextPadding, loaded);
-    opened.read_at(origin + loaded, scratch.data() + loaded, count);
+    opened->read_at(origin + loaded, scratch.data() + loaded, count);
     loaded += count;
     return count != 0;
   };
@@ -66,18 +78,22 @@ std::size_t scratch_for_lines(std::uint64_t bytes) { return bytes + 2 + kLookAhe
 
 void throw_long_line(const InputFile& file, TextLayout layout, std::uint64_t offset,
                      std::uint64_t longest) {
-  throw Error(fmt::format("{}: the line is longer than the limit of {} MiB",
-                          location_of(file, layout, offset), longest >> 20));
+  fail_at(file, layout, offset,
+          fmt::format("the line is longer than the limit of {} MiB", longest >> 20));
+}
+
+void fail_at(const InputFile& file, TextLayout layout, std::uint64_t offset, std::string_view why) {
+  throw Error(fmt::format("{}: {}", location_of(file, layout, offset), why));
 }
 
 std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint64_t begin,
                              std::uint64_t end) {
-  const OpenedInput opened = file.open();
+  const auto opened = file.open();
   const Buffer chunk(std::min<std::uint64_t>(end - begin, std::size_t{1} << 20));
   std::uint64_t newlines = 0;
   for (std::uint64_t at = begin; at < end; at += chunk.size()) {
     const std::size_t count = std::min<std::uint64_t>(chunk.size(), end - at);
-    opened.read_at(at, chunk.data(), count);
+    opened->read_at(at, chunk.data(), count);
     newlines += std::ranges::count(chunk.text().substr(0, count), layout.newline);
   }
   return newlines;

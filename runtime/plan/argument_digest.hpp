@@ -1,7 +1,9 @@
-// A digest of a reader's arguments, by which a checkpoint is known and ranks are compared.
+// The digest of a reader's arguments. It identifies checkpoints and shows whether all ranks have
+// the same plan, so the digest of existing arguments must never change.
 //
-// There is no rule for "anything else", and each struct is taken apart by a structured binding. So
-// a new argument or a new option does not compile until it is listed here.
+// A struct takes part through a function `add_members(ArgumentDigest&, const Struct&)`, which takes
+// it apart with a structured binding. There is no fallback for other types, so a new argument or a
+// new option does not compile until it is listed.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include <hmr/runtime/formats.hpp>
-
 #include "base/checksum.hpp"
-#include "formats/fields.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {
@@ -56,48 +55,10 @@ class ArgumentDigest {
 
   void add(const Schema& schema) { add(digest_of(schema)); }
   void add(const ColumnType& type) { add(Schema{&type, 1}); }
-  void add(const BadRows& rule) { add(rule.hmr_parts()); }
 
-  void add(const TickPeriod& period) {
-    const auto& [num, den] = period;
-    add_all(num, den);
-  }
-
-  void add(const Field& field) {
-    const auto& [name, type, column, flags, flag_names, period] = field;
-    add_all(name, type, column, flags, flag_names, period);
-  }
-
-  void add(const CsvOptions& options) {
-    const auto& [separator, decimal_mark, date_order, first_year, header, columns, renamed,
-                 encoding, quotes, trim, bad_rows, escape, comment] = options;
-    add_all(separator, decimal_mark, date_order, first_year, header, columns, renamed, encoding,
-            quotes, trim, bad_rows, escape, comment);
-  }
-
-  void add(const TableOptions& options) {
-    const auto& [header, decimal_mark] = options;
-    add_all(header, decimal_mark);
-  }
-
-  void add(const JsonlOptions& options) {
-    const auto& [date_order, first_year, renamed, bad_rows] = options;
-    add_all(date_order, first_year, renamed, bad_rows);
-  }
-
-  void add(const BinaryLayout& layout) {
-    const auto& [record_bytes, offsets] = layout;
-    add_all(record_bytes, offsets);
-  }
-
-  void add(const BinaryOptions& options) {
-    const auto& [skip_bytes, big_endian] = options;
-    add_all(skip_bytes, big_endian);
-  }
-
-  void add(const EdgeReading& reading) {
-    const auto& [needs_weights, declares_vertices, is_vertex_list] = reading;
-    add_all(needs_weights, declares_vertices, is_vertex_list);
+  template <class Struct>
+  auto add(const Struct& value) -> decltype(add_members(*this, value)) {
+    add_members(*this, value);
   }
 
   std::uint64_t digest_ = 0;

@@ -1,7 +1,5 @@
 #include "source/decoded_files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <map>
@@ -16,24 +14,24 @@
 
 namespace hmr::detail {
 
-// Of the room that the stash has left, chunks that are kept may take three eighths, and the pool
-// and the copies of decoders one eighth each. The rest is for what the stage makes.
+// Kept chunks may take three eighths of the free memory budget. The pool and the copies of decoders
+// may take one eighth each. The rest is for the stage's output.
 struct FileDecoder::Shared {
   static constexpr std::uint64_t kCopyBytes = std::uint64_t{48} << 10;  // zlib's state and window
   static constexpr std::uint64_t kHighRatio = 8;  // text seldom shrinks by more
   static constexpr std::uint64_t kChunksPerSplit = 4;
 
   Shared(DecodeOptions options, BufferManager& buffer_manager, int workers,
-         std::uint64_t packed_bytes)
+         std::uint64_t encoded_bytes)
       : options(std::move(options)),
         buffer_manager(buffer_manager),
         room(room_left_in(buffer_manager)),
         pool(room / 8, workers),
         most_copies(room / 8 / kCopyBytes + 1),
         chunks_per_copy(std::max(kChunksPerSplit,
-                                 packed_bytes / kDecodedChunkBytes * kHighRatio / most_copies)) {}
+                                 encoded_bytes / kDecodedChunkBytes * kHighRatio / most_copies)) {}
 
-  // To within an eighth.
+  // Finds the free memory budget, to within an eighth.
   static std::uint64_t room_left_in(BufferManager& buffer_manager) {
     const SpillArena arena(buffer_manager, SpillArena::kTransient);
     std::uint64_t room = buffer_manager.budget().for_records;
@@ -66,11 +64,11 @@ struct FileDecoder::Shared {
 
 namespace {
 
-// All that one packed file holds, with the files of an archive one after the other.
-class DecodedContent final : public UnpackedBytes {
+// The decoded bytes of one file. The members of an archive follow each other with no gap.
+class DecodedContent {
  public:
-  DecodedContent(InputFile packed, std::shared_ptr<FileDecoder::Shared> shared)
-      : packed_(std::move(packed)), shared_(std::move(shared)), id_(shared_->files++) {}
+  DecodedContent(InputFile encoded, std::shared_ptr<FileDecoder::Shared> shared)
+      : encoded_(std::move(encoded)), shared_(std::move(shared)), id_(shared_->files++) {}
 
   // For the first pass. Only the last chunk may be short, and `reader` stands just after `chunk`.
   void append(const Buffer& chunk, const DecodingReader& reader) {
@@ -83,11 +81,11 @@ class DecodedContent final : public UnpackedBytes {
     if (next <= kept_.size() || next % shared_->chunks_per_copy != 0) return;
     std::unique_ptr<DecodingReader> copy = reader.copy();
     if (!copy || ++shared_->copies > shared_->most_copies) return;
-    starts_.emplace(
-        next, Start{std::move(copy), shared_->buffer_manager.charge(FileDecoder::Shared::kCopyBytes)});
+    starts_.emplace(next, Start{std::move(copy),
+                                shared_->buffer_manager.charge(FileDecoder::Shared::kCopyBytes)});
   }
 
-  void read_at(std::uint64_t offset, void* out, std::size_t size) const override {
+  void read_at(std::uint64_t offset, void* out, std::size_t size) const {
     const auto take = [&](std::uint64_t index, const Buffer& chunk) {
       const std::uint64_t start = index * kDecodedChunkBytes;
       const std::uint64_t from = std::max(offset, start);
@@ -112,15 +110,15 @@ class DecodedContent final : public UnpackedBytes {
   };
 
   // A reader that jumps to and fro, as that of an array in Fortran order does, would take quadratic
-  // time. After this much waste the file is unpacked into a spill file.
+  // time. After this much waste the file is decoded into a spill file.
   static constexpr std::uint64_t kMostWastedPasses = 16;
 
   [[nodiscard]] std::unique_ptr<DecodingReader> open_at(std::uint64_t chunk) const {
-    return chunk == 0 ? std::make_unique<DecodingReader>(packed_, shared_->options)
+    return chunk == 0 ? std::make_unique<DecodingReader>(encoded_, shared_->options)
                       : starts_.at(chunk).reader->copy();
   }
 
-  [[nodiscard]] DecoderPool::Packed as_encoded() const {
+  [[nodiscard]] DecoderPool::EncodedFile as_encoded() const {
     const auto start_for = [this](std::uint64_t chunk) -> std::uint64_t {
       const auto after = starts_.upper_bound(chunk);
       return after == starts_.begin() ? 0 : std::prev(after)->first;
@@ -144,7 +142,7 @@ class DecodedContent final : public UnpackedBytes {
     return *spill_file_;
   }
 
-  InputFile packed_;
+  InputFile encoded_;
   std::shared_ptr<FileDecoder::Shared> shared_;
   std::uint64_t id_;
   std::uint64_t size_ = 0;
@@ -155,19 +153,38 @@ class DecodedContent final : public UnpackedBytes {
   mutable std::shared_ptr<const File> spill_file_;
 };
 
-// Reads a packed file once, and lists the files that it holds.
+// The part of such content that is one file.
+class DecodedFile final : public ReadableFile {
+ public:
+  DecodedFile(std::shared_ptr<const DecodedContent> content, std::uint64_t start)
+      : content_(std::move(content)), start_(start) {}
+
+  void read_at(std::uint64_t offset, void* out, std::size_t count) const override {
+    content_->read_at(start_ + offset, out, count);
+  }
+  [[nodiscard]] FileStatus status() const override { return {.size = size}; }
+
+  std::uint64_t size = 0;
+
+ private:
+  std::shared_ptr<const DecodedContent> content_;
+  std::uint64_t start_;
+};
+
+// Decodes a file once, and lists the files that it holds.
 class FirstPass {
  public:
-  FirstPass(const InputFile& packed, const std::shared_ptr<FileDecoder::Shared>& shared)
-      : reader_(packed, shared->options),
-        content_(std::make_shared<DecodedContent>(packed, shared)),
+  FirstPass(const InputFile& encoded, const std::shared_ptr<FileDecoder::Shared>& shared)
+      : reader_(encoded, shared->options),
+        content_(std::make_shared<DecodedContent>(encoded, shared)),
         is_text_(shared->options.is_text) {}
 
   std::vector<InputFile> run(int rank) {
     std::vector<InputFile> files;
     for (std::uint64_t start = 0; auto name = reader_.next_file(); start += files.back().size) {
-      files.push_back({*name, 0, rank, {.file = nullptr, .start = start, .unpacked = content_}});
-      read_file(files.back());
+      const auto decoded = std::make_shared<DecodedFile>(content_, start);
+      read_file(files.emplace_back(InputFile{*name, 0, rank, decoded}));
+      decoded->size = files.back().size;
     }
     append_chunk();
     return files;
@@ -186,13 +203,13 @@ class FirstPass {
       unbroken = ends_line ? 0 : unbroken + count;
       file.size += count;
       filled_ += count;
-      // A small file may hold one line that is all but endless.
+      // A small compressed file may expand to one enormous line.
       if (filled_ == chunk_.size() || unbroken > kMaxLineBytes) append_chunk();
       if (unbroken > kMaxLineBytes) throw_long_line(file, {}, file.size - unbroken, kMaxLineBytes);
     }
   } catch (const InvalidText& error) {
     append_chunk();
-    throw Error(fmt::format("{}: {}", location_of(file, {}, file.size), error.what()));
+    fail_at(file, {}, file.size, error.what());
   }
 
   void append_chunk() {
@@ -213,11 +230,11 @@ class FirstPass {
 }  // namespace
 
 FileDecoder::FileDecoder(DecodeOptions options, BufferManager& buffer_manager, int workers,
-                   std::uint64_t packed_bytes)
-    : shared_(std::make_shared<Shared>(std::move(options), buffer_manager, workers, packed_bytes)) {
-}
+                         std::uint64_t encoded_bytes)
+    : shared_(
+          std::make_shared<Shared>(std::move(options), buffer_manager, workers, encoded_bytes)) {}
 
-std::vector<InputFile> FileDecoder::unpack(const InputFile& file, int rank) const {
+std::vector<InputFile> FileDecoder::decode(const InputFile& file, int rank) const {
   std::vector<InputFile> files = FirstPass(file, shared_).run(rank);
   if (files.empty()) throw Error("there are no files in " + file.name);
   return files;

@@ -1,12 +1,10 @@
-// What the sources over files share: rank 0 lists and inspects the files and tells the others, all
-// workers unpack those that need it, and each file's data is cut into splits of one size.
+// The base of the sources that read files. Rank 0 lists and inspects the files and tells the other
+// ranks, all workers decode the files that need it, and each file is cut into splits of one size.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <mutex>
-#include <optional>
-#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -14,12 +12,20 @@
 #include "base/arithmetic.hpp"
 #include "io/input_file.hpp"
 #include "net/collectives.hpp"
-#include "source/source.hpp"
 #include "source/decoded_files.hpp"
+#include "source/source.hpp"
 
 namespace hmr::detail {
 
-// Layout is what inspecting a file found out; `data_start(layout)` is where its records begin.
+// What an action gives to a source of files when it opens it.
+struct FileScan {
+  const TaskRunner& runner;
+  InputPaths& input;
+  Schema schema;
+};
+
+// A Layout is what inspecting one file has found. It is sent to all ranks with `pack`, and its
+// member `start` is the offset of the file's first record.
 template <class Layout>
 class FileSource : public UncutSource {
  public:
@@ -36,11 +42,9 @@ class FileSource : public UncutSource {
   void cut(const SplitSizing& sizing) override {
     split_bytes_ = sizing.bytes_per_split(bytes());
     runs_.clear();
-    std::uint64_t splits = 0;
-    for (const auto& [file, layout] : parts_) {
-      const std::uint64_t count = divide_up(file.size - data_start(layout), split_bytes_);
-      runs_.push_back({{splits, splits + count}, file.holder});
-      splits += count;
+    for (const Part& part : parts_) {
+      const std::uint64_t first = runs_.empty() ? 0 : runs_.back().splits.end;
+      runs_.push_back({{first, first + count_splits(part)}, part.file.holder});
     }
   }
 
@@ -52,80 +56,95 @@ class FileSource : public UncutSource {
     auto fields() { return std::tie(file, layout); }
   };
 
-  struct Unpacked {
-    std::uint64_t index = 0;
-    std::vector<Part> parts;  // an archive has several
-
-    auto fields() { return std::tie(index, parts); }
-  };
-
-  struct Extent {
+  // A range of one file's bytes. It owns the records that start in that range.
+  struct Split {
     const InputFile& file;
     const Layout& layout;
     std::uint64_t begin;
     std::uint64_t end;
   };
 
-  // Collective. `inspect(file)` gives a Layout, and may be called on many threads at once.
+  // Collective. `inspect(file)` returns a Layout, and may be called on many threads at once.
   template <class Inspect>
-  FileSource(const TaskRunner& runner, InputPaths& input, const Inspect& inspect) {
-    const DecodeOptions options{input.encoding, input.is_text};
-    std::vector<std::uint64_t> packed;
-    const auto listing = on_root(runner.channel(), [&] {
-      for (const InputFile& file : input.list()) {
-        const bool is_packed = needs_decoding(file, options);
-        if (is_packed) packed.push_back(parts_.size());
-        parts_.push_back({file, is_packed ? Layout() : inspect(file)});
+  FileSource(const FileScan& scan, const Inspect& inspect) : schema_(scan.schema) {
+    Channel& channel = scan.runner.channel();
+    std::vector<std::uint64_t> encoded;  // the parts that must be decoded before they are inspected
+    const auto listing = on_root(channel, [&] {
+      for (const InputFile& file : scan.input.list()) {
+        const bool is_encoded = needs_decoding(file, scan.input.decoding);
+        if (is_encoded) encoded.push_back(parts_.size());
+        parts_.push_back({file, is_encoded ? Layout() : inspect(file)});
       }
-      return std::vector{pack(parts_), pack(packed)};
+      return std::vector{pack(parts_), pack(encoded)};
     });
-    if (runner.channel().rank() != 0) {
+    if (channel.rank() != 0) {
       parts_ = unpack<std::vector<Part>>(listing[0]);
-      packed = unpack<std::vector<std::uint64_t>>(listing[1]);
+      encoded = unpack<std::vector<std::uint64_t>>(listing[1]);
     }
-    adopt_versions(runner.channel(), parts_);
-    if (!packed.empty()) decode_parts(runner, packed, options, inspect);
+    std::vector<InputFile*> files(parts_.size());
+    std::ranges::transform(parts_, files.begin(), [](Part& part) { return &part.file; });
+    adopt_versions(channel, files);
+    if (!encoded.empty()) decode_parts(scan, encoded, inspect);
   }
 
+  [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
 
-  [[nodiscard]] Extent extent_of(std::uint64_t split) const {
-    const auto run = std::ranges::upper_bound(runs_, split, {},
+  [[nodiscard]] virtual std::uint64_t count_splits(const Part& part) const {
+    return divide_up(part.file.size - part.layout.start, split_bytes_);
+  }
+
+  // The part that has split number `index`, and which of its own splits that is.
+  [[nodiscard]] std::pair<const Part&, std::uint64_t> find_part(std::uint64_t index) const {
+    const auto run = std::ranges::upper_bound(runs_, index, {},
                                               [](const SplitRun& each) { return each.splits.end; });
-    const auto& [file, layout] = parts_[run - runs_.begin()];
-    const std::uint64_t begin = data_start(layout) + (split - run->splits.begin) * split_bytes_;
-    return {file, layout, begin, begin + std::min(split_bytes_, file.size - begin)};
+    return {parts_[run - runs_.begin()], index - run->splits.begin};
+  }
+
+  [[nodiscard]] Split split_at(std::uint64_t index) const {
+    const auto [part, within] = find_part(index);
+    const std::uint64_t begin = part.layout.start + within * split_bytes_;
+    return {part.file, part.layout, begin, begin + std::min(split_bytes_, part.file.size - begin)};
   }
 
  private:
+  struct Decoded {
+    std::uint64_t index = 0;
+    std::vector<Part> parts;  // an archive has several
+
+    auto fields() { return std::tie(index, parts); }
+  };
+
   template <class Inspect>
-  void decode_parts(const TaskRunner& runner, const std::vector<std::uint64_t>& packed,
-                    const DecodeOptions& options, const Inspect& inspect) {
+  void decode_parts(const FileScan& scan, const std::vector<std::uint64_t>& encoded,
+                    const Inspect& inspect) {
+    const TaskRunner& runner = scan.runner;
     std::vector<SplitRun> tasks;
-    tasks.reserve(packed.size());
-    std::uint64_t packed_bytes = 0;
-    for (const std::uint64_t part : packed) {
+    tasks.reserve(encoded.size());
+    std::uint64_t encoded_bytes = 0;
+    for (const std::uint64_t part : encoded) {
       tasks.push_back({{tasks.size(), tasks.size() + 1}, parts_[part].file.holder});
-      packed_bytes += parts_[part].file.size;
+      encoded_bytes += parts_[part].file.size;
     }
-    const FileDecoder unpacker(options, runner.buffer_manager(), runner.workers(), packed_bytes);
+    const FileDecoder decoder(scan.input.decoding, runner.buffer_manager(), runner.workers(),
+                              encoded_bytes);
     const int rank = runner.channel().rank();
     std::mutex mutex;
-    std::vector<Unpacked> mine;
-    runner.run("unpack", std::move(tasks), [&](std::uint64_t task) {
-      Unpacked unpacked{packed[task], {}};
-      for (const InputFile& file : unpacker.unpack(parts_[packed[task]].file, rank)) {
-        unpacked.parts.push_back({file, inspect(file)});
+    std::vector<Decoded> mine;
+    runner.run("decompress", std::move(tasks), [&](std::uint64_t task) {
+      Decoded decoded{encoded[task], {}};
+      for (const InputFile& file : decoder.decode(parts_[encoded[task]].file, rank)) {
+        decoded.parts.push_back({file, inspect(file)});
       }
       const std::scoped_lock lock(mutex);
-      mine.push_back(std::move(unpacked));
+      mine.push_back(std::move(decoded));
     });
 
-    // The content does not travel, so this rank's own parts replace those that come back.
-    std::vector<std::vector<Unpacked>> by_rank = all_gather(runner.channel(), mine);
+    // The content is not sent, so this rank keeps its own parts in place of those that come back.
+    std::vector<std::vector<Decoded>> by_rank = all_gather(runner.channel(), mine);
     by_rank[rank] = std::move(mine);
     std::vector<std::vector<Part>> contents(parts_.size());
-    for (std::vector<Unpacked>& of_rank : by_rank) {
+    for (std::vector<Decoded>& of_rank : by_rank) {
       for (auto& [index, parts] : of_rank) contents[index] = std::move(parts);
     }
     std::vector<Part> listed = std::exchange(parts_, {});
@@ -135,6 +154,7 @@ class FileSource : public UncutSource {
     }
   }
 
+  Schema schema_;
   std::vector<Part> parts_;
   std::vector<SplitRun> runs_;  // one for each part
   std::uint64_t split_bytes_ = 0;

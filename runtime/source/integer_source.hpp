@@ -9,7 +9,8 @@
 
 namespace hmr::detail {
 
-// Unsigned arithmetic throughout, since a range may span more than half of the integers.
+// The source of Context::range. Its arithmetic is unsigned, since a range may span more than half
+// of the integers.
 class IntegerSource final : public UncutSource {
  public:
   IntegerSource(std::int64_t begin, std::int64_t end)

@@ -1,3 +1,4 @@
+// The interface between a stage and its input.
 #pragma once
 
 #include <cstddef>
@@ -27,7 +28,7 @@ struct VerbatimFormat {
   std::size_t scratch_bytes;  // enough for a split, unless it ends in a long line
 };
 
-// How large splits are to be.
+// What the size of a split is chosen from.
 struct SplitSizing {
   std::optional<std::size_t> split_bytes;  // the user's choice
   std::size_t workers;                     // of all ranks
@@ -49,23 +50,24 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
-  // They cover the splits from 0 up, in order.
+  // The ranges of splits, in order from split 0, each with the rank that holds it.
   [[nodiscard]] virtual std::vector<SplitRun> runs() const = 0;
-  // About how much a split holds. A record of a range counts as 8 bytes.
+  // The approximate size of a split. A record of a range counts as 8 bytes.
   [[nodiscard]] virtual std::uint64_t split_bytes() const = 0;
-  // Raw text lies in `scratch`.
+  // Reads one split. If the result is raw text, it points into `scratch`.
   [[nodiscard]] virtual SplitData read(std::uint64_t split, Buffer& scratch) const = 0;
 
   [[nodiscard]] virtual std::optional<VerbatimFormat> verbatim_format() const { return {}; }
-  // If there is such a format: the bytes of a split's rows, which it reads into `scratch`.
+  // Reads a split's rows into `scratch` unparsed. Only for a source with a verbatim format.
   [[nodiscard]] virtual TextInput read_verbatim(std::uint64_t split, Buffer& scratch) const {
     return read(split, scratch).raw.text;
   }
 
   [[nodiscard]] virtual bool has_locations() const { return false; }
-  // The file and line of a record, given its row in the split or its offset in raw text.
+  // The location of a record, such as its file and line, given its row in the split or its offset
+  // in raw text.
   [[nodiscard]] virtual std::string locate(std::uint64_t /*split*/,
-                                          std::uint64_t /*position*/) const {
+                                           std::uint64_t /*position*/) const {
     return {};
   }
 
@@ -75,17 +77,17 @@ class Source {
   }
 };
 
-// An input that has been listed, and whose splits the plan has yet to size.
+// A source whose input has been listed, but whose split size the planner has yet to choose.
 class UncutSource : public Source {
  public:
-  // About how much it holds. A record of a range counts as 8 bytes.
+  // The approximate size of the input. A record of a range counts as 8 bytes.
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;
   // Whether a device makes the records itself, so that nothing is uploaded.
   [[nodiscard]] virtual bool is_generated() const { return false; }
-  // Comes before any call of Source's own. It talks to no other rank.
+  // Divides the input into splits, without communication. Call it before Source's methods.
   virtual void cut(const SplitSizing& sizing) = 0;
-  // Both are collective. The first comes before the splits below `end` are read, and the second
-  // when the stage has ended well; it gives what is to be added to counters.
+  // Both are collective. `prepare` is called before the splits below `end` are read. `conclude` is
+  // called when the stage has succeeded, and returns the amounts to add to counters.
   virtual void prepare(const TaskRunner& /*runner*/, std::uint64_t /*end*/) {}
   virtual CounterDeltas conclude(Channel& /*channel*/) { return {}; }
 };

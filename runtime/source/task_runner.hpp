@@ -12,11 +12,11 @@ namespace hmr::detail {
 
 class BufferManager;
 
-// All ranks and their workers, for what a source must do before its splits can be read.
+// Lets a source run parallel work on all ranks, such as decompressing, before its splits are read.
 class TaskRunner {
  public:
   [[nodiscard]] virtual Channel& channel() const = 0;
-  // These two are this rank's own.
+  // The buffer manager and the number of workers of this rank.
   [[nodiscard]] virtual BufferManager& buffer_manager() const = 0;
   [[nodiscard]] virtual int workers() const = 0;
   // Collective. Runs each task once, on some worker. If one throws, all ranks do.

@@ -24,6 +24,7 @@ TEST(Tables, OrdinaryOnesAreRead) {
       {"Points\n\n3,5\n", {{3, 5}}},
       {"01,05\n02,06\n", {{1, 5}, {2, 6}}},
       {"Na,K,x1,温度2\n1,2,3,4\n", {{1, 2, 3, 4}}},
+      {"4,5 \t6,25\n", {{4.5, 6.25}}},
       {"0 1\n1 2\n", {{0, 1}, {1, 2}}},
       {",0,1\n0,7.25,8.5\n", {{0, 7.25, 8.5}}},
   };
@@ -44,6 +45,13 @@ TEST(Tables, AFirstRowThatCannotBeReadIsNoTitle) {
           HasSubstr("table:2: column 1 is "))
           << first;
     }
+  });
+}
+
+TEST(Tables, ANumberWithGroupedDigitsIsNotReadAsTwo) {
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    EXPECT_THAT(error_of([&] { table_in(cx, folder.file("table", "1 234,56\n2 345,6\n")); }),
+                HasSubstr("table:1: "));
   });
 }
 

@@ -17,12 +17,10 @@
 
 #include "data/select_rows.hpp"
 #include "decoders.hpp"
-#include "formats/delimited/csv_reader.hpp"
-#include "formats/delimited/edge_reader.hpp"
-#include "formats/delimited/table_reader.hpp"
-#include "formats/json/jsonl_reader.hpp"
-#include "formats/sequence/sequence_reader.hpp"
+#include "formats/fields.hpp"
+#include "io/file.hpp"
 #include "net/local_transport.hpp"
+#include "plan/node.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -48,26 +46,17 @@ using Row = std::tuple<long, Str, std::optional<double>, std::optional<Date>,
                        std::optional<Decimal<2>>, std::vector<int>>;
 using Pair = std::pair<Str, Str>;
 
-std::unique_ptr<UncutSource> open_reader(char choice, const TaskRunner& runner, InputPaths& input) {
-  const auto csv = [&](const NamedSchema& record) {
-    return std::make_unique<CsvSource>(runner, input, record.schema, list_fields(record),
-                                       CsvOptions());
-  };
-  const auto jsonl = [&](const NamedSchema& record) {
-    return std::make_unique<JsonlSource>(runner, input, record.schema, list_fields(record),
-                                         JsonlOptions());
-  };
+NodePtr reader_node(char choice) {
   const NamedSchema named{kSchema<Row>, {"a", "b", "", "c", "", "d", "", "e.f", "g"}};
   switch (choice) {
-    case 0: return csv(named);
-    case 1: return csv({kSchema<Pair>});
-    case 2: return jsonl(named);
-    case 3: return jsonl({kSchema<Pair>});
-    case 4: return std::make_unique<SequenceSource>(runner, input, kSchema<Sequence>);
-    case 5: return std::make_unique<TableSource>(runner, input, kSchema<Span<int>>, TableOptions());
-    case 6:
-      return std::make_unique<TableSource>(runner, input, kSchema<Example<float>>, TableOptions());
-    default: return std::make_unique<EdgeSource>(runner, input, kSchema<Edge>, EdgeReading());
+    case 0: return csv_node(nullptr, {}, named, {});
+    case 1: return csv_node(nullptr, {}, {kSchema<Pair>}, {});
+    case 2: return jsonl_node(nullptr, {}, named, {});
+    case 3: return jsonl_node(nullptr, {}, {kSchema<Pair>}, {});
+    case 4: return sequences_node(nullptr, {}, kSchema<Sequence>);
+    case 5: return table_node(nullptr, {}, kSchema<Span<int>>, {});
+    case 6: return table_node(nullptr, {}, kSchema<Example<float>>, {});
+    default: return edges_node(nullptr, {}, kSchema<Edge>, {});
   }
 }
 
@@ -75,10 +64,11 @@ std::unique_ptr<UncutSource> open_reader(char choice, const TaskRunner& runner, 
 std::optional<std::vector<std::string>> read_all(char choice, const InputFile& file,
                                                  std::size_t split_bytes) {
   static const OneWorker runner;
+  const SourceOp reader = std::get<SourceOp>(reader_node(choice)->op);
+  reader.files->kept = {file};
   std::vector<std::string> cells;
   try {
-    InputPaths input{.paths = {}, .kept = {file}};
-    const std::unique_ptr<UncutSource> source = open_reader(choice, runner, input);
+    const std::shared_ptr<UncutSource> source = reader.open(runner);
     source->cut({split_bytes, 1});
     source->prepare(runner, source->splits());
     Buffer scratch;
@@ -115,7 +105,7 @@ bool is_sound(char choice, std::string_view bytes, std::size_t part_bytes) {
   }
   const auto memory = std::make_shared<File>(memfd_create("input", 0), "input", "cannot write");
   memory->write(bytes);
-  const InputFile file{"input", bytes.size(), 0, {memory}};
+  const InputFile file{"input", bytes.size(), 0, memory};
   return read_all(choice, file, part_bytes) == read_all(choice, file, bytes.size() + 1);
 }
 

@@ -1,4 +1,4 @@
-// What libhmr_adios.so does for the runtime. One thread at a time may call a reader or a writer.
+// The interface of libhmr_adios.so. One thread at a time may call a reader or a writer.
 #pragma once
 
 #include <cstddef>
@@ -28,23 +28,17 @@ class AdiosReader {
 class AdiosWriter {
  public:
   virtual ~AdiosWriter() = default;
-  // Without a width, the array has one dimension. All calls must give the same.
+  // Without a width, the array has one dimension. All calls must give the same width.
   virtual void add(const std::byte* numbers, std::uint64_t rows,
                    std::optional<std::uint64_t> width) = 0;
   virtual void finish() = 0;
 };
 
-class AdiosPlugin {
- public:
-  [[nodiscard]] virtual std::unique_ptr<AdiosReader> read(
-      const std::string& path, const std::string& variable,
-      std::optional<std::size_t> step) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<AdiosWriter> write(const std::string& path,
-                                                           const std::string& variable,
-                                                           ColumnType number) const = 0;
-
- protected:
-  ~AdiosPlugin() = default;
+struct AdiosPlugin {
+  std::unique_ptr<AdiosReader> (*read)(const std::string& path, const std::string& variable,
+                                       std::optional<std::size_t> step);
+  std::unique_ptr<AdiosWriter> (*write)(const std::string& path, const std::string& variable,
+                                        ColumnType number);
 };
 
 }  // namespace hmr::detail

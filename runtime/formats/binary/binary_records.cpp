@@ -1,9 +1,11 @@
-#include "formats/binary/binary_records.hpp"
-
+// read_binary and write_binary: records of one size, laid out as a C++ struct is.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
+
+#include "formats/file_node.hpp"
+#include "formats/output_format.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -17,6 +19,10 @@ void copy_strided(std::byte* to, std::size_t to_stride, const std::byte* from,
   });
 }
 
+struct BinaryFileLayout {
+  std::uint64_t start = 0;
+};
+
 BinaryFileLayout inspect_binary(const InputFile& file, std::size_t record_bytes,
                                 std::uint64_t skipped) {
   if (file.size >= skipped && (file.size - skipped) % record_bytes == 0) return {skipped};
@@ -27,60 +33,100 @@ BinaryFileLayout inspect_binary(const InputFile& file, std::size_t record_bytes,
                   skipped == 0 ? "" : fmt::format(" after the first {}", skipped)));
 }
 
+class BinarySource final : public FileSource<BinaryFileLayout> {
+ public:
+  BinarySource(const FileScan& scan, const BinaryLayout& record, BinaryOptions options)
+      : FileSource(scan,
+                   [&](const InputFile& file) {
+                     return inspect_binary(file, record.record_bytes, options.skip_bytes);
+                   }),
+        record_(record),
+        options_(options) {}
+
+  SplitData read(std::uint64_t split, Buffer& scratch) const override {
+    const auto [file, layout, begin, end] = split_at(split);
+    const std::uint64_t rows = record_from(end) - record_from(begin);
+    scratch.grow(rows * record_.record_bytes + 1);
+    file.open()->read_at(layout.start + record_from(begin) * record_.record_bytes, scratch.data(),
+                         rows * record_.record_bytes);
+
+    Batch batch(schema(), rows, std::vector<std::uint64_t>(schema().size), false);
+    for (std::size_t i = 0; i < schema().size && rows != 0; ++i) {
+      const ColumnType type = schema().columns[i];
+      const std::span values(batch.values(i), rows * type.row_bytes());
+      copy_strided(values.data(), type.row_bytes(), scratch.data() + record_.offsets[i],
+                   record_.record_bytes, type.row_bytes(), rows);
+      for (std::size_t at = 0; options_.big_endian && at < values.size();
+           at += type.element_bytes) {
+        std::ranges::reverse(values.subspan(at, type.element_bytes));
+      }
+      if (type.kind != ElementKind::kBool) continue;
+      if (const auto bad =
+              std::ranges::find_if(values, [](std::byte each) { return each > std::byte{1}; });
+          bad != values.end()) {
+        throw Error(fmt::format("{}: the bool at byte {} of it is neither 0 nor 1",
+                                locate(split, (bad - values.begin()) / type.row_bytes()),
+                                record_.offsets[i]));
+      }
+    }
+    return {.batch = std::move(batch)};
+  }
+
+  [[nodiscard]] std::string locate(std::uint64_t index, std::uint64_t row) const override {
+    const Split split = split_at(index);
+    return fmt::format("{}, record {}", split.file.name, record_from(split.begin) + row + 1);
+  }
+
+ private:
+  // The first record that starts at `offset` or later.
+  [[nodiscard]] std::uint64_t record_from(std::uint64_t offset) const {
+    return divide_up(offset - options_.skip_bytes, record_.record_bytes);
+  }
+
+  BinaryLayout record_;
+  BinaryOptions options_;
+};
+
+class BinaryFormat final : public OutputFormat {
+ public:
+  explicit BinaryFormat(BinaryLayout record) : record_(std::move(record)) {}
+  [[nodiscard]] const char* extension() const override { return "bin"; }
+
+  [[nodiscard]] Buffer encode(const Batch& batch) const override {
+    const Buffer records(batch.rows() * record_.record_bytes);
+    std::fill_n(records.data(), records.size(), std::byte{0});
+    for (std::size_t i = 0; i < batch.schema().size && batch.rows() != 0; ++i) {
+      const std::size_t bytes = batch.schema().columns[i].row_bytes();
+      copy_strided(records.data() + record_.offsets[i], record_.record_bytes, batch.values(i),
+                   bytes, bytes, batch.rows());
+    }
+    return records;
+  }
+
+ private:
+  BinaryLayout record_;
+};
+
 }  // namespace
 
-BinarySource::BinarySource(const TaskRunner& runner, InputPaths& input, Schema schema,
-                           const BinaryLayout& record, BinaryOptions options)
-    : FileSource(runner, input,
-                 [&](const InputFile& file) {
-                   return inspect_binary(file, record.record_bytes, options.skip_bytes);
-                 }),
-      schema_(schema),
-      record_(record),
-      options_(options) {}
-
-SplitData BinarySource::read(std::uint64_t split, Buffer& scratch) const {
-  const auto [file, layout, begin, end] = extent_of(split);
-  const std::uint64_t rows = record_from(end) - record_from(begin);
-  scratch.grow(rows * record_.record_bytes + 1);
-  file.open().read_at(layout.start + record_from(begin) * record_.record_bytes, scratch.data(),
-                      rows * record_.record_bytes);
-
-  Batch batch(schema_, rows, std::vector<std::uint64_t>(schema_.size), false);
-  for (std::size_t i = 0; i < schema_.size && rows != 0; ++i) {
-    const ColumnType type = schema_.columns[i];
-    const std::span values(batch.values(i), rows * type.row_bytes());
-    copy_strided(values.data(), type.row_bytes(), scratch.data() + record_.offsets[i],
-                 record_.record_bytes, type.row_bytes(), rows);
-    for (std::size_t at = 0; options_.big_endian && at < values.size(); at += type.element_bytes) {
-      std::ranges::reverse(values.subspan(at, type.element_bytes));
-    }
-    if (type.kind != ElementKind::kBool) continue;
-    if (const auto bad =
-            std::ranges::find_if(values, [](std::byte each) { return each > std::byte{1}; });
-        bad != values.end()) {
-      throw Error(fmt::format("{}: the bool at byte {} of it is neither 0 nor 1",
-                              locate(split, (bad - values.begin()) / type.row_bytes()),
-                              record_.offsets[i]));
-    }
-  }
-  return {.batch = std::move(batch)};
+static void add_members(ArgumentDigest& digest, const BinaryLayout& layout) {
+  const auto& [record_bytes, offsets] = layout;
+  digest.add_all(record_bytes, offsets);
 }
 
-std::string BinarySource::locate(std::uint64_t split, std::uint64_t position) const {
-  const Extent extent = extent_of(split);
-  return fmt::format("{}, record {}", extent.file.name, record_from(extent.begin) + position + 1);
+static void add_members(ArgumentDigest& digest, const BinaryOptions& options) {
+  const auto& [skip_bytes, big_endian] = options;
+  digest.add_all(skip_bytes, big_endian);
 }
 
-Buffer binary_records_of(const Batch& batch, const BinaryLayout& record) {
-  const Buffer records(batch.rows() * record.record_bytes);
-  std::fill_n(records.data(), records.size(), std::byte{0});
-  for (std::size_t i = 0; i < batch.schema().size && batch.rows() != 0; ++i) {
-    const std::size_t bytes = batch.schema().columns[i].row_bytes();
-    copy_strided(records.data() + record.offsets[i], record.record_bytes, batch.values(i), bytes,
-                 bytes, batch.rows());
-  }
-  return records;
+NodePtr binary_node(const EnginePtr& engine, std::vector<std::string> paths, Schema record,
+                    const BinaryLayout& layout, BinaryOptions options) {
+  return file_node<BinarySource>(engine, "read_binary", {std::move(paths), {.is_text = false}},
+                                 record, layout, options);
+}
+
+std::unique_ptr<OutputFormat> binary_format(const Writing& writing) {
+  return std::make_unique<BinaryFormat>(writing.binary);
 }
 
 }  // namespace hmr::detail

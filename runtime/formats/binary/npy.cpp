@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "base/fault.hpp"
+#include "formats/fields.hpp"
 #include "formats/number_rows.hpp"
+#include "formats/output_format.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -59,6 +61,62 @@ void read_shape(const InputFile& file, std::string_view text, NpyLayout& layout)
   if (layout.width == 0 && layout.rows != 0) refuse(file, "the array's rows are empty");
 }
 
+// The header has the shape, and so is written again at the end.
+class NpyWriter final : public PieceWriter {
+ public:
+  NpyWriter(WritableFile& file, Schema schema) : file_(file), schema_(schema) {
+    if (!file.is_seekable()) {
+      throw Error("write_npy needs a file of its own, since the array's shape is known last");
+    }
+    file_.write(header());
+  }
+
+  void add(const Buffer& piece) override {
+    const Batch batch = Batch::decode(schema_, piece);
+    const std::uint64_t numbers = batch.rows() * width_of_rows(batch, width_, "write_npy");
+    file_.write({reinterpret_cast<const char*>(batch.values(0)),
+                 numbers * schema_.columns[0].element_bytes});
+    rows_ += batch.rows();
+  }
+
+  void finish() override { file_.write_at(0, header()); }
+
+ private:
+  [[nodiscard]] std::string header() const {
+    using namespace std::string_view_literals;
+    constexpr std::string_view kStart =
+        "\x93NUMPY\x01\x00\x76\x00"sv;  // version 1; 118 bytes follow
+    const ColumnType type = schema_.columns[0];
+    const std::string width =
+        type.elements == 1
+            ? ""
+            : fmt::format(" {}", width_.value_or(type.is_variable() ? 0 : type.elements));
+    const std::string text =
+        fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
+                    type.element_bytes == 1 ? '|' : '<', "iufb"[static_cast<int>(type.kind)],
+                    type.element_bytes, rows_, width);
+    return fmt::format("{}{:<117}\n", kStart, text);
+  }
+
+  WritableFile& file_;
+  Schema schema_;
+  std::uint64_t rows_ = 0;
+  std::optional<std::uint64_t> width_;
+};
+
+class NpyFormat final : public OutputFormat {
+ public:
+  explicit NpyFormat(Schema schema) : schema_(schema) {}
+  [[nodiscard]] const char* extension() const override { return "npy"; }
+  [[nodiscard]] bool is_concatenated() const override { return false; }
+  [[nodiscard]] std::unique_ptr<PieceWriter> start(WritableFile& file) const override {
+    return std::make_unique<NpyWriter>(file, schema_);
+  }
+
+ private:
+  Schema schema_;
+};
+
 }  // namespace
 
 bool is_npy(const InputFile& file) { return file.head(kMagic.size()) == kMagic; }
@@ -98,11 +156,11 @@ void load_npy_rows(const InputFile& file, const NpyLayout& layout, std::uint64_t
   const std::size_t element = layout.element_bytes;
   if (layout.by_column) {
     for (std::uint64_t column = 0; column < layout.width; ++column) {
-      opened.read_at(layout.start + (column * layout.rows + first_row) * element,
-                     out + column * rows * element, rows * element);
+      opened->read_at(layout.start + (column * layout.rows + first_row) * element,
+                      out + column * rows * element, rows * element);
     }
   } else {
-    opened.read_at(layout.start + first_row * layout.row_bytes(), out, rows * layout.row_bytes());
+    opened->read_at(layout.start + first_row * layout.row_bytes(), out, rows * layout.row_bytes());
   }
   if (!layout.big_endian) return;
   for (std::size_t at = 0; at < rows * layout.row_bytes(); at += element) {
@@ -125,9 +183,13 @@ Batch read_npy_rows(const InputFile& file, const NpyLayout& layout, std::uint64_
       batch);
   if (converted != rows) {
     refuse(file, fmt::format("row {} has a number that does not fit {}", first_row + converted + 1,
-                             describe_number(schema.columns[0])));
+                             describe_type(schema.columns[0])));
   }
   return batch;
+}
+
+std::unique_ptr<OutputFormat> npy_format(const Writing& writing) {
+  return std::make_unique<NpyFormat>(writing.record.schema);
 }
 
 }  // namespace hmr::detail

@@ -1,8 +1,10 @@
 // NumPy's .npy format, versions 1 to 3: arrays of numbers with one or two dimensions.
+// read_table and read_examples read it through these functions.
 #pragma once
 
 #include <cstdint>
 
+#include "base/arithmetic.hpp"
 #include "data/batch.hpp"
 #include "io/input_file.hpp"
 
@@ -18,6 +20,10 @@ struct NpyLayout {
   bool by_column = false;
 
   [[nodiscard]] std::uint64_t row_bytes() const { return width * element_bytes; }
+  // The first row that starts at `offset` or later, as if the file were stored by rows.
+  [[nodiscard]] std::uint64_t row_from(std::uint64_t offset) const {
+    return divide_up(offset - start, row_bytes());
+  }
   // Whether the file's rows are those of `schema` with no conversion but of the byte order.
   [[nodiscard]] bool has_rows_of(Schema schema) const {
     const ColumnType wanted = schema.columns[0];
@@ -32,8 +38,8 @@ NpyLayout inspect_npy(const InputFile& file);
 void load_npy_rows(const InputFile& file, const NpyLayout& layout, std::uint64_t first_row,
                    std::uint64_t rows, std::byte* out);
 
-// Converts to the numbers of `schema`. One that an integer cannot hold exactly, or a float at all,
-// is an error.
+// Converts the rows to the number type of `schema`. It throws if an integer type cannot hold a
+// value exactly, or if a value is outside a floating-point type's range.
 Batch read_npy_rows(const InputFile& file, const NpyLayout& layout, std::uint64_t first_row,
                     std::uint64_t rows, Schema schema, Buffer& scratch);
 

@@ -1,4 +1,5 @@
-// What the start of a CSV file shows: its dialect, its header, and how it spells numbers.
+// The layout of a CSV file, which its first rows show: the dialect, the header and the decimal
+// mark.
 #pragma once
 
 #include <cstdint>
@@ -7,32 +8,35 @@
 #include <tuple>
 #include <vector>
 
-#include "formats/field_texts.hpp"
 #include "formats/delimited/tokenizer.hpp"
-#include "io/text_file.hpp"
+#include "formats/field_texts.hpp"
 
 namespace hmr::detail {
 
-struct CsvLayout {
-  TextLayout text;  // it starts after the header
-  Dialect dialect;
-  ParseOptions parsing;
-  std::uint64_t columns = 0;         // without nameless ones at the end
-  std::vector<std::size_t> sources;  // each field's column
-  std::vector<std::string> labels;   // the same for a message
-  bool skips_comments = false;        // a line that starts with # and has no separator is no row
-  bool spreads_list = false;         // the record is one list, with a column for each number
+struct CsvLayout : FieldLayout {
+  Dialect dialect{};
+  std::uint64_t columns = 0;           // without nameless ones at the end
+  std::vector<std::size_t> sources{};  // each field's column
+  bool skips_comments = false;         // a line that starts with # and has no separator is no row
+  bool spreads_list = false;           // the record is one list, with a column for each number
 
   auto fields() {
-    return std::tie(text, dialect, parsing, columns, sources, labels, skips_comments, spreads_list);
+    return std::tuple_cat(FieldLayout::fields(),
+                          std::tie(dialect, columns, sources, skips_comments, spreads_list));
   }
 };
 
-inline std::uint64_t data_start(const CsvLayout& layout) { return layout.text.start; }
-
-// Throws for options that contradict each other.
-void check_options(const CsvOptions& options, std::span<const Field> fields);
 CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
                       const CsvOptions& options);
+
+// Finds the texts of the fields in `rows`, which is padded as the Tokenizer needs. It leaves out
+// comments, and blank rows that cannot be records.
+FieldTexts split_csv_rows(std::string_view rows, const CsvLayout& layout,
+                          std::span<const Field> fields);
+
+// The end of a message about the quotes in `text`, which names the options that could help.
+std::string advice_on_quotes(std::string_view text, Dialect dialect);
+// The message for a field that Tokenizer::unclosed_field has found.
+std::string describe_unclosed(const Tokenizer& tokenizer, std::size_t field, Dialect dialect);
 
 }  // namespace hmr::detail

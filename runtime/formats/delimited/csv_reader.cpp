@@ -1,113 +1,146 @@
-#include "formats/delimited/csv_reader.hpp"
-
+// read_csv. A row belongs to the split in which it starts. Nothing near a line end tells whether it
+// is within quotes, so a first pass over all splits finds that out.
 #include <fmt/core.h>
 
 #include <mutex>
 #include <utility>
 
-#include "formats/delimited/csv_rows.hpp"
+#include "formats/delimited/csv_layout.hpp"
+#include "formats/field_source.hpp"
+#include "formats/file_node.hpp"
 
 namespace hmr::detail {
+namespace {
 
-CsvSource::CsvSource(const TaskRunner& runner, InputPaths& input, Schema schema,
-                     const std::vector<Field>& fields, const CsvOptions& options)
-    : FileSource(runner, input,
-                 [&](const InputFile& file) { return inspect_csv(file, fields, options); }),
-      schema_(schema),
-      fields_(fields),
-      has_quotes_(options.quotes),
-      bad_rows_(runner, options.bad_rows) {}
+void check_options(const CsvOptions& options, std::span<const Field> fields) {
+  const auto require = [](bool holds, const char* why) {
+    if (!holds) throw Error(fmt::format("read_csv: {}", why));
+  };
+  require(std::string_view("\"\r\n\0", 4).find(options.separator.value_or(',')) ==
+              std::string_view::npos,
+          "`separator` cannot be a quote, a line end or a zero");
+  require(options.decimal_mark.value_or('.') == '.' || options.decimal_mark == ',',
+          "`decimal_mark` must be '.' or ','");
+  const auto is_free = [&](char c) {
+    return c != options.separator &&
+           std::string_view("\r\n\0", 3).find(c) == std::string_view::npos;
+  };
+  require(!options.escape || is_free(*options.escape),
+          "`escape` cannot be the separator, a line end or a zero");
+  require(!options.comment || (is_free(*options.comment) && options.comment != '"'),
+          "`comment` cannot be the separator, a quote, a line end or a zero");
+  check_first_year("read_csv", options.first_year);
+  if (options.columns.empty()) return;
+  require(all_have_names(fields), "`columns` is for a struct, whose fields have names");
+  for (const Field& field : fields) {
+    if (find_column(field, options.columns, "read_csv") != kNoColumn) continue;
+    throw Error(fmt::format("read_csv: `columns` has no {}", in_quotes(field.name)));
+  }
+}
 
-void CsvSource::prepare(const TaskRunner& runner, std::uint64_t end) {
-  struct Found {
-    std::uint64_t split;
-    QuoteEffect effect;
+class CsvSource final : public FieldSource<CsvLayout> {
+ public:
+  CsvSource(const FileScan& scan, const std::vector<Field>& fields, const CsvOptions& options)
+      : FieldSource(
+            scan, [&](const InputFile& file) { return inspect_csv(file, fields, options); }, fields,
+            options.bad_rows),
+        has_quotes_(options.quotes) {}
+
+  // Finds how each split ends for either way that it could start, and then chains those results.
+  void prepare(const TaskRunner& runner, std::uint64_t end) override {
+    struct Found {
+      std::uint64_t split;
+      QuoteEffect effect;
+    };
+
+    const std::uint64_t first = quoting_.size();
+    if (end <= first) return;
+    quoting_.resize(end);
+    if (!has_quotes_) return;
+    std::mutex mutex;
+    std::vector<Found> mine;
+    runner.run("find quotes", clipped(runs(), {first, end}), [&](std::uint64_t split) {
+      static thread_local Buffer scratch;
+      const auto [file, layout, begin, stop] = split_at(split);
+      const QuoteEffect effect = quote_effect(
+          read_lines(file, layout, begin, stop, scratch, kMaxRowBytes).text, layout.dialect);
+      if (!effect.from_outside && effect.from_inside) return;
+      const std::scoped_lock lock(mutex);
+      mine.push_back({split, effect});
+    });
+
+    std::vector<QuoteEffect> effects(end - first);
+    for (const std::vector<Found>& of_rank : all_gather(runner.channel(), std::move(mine))) {
+      for (const auto [split, effect] : of_rank) effects[split - first] = effect;
+    }
+    for (std::uint64_t split = first; split < end; ++split) {
+      const bool starts_inside = find_part(split).second != 0 && quoting_[split - 1].ends_inside;
+      quoting_[split] = {starts_inside, effects[split - first].ends_inside(starts_inside)};
+    }
+  }
+
+ private:
+  struct Quoting {
+    bool starts_inside = false;
+    bool ends_inside = false;
   };
 
-  const std::uint64_t first = quoting_.size();
-  if (end <= first) return;
-  quoting_.resize(end);
-  if (!has_quotes_) return;
-  std::mutex mutex;
-  std::vector<Found> mine;
-  runner.run("find quotes", clipped(runs(), {first, end}), [&](std::uint64_t split) {
-    static thread_local Buffer scratch;
-    const auto [file, layout, begin, stop] = extent_of(split);
-    const QuoteEffect effect = quote_effect(
-        read_lines(file, layout.text, begin, stop, scratch, kMaxRowBytes).text, layout.dialect);
-    if (!effect.from_outside && effect.from_inside) return;
-    const std::scoped_lock lock(mutex);
-    mine.push_back({split, effect});
-  });
+  TextSpan read_rows(std::uint64_t split, Buffer& scratch) const override {
+    const auto [file, layout, begin, end] = split_at(split);
+    TextSpan lines = read_lines(file, layout, begin, end, scratch, kMaxRowBytes);
+    const std::size_t first =
+        quoting_[split].starts_inside ? end_of_open_row(lines.text, layout.dialect) : 0;
+    if (first >= lines.text.size()) return {{}, begin};
 
-  std::vector<QuoteEffect> effects(end - first);
-  for (const std::vector<Found>& of_rank : all_gather(runner.channel(), std::move(mine))) {
-    for (const auto [split, effect] : of_rank) effects[split - first] = effect;
-  }
-  for (std::uint64_t split = first; split < end; ++split) {
-    const Extent extent = extent_of(split);
-    const bool starts_inside =
-        extent.begin != data_start(extent.layout) && quoting_[split - 1].ends_inside;
-    quoting_[split] = {starts_inside, effects[split - first].ends_inside(starts_inside)};
-  }
-}
-
-Lines CsvSource::rows_of(std::uint64_t split, Buffer& scratch) const {
-  const auto [file, layout, begin, end] = extent_of(split);
-  Lines lines = read_lines(file, layout.text, begin, end, scratch, kMaxRowBytes);
-  const std::size_t first =
-      quoting_[split].starts_inside ? end_of_open_row(lines.text, layout.dialect) : 0;
-  if (first >= lines.text.size()) return {{}, begin};
-
-  const std::size_t own = lines.text.size();
-  std::size_t rest = quoting_[split].ends_inside ? std::string_view::npos : 0;
-  for (std::uint64_t further = 1024; rest == std::string_view::npos; further *= 4) {
-    const bool is_too_long = lines.text.size() - own >= kMaxRowBytes;
-    if (is_too_long || lines.offset + lines.text.size() >= file.size) {
-      const std::size_t open_row =
-          first + bytes_of_whole_rows(lines.text.substr(first), layout.dialect);
-      throw Error(fmt::format(
-          "{}: a quote in this row is {}{}", location_of(file, layout.text, lines.offset + open_row),
-          is_too_long ? fmt::format("not closed within the limit of {} MiB", kMaxRowBytes >> 20)
-                      : "never closed",
-          advice_on_quotes(lines.text.substr(open_row), layout.dialect)));
+    const std::size_t own = lines.text.size();
+    std::size_t rest = quoting_[split].ends_inside ? std::string_view::npos : 0;
+    for (std::uint64_t further = 1024; rest == std::string_view::npos; further *= 4) {
+      const bool is_too_long = lines.text.size() - own >= kMaxRowBytes;
+      if (is_too_long || lines.offset + lines.text.size() >= file.size) {
+        const std::size_t open_row =
+            first + bytes_of_whole_rows(lines.text.substr(first), layout.dialect);
+        fail_at(file, layout, lines.offset + open_row,
+                fmt::format("a quote in this row is {}{}",
+                            is_too_long ? fmt::format("not closed within the limit of {} MiB",
+                                                      kMaxRowBytes >> 20)
+                                        : "never closed",
+                            advice_on_quotes(lines.text.substr(open_row), layout.dialect)));
+      }
+      lines = read_lines(file, layout, begin, lines.offset + own + further, scratch, kMaxRowBytes);
+      rest = end_of_open_row(lines.text.substr(own), layout.dialect);
     }
-    lines =
-        read_lines(file, layout.text, begin, lines.offset + own + further, scratch, kMaxRowBytes);
-    rest = end_of_open_row(lines.text.substr(own), layout.dialect);
+    return {lines.text.substr(first, own + rest - first), lines.offset + first};
   }
-  return {lines.text.substr(first, own + rest - first), lines.offset + first};
-}
 
-Batch CsvSource::convert(const Extent& extent, FieldTexts& cells) const {
-  const CsvLayout& layout = extent.layout;
-  Batch batch = convert_fields(cells, schema_, fields_, layout.labels, layout.parsing, [&] {
-    return date_orders_.of(extent.file,
-                           [&] { return find_date_order(extent.file, layout, fields_); });
-  });
-  for (BadRow& row : cells.bad) {
-    if (row.text.starts_with('#')) row.why += "; if it is a comment, set the option `comment`";
+  FieldTexts find_texts(std::string_view rows, const CsvLayout& layout) const override {
+    return split_csv_rows(rows, layout, fields());
   }
-  return batch;
+
+  std::size_t whole_rows(std::string_view lines, const CsvLayout& layout) const override {
+    return bytes_of_whole_rows(lines, layout.dialect);
+  }
+
+  bool has_quotes_;
+  std::vector<Quoting> quoting_;  // of the lines that start in each split that has been prepared
+};
+
+}  // namespace
+
+static void add_members(ArgumentDigest& digest, const CsvOptions& options) {
+  const auto& [separator, decimal_mark, date_order, first_year, header, columns, renamed, encoding,
+               quotes, trim, bad_rows, escape, comment] = options;
+  digest.add_all(separator, decimal_mark, date_order, first_year, header, columns, renamed,
+                 encoding, quotes, trim, bad_rows.hmr_parts(), escape, comment);
 }
 
-SplitData CsvSource::read(std::uint64_t split, Buffer& scratch) const {
-  const Extent extent = extent_of(split);
-  const Lines rows = rows_of(split, scratch);
-  FieldTexts cells = split_fields_of_rows(rows.text, extent.layout, fields_);
-  Batch batch = convert(extent, cells);
-  bad_rows_.note(split, extent.file, extent.layout.text, rows, std::move(cells.bad));
-  return {.batch = std::move(batch)};
-}
-
-std::string CsvSource::locate(std::uint64_t split, std::uint64_t position) const {
-  const Extent extent = extent_of(split);
-  Buffer scratch;
-  const Lines rows = rows_of(split, scratch);
-  FieldTexts cells = split_fields_of_rows(rows.text, extent.layout, fields_);
-  convert(extent, cells);
-  return location_of(extent.file, extent.layout.text,
-                  rows.offset + (cells.rows.at(position).begin() - rows.text.begin()));
+NodePtr csv_node(const EnginePtr& engine, std::vector<std::string> paths, const NamedSchema& record,
+                 const CsvOptions& options) {
+  const std::vector<Field> fields = fields_to_read("read_csv", record, options.renamed);
+  check_options(options, fields);
+  return file_node<CsvSource>(
+      engine, "read_csv",
+      {std::move(paths), {options.encoding}, options.bad_rows.hmr_parts().second}, record.schema,
+      fields, options);
 }
 
 }  // namespace hmr::detail

@@ -1,12 +1,10 @@
-#include "formats/delimited/edge_columns.hpp"
-
+// Finds the columns of an edge's ends and of its weight by the names in a list's header.
 #include <array>
 #include <cctype>
 #include <initializer_list>
 #include <utility>
-
-#include "base/fault.hpp"
-#include "formats/read_number.hpp"
+#include "formats/delimited/edge_layout.hpp"
+#include "formats/fields.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -24,7 +22,7 @@ bool is_among(std::string_view word, Words words) {
 std::uint32_t column_named(const EdgeFields& names, Words words) {
   for (const std::string_view word : words) {
     const auto found = std::ranges::find_if(names, [&](std::string_view name) {
-      const std::string plain = plain_word(name);
+      const std::string plain = loose_name(name);
       return plain.starts_with(word) &&
              is_among(std::string_view(plain).substr(word.size()),
                       {"", "id", "node", "nodeid", "vertex", "vertexid"});
@@ -38,26 +36,26 @@ std::uint32_t column_named(const EdgeFields& names, Words words) {
 std::string last_word(std::string_view name) {
   std::size_t start = name.size();
   while (start != 0 && std::isalnum(static_cast<unsigned char>(name[start - 1])) != 0) {
-    const auto packet = static_cast<unsigned char>(name[--start]);
-    if (start != 0 && std::isupper(packet) != 0 &&
+    const auto letter = static_cast<unsigned char>(name[--start]);
+    if (start != 0 && std::isupper(letter) != 0 &&
         std::islower(static_cast<unsigned char>(name[start - 1])) != 0) {
       break;
     }
   }
-  return plain_word(name.substr(start));
+  return loose_name(name.substr(start));
 }
 
 enum class Role : std::uint8_t {
   kUnknown,
   kQuantity,  // a measure of the edge
-  kTime,      // when the edge came about
+  kTime,      // when the edge was created
   kTimeOrDuration,
   kNumbering,
   kLabel,
 };
 
 Role role_of(std::string_view name) {
-  const std::string plain = plain_word(name);
+  const std::string plain = loose_name(name);
   const std::string last = last_word(name);
   if (is_among(plain, {"weight", "weights", "cost", "length", "distance", "value", "w", "dist",
                        "score", "rating", "count", "amount", "capacity", "duration", "traveltime",
@@ -102,20 +100,20 @@ std::optional<Ends> named_ends(const EdgeFields& names) {
   // Such short names count only if no column before them could hold the ids.
   const auto first = std::ranges::find(names, Role::kUnknown, role_of);
   if (first == names.end()) return std::nullopt;
-  const std::uint32_t place = first - names.begin();
+  const std::uint32_t column = first - names.begin();
   for (const auto& [one, other] : kPairs) {
     const Ends ends(column_named(names, {one}), column_named(names, {other}));
-    const bool is_in_order = ends.first == place || (ends.second == place && one == "start");
+    const bool is_in_order = ends.first == column || (ends.second == column && one == "start");
     if (is_in_order && std::max(ends.first, ends.second) != kAbsent) return ends;
   }
-  // As node1 and node2, or user_a and user_b.
+  // Finds a pair of names such as node1 and node2, or user_a and user_b.
   if (first + 1 == names.end()) return std::nullopt;
-  const std::string one = plain_word(first[0]);
-  const std::string other = plain_word(first[1]);
+  const std::string one = loose_name(first[0]);
+  const std::string other = loose_name(first[1]);
   const auto [in_one, in_other] = std::ranges::mismatch(one, other);
   if (one.size() > 1 && one.size() == other.size() && in_one != one.end() &&
       *in_one + 1 == *in_other && std::equal(in_one + 1, one.end(), in_other + 1)) {
-    return Ends(place, place + 1);
+    return Ends(column, column + 1);
   }
   return std::nullopt;
 }
@@ -128,7 +126,7 @@ Ends unnamed_ends(const EdgeFields& names) {
   std::vector<std::uint32_t> doubtful;
   for (std::uint32_t column = 0; column < names.size(); ++column) {
     if (role_of(names[column]) == Role::kUnknown) free.push_back(column);
-    if (free.size() < 2 && is_among(plain_word(names[column]),
+    if (free.size() < 2 && is_among(loose_name(names[column]),
                                     {"id", "key", "name", "index", "idx", "row", "no", "linkid"})) {
       doubtful.push_back(column);
     }
@@ -136,20 +134,14 @@ Ends unnamed_ends(const EdgeFields& names) {
   if (free.size() >= 2 && doubtful.empty()) return {free[0], free[1]};
   if (free.size() == 1 && free[0] == 0 && doubtful.empty()) return {0, 1};
   if (free.size() == 1 && doubtful.size() == 1) return std::minmax(free[0], doubtful[0]);
-  throw Error(R"(it is not clear which columns hold the ids: name them "source" and "target")");
+  throw InvalidRow(
+      R"(it is not clear which columns hold the ids: name them "source" and "target")");
 }
 
-bool is_weight_text(std::string_view field) {
-  double value = 0;
-  return field.starts_with('{') ||
-         read_number(field, field.find(',') != std::string_view::npos, value) == std::errc{};
-}
-
-// A date or a Unix time has at least eight digits, which a duration seldom has.
-bool is_duration_text(std::string_view field) {
-  double value = 0;
-  return read_number(field, field.find(',') != std::string_view::npos, value) == std::errc{} &&
-         value < 1e7;
+std::optional<double> number_in(const EdgeFields& row, std::size_t column) {
+  if (column >= row.size()) return std::nullopt;
+  return to_number<double>(row[column],
+                           row[column].find(',') != std::string_view::npos ? ',' : '.');
 }
 
 std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row, Ends ends,
@@ -158,24 +150,26 @@ std::uint32_t weight_column(const EdgeFields& names, const EdgeFields& first_row
       column_named(names, {"weight", "weights", "cost", "length", "distance", "value", "w"});
   if (named != kAbsent && named != ends.first && named != ends.second) return named;
   std::vector<std::uint32_t> candidates;
-  bool has_doubtful_time = false;  // it may be how long the edge takes
+  bool has_doubtful_time = false;  // the column may be a duration, and so a weight
   for (std::uint32_t column = 0; column < names.size(); ++column) {
     if (column == ends.first || column == ends.second) continue;
     const Role role = role_of(names[column]);
-    has_doubtful_time |= plain_word(names[column]) == "time";
-    const bool is_duration = role == Role::kTimeOrDuration && column < first_row.size() &&
-                             is_duration_text(first_row[column]);
+    has_doubtful_time |= loose_name(names[column]) == "time";
+    // A date or a Unix time has at least eight digits, which a duration seldom has.
+    const bool is_duration =
+        role == Role::kTimeOrDuration && number_in(first_row, column).value_or(1e7) < 1e7;
     if (role == Role::kQuantity || is_duration ||
         (role == Role::kUnknown && column > std::max(ends.first, ends.second))) {
       candidates.push_back(column);
     }
   }
   if (needs_weights && (candidates.size() > 1 || (has_doubtful_time && !candidates.empty()))) {
-    throw Error(R"(it is not clear which column holds the weights: name it "weight")");
+    throw InvalidRow(R"(it is not clear which column holds the weights: name it "weight")");
   }
   if (candidates.size() != 1) return kAbsent;
   const bool is_number =
-      candidates[0] < first_row.size() && is_weight_text(first_row[candidates[0]]);
+      number_in(first_row, candidates[0]) ||
+      (candidates[0] < first_row.size() && first_row[candidates[0]].starts_with('{'));
   const bool is_quantity = role_of(names[candidates[0]]) == Role::kQuantity;
   return needs_weights || is_number || is_quantity ? candidates[0] : kAbsent;
 }

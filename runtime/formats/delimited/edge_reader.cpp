@@ -1,5 +1,4 @@
-#include "formats/delimited/edge_reader.hpp"
-
+// read_edges and Graph::read: parses the rows of graph files into edges.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,15 +7,75 @@
 
 #include "base/arithmetic.hpp"
 #include "base/fault.hpp"
-#include "formats/delimited/edge_fields.hpp"
-#include "formats/delimited/edge_formats.hpp"
-#include "formats/delimited/metis.hpp"
-#include "formats/read_number.hpp"
+#include "formats/delimited/edge_layout.hpp"
+#include "formats/file_node.hpp"
 
 namespace hmr::detail {
 namespace {
 
-// Its errors have no place yet.
+// Takes a key or a value off the inside of a Python dictionary, with the colon or comma after it.
+std::string_view take_literal(std::string_view& rest) {
+  char quote = '\0';
+  int depth = 0;
+  std::size_t at = 0;
+  for (; at < rest.size(); ++at) {
+    const char c = rest[at];
+    if (quote != '\0') {
+      at += c == '\\' ? 1 : 0;
+      quote = c == quote ? '\0' : quote;
+    } else if (c == '\'' || c == '"') {
+      quote = c;
+    } else if (depth == 0 && (c == ':' || c == ',')) {
+      break;
+    } else {
+      depth += c == '(' || c == '[' || c == '{' ? 1 : c == ')' || c == ']' || c == '}' ? -1 : 0;
+    }
+  }
+  if (quote != '\0' || depth != 0)
+    throw InvalidRow("the edge's attributes are not a whole dictionary");
+  std::string_view literal = rest.substr(0, at);
+  rest.remove_prefix(std::min(at + 1, rest.size()));
+  literal.remove_prefix(std::min(literal.find_first_not_of(' '), literal.size()));
+  return literal.substr(0, literal.find_last_not_of(' ') + 1);
+}
+
+// The text of the attribute `weight` in a dictionary such as {'weight': 2.5}, if it has one.
+std::optional<std::string_view> weight_attribute(std::string_view dictionary) {
+  if (!dictionary.ends_with('}'))
+    throw InvalidRow("the edge's attributes are not a whole dictionary");
+  for (std::string_view rest = dictionary.substr(1, dictionary.size() - 2); !rest.empty();) {
+    const std::string_view key = take_literal(rest);
+    std::string_view value = take_literal(rest);
+    if (key != "'weight'" && key != "\"weight\"") continue;
+    // NumPy 2 writes its numbers as in np.float64(2.5).
+    if (value.starts_with("np.") && value.ends_with(')')) {
+      value.remove_suffix(1);
+      value.remove_prefix(value.find('(') + 1);
+    }
+    return value;
+  }
+  return std::nullopt;
+}
+
+// Programs that hold ids as floating point write 7.0 or 1e+05. But in 1.23457e+06 and in a
+// spreadsheet's 1E+11, digits may have been lost.
+[[gnu::noinline]] std::uint64_t parse_floating_id(std::string_view field) {
+  constexpr double kExactUpTo = 0x1p53;
+  const double value = to_number<double>(field).value_or(-1);
+  if (value < 0 || value != std::floor(value) || value >= 0x1p64) {
+    throw InvalidRow(fmt::format("{} is not a vertex id, which is a whole number from 0 to {}",
+                                 in_quotes(field), UINT64_MAX));
+  }
+  const auto id = static_cast<std::uint64_t>(value);
+  const auto digits = std::ranges::count_if(field.substr(0, field.find('e')), is_digit);
+  if (value >= kExactUpTo || field.find('E') != std::string_view::npos ||
+      (digits > 1 && digits < std::ssize(std::to_string(id)))) {
+    throw InvalidRow(in_quotes(field) +
+                     " may have been rounded: write a vertex id with all its digits");
+  }
+  return id;
+}
+
 class EdgeParser {
  public:
   EdgeParser(const EdgeLayout& layout, EdgeReading reading)
@@ -30,22 +89,21 @@ class EdgeParser {
     // Where weights do not matter, only some lines need have one.
     const bool may_add_weight = !is_strict && !reading.is_vertex_list;
     most_ = std::max<std::size_t>({least_, layout.columns, may_add_weight ? 3U : 0U});
-    most_ = std::max(least_, std::min(most_, kMostListedFields - 1));
   }
 
   ParsedEdge parse(std::string_view line) {
-    split_edge_fields(line, layout_, fields_);
-    if (fields_.size() < least_ || fields_.size() > most_) {
-      throw Error(fmt::format(
-          "expected {} {}, but found {}{} in {}", std::clamp(fields_.size(), least_, most_),
-          most_ == 1 ? "field" : "fields", fields_.size(),
-          fields_.size() >= kMostListedFields ? " or more" : "", in_quotes(line)));
+    const EdgeFields& fields = split_edge(splitter_, line, layout_.separator);
+    if (fields.size() < least_ || fields.size() > most_) {
+      throw InvalidRow(fmt::format(
+          "expected {} {}, but found {} in {}", std::clamp(fields.size(), least_, most_),
+          most_ == 1 ? "field" : "fields", fields.size(), in_quotes(line)));
     }
-    const ParsedEdge edge{read_id(fields_[layout_.from]), read_id(fields_[layout_.to]),
-                          layout_.weight < fields_.size() ? weight(fields_[layout_.weight]) : 1};
+    const ParsedEdge edge{parse_vertex_id(fields[layout_.from]),
+                          parse_vertex_id(fields[layout_.to]),
+                          layout_.weight < fields.size() ? weight(fields[layout_.weight]) : 1};
     if (layout_.format != EdgeLayout::Format::kList &&
         (edge.from - 1 >= layout_.last_from || edge.to - 1 >= layout_.last_to)) {
-      throw Error(fmt::format(
+      throw InvalidRow(fmt::format(
           "the entry ({}, {}) is outside the {}, which goes from (1, 1) to ({}, {})", edge.from,
           edge.to, layout_.format == EdgeLayout::Format::kDimacs ? "graph" : "matrix",
           layout_.last_from, layout_.last_to));
@@ -61,21 +119,22 @@ class EdgeParser {
       field = *attribute;
     }
     const bool has_comma = field.find(',') != std::string_view::npos;
-    if (has_comma && !layout_.has_decimal_comma && may_group_thousands(field)) {
-      throw Error(
+    if (has_comma && !layout_.has_decimal_comma && has_ambiguous_comma(field)) {
+      throw InvalidRow(
           fmt::format("the comma in the weight {} may be a decimal comma or may separate "
                       "thousands",
                       in_quotes(field)));
     }
     double value = 0;
-    if (read_number(field, has_comma || layout_.has_decimal_comma, value) != std::errc{} ||
+    if (parse_number(field, value, has_comma || layout_.has_decimal_comma ? ',' : '.') !=
+            std::errc{} ||
         std::isnan(value)) {
-      throw Error(fmt::format("the weight {} is not a number", in_quotes(field)));
+      throw InvalidRow(fmt::format("the weight {} is not a number", in_quotes(field)));
     }
     if (!reading_.needs_weights) return value;
-    if (value < 0) throw Error(fmt::format("the weight {} is negative", in_quotes(field)));
+    if (value < 0) throw InvalidRow(fmt::format("the weight {} is negative", in_quotes(field)));
     if (value > 0 && layout_.mirror == EdgeLayout::Mirror::kNegated) {
-      throw Error("in a skew-symmetric matrix, the weight of the opposite edge is negative");
+      throw InvalidRow("in a skew-symmetric matrix, the weight of the opposite edge is negative");
     }
     return value;
   }
@@ -84,95 +143,118 @@ class EdgeParser {
   EdgeReading reading_;
   std::size_t least_;
   std::size_t most_;
-  std::vector<std::string_view> fields_;
+  FieldSplitter splitter_;
 };
 
 // Both sides of a bipartite file count from 1, so the second side's ids come after the first's.
 void move_to_right_side(std::uint64_t& id, std::uint64_t last_left) {
   if (id == 0 || id > UINT64_MAX - last_left) {
-    throw Error(fmt::format("the file is bipartite, so the second id must be from 1 to {}",
-                            UINT64_MAX - last_left));
+    throw InvalidRow(fmt::format("the file is bipartite, so the second id must be from 1 to {}",
+                                 UINT64_MAX - last_left));
   }
   id += last_left;
 }
 
-}  // namespace
-
-struct EdgeSource::Edges {
-  std::vector<ParsedEdge> all;
-  std::vector<std::uint64_t> offsets;
-
-  void add(ParsedEdge edge, std::uint64_t offset) {
-    all.push_back(edge);
-    offsets.push_back(offset);
+EdgeLayout inspect_edges(const InputFile& file, EdgeReading reading) {
+  const RowSample sample(file);
+  if (reading.is_vertex_list) return inspect_edge_list(sample, reading);
+  for (const auto inspect : {inspect_matrix_market, inspect_dimacs, inspect_metis}) {
+    if (std::optional<EdgeLayout> layout = inspect(sample)) return *layout;
   }
+  EdgeLayout layout = inspect_edge_list(sample, reading);
+  inspect_konect(sample, layout);
+  return layout;
+}
+
+class EdgeSource final : public TextSource<EdgeLayout> {
+ public:
+  EdgeSource(const FileScan& scan, EdgeReading reading)
+      : TextSource(scan, [&](const InputFile& file) { return inspect_edges(file, reading); }),
+        reading_(reading) {
+    for (const Part& part : parts())
+      last_left_ = std::max(last_left_, part.layout.last_left.value_or(0));
+  }
+
+ private:
+  ParsedRows parse(std::uint64_t index, Buffer& scratch) const override {
+    const Split split = split_at(index);
+    const auto& [file, layout, begin, end] = split;
+    ColumnBuffers columns(schema());
+    const auto add = [&](ParsedEdge edge, std::uint64_t offset) {
+      columns[0].append<std::uint64_t>() = edge.from;
+      columns[1].append<std::uint64_t>() = edge.to;
+      columns[2].append<double>() = edge.weight;
+      columns.end_row(offset);
+    };
+    if (layout.format == EdgeLayout::Format::kMetis) {
+      read_metis_arcs(file, layout, begin, end, scratch, add);
+    } else {
+      parse_rows(split, scratch, add);
+    }
+    if (reading_.declares_vertices) {
+      // Each split yields a loop for its share of the declared vertices.
+      const std::uint64_t count = std::max(layout.last_from, layout.last_to);
+      const auto share_from = [&](std::uint64_t offset) {
+        return share_start(count, split.file.size - split.layout.start,
+                           offset - split.layout.start);
+      };
+      for (std::uint64_t id = share_from(begin), last = share_from(end); id++ < last;)
+        add({id, id, 0}, layout.first_row - 1);
+    }
+    return std::move(columns).finish();
+  }
+
+  template <class Add>
+  void parse_rows(const Split& split, Buffer& scratch, const Add& add) const {
+    const EdgeLayout& layout = split.layout;
+    const bool is_dimacs = layout.format == EdgeLayout::Format::kDimacs;
+    EdgeParser parser(layout, reading_);
+    const TextSpan lines = read_lines(split.file, layout, split.begin, split.end, scratch);
+    for_each_row(split.file, layout, lines, [&](TextSpan row) {
+      if (row.offset < layout.first_row || (is_dimacs && is_dimacs_note(row.text))) return;
+      auto [from, to, weight] = parser.parse(row.text);
+      if (layout.last_left) move_to_right_side(to, last_left_);
+      add({from, to, weight}, row.offset);
+      if (layout.mirror == EdgeLayout::Mirror::kNone || from == to) return;
+      add({to, from, layout.mirror == EdgeLayout::Mirror::kSame ? weight : -weight}, row.offset);
+    });
+  }
+
+  EdgeReading reading_;
+  std::uint64_t last_left_ = 0;  // over all bipartite files, so that they share their vertices
 };
 
-EdgeSource::EdgeSource(const TaskRunner& runner, InputPaths& input, Schema schema,
-                       EdgeReading reading)
-    : FileSource(runner, input,
-                 [&](const InputFile& file) { return inspect_edges(file, reading); }),
-      schema_(schema),
-      reading_(reading) {
-  for (const Part& part : parts())
-    last_left_ = std::max(last_left_, part.layout.last_left.value_or(0));
-}
+}  // namespace
 
-SplitData EdgeSource::read(std::uint64_t split, Buffer& scratch) const {
-  const std::vector<ParsedEdge> edges = parse(split, scratch).all;
-  Batch batch(schema_, edges.size(), {}, false);
-  std::ranges::transform(edges, reinterpret_cast<std::uint64_t*>(batch.values(0)),
-                         &ParsedEdge::from);
-  std::ranges::transform(edges, reinterpret_cast<std::uint64_t*>(batch.values(1)), &ParsedEdge::to);
-  std::ranges::transform(edges, reinterpret_cast<double*>(batch.values(2)), &ParsedEdge::weight);
-  return {.batch = std::move(batch)};
-}
-
-std::string EdgeSource::locate(std::uint64_t split, std::uint64_t position) const {
-  const Extent extent = extent_of(split);
-  Buffer scratch;
-  return location_of(extent.file, extent.layout.text, parse(split, scratch).offsets.at(position));
-}
-
-void EdgeSource::parse_lines(const Extent& extent, Buffer& scratch, Edges& edges) const {
-  const auto& [file, layout, begin, end] = extent;
-  const bool is_dimacs = layout.format == EdgeLayout::Format::kDimacs;
-  EdgeParser parser(layout, reading_);
-  const Lines lines = read_lines(file, layout.text, begin, end, scratch);
-  for (const auto [text, offset] : table_lines(lines, layout.text.newline)) {
-    if (offset < layout.first_row || (is_dimacs && is_dimacs_note(text))) continue;
-    try {
-      edges.add(parser.parse(text), offset);
-      if (layout.last_left) move_to_right_side(edges.all.back().to, last_left_);
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", location_of(file, layout.text, offset), error.what()));
-    }
-    const auto [from, to, weight] = edges.all.back();
-    if (layout.mirror == EdgeLayout::Mirror::kNone || from == to) continue;
-    edges.add({to, from, layout.mirror == EdgeLayout::Mirror::kSame ? weight : -weight}, offset);
+EdgeFields& split_edge(FieldSplitter& splitter, std::string_view row, char separator) {
+  if (const std::size_t open = row.ends_with('}') ? row.find('{') : 0;
+      open != 0 && open != std::string_view::npos && row.find_first_of("#%\"") > open) {
+    EdgeFields& fields = split_edge(splitter, row.substr(0, open), separator);
+    fields.push_back(row.substr(open));
+    return fields;
   }
+  if (separator == '\0') {
+    separator = sniff_separator(row, /*stops_at_blank=*/true);
+    if (separator == '\t') separator = ' ';
+  }
+  EdgeFields& fields = splitter.split(row, separator);
+  if (separator == ' ') fields.erase(std::ranges::find_if(fields, is_comment), fields.end());
+  return fields;
 }
 
-EdgeSource::Edges EdgeSource::parse(std::uint64_t split, Buffer& scratch) const {
-  const Extent extent = extent_of(split);
-  const auto& [file, layout, begin, end] = extent;
-  Edges edges;
-  if (layout.format == EdgeLayout::Format::kMetis) {
-    read_metis_arcs(file, layout, begin, end, scratch,
-                    [&](ParsedEdge edge, std::uint64_t offset) { edges.add(edge, offset); });
-  } else {
-    parse_lines(extent, scratch, edges);
-  }
-  if (reading_.declares_vertices) {
-    // Each split declares the share that it has of the file.
-    const std::uint64_t count = std::max(layout.last_from, layout.last_to);
-    const std::uint64_t start = layout.text.start;
-    const std::uint64_t last = share_start(count, file.size - start, end - start);
-    for (std::uint64_t id = share_start(count, file.size - start, begin - start); id++ < last;) {
-      edges.add({id, id, 0}, layout.first_row - 1);
-    }
-  }
-  return edges;
+std::uint64_t parse_vertex_id(std::string_view field) {
+  std::uint64_t id = 0;
+  return parse_number(field, id) == std::errc() ? id : parse_floating_id(field);
+}
+
+static void add_members(ArgumentDigest& digest, const EdgeReading& reading) {
+  const auto& [needs_weights, declares_vertices, is_vertex_list] = reading;
+  digest.add_all(needs_weights, declares_vertices, is_vertex_list);
+}
+
+NodePtr edges_node(const EnginePtr& engine, std::vector<std::string> paths, Schema edge,
+                   EdgeReading reading) {
+  return file_node<EdgeSource>(engine, "read_edges", {std::move(paths)}, edge, reading);
 }
 
 }  // namespace hmr::detail

@@ -1,146 +1,83 @@
-#include "formats/delimited/libsvm.hpp"
-
+// LIBSVM's text format. Each line has a label, and then `index:value` for each feature that is not
+// zero. SVMlight, which shares the format, allows a query's number and a comment at the end.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/fault.hpp"
-#include "formats/delimited/numeric_rows.hpp"
-#include "formats/example_rows.hpp"
-#include "formats/number_rows.hpp"
-#include "formats/read_number.hpp"
+#include "formats/delimited/table_layout.hpp"
+#include "formats/fields.hpp"
 
 namespace hmr::detail {
 namespace {
 
-constexpr std::size_t kSniffedBytes = std::size_t{64} << 10;
-constexpr auto kNotFound = std::string_view::npos;
+// The label, and then the features.
+const FieldSplitter::Fields& split_example(FieldSplitter& splitter, std::string_view row) {
+  FieldSplitter::Fields& fields = splitter.split(row.substr(0, row.find('#', 1)), ' ');
+  if (fields.size() > 1 && fields[1].starts_with("qid:")) fields.erase(fields.begin() + 1);
+  if (fields.empty()) fields.emplace_back();
+  return fields;
+}
 
-// SVMlight, whose format this is too, allows a comment at the end and a query's number.
-class ExampleFields {
- public:
-  explicit ExampleFields(std::string_view line) : rest_(line.substr(0, line.find('#', 1))) {
-    label_ = next();
-    if (rest_.starts_with("qid:")) next();
-  }
-
-  [[nodiscard]] std::string_view label() const { return label_; }
-  [[nodiscard]] bool has_next() const { return !rest_.empty(); }
-  std::string_view next() { return take_field(rest_, ' '); }
-
- private:
-  std::string_view rest_;
-  std::string_view label_;
-};
+// `feature` is empty for the label.
+template <class T>
+void append_value(ColumnBuffers::Column& column, std::string_view text,
+                  std::optional<std::uint32_t> feature) {
+  const std::errc error = parse_number(text, column.append<T>());
+  if (error == std::errc()) return;
+  const std::string what = feature ? fmt::format("feature {}", *feature) : "the label";
+  if (text.empty()) throw InvalidRow(what + " has no value");
+  throw InvalidRow(fmt::format("{} is {}, which is not {}", what, in_quotes(text),
+                               error == std::errc::result_out_of_range
+                                   ? describe_type({ElementKind::kFloat, sizeof(T), 1})
+                                   : "a number"));
+}
 
 template <class T>
-class ExampleColumns {
- public:
-  explicit ExampleColumns(Schema schema) : schema_(schema) {}
-
-  // Returns what is wrong with the line, if anything.
-  std::optional<std::string> add(std::string_view line) {
-    ExampleFields fields(line);
-    if (const auto why = append_number(fields.label(), labels_)) return "the label " + *why;
-    while (fields.has_next()) {
-      const std::string_view field = fields.next();
-      const std::size_t colon = field.find(':');
-      std::uint32_t index = 0;
-      if (colon == kNotFound || read_number(field.substr(0, colon), false, index) != std::errc{}) {
-        return fmt::format("{} is not index:value, with an index from 0 to {}", in_quotes(field),
-                           UINT32_MAX);
-      }
-      if (indices_.size() != starts_.back() && index <= indices_.back()) {
-        return fmt::format("feature {} follows feature {}, but indices must ascend", index,
-                           indices_.back());
-      }
-      indices_.push_back(index);
-      if (const auto why = append_number(field.substr(colon + 1), values_)) {
-        return fmt::format("feature {} {}", index, *why);
-      }
+void append_example(ColumnBuffers& columns, std::span<const std::string_view> fields) {
+  append_value<T>(columns[kLabelColumn], fields[0], std::nullopt);
+  std::int64_t previous = -1;
+  for (const std::string_view field : fields.subspan(1)) {
+    const auto* colon = std::ranges::find(field, ':');
+    auto& index = columns[kIndexColumn].append<std::uint32_t>();
+    if (colon == field.end() || parse_number({field.begin(), colon}, index) != std::errc()) {
+      throw InvalidRow(fmt::format("{} is not index:value, with an index from 0 to {}",
+                                   in_quotes(field), UINT32_MAX));
     }
-    starts_.push_back(values_.size());
-    return std::nullopt;
-  }
-
-  [[nodiscard]] Batch batch() const {
-    const std::array<std::uint64_t, 3> bytes{0, indices_.size() * sizeof(std::uint32_t),
-                                             values_.size() * sizeof(T)};
-    Batch batch(schema_, labels_.size(), bytes, false);
-    std::ranges::copy(labels_, reinterpret_cast<T*>(batch.values(kLabelColumn)));
-    std::ranges::copy(indices_, reinterpret_cast<std::uint32_t*>(batch.values(kIndexColumn)));
-    std::ranges::copy(values_, reinterpret_cast<T*>(batch.values(kValueColumn)));
-    for (std::size_t row = 0; row < starts_.size(); ++row) {
-      batch.offsets(kIndexColumn)[row] = starts_[row] * sizeof(std::uint32_t);
-      batch.offsets(kValueColumn)[row] = starts_[row] * sizeof(T);
+    if (index <= previous) {
+      throw InvalidRow(
+          fmt::format("feature {} follows feature {}, but indices must ascend", index, previous));
     }
-    return batch;
+    previous = index;
+    append_value<T>(columns[kValueColumn], {colon + 1, field.end()}, index);
   }
-
- private:
-  std::optional<std::string> append_number(std::string_view text, std::vector<T>& numbers) const {
-    const std::errc error = read_number(text, false, numbers.emplace_back());
-    if (error == std::errc{}) return std::nullopt;
-    if (text.empty()) return "has no value";
-    return fmt::format("is {}, which is not {}", in_quotes(text),
-                       error == std::errc::result_out_of_range
-                           ? describe_number(schema_.columns[kValueColumn])
-                           : "a number");
-  }
-
-  Schema schema_;
-  std::vector<T> labels_;
-  std::vector<std::uint32_t> indices_;
-  std::vector<T> values_;
-  std::vector<std::uint64_t> starts_{0};
-};
-
-template <class T>
-TableRows read_as(const InputFile& file, TextLayout text, const Lines& lines, Schema schema) {
-  ExampleColumns<T> columns(schema);
-  TableRows rows;
-  for (const TableLine& line : table_lines(lines, text.newline)) {
-    if (const auto why = columns.add(line.text)) {
-      throw Error(fmt::format("{}: {}", location_of(file, text, line.offset), *why));
-    }
-    rows.offsets.push_back(line.offset);
-  }
-  rows.batch = columns.batch();
-  return rows;
 }
 
 }  // namespace
 
-bool is_libsvm(const InputFile& file) {
-  const TextLayout text = inspect_text(file);
-  Buffer scratch;
+bool is_libsvm(const RowSample& sample) {
+  FieldSplitter splitter;
+  bool has_feature = false;
+  bool has_more_than_labels = false;
   // A label alone is an example in either format, so the search goes on past any number of those.
-  for (std::uint64_t begin = text.start; begin < file.size; begin += kSniffedBytes) {
-    const Lines lines = read_lines(file, text, begin, begin + kSniffedBytes, scratch);
-    bool has_more_than_labels = false;
-    for (const TableLine& line : table_lines(lines, text.newline)) {
-      ExampleFields fields(line.text);
-      double number = 0;
-      const bool has_label = read_number(fields.label(), false, number) == std::errc{};
-      has_more_than_labels |= fields.has_next() || !has_label;
-      if (has_label && fields.next().find(':') != kNotFound) return true;
-    }
-    if (has_more_than_labels) break;
-  }
-  return false;
+  scan_rows(sample.file, sample.layout, [&](TextSpan row) {
+    const FieldSplitter::Fields& fields = split_example(splitter, row.text);
+    const bool has_label = to_number<double>(fields[0]).has_value();
+    has_more_than_labels |= fields.size() > 1 || !has_label;
+    has_feature = has_label && fields.size() > 1 && fields[1].find(':') != std::string_view::npos;
+    return !has_feature && (!has_more_than_labels || row.offset < sample.rows.back().offset);
+  });
+  return has_feature;
 }
 
-TableRows read_libsvm_rows(const InputFile& file, const LibsvmLayout& layout, std::uint64_t begin,
-                           std::uint64_t end, Schema schema, Buffer& scratch) {
-  const Lines lines = read_lines(file, layout.text, begin, end, scratch);
-  return schema.columns[kValueColumn].element_bytes == sizeof(float)
-             ? read_as<float>(file, layout.text, lines, schema)
-             : read_as<double>(file, layout.text, lines, schema);
+ParsedRows parse_libsvm(const InputFile& file, TextLayout layout, TextSpan lines, Schema schema) {
+  const bool has_floats = schema.columns[kValueColumn].element_bytes == sizeof(float);
+  const auto append = has_floats ? append_example<float> : append_example<double>;
+  ColumnBuffers columns(schema);
+  FieldSplitter splitter;
+  for_each_row(file, layout, lines, [&](TextSpan row) {
+    append(columns, split_example(splitter, row.text));
+    columns.end_row(row.offset);
+  });
+  return std::move(columns).finish();
 }
 
 }  // namespace hmr::detail

@@ -1,9 +1,45 @@
 #include "formats/delimited/sniffer.hpp"
 
-#include "formats/parse_values.hpp"
+#include <algorithm>
+#include <array>
+
+#include "formats/fields.hpp"
 
 namespace hmr::detail {
 namespace {
+
+// Whether the text before a field's first digit is only signs, brackets and a currency.
+bool is_number_prefix(std::string_view prefix) {
+  constexpr std::array kCodes{"usd", "eur", "gbp", "chf", "jpy", "cny", "kr", "fr", "rs", "pln"};
+  constexpr std::array<std::string_view, 13> kSigns{
+      "z\u0142", kUnicodeMinus, "\u2013", "\u00a0", "\u202f", "\u00a2", "\u00a3",
+      "\u00a5",  "\uffe5",      "\u00b1", "\u2248", "\u2264", "\u2265"};
+  if (prefix.find('$') <= 3) return true;  // as in US$ and R$
+  if (std::ranges::find(kCodes, loose_name(prefix)) != kCodes.end()) return true;
+  while (!prefix.empty()) {
+    const auto* sign = std::ranges::find_if(
+        kSigns, [&](std::string_view each) { return prefix.starts_with(each); });
+    // Unicode's block of currency symbols starts at U+20A0.
+    const bool is_currency = prefix >= "\u20a0" && prefix < "\u20d0" && prefix.size() >= 3;
+    if (sign != kSigns.end() || is_currency) {
+      prefix.remove_prefix(is_currency ? 3 : sign->size());
+    } else if (std::string_view("+-.,(<>=~' ").find(prefix.front()) != std::string_view::npos) {
+      prefix.remove_prefix(1);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether the field is a word or a mark for a missing value, or a boolean.
+bool stands_for_value(std::string_view field) {
+  constexpr std::array kWords{"na", "nan", "null", "none", "nil", "missing", "true", "false"};
+  constexpr std::array kMarks{"", "-", "--", "?", ".", "\\N", "\u2013", "\u2014"};
+  return std::ranges::find(kMarks, field) != kMarks.end() ||
+         (field.starts_with('#') && !is_comment(field)) ||
+         std::ranges::find(kWords, loose_name(field)) != kWords.end();
+}
 
 struct RowCounts {
   std::size_t fitting = 0;
@@ -17,36 +53,105 @@ struct RowCounts {
 
 RowCounts count_rows(const CsvSample& sample, Dialect dialect) {
   RowCounts counts;
-  Tokenizer scanner(sample.lines, dialect);
-  while (scanner.next_row()) {
-    if (scanner.fields() >= sample.width && scanner.is_blank_from(sample.width, true)) {
+  Tokenizer tokenizer(sample.lines, dialect);
+  while (tokenizer.next_row()) {
+    if (tokenizer.fields() >= sample.width && tokenizer.is_blank_from(sample.width, true)) {
       ++counts.fitting;
-    } else if (!scanner.is_blank_from(0, true)) {
+    } else if (!tokenizer.is_blank_from(0, true)) {
       ++counts.misfitting;
     }
-    counts.broken += scanner.has_text_after_quotes() ? 1 : 0;
-    if (!dialect.quotes || scanner.row().find('"') == std::string_view::npos) continue;
-    for (std::size_t i = 0; i < scanner.fields(); ++i) {
-      const std::size_t quote = trim_blanks(scanner.raw(i)).find('"');
+    counts.broken += tokenizer.has_text_after_quotes() ? 1 : 0;
+    if (!dialect.quotes || tokenizer.row().find('"') == std::string_view::npos) continue;
+    for (std::size_t i = 0; i < tokenizer.fields(); ++i) {
+      const std::size_t quote = trim_blanks(tokenizer.raw(i)).find('"');
       counts.has_loose_quote |= quote != 0 && quote != std::string_view::npos;
     }
   }
-  counts.ends_open = scanner.start_of_row() != sample.lines.size();
+  counts.ends_open = tokenizer.start_of_row() != sample.lines.size();
   return counts;
 }
 
 }  // namespace
 
-// A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
-char newline_of(std::string_view head, char otherwise) {
-  bool is_quoted = false;
-  for (std::size_t at = 0; at < head.size(); ++at) {
-    is_quoted = is_quoted != (head[at] == '"');
-    if (is_quoted || (head[at] != '\n' && head[at] != '\r')) continue;
-    const std::size_t next = head.find_first_not_of('\r', at);
-    return next == std::string_view::npos ? otherwise : head[next] == '\n' ? '\n' : '\r';
+bool starts_with_formula_error(std::string_view line) {
+  static constexpr std::array kErrors{"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                      "#NUM!", "#REF!",   "#VALUE!"};
+  return std::ranges::any_of(kErrors, [&](const char* each) { return line.starts_with(each); });
+}
+
+bool starts_like_number(std::string_view field) {
+  const std::size_t digit = field.find_first_of("0123456789");
+  if (digit != std::string_view::npos) return is_number_prefix(field.substr(0, digit));
+  // The fullwidth digits, and the Arabic-Indic ones.
+  if ((field >= "\uff10" && field < "\uff1a") || (field >= "\u0660" && field < "\u066a"))
+    return true;
+  return to_number<double>(field).has_value();  // as nan and inf are
+}
+
+bool is_data_row(std::span<const std::string_view> fields) {
+  return std::ranges::any_of(fields, starts_like_number) ||
+         std::ranges::all_of(fields, stands_for_value);
+}
+
+void scan_rows(const InputFile& file, TextLayout layout,
+               const std::function<bool(TextSpan)>& visit) {
+  constexpr std::uint64_t kStride = std::uint64_t{64} << 10;
+  Buffer scratch;
+  bool goes_on = true;
+  for (std::uint64_t begin = layout.start; goes_on && begin < file.size; begin += kStride) {
+    for_each_row(file, layout, read_lines(file, layout, begin, begin + kStride, scratch),
+                 [&](TextSpan row) { goes_on = goes_on && visit(row); });
   }
-  return otherwise;
+}
+
+RowSample::RowSample(const InputFile& file) : file(file), layout(inspect_text(file)) {
+  constexpr std::size_t kLeastBytes = std::size_t{64} << 10;
+  constexpr std::size_t kManyBytes = std::size_t{16} << 20;
+  constexpr std::size_t kLeastRows = 10;
+  for (std::uint64_t end = layout.start; rows.size() < kLeastRows && end < file.size;) {
+    lines = read_lines(file, layout, layout.start, 2 * end + kLeastBytes, buffer);
+    rows.clear();
+    for_each_row(file, layout, lines, [&](TextSpan row) { rows.push_back(row); });
+    end = lines.offset + lines.text.size();
+    // Rows that are this long are not read again for the sake of a few more.
+    if (end > kManyBytes && rows.size() > 1 && starts_like_number(rows.back().text)) break;
+  }
+}
+
+// The first mark decides, so a comma further on may be a decimal one. If the first is a comma, it
+// may be a decimal one too, as in "1,5;2", and then the next mark decides.
+char sniff_separator(std::string_view row, bool stops_at_blank) {
+  char found = ' ';
+  bool is_quoted = false;
+  for (const char* at = row.begin(); at != row.end(); ++at) {
+    const char c = *at;
+    if (is_digit(c)) continue;
+    is_quoted ^= c == '"';
+    if (is_quoted) continue;
+    if (c == ';' || (c == ',' && found == ',')) return c;
+    if (c == ',') found = c;
+    if (c != '\t' && (c != ' ' || !stops_at_blank)) continue;
+    if (at != row.begin() && at[-1] == ',') return ',';
+    for (; at != row.end() && (*at == ' ' || *at == '\t'); ++at) {
+      if (*at == '\t') found = '\t';
+    }
+    return at != row.end() && (*at == ',' || *at == ';') ? *at : found;
+  }
+  return found;
+}
+
+// A blank does not end the search here, so that 1 234,5 is refused and not read as two numbers.
+char sniff_separator(std::span<const TextSpan> rows) {
+  for (const char separator : {';', ','}) {
+    const auto has_it = [&](const TextSpan& row) {
+      return sniff_separator(row.text, /*stops_at_blank=*/false) == separator;
+    };
+    const auto votes = 2 * std::ranges::count_if(rows, has_it);
+    // If a title and a row are all there is, the row decides.
+    if (votes > std::ssize(rows) || (votes == std::ssize(rows) && has_it(rows.back())))
+      return separator;
+  }
+  return ' ';
 }
 
 DialectFit fit_of(const CsvSample& sample, Dialect dialect) {
@@ -56,7 +161,7 @@ DialectFit fit_of(const CsvSample& sample, Dialect dialect) {
           counts.fitting};
 }
 
-char escape_of(const CsvSample& sample, Dialect dialect) {
+char sniff_escape(const CsvSample& sample, Dialect dialect) {
   if (!dialect.quotes || sample.lines.find("\\\"") == std::string_view::npos) return '"';
   dialect.escape = '"';
   const RowCounts doubled = count_rows(sample, dialect);
@@ -66,26 +171,6 @@ char escape_of(const CsvSample& sample, Dialect dialect) {
   return is_sound && escaped.faults() < doubled.faults() && escaped.fitting >= doubled.fitting
              ? '\\'
              : '"';
-}
-
-ParseOptions parse_options_of(const FieldTexts& cells, std::span<const Field> fields, Dialect dialect,
-                              const CsvOptions& options) {
-  long for_comma = 0;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].is_text() || fields[i].type.logical_type == LogicalType::kDate) continue;
-    for (const std::string_view text : cells.by_field[i]) {
-      if (const auto mark = mark_shown_by(trim_blanks(text))) {
-        for_comma += mark == ParseOptions::kComma ? 1 : -1;
-      }
-    }
-  }
-  if (options.decimal_mark) for_comma = options.decimal_mark == ',' ? 1 : -1;
-  const auto unshown =
-      dialect.separator == ';' ? ParseOptions::kUnknown : ParseOptions::kLikelyPoint;
-  return {for_comma > 0   ? ParseOptions::kComma
-          : for_comma < 0 ? ParseOptions::kPoint
-                          : unshown,
-          options.date_order, options.first_year};
 }
 
 }  // namespace hmr::detail

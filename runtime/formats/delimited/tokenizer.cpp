@@ -4,11 +4,14 @@
 #include <emmintrin.h>
 #endif
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include <hmr/abi/kernel.hpp>
 
 #include "formats/parse_values.hpp"
+#include "formats/text_source.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -17,7 +20,7 @@ constexpr auto kNever = std::string_view::npos;
 constexpr std::size_t kBlock = kTextPadding;
 constexpr std::size_t kMarksAtATime = 1024;
 
-// A bit for each of kBlock bytes that is one of three.
+// A mask with a bit for each of the kBlock bytes that equals `a`, `b` or `c`.
 std::uint64_t matches_in(const char* block, char a, char b, char c) {
   std::uint64_t bits = 0;
 #ifdef __SSE2__
@@ -47,7 +50,7 @@ bool is_escaped(std::string_view text, std::size_t begin, std::size_t at, char e
   return (at - first) % 2 != 0;
 }
 
-// From within quotes to just after them, or kNever.
+// The position just after the quote that closes the quotes around `at`, or kNever.
 std::size_t after_quotes(std::string_view text, std::size_t at, Dialect dialect) {
   for (std::size_t quote = 0; (quote = text.find('"', at)) != kNever;) {
     if (dialect.escape != '"' && is_escaped(text, at, quote, dialect.escape)) {
@@ -61,7 +64,8 @@ std::size_t after_quotes(std::string_view text, std::size_t at, Dialect dialect)
   return kNever;
 }
 
-// From outside to just after the next quotes, or kNever; to the end if there are none.
+// For `at` outside quotes: the position just after the next quoted text, kNever if that is not
+// closed, or the end if there is none.
 std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dialect) {
   const auto find_next = [&] {
     if (dialect.comment == '\0') return text.find('"', at);
@@ -79,7 +83,7 @@ std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dia
 
 }  // namespace
 
-// The two readings mostly meet soon, and are one from there on.
+// It follows both possible starting states. They usually converge soon, and are one from there on.
 QuoteEffect quote_effect(std::string_view lines, Dialect dialect) {
   if (lines.find('"') == kNever) return {};
   std::size_t from_outside = 0;
@@ -103,14 +107,14 @@ std::size_t end_of_open_row(std::string_view lines, Dialect dialect) {
 }
 
 std::size_t bytes_of_whole_rows(std::string_view lines, Dialect dialect) {
-  Tokenizer scanner(lines, dialect);
-  while (scanner.next_row()) {
+  Tokenizer tokenizer(lines, dialect);
+  while (tokenizer.next_row()) {
   }
-  return scanner.start_of_row();
+  return tokenizer.start_of_row();
 }
 
-Tokenizer::Tokenizer(std::string_view text, Dialect dialect)
-    : text_(text), dialect_(dialect), marks_(kMarksAtATime + kBlock) {}
+Tokenizer::Tokenizer(std::string_view text, Dialect dialect, std::size_t max_columns)
+    : text_(text), dialect_(dialect), max_columns_(max_columns), marks_(kMarksAtATime + kBlock) {}
 
 bool Tokenizer::find_marks() {
   constexpr int kUsual = 8;  // marks that are stored at once, wanted or not, to spare the branches
@@ -169,10 +173,10 @@ bool Tokenizer::next_row() {
   if (dialect_.comment != '\0') skip_comments();
   while (next_mark_ != found_marks_ || find_marks()) {
     if (starts_.size() <= fields_ + marks_.size()) {
-      fields_ = std::min(fields_, kMaxColumns + 1);
+      fields_ = std::min(fields_, max_columns_ + 1);
       starts_.resize(std::max(starts_.size(), 2 * (fields_ + marks_.size())));
     }
-    // In locals, which no store in the loop can be suspected of changing.
+    // These are locals, so that the compiler knows that no store in the loop changes them.
     const char* const text = text_.data();
     const std::size_t* mark = &marks_[next_mark_];
     const std::size_t* const end = marks_.data() + found_marks_;
@@ -210,7 +214,7 @@ bool Tokenizer::is_blank_from(std::size_t first, bool may_have_quotes) const {
 }
 
 std::optional<std::string_view> Tokenizer::unquoted(std::string_view written,
-                                                     std::deque<std::string>& owned) const {
+                                                    std::deque<std::string>& owned) const {
   const std::size_t open = written.find_first_not_of(' ');
   if (open == kNever) return dialect_.trims ? std::string_view() : written;
   if (!has_quotes_ || written[open] != '"') {
@@ -234,6 +238,29 @@ std::optional<std::string_view> Tokenizer::unquoted(std::string_view written,
     single += inner[at];
   }
   return single;
+}
+
+FieldSplitter::Fields& FieldSplitter::split(std::string_view line, char separator) {
+  fields_.clear();
+  const bool merges_separators = separator == ' ' || separator == '\t';
+  // A line has no newline, so between blanks the tab can take that part. Its "rows" are then
+  // joined.
+  tokenizer_.reset(line, separator, separator == ' ' ? '\t' : '\n');
+  for (bool has_more = true; has_more;) {
+    has_more = tokenizer_.next_row();
+    if (!has_more) tokenizer_.end_row();
+    if (fields_.size() + tokenizer_.fields() > kMaxFields) {
+      throw InvalidRow(fmt::format("the row has more than the limit of {} columns", kMaxFields));
+    }
+    for (std::size_t i = 0; i < tokenizer_.fields(); ++i) {
+      const std::string_view field = trim_blanks(tokenizer_.raw(i));
+      if (field.empty() && merges_separators) continue;
+      const bool is_quoted = field.size() > 1 && field.front() == '"' && field.back() == '"';
+      fields_.push_back(is_quoted ? trim_blanks(field.substr(1, field.size() - 2)) : field);
+    }
+  }
+  while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+  return fields_;
 }
 
 }  // namespace hmr::detail

@@ -1,5 +1,4 @@
-#include "formats/json/jsonl_reader.hpp"
-
+// read_jsonl. simdjson finds the text of each field, and FieldSource converts it.
 #include <fmt/core.h>
 #include <simdjson.h>
 
@@ -8,6 +7,8 @@
 #include <utility>
 
 #include "base/fault.hpp"
+#include "formats/field_source.hpp"
+#include "formats/file_node.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -19,23 +20,18 @@ static_assert(simdjson::SIMDJSON_PADDING <= kTextPadding);
 // Python writes NaN and Infinity without quotes. simdjson has no type for those.
 json::json_type type_of(json::value value) {
   const std::string_view token = value.raw_json_token();
-  const bool is_not_finite =
-      (token.starts_with('N') || token.starts_with('I')) &&
-      (trim_blanks(token) == "NaN" || trim_blanks(token) == "Infinity");
+  const bool is_not_finite = (token.starts_with('N') || token.starts_with('I')) &&
+                             (trim_blanks(token) == "NaN" || trim_blanks(token) == "Infinity");
   return is_not_finite ? json::json_type::number : value.type().value();
 }
-
-struct InvalidLine {
-  std::string why;
-};
 
 // Finds the texts of a record's fields in one line. What no field asks for is only skipped.
 class LineParser {
  public:
-  LineParser(std::span<const Field> fields, std::span<const std::string> labels, FieldTexts& cells)
+  LineParser(std::span<const Field> fields, std::span<const std::string> labels, FieldTexts& found)
       : fields_(fields),
         labels_(labels),
-        cells_(cells),
+        found_(found),
         by_name_(all_have_names(fields)),
         structs_(optional_structs(fields)) {
     for (const Field& field : fields) loose_names_.push_back(loose_name(field.name));
@@ -46,21 +42,21 @@ class LineParser {
     is_exact_.assign(fields_.size(), false);
     met_structs_.clear();
     try {
-      cut(line);
+      parse(line);
       for (std::size_t i = 0; i < fields_.size(); ++i) {
         if (texts_[i].data() == nullptr && is_required(fields_[i])) {
-          throw InvalidLine{labels_[i] + " is missing or null"};
+          throw InvalidRow(labels_[i] + " is missing or null");
         }
-        cells_.by_field[i].push_back(texts_[i]);
+        found_.by_field[i].push_back(texts_[i]);
       }
       for (const std::size_t flag : met_structs_)
-        cells_.present.emplace_back(cells_.rows.size(), flag);
-      cells_.rows.push_back(line);
+        found_.present.emplace_back(found_.rows.size(), flag);
+      found_.rows.push_back(line);
     } catch (const simdjson::simdjson_error& error) {
-      cells_.reject(line,
+      found_.reject(line,
                     fmt::format("{} is not one JSON value: {}", in_quotes(line), error.what()));
-    } catch (InvalidLine& misfit) {
-      cells_.reject(line, std::move(misfit.why));
+    } catch (const InvalidRow& invalid) {
+      found_.reject(line, invalid.what());
     }
   }
 
@@ -90,26 +86,27 @@ class LineParser {
     return false;
   }
 
-  void cut(std::string_view line) {
+  void parse(std::string_view line) {
     // simdjson takes a lone scalar in another way than one within an array.
     const bool is_whole = !by_name_ && fields_.size() == 1;
     if (is_whole) {
-      line = cells_.owned.emplace_back(fmt::format("[{}]{:{}}", line, "", kTextPadding));
+      line = found_.owned.emplace_back(fmt::format("[{}]{:{}}", line, "", kTextPadding));
       line.remove_suffix(kTextPadding);
     }
     json::document document = parser_.iterate(line.data(), line.size(), line.size() + kTextPadding);
     if (document.type().value() != (by_name_ ? json::json_type::object : json::json_type::array)) {
-      throw InvalidLine{fmt::format("expected a JSON {} on each line, but found {}",
-                               by_name_ ? "object" : "array", in_quotes(line))};
+      throw InvalidRow(fmt::format("expected a JSON {} on each line, but found {}",
+                                   by_name_ ? "object" : "array", in_quotes(line)));
     }
     path_.clear();
-    by_name_ ? cut_object(document.get_object().value()) : cut_array(document.get_array().value());
+    by_name_ ? parse_object(document.get_object().value())
+             : parse_array(document.get_array().value());
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-      throw InvalidLine{fmt::format("{} goes on after its JSON value", in_quotes(line))};
+      throw InvalidRow(fmt::format("{} goes on after its JSON value", in_quotes(line)));
     }
   }
 
-  void cut_array(json::array array) {
+  void parse_array(json::array array) {
     std::size_t count = 0;
     for (auto element : array) {
       const std::string_view text = text_of(element.value());
@@ -117,11 +114,11 @@ class LineParser {
       ++count;
     }
     if (count != fields_.size()) {
-      throw InvalidLine{fmt::format("expected {} values, but found {}", fields_.size(), count)};
+      throw InvalidRow(fmt::format("expected {} values, but found {}", fields_.size(), count));
     }
   }
 
-  void cut_object(json::object object) {
+  void parse_object(json::object object) {
     const std::size_t outer = path_.size();
     for (auto member : object) {
       path_.resize(outer);
@@ -130,28 +127,28 @@ class LineParser {
       json::value value = member.value().value();
       if (target.field != kNoColumn && (target.is_exact || !is_exact_[target.field])) {
         if (texts_[target.field].data() != nullptr && target.is_exact == is_exact_[target.field]) {
-          throw InvalidLine{labels_[target.field] + " is given twice"};
+          throw InvalidRow(labels_[target.field] + " is given twice");
         }
         is_exact_[target.field] = target.is_exact;
         texts_[target.field] = text_of(value);
         ++(texts_[target.field].data() == nullptr ? null_keys_ : other_keys_);
       } else if (target.whole != nullptr) {
-        cut_optional_struct(*target.whole, value);
+        parse_optional_struct(*target.whole, value);
       } else if (target.leads_on && type_of(value) == json::json_type::object) {
         path_ += '.';
-        cut_object(value.get_object().value());
+        parse_object(value.get_object().value());
       }
     }
   }
 
-  void cut_optional_struct(const OptionalStruct& whole, json::value value) {
+  void parse_optional_struct(const OptionalStruct& whole, json::value value) {
     if (type_of(value) != json::json_type::object) {
       if (text_of(value).data() == nullptr) return;
-      throw InvalidLine{fmt::format("key {} is neither an object nor null", in_quotes(whole.name))};
+      throw InvalidRow(fmt::format("key {} is neither an object nor null", in_quotes(whole.name)));
     }
     const auto [nulls, others] = std::pair(null_keys_, other_keys_);
     path_ += '.';
-    cut_object(value.get_object().value());
+    parse_object(value.get_object().value());
     // Programs that flatten a struct write an absent one as an object of nulls.
     if (whole.needs_value && null_keys_ != nulls && other_keys_ == others) return;
     met_structs_.push_back(whole.flag);
@@ -190,12 +187,11 @@ class LineParser {
     switch (type_of(value)) {
       case json::json_type::object:
         return trim_blanks(value.get_object().value().raw_json().value());
-      case json::json_type::array:
-        return trim_blanks(value.get_array().value().raw_json().value());
+      case json::json_type::array: return trim_blanks(value.get_array().value().raw_json().value());
       case json::json_type::string: {
         const std::string_view text = value.get_string().value();
         if (token.substr(1).starts_with(text)) return token.substr(1, text.size());
-        return cells_.owned.emplace_back(text);
+        return found_.owned.emplace_back(text);
       }
       default: return trim_blanks(token) == "null" ? std::string_view() : trim_blanks(token);
     }
@@ -203,7 +199,7 @@ class LineParser {
 
   std::span<const Field> fields_;
   std::span<const std::string> labels_;
-  FieldTexts& cells_;
+  FieldTexts& found_;
   bool by_name_;
   std::vector<OptionalStruct> structs_;
   std::vector<std::string> loose_names_;
@@ -217,70 +213,51 @@ class LineParser {
   std::size_t other_keys_ = 0;
 };
 
+FieldLayout inspect_jsonl(const InputFile& file, std::span<const Field> fields,
+                          const JsonlOptions& options) {
+  FieldLayout layout{inspect_text(file),
+                     {ParseOptions::kPoint, options.date_order, options.first_year}};
+  const bool by_name = all_have_names(fields);
+  for (const Field& field : fields) {
+    layout.labels.push_back(by_name ? "key " + in_quotes(field.name)
+                                    : fmt::format("value {}", layout.labels.size() + 1));
+  }
+  return layout;
+}
+
+class JsonlSource final : public FieldSource<FieldLayout> {
+ public:
+  JsonlSource(const FileScan& scan, const std::vector<Field>& fields, const JsonlOptions& options)
+      : FieldSource(
+            scan, [&](const InputFile& file) { return inspect_jsonl(file, fields, options); },
+            fields, options.bad_rows) {}
+
+ private:
+  FieldTexts find_texts(std::string_view rows, const FieldLayout& layout) const override {
+    FieldTexts texts(fields().size());
+    LineParser parser(fields(), layout.labels, texts);
+    for (TextSpan rest{rows}; !rest.text.empty();) {
+      const std::string_view line = trim_blanks(rest.take_line(layout.newline).text);
+      if (!line.empty()) parser.add(line);
+    }
+    return texts;
+  }
+};
+
 }  // namespace
 
-JsonlSource::JsonlSource(const TaskRunner& runner, InputPaths& input, Schema schema,
-                         std::vector<Field> fields, const JsonlOptions& options)
-    : FileSource(runner, input, inspect_text),
-      schema_(schema),
-      fields_(std::move(fields)),
-      parsing_{ParseOptions::kPoint, options.date_order, options.first_year},
-      bad_rows_(runner, options.bad_rows) {
-  for (const Field& field : fields_) {
-    labels_.push_back(all_have_names(fields_) ? "key " + in_quotes(field.name)
-                                              : fmt::format("value {}", labels_.size() + 1));
-  }
+static void add_members(ArgumentDigest& digest, const JsonlOptions& options) {
+  const auto& [date_order, first_year, renamed, bad_rows] = options;
+  digest.add_all(date_order, first_year, renamed, bad_rows.hmr_parts());
 }
 
-FieldTexts JsonlSource::cut_lines(std::string_view lines, char newline) const {
-  FieldTexts cells(fields_.size());
-  LineParser cutter(fields_, labels_, cells);
-  while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find(newline));
-    lines.remove_prefix(line.size() + 1);
-    if (!trim_blanks(line).empty()) cutter.add(trim_blanks(line));
-  }
-  return cells;
-}
-
-std::optional<DateOrder> JsonlSource::find_date_order(const InputFile& file,
-                                                      TextLayout layout) const {
-  Buffer scratch;
-  for (std::uint64_t begin = layout.start; begin < file.size;) {
-    const std::string_view lines =
-        read_lines(file, layout, begin, begin + kDateSearchBytes, scratch, kMaxRowBytes).text;
-    if (const auto order = first_date_order(cut_lines(lines, layout.newline), fields_))
-      return order;
-    begin += lines.size();
-  }
-  return std::nullopt;
-}
-
-JsonlSource::Parsed JsonlSource::parse(std::uint64_t split, Buffer& scratch) const {
-  const Extent extent = extent_of(split);
-  const Lines lines =
-      read_lines(extent.file, extent.layout, extent.begin, extent.end, scratch, kMaxRowBytes);
-  Parsed parsed{lines, cut_lines(lines.text, extent.layout.newline)};
-  parsed.batch = convert_fields(parsed.cells, schema_, fields_, labels_, parsing_, [&] {
-    return date_orders_.of(extent.file,
-                           [&] { return find_date_order(extent.file, extent.layout); });
-  });
-  return parsed;
-}
-
-SplitData JsonlSource::read(std::uint64_t split, Buffer& scratch) const {
-  const Extent extent = extent_of(split);
-  Parsed parsed = parse(split, scratch);
-  bad_rows_.note(split, extent.file, extent.layout, parsed.lines, std::move(parsed.cells.bad));
-  return {.batch = std::move(parsed.batch)};
-}
-
-std::string JsonlSource::locate(std::uint64_t split, std::uint64_t position) const {
-  const Extent extent = extent_of(split);
-  Buffer scratch;
-  const auto [lines, cells, batch] = parse(split, scratch);
-  return location_of(extent.file, extent.layout,
-                  lines.offset + (cells.rows.at(position).begin() - lines.text.begin()));
+NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
+                   const NamedSchema& record, const JsonlOptions& options) {
+  check_first_year("read_jsonl", options.first_year);
+  return file_node<JsonlSource>(
+      engine, "read_jsonl", {std::move(paths), {}, options.bad_rows.hmr_parts().second},
+      record.schema, fields_to_read("read_jsonl", record, options.renamed, /*has_objects=*/true),
+      options);
 }
 
 }  // namespace hmr::detail

@@ -1,22 +1,21 @@
-// What libhmr_parquet.so does for the runtime. Many threads may call what is const.
+// The interface of libhmr_parquet.so. Many threads may call its const methods at once.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "formats/fields.hpp"
+#include "io/file_system.hpp"
 
 namespace hmr::detail {
 
 struct RowGroup {
   std::uint64_t rows;
-  std::uint64_t bytes;  // when unpacked
+  std::uint64_t bytes;  // when decompressed
 };
 
 // One column of a row group, laid out as a batch's is.
@@ -40,9 +39,9 @@ class ParquetFooter {
   [[nodiscard]] virtual std::vector<RowGroup> groups() const = 0;
   // Zero unless the column holds dates, times or durations.
   [[nodiscard]] virtual TickPeriod period_of(std::size_t column) const = 0;
-  // Throws unless every value can be had as the field's type.
-  [[nodiscard]] virtual ParquetColumn read(int descriptor, std::size_t group, std::size_t column,
-                                           const Field& field) const = 0;
+  // Throws unless every value converts to the field's type.
+  [[nodiscard]] virtual ParquetColumn read(const ReadableFile& file, std::size_t group,
+                                           std::size_t column, const Field& field) const = 0;
 };
 
 class ParquetWriter {
@@ -52,16 +51,9 @@ class ParquetWriter {
   virtual void finish() = 0;
 };
 
-class ParquetPlugin {
- public:
-  using Sink = std::function<void(std::string_view)>;
-
-  [[nodiscard]] virtual std::unique_ptr<ParquetFooter> read_footer(int descriptor) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<ParquetWriter> write(std::vector<Field> fields,
-                                                             Sink sink) const = 0;
-
- protected:
-  ~ParquetPlugin() = default;
+struct ParquetPlugin {
+  std::unique_ptr<ParquetFooter> (*read_footer)(const ReadableFile& file);
+  std::unique_ptr<ParquetWriter> (*start_file)(std::vector<Field> fields, WritableFile& file);
 };
 
 }  // namespace hmr::detail

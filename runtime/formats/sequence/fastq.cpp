@@ -1,6 +1,9 @@
-#include "formats/sequence/fastq.hpp"
-
+// Parses FASTQ, whose sequences and qualities may be wrapped. A line of qualities may start with @
+// as a record does, so only the lengths show where a record ends, and a split cannot always see
+// where one starts.
 #include <optional>
+
+#include "formats/sequence/sequences.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -25,7 +28,7 @@ class FastqParser {
     has_wrapped |= lines > 1;
     at.advance();
     if (at.line().size() == records.bases_so_far()) {
-      records.bytes[Sequences::kQuality] += at.line();
+      records.columns[Sequences::kQuality].append(at.line());
       at.advance();
     } else if (std::optional<Mismatch> mismatch = read_wrapped_qualities(at, lines == 1)) {
       return mismatch;
@@ -56,7 +59,7 @@ class FastqParser {
       if (size == 0 || size > left || (needs_one_width && size != std::min(width, left))) {
         return mismatch;
       }
-      records.bytes[Sequences::kQuality] += at.line();
+      records.columns[Sequences::kQuality].append(at.line());
       left -= size;
     }
     return std::nullopt;
@@ -95,9 +98,9 @@ std::vector<std::uint64_t> index_wrapped_fastq(const InputFile& file, TextLayout
   return index;
 }
 
-Sequences read_fastq(const InputFile& file, TextLayout text,
-                     const std::vector<std::uint64_t>& index, std::uint64_t begin,
+Sequences read_fastq(const InputFile& file, const SequenceLayout& layout, std::uint64_t begin,
                      std::uint64_t end, Buffer& scratch) {
+  const std::vector<std::uint64_t>& index = layout.index;
   if (!index.empty()) {
     const auto entry_from = [&](std::uint64_t offset) {
       const auto entry = std::ranges::lower_bound(index, offset);
@@ -105,25 +108,26 @@ Sequences read_fastq(const InputFile& file, TextLayout text,
     };
     begin = entry_from(begin);
     end = entry_from(end);
-  } else if (begin != text.start) {
-    begin = starts_line(file, text, begin, end, scratch) ? guess_fastq_start(file, text, begin, end)
-                                                         : end;
+  } else if (begin != layout.start) {
+    begin = starts_line(file, layout, begin, end, scratch)
+                ? guess_fastq_start(file, layout, begin, end)
+                : end;
   }
   if (begin == end) return {};
 
   FastqParser parser;
-  LineCursor at(file, text, begin, end - begin, scratch);
+  LineCursor at(file, layout, begin, end - begin, scratch);
   while (at.offset() < end) {
     const std::uint64_t start = at.offset();
     parser.has_wrapped = false;
     parser.read(at);
     if (!parser.has_wrapped || !index.empty()) continue;
     // A split that began within this record could take a part of it for another.
-    if (const std::uint64_t guess = guess_fastq_start(file, text, start + 1, at.offset());
+    if (const std::uint64_t guess = guess_fastq_start(file, layout, start + 1, at.offset());
         guess != at.offset()) {
-      throw Error(location_of(file, text, guess) +
-                  ": these wrapped qualities look like a record, and the file's first records are "
-                  "not wrapped: write each record on four lines");
+      fail_at(file, layout, guess,
+              "these wrapped qualities look like a record, and the file's first records are "
+              "not wrapped: write each record on four lines");
     }
   }
   // The next split would pass over a damaged record, so this one looks at it.

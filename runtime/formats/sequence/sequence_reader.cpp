@@ -1,14 +1,16 @@
-#include "formats/sequence/sequence_reader.hpp"
-
-#include <algorithm>
-#include <array>
-
-#include "formats/sequence/fastq.hpp"
+// read_sequences, which reads FASTA and FASTQ.
+#include "formats/file_node.hpp"
+#include "formats/sequence/sequences.hpp"
+#include "formats/text_source.hpp"
 
 namespace hmr::detail {
 namespace {
 
-void read_fasta(LineCursor& at, std::uint64_t end, Sequences& out) {
+Sequences read_fasta(const InputFile& file, const SequenceLayout& layout, std::uint64_t begin,
+                     std::uint64_t end, Buffer& scratch) {
+  Sequences out;
+  if (!starts_line(file, layout, begin, end, scratch)) return out;
+  LineCursor at(file, layout, begin, end - begin, scratch);
   while (at.offset() < end && !at.line().starts_with('>')) at.advance();
   while (at.offset() < end) {
     out.begin_record(at);
@@ -21,15 +23,6 @@ void read_fasta(LineCursor& at, std::uint64_t end, Sequences& out) {
     }
     out.end_record();
   }
-}
-
-Sequences read_records(const InputFile& file, const SequenceLayout& layout, std::uint64_t begin,
-                       std::uint64_t end, Buffer& scratch) {
-  if (layout.is_fastq) return read_fastq(file, layout.text, layout.index, begin, end, scratch);
-  Sequences out;
-  if (!starts_line(file, layout.text, begin, end, scratch)) return out;
-  LineCursor at(file, layout.text, begin, end - begin, scratch);
-  read_fasta(at, end, out);
   return out;
 }
 
@@ -44,32 +37,26 @@ SequenceLayout inspect_sequences(const InputFile& file) {
     at.refuse(at.mismatch("FASTA, which starts with >, or FASTQ, which starts with @"));
   }
   SequenceLayout layout{{at.offset(), text.newline}, at.line().starts_with('@')};
-  if (layout.is_fastq) layout.index = index_wrapped_fastq(file, layout.text);
+  if (layout.is_fastq) layout.index = index_wrapped_fastq(file, layout);
   return layout;
 }
 
+class SequenceSource final : public TextSource<SequenceLayout> {
+ public:
+  explicit SequenceSource(const FileScan& scan) : TextSource(scan, inspect_sequences) {}
+
+ private:
+  ParsedRows parse(std::uint64_t index, Buffer& scratch) const override {
+    const auto [file, layout, begin, end] = split_at(index);
+    const auto read = layout.is_fastq ? read_fastq : read_fasta;
+    return read(file, layout, begin, end, scratch).columns.finish();
+  }
+};
+
 }  // namespace
 
-SequenceSource::SequenceSource(const TaskRunner& runner, InputPaths& input, Schema schema)
-    : FileSource(runner, input, inspect_sequences), schema_(schema) {}
-
-SplitData SequenceSource::read(std::uint64_t split, Buffer& scratch) const {
-  const auto [file, layout, begin, end] = extent_of(split);
-  const Sequences all = read_records(file, layout, begin, end, scratch);
-  Batch batch(schema_, all.offsets.size(),
-              std::array{all.ends[0].back(), all.ends[1].back(), all.ends[2].back()}, false);
-  for (std::size_t i = 0; i < all.bytes.size(); ++i) {
-    std::ranges::copy(all.bytes[i], reinterpret_cast<char*>(batch.values(i)));
-    std::ranges::copy(all.ends[i], batch.offsets(i));
-  }
-  return {.batch = std::move(batch)};
-}
-
-std::string SequenceSource::locate(std::uint64_t split, std::uint64_t position) const {
-  const auto [file, layout, begin, end] = extent_of(split);
-  Buffer scratch;
-  return location_of(file, layout.text,
-                  read_records(file, layout, begin, end, scratch).offsets.at(position));
+NodePtr sequences_node(const EnginePtr& engine, std::vector<std::string> paths, Schema record) {
+  return file_node<SequenceSource>(engine, "read_sequences", {std::move(paths)}, record);
 }
 
 }  // namespace hmr::detail

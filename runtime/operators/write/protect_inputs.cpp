@@ -89,9 +89,7 @@ std::vector<std::string> check_job_records(const Config& settings) {
   std::vector<std::string> paths;
   const auto add = [&](const std::optional<std::string>& path, const char* setting,
                        std::string_view mark) {
-    if (!path || *path == "-" || path->starts_with("/dev/std") || path->starts_with("/dev/fd/")) {
-      return;
-    }
+    if (!path || is_stream(*path)) return;
     refuse_other_content(*path, setting, mark);
     paths.push_back(std::filesystem::absolute(*path));
   };

@@ -1,6 +1,5 @@
 #include "operators/write/write.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -69,7 +68,7 @@ class OneFile final : public Destination {
     const Buffers shared = on_root(channel_, [&] {
       output_ = std::make_unique<OutputFile>(path);
       writer_ = format.start(output_->file());
-      return Buffers{pack(output_->share(engine.context().machine.hosts > 1))};
+      return Buffers{pack(output_->file().share(engine.context().machine.hosts > 1))};
     });
     if (channel_.size() == 1 || !format.is_concatenated()) return;
     const auto draft = unpack<SharedStagingFile>(shared.front());
@@ -133,7 +132,7 @@ class FolderOfParts final : public Destination {
     draft_ = on_root(channel,
                      [&] {
                        folder_ = std::make_unique<OutputFolder>(path);
-                       return Buffers{Buffer::copy_of(folder_->draft())};
+                       return Buffers{Buffer::copy_of(folder_->staging_path())};
                      })
                  .front()
                  .text();
@@ -171,14 +170,11 @@ class FolderOfParts final : public Destination {
  private:
   void write_part(std::span<const BufferedBlock> pieces) const {
     const std::string name = name_of_part(parts_, format_);
-    File file(open((draft_ + "/" + name).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
-                   OutputFile::kAnyoneMayWrite),
-              path_ + name, "cannot write");
-    const std::unique_ptr<PieceWriter> writer = format_.start(file);
+    const auto file = create_part(draft_ + "/" + name, path_ + name);
+    const std::unique_ptr<PieceWriter> writer = format_.start(*file);
     for (const BufferedBlock& piece : pieces) writer->add(piece.bytes.load());
     writer->finish();
-    file.sync();
-    file.close();
+    file->commit();
   }
 
   Channel& channel_;
@@ -200,7 +196,7 @@ class AdiosFile final : public Destination {
         throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
       }
       folder_ = std::make_unique<OutputFolder>(path);
-      writer_ = adios_writer(folder_->draft() + "/" + kName, variable);
+      writer_ = adios_writer(folder_->staging_path() + "/" + kName, variable);
     });
   }
 

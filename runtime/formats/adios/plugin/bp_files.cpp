@@ -1,3 +1,4 @@
+// The ADIOS2 plugin, which reads and writes the arrays of BP files.
 #include "formats/adios/adios_plugin.hpp"
 
 #include <adios2.h>
@@ -25,6 +26,7 @@ constexpr ColumnType kNumber{std::is_floating_point_v<T> ? ElementKind::kFloat
 struct BpFile {
   BpFile(const std::string& path, adios2::Mode mode) : io(adios.DeclareIO("hmr")) {
     if (mode == adios2::Mode::Write) io.SetEngine("BP5");
+    io.SetParameter("Profile", "Off");
     engine = io.Open(path, mode);
   }
 
@@ -114,50 +116,46 @@ class ArrayWriter final : public AdiosWriter {
   std::size_t held_bytes_ = 0;
 };
 
-class BpPlugin final : public AdiosPlugin {
- public:
-  [[nodiscard]] std::unique_ptr<AdiosReader> read(const std::string& path, const std::string& name,
-                                                  std::optional<std::size_t> step) const override {
-    if (!std::filesystem::exists(path)) throw std::runtime_error("there is no such file");
-    auto file = std::make_unique<BpFile>(path, adios2::Mode::ReadRandomAccess);
-    const std::string type = file->io.VariableType(name);
-    std::unique_ptr<AdiosReader> reader;
-    const auto try_as = [&]<class T>(T /*number*/) {
-      if (type != adios2::GetType<T>()) return;
-      const auto variable = file->io.InquireVariable<T>(name);
-      reader = std::make_unique<ArrayReader<T>>(std::move(file), variable, step);
-    };
-    std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
-    if (reader) return reader;
+std::unique_ptr<AdiosReader> read_array(const std::string& path, const std::string& name,
+                                        std::optional<std::size_t> step) {
+  if (!std::filesystem::exists(path)) throw std::runtime_error("there is no such file");
+  auto file = std::make_unique<BpFile>(path, adios2::Mode::ReadRandomAccess);
+  const std::string type = file->io.VariableType(name);
+  std::unique_ptr<AdiosReader> reader;
+  const auto try_as = [&]<class T>(T /*number*/) {
+    if (type != adios2::GetType<T>()) return;
+    const auto variable = file->io.InquireVariable<T>(name);
+    reader = std::make_unique<ArrayReader<T>>(std::move(file), variable, step);
+  };
+  std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
+  if (reader) return reader;
 
-    std::string why =
-        type.empty() ? "the file has no such variable. It has:" : "its type is " + type;
-    if (type.empty()) {
-      for (const auto& each : file->io.AvailableVariables(true)) why += " " + each.first;
+  std::string why = type.empty() ? "the file has no such variable. It has:" : "its type is " + type;
+  if (type.empty()) {
+    for (const auto& each : file->io.AvailableVariables(true)) why += " " + each.first;
+  }
+  file->engine.Close();
+  throw std::runtime_error(why);
+}
+
+std::unique_ptr<AdiosWriter> write_array(const std::string& path, const std::string& name,
+                                         ColumnType number) {
+  std::unique_ptr<AdiosWriter> writer;
+  const auto try_as = [&]<class T>(T /*number*/) {
+    if (number.kind == kNumber<T>.kind && number.element_bytes == sizeof(T)) {
+      writer = std::make_unique<ArrayWriter<T>>(path, name);
     }
-    file->engine.Close();
-    throw std::runtime_error(why);
-  }
-
-  [[nodiscard]] std::unique_ptr<AdiosWriter> write(const std::string& path, const std::string& name,
-                                                   ColumnType number) const override {
-    std::unique_ptr<AdiosWriter> writer;
-    const auto try_as = [&]<class T>(T /*number*/) {
-      if (number.kind == kNumber<T>.kind && number.element_bytes == sizeof(T)) {
-        writer = std::make_unique<ArrayWriter<T>>(path, name);
-      }
-    };
-    std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
-    if (!writer) throw std::runtime_error("ADIOS2 has no type for these records");
-    return writer;
-  }
-};
+  };
+  std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
+  if (!writer) throw std::runtime_error("ADIOS2 has no type for these records");
+  return writer;
+}
 
 }  // namespace
 
 extern "C" const void* hmr_plugin() {
-  static const BpPlugin plugin;
-  return static_cast<const AdiosPlugin*>(&plugin);
+  static constexpr AdiosPlugin kPlugin{read_array, write_array};
+  return &kPlugin;
 }
 
 }  // namespace hmr::detail

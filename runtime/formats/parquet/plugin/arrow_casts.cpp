@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "formats/parquet/plugin/arrow_types.hpp"
+#include "formats/parquet/plugin/arrow_plugin.hpp"
 
 namespace hmr::detail {
 namespace {

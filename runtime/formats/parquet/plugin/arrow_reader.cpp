@@ -1,25 +1,61 @@
-#include "formats/parquet/plugin/arrow_reader.hpp"
-
+// Reads Parquet files with Apache Arrow.
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
+#include <arrow/buffer.h>
 #include <arrow/compute/cast.h>
-#include <arrow/io/file.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/table.h>
-#include <fcntl.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 
 #include "formats/parquet/plugin/arrow_casts.hpp"
-#include "formats/parquet/plugin/arrow_types.hpp"
+#include "formats/parquet/plugin/arrow_plugin.hpp"
 
 namespace hmr::detail {
 namespace {
 
 using parquet::arrow::SchemaField;
 
+// Lets Arrow read from any file system.
+class ArrowInput final : public arrow::io::RandomAccessFile {
+ public:
+  explicit ArrowInput(const ReadableFile& file)
+      : file_(file), size_(static_cast<std::int64_t>(file.status().size)) {}
+
+  arrow::Result<std::int64_t> Read(std::int64_t bytes, void* out) override try {
+    const std::int64_t count = std::max<std::int64_t>(std::min(size_ - position_, bytes), 0);
+    file_.read_at(std::exchange(position_, position_ + count), out, count);
+    return count;
+  } catch (const std::exception& error) {
+    return arrow::Status::IOError(error.what());
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t bytes) override {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::Buffer> buffer,
+                          arrow::AllocateBuffer(bytes));
+    ARROW_ASSIGN_OR_RAISE(const std::int64_t count, Read(bytes, buffer->mutable_data()));
+    return arrow::SliceBuffer(buffer, 0, count);
+  }
+
+  arrow::Status Seek(std::int64_t position) override {
+    position_ = position;
+    return position < 0 ? arrow::Status::Invalid("an offset is negative") : arrow::Status::OK();
+  }
+
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return position_; }
+  arrow::Result<std::int64_t> GetSize() override { return size_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  [[nodiscard]] bool closed() const override { return false; }
+
+ private:
+  const ReadableFile& file_;
+  std::int64_t size_;
+  std::int64_t position_ = 0;
+};
+
 std::unique_ptr<parquet::arrow::FileReader> open_reader(
-    int descriptor, std::shared_ptr<parquet::FileMetaData> metadata,
+    const ReadableFile& file, std::shared_ptr<parquet::FileMetaData> metadata,
     arrow::TimeUnit::type int96_unit = arrow::TimeUnit::NANO) {
   parquet::ReaderProperties of_file;
   of_file.set_page_checksum_verification(true);
@@ -27,8 +63,7 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(
   of_arrow.set_pre_buffer(false);  // it would start threads
   of_arrow.set_coerce_int96_timestamp_unit(int96_unit);
   parquet::arrow::FileReaderBuilder builder;
-  check(builder.Open(checked(arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0))),
-                     of_file, std::move(metadata)));
+  check(builder.Open(std::make_shared<ArrowInput>(file), of_file, std::move(metadata)));
   return checked(builder.properties(of_arrow)->Build());
 }
 
@@ -86,15 +121,11 @@ ParquetColumn take_column(const ArrayPtr& array, ColumnType type, TickPeriod per
       column.values =
           std::as_bytes(std::span(texts.raw_data() + texts.value_offset(0), column.offsets.back()));
     column.owner = cast;
+  } else if (arrow::is_list(array->type_id()) == (type.elements == 1)) {
+    throw std::runtime_error("its type is " + array->type()->ToString());
   } else if (type.elements == 1) {
-    if (arrow::is_list(array->type_id())) {
-      throw std::runtime_error("its type is " + array->type()->ToString());
-    }
     take_elements(array, type, period, column);
   } else {
-    if (!arrow::is_list(array->type_id())) {
-      throw std::runtime_error("its type is " + array->type()->ToString());
-    }
     const ArrayPtr cast = cast_exactly(array, arrow::large_list(array->type()->field(0)));
     const auto& lists = static_cast<const arrow::LargeListArray&>(*cast);
     take_offsets(lists, type.element_bytes, column);
@@ -109,8 +140,8 @@ ParquetColumn take_column(const ArrayPtr& array, ColumnType type, TickPeriod per
 
 class ArrowFooter final : public ParquetFooter {
  public:
-  explicit ArrowFooter(int descriptor) {
-    const auto reader = open_reader(descriptor, nullptr);
+  explicit ArrowFooter(const ReadableFile& file) {
+    const auto reader = open_reader(file, nullptr);
     metadata_ = reader->parquet_reader()->metadata();
     for (const SchemaField& field : reader->manifest().schema_fields) list_columns(field, "");
   }
@@ -129,13 +160,13 @@ class ArrowFooter final : public ParquetFooter {
 
   [[nodiscard]] TickPeriod period_of(std::size_t column) const override { return periods_[column]; }
 
-  [[nodiscard]] ParquetColumn read(int descriptor, std::size_t group, std::size_t column,
+  [[nodiscard]] ParquetColumn read(const ReadableFile& file, std::size_t group, std::size_t column,
                                    const Field& field) const override {
-    ArrayPtr array = read_array(descriptor, group, column, arrow::TimeUnit::NANO);
+    ArrayPtr array = read_array(file, group, column, arrow::TimeUnit::NANO);
     TickPeriod period = field.period;
     if (periods_[column].num != 0 &&
         metadata_->schema()->Column(leaves_[column][0])->physical_type() == parquet::Type::INT96) {
-      array = exact_int96(array, read_array(descriptor, group, column, arrow::TimeUnit::MICRO));
+      array = exact_int96(array, read_array(file, group, column, arrow::TimeUnit::MICRO));
       // A plain number counts nanoseconds in every row group.
       if (period.num == 0 && field.type.logical_type != LogicalType::kDate)
         period = periods_[column];
@@ -144,9 +175,9 @@ class ArrowFooter final : public ParquetFooter {
   }
 
  private:
-  [[nodiscard]] ArrayPtr read_array(int descriptor, std::size_t group, std::size_t column,
+  [[nodiscard]] ArrayPtr read_array(const ReadableFile& file, std::size_t group, std::size_t column,
                                     arrow::TimeUnit::type int96_unit) const {
-    const auto table = checked(open_reader(descriptor, metadata_, int96_unit)
+    const auto table = checked(open_reader(file, metadata_, int96_unit)
                                    ->ReadRowGroup(static_cast<int>(group), leaves_[column]));
     const arrow::ArrayVector& chunks = table->column(0)->chunks();
     ArrayPtr array = checked(chunks.empty()       ? arrow::MakeEmptyArray(table->column(0)->type())
@@ -187,8 +218,8 @@ class ArrowFooter final : public ParquetFooter {
 
 }  // namespace
 
-std::unique_ptr<ParquetFooter> read_parquet_footer(int descriptor) {
-  return std::make_unique<ArrowFooter>(descriptor);
+std::unique_ptr<ParquetFooter> read_parquet_footer(const ReadableFile& file) {
+  return std::make_unique<ArrowFooter>(file);
 }
 
 }  // namespace hmr::detail

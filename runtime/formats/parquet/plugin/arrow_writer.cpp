@@ -1,5 +1,4 @@
-#include "formats/parquet/plugin/arrow_writer.hpp"
-
+// Writes Parquet files with Apache Arrow.
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
@@ -8,7 +7,7 @@
 
 #include <cstring>
 
-#include "formats/parquet/plugin/arrow_types.hpp"
+#include "formats/parquet/plugin/arrow_plugin.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -16,14 +15,14 @@ namespace {
 // A row group is what one worker reads.
 constexpr std::int64_t kRowsPerGroup = 128 << 10;
 
-class SinkStream final : public arrow::io::OutputStream {
+class ArrowOutput final : public arrow::io::OutputStream {
  public:
-  explicit SinkStream(ParquetPlugin::Sink sink) : sink_(std::move(sink)) {}
+  explicit ArrowOutput(WritableFile& file) : file_(file) {}
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, std::int64_t bytes) override {
     try {
-      sink_({static_cast<const char*>(data), static_cast<std::size_t>(bytes)});
+      file_.write({static_cast<const char*>(data), static_cast<std::size_t>(bytes)});
     } catch (const std::exception& error) {
       return arrow::Status::IOError(error.what());
     }
@@ -35,7 +34,7 @@ class SinkStream final : public arrow::io::OutputStream {
   [[nodiscard]] bool closed() const override { return false; }
 
  private:
-  ParquetPlugin::Sink sink_;
+  WritableFile& file_;
   std::int64_t written_ = 0;
 };
 
@@ -97,7 +96,7 @@ std::shared_ptr<arrow::Array> arrow_column(const BatchView& batch, const Field& 
 
 class ArrowWriter final : public ParquetWriter {
  public:
-  ArrowWriter(std::vector<Field> fields, ParquetPlugin::Sink sink) : fields_(std::move(fields)) {
+  ArrowWriter(std::vector<Field> fields, WritableFile& file) : fields_(std::move(fields)) {
     arrow::FieldVector columns;
     for (const Field& field : fields_) {
       const auto element = arrow_element(field.type);
@@ -111,8 +110,7 @@ class ArrowWriter final : public ParquetWriter {
                                 ->enable_page_checksum()
                                 ->build();
     writer_ = checked(parquet::arrow::FileWriter::Open(
-        *schema_, arrow::default_memory_pool(), std::make_shared<SinkStream>(std::move(sink)),
-        properties));
+        *schema_, arrow::default_memory_pool(), std::make_shared<ArrowOutput>(file), properties));
   }
 
   void add(const BatchView& batch) override {
@@ -136,9 +134,8 @@ class ArrowWriter final : public ParquetWriter {
 
 }  // namespace
 
-std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields,
-                                                  ParquetPlugin::Sink sink) {
-  return std::make_unique<ArrowWriter>(std::move(fields), std::move(sink));
+std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields, WritableFile& file) {
+  return std::make_unique<ArrowWriter>(std::move(fields), file);
 }
 
 }  // namespace hmr::detail

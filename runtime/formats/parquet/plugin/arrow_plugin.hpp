@@ -1,3 +1,4 @@
+// What the files of the Parquet plugin share.
 #pragma once
 
 #include <arrow/result.h>
@@ -7,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include <hmr/abi/batch.hpp>
+#include "formats/parquet/parquet_plugin.hpp"
 
 namespace hmr::detail {
 
@@ -23,5 +24,8 @@ T checked(arrow::Result<T> result) {
 
 // The type of one of a column's elements, or of all of them if they are text.
 std::shared_ptr<arrow::DataType> arrow_element(ColumnType type);
+
+std::unique_ptr<ParquetFooter> read_parquet_footer(const ReadableFile& file);
+std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields, WritableFile& file);
 
 }  // namespace hmr::detail

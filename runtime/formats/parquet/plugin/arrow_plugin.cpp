@@ -1,4 +1,4 @@
-#include "formats/parquet/plugin/arrow_types.hpp"
+#include "formats/parquet/plugin/arrow_plugin.hpp"
 
 #include <array>
 #include <bit>
@@ -21,6 +21,11 @@ std::shared_ptr<arrow::DataType> arrow_element(ColumnType type) {
       return std::array{arrow::uint8(), arrow::uint16(), arrow::uint32(), arrow::uint64()}[size];
     default: throw std::runtime_error("Parquet has no type for one of the record's fields");
   }
+}
+
+extern "C" const void* hmr_plugin() {
+  static constexpr ParquetPlugin kPlugin{read_parquet_footer, start_parquet_file};
+  return &kPlugin;
 }
 
 }  // namespace hmr::detail

@@ -1,4 +1,4 @@
-#include "io/staging.hpp"
+#include "io/local/staging.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,6 +8,9 @@
 #include <cerrno>
 #include <fstream>
 
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#include <algorithm>
 #include "base/fault.hpp"
 #include "base/random_word.hpp"
 #include "io/file.hpp"
@@ -22,6 +25,38 @@ std::string mount_id_of(const std::filesystem::path& path, const std::string& na
   std::string line;
   while (std::getline(info, line) && !line.starts_with("mnt_id:")) line.clear();
   return line;
+}
+
+constexpr const char* kAccessAcl = "system.posix_acl_access";
+constexpr const char* kDefaultAcl = "system.posix_acl_default";
+
+// Other attributes, such as a capability or a signature, apply only to the old content.
+bool is_passed_on(std::string_view attribute) {
+  return attribute.starts_with("system.") || attribute.starts_with("user.") ||
+         attribute == "security.selinux";
+}
+
+struct CopiedAcls {
+  bool has_posix_acl = false;
+  bool is_complete = true;
+};
+
+CopiedAcls copy_attributes(const std::string& original, int staged) {
+  // The staging file may have inherited lists from its folder, which the original does not have.
+  for (const char* acl : {kAccessAcl, kDefaultAcl}) fremovexattr(staged, acl);
+  std::string names(XATTR_LIST_MAX, '\0');
+  names.resize(std::max<ssize_t>(0, listxattr(original.c_str(), names.data(), names.size())));
+  std::string value(XATTR_SIZE_MAX, '\0');
+  CopiedAcls copied;
+  for (std::size_t at = 0; at < names.size(); at = names.find('\0', at) + 1) {
+    const std::string name = names.c_str() + at;
+    if (!is_passed_on(name)) continue;
+    const ssize_t size = getxattr(original.c_str(), name.c_str(), value.data(), value.size());
+    const bool is_set = size >= 0 && fsetxattr(staged, name.c_str(), value.data(), size, 0) == 0;
+    copied.has_posix_acl |= name == kAccessAcl;
+    copied.is_complete &= is_set || !name.starts_with("system.");
+  }
+  return copied;
 }
 
 }  // namespace
@@ -81,6 +116,28 @@ void sync_path(const std::filesystem::path& path, const std::string& name) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   // A folder that may be written but not listed cannot be opened, and so cannot be synced.
   if (descriptor >= 0 || errno != EACCES) File(descriptor, name, "cannot write").sync();
+}
+
+void copy_permissions(const std::string& original, const File& staged) {
+  struct stat status{};
+  if (stat(original.c_str(), &status) != 0) throw_system_error("cannot write", staged.name());
+  // Only root may give a file away, but its owner may choose among their own groups.
+  struct stat own{};
+  const bool keeps_group = fchown(staged.descriptor(), status.st_uid, status.st_gid) == 0 ||
+                           fchown(staged.descriptor(), -1, status.st_gid) == 0 ||
+                           (fstat(staged.descriptor(), &own) == 0 && own.st_gid == status.st_gid);
+  const CopiedAcls acls = copy_attributes(original, staged.descriptor());
+
+  mode_t mode = status.st_mode & (S_ISDIR(status.st_mode) ? ALLPERMS : ACCESSPERMS);
+  if (!acls.is_complete || (!keeps_group && acls.has_posix_acl)) {
+    mode &= ~(S_IRWXG | S_IRWXO);
+  } else if (!keeps_group) {
+    // Users move between the group and the others, so both get only what both had.
+    const mode_t common = mode >> 3 & mode & S_IRWXO;
+    mode = (mode & ~(S_IRWXG | S_IRWXO)) | common << 3 | common;
+  }
+  // A file system that has no modes refuses this, and gives every file the same.
+  fchmod(staged.descriptor(), mode);
 }
 
 }  // namespace hmr::detail

@@ -1,4 +1,4 @@
-// What the readers of FASTA and FASTQ share: a cursor over lines, and the records read so far.
+// What the parsers of FASTA and FASTQ share: a cursor over lines, and the records read so far.
 #pragma once
 
 #include <fmt/core.h>
@@ -12,10 +12,18 @@
 #include <vector>
 
 #include "base/fault.hpp"
+#include "formats/column_buffers.hpp"
 #include "formats/parse_values.hpp"
 #include "io/text_file.hpp"
 
 namespace hmr::detail {
+
+struct SequenceLayout : TextLayout {
+  bool is_fastq = false;
+  std::vector<std::uint64_t> index{};  // where some records start, if they are wrapped FASTQ
+
+  auto fields() { return std::tie(start, newline, is_fastq, index); }
+};
 
 // A line that is not what the format asks for.
 struct Mismatch {
@@ -48,9 +56,7 @@ class LineCursor {
       beyond_ = stride_;
     }
     offset_ = rest_.text.empty() ? file_.size : rest_.offset;
-    const std::string_view whole = rest_.text.substr(0, rest_.text.find(layout_.newline) + 1);
-    rest_ = {rest_.text.substr(whole.size()), rest_.offset + whole.size()};
-    line_ = trim_blanks(whole.substr(0, whole.size() - 1));
+    line_ = rest_.text.empty() ? "" : trim_blanks(rest_.take_line(layout_.newline).text);
   }
 
   void skip_blank_lines() {
@@ -65,9 +71,8 @@ class LineCursor {
     if (mismatch.offset >= file_.size) {
       throw Error(fmt::format("{} is cut short: expected {}", file_.name, mismatch.expected));
     }
-    throw Error(fmt::format("{}: expected {}, but found {}",
-                            location_of(file_, layout_, mismatch.offset), mismatch.expected,
-                            mismatch.found));
+    fail_at(file_, layout_, mismatch.offset,
+            fmt::format("expected {}, but found {}", mismatch.expected, mismatch.found));
   }
 
  private:
@@ -77,7 +82,7 @@ class LineCursor {
   std::uint64_t unread_;
   std::uint64_t stride_;
   std::uint64_t beyond_ = 1024;
-  Lines rest_{};
+  TextSpan rest_{};
   std::string_view line_;
   std::uint64_t offset_ = 0;
 };
@@ -93,21 +98,23 @@ inline bool starts_line(const InputFile& file, TextLayout text, std::uint64_t be
 struct Sequences {
   enum Column : std::uint8_t { kName, kBases, kQuality };
 
-  std::array<std::string, 3> bytes;
-  std::array<std::vector<std::uint64_t>, 3> ends{{{0}, {0}, {0}}};
-  std::vector<std::uint64_t> offsets;  // in the file
+  static constexpr ColumnType kText{ElementKind::kChar, 1, ColumnType::kVariable};
+  static constexpr std::array kColumns{kText, kText, kText};  // those of hmr::Sequence
 
-  [[nodiscard]] std::size_t bases_so_far() const {
-    return bytes[kBases].size() - ends[kBases].back();
-  }
+  ColumnBuffers columns{{kColumns.data(), kColumns.size()}};
+  std::uint64_t offset = 0;  // of the current record
+
+  std::size_t bases_so_far() { return columns[kBases].row_bytes(); }
+  void end_record() { columns.end_row(offset); }
 
   void begin_record(LineCursor& at) {
-    offsets.push_back(at.offset());
-    bytes[kName] += at.line().substr(1);
+    offset = at.offset();
+    columns[kName].append(at.line().substr(1));
     at.advance();
   }
 
-  // False, and the cursor stays, unless its line is the letters of a sequence.
+  // Adds the cursor's line and advances, or returns false if that line is not letters of a
+  // sequence.
   [[nodiscard]] bool add_bases(LineCursor& at) {
     unsigned char strays = 0;
     for (const char c : at.line()) {
@@ -119,14 +126,19 @@ struct Sequences {
       at.refuse(at.mismatch(
           fmt::format("the sequence to end within the limit of {} MiB", kMaxLineBytes >> 20)));
     }
-    bytes[kBases] += at.line();
+    columns[kBases].append(at.line());
     at.advance();
     return true;
   }
-
-  void end_record() {
-    for (std::size_t i = 0; i < bytes.size(); ++i) ends[i].push_back(bytes[i].size());
-  }
 };
+
+// Empty unless one of the first records is wrapped. Then it reads the whole file, and returns the
+// offsets of some records, at even distances and from the first on.
+std::vector<std::uint64_t> index_wrapped_fastq(const InputFile& file, TextLayout text);
+
+// The records of the split from `begin` up to `end`. With an index, those are the ones from its
+// first entry in that range up to its first entry after it.
+Sequences read_fastq(const InputFile& file, const SequenceLayout& layout, std::uint64_t begin,
+                     std::uint64_t end, Buffer& scratch);
 
 }  // namespace hmr::detail
