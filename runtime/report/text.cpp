@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 
 namespace hmr::detail::report {
 namespace {
 
-// Of the character that starts it, or 0 if that is none to be shown.
+// The size of the text's first character, or 0 if that is a control character or not UTF-8.
 std::size_t printable_bytes(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first < 0x80) return first >= ' ' && first != 0x7f ? 1 : 0;
@@ -40,16 +41,9 @@ std::string as_html(std::string_view text) {
   return escaped;
 }
 
-std::string as_json(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
-  }
-  return quoted + '"';
-}
+std::string as_json(std::string_view text) { return nlohmann::json(printable(text)).dump(); }
 
-// A place follows "at " or "(", and ends in a colon and its line.
+// A source location follows "at " or "(", and ends in a colon and its line.
 std::string without_folders(std::string_view name) {
   std::string brief;
   while (true) {
