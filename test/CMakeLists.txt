@@ -50,9 +50,10 @@ set_target_properties(message_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
 hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
-  formats/foreign_test.cpp formats/table_test.cpp)
+  formats/foreign_test.cpp formats/table_test.cpp extending/file_system.cpp extending/format.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
-target_link_libraries(format_tests PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+target_include_directories(format_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(format_tests PRIVATE PkgConfig::zstd ZLIB::ZLIB hmr_fmt)
 target_compile_definitions(format_tests PRIVATE $<$<TARGET_EXISTS:hmr_parquet>:HMR_HAS_FORMATS>)
 set(made_inputs ${CMAKE_CURRENT_BINARY_DIR}/made_inputs)
 target_compile_definitions(format_tests PRIVATE HMR_MADE_INPUTS="${made_inputs}")
@@ -72,6 +73,7 @@ endif()
 
 hmr_add_executable(file_tests files/output_test.cpp files/packed_input_test.cpp files/paths_test.cpp)
 set_target_properties(file_tests PROPERTIES UNITY_BUILD ON)
+target_include_directories(file_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(file_tests PRIVATE LibArchive::LibArchive)
 list(APPEND programs file_tests)
 

@@ -1,10 +1,12 @@
 // Which files a path stands for, and files that change while they are read.
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <mutex>
 
 #include "files/packing.hpp"
+#include "io/file_system.hpp"
 
 namespace hmr::test {
 namespace {
@@ -113,6 +115,21 @@ TEST(Paths, AFileThatChangesDuringAnActionIsAnError) {
         EXPECT_THAT(error, HasSubstr(path + " has changed"));
       }
     });
+  }
+}
+
+TEST(Paths, OnlyPipesDevicesAndDescriptorsAreStreams) {
+  std::string in_memory = "/dev/shm/hmr-test-XXXXXX";
+  const int descriptor = mkstemp(in_memory.data());
+  ASSERT_GE(descriptor, 0);
+  EXPECT_FALSE(detail::is_stream(in_memory));
+  EXPECT_TRUE(detail::is_stream("/dev/fd/" + std::to_string(descriptor)));
+  close(descriptor);
+  unlink(in_memory.c_str());
+  EXPECT_FALSE(detail::is_stream(in_memory));
+  EXPECT_FALSE(detail::is_stream("/dev/fd/99/file_in_a_folder"));
+  for (const char* path : {"-", "/dev/null", "/dev/stdout", "/proc/self/status"}) {
+    EXPECT_TRUE(detail::is_stream(path)) << path;
   }
 }
 
