@@ -179,7 +179,7 @@ Buffer zstd_frame(std::string_view bytes) {
   return Buffer::copy_of(out.text().substr(0, size));
 }
 
-// In lower case. The name of a folder may end with a slash.
+// The result is in lower case. The name of a folder may end with a slash.
 std::string last_suffix(const std::string& path) {
   std::string suffix =
       std::filesystem::path(path.substr(0, path.find_last_not_of('/') + 1)).extension();

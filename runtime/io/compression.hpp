@@ -24,9 +24,9 @@ std::unique_ptr<ByteStream> zstd_decoder(std::unique_ptr<ByteStream> input,
 // One whole member or frame, with a checksum. Several of them in a row are a valid file.
 Buffer compressed(Compression compression, std::string_view bytes);
 
-// What the name of an output asks for. Throws if that is another compression, or an archive.
+// The compression that an output's name asks for. Throws for other compressions and archives.
 Compression compression_of_output(const std::string& path);
-// ".gz", ".zst" or nothing.
+// Returns ".gz", ".zst" or an empty string.
 std::string_view suffix_of(Compression compression);
 // Whether a name ends as those of compressed files and archives do.
 bool has_compressed_suffix(const std::string& path);

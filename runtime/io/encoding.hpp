@@ -15,8 +15,8 @@ namespace hmr::detail {
 // else `chosen`. It is empty for UTF-8, which needs no conversion.
 std::string encoding_of(std::string_view head, const std::string& chosen);
 
-// The stream throws this once it has given all that comes before an invalid character. Its reader
-// adds the place.
+// The stream throws this after it has returned all the text before an invalid character. The caller
+// adds the location.
 struct InvalidText : Error {
   using Error::Error;
 };

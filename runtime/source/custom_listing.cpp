@@ -14,7 +14,7 @@
 namespace hmr::detail {
 namespace {
 
-// What a rank tells the others of its list, which may be long.
+// A rank's list of partitions may be long, so it sends the other ranks only this summary.
 struct ListDigest {
   std::string host;
   std::size_t hash = 0;

@@ -17,11 +17,11 @@ struct CustomListing {
 
   // The ranks that may read a partition; none if any may.
   [[nodiscard]] std::vector<int> ranks_for(const SourcePartition& partition) const;
-  // As in "partition 3 ('east')".
+  // Names a partition for messages, as in "partition 3 ('east')".
   [[nodiscard]] std::string name_of(std::size_t partition) const;
 };
 
-// Collective. Whatever is wrong on any rank is the same hmr::Error on all.
+// Collective. An error on any rank is thrown as the same hmr::Error on all ranks.
 CustomListing list_partitions(Channel& channel, const CustomReader& reader);
 
 }  // namespace hmr::detail

@@ -5,7 +5,7 @@
 namespace hmr::detail {
 namespace {
 
-constexpr std::uint64_t kFewestBytes = std::uint64_t{4} << 10;  // worth opening a file for
+constexpr std::uint64_t kFewestBytes = std::uint64_t{4} << 10;  // less is not worth an open()
 constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t kMostRecords = std::uint64_t{1} << 20;
 

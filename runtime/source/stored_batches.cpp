@@ -15,7 +15,7 @@ struct HeldPieceRun {
   int holder;
 };
 
-// What must go with a piece's batch.
+// The header that is sent before a piece's batch when the piece moves.
 struct PieceLabel {
   std::uint64_t split;
   std::uint64_t first_row;
@@ -28,7 +28,7 @@ struct MovedRun {
 };
 
 // Pieces from one split, or from neighbouring ones, seldom have another rank's between them.
-std::vector<PieceRun> stretches_of(const std::vector<Piece>& sorted, bool joins) {
+std::vector<PieceRun> piece_runs_of(const std::vector<Piece>& sorted, bool joins) {
   std::vector<PieceRun> piece_runs;
   for (const Piece& piece : sorted) {
     if (!joins || piece_runs.empty() || piece.order.split - piece_runs.back().last.split > 1) {
@@ -44,11 +44,11 @@ std::vector<PieceRun> stretches_of(const std::vector<Piece>& sorted, bool joins)
   return piece_runs;
 }
 
-// Collective. Those of all ranks, in order.
-std::vector<HeldPieceRun> list_stretches(Channel& channel, const std::vector<Piece>& sorted,
-                                         bool joins = true) {
+// Collective. Returns the runs of all ranks in order. If two overlap, each piece becomes a run.
+std::vector<HeldPieceRun> gather_piece_runs(Channel& channel, const std::vector<Piece>& sorted,
+                                            bool joins = true) {
   std::vector<HeldPieceRun> all;
-  const auto by_rank = all_gather(channel, stretches_of(sorted, joins));
+  const auto by_rank = all_gather(channel, piece_runs_of(sorted, joins));
   for (int rank = 0; rank < channel.size(); ++rank) {
     for (const PieceRun& piece_run : by_rank[rank]) all.push_back({piece_run, rank});
   }
@@ -57,7 +57,7 @@ std::vector<HeldPieceRun> list_stretches(Channel& channel, const std::vector<Pie
     return b.piece_run.first < a.piece_run.last;
   };
   if (std::ranges::adjacent_find(all, overlap) == all.end()) return all;
-  return list_stretches(channel, sorted, false);
+  return gather_piece_runs(channel, sorted, false);
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ StoredBatches::StoredBatches(Channel& channel, Schema schema, std::vector<Piece>
   std::vector<Entry>& held = entries_.held_;
   std::uint64_t& splits = entries_.size_;
   std::uint64_t bytes = 0;
-  for (const auto& [piece_run, holder] : list_stretches(channel, mine)) {
+  for (const auto& [piece_run, holder] : gather_piece_runs(channel, mine)) {
     add_run({{splits, splits + piece_run.pieces}, holder}, rows_);
     if (holder == channel.rank()) {
       for (std::uint64_t i = 0, row = rows_; i < piece_run.pieces; ++i) {

@@ -15,8 +15,8 @@
 
 namespace hmr::detail {
 
-// Where a piece stands in its dataset: the split that it came from, and its turn among that
-// split's.
+// The position of a piece in its dataset: the split that it came from, and its index among the
+// pieces of that split.
 struct Order {
   std::uint64_t split = 0;
   std::uint64_t part = 0;
@@ -24,7 +24,7 @@ struct Order {
   auto operator<=>(const Order&) const = default;
 };
 
-// Has the pieces of one split somewhere else than in the host's memory. Any thread may call it.
+// Fetches the pieces of one split that are kept on a device. Any thread may call it.
 class DeviceBatchHandle {
  public:
   virtual Batch fetch(std::uint64_t part) = 0;
@@ -52,7 +52,7 @@ class Piece {
   // Only for a piece that is not on a device.
   [[nodiscard]] const ManagedBuffer& buffer() const { return buffer_; }
 
-  // It may have to be read, which may fail.
+  // This may read a spill file or copy from a device, and so may throw.
   [[nodiscard]] Batch batch() const {
     if (on_device_) return on_device_->fetch(order.part);
     return is_spilled() ? Batch::decode(schema_, buffer_.load()) : decoded_;
@@ -69,7 +69,7 @@ class Piece {
   std::shared_ptr<DeviceBatchHandle> on_device_;
 };
 
-// Pieces of one rank with no other's between them. It is all that other ranks are told.
+// A summary of consecutive pieces that one rank holds. Other ranks know only these summaries.
 struct PieceRun {
   Order first{};
   Order last{};
@@ -97,7 +97,7 @@ class StoredBatches final : public Source {
     const Entry& operator[](std::uint64_t split) const;
     [[nodiscard]] const Entry& with_row(std::uint64_t row) const;
     [[nodiscard]] std::span<const Entry> held() const { return held_; }
-    // Of all ranks.
+    // The number of pieces on all ranks.
     [[nodiscard]] std::uint64_t size() const { return size_; }
 
    private:
@@ -120,7 +120,7 @@ class StoredBatches final : public Source {
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] const Entries& entries() const { return entries_; }
   [[nodiscard]] int holder_of_row(std::uint64_t row) const;
-  // What this rank's GPUs have of it.
+  // Records which of the pieces are in the memory of this rank's GPUs.
   [[nodiscard]] Residency& residency() const { return *residency_; }
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::uint64_t bytes() const { return splits() * split_bytes_; }
@@ -128,8 +128,8 @@ class StoredBatches final : public Source {
   // Frees a piece that nothing will read again. Workers may forget different ones at once.
   void forget(std::uint64_t split) const;
 
-  // Collective, before a pass over all of it. Moves pieces to faster ranks for good, if that pays,
-  // and says whether it has. The splits keep their numbers.
+  // Collective, before a full scan. Moves pieces permanently to faster ranks if that saves time,
+  // and returns whether it moved any. The splits keep their numbers.
   bool rebalance(Channel& channel, const BufferManager& buffer_manager,
                  std::span<const NodeCapacity> nodes, const Forecast& forecast) const;
 
@@ -145,7 +145,7 @@ class StoredBatches final : public Source {
   bool has_spilled_ = false;
   std::shared_ptr<Residency> residency_;
 
-  // Where the pieces lie is no part of the dataset's value. It changes only between phases.
+  // Moving pieces does not change the dataset's value. They move only between phases.
   mutable Entries entries_;
   mutable std::vector<SplitRun> runs_;
   mutable std::vector<std::uint64_t> first_rows_;  // by run
