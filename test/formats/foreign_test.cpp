@@ -1,6 +1,9 @@
 // Parquet and ADIOS2 files as other programs write them. make_inputs.cpp makes them.
+#include <unistd.h>
+
 #include <chrono>
 #include <cmath>
+#include <sstream>
 
 #include "formats/reading.hpp"
 
@@ -73,6 +76,17 @@ TEST(Adios, AnElementThatWasNeverWrittenIsAnError) {
                                 "was never written");
     }
   });
+}
+
+TEST(Adios, ReadingLeavesNoProfileBehind) {
+  if (!kHasFormats) GTEST_SKIP() << "run tools/add-formats";
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    cx.range(0, 3).write_adios(folder.path("tidy.bp"), "n");
+    EXPECT_EQ(cx.read_adios<long>(folder.path("tidy.bp/"), "n").count(), 3);
+  });
+  std::ostringstream profile;
+  profile << "/tmp/tidy.bp_" << std::hex << getpid() << "_profiling.json";
+  EXPECT_FALSE(std::filesystem::exists(profile.str()));
 }
 
 }  // namespace

@@ -2,10 +2,12 @@
 #include "formats/adios/adios_plugin.hpp"
 
 #include <adios2.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <functional>
 #include <numeric>
+#include <sstream>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -28,6 +30,15 @@ struct BpFile {
     if (mode == adios2::Mode::Write) io.SetEngine("BP5");
     io.SetParameter("Profile", "Off");
     engine = io.Open(path, mode);
+  }
+
+  // ADIOS2's BP5 reader ignores "Profile", and always writes this file when it is closed.
+  void close_reader() {
+    std::ostringstream profile;
+    profile << "/tmp/" << std::filesystem::path(engine.Name()).filename().native() << '_'
+            << std::hex << getpid() << "_profiling.json";
+    engine.Close();
+    unlink(profile.str().c_str());
   }
 
   adios2::ADIOS adios;
@@ -55,7 +66,7 @@ class ArrayReader final : public AdiosReader {
   }
   ArrayReader(const ArrayReader&) = delete;
   ArrayReader& operator=(const ArrayReader&) = delete;
-  ~ArrayReader() override { file_->engine.Close(); }
+  ~ArrayReader() override { file_->close_reader(); }
 
   [[nodiscard]] AdiosShape shape() const override {
     return {
@@ -134,7 +145,7 @@ std::unique_ptr<AdiosReader> read_array(const std::string& path, const std::stri
   if (type.empty()) {
     for (const auto& each : file->io.AvailableVariables(true)) why += " " + each.first;
   }
-  file->engine.Close();
+  file->close_reader();
   throw std::runtime_error(why);
 }
 
