@@ -170,6 +170,7 @@ TEST(EdgeFiles, AFaultHasItsPlace) {
       {"1 2 0.5\n3 4 1,000.5\n", "f:2: the weight '1,000.5' is not a number"},
       {"1 2 nan\n", "f:1: the weight 'nan' is not a number"},
       {"1;2;1,500\n", "f:1: the comma in the weight '1,500' may be"},
+      {"1;2;0,5\n3;1.000;4\n", "f:2: the file has decimal commas, so the point in '1.000'"},
       {"a,b,time,km\n1,2,3,4\n", "f:1: it is not clear which column holds the weights"},
       {"id,owner,pet\n1,2,3\n", "f:1: it is not clear which columns hold the ids"},
       {"NA NA\n1 2\n", "f:1: 'NA' is not a vertex id"},

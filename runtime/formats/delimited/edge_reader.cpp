@@ -98,8 +98,7 @@ class EdgeParser {
           "expected {} {}, but found {} in {}", std::clamp(fields.size(), least_, most_),
           most_ == 1 ? "field" : "fields", fields.size(), in_quotes(line)));
     }
-    const ParsedEdge edge{parse_vertex_id(fields[layout_.from]),
-                          parse_vertex_id(fields[layout_.to]),
+    const ParsedEdge edge{id(fields[layout_.from]), id(fields[layout_.to]),
                           layout_.weight < fields.size() ? weight(fields[layout_.weight]) : 1};
     if (layout_.format != EdgeLayout::Format::kList &&
         (edge.from - 1 >= layout_.last_from || edge.to - 1 >= layout_.last_to)) {
@@ -112,6 +111,14 @@ class EdgeParser {
   }
 
  private:
+  [[nodiscard]] std::uint64_t id(std::string_view field) const {
+    if (layout_.has_decimal_comma && field.find('.') != std::string_view::npos) {
+      throw InvalidRow("the file has decimal commas, so the point in " + in_quotes(field) +
+                       " may group thousands: write a vertex id with digits only");
+    }
+    return parse_vertex_id(field);
+  }
+
   [[nodiscard]] double weight(std::string_view field) const {
     if (field.starts_with('{')) {
       const std::optional<std::string_view> attribute = weight_attribute(field);
