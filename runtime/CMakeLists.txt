@@ -15,6 +15,7 @@ endif()
 function(hmr_runtime_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg BY_FOLDER "" USES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /plugin/)
   add_library(hmr_${name} OBJECT ${sources})
   set_target_properties(hmr_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -44,13 +45,13 @@ hmr_runtime_module(io USES PkgConfig::zstd ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(hmr_io SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})  # it is not linked
 hmr_runtime_module(memory USES PkgConfig::lz4)
 hmr_runtime_module(source)
-hmr_runtime_module(formats BY_FOLDER USES simdjson::simdjson ${CMAKE_DL_LIBS})
 
 hmr_runtime_module(device USES TBB::tbb)
 set_source_files_properties(device/nearest.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 hmr_runtime_module(am USES Threads::Threads)
 hmr_runtime_module(plan)
-hmr_runtime_module(report USES simdjson::simdjson)
+hmr_runtime_module(formats BY_FOLDER USES simdjson::simdjson nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+hmr_runtime_module(report USES simdjson::simdjson nlohmann_json::nlohmann_json)
 hmr_runtime_module(gpu)
 target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(exchange)
@@ -67,7 +68,7 @@ set_source_files_properties(
   context/command_line.cpp exec/rate_files.cpp exec/stats.cpp checkpoint/manifest.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
-add_subdirectory(plugins)
+add_subdirectory(formats)  # the plugins
 if(CUDAToolkit_FOUND)
   add_subdirectory(cuda)
 endif()

@@ -15,7 +15,7 @@ constexpr std::uint64_t kMostLatestChunks = 1024;
 
 }  // namespace
 
-void read_across_files(UnpackingReader& reader, const Buffer& chunk) {
+void read_across_files(DecodingReader& reader, const Buffer& chunk) {
   for (std::size_t filled = 0; filled < chunk.size();) {
     const std::size_t count = reader.read(chunk.chars() + filled, chunk.size() - filled);
     if (count == 0 && !reader.next_file()) {
@@ -26,15 +26,15 @@ void read_across_files(UnpackingReader& reader, const Buffer& chunk) {
 }
 
 DecoderPool::DecoderPool(std::uint64_t bytes, int workers)
-    : most_latest_(std::clamp(bytes / kFullDecoders / kUnpackedChunkBytes, kFewestLatestChunks,
+    : most_latest_(std::clamp(bytes / kFullDecoders / kDecodedChunkBytes, kFewestLatestChunks,
                               kMostLatestChunks)),
       most_decoders_(workers + kFullDecoders) {}
 
 std::uint64_t DecoderPool::capacity() const {
-  return kFullDecoders * most_latest_ * kUnpackedChunkBytes;
+  return kFullDecoders * most_latest_ * kDecodedChunkBytes;
 }
 
-std::uint64_t DecoderPool::read(const Packed& file, std::uint64_t first, std::uint64_t end,
+std::uint64_t DecoderPool::read(const EncodedFile& file, std::uint64_t first, std::uint64_t end,
                                 const std::function<void(std::uint64_t, const Buffer&)>& take) {
   std::uint64_t wasted = 0;
   std::unique_lock lock(mutex_);
@@ -59,7 +59,7 @@ std::uint64_t DecoderPool::read(const Packed& file, std::uint64_t first, std::ui
   return wasted;
 }
 
-Buffer DecoderPool::fetch(const Packed& file, std::uint64_t index,
+Buffer DecoderPool::fetch(const EncodedFile& file, std::uint64_t index,
                           std::unique_lock<std::mutex>& lock, std::uint64_t& wasted) {
   const std::uint64_t start = file.start_for(index);
   while (true) {
@@ -88,7 +88,7 @@ Buffer DecoderPool::fetch(const Packed& file, std::uint64_t index,
 }
 
 // Decodes one chunk, without the lock.
-void DecoderPool::advance(const Packed& file, Decoders::iterator decoder,
+void DecoderPool::advance(const EncodedFile& file, Decoders::iterator decoder,
                           std::unique_lock<std::mutex>& lock) {
   decoders_.splice(decoders_.begin(), decoders_, decoder);
   decoder->is_busy = true;
@@ -96,8 +96,8 @@ void DecoderPool::advance(const Packed& file, Decoders::iterator decoder,
   close_least_recent();
   lock.unlock();
   try {
-    const std::uint64_t left = file.size - decoder->next * kUnpackedChunkBytes;
-    const Buffer chunk(std::min<std::uint64_t>(left, kUnpackedChunkBytes));
+    const std::uint64_t left = file.size - decoder->next * kDecodedChunkBytes;
+    const Buffer chunk(std::min<std::uint64_t>(left, kDecodedChunkBytes));
     if (!decoder->reader) decoder->reader = file.open_at(decoder->next);
     read_across_files(*decoder->reader, chunk);
     if (left == chunk.size()) decoder->reader.reset();
