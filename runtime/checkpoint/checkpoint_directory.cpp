@@ -73,10 +73,9 @@ std::string run_of_job(Engine& engine) {
   std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
   if (run) return *run;
   const std::uint64_t process = digest_of(digest_process(engine.channel()));
-  const Buffers claimed = on_root(engine.channel(), [&] {
-    return Buffers{pack(claim_run_of_job(engine.context().settings.checkpoint_dir, process))};
-  });
-  return run.emplace(unpack<std::string>(claimed.front()));
+  return run.emplace(on_root(engine.channel(), [&] {
+    return claim_run_of_job(engine.context().settings.checkpoint_dir, process);
+  }));
 }
 
 }  // namespace
@@ -129,11 +128,10 @@ CheckpointDirectory::CheckpointDirectory(Engine& engine, const CheckpointName& n
     const std::string entry = folder.filename();
     return entry.starts_with(start) && entry.find(job) != std::string::npos;
   };
-  const Buffers is_only_use = on_root(engine_.channel(), [&] {
+  is_only_use_of_job_ = on_root(engine_.channel(), [&] {
     make_private_folder(own_folder_);
-    return Buffers{pack(std::ranges::count_if(entries_of(root_), is_alike) == 1)};
+    return std::ranges::count_if(entries_of(root_), is_alike) == 1;
   });
-  is_only_use_of_job_ = unpack<bool>(is_only_use.front());
 }
 
 // Two uses of one name with an opaque digest may still differ, so each gets its own folder.
@@ -144,16 +142,15 @@ std::string CheckpointDirectory::folder_name() const {
 
 bool CheckpointDirectory::lock() {
   if (is_claimed_) return true;
-  const Buffers is_free = on_root(engine_.channel(), [&] {
+  const bool is_free = on_root(engine_.channel(), [&] {
     make_private_folder(own_folder_);
     const fs::path path = own_folder_ / "lock";
     lock_ = std::make_unique<File>(
         open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path, "cannot write");
     // Any other error means that the file system has no locks. Checkpoints must still work there.
-    return Buffers{
-        pack(flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)};
+    return flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
   });
-  if (unpack<bool>(is_free.front())) return true;
+  if (is_free) return true;
   warn(fmt::format("another job is using {}, so this one stores nothing", own_folder_.string()));
   return false;
 }
@@ -202,9 +199,8 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
 }
 
 Manifest CheckpointDirectory::read_manifest(const fs::path& folder) const {
-  const Buffers text = on_root(engine_.channel(),
-                               [&] { return Buffers{Buffer::copy_of(text_of_manifest(folder))}; });
-  return decode_manifest(text.front().text(), folder / kManifestName);
+  const std::string text = on_root(engine_.channel(), [&] { return text_of_manifest(folder); });
+  return decode_manifest(text, folder / kManifestName);
 }
 
 std::string CheckpointDirectory::difference_from(const Manifest& manifest) const {
@@ -212,7 +208,7 @@ std::string CheckpointDirectory::difference_from(const Manifest& manifest) const
   if (code != digest_.code) return "it was made by other code";
   if (captures != digest_.captures) return "it was made with other captures or arguments";
   if (inputs != digest_.inputs) return "it was made from other input";
-  const auto changed_files = [&]() -> std::string {
+  return on_root(engine_.channel(), [&]() -> std::string {
     const auto& files_read = engine_.checkpoint_state().files_read;
     for (const auto& [paths, stamp] : manifest.files_read) {
       const auto known = files_read.find(paths);
@@ -221,9 +217,7 @@ std::string CheckpointDirectory::difference_from(const Manifest& manifest) const
       }
     }
     return {};
-  };
-  return unpack<std::string>(
-      on_root(engine_.channel(), [&] { return Buffers{pack(changed_files())}; }).front());
+  });
 }
 
 void CheckpointDirectory::warn(const std::string& message) const {
@@ -238,9 +232,8 @@ std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> sche
                                                     std::int64_t last_round) {
   const Resume resume = engine_.context().settings.resume;
   if (resume == Resume::kNone) return std::nullopt;
-  const Buffers listed =
-      on_root(engine_.channel(), [&] { return Buffers{pack(list_candidates(last_round))}; });
-  for (const auto& [folder, round] : unpack<std::vector<Candidate>>(listed.front())) {
+  const auto candidates = on_root(engine_.channel(), [&] { return list_candidates(last_round); });
+  for (const auto& [folder, round] : candidates) {
     try {
       Checkpoint found{folder, round, Checkpoint::kSameLineage, read_manifest(folder)};
       std::string doubt = difference_from(found.manifest);

@@ -26,8 +26,7 @@ LineageDigest digest_source(const Node& node, const SourceOp& op) {
   LineageDigest digest{.code = checksum_of(op.name), .inputs = op.digest};
   if (op.is_custom) return opaque_digest(node, digest, "it reads a source of the program's own");
   if (!op.files) return digest;
-  const auto stamp = unpack<std::uint64_t>(
-      on_root(engine.channel(), [&] { return Buffers{pack(stamp_of(op.files->list()))}; }).front());
+  const std::uint64_t stamp = on_root(engine.channel(), [&] { return stamp_of(op.files->list()); });
   engine.checkpoint_state().files_read.insert_or_assign(op.files->paths, stamp);
   digest.inputs = checksum_of(stamp, digest.inputs);
   return digest;

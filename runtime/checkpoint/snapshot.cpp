@@ -126,11 +126,10 @@ void make_private_folder(const fs::path& folder) {
 void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
                     const SnapshotContent& content) {
   // Each attempt names its part files at random, so it never overwrites those of a valid manifest.
-  const Buffers drawn = on_root(engine.channel(), [&] {
+  const std::string prefix = on_root(engine.channel(), [&] {
     make_private_folder(folder);
-    return Buffers{pack(fmt::format("part-{:08x}-", std::random_device()()))};
+    return fmt::format("part-{:08x}-", std::random_device()());
   });
-  const auto prefix = unpack<std::string>(drawn.front());
   bool may_be_named = false;
   try {
     write_parts(engine, folder, prefix, manifest, content);
@@ -146,7 +145,6 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
         const bool is_draft = name.starts_with('.');
         return is_draft || (name.starts_with("part-") && !name.starts_with(prefix));
       });
-      return Buffers();
     });
   } catch (const Error&) {
     if (engine.rank() == 0 && !may_be_named) {

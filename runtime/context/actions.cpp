@@ -67,10 +67,10 @@ Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t lim
        missing != 0 && window.begin < splits;) {
     GatherSink sink(engine, "gather", GatherSink::kRoot, encode);
     run_maps(engine, stage, sink, window);
-    missing = unpack<std::uint64_t>(on_root(engine.channel(), [&] {
-                                      sink.take_batches(stage.schema).for_each(0, take);
-                                      return Buffers{pack(missing)};
-                                    }).front());
+    missing = on_root(engine.channel(), [&] {
+      sink.take_batches(stage.schema).for_each(0, take);
+      return missing;
+    });
     window = {window.end, window.end + std::min(3 * window.end, splits - window.end)};
   }
   return on_root(engine.channel(), [&] { return std::move(gathered); });

@@ -185,12 +185,10 @@ CounterDeltas BadRowLog::conclude(Channel& channel, std::uint64_t splits) {
         older_log.add(text);
         file_->write(text);
       }
-      return Buffers();
     });
   }
   on_root(channel, [&] {
     if (!older_log.holds()) file_->commit();
-    return Buffers();
   });
   return {{total}};
 }

@@ -146,11 +146,10 @@ std::shared_ptr<const ReadableFile> InputFile::open() const {
 void adopt_versions(Channel& channel, const std::vector<InputFile*>& files) {
   if (channel.size() == 1) return;
   const bool differs = channel.rank() != 0 && take_own_versions(files);
-  if (std::ranges::max(all_gather(channel, differs ? 1 : 0)) == 0) return;
+  if (!holds_on_any_rank(channel, differs)) return;
   // Either some host has its own replica, or the file has changed. Rank 0 can tell which.
   on_root(channel, [&] {
     for (const InputFile* file : files) std::ignore = file->open();
-    return Buffers();
   });
 }
 

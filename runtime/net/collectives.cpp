@@ -115,7 +115,7 @@ Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buf
   return results_of(split_buffers(broadcast(channel, joined)));
 }
 
-std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work) {
+Buffers buffers_from_root(Channel& channel, const std::function<Buffers()>& work) {
   Buffers outcome = channel.rank() == 0 ? outcome_of(work) : Buffers();
   if (channel.size() > 1) outcome = split_buffers(broadcast(channel, join_buffers(outcome)));
   return results_of(std::move(outcome));

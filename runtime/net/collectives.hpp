@@ -1,9 +1,11 @@
 // Operations that all ranks call together. Data moves along a binomial tree rooted at rank 0.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -40,7 +42,29 @@ std::vector<T> all_gather(Channel& channel, T mine, Deadline deadline = {}) {
 using Buffers = std::vector<Buffer>;
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join);
 
-// Runs `work` on rank 0 alone. Every rank gets its result, or its exception as an hmr::Error.
-std::vector<Buffer> on_root(Channel& channel, const std::function<std::vector<Buffer>()>& work);
+Buffers buffers_from_root(Channel& channel, const std::function<Buffers()>& work);
+
+// Runs `work` on rank 0 alone. Every rank gets its result, or its exception as an hmr::Error. The
+// result may be void, Buffers, or anything that can be packed.
+template <class Work, class T = std::invoke_result_t<Work>>
+T on_root(Channel& channel, const Work& work) {
+  if constexpr (std::is_void_v<T>) {
+    buffers_from_root(channel, [&] {
+      work();
+      return Buffers();
+    });
+  } else if constexpr (std::is_same_v<T, Buffers>) {
+    return buffers_from_root(channel, work);
+  } else {
+    return unpack<T>(buffers_from_root(channel, [&] { return Buffers{pack(work())}; }).front());
+  }
+}
+
+inline bool holds_on_any_rank(Channel& channel, bool holds) {
+  return std::ranges::max(all_gather(channel, holds ? 1 : 0)) != 0;
+}
+inline bool holds_on_all_ranks(Channel& channel, bool holds) {
+  return !holds_on_any_rank(channel, !holds);
+}
 
 }  // namespace hmr::detail

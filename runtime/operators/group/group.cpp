@@ -39,8 +39,7 @@ class LargeGroups {
 
   // Collective. Makes the dataset keep the files that its cells point into.
   void anchor(MaterializedDataset& result) const {
-    result.is_anchored =
-        std::ranges::max(all_gather(context_.engine.channel(), groups_->size())) != 0;
+    result.is_anchored = holds_on_any_rank(context_.engine.channel(), !groups_->empty());
     result.anchor = groups_;
   }
 

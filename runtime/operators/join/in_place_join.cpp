@@ -47,16 +47,12 @@ std::uint64_t longest_row_of(const Batch& batch) {
   return longest;
 }
 
-bool holds_on_all_ranks(Engine& engine, bool holds) {
-  return std::ranges::min(all_gather(engine.channel(), holds ? 1 : 0)) != 0;
-}
-
 // A streamed piece is made as one batch, which must fit even if all its rows match the longest.
 bool can_stream(Engine& engine, const JoinIndex& index, const StoredBatches& probe) {
   const std::uint64_t room = std::min(Budget::kUsualWorkerBytes, engine.budget().per_worker / 4);
   const std::uint64_t per_row = room / (probe.rows() / (probe.splits() + 1) + 1);
   const auto fits = [&](const Batch& batch) { return longest_row_of(batch) <= per_row; };
-  return holds_on_all_ranks(engine,
+  return holds_on_all_ranks(engine.channel(),
                             index.has_unique_keys() && std::ranges::all_of(index.batches(), fits));
 }
 
@@ -105,7 +101,7 @@ DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
     }
     // The planner has allowed half as much for an average rank.
     const bool fits = !has_spilled && bytes <= engine.budget().for_records / 16;
-    if (!holds_on_all_ranks(engine, fits)) return nullptr;
+    if (!holds_on_all_ranks(engine.channel(), fits)) return nullptr;
   }
 
   std::unique_ptr<JoinIndex> index;
@@ -118,7 +114,7 @@ DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
                           [&](std::uint64_t split) {
                             index->insert_unique(&build.data->entries()[split] - pieces.data());
                           });
-  if (!holds_on_all_ranks(engine, index->has_unique_keys())) return nullptr;
+  if (!holds_on_all_ranks(engine.channel(), index->has_unique_keys())) return nullptr;
   return probe_in_place(context, join, std::move(index), build, probe);
 }
 

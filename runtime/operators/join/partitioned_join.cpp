@@ -187,7 +187,7 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
       });
 
   if (!repeats && context.order_is_observed) {
-    choices.divides_buckets = std::ranges::max(all_gather(engine.channel(), int{has_divided})) != 0;
+    choices.divides_buckets = holds_on_any_rank(engine.channel(), has_divided);
   }
   if (!is_skewed) result->partitioning = {choices.buckets};
   return result;

@@ -70,7 +70,7 @@ void protect_inputs(const NodePtr& node, const std::optional<PlannedOutput>& out
     if (output) outputs.push_back(*output);
     for (const std::string& path : bad_row_logs_in(lineage)) outputs.push_back({path});
     for (const std::string& path : engine.job_records()) outputs.push_back({path});
-    if (outputs.empty()) return Buffers();
+    if (outputs.empty()) return;
     const std::vector<std::string> inputs = input_paths_in(lineage);
     for (auto each = outputs.begin(); each != outputs.end(); ++each) {
       refuse_overlap(*each, inputs);
@@ -81,7 +81,6 @@ void protect_inputs(const NodePtr& node, const std::optional<PlannedOutput>& out
                         each->path, later->path));
       }
     }
-    return Buffers();
   });
 }
 

@@ -22,13 +22,6 @@ namespace {
 
 using Pieces = std::vector<BufferedBlock>;
 
-void do_on_root(Channel& channel, const std::function<void()>& work) {
-  on_root(channel, [&] {
-    work();
-    return Buffers();
-  });
-}
-
 struct PieceLabel {
   Order order;
   std::uint64_t bytes;
@@ -65,24 +58,23 @@ class OneFile final : public Destination {
  public:
   OneFile(const Engine& engine, const std::string& path, const OutputFormat& format)
       : channel_(engine.channel()), end_(format.header().size()) {
-    const Buffers shared = on_root(channel_, [&] {
+    const SharedStagingFile draft = on_root(channel_, [&] {
       output_ = std::make_unique<OutputFile>(path);
       writer_ = format.start(output_->file());
-      return Buffers{pack(output_->file().share(engine.context().machine.hosts > 1))};
+      return output_->file().share(engine.context().machine.hosts > 1);
     });
     if (channel_.size() == 1 || !format.is_concatenated()) return;
-    const auto draft = unpack<SharedStagingFile>(shared.front());
     shared_ = open_shared_staging_file(draft, path);
     // The temporary file has a name.
     if (shared_ && draft.inode == 0) temp_path_.emplace(draft.path);
-    if (std::ranges::min(all_gather(channel_, shared_ ? 1 : 0)) == 0) shared_.reset();
+    if (holds_on_any_rank(channel_, !shared_)) shared_.reset();
   }
 
   [[nodiscard]] bool is_on_root() const override { return !shared_; }
 
   void add(const Pieces& window) override {
     if (!shared_) {
-      return do_on_root(channel_, [&] {
+      return on_root(channel_, [&] {
         if (output_->file().is_standard_output()) hush_status_line(true);
         for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
       });
@@ -104,7 +96,7 @@ class OneFile final : public Destination {
         shared_->close();
       });
     }
-    do_on_root(channel_, [&] {
+    on_root(channel_, [&] {
       writer_->finish();
       output_->commit();
     });
@@ -129,13 +121,10 @@ class FolderOfParts final : public Destination {
  public:
   FolderOfParts(Channel& channel, const std::string& path, const OutputFormat& format)
       : channel_(channel), path_(path), format_(format) {
-    draft_ = on_root(channel,
-                     [&] {
-                       folder_ = std::make_unique<OutputFolder>(path);
-                       return Buffers{Buffer::copy_of(folder_->staging_path())};
-                     })
-                 .front()
-                 .text();
+    draft_ = on_root(channel, [&] {
+      folder_ = std::make_unique<OutputFolder>(path);
+      return folder_->staging_path();
+    });
     temp_path_.emplace(draft_);
     on_all_ranks(channel, [&] {
       if (access(draft_.c_str(), W_OK) != 0) {
@@ -161,7 +150,7 @@ class FolderOfParts final : public Destination {
   }
 
   void commit() override {
-    do_on_root(channel_, [&] {
+    on_root(channel_, [&] {
       if (parts_ == 0) write_part({});
       folder_->commit();
     });
@@ -191,7 +180,7 @@ class AdiosFile final : public Destination {
  public:
   AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
       : channel_(channel) {
-    do_on_root(channel, [&] {
+    on_root(channel, [&] {
       if (has_compressed_suffix(path)) {
         throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
       }
@@ -203,13 +192,13 @@ class AdiosFile final : public Destination {
   [[nodiscard]] bool is_on_root() const override { return true; }
 
   void add(const Pieces& window) override {
-    do_on_root(channel_, [&] {
+    on_root(channel_, [&] {
       for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
     });
   }
 
   void commit() override {
-    do_on_root(channel_, [&] {
+    on_root(channel_, [&] {
       writer_->finish();
       folder_->move_up(kName);
       folder_->commit();
