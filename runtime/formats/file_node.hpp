@@ -14,6 +14,7 @@
 
 namespace hmr::detail {
 
+template <>
 inline void add_members(ArgumentDigest& digest, const Field& field) {
   const auto& [name, type, column, flags, flag_names, period] = field;
   const auto& [num, den] = period;

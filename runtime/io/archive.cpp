@@ -58,7 +58,7 @@ class ArchiveReader final : public ByteStream {
  public:
   // `choose` enables one filter or format. `seekable` is the file that `input` reads, if it may
   // seek.
-  ArchiveReader(std::unique_ptr<ByteStream> input, std::string name, const char* format,
+  ArchiveReader(std::unique_ptr<ByteStream> input, std::string name, std::string_view format,
                 const std::function<int(archive*)>& choose, std::optional<InputFile> seekable = {})
       : input_(std::move(input)),
         seekable_(std::move(seekable)),
@@ -153,7 +153,7 @@ class ArchiveReader final : public ByteStream {
   std::unique_ptr<ByteStream> input_;
   std::optional<InputFile> seekable_;
   std::string name_;
-  const char* format_;
+  std::string_view format_;
   std::string_view lent_;
   la_int64_t position_ = 0;  // in the input, of the end of `lent_`
   std::exception_ptr failure_;
@@ -162,7 +162,7 @@ class ArchiveReader final : public ByteStream {
 
 class FilterDecoder final : public ByteStream {
  public:
-  FilterDecoder(std::unique_ptr<ByteStream> input, const std::string& name, const char* format)
+  FilterDecoder(std::unique_ptr<ByteStream> input, const std::string& name, std::string_view format)
       : reader_(std::move(input), name, format, [&](archive* handle) {
           HMR_LIBARCHIVE(archive_read_support_format_raw)(handle);
           HMR_LIBARCHIVE(archive_read_support_format_empty)(handle);
@@ -235,7 +235,8 @@ class MemberList final : public Archive {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> filter_decoder(const char* format, std::unique_ptr<ByteStream> input,
+std::unique_ptr<ByteStream> filter_decoder(std::string_view format,
+                                           std::unique_ptr<ByteStream> input,
                                            const std::string& name) {
   return std::make_unique<FilterDecoder>(std::move(input), name, format);
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "io/byte_stream.hpp"
 
@@ -13,7 +14,8 @@ namespace hmr::detail {
 
 // Decompresses `format`, which is "xz", "lzma", "bzip2" or "lz4". This stream and the archives
 // below throw if the file `name` is damaged or cut short.
-std::unique_ptr<ByteStream> filter_decoder(const char* format, std::unique_ptr<ByteStream> input,
+std::unique_ptr<ByteStream> filter_decoder(std::string_view format,
+                                           std::unique_ptr<ByteStream> input,
                                            const std::string& name);
 
 // The files of an archive, one after the other.

@@ -174,7 +174,7 @@ void DecodingReader::open(std::unique_ptr<ByteStream> stream, const std::string&
     }
     stream = layer == "gzip"   ? gzip_decoder(std::move(stream), name)
              : layer == "zstd" ? zstd_decoder(std::move(stream), name)
-                               : filter_decoder(layer.data(), std::move(stream), name);
+                               : filter_decoder(layer, std::move(stream), name);
     is_decoded = true;
   }
   if (options_.is_text) refuse_other_formats(stream->peek(kTarHeaderBytes), name, is_decoded);

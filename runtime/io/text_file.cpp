@@ -16,7 +16,7 @@ char newline_of(std::string_view head, bool has_quotes) {
   // A quoted field may hold line ends of the other kind, so the first one outside quotes decides.
   bool is_quoted = false;
   for (std::size_t at = 0; has_quotes && at < head.size(); ++at) {
-    is_quoted ^= head[at] == '"';
+    if (head[at] == '"') is_quoted = !is_quoted;
     if (is_quoted || (head[at] != '\n' && head[at] != '\r')) continue;
     const std::size_t next = head.find_first_not_of('\r', at);
     if (next == std::string_view::npos) break;

@@ -1,9 +1,9 @@
 // The digest of a reader's arguments. It identifies checkpoints and shows whether all ranks have
 // the same plan, so the digest of existing arguments must never change.
 //
-// A struct takes part through a function `add_members(ArgumentDigest&, const Struct&)`, which takes
-// it apart with a structured binding. There is no fallback for other types, so a new argument or a
-// new option does not compile until it is listed.
+// A struct takes part through a specialization of `add_members`, which takes it apart with a
+// structured binding. There is no fallback for other types, so a new argument or a new option does
+// not compile until it is listed.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,11 @@
 #include "plan/fingerprint.hpp"
 
 namespace hmr::detail {
+
+class ArgumentDigest;
+
+template <class Struct>
+void add_members(ArgumentDigest& digest, const Struct& /*value*/) = delete;
 
 class ArgumentDigest {
  public:

@@ -109,12 +109,14 @@ class BinaryFormat final : public OutputFormat {
 
 }  // namespace
 
-static void add_members(ArgumentDigest& digest, const BinaryLayout& layout) {
+template <>
+void add_members(ArgumentDigest& digest, const BinaryLayout& layout) {
   const auto& [record_bytes, offsets] = layout;
   digest.add_all(record_bytes, offsets);
 }
 
-static void add_members(ArgumentDigest& digest, const BinaryOptions& options) {
+template <>
+void add_members(ArgumentDigest& digest, const BinaryOptions& options) {
   const auto& [skip_bytes, big_endian] = options;
   digest.add_all(skip_bytes, big_endian);
 }

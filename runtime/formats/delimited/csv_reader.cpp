@@ -126,7 +126,8 @@ class CsvSource final : public FieldSource<CsvLayout> {
 
 }  // namespace
 
-static void add_members(ArgumentDigest& digest, const CsvOptions& options) {
+template <>
+void add_members(ArgumentDigest& digest, const CsvOptions& options) {
   const auto& [separator, decimal_mark, date_order, first_year, header, columns, renamed, encoding,
                quotes, trim, bad_rows, escape, comment] = options;
   digest.add_all(separator, decimal_mark, date_order, first_year, header, columns, renamed,

@@ -254,7 +254,8 @@ std::uint64_t parse_vertex_id(std::string_view field) {
   return parse_number(field, id) == std::errc() ? id : parse_floating_id(field);
 }
 
-static void add_members(ArgumentDigest& digest, const EdgeReading& reading) {
+template <>
+void add_members(ArgumentDigest& digest, const EdgeReading& reading) {
   const auto& [needs_weights, declares_vertices, is_vertex_list] = reading;
   digest.add_all(needs_weights, declares_vertices, is_vertex_list);
 }

@@ -126,7 +126,7 @@ char sniff_separator(std::string_view row, bool stops_at_blank) {
   for (const char* at = row.begin(); at != row.end(); ++at) {
     const char c = *at;
     if (is_digit(c)) continue;
-    is_quoted ^= c == '"';
+    if (c == '"') is_quoted = !is_quoted;
     if (is_quoted) continue;
     if (c == ';' || (c == ',' && found == ',')) return c;
     if (c == ',') found = c;

@@ -149,7 +149,8 @@ class TableSource final : public TextSource<TableLayout> {
 
 }  // namespace
 
-static void add_members(ArgumentDigest& digest, const TableOptions& options) {
+template <>
+void add_members(ArgumentDigest& digest, const TableOptions& options) {
   const auto& [header, decimal_mark] = options;
   digest.add_all(header, decimal_mark);
 }

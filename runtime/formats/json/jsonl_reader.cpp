@@ -246,7 +246,8 @@ class JsonlSource final : public FieldSource<FieldLayout> {
 
 }  // namespace
 
-static void add_members(ArgumentDigest& digest, const JsonlOptions& options) {
+template <>
+void add_members(ArgumentDigest& digest, const JsonlOptions& options) {
   const auto& [date_order, first_year, renamed, bad_rows] = options;
   digest.add_all(date_order, first_year, renamed, bad_rows.hmr_parts());
 }

@@ -35,7 +35,8 @@ class LocalFileSystem final : public FileSystem {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) throw_system_error("cannot read", folder);
     std::vector<std::string> names;
-    for (errno = 0; const dirent* entry = readdir(listing.get()); errno = 0) {
+    const dirent* entry = nullptr;
+    for (errno = 0; (entry = readdir(listing.get())) != nullptr; errno = 0) {
       const std::string_view name = entry->d_name;
       if (name != "." && name != "..") names.emplace_back(name);
     }

@@ -32,10 +32,11 @@ class ArrowInput final : public arrow::io::RandomAccessFile {
   }
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t bytes) override {
-    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::Buffer> buffer,
-                          arrow::AllocateBuffer(bytes));
-    ARROW_ASSIGN_OR_RAISE(const std::int64_t count, Read(bytes, buffer->mutable_data()));
-    return arrow::SliceBuffer(buffer, 0, count);
+    auto buffer = arrow::AllocateBuffer(bytes);
+    if (!buffer.ok()) return buffer.status();
+    const auto count = Read(bytes, (*buffer)->mutable_data());
+    if (!count.ok()) return count.status();
+    return arrow::SliceBuffer(std::move(*buffer), 0, *count);
   }
 
   arrow::Status Seek(std::int64_t position) override {
