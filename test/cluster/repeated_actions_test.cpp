@@ -67,12 +67,12 @@ TEST(RepeatedActions, AnOuterJoinKeepsAKeyThatIsNoLongerHot) {
     const SharedFolder folder(cx);
     const auto file_with_key = [&](long key) {
       std::string text;
-      for (int row = 0; row < 500; ++row) text += std::to_string(key) + " 0\n";
+      for (int row = 0; row < 500; ++row) text += std::to_string(key) + ",0\n";
       return folder.file("pairs", text);
     };
     const auto matches = cx.parallelize(Pairs{{1, 10}, {2, 20}})
                              .with({.join = JoinMethod::kHashed})
-                             .left_join(cx.read_table<LongPair>(file_with_key(1)));
+                             .left_join(cx.read_csv<LongPair>(file_with_key(1)));
     EXPECT_EQ(in_order(matches).size(), 501);
     std::ignore = file_with_key(3);
     EXPECT_EQ(in_order(matches).size(), 2);
