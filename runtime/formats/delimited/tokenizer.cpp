@@ -39,7 +39,11 @@ std::uint64_t matches_in(const char* block, char a, char b, char c) {
 }
 
 bool starts_field(std::string_view text, std::size_t at, Dialect dialect) {
-  while (at != 0 && text[at - 1] == ' ' && dialect.separator != ' ') --at;
+  const auto is_blank = [&](char c) {
+    return (c == ' ' || (c == '\t' && dialect.tab_is_blank)) && c != dialect.separator &&
+           c != dialect.newline;
+  };
+  while (at != 0 && is_blank(text[at - 1])) --at;
   return at == 0 || text[at - 1] == dialect.separator || text[at - 1] == dialect.newline;
 }
 

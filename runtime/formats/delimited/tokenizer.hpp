@@ -20,8 +20,9 @@ struct Dialect {
   char newline = '\n';
   bool quotes = true;
   bool trims = false;
-  char escape = '"';    // a doubled quote is one quote with any other escape too
-  char comment = '\0';  // there is none if it is zero
+  char escape = '"';          // a doubled quote is one quote with any other escape too
+  char comment = '\0';        // there is none if it is zero
+  bool tab_is_blank = false;  // before a quote, as a space is
 };
 
 // Whether some whole lines end within quotes. That depends on whether they start within them.
@@ -129,7 +130,7 @@ class FieldSplitter {
  private:
   static constexpr std::size_t kMaxFields = std::size_t{1} << 24;
 
-  Tokenizer tokenizer_{{}, {}, kMaxFields};
+  Tokenizer tokenizer_{{}, {.tab_is_blank = true}, kMaxFields};
   Fields fields_;
 };
 
