@@ -165,8 +165,7 @@ TEST(Joins, OneRankLooksUpALargeSideWhereItLies) {
     const auto many = pairs(kKeys + 50'000);
     const auto unique = pairs(kKeys);
     EXPECT_EQ(many.count() + unique.count(), 2 * kKeys + 50'000);
-    EXPECT_THAT(many.join(unique).explanation(),
-                HasSubstr("indexed in place if its keys are unique"));
+    EXPECT_THAT(many.join(unique).explanation(), HasSubstr("each rank indexes its own right rows"));
     const auto gap = [](const auto& match) { return match.second.first - match.second.second; };
     EXPECT_EQ(many.join(unique).map(gap).sum(), 50'000 * kKeys);
     EXPECT_EQ(many.join(pairs(kKeys + 1)).count(), kKeys + 50'002);
