@@ -87,12 +87,13 @@ extern "C" void hmr_emulator_restart_meter() {
   with_meter([](Meter& meter) {
     meter.by_mangled_name.clear();
     meter.counts = {};
-    meter.counts_at_stop.reset();
   });
 }
 
 extern "C" void hmr_emulator_stop_meter() {
-  with_meter([](Meter& meter) { meter.counts_at_stop = meter.counts; });
+  with_meter([](Meter& meter) {
+    if (!meter.counts_at_stop) meter.counts_at_stop = meter.counts;
+  });
 }
 
 }  // namespace hmr::emulator

@@ -15,8 +15,8 @@ void count_kernel(std::string_view mangled_name, const KernelCounts& counts);
 void count_copy();
 void count_wait();
 
-// With these, a program has only a part of its run reported: from the last restart to the last stop
-// after it. A program that also runs on real GPUs declares them as weak symbols.
+// With these, a program has only a part of its run reported: up to the first stop, from the last
+// restart before it. A program that also runs on real GPUs declares them as weak symbols.
 extern "C" void hmr_emulator_restart_meter();
 extern "C" void hmr_emulator_stop_meter();
 
