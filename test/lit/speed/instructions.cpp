@@ -2,7 +2,10 @@
 // AVX2 variants spend on a record. Each limit is about a third above what g++ 12 needs.
 // REQUIRES: avx2, valgrind
 // RUN: %hmrc --gpu=none %s -o %t
-// RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 textbook=590 nearest=400 dot=95
+// RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 textbook=590 nearest=640 dot=95
+// Under valgrind a lambda may find its lanes slower and skip them, so they are also counted alone.
+// RUN: %hmrc --gpu=none --vectorize=always %s -o %t
+// RUN: %python %S/Inputs/within.py %t textbook=590 nearest=400
 #include <array>
 #include <iostream>
 #include <string>
