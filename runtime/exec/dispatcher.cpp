@@ -222,9 +222,9 @@ Async<> Dispatcher::run_gpu_tasks(StreamSlot& stream_slot, GpuTask task) {
   while (true) {
     const double began = now();
     const std::uint64_t range = stream_slot.gpu().driver.begin_range(work_.label.name.c_str());
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): lanes start only if there is GPU work
-    const GpuOutcome outcome =
-        co_await attempt_on_gpu(*work_.gpu, task.splits, stream_slot, exchange_);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): this runs only if there is GPU work
+    const GpuWork& work = *work_.gpu;
+    const GpuOutcome outcome = co_await attempt_on_gpu(work, task.splits, stream_slot, exchange_);
     stream_slot.gpu().driver.end_range(range);
     const std::scoped_lock lock(mutex_);
     settle(task, outcome);

@@ -166,7 +166,7 @@ TEST_F(Channels, TwoJobsShareAFolder) {
 TEST_F(Channels, WhatLiesOnADeviceGoesByTheNetworkAndCountsAsBacklog) {
   on_ranks(2, [&](Channel& channel) {
     Exchange exchange(channel, kLargeBlock / 2, {ChannelKind::kAuto});
-    const std::uint64_t other = 1 - channel.rank();
+    const int other = 1 - channel.rank();
     const Buffer bytes = Buffer::copy_of(std::string(kLargeBlock, 'x'));
     exchange.send(other, other, {{0, 0}, bytes});
     EXPECT_FALSE(exchange.is_congested());
