@@ -223,6 +223,9 @@ std::unique_ptr<Transport> start_mpi(bool is_watched) {
       is_standalone() ? std::nullopt : unconnected_tasks_error();
   if (!ask(MPI_Initialized)) {
     if (unconnected && kNeedsProcessManager && !has_process_manager()) throw Error(*unconnected);
+    // With more ranks than cores, Open MPI yields in every poll, which costs a whole time slice on
+    // a busy host. HMR sleeps between its polls instead. A value that the user has set stays.
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, is_watched ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                     &provided);
