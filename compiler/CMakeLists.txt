@@ -37,7 +37,7 @@ add_executable(hmrc
   emit/hand_kernels.cpp emit/host_file.cpp emit/lane_code.cpp emit/lifting.cpp
   model/divergence.cpp model/lane_code.cpp model/lane_passes.cpp model/program.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir})
+target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} hmr_fmt Threads::Threads
   ${CMAKE_DL_LIBS})
 set_target_properties(hmrc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

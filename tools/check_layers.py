@@ -69,7 +69,7 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "hwloc.h": ("runtime/base/topology.cpp",),
     "cuda": ("runtime/cuda/", "dsl/cuda/"),
     "cub/": ("runtime/cuda/", "dsl/cuda/"),
-    "xxhash.h": ("runtime/gpu/", "runtime/base/checksum.cpp"),
+    "xxhash.h": ("runtime/gpu/", "runtime/base/checksum.cpp", "compiler/emit/file_constants.cpp"),
     "lz4.h": ("runtime/memory/block_file.cpp",),
     "simdjson.h": (
         "runtime/formats/json/jsonl_reader.cpp",

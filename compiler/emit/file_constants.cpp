@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 namespace hmrc {
 namespace {
 
 // The hash identifies stored checkpoints, so it must not depend on paths or on how hmrc was built.
 std::uint64_t text_key(const Program& program) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  std::uint64_t hash = 0;
   const auto add = [&](std::string_view text) {
-    for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+    hash = XXH3_64bits_withSeed(text.data(), text.size(), hash);
   };
   for (const SourceFile& file : program.files) {
     if (!file.is_system || file.has_marks) add(file.text);
