@@ -62,6 +62,9 @@ set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP interpreter
 get_target_property(driver_parts hmrc SOURCES)
 list(FILTER driver_parts INCLUDE REGEX "^driver/")
 set_source_files_properties(${driver_parts} PROPERTIES UNITY_GROUP driver)
+get_target_property(plain_parts hmrc SOURCES)
+list(FILTER plain_parts INCLUDE REGEX "^(emit|model)/")
+set_source_files_properties(${plain_parts} PROPERTIES UNITY_GROUP emit)
 
 # A build tree has a cache of precompiled headers of its own, which starts with the default flags.
 if(PROJECT_IS_TOP_LEVEL)
