@@ -61,15 +61,17 @@ TEST(Manifests, OneOfALaterFormatIsNotTakenForDamaged) {
               testing::HasSubstr("hostile is damaged"));
 }
 
-TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
-  static constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
+constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
+
+bool have_equal_bytes(const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
+  return a.columns[0].values[i] == b.columns[0].values[j];
+}
+
+TEST(ExternalPartitioner, SeparatesKeysThatHaveOneHash) {
   const auto sevens = [](const BatchView& batch, std::uint64_t* out) {
     std::fill_n(out, batch.rows, 7);
   };
-  const auto equal = [](const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
-    return a.columns[0].values[i] == b.columns[0].values[j];
-  };
-  const Keying keying{1, sevens, equal, sevens, nullptr};
+  const Keying keying{1, sevens, have_equal_bytes, sevens, nullptr};
   const Batch batch({&kByte, 1}, 3000, std::array<std::uint64_t, 1>{}, false);
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     batch.values(0)[row] = static_cast<std::byte>(row % 3);
@@ -88,19 +90,15 @@ TEST(ExternalPartitioner, PartsKeysThatHaveOneHash) {
 
 // Every key has the same word, so only comparing the keys tells them apart.
 TEST(JoinIndex, ChainsEqualKeysInOrderThoughTheirWordsCollide) {
-  static constexpr ColumnType kByte{ElementKind::kUnsigned, 1, 1};
   const auto zeros = [](const BatchView& batch, std::uint64_t* out) {
     std::fill_n(out, batch.rows, 0);
-  };
-  const auto equal = [](const BatchView& a, std::size_t i, const BatchView& b, std::size_t j) {
-    return a.columns[0].values[i] == b.columns[0].values[j];
   };
   const auto batch_of = [](std::string_view keys) {
     Batch batch({&kByte, 1}, keys.size(), std::array<std::uint64_t, 1>{}, false);
     std::ranges::copy(std::as_bytes(std::span(keys)), batch.values(0));
     return batch;
   };
-  const JoinIndex index(batch_of("abacab"), {1, zeros, equal, zeros, nullptr});
+  const JoinIndex index(batch_of("abacab"), {1, zeros, have_equal_bytes, zeros, nullptr});
   std::string found;
   for (RowRef match : index.first_matches(batch_of("acxb"))) {
     for (; match != index.no_match(); match = index.next_match(match))
