@@ -166,10 +166,10 @@ class MpiTransport final : public Transport {
     std::erase_if(sends_, [](const Transfer& sent) { return sent.request == MPI_REQUEST_NULL; });
     while (start_receive()) {
     }
-    for (std::deque<Transfer>& traffic_class : receives_) {
-      if (traffic_class.empty() || !traffic_class.front().test()) continue;
-      Frame frame = std::move(traffic_class.front().frame);
-      traffic_class.pop_front();
+    for (std::deque<Transfer>& queue : receives_) {
+      if (queue.empty() || !queue.front().test()) continue;
+      Frame frame = std::move(queue.front().frame);
+      queue.pop_front();
       return frame;
     }
     return std::nullopt;
