@@ -38,7 +38,8 @@ std::vector<RowRef> HashJoin::select_probe_rows(std::vector<RowRef>& matches,
 }
 
 // A row of the result is the key and then each side's value. A value that may be absent follows a
-// flag. The key is the probe side's, unless that side is absent.
+// flag. The key is the probe side's, except for unmatched build rows, whose probe side is only a
+// blank row in batch 0.
 Batch HashJoin::make_rows(const Side& build, const Side& probe) const {
   if (is_filter()) return select_rows(result_, probe.batches, probe.rows);
   const std::size_t key_columns = keying_.columns;

@@ -27,7 +27,7 @@ class HashJoin {
   // `is_matched` is not empty, it marks the indexed rows that it finds, by their row number.
   void probe(const JoinIndex& index, const Batch& batch, const EmitBatch& emit,
              std::span<std::uint8_t> is_matched = {}) const;
-  // The same as one batch, for an index whose keys are unique.
+  // Returns that result as one batch. The index's keys must be unique.
   [[nodiscard]] Batch probe_unique(const JoinIndex& index, const Batch& batch) const;
 
   // Emits the rows of `build` that are not marked, with an absent value for the probe side.
@@ -38,7 +38,7 @@ class HashJoin {
                     const EmitBatch& emit) const;
 
  private:
-  // One side's part in some rows of the result.
+  // The rows that one side contributes to the result.
   struct Side {
     std::span<const Batch> batches;
     std::span<const RowRef> rows;
@@ -48,7 +48,8 @@ class HashJoin {
   [[nodiscard]] bool keeps_unmatched(bool is_left) const {
     return kind_ == JoinKind::kFull || (is_left && kind_ == JoinKind::kLeft);
   }
-  // Drops the rows that the result does not have from `matches`, and returns the others.
+  // Returns the probe rows that this kind of join keeps, and leaves only their entries in
+  // `matches`.
   [[nodiscard]] std::vector<RowRef> select_probe_rows(std::vector<RowRef>& matches,
                                                       RowRef no_match) const;
   [[nodiscard]] Batch make_rows(const Side& build, const Side& probe) const;

@@ -47,7 +47,8 @@ std::uint64_t longest_row_of(const Batch& batch) {
   return longest;
 }
 
-// A streamed piece is made as one batch, which must fit even if all its rows match the longest.
+// A streamed piece is joined as one batch. That must fit in memory even if every probe row matches
+// the longest build row.
 bool can_stream(Engine& engine, const JoinIndex& index, const StoredBatches& probe) {
   const std::uint64_t room = std::min(Budget::kUsualWorkerBytes, engine.budget().per_worker / 4);
   const std::uint64_t per_row = room / (probe.rows() / (probe.splits() + 1) + 1);

@@ -46,7 +46,7 @@ class Join final : public PhysicalOperator {
     if (context.engine.context().settings.is_reproducible) {
       return sort_by_key_words(context, keying_, std::move(result));
     }
-    // Where a bucket is divided depends on the sizes of its blocks, and so on timing.
+    // A divided bucket needs the sort too, since where it is divided depends on timing.
     if (context.join.has_canonical_order || choices.divides_buckets) {
       return sort_by_key_hash(context, keying_, std::move(result));
     }
@@ -63,7 +63,8 @@ class Join final : public PhysicalOperator {
       if (DatasetPtr result = local_join(context, join, build, probe, !repeats)) return result;
       choices.strategy = JoinStrategy::kPartitioned;
     }
-    // If the sides of an earlier local join no longer lie together, a broadcast gives its order.
+    // If an earlier action joined locally but the sides are no longer co-partitioned, a broadcast
+    // join repeats its order.
     if (choices.strategy != JoinStrategy::kPartitioned) {
       return broadcast_join(context, join, build, probe);
     }

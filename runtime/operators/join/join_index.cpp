@@ -22,14 +22,15 @@ JoinIndex::~JoinIndex() { free_zeroed(slots_, (homes_ + 1) * sizeof(Slot)); }
 // which has been prefetched, and `word` is never zero.
 template <bool IsBackward, class Visit>
 void JoinIndex::for_each_home(const Batch& batch, const Visit& visit) const {
-  constexpr std::size_t kAhead = 32;  // rows, while a slot comes from memory
+  constexpr std::size_t kAhead = 32;  // the prefetch distance, in rows
   std::vector<std::uint64_t> words = lookup_words(batch, keying_);
   if (IsBackward) std::ranges::reverse(words);
   const auto home_of = [homes = homes_](std::uint64_t word) {
     return static_cast<std::size_t>(__extension__ static_cast<unsigned __int128>(word) * homes >>
                                     64);
   };
-  // If words are all that tells keys apart, zero must not be taken for one.
+  // Zero marks an empty slot, so the word 0 is stored as 1. If keys are not compared, it gets a
+  // slot of its own, or it would match the key whose word is 1.
   const std::size_t home_of_zero = keying_.equal == nullptr ? homes_ : 0;
   for (std::size_t i = 0, rows = words.size(); i < rows; ++i) {
     if (i + kAhead < rows) {
@@ -88,7 +89,7 @@ void JoinIndex::insert_unique(std::uint32_t batch) {
   });
 }
 
-// The first pass goes by words alone, and the second compares keys. Each then has many independent
+// The first pass compares only words, and the second the keys. Each then has many independent
 // loads in flight. Only where two keys share a word is the search repeated with both together.
 std::vector<RowRef> JoinIndex::first_matches(const Batch& probe) const {
   const RowRef none = no_match();
