@@ -33,6 +33,7 @@
 #include <hmr/core/span.hpp>
 #include <hmr/core/str.hpp>
 #include <hmr/core/text.hpp>
+#include <hmr/core/wide_decimal.hpp>
 #include <hmr/runtime/command_line.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/error.hpp>

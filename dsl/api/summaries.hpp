@@ -7,13 +7,12 @@
 #include <hmr/api/signatures.hpp>
 #include <hmr/core/decimal.hpp>
 #include <hmr/core/reducers.hpp>
+#include <hmr/core/wide_decimal.hpp>
 
 namespace hmr::detail {
 
 template <class T>
-inline constexpr bool kIsDecimal = false;
-template <int Scale>
-inline constexpr bool kIsDecimal<Decimal<Scale>> = true;
+inline constexpr bool kIsDecimal = kScaleOf<T> >= 0 && !std::is_integral_v<T>;
 
 template <class T>
 inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || kIsDecimal<T>;

@@ -8,6 +8,7 @@
 
 #include <hmr/abi/batch.hpp>
 #include <hmr/abi/spelling.hpp>
+#include <hmr/core/exact_integer.hpp>
 #include <hmr/core/str.hpp>
 
 namespace hmr {
@@ -20,20 +21,25 @@ HMR_PORTABLE constexpr std::int64_t power_of_ten(int exponent) {
 }
 
 HMR_PORTABLE constexpr void require_decimal_fits(bool fits) {
-  require(fits, "an hmr::Decimal overflowed: it holds 18 digits");
+  require(fits, "an hmr::Decimal overflowed: it holds 18 digits, and an hmr::WideDecimal 38");
 }
 
 HMR_PORTABLE constexpr std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
-  const auto sum =
-      static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-  require_decimal_fits(((a ^ sum) & (b ^ sum)) >= 0);
+  std::int64_t sum = 0;
+  require_decimal_fits(!sum_overflows(a, b, sum));
   return sum;
 }
 
 HMR_PORTABLE constexpr std::int64_t checked_product(std::int64_t a, std::int64_t b) {
-  const auto product = __extension__ static_cast<__int128>(a) * b;
+#ifdef __CUDA_ARCH__
+  const Int128 product = Int128{a} * b;
   require_decimal_fits(product == static_cast<std::int64_t>(product));
   return static_cast<std::int64_t>(product);
+#else
+  std::int64_t product = 0;
+  require_decimal_fits(!__builtin_mul_overflow(a, b, &product));
+  return product;
+#endif
 }
 
 // Halves are rounded away from zero.

@@ -29,6 +29,7 @@
 #include <hmr/core/random.hpp>
 #include <hmr/core/reducers.hpp>
 #include <hmr/core/sequence.hpp>
+#include <hmr/core/wide_decimal.hpp>
 #include <hmr/cuda/closure.cuh>
 #include <hmr/cuda/device_library.cuh>
 

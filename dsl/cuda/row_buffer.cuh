@@ -20,6 +20,11 @@ struct BufferedCell {
   std::uint32_t before;  // the bytes of the lane's earlier rows in this column
 };
 
+// A column is moved in units of this size, so an element of 128 bits takes two.
+constexpr std::size_t buffered_unit(ColumnType type) {
+  return type.element_bytes < 8 ? type.element_bytes : 8;
+}
+
 // Where a column starts in a buffered row of T. For the number of columns, it gives the row's size.
 template <class T>
 constexpr std::size_t buffered_offset(std::size_t column) {
@@ -27,7 +32,7 @@ constexpr std::size_t buffered_offset(std::size_t column) {
   std::size_t widest = 1;
   for (std::size_t i = 0; i != kColumnCount<T>; ++i) {
     const ColumnType type = kColumnTypes<T>[i];
-    const std::size_t alignment = type.is_variable() ? alignof(BufferedCell) : type.element_bytes;
+    const std::size_t alignment = type.is_variable() ? alignof(BufferedCell) : buffered_unit(type);
     offset = (offset + alignment - 1) / alignment * alignment;
     if (i == column) return offset;
     offset += type.is_variable() ? sizeof(BufferedCell) : type.row_bytes();
@@ -134,8 +139,8 @@ class RowBuffer {
       constexpr std::size_t kColumn = decltype(column_index)::value;
       constexpr ColumnType kType = kColumnTypes<T>[kColumn];
       constexpr std::size_t kOffset = buffered_offset<T>(kColumn);
-      constexpr unsigned kElements = kType.elements;
-      using Element = UnsignedOf<kType.element_bytes>;
+      using Element = UnsignedOf<buffered_unit(kType)>;
+      constexpr unsigned kElements = kType.is_variable() ? 0 : kType.row_bytes() / sizeof(Element);
       const OutputColumn& column = columns[kColumn];
       auto* const values = reinterpret_cast<Element*>(column.values);
       const auto* const from = reinterpret_cast<const Element*>(buffered + kOffset);

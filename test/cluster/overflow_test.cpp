@@ -44,6 +44,13 @@ TEST(Overflow, ASumIsExactOrFails) {
   });
 }
 
+TEST(Overflow, ASumOfDecimalsHas128Bits) {
+  with_gaps([](const Context& cx, std::size_t gap) {
+    const auto most = Decimal<2>::from_units(LONG_MAX);
+    EXPECT_EQ(spread(cx, {most, most, most, -most}, gap).sum(), WideDecimal<2>(most) * 2);
+  });
+}
+
 TEST(Overflow, PlusIsExactOrFails) {
   with_gaps([](const Context& cx, std::size_t gap) {
     const auto by_key = [](const auto& numbers) {

@@ -217,6 +217,25 @@ TEST(Kernels, CapturesOfEveryShapeReachTheDevice) {
   });
 }
 
+TEST(Kernels, ColumnsOf128BitsKeepBothHalves) {
+  using Wide = WideDecimal<2>;
+  using Row = std::tuple<char, Wide, std::optional<Wide>>;
+  expect_same_on_gpus([](const Context& cx) {
+    const auto rows =
+        cx.range(-700, 700)
+            .map([] HMR_FN(long i) {
+              const Wide wide = Wide(i) * LONG_MAX;
+              return Row('a' + (i & 3), wide, i % 3 == 0 ? std::nullopt : std::optional(-wide));
+            })
+            .cache();
+    const auto pairs =
+        rows.filter([] HMR_FN(const Row& row) { return get<2>(row).has_value(); })
+            .map([] HMR_FN(const Row& row) { return std::pair(get<0>(row), get<1>(row)); });
+    return std::tuple(to_vector(rows.collect()), to_vector(pairs.collect()),
+                      to_vector(pairs.reduce_by_key(plus).sort().collect()));
+  });
+}
+
 TEST(Kernels, GroupsOfDecimalsAndDatesAreOpenedOnTheGpu) {
   std::vector<std::pair<Date, Decimal<2>>> sales;
   sales.reserve(500);

@@ -9,6 +9,7 @@
 #include <hmr/core/decimal.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/random.hpp>
+#include <hmr/core/wide_decimal.hpp>
 
 #include "support/scratch.hpp"
 
@@ -43,6 +44,32 @@ TEST(Decimal, WhatDoesNotFitIsAnError) {
   EXPECT_THAT(error_of([&] { return most * 2; }), testing::HasSubstr("overflowed"));
   EXPECT_THAT(error_of([&] { return Decimal<0>(UINT64_MAX); }), testing::HasSubstr("overflowed"));
   EXPECT_THAT(error_of([&] { return most / 0; }), testing::HasSubstr("by zero"));
+}
+
+TEST(WideDecimal, HoldsWhatADecimalCannot) {
+  const Decimal<2> most = Decimal<2>::from_units(INT64_MAX);
+  const WideDecimal<2> twice = WideDecimal<2>(most) + most;
+  EXPECT_EQ(printed(twice), "184467440737095516.14");
+  EXPECT_EQ(printed(-twice * Decimal<1>::from_units(15)), "-276701161105643274.210");
+  EXPECT_EQ(printed(twice / -4), "-46116860184273879.04");
+  EXPECT_EQ(printed(twice.rounded<1>()), "184467440737095516.1");
+  EXPECT_EQ(Decimal<2>(twice - most), most);
+  EXPECT_TRUE(twice > most && -twice < 0 && twice == twice.rounded<5>());
+  EXPECT_EQ(parse<WideDecimal<2>>("184467440737095516.14"), twice);
+  EXPECT_THAT(error_of([&] { return Decimal<2>(twice); }), testing::HasSubstr("overflowed"));
+}
+
+TEST(WideDecimal, ItsLimitIs38Digits) {
+  const std::string nines(38, '9');
+  const WideDecimal<0> most = parse<WideDecimal<0>>(nines).value_or(0);
+  EXPECT_EQ(printed(most), nines);
+  EXPECT_FALSE(parse<WideDecimal<0>>(nines + "9"));
+  EXPECT_FALSE(parse<WideDecimal<1>>(nines));
+  EXPECT_THAT(error_of([&] { return most + 1; }), testing::HasSubstr("38 digits"));
+  EXPECT_THAT(error_of([&] { return most + most; }), testing::HasSubstr("38 digits"));
+  EXPECT_THAT(error_of([&] { return -most - most; }), testing::HasSubstr("38 digits"));
+  EXPECT_THAT(error_of([&] { return most * most; }), testing::HasSubstr("38 digits"));
+  EXPECT_THAT(error_of([&] { return most / 0; }), testing::HasSubstr("divided by zero"));
 }
 
 TEST(Decimal, ParsingNeverRounds) {
