@@ -95,6 +95,25 @@ std::vector<Buffer> all_gather_buffers(Channel& channel, Buffer mine, Deadline d
   return split_buffers(broadcast(channel, joined, deadline));
 }
 
+std::vector<Buffers> all_gather_directly(Channel& channel, const Buffers& mine) {
+  const std::vector<std::size_t> counts = all_gather(channel, mine.size());
+  Port port(channel);
+  std::vector<Buffers> by_rank(counts.size());
+  by_rank[channel.rank()] = mine;
+  std::size_t expected = 0;
+  for (int step = 1; step < channel.size(); ++step) {
+    const int peer = (channel.rank() + step) % channel.size();
+    for (const Buffer& each : mine) port.send(TrafficClass::kBulk, {.peer = peer, .body = each});
+    expected += counts[peer];
+  }
+  for (; expected != 0; --expected) {
+    Message message = receive(channel, port, {});
+    by_rank[message.peer].push_back(std::move(message.body));
+  }
+  poll_until(channel, [&] { return channel.all_sent(); });
+  return by_rank;
+}
+
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join) {
   Port port(channel);
   std::map<int, Buffer> arrived;

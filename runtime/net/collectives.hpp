@@ -42,6 +42,10 @@ std::vector<T> all_gather(Channel& channel, T mine, Deadline deadline = {}) {
 using Buffers = std::vector<Buffer>;
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join);
 
+// Returns every rank's buffers, by rank. Each goes straight to every other rank, which spares large
+// ones the tree's copies.
+std::vector<Buffers> all_gather_directly(Channel& channel, const Buffers& mine);
+
 Buffers buffers_from_root(Channel& channel, const std::function<Buffers()>& work);
 
 // Runs `work` on rank 0 alone. Every rank gets its result, or its exception as an hmr::Error. The

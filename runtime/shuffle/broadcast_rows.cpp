@@ -7,33 +7,33 @@
 
 namespace hmr::detail {
 
-Batch broadcast_rows(Engine& engine, const StoredBatches& data) {
-  const std::vector<SplitRun> runs = data.runs();
-  Buffer mine;
+std::vector<Batch> broadcast_pieces(Engine& engine, const StoredBatches& data) {
+  Buffers mine;
   on_all_ranks(engine.channel(), [&] {
-    Buffers of_runs;
-    for (const auto& [splits, holder] : runs) {
-      if (holder != engine.rank()) continue;
-      std::vector<Batch> pieces;
-      for (std::uint64_t split = splits.begin; split < splits.end; ++split) {
-        pieces.push_back(data.entries()[split].piece.batch());
-      }
-      of_runs.push_back(concatenate(data.schema(), pieces).bytes());
+    for (const StoredBatches::Entry& entry : data.entries().held()) {
+      mine.push_back(entry.piece.batch().bytes());
     }
-    mine = join_buffers(of_runs);
   });
-
   std::vector<Buffers> by_rank;
-  for (const Buffer& joined : all_gather_buffers(engine.channel(), mine)) {
-    by_rank.push_back(split_buffers(joined));
+  if (data.bytes() / engine.size() >= engine.tuning().frame_bytes) {
+    by_rank = all_gather_directly(engine.channel(), mine);
+  } else {
+    for (const Buffer& joined : all_gather_buffers(engine.channel(), join_buffers(mine))) {
+      by_rank.push_back(split_buffers(joined));
+    }
   }
   std::vector<std::size_t> taken(by_rank.size());
   std::vector<Batch> batches;
-  batches.reserve(runs.size());
-  for (const SplitRun& run : runs) {
-    batches.push_back(Batch::decode(data.schema(), by_rank[run.holder][taken[run.holder]++]));
+  for (const auto& [splits, holder] : data.runs()) {
+    for (std::uint64_t split = splits.begin; split < splits.end; ++split) {
+      batches.push_back(Batch::decode(data.schema(), by_rank[holder][taken[holder]++]));
+    }
   }
-  return concatenate(data.schema(), batches);
+  return batches;
+}
+
+Batch broadcast_rows(Engine& engine, const StoredBatches& data) {
+  return concatenate(data.schema(), broadcast_pieces(engine, data));
 }
 
 RowSample broadcast_sample(const OperatorContext& context, const StoredBatches& data,

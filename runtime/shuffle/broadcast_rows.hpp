@@ -10,6 +10,8 @@ namespace hmr::detail {
 
 // Returns all rows in their order.
 Batch broadcast_rows(Engine& engine, const StoredBatches& data);
+// The same, in the pieces in which the rows are stored.
+std::vector<Batch> broadcast_pieces(Engine& engine, const StoredBatches& data);
 
 struct RowSample {
   Batch rows;
