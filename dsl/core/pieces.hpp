@@ -100,6 +100,7 @@ class WordCutter {
   std::uint64_t ends_ = 0;
 };
 
+// Finds the separators of 32 bytes at a time, so a field costs one bit scan.
 class FieldCutter {
  public:
   FieldCutter() = default;
@@ -108,16 +109,25 @@ class FieldCutter {
 
   HMR_PORTABLE bool next(Str& field) {
     if (start_ > text_.size()) return false;
-    const std::size_t found = text_.find(separator_, start_);
-    const std::size_t last = found == Str::npos ? text_.size() : found;
+    for (; separators_ == 0 && scanned_ < text_.size(); scanned_ += kBlock) {
+      separators_ =
+          match_mask<kBlock>(text_.data() + scanned_, text_.size() - scanned_, IsByte{separator_});
+    }
+    const std::size_t last =
+        separators_ == 0 ? text_.size() : scanned_ - kBlock + lowest_bit(separators_);
+    separators_ &= separators_ - 1;
     field = Str(text_.data() + start_, last - start_);
     start_ = last + 1;
     return true;
   }
 
  private:
+  static constexpr std::size_t kBlock = 32;
+
   Str text_;
   std::size_t start_ = 0;
+  std::size_t scanned_ = 0;
+  std::uint64_t separators_ = 0;  // those after `start_` in the last block that was scanned
   char separator_ = 0;
 };
 

@@ -81,8 +81,8 @@ class TableConsumer {
  private:
   // By value, so that the caller's copies can stay in registers.
   // NOLINTBEGIN(performance-unnecessary-value-param)
-  __attribute__((noinline)) static void bypass(Output& out, std::uint64_t hash, TableKey<K> key,
-                                               V value) {
+  __attribute__((noinline, flatten)) static void bypass(Output& out, std::uint64_t hash,
+                                                        TableKey<K> key, V value) {
     write_row(out, hash, key.get(), value);
   }
   // NOLINTEND(performance-unnecessary-value-param)

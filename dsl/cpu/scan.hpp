@@ -70,14 +70,22 @@ template <class T, class F, class Consumer>
 void scan_selected(Task& task, const F& wants, Consumer& consumer) {
   constexpr std::size_t kBlock = 1024;
   constexpr std::size_t kAhead = 8;
+  constexpr std::uint64_t kShortRun = 16;
   constexpr std::uint64_t kMostBytesAhead = 512;  // the hardware prefetches a longer view by itself
   const auto columns = columns_of_input<T>(task);
+  // A column that is absent, or whose runs are short, needs no prefetching.
+  std::array<ColumnView, kVariableColumns<T>> sparse;
+  std::size_t sparse_count = 0;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::size_t rows = task.input.batch.rows;
+    if (kColumnTypes<T>[i].is_variable() && columns[i].offsets[rows] > kShortRun * rows)
+      sparse[sparse_count++] = columns[i];
+  }
   const auto fetch = [&](std::size_t row) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (!kColumnTypes<T>[i].is_variable()) continue;
-      const std::uint64_t first = columns[i].offsets[row];
-      const std::uint64_t end = std::min(columns[i].offsets[row + 1], first + kMostBytesAhead);
-      for (std::uint64_t at = first / 64 * 64; at < end; at += 64) prefetch(columns[i].values + at);
+    for (std::size_t i = 0; i < sparse_count; ++i) {
+      const std::uint64_t first = sparse[i].offsets[row];
+      const std::uint64_t end = std::min(sparse[i].offsets[row + 1], first + kMostBytesAhead);
+      for (std::uint64_t at = first / 64 * 64; at < end; at += 64) prefetch(sparse[i].values + at);
     }
   };
   std::array<std::size_t, kBlock> chosen;

@@ -12,6 +12,7 @@
 #include <hmr/abi/kernel.hpp>
 #include <hmr/core/stage.hpp>
 #include <hmr/cpu/arena.hpp>
+#include <hmr/cpu/flow.hpp>
 #include <hmr/cpu/write_row.hpp>
 
 namespace hmr::detail {
@@ -19,18 +20,20 @@ namespace hmr::detail {
 template <class Sink>
 class Consumer;
 
-template <class T>
-class Consumer<Store<T>> {
+template <class T, class Skipped>
+class Consumer<Project<T, Skipped>> {
  public:
   Consumer(const Store<T>& /*sink*/, Task& task) : out_(*task.output) {}
-  void take(const T& record, std::uint64_t origin) { write_row(out_, origin, record); }
+  void take(const T& record, std::uint64_t origin) {
+    write_row_without<Skipped>(out_, origin, record);
+  }
 
   // For steps that give one record for each: `push(index, next)` gives `next` that one.
   template <class Push>
-    requires kHasFixedWidth<T>
+    requires kHasFixedWidth<T, Skipped>
   void take_all(std::size_t count, const Push& push) {
     for (std::size_t first = 0; first < count;) {
-      const RunWriter<T> run(out_, count - first);
+      const RunWriter<T, Skipped> run(out_, count - first);
       for (std::size_t i = 0; i < run.size(); ++i) {
         push(first + i, [&](const T& record) { run.write(i, record); });
       }
@@ -43,6 +46,11 @@ class Consumer<Store<T>> {
 
  private:
   Output& out_;
+};
+
+template <class T>
+class Consumer<Store<T>> : public Consumer<Project<T, SkippedColumns<>>> {
+  using Consumer<Project<T, SkippedColumns<>>>::Consumer;
 };
 
 template <>

@@ -11,25 +11,36 @@
 
 namespace hmr::detail {
 
+// The columns of a record that a writer leaves out. An empty list leaves out none.
+template <bool... IsSkipped>
+struct SkippedColumns {
+  static constexpr bool has(std::size_t column) {
+    std::size_t each = 0;
+    return ((each++ == column && IsSkipped) || ...);
+  }
+};
+
+template <class Skipped>
 class RowWriter {
  public:
   explicit RowWriter(Output& out) : out_(out), row_(out.rows) {}
 
   template <class Element>
   void fixed(const Element* elements, std::size_t count) {
-    auto* place = reinterpret_cast<Element*>(out_.columns[column_++].values) + row_ * count;
+    if (Skipped::has(column_++)) return;
+    auto* place = reinterpret_cast<Element*>(out_.columns[column_ - 1].values) + row_ * count;
     for (std::size_t i = 0; i < count; ++i) place[i] = elements[i];
   }
 
   void variable(const void* data, std::size_t bytes) {
-    const OutputColumn& column = out_.columns[column_];
+    if (Skipped::has(column_++)) return;
+    const OutputColumn& column = out_.columns[column_ - 1];
     const std::uint64_t start = column.offsets[row_];
     if (start + bytes > column.capacity) [[unlikely]] {
-      out_.reserve(out_, column_, start + bytes);
+      out_.reserve(out_, column_ - 1, start + bytes);
     }
     if (bytes != 0) std::memcpy(column.values + start, data, bytes);
     column.offsets[row_ + 1] = start + bytes;
-    ++column_;
   }
 
  private:
@@ -38,17 +49,17 @@ class RowWriter {
   std::size_t column_ = 0;
 };
 
-template <class T>
+template <class T, class Skipped = SkippedColumns<>>
 inline constexpr bool kHasFixedWidth = [] {
-  for (const ColumnType& type : kColumnTypes<T>) {
-    if (type.is_variable()) return false;
+  for (std::size_t column = 0; column < kColumnCount<T>; ++column) {
+    if (kColumnTypes<T>[column].is_variable() && !Skipped::has(column)) return false;
   }
   return true;
 }();
 
 // Writes a run of rows of a fixed width. It has its own copies of the pointers, which no store can
 // alias, so a loop over it can be vectorized.
-template <class T>
+template <class T, class Skipped = SkippedColumns<>>
 class RunWriter {
  public:
   // Up to `wanted` rows, and at least one.
@@ -76,14 +87,19 @@ class RunWriter {
 
  private:
   struct Cursor {
-    std::byte* const* column;
+    std::byte* const* columns;
     std::size_t row;
+    std::size_t column = 0;
 
     template <class Element>
     void fixed(const Element* elements, std::size_t count) {
-      auto* place = reinterpret_cast<Element*>(*column++) + row * count;
+      if (Skipped::has(column++)) return;
+      auto* place = reinterpret_cast<Element*>(columns[column - 1]) + row * count;
       for (std::size_t i = 0; i < count; ++i) place[i] = elements[i];
     }
+
+    // Every variable column is among the skipped ones.
+    void variable(const void* /*data*/, std::size_t /*bytes*/) { ++column; }
   };
 
   Output& out_;
@@ -93,16 +109,21 @@ class RunWriter {
 };
 
 // `parts` are the record, or its fields one by one.
-template <class... Parts>
-void write_row(Output& out, std::uint64_t tag, const Parts&... parts) {
+template <class Skipped, class... Parts>
+void write_row_without(Output& out, std::uint64_t tag, const Parts&... parts) {
   if (out.rows == out.capacity) [[unlikely]] {
     out.seal(out);
   }
   const std::size_t row = out.rows;
-  RowWriter writer(out);
+  RowWriter<Skipped> writer(out);
   (write_columns(writer, parts), ...);
   if (out.tags != nullptr) out.tags[row] = tag;
   out.rows = row + 1;
+}
+
+template <class... Parts>
+void write_row(Output& out, std::uint64_t tag, const Parts&... parts) {
+  write_row_without<SkippedColumns<>>(out, tag, parts...);
 }
 
 }  // namespace hmr::detail

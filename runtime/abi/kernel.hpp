@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <hmr/abi/batch.hpp>
+#include <hmr/abi/stage_flow.hpp>
 
 namespace hmr::detail {
 
@@ -63,6 +64,7 @@ struct Task {
 struct Captured;
 struct LambdaList;
 struct DeviceKernel;
+struct Operand;
 
 inline constexpr std::size_t kCpuVariants = 3;  // indexed by hmr::CpuVariant
 
@@ -96,6 +98,14 @@ struct Kernel {
   bool needs_order = false;  // the sink's result depends on the order of the records
   // A user's lambda can observe the order of the records, as that of reduce or map_partitions can.
   bool observes_order = false;
+
+  Schema input{};  // empty for a range or for lines
+  StageFlow flow{};
+  // Evaluates an operand of the flow's predicate.
+  Operand (*operand)(const void* stage, int step, unsigned offset) = nullptr;
+  // `run` does not write the columns that are copies. It tags each row with the input row that it
+  // came from, and the caller gathers those columns.
+  bool leaves_copies = false;
 };
 
 // How to order the rows of one schema.
@@ -119,6 +129,9 @@ struct Keying {
   void (*hashes)(const BatchView&, std::uint64_t* out);
   // Orders two keys that have the same hash. It is set only if `equal` is null.
   int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
+  // Equal keys have equal bytes in each column. That is not so for floating-point numbers, nor for
+  // a struct whose own == leaves a field out.
+  bool is_bytewise = false;
 };
 
 // What has been added to one hmr::Counter. No counter has the id 0.

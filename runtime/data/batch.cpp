@@ -38,12 +38,18 @@ Batch::Batch(Buffer bytes, const BatchLayout& layout)
       tags_(layout.tagged() ? reinterpret_cast<std::uint64_t*>(bytes_.data() + layout.tags().start)
                             : nullptr) {}
 
+Batch Batch::of_own(Schema schema, Buffer bytes) {
+  const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
+  if (!layout) throw_damaged();
+  return {std::move(bytes), *layout};
+}
+
 Batch Batch::decode(Schema schema, Buffer bytes) {
   const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
   if (!layout) throw_damaged();
   Batch batch(std::move(bytes), *layout);
   for (std::size_t i = 0; i < schema.size; ++i) {
-    if (!schema.columns[i].is_variable()) continue;
+    if (!schema.columns[i].is_variable() || !batch.has(i)) continue;
     const std::span offsets(batch.offsets(i), batch.rows_ + 1);
     if (offsets.front() != 0 || offsets.back() != layout->values(i).size ||
         !std::ranges::is_sorted(offsets)) {

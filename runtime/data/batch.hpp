@@ -19,6 +19,9 @@ using BatchAllocator = std::function<Buffer(std::size_t bytes)>;
 // A batch holds rows as aligned columns in one allocation without pointers, so the same bytes serve
 // in memory, on disk and on the network. Copies share the bytes. Only the creator writes to a
 // batch.
+//
+// A column that nothing will read may be absent. It takes no space, and reads as zeros or as empty
+// runs, so only code that writes a batch needs to know.
 class Batch {
  public:
   Batch() = default;
@@ -28,10 +31,16 @@ class Batch {
       : Batch(BatchLayout(schema, rows, variable_bytes, tagged)) {}
   // Throws unless `bytes` is a well-formed batch of this schema.
   static Batch decode(Schema schema, Buffer bytes);
+  // The same for bytes that have never left this process, whose offsets need not be read.
+  static Batch of_own(Schema schema, Buffer bytes);
 
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] const Buffer& bytes() const { return bytes_; }
+  [[nodiscard]] bool has(std::size_t column) const {
+    return BatchLayout::has_column(bytes_.data(), column);
+  }
+
   // The view is valid for as long as this object, even if it is moved.
   [[nodiscard]] BatchView view() const { return {rows_, columns_.data(), tags_}; }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "data/gather.hpp"
 
 namespace hmr::detail {
 
@@ -15,19 +16,33 @@ BatchBuilder::BatchBuilder(std::size_t batch_bytes) : Output{}, batch_bytes_(bat
   };
 }
 
-Output& BatchBuilder::start(Schema schema, bool tagged, BatchSink sink) {
+bool BatchBuilder::is_wanted(std::size_t column) const {
+  return projection_.wanted == nullptr || projection_.wanted->has(column);
+}
+
+bool BatchBuilder::is_copied(std::size_t column) const {
+  return projection_.sources != nullptr && projection_.sources[column] != StageFlow::kComputed;
+}
+
+Output& BatchBuilder::start(Schema schema, bool tagged, BatchSink sink,
+                            const Projection& projection, BatchAllocator allocate) {
   schema_ = schema;
+  is_tagged_ = tagged;
+  projection_ = projection;
   sink_ = std::move(sink);
+  allocate_ = std::move(allocate);
   expected_ = 0;
   std::size_t row_bytes = kWord;
-  for (const ColumnType& type : columns_of(schema)) {
-    row_bytes += type.is_variable() ? kWord : type.row_bytes();
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    if (is_copied(i) && !is_wanted(i)) continue;
+    row_bytes += schema.columns[i].is_variable() ? kWord : schema.columns[i].row_bytes();
   }
   most_rows_ = std::max<std::size_t>(1, batch_bytes_ / row_bytes);
 
   storage_.resize(std::max(storage_.size(), schema.size));
   columns_.resize(schema.size);
   for (std::size_t i = 0; i < schema.size; ++i) {
+    if (is_copied(i)) continue;
     const ColumnType type = schema.columns[i];
     storage_[i].values.grow(type.is_variable() ? batch_bytes_ : most_rows_ * type.row_bytes());
     storage_[i].offsets.grow(type.is_variable() ? (most_rows_ + 1) * kWord : kWord);
@@ -35,16 +50,18 @@ Output& BatchBuilder::start(Schema schema, bool tagged, BatchSink sink) {
     columns_[i].offsets[0] = 0;
   }
   columns = columns_.data();
-  if (tagged) tags_.grow(most_rows_ * kWord);
-  tags = tagged ? reinterpret_cast<std::uint64_t*>(tags_.data()) : nullptr;
+  const bool needs_tags = tagged || projection.sources != nullptr;
+  if (needs_tags) tags_.grow(most_rows_ * kWord);
+  tags = needs_tags ? reinterpret_cast<std::uint64_t*>(tags_.data()) : nullptr;
   clear();
   return *this;
 }
 
-void BatchBuilder::expect(std::size_t count, BatchAllocator allocate) {
-  if (tags != nullptr || std::ranges::any_of(columns_of(schema_), &ColumnType::is_variable)) return;
+void BatchBuilder::expect(std::size_t count) {
+  for (std::size_t i = 0; i < schema_.size; ++i) {
+    if (tags != nullptr || schema_.columns[i].is_variable() || !is_wanted(i)) return;
+  }
   expected_ = count;
-  allocate_ = std::move(allocate);
   clear();
 }
 
@@ -56,18 +73,37 @@ void BatchBuilder::finish() {
 }
 
 Batch BatchBuilder::copy_of_rows() const {
-  std::vector<std::uint64_t> variable_bytes(schema_.size);
+  const BatchView& input = projection_.input;
+  // The tags ascend, so those of consecutive rows differ by their number.
+  const bool is_slice = tags != nullptr && tags[rows - 1] - tags[0] + 1 == rows;
+  const auto source_of = [&](std::size_t i) {
+    return is_copied(i) ? input.columns[projection_.sources[i]]
+                        : ColumnView{columns_[i].values, columns_[i].offsets};
+  };
+  const auto cells_of = [&](std::size_t i) {
+    return [from = SizedColumn::of(input, projection_.sources[i], schema_.columns[i]),
+            origins = tags](std::size_t row) { return Cell{from, origins[row]}; };
+  };
+  const auto first_of = [&](std::size_t i) { return is_copied(i) ? tags[0] : 0; };
+
+  std::vector<std::uint64_t> bytes(schema_.size, BatchLayout::kAbsent);
   for (std::size_t i = 0; i < schema_.size; ++i) {
-    if (schema_.columns[i].is_variable()) variable_bytes[i] = columns_[i].offsets[rows];
+    if (!is_wanted(i)) continue;
+    bytes[i] = is_copied(i) && !is_slice
+                   ? gathered_bytes(schema_.columns[i], rows, cells_of(i))
+                   : sliced_bytes(schema_.columns[i], source_of(i), first_of(i), rows);
   }
-  Batch batch(schema_, rows, variable_bytes, tags != nullptr);
+  Batch batch({schema_, rows, bytes, is_tagged_}, allocate_);
   for (std::size_t i = 0; i < schema_.size; ++i) {
-    const ColumnType type = schema_.columns[i];
-    std::copy_n(columns_[i].values,
-                type.is_variable() ? variable_bytes[i] : rows * type.row_bytes(), batch.values(i));
-    if (type.is_variable()) std::copy_n(columns_[i].offsets, rows + 1, batch.offsets(i));
+    if (!is_wanted(i)) continue;
+    if (is_copied(i) && !is_slice) {
+      gather(schema_.columns[i], rows, cells_of(i), bytes[i], batch.values(i), batch.offsets(i));
+    } else {
+      copy_slice(schema_.columns[i], source_of(i), first_of(i), rows, batch.values(i),
+                 batch.offsets(i));
+    }
   }
-  if (tags != nullptr) std::copy_n(tags, rows, batch.tags());
+  if (is_tagged_) std::copy_n(tags, rows, batch.tags());
   return batch;
 }
 

@@ -5,12 +5,13 @@
 
 #include "base/arithmetic.hpp"
 #include "base/buffer.hpp"
+#include "base/zero_bytes.hpp"
 
 namespace hmr::detail {
 namespace {
 
 // The header is followed by one word for each column: the size of its values if they vary in
-// length.
+// length, or kAbsent.
 struct Header {
   std::uint64_t schema_hash;
   std::uint64_t rows;
@@ -45,8 +46,10 @@ BatchLayout::BatchLayout(Schema schema, std::size_t rows,
   add(tagged ? rows * kWord : 0);
   for (std::size_t i = 0; i < schema.size; ++i) {
     const ColumnType type = schema.columns[i];
-    add(type.is_variable() ? (rows + 1) * kWord : 0);
-    add(type.is_variable() ? variable_bytes[i] : rows * type.row_bytes());
+    const bool is_present = variable_bytes[i] != kAbsent;
+    if (!is_present) absent_.add(i);
+    add(is_present && type.is_variable() ? (rows + 1) * kWord : 0);
+    add(!is_present ? 0 : type.is_variable() ? variable_bytes[i] : rows * type.row_bytes());
   }
 }
 
@@ -58,7 +61,8 @@ std::optional<BatchLayout> BatchLayout::read(Schema schema, std::string_view byt
       reinterpret_cast<const std::uint64_t*>(bytes.data() + sizeof(header)), schema.size);
   // The two bounds keep the sum of the sizes from overflowing.
   if (header.schema_hash != schema_hash(schema) || header.rows > UINT32_MAX ||
-      std::ranges::any_of(variable_bytes, [&](auto size) { return size > bytes.size(); })) {
+      std::ranges::any_of(variable_bytes,
+                          [&](auto size) { return size > bytes.size() && size != kAbsent; })) {
     return std::nullopt;
   }
   BatchLayout layout(schema, header.rows, variable_bytes, header.tagged != 0);
@@ -72,9 +76,20 @@ std::uint64_t BatchLayout::rows_in(std::string_view bytes) {
   return header.rows;
 }
 
+bool BatchLayout::has_column(const std::byte* start, std::size_t column) {
+  return reinterpret_cast<const std::uint64_t*>(start + sizeof(Header))[column] != kAbsent;
+}
+
 std::vector<ColumnView> BatchLayout::columns_at(const std::byte* start) const {
   std::vector<ColumnView> columns(schema_.size);
   for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (absent_.has(i)) {
+      const ColumnType type = schema_.columns[i];
+      const std::byte* zeros =
+          zero_bytes((rows_ + 1) * (type.is_variable() ? kWord : type.row_bytes()));
+      columns[i] = {zeros, reinterpret_cast<const std::uint64_t*>(zeros)};
+      continue;
+    }
     columns[i] = {start + values(i).start,
                   reinterpret_cast<const std::uint64_t*>(start + offsets(i).start)};
   }
@@ -85,7 +100,9 @@ void BatchLayout::write_header(std::byte* start) const {
   const Header header{schema_hash(schema_), rows_, tagged_ ? 1U : 0U};
   std::memcpy(start, &header, sizeof(header));
   for (std::size_t i = 0; i < schema_.size; ++i) {
-    const std::uint64_t size = schema_.columns[i].is_variable() ? values(i).size : 0;
+    const std::uint64_t size = absent_.has(i)                     ? kAbsent
+                               : schema_.columns[i].is_variable() ? values(i).size
+                                                                  : 0;
     std::memcpy(start + sizeof(header) + i * kWord, &size, kWord);
   }
 }

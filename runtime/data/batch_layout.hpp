@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hmr/abi/batch.hpp>
+#include <hmr/runtime/column_set.hpp>
 
 namespace hmr::detail {
 
@@ -37,7 +38,11 @@ class BatchLayout {
     std::size_t size;
   };
 
-  // `variable_bytes` has an entry for every column; those of fixed columns are ignored.
+  // In place of a column's size, this says that the batch leaves the column out.
+  static constexpr std::uint64_t kAbsent = UINT64_MAX;
+
+  // `variable_bytes` has an entry for every column. That of a fixed column counts only if it is
+  // kAbsent.
   BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
               bool tagged = false);
   // Returns nothing unless the header and size of `bytes` fit this schema.
@@ -45,6 +50,9 @@ class BatchLayout {
 
   // Returns the number of rows that the header of an encoded batch states.
   static std::uint64_t rows_in(std::string_view bytes);
+
+  // Whether the encoded batch at `start` has a column.
+  static bool has_column(const std::byte* start, std::size_t column);
 
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
@@ -66,6 +74,7 @@ class BatchLayout {
   bool tagged_;
   std::size_t size_ = 0;
   std::vector<Region> regions_;  // a region that the batch lacks has size 0
+  ColumnSet absent_ = ColumnSet::none();
 };
 
 }  // namespace hmr::detail

@@ -1,5 +1,7 @@
 #include "data/scatter.hpp"
 
+#include "data/select_rows.hpp"
+
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -32,13 +34,15 @@ void for_each_batch(std::span<const Batch> batches, Choices bucket_of_row, const
 }
 
 void scatter_column(std::span<const Batch> batches, std::size_t column, Choices bucket_of_row,
-                    std::span<const Batch> parts) {
+                    std::span<const Batch> parts, std::span<const std::uint64_t> bytes) {
   const ColumnType type = batches.front().schema().columns[column];
   std::vector<std::byte*> values(parts.size());
   std::vector<std::uint64_t*> offsets(parts.size());
+  std::vector<std::uint64_t> sizes(parts.size());
   for (std::size_t bucket = 0; bucket < parts.size(); ++bucket) {
     if (parts[bucket].rows() == 0) continue;
     values[bucket] = parts[bucket].values(column);
+    sizes[bucket] = bytes[bucket * batches.front().schema().size + column];
     if (type.is_variable()) *(offsets[bucket] = parts[bucket].offsets(column)) = 0;
   }
   for_each_batch(batches, bucket_of_row, [&](const Batch& batch, Choices own) {
@@ -48,9 +52,13 @@ void scatter_column(std::span<const Batch> batches, std::size_t column, Choices 
                         [&](auto width) { scatter_fixed(from, own, width, values.data()); });
     }
     const std::uint64_t* range = batch.offsets(column);
+    const std::uint64_t available = range[batch.rows()];
     for (const std::uint32_t bucket : own) {
       const std::uint64_t end = *offsets[bucket]++;
-      std::memcpy(values[bucket] + end, from + range[0], range[1] - range[0]);
+      __builtin_prefetch(values[bucket] + end + kAhead, 1);
+      __builtin_prefetch(offsets[bucket] + kAhead / sizeof(end), 1);
+      copy_run(values[bucket] + end, sizes[bucket] - end, from + range[0], available - range[0],
+               range[1] - range[0]);
       *offsets[bucket] = end + range[1] - range[0];
       ++range;
     }
@@ -66,6 +74,12 @@ void scatter(std::span<const Batch> batches, Choices bucket_of_row, std::size_t 
   for (const std::uint32_t bucket : bucket_of_row) ++rows[bucket];
   std::vector<std::uint64_t> bytes(buckets * schema.size);
   for (std::size_t column = 0; column < schema.size; ++column) {
+    if (!all_have_column(batches, column)) {
+      for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+        bytes[bucket * schema.size + column] = BatchLayout::kAbsent;
+      }
+      continue;
+    }
     if (!schema.columns[column].is_variable()) continue;
     for_each_batch(batches, bucket_of_row, [&](const Batch& batch, Choices own) {
       const std::uint64_t* range = batch.offsets(column);
@@ -84,7 +98,8 @@ void scatter(std::span<const Batch> batches, Choices bucket_of_row, std::size_t 
         [&](std::size_t size) { return sink.allocate ? sink.allocate(bucket, size) : Buffer(); });
   }
   for (std::size_t column = 0; column < schema.size; ++column) {
-    scatter_column(batches, column, bucket_of_row, parts);
+    if (all_have_column(batches, column))
+      scatter_column(batches, column, bucket_of_row, parts, bytes);
   }
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
     if (rows[bucket] != 0) sink.take(bucket, std::exchange(parts[bucket], {}));

@@ -8,64 +8,103 @@
 #include <hmr/runtime/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "data/gather.hpp"
 
 namespace hmr::detail {
 namespace {
 
-using Columns = std::span<const ColumnView>;  // the same column of each batch
-
-// With a constant for `width`, the copy is a single move.
-void copy_fixed(Columns from, std::span<const RowRef> rows, auto width, std::byte* out) {
-  for (const RowRef ref : rows) {
-    std::memcpy(out, from[ref.batch].values + std::size_t{ref.row} * width, width);
-    out += width;
+// Copies the same rows of any column of some batches.
+class RowCopier {
+ public:
+  explicit RowCopier(const Selection& part)
+      : batches_(part.batches), rows_(part.rows), directory_(part.directory) {
+    const std::span<const RowRef> rows = part.rows;
+    const auto is_gap = [](RowRef a, RowRef b) { return a.batch != b.batch || a.row + 1 != b.row; };
+    is_slice_ = !rows.empty() && rows.back().row - rows.front().row + 1 == rows.size() &&
+                std::ranges::adjacent_find(rows, is_gap) == rows.end();
   }
-}
 
-void copy_variable(Columns from, std::span<const RowRef> rows, std::byte* values,
-                   std::uint64_t* offsets) {
-  std::uint64_t end = 0;
-  *offsets++ = 0;
-  for (const RowRef ref : rows) {
-    const std::uint64_t* range = from[ref.batch].offsets + ref.row;
-    std::memcpy(values + end, from[ref.batch].values + range[0], range[1] - range[0]);
-    end += range[1] - range[0];
-    *offsets++ = end;
+  [[nodiscard]] bool has(std::size_t column) const {
+    return directory_ != nullptr ? !(*directory_)[column].empty()
+                                 : all_have_column(batches_, column);
   }
-}
 
-void copy_column(ColumnType type, Columns from, std::span<const RowRef> rows, std::byte* values,
-                 std::uint64_t* offsets) {
-  if (type.is_variable()) return copy_variable(from, rows, values, offsets);
-  with_width(type.row_bytes(), [&](auto width) { copy_fixed(from, rows, width, values); });
-}
-
-std::uint64_t bytes_in(ColumnType type, Columns from, std::span<const RowRef> rows) {
-  if (!type.is_variable()) return rows.size() * type.row_bytes();
-  std::uint64_t bytes = 0;
-  for (const RowRef ref : rows) {
-    const std::uint64_t* range = from[ref.batch].offsets + ref.row;
-    bytes += range[1] - range[0];
+  [[nodiscard]] std::uint64_t bytes_of(std::size_t column, ColumnType type) const {
+    if (!type.is_variable()) return rows_.size() * type.row_bytes();
+    if (is_slice_) return sliced_bytes(type, sliced(column), rows_.front().row, rows_.size());
+    std::uint64_t bytes = 0;
+    with_cells(
+        column, type, [](Cell ahead) { return ahead.column.offsets + ahead.row; },
+        [&](auto cell_at) { bytes = gathered_bytes(type, rows_.size(), cell_at); });
+    return bytes;
   }
-  return bytes;
+
+  void copy(std::size_t column, ColumnType type, std::uint64_t bytes, std::byte* values,
+            std::uint64_t* offsets) const {
+    if (is_slice_) {
+      return copy_slice(type, sliced(column), rows_.front().row, rows_.size(), values, offsets);
+    }
+    const auto first_byte = [type](Cell ahead) {
+      return ahead.column.values +
+             (type.is_variable() ? ahead.column.offsets[ahead.row] : ahead.row * type.row_bytes());
+    };
+    with_cells(column, type, first_byte,
+               [&](auto cell_at) { gather(type, rows_.size(), cell_at, bytes, values, offsets); });
+  }
+
+ private:
+  [[nodiscard]] ColumnView sliced(std::size_t column) const {
+    return batches_[rows_.front().batch].view().columns[column];
+  }
+
+  // `place_of(cell)` is what `visit` will read of a cell. It is prefetched if the batches are many.
+  template <class Place, class Visit>
+  void with_cells(std::size_t column, ColumnType type, Place place_of, const Visit& visit) const {
+    constexpr std::size_t kManyBatches = 8;
+    constexpr std::size_t kAhead = 32;
+    const RowRef* const refs = rows_.data();
+    const auto sized = [&](const Batch& batch) {
+      return SizedColumn::of(batch.view(), column, type);
+    };
+    if (batches_.size() == 1) {
+      return visit([only = sized(batches_.front()), refs](std::size_t i) {
+        return Cell{only, refs[i].row};
+      });
+    }
+    std::vector<SizedColumn> own;
+    if (directory_ == nullptr) std::ranges::transform(batches_, std::back_inserter(own), sized);
+    const auto cell_at =
+        [by_batch = directory_ != nullptr ? (*directory_)[column].data() : own.data(),
+         refs](std::size_t i) { return Cell{by_batch[refs[i].batch], refs[i].row}; };
+    if (batches_.size() < kManyBatches) return visit(cell_at);
+    visit([=, last = rows_.size() - 1](std::size_t i) {
+      __builtin_prefetch(place_of(cell_at(std::min(i + kAhead, last))));
+      return cell_at(i);
+    });
+  }
+
+  std::span<const Batch> batches_;
+  std::span<const RowRef> rows_;
+  const ColumnDirectory* directory_;
+  bool is_slice_;
+};
+
+}  // namespace
+
+bool all_have_column(std::span<const Batch> batches, std::size_t column) {
+  return std::ranges::all_of(batches, [&](const Batch& batch) { return batch.has(column); });
 }
 
-// Calls `visit(column of the result, that column in each batch, rows)`.
-template <class Visit>
-void for_each_column(std::span<const Selection> parts, const Visit& visit) {
-  std::vector<ColumnView> from;
-  std::size_t column = 0;
-  for (const Selection& part : parts) {
-    from.resize(part.batches.size());
-    for (std::size_t i = part.first_column; i < part.first_column + part.columns; ++i) {
-      std::ranges::transform(part.batches, from.begin(),
-                             [&](const Batch& batch) { return batch.view().columns[i]; });
-      visit(column++, from, part.rows);
+ColumnDirectory::ColumnDirectory(std::span<const Batch> batches)
+    : columns_(batches.front().schema().size) {
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (!all_have_column(batches, column)) continue;
+    for (const Batch& batch : batches) {
+      columns_[column].push_back(
+          SizedColumn::of(batch.view(), column, batch.schema().columns[column]));
     }
   }
 }
-
-}  // namespace
 
 std::vector<RowRef> rows_between(std::size_t begin, std::size_t end) {
   std::vector<RowRef> rows(end - begin);
@@ -73,15 +112,27 @@ std::vector<RowRef> rows_between(std::size_t begin, std::size_t end) {
   return rows;
 }
 
-Batch side_by_side(Schema schema, std::span<const Selection> parts) {
-  std::vector<std::uint64_t> bytes(schema.size);
-  for_each_column(parts, [&](std::size_t i, Columns from, std::span<const RowRef> rows) {
-    bytes[i] = bytes_in(schema.columns[i], from, rows);
-  });
-  Batch made(schema, parts.front().rows.size(), bytes, false);
-  for_each_column(parts, [&](std::size_t i, Columns from, std::span<const RowRef> rows) {
-    copy_column(schema.columns[i], from, rows, made.values(i), made.offsets(i));
-  });
+Batch side_by_side(Schema schema, std::span<const Selection> parts, const ColumnSet& wanted,
+                   const BatchAllocator& allocate) {
+  std::vector<RowCopier> copiers;
+  std::vector<std::uint64_t> bytes;
+  for (const Selection& part : parts) {
+    const RowCopier& copier = copiers.emplace_back(part);
+    for (std::size_t from = part.first_column; from < part.first_column + part.columns; ++from) {
+      const bool is_present = wanted.has(bytes.size()) && copier.has(from);
+      bytes.push_back(is_present ? copier.bytes_of(from, schema.columns[bytes.size()])
+                                 : BatchLayout::kAbsent);
+    }
+  }
+  Batch made({schema, parts.front().rows.size(), bytes}, allocate);
+  std::size_t to = 0;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    for (std::size_t i = 0; i < parts[part].columns; ++i, ++to) {
+      if (!made.has(to)) continue;
+      copiers[part].copy(parts[part].first_column + i, schema.columns[to], bytes[to],
+                         made.values(to), made.offsets(to));
+    }
+  }
   return made;
 }
 
@@ -103,10 +154,14 @@ Batch concatenate(Schema schema, std::span<const Batch> batches) {
     rows += batch.rows();
     for (std::size_t i = 0; i < schema.size; ++i) bytes[i] += value_bytes_of(batch, i);
   }
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    if (!all_have_column(batches, i)) bytes[i] = BatchLayout::kAbsent;
+  }
   if (rows >= UINT32_MAX) throw Error("a group or a partition must have fewer than 2^32 records");
 
   Batch all(schema, rows, bytes, false);
   for (std::size_t i = 0; i < schema.size; ++i) {
+    if (!all.has(i)) continue;
     const bool is_variable = schema.columns[i].is_variable();
     std::uint64_t* offset = all.offsets(i);
     std::uint64_t end = 0;
@@ -149,7 +204,10 @@ Batch pack_rows(const Batch& batch, std::size_t first_column,
                 std::span<const std::span<const RowRef>> lists) {
   static constexpr ColumnType kWords{ElementKind::kUnsigned, kWord, ColumnType::kVariable};
   const Schema schema{batch.schema().columns + first_column, batch.schema().size - first_column};
-  const ColumnView* columns = batch.view().columns + first_column;
+  const auto cells_of = [&](std::size_t column, std::span<const RowRef> rows) {
+    return [from = SizedColumn::of(batch.view(), first_column + column, schema.columns[column]),
+            rows](std::size_t i) { return Cell{from, rows[i].row}; };
+  };
   const std::size_t padding = packing_of(schema);
   const auto padded = [&](std::uint64_t bytes) { return (bytes + padding - 1) & ~(padding - 1); };
   // Calls `place` with the positions of each column's offsets and values, and returns the end.
@@ -159,8 +217,9 @@ Batch pack_rows(const Batch& batch, std::size_t first_column,
       const ColumnType type = schema.columns[i];
       const std::uint64_t values =
           at + (type.is_variable() ? padded((rows.size() + 1) * kWord) : 0);
-      place(i, at, values);
-      at = values + padded(bytes_in(type, {columns + i, 1}, rows));
+      const std::uint64_t size = gathered_bytes(type, rows.size(), cells_of(i, rows));
+      place(i, at, values, size);
+      at = values + padded(size);
     }
     return at;
   };
@@ -177,9 +236,12 @@ Batch pack_rows(const Batch& batch, std::size_t first_column,
   *end = 0;
   for (const auto rows : lists) {
     *words_at(*end) = rows.size();
-    end[1] = lay_out(rows, *end, [&](std::size_t i, std::uint64_t offsets, std::uint64_t values) {
-      copy_column(schema.columns[i], {columns + i, 1}, rows, out + values, words_at(offsets));
-    });
+    end[1] = lay_out(
+        rows, *end,
+        [&](std::size_t i, std::uint64_t offsets, std::uint64_t values, std::uint64_t size) {
+          gather(schema.columns[i], rows.size(), cells_of(i, rows), size, out + values,
+                 words_at(offsets));
+        });
     ++end;
   }
   return packed;

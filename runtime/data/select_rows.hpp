@@ -1,4 +1,5 @@
 // Copies rows between batches, knowing only the widths of their columns. Results have no tags.
+// A column that is absent from any of the batches is absent from the result.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "data/batch.hpp"
+#include "data/gather.hpp"
 
 namespace hmr::detail {
 
@@ -20,22 +22,41 @@ struct RowRef {
 // Returns the rows from `begin` up to `end` of batch 0.
 std::vector<RowRef> rows_between(std::size_t begin, std::size_t end);
 
+// Where each column of some batches lies. Making it reads all their headers, so a caller that
+// selects from many batches again and again keeps one.
+class ColumnDirectory {
+ public:
+  explicit ColumnDirectory(std::span<const Batch> batches);
+
+  // By batch. It is empty if the column is absent.
+  [[nodiscard]] std::span<const SizedColumn> operator[](std::size_t column) const {
+    return columns_[column];
+  }
+
+ private:
+  std::vector<std::vector<SizedColumn>> columns_;
+};
+
 // A range of columns of selected rows.
 struct Selection {
   std::span<const Batch> batches;
   std::span<const RowRef> rows;
   std::size_t first_column;
   std::size_t columns;
+  const ColumnDirectory* directory = nullptr;  // of these batches, and perhaps of later ones
 };
 
 // The parts must have equal numbers of rows, and together have the columns of `schema`.
-Batch side_by_side(Schema schema, std::span<const Selection> parts);
+Batch side_by_side(Schema schema, std::span<const Selection> parts, const ColumnSet& wanted = {},
+                   const BatchAllocator& allocate = {});
 
 // If the batches have more columns than `schema`, their leading columns are dropped.
 Batch select_rows(Schema schema, std::span<const Batch> batches, std::span<const RowRef> rows);
 
 Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end);
 Batch concatenate(Schema schema, std::span<const Batch> batches);
+
+bool all_have_column(std::span<const Batch> batches, std::size_t column);
 // Returns one row of zeros and empty sequences.
 Batch blank_row(Schema schema);
 

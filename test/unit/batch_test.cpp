@@ -30,14 +30,17 @@ TEST(Batch, ExpectedRowsAreWrittenWhereTheyStay) {
   std::ignore = slab.allocate(ChunkPool::kChunkBytes);  // it serves only a job that is not small
   std::vector<long> read;
   BatchBuilder builder(160);
-  Output& out = builder.start(kSchema<long>, false, [&](const Batch& batch) {
-    EXPECT_EQ(slab.settle(batch.bytes()).data(), batch.bytes().data());
-    for (std::size_t row = 0; row < batch.rows(); ++row)
-      read.push_back(read_row<long>(batch.view().columns, row));
-  });
+  Output& out = builder.start(
+      kSchema<long>, false,
+      [&](const Batch& batch) {
+        EXPECT_EQ(slab.settle(batch.bytes()).data(), batch.bytes().data());
+        for (std::size_t row = 0; row < batch.rows(); ++row)
+          read.push_back(read_row<long>(batch.view().columns, row));
+      },
+      {}, [&](std::size_t bytes) { return slab.allocate(bytes); });
   std::vector<long> written(25);
   std::iota(written.begin(), written.end(), 0);
-  builder.expect(written.size(), [&](std::size_t bytes) { return slab.allocate(bytes); });
+  builder.expect(written.size());
   for (const long number : written) write_row(out, 0, number);
   builder.finish();
   EXPECT_EQ(read, written);
