@@ -26,6 +26,9 @@ add_executable(hmrc
   analysis/checks/check_calls.cpp analysis/checks/check_views.cpp analysis/checks/check_writes.cpp
   analysis/checks/host_only.cpp analysis/checks/pointer_depth.cpp analysis/checks/view_escapes.cpp
   analysis/checks/view_types.cpp analysis/checks/writes.cpp
+  analysis/pushdown/column_tracer.cpp analysis/pushdown/operands.cpp analysis/pushdown/predicates.cpp
+  analysis/pushdown/purity.cpp analysis/pushdown/record_layouts.cpp
+  analysis/pushdown/stage_flows.cpp analysis/pushdown/traced_calls.cpp
   analysis/simd/builder.cpp analysis/simd/calls.cpp analysis/simd/expressions.cpp
   analysis/simd/shortcuts.cpp analysis/simd/statements.cpp analysis/simd/vectorize.cpp
   driver/clang_flags.cpp driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp
@@ -35,10 +38,11 @@ add_executable(hmrc
   driver/toolchain.cpp
   emit/cuda_file.cpp emit/edits.cpp emit/field_list.cpp emit/file_constants.cpp
   emit/hand_kernels.cpp emit/host_file.cpp emit/lane_code.cpp emit/lifting.cpp
-  model/divergence.cpp model/lane_code.cpp model/lane_passes.cpp model/program.cpp)
+  model/divergence.cpp model/lane_code.cpp model/lane_passes.cpp model/nearest_search.cpp
+  model/program.cpp model/stage_flow.cpp)
 target_include_directories(hmrc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hmrc SYSTEM PRIVATE ${llvm_includedir} ${xxhash_INCLUDE_DIRS})
-target_link_libraries(hmrc PRIVATE hmr_warnings ${clang_libraries} hmr_fmt Threads::Threads
+target_link_libraries(hmrc PRIVATE hmr_headers hmr_warnings ${clang_libraries} hmr_fmt Threads::Threads
   ${CMAKE_DL_LIBS})
 set_target_properties(hmrc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT PROJECT_IS_TOP_LEVEL)  # a parent's sanitizers would misjudge Clang's libraries
@@ -57,7 +61,7 @@ get_target_property(analysis_steps hmrc SOURCES)
 list(FILTER analysis_steps INCLUDE REGEX "^analysis/")
 list(REMOVE_ITEM analysis_steps analysis/ast/walk.cpp)
 set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP analysis)
-list(FILTER analysis_steps INCLUDE REGEX "^analysis/(simd|reducers)/")
+list(FILTER analysis_steps INCLUDE REGEX "^analysis/(simd|reducers|pushdown)/")
 set_source_files_properties(${analysis_steps} PROPERTIES UNITY_GROUP interpreters)
 get_target_property(driver_parts hmrc SOURCES)
 list(FILTER driver_parts INCLUDE REGEX "^driver/")

@@ -20,6 +20,7 @@
 #include "analysis/device/check_slice.hpp"
 #include "analysis/device/hand_kernels.hpp"
 #include "analysis/device/slice.hpp"
+#include "analysis/pushdown/stage_flows.hpp"
 #include "analysis/records/records.hpp"
 #include "analysis/reducers/recognize.hpp"
 #include "analysis/simd/vectorize.hpp"
@@ -85,6 +86,7 @@ void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocati
     return true;
   });
   find_commuting_reducers(unit, lambdas);
+  derive_stage_flows(unit, lambdas);
   vectorize(unit, lambdas, in_order, request.vectorizing);
 }
 

@@ -1,6 +1,7 @@
 #include "emit/file_constants.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -23,14 +24,44 @@ std::uint64_t text_key(const Program& program) {
   return hash;
 }
 
-std::string specialization(std::uint64_t kernel_key, const std::string& other_members) {
+std::string text_of(const PredicateNode& node) {
+  constexpr std::array kKinds{"kAll",     "kAny",     "kEqual",      "kLess",     "kAtMost",
+                              "kGreater", "kAtLeast", "kStartsWith", "kEndsWith", "kContains"};
+  return fmt::format("{{::hmr::detail::PredicateNode::{}, {}, {}, {}, {}, {}}}",
+                     kKinds.at(node.kind), node.children, node.is_negated, node.column, node.step,
+                     node.operand);
+}
+
+// Appends the arrays of a flow to `tables`, and returns the statement that looks it up. The arrays
+// have internal linkage, since other source files have their own under these names.
+std::string add_flow(const StageFlow& flow, std::size_t number, std::string& tables) {
+  const auto add = [&](std::string_view type, std::string_view name, const auto& elements) {
+    if (elements.empty()) return std::string("nullptr");
+    tables += fmt::format("static constexpr {} hmr_{}_{}[] = {{{}}};\n", type, name, number,
+                          fmt::join(elements, ", "));
+    return fmt::format("hmr_{}_{}", name, number);
+  };
+  std::vector<std::string> nodes;
+  if (!flow.predicate.is_constant()) {
+    std::ranges::transform(flow.predicate.nodes, std::back_inserter(nodes), text_of);
+  }
+  const std::string reads = add("bool", "reads", flow.reads);
+  const std::string sources = add("int", "sources", flow.sources);
+  const std::string predicate = add("::hmr::detail::PredicateNode", "predicate", nodes);
+  return fmt::format(
+      "    if (hmr_shape == {:#x}U && hmr_columns == {:#x}U) return {{{}, {}, {}, {}, {}}};\n",
+      flow.shape, flow.columns, reads, sources, flow.sources.size(), predicate, flow.is_pure);
+}
+
+std::string specialization(std::uint64_t kernel_key, const std::string& tables,
+                           const std::string& other_members) {
   return fmt::format(R"(#include <hmr/core/file_constants.hpp>
-template <class Dependent>
+{}template <class Dependent>
 struct hmr::detail::FileConstants<Dependent, void> {{
   static constexpr unsigned long long kKernelKey = {:#x};
 {}}};
 )",
-                     kernel_key, other_members);
+                     tables, kernel_key, other_members);
 }
 
 }  // namespace
@@ -40,14 +71,25 @@ std::string host_constants(const Program& program, std::uint64_t kernel_key) {
   for (const Lambda& lambda : program.lambdas) {
     if (lambda.commutes) commutes += fmt::format(" || hmr_place == {:#x}U", lambda.site);
   }
+  std::string tables;
+  std::string flows;
+  for (std::size_t i = 0; i < program.flows.size(); ++i) {
+    flows += add_flow(program.flows[i], i, tables);
+  }
   return specialization(
-      kernel_key,
+      kernel_key, tables,
       fmt::format(
           "  static constexpr unsigned long long kTextKey = {:#x};\n"
-          "  static constexpr bool commutes(unsigned long long hmr_place) {{ return {}; }}\n",
-          text_key(program), commutes));
+          "  static constexpr bool commutes(unsigned long long hmr_place) {{ return {}; }}\n"
+          "  static constexpr StageFlow flow_of([[maybe_unused]] unsigned long long hmr_shape,\n"
+          "                                     [[maybe_unused]] unsigned long long hmr_columns) "
+          "{{\n"
+          "{}    return {{}};\n  }}\n",
+          text_key(program), commutes, flows));
 }
 
-std::string device_constants(std::uint64_t kernel_key) { return specialization(kernel_key, ""); }
+std::string device_constants(std::uint64_t kernel_key) {
+  return specialization(kernel_key, "", "");
+}
 
 }  // namespace hmrc

@@ -15,12 +15,31 @@
 namespace hmrc {
 namespace {
 
-// The lanes run the loops, and then a copy of the lambda without those loops runs for each record.
-std::string lane_lambda(const Program& program, const Lambda& lambda, const LaneVariant& variant) {
+std::vector<Edit> edits_for(const Program& program, const Lambda& lambda) {
   std::vector<Edit> edits = lambda.edits;
   for (const auto* more : {&program.edits, &program.host_edits}) {
     edits.insert(edits.end(), more->begin(), more->end());
   }
+  return edits;
+}
+
+// Returns the operand at an offset of the filter's text, for <hmr/cpu/operand.hpp>.
+std::string operand_lambda(const Program& program, const Lambda& lambda) {
+  const std::vector<Edit> edits = edits_for(program, lambda);
+  const Lifting lifted = lifting(lambda, Side::kHost);
+  std::string text = "[](unsigned hmr_offset";
+  for (const std::string& parameter : lifted.parameters) text += ", [[maybe_unused]] " + parameter;
+  text += ") { " + lifted.constants;
+  for (const Range operand : lambda.operands) {
+    text += fmt::format("if (hmr_offset == {}) return ::hmr::detail::operand_of(({})); ",
+                        operand.begin - lambda.whole.begin, edited(program, operand, edits));
+  }
+  return text + "return ::hmr::detail::Operand(); }";
+}
+
+// The lanes run the loops, and then a copy of the lambda without those loops runs for each record.
+std::string lane_lambda(const Program& program, const Lambda& lambda, const LaneVariant& variant) {
+  std::vector<Edit> edits = edits_for(program, lambda);
   const auto [file, begin, end] = lambda.whole;
   Lifting lifted = lifting(lambda, Side::kHost);
   lifted.parameters.insert(lifted.parameters.begin(), "auto& hmr_group");
@@ -38,14 +57,15 @@ std::string lane_lambda(const Program& program, const Lambda& lambda, const Lane
       line_directive(program, file, end));
 }
 
-// Lambdas are numbered for the linker. So one in a header must be followed by as many in a source
-// file that does not vectorize it as in one that does.
-std::string lanes_of(const Program& program, const Lambda& lambda) {
-  if (!lambda.lanes) {
-    return lambda.whole.file != 0 && lambda.captures.empty() ? ".without_lanes([](auto&) {})" : "";
+// Returns the call that attaches a second lambda. Lambdas are numbered for the linker, so one in a
+// header must be followed by as many in every source file that includes it.
+std::string companion_of(const Program& program, const Lambda& lambda) {
+  if (lambda.lanes) {
+    return fmt::format(".template with_lanes<{}>({})", lambda.lanes->is_forced,
+                       lane_lambda(program, lambda, *lambda.lanes));
   }
-  return fmt::format(".template with_lanes<{}>({})", lambda.lanes->is_forced,
-                     lane_lambda(program, lambda, *lambda.lanes));
+  if (!lambda.operands.empty()) return ".with_operands(" + operand_lambda(program, lambda) + ")";
+  return lambda.whole.file != 0 && lambda.captures.empty() ? ".with_nothing([](auto&) {})" : "";
 }
 
 // The outer parentheses keep the commas from a macro that has the lambda as an argument.
@@ -53,17 +73,17 @@ void add_lifting(const Program& program, const Lambda& lambda, std::vector<Edit>
   const auto [file, begin, end] = lambda.whole;
   const std::string line = fmt::format("{{{}, {}}}", string_literal(program.files[file].path),
                                        line_at(program, file, begin));
-  const std::string lanes = lanes_of(program, lambda);
+  const std::string companion = companion_of(program, lambda);
   if (lambda.captures.empty()) {
     edits.push_back({lambda.introducer, fmt::format("(::hmr::detail::lift_captureless<{}>({}, []",
                                                     site_type(lambda, Side::kHost), line)});
-    edits.push_back({{file, end, end}, ")" + lanes + ")", true});
+    edits.push_back({{file, end, end}, ")" + companion + ")", true});
   } else {
     const Lifting lifted = lifting(lambda, Side::kHost);
     const std::size_t after_captures = lambda.introducer.end;
     edits.push_back({{file, begin, begin}, "(::hmr::detail::lift(" + line + ", "});
     edits.push_back({{file, after_captures, after_captures}, " { " + lifted.before, true});
-    edits.push_back({{file, end, end}, lifted.after + lanes + "; }))", true});
+    edits.push_back({{file, end, end}, lifted.after + companion + "; }))", true});
   }
   edits.insert(edits.end(), lambda.edits.begin(), lambda.edits.end());
 }

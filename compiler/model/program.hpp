@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/lane_code.hpp"
+#include "model/stage_flow.hpp"
 
 namespace hmrc {
 
@@ -95,7 +96,8 @@ struct Lambda {
   std::vector<Capture> captures{};
   std::vector<Edit> edits{};  // which make the body name its captures
   std::optional<LaneVariant> lanes{};
-  bool commutes = false;  // as the reducer of `reduce`
+  std::vector<Range> operands{};  // that it compares columns with, as a filter
+  bool commutes = false;          // as the reducer of `reduce`
 };
 
 struct Field {
@@ -200,6 +202,7 @@ struct Program {
   std::vector<Edit> host_edits;
   Slice slice;
   std::vector<HandKernel> hand_kernels;
+  std::vector<StageFlow> flows;
 };
 
 // Without the enumerator's k, as "Sum".

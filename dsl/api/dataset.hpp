@@ -172,7 +172,9 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
 
   auto sum(SourceLine line = SourceLine::here()) const {
     static_assert(kIsNumber<T>, "sum: the records must be numbers; map them, or reduce");
-    if constexpr (kIsDecimal<T> || (std::is_integral_v<T> && sizeof(T) > 8)) {
+    if constexpr (kIsDecimal<T>) {
+      return map(ConvertTo<WideDecimal<kScaleOf<T>>>(), line).reduce({}, plus, line);
+    } else if constexpr (std::is_integral_v<T> && sizeof(T) > 8) {
       return reduce(T(), plus, line);
     } else if constexpr (std::is_arithmetic_v<T>) {
       using Wide = WideSum<T>;
@@ -293,6 +295,12 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
 template <class T, class Source, class Steps>
 NodePtr node_of(const Chain<T, Source, Steps>& chain, SourceLine line) {
   return chain.records(line);
+}
+
+// Makes hmrc derive the flow of the stage that would store a chain, without a kernel for it.
+template <class T, class Source, class Steps>
+StageFlow show_flow(const Chain<T, Source, Steps>& /*chain*/) {
+  return flow_of<Source, Steps, Store<T>>();
 }
 
 template <template <class, class, class> class Next, class U, class T, class Source, class Steps,

@@ -63,14 +63,18 @@ class SequenceOperators {
       return Rejected();
     } else if constexpr (kPrefixIsExact<MapResult<F, T>> && !contents_of<T>().containers) {
       using K = MapResult<F, T>;
+      // hmrc does not see a struct's containers here, so it is also shown the next branch's stage.
+      if constexpr (kInAnalysis) show_flow(self().key_by(f, line));
       const auto bound = std::make_shared<const Bound<F>>(std::move(f), line);
       WireDigest captures;
       bound->write_captures(captures);
+      constexpr StageFlow kFlow = FlowOf<T, Map<NoSteps, Bound<F>, K>, Store<K>>::get();
       const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get()};
       return apply_operator<T>(
           {"sort_by", line,
-           sort_operator({ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>})},
+           sort_operator({ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>, kFlow})},
           self());
+
     } else {
       return apply_operator<T>({"sort_by", line, sorting_by<MapResult<F, T>>()},
                                self().key_by(std::move(f), line));

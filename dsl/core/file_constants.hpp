@@ -1,9 +1,11 @@
 // What hmrc has worked out about the source file that is being compiled.
 //
 // hmrc adds a partial specialization at the top of each file that it generates. These are not
-// macros, because the headers that use them may have been precompiled. This header includes
-// nothing, so that the user's own macros still come before the first system header.
+// macros, because the headers that use them may have been precompiled. This header includes no
+// system header, so that the user's own macros still come before the first system header.
 #pragma once
+
+#include <hmr/abi/stage_flow.hpp>
 
 namespace hmr::detail {
 
@@ -17,6 +19,10 @@ struct FileConstants {
   static constexpr unsigned long long kTextKey = 0;
   // Whether hmrc has proved that the lambda at this place is commutative.
   static constexpr bool commutes(unsigned long long /*place*/) { return false; }
+  // What hmrc has derived for the stages of this shape whose input has these columns.
+  static constexpr StageFlow flow_of(unsigned long long /*shape*/, unsigned long long /*columns*/) {
+    return {};
+  }
 };
 
 }  // namespace hmr::detail

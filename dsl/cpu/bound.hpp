@@ -73,6 +73,12 @@ class Bound : public BoundTraits<F> {
     };
   }
 
+  [[nodiscard]] Operand operand(unsigned offset) const
+    requires(IsLifted<F> && requires(const Callable& f) { f.operand(0U); })
+  {
+    return callable().operand(offset);
+  }
+
   [[nodiscard]] SourceLine line() const { return line_; }
 
   template <class Writer>

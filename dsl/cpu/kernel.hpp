@@ -11,7 +11,9 @@
 #include <hmr/core/stage_key.hpp>
 #include <hmr/cpu/bound.hpp>
 #include <hmr/cpu/combine.hpp>
+#include <hmr/cpu/flow.hpp>
 #include <hmr/cpu/group_scan.hpp>
+#include <hmr/cpu/operand.hpp>
 #include <hmr/cpu/scan.hpp>
 #include <hmr/cpu/sinks.hpp>
 #include <hmr/runtime/plan.hpp>
@@ -77,7 +79,7 @@ void write_arguments(Writer& out, const Described& stage) {
   for_each_argument(stage, on_lambda, [&](const auto& value) { write_wire(out, value); });
 }
 
-template <class Source, class Steps, class Sink>
+template <class Source, class Steps, class Sink, class OnCpu>
 struct CpuStage {
   using Described = Stage<Source, Steps, Sink>;
 
@@ -86,7 +88,7 @@ struct CpuStage {
     if constexpr (kIsA<Steps, Seed> && kIsA<Sink, Combine>) {
       run_stage<Source>(task, steps.before, sink, Aggregator(steps, sink, task));
     } else {
-      run_stage<Source>(task, steps, sink, Consumer<Sink>(sink, task));
+      run_stage<Source>(task, steps, sink, Consumer<OnCpu>(sink, task));
     }
   }
 
@@ -137,6 +139,15 @@ struct CpuStage {
                          (kIsA<Source, BatchSource> || std::is_same_v<Source, RangeSource>);
     kernel.needs_order = kIsA<Sink, Reduce>;
     kernel.observes_order = kObservesOrder<Sink> || kIsA<Source, PartitionSource>;
+    if constexpr (kIsA<Source, BatchSource>) kernel.input = kSchema<typename Source::Record>;
+    kernel.flow = flow_of<Source, Steps, Sink>();
+    kernel.leaves_copies = kIsA<OnCpu, Project>;
+    if constexpr (flow_of<Source, Steps, Sink>().predicate != nullptr) {
+      kernel.operand = [](const void* stage, int step, unsigned offset) {
+        return operand_in(static_cast<const Described*>(stage)->steps, count_steps<Steps>(), step,
+                          offset);
+      };
+    }
     if constexpr (requires { typename Consumer<Sink>::State; }) {
       using State = typename Consumer<Sink>::State;
       kernel.open = [](const void* stage, std::size_t memory_limit) -> void* {
@@ -166,7 +177,7 @@ struct CpuStage {
 
 template <class Source, class Steps, class Sink>
 Step make_step(Steps steps, Sink sink, SourceLine line) {
-  using Cpu = CpuStage<Source, Steps, Sink>;
+  using Cpu = CpuStage<Source, Steps, Sink, typename CpuSink<Source, Steps, Sink>::Type>;
   using Described = typename Cpu::Described;
   static constexpr Kernel kKernel = [] {
     if constexpr (kAllLifted<Described>) {

@@ -45,13 +45,15 @@ struct KeyOrder {
     return read_row<ReadAs<K>>(batch.columns + First, row);
   }
 
-  static void prefixes(const void* /*key_function*/, const BatchView& batch, std::uint64_t* out) {
+  __attribute__((flatten)) static void prefixes(const void* /*key_function*/,
+                                                const BatchView& batch, std::uint64_t* out) {
     for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
       out[row] = order_prefix(key_at(batch, row));
     }
   }
 
-  static int compare(const BatchView& a, std::size_t a_row, const BatchView& b, std::size_t b_row) {
+  __attribute__((flatten)) static int compare(const BatchView& a, std::size_t a_row,
+                                              const BatchView& b, std::size_t b_row) {
     return compare_keys<Comparing::kForOrder>(key_at(a, a_row), key_at(b, b_row));
   }
 
@@ -70,6 +72,22 @@ __attribute__((flatten)) void computed_prefixes(const void* key_function, const 
   }
 }
 
+// Whether equal keys have equal bytes in each of their columns.
+template <class K>
+constexpr bool is_bytewise() {
+  if constexpr (Hooked<K> || Scalar<K> || Spelt<K> || Textual<K>) {
+    return !Hooked<K> && !std::is_floating_point_v<K>;
+  } else if constexpr (kIsA<K, std::pair> || kIsA<K, std::tuple> || HasFieldList<K>) {
+    bool holds = !requires(const K& key) { key.hmr_key_fields(); };
+    for_each_part_type<K>([&]<class Part>(std::type_identity<Part>) {
+      holds &= is_bytewise<std::remove_const_t<Part>>();
+    });
+    return holds;
+  } else {
+    return false;
+  }
+}
+
 // For keys in the first columns.
 template <class K>
 struct KeyIdentity {
@@ -79,11 +97,18 @@ struct KeyIdentity {
     KeyOrder<K>::prefixes(nullptr, batch, out);
   }
 
-  static bool equal(const BatchView& a, std::size_t a_row, const BatchView& b, std::size_t b_row) {
-    return equal_keys(read_row<ReadAs<K>>(a.columns, a_row), read_row<ReadAs<K>>(b.columns, b_row));
+  __attribute__((flatten)) static bool equal(const BatchView& a, std::size_t a_row,
+                                             const BatchView& b, std::size_t b_row) {
+    const auto one = read_row<ReadAs<K>>(a.columns, a_row);
+    const auto other = read_row<ReadAs<K>>(b.columns, b_row);
+    if constexpr (std::is_same_v<ReadAs<K>, Str>) {
+      return TableKey<Str>(one) == TableKey<Str>(other);  // without a call, if they are short
+    } else {
+      return equal_keys(one, other);
+    }
   }
 
-  static void hashes(const BatchView& batch, std::uint64_t* out) {
+  __attribute__((flatten)) static void hashes(const BatchView& batch, std::uint64_t* out) {
     for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
       out[row] = hash_key(read_row<ReadAs<K>>(batch.columns, row));
     }
@@ -91,9 +116,10 @@ struct KeyIdentity {
 
   static constexpr Keying kKeying = [] {
     if constexpr (kPrefixIsExact<K>) {
-      return Keying{kColumnCount<K>, words, nullptr, hashes, KeyOrder<K>::compare};
+      return Keying{kColumnCount<K>,      words,           nullptr, hashes,
+                    KeyOrder<K>::compare, is_bytewise<K>()};
     } else {
-      return Keying{kColumnCount<K>, hashes, equal, hashes, nullptr};
+      return Keying{kColumnCount<K>, hashes, equal, hashes, nullptr, is_bytewise<K>()};
     }
   }();
 };

@@ -5,15 +5,25 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 namespace hmr::detail {
 
+__extension__ using Int128 = __int128;
+__extension__ using Uint128 = unsigned __int128;
+
+// The greatest number of 38 digits.
+inline constexpr Int128 kMostWideUnits =
+    Int128{10'000'000'000'000'000'000U} * 10'000'000'000'000'000'000U - 1;
+
 // Returns nothing unless `text` is an optional minus and digits with at most one `mark`, and its
 // value fits exactly.
-constexpr std::optional<std::int64_t> decimal_units(std::string_view text, int scale, char mark) {
-  constexpr std::uint64_t kMost = INT64_MAX;
+template <class Units = std::int64_t>
+constexpr std::optional<Units> decimal_units(std::string_view text, int scale, char mark) {
+  using Magnitude = std::conditional_t<sizeof(Units) == 8, std::uint64_t, Uint128>;
+  constexpr auto kMost = static_cast<Magnitude>(sizeof(Units) == 8 ? INT64_MAX : kMostWideUnits);
   const bool is_negative = !text.empty() && text[0] == '-';
-  std::uint64_t units = 0;
+  Magnitude units = 0;
   bool has_mark = false;
   bool has_digit = false;
   for (std::size_t at = is_negative ? 1 : 0; at < text.size(); ++at) {
@@ -35,7 +45,7 @@ constexpr std::optional<std::int64_t> decimal_units(std::string_view text, int s
     units *= 10;
   }
   if (!has_digit || units > kMost) return std::nullopt;
-  return is_negative ? -static_cast<std::int64_t>(units) : static_cast<std::int64_t>(units);
+  return is_negative ? -static_cast<Units>(units) : static_cast<Units>(units);
 }
 
 // A day of the proleptic Gregorian calendar, from the year 1.

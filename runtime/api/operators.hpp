@@ -22,6 +22,7 @@ struct SortSpec {
   std::shared_ptr<const void> key_function{};  // keeps the function of `ordering` alive
   std::uint64_t digest = 0;                    // of the key function's captures
   CodeMark (*mark)() = nullptr;                // of the key function's code
+  StageFlow flow{};                            // from a record to its computed key
 };
 
 struct GroupSpec {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <hmr/abi/kernel.hpp>
+#include <hmr/runtime/column_set.hpp>
 #include <hmr/runtime/config.hpp>
 
 namespace hmr::detail {
@@ -23,6 +24,7 @@ struct Step {
   const Kernel* kernel = nullptr;
   std::shared_ptr<const void> stage;
   SourceLine line;
+  ColumnSet wanted{};  // of its output; the planner narrows this in its own copy of the step
 };
 
 struct LambdaUse {

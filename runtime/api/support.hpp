@@ -7,6 +7,7 @@
 #include <typeinfo>
 
 #include <hmr/abi/kernel.hpp>
+#include <hmr/abi/spelling.hpp>
 
 namespace hmr::detail {
 
@@ -21,7 +22,7 @@ class Engine;
 // or generated scopes around it and its template arguments.
 std::string portable_name(const std::type_info& type);
 
-std::string decimal_text(std::int64_t units, int scale);
+std::string decimal_text(Int128 units, int scale);
 // Throws for a day outside the years 1 to 9999.
 std::string date_text(std::int32_t days);
 

@@ -42,8 +42,8 @@ std::optional<LibraryShape> library_shape(const CXXRecordDecl* record) {
   if (is_std({"complex"})) return Shape{kComplex, {{types[0], ".real()"}}};
   if (is_std({"optional"})) return Shape{kAlternatives, {{types[0], ".value()"}}};
   if (is_std({"variant"})) return Shape{kAlternatives, numbered_parts(types)};
-  if (is_hmr({"Str", "Text", "Edge", "Sequence", "Document", "Decimal", "Date", "Moments",
-              "Counter"})) {
+  if (is_hmr({"Str", "Text", "Edge", "Sequence", "Document", "Decimal", "WideDecimal", "Date",
+              "Moments", "Counter"})) {
     return Shape{kFields, {}};
   }
   if (is_hmr({"Descending"})) return Shape{kFields, {{types[0], ".value"}}};

@@ -107,12 +107,12 @@ class KernelCall {
     const ASTContext& ast = unit_.ast();
     const auto to_const = [&](QualType type) { return ast.getPointerType(type.withConst()); };
     std::vector<QualType> parameters{ast.getSizeType()};
-    for (const auto& [element, is_variable] : read) {
+    for (const auto& [element, is_variable, elements] : read) {
       parameters.push_back(to_const(element));
       if (is_variable) parameters.push_back(to_const(ast.getIntTypeForBitwidth(64, 0)));
     }
     for (const Column& column : written) parameters.push_back(ast.getPointerType(column.element));
-    for (const auto& [element, is_variable] : arguments) {
+    for (const auto& [element, is_variable, elements] : arguments) {
       parameters.push_back(is_variable ? to_const(element) : element);
       if (is_variable) parameters.push_back(ast.getSizeType());
     }
@@ -122,7 +122,7 @@ class KernelCall {
   // See HandCode::shape, in <hmr/abi/hand_kernel.hpp>.
   [[nodiscard]] std::string shape_of(const std::vector<Column>& columns) const {
     std::string shape;
-    for (const auto& [element, is_variable] : columns) {
+    for (const auto& [element, is_variable, elements] : columns) {
       const char kind = element->isFloatingType()        ? 'f'
                         : element->isBooleanType()       ? 'b'
                         : element == unit_.ast().CharTy  ? 'c'

@@ -26,7 +26,7 @@ class ColumnLister {
   std::vector<Column> columns;
 
  private:
-  bool add_numbers(QualType type, bool is_variable) {
+  bool add_numbers(QualType type, bool is_variable, std::uint64_t elements = 1) {
     if (const auto* named = type->getAs<EnumType>()) type = named->getDecl()->getIntegerType();
     type = type.getCanonicalType().getUnqualifiedType();
     if (!type->isArithmeticType() || ast_.getTypeSize(type) > 64) return false;
@@ -34,12 +34,12 @@ class ColumnLister {
       type =
           ast_.getIntTypeForBitwidth(ast_.getTypeSize(type), type->isSignedIntegerType() ? 1 : 0);
     }
-    columns.push_back({type, is_variable});
+    columns.push_back({type, is_variable, elements});
     return true;
   }
 
   bool add_array(QualType element, std::uint64_t size) {
-    if (element->isScalarType()) return add_numbers(element, false);
+    if (element->isScalarType()) return add_numbers(element, false, size);
     for (std::uint64_t i = 0; i < size; ++i) {
       if (!add(element)) return false;
     }
@@ -56,9 +56,9 @@ class ColumnLister {
     const StringRef name = record->getName();
     const std::vector<QualType> parts = type_arguments(record);
     if (name == "Str" || name == "Text") return add_numbers(ast_.CharTy, true);
-    if (llvm::is_contained(
-            {"Example", "Edge", "Sequence", "Document", "Decimal", "Date", "Moments", "Descending"},
-            name)) {
+    if (llvm::is_contained({"Example", "Edge", "Sequence", "Document", "Decimal", "WideDecimal",
+                            "Date", "Moments", "Descending"},
+                           name)) {
       return add_fields(record);
     }
     if (name == "vector" && parts[0]->isBooleanType()) return false;  // it holds bits

@@ -12,6 +12,7 @@ namespace hmrc {
 struct Column {
   clang::QualType element;  // bool, char, float, double, or the std::intN_t or std::uintN_t
   bool is_variable;
+  std::uint64_t elements;  // in each row, unless it is variable
 };
 
 // Empty if a part of the record is neither a number of up to 64 bits nor a run of such.
