@@ -12,6 +12,7 @@
 #include "base/buffer.hpp"
 #include "base/counter_deltas.hpp"
 #include "data/batch.hpp"
+#include "source/scan_spec.hpp"
 #include "source/task_runner.hpp"
 
 namespace hmr::detail {
@@ -21,6 +22,13 @@ struct SplitData {
   Input raw{};
   std::optional<Batch> batch{};
 };
+
+// Describes where the record at a position of a chunk came from, for an error message. It may be
+// empty.
+using Locate = std::function<std::string(std::uint64_t position)>;
+
+// Takes a chunk: some consecutive records of a split. Both arguments last only for the call.
+using ChunkVisitor = std::function<void(const SplitData& chunk, const Locate& locate)>;
 
 // Describes a source whose splits a GPU takes just as they lie in the file.
 struct VerbatimFormat {
@@ -57,6 +65,15 @@ class Source {
   // Reads one split. If the result is raw text, it points into `scratch`.
   [[nodiscard]] virtual SplitData read(std::uint64_t split, Buffer& scratch) const = 0;
 
+  // Passes one split to `visit` in chunks, which a source may keep small enough for a core's cache.
+  // By default the whole split is one chunk.
+  virtual void stream(std::uint64_t split, Buffer& scratch, const ChunkVisitor& visit) const;
+
+  // A barrier is a split that can be read only once all ranks have read those before it, and have
+  // then called `pass_barrier`, which is collective.
+  [[nodiscard]] virtual std::vector<std::uint64_t> barriers() const { return {}; }
+  virtual void pass_barrier(Channel& /*channel*/, std::uint64_t /*split*/) const {}
+
   [[nodiscard]] virtual std::optional<VerbatimFormat> verbatim_format() const { return {}; }
   // Reads a split's rows into `scratch` unparsed. Only for a source with a verbatim format.
   [[nodiscard]] virtual TextInput read_verbatim(std::uint64_t split, Buffer& scratch) const {
@@ -75,6 +92,10 @@ class Source {
     const std::vector<SplitRun> all = runs();
     return all.empty() ? 0 : all.back().splits.end;
   }
+
+ protected:
+  // For a source that overrides `stream`: all the chunks of a split as one batch.
+  [[nodiscard]] SplitData read_chunks(Schema schema, std::uint64_t split, Buffer& scratch) const;
 };
 
 // A source whose input has been listed, but whose split size the planner has yet to choose.
@@ -82,6 +103,19 @@ class UncutSource : public Source {
  public:
   // The approximate size of the input. A record of a range counts as 8 bytes.
   [[nodiscard]] virtual std::uint64_t bytes() const = 0;
+  // Guesses the number of records, and the share of them that satisfy a predicate.
+  [[nodiscard]] virtual std::uint64_t guess_rows() const;
+  [[nodiscard]] virtual std::optional<double> guess_share(const Predicate& /*predicate*/) const {
+    return std::nullopt;
+  }
+
+  // Whether `push_down` saves this source any work. The planner makes no key filter for another.
+  [[nodiscard]] virtual bool takes_pushdown() const { return false; }
+  // Lets the source leave out what the plan does not need.
+  virtual void push_down(const ScanSpec& /*spec*/) {}
+  // What it will leave out, as lines of the printed plan.
+  [[nodiscard]] virtual std::vector<std::string> describe_pushdown() const { return {}; }
+
   // Whether a device makes the records itself, so that nothing is uploaded.
   [[nodiscard]] virtual bool is_generated() const { return false; }
   // Divides the input into splits, without communication. Call it before Source's methods.

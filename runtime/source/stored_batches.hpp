@@ -41,7 +41,7 @@ class Piece {
         bytes(batch.size()),
         schema_(schema),
         buffer_(std::move(batch)) {
-    if (!is_spilled()) decoded_ = Batch::decode(schema, buffer_.load());
+    if (!is_spilled()) decoded_ = Batch::of_own(schema, buffer_.load());
   }
   Piece(Order order, std::uint64_t rows, std::uint64_t bytes,
         std::shared_ptr<DeviceBatchHandle> on_device)
