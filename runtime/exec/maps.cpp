@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/cpu/cpu_pipeline.hpp"
+#include "exec/cpu/mapped_source.hpp"
 #include "exec/gpu/gpu_pipeline.hpp"
 #include "exec/phase_runner.hpp"
 #include "exec/store_sink.hpp"
@@ -16,16 +17,15 @@ namespace {
 
 const Source& source_of(const plan::Scan& scan) {
   if (scan.listed) return *scan.listed;
-  if (scan.stored->unstored) return *scan.stored->unstored;
+  if (scan.stored->streamed) return *scan.stored->streamed->source;
   return *scan.stored->data;
 }
 
 bool keeps_output_on_gpus(const plan::MapWork& map) { return map.gpu && map.gpu->keeps_output; }
 
-PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
-                    StepRunner::Combining combining, Sink& sink, Partition window) {
+PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
+                          StepRunner::Combining combining, Sink& sink, Partition window) {
   const Source& source = source_of(scan);
-  window.end = std::min(window.end, scan.splits);
   const plan::Input input = plan::input_of(scan);
 
   CpuPipeline on_cpus(engine, source, map.steps, combining, sink);
@@ -51,6 +51,29 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
   PhaseResult result = run_phase(engine, work);
   engine.learn(map.key, input, result.total, !map.is_placed);
   return result;
+}
+
+// A barrier among the splits starts a new phase.
+PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
+                    StepRunner::Combining combining, Sink& sink, Partition window) {
+  window.end = std::min(window.end, scan.splits);
+  const Source& source = source_of(scan);
+  PhaseResult all;
+  const auto run_until = [&](std::uint64_t end) {
+    const Partition part{std::exchange(window.begin, end), end};
+    PhaseResult result = run_one_phase(engine, scan, map, combining, sink, part);
+    all.total += result.total;
+    for (auto& [bucket, blocks] : result.inbox) {
+      std::ranges::move(blocks, std::back_inserter(all.inbox[bucket]));
+    }
+  };
+  for (const std::uint64_t barrier : source.barriers()) {
+    if (barrier < window.begin || barrier >= window.end) continue;
+    if (barrier != window.begin) run_until(barrier);
+    source.pass_barrier(engine.channel(), barrier);
+  }
+  run_until(window.end);
+  return all;
 }
 
 // The output of each map but the last is stored for the next.
@@ -96,6 +119,44 @@ PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Parti
     }
     throw;
   }
+}
+
+DatasetPtr stream_maps(Engine& engine, const plan::Stage& stage) {
+  const plan::Scan& scan = stage.scan;
+  StreamedRecords records;
+  if (scan.listed) {
+    scan.listed->prepare(PhaseRunner(engine), scan.splits);
+    records = {.source = scan.listed, .inputs = {scan.listed}};
+  } else {
+    // The pointer keeps all of the dataset alive, since its cells may point into its anchor.
+    records = scan.stored->streamed.value_or(
+        StreamedRecords{std::shared_ptr<const Source>(scan.stored, scan.stored->data.get())});
+  }
+  records.schema = stage.schema;
+  for (const plan::MapWork& map : stage.maps) {
+    if (!map.steps.empty()) records.source = mapped_source(engine, records.source, map.steps);
+  }
+  return std::make_shared<MaterializedDataset>(
+      MaterializedDataset{.splits = scan.splits,
+                          .partitioning = stage.partitioning_after_maps(),
+                          .streamed = std::move(records)});
+}
+
+void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSource>> sources) {
+  for (const auto& source : sources) engine.count(source->conclude(engine.channel()));
+}
+
+DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name) {
+  if (!dataset->streamed) return dataset;
+  StoreSink sink(engine, dataset->streamed->schema, false, name);
+  const plan::Scan scan{
+      .name = {}, .stored = dataset, .bytes = dataset->bytes, .splits = dataset->splits};
+  const plan::MapWork copy{.key = "a stream > " + name, .is_placed = true};
+  DatasetPtr stored = sink.finish(
+      run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
+  stored->partitioning = dataset->partitioning;
+  conclude_sources(engine, dataset->streamed->inputs);
+  return stored;
 }
 
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {

@@ -1,4 +1,4 @@
-// Runs the maps of an optimized stage, one phase for each. Both functions are collective.
+// Runs the maps of an optimized stage, one phase for each. All functions are collective.
 #pragma once
 
 #include <cstdint>
@@ -16,5 +16,14 @@ PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink,
 
 // Stores the maps' output. A stage without maps returns its input.
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage);
+
+// Returns the maps' output as a streamed dataset, without running them.
+DatasetPtr stream_maps(Engine& engine, const plan::Stage& stage);
+
+// Stores a dataset if it is streamed, in a phase of this name.
+DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name);
+
+// Tells sources that they have been read, and adds what they have counted.
+void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSource>> sources);
 
 }  // namespace hmr::detail

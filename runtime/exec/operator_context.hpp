@@ -23,7 +23,8 @@ struct OperatorContext {
   ExchangeOptions exchange_options{};
   // If set, the result must come in the same order in every action.
   bool order_is_observed = false;
-  plan::Join join{};  // the planner's choices, if the operator is a join
+  plan::Join join{};   // the planner's choices, if the operator is a join
+  ColumnSet wanted{};  // the columns of the result that anything will read
 
   // Runs the tasks, and stores what they emit in the order of the tasks.
   [[nodiscard]] DatasetPtr produce(

@@ -22,12 +22,12 @@ class Sink {
   };
 
   // `name` labels the phase if the pipeline has no step.
-  explicit Sink(const char* name) : name_(name) {}
+  explicit Sink(std::string name) : name_(std::move(name)) {}
   Sink(const Sink&) = delete;
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] virtual Routing routing() { return {}; }
 
   // Takes consecutive batches of one worker. `order` is that of the first.
@@ -44,7 +44,7 @@ class Sink {
   virtual void add_counts_to(Counters& /*counters*/) const {}
 
  private:
-  const char* name_;
+  std::string name_;
 };
 
 // What a worker has aggregated over all its tasks belongs to no split, and is ordered after them.

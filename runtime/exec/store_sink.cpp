@@ -8,8 +8,8 @@
 
 namespace hmr::detail {
 
-StoreSink::StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus)
-    : Sink("store"),
+StoreSink::StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus, std::string name)
+    : Sink(std::move(name)),
       engine_(engine),
       schema_(schema),
       keeps_on_gpus_(keeps_on_gpus),

@@ -12,7 +12,7 @@ namespace hmr::detail {
 class StoreSink final : public Sink {
  public:
   // With `keeps_on_gpus`, what a GPU produces stays in its memory.
-  StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus = false);
+  StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus = false, std::string name = "store");
 
   void add(Exchange& exchange, Order order, std::span<const Batch> batches) override;
   Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,

@@ -26,7 +26,7 @@ constexpr std::uint64_t kRowsPerPiece = 3;
 Piece numbered_piece(Order order, std::uint64_t index) {
   std::array<std::uint64_t, kRowsPerPiece> rows{};
   std::iota(rows.begin(), rows.end(), index * kRowsPerPiece);
-  const Batch batch(kWords, rows.size(), {}, false);
+  const Batch batch(kWords, rows.size(), std::array<std::uint64_t, 1>{}, false);
   std::memcpy(batch.values(0), rows.data(), sizeof(rows));
   return {order, kWords, ManagedBuffer(batch.bytes())};
 }

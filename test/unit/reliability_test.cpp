@@ -100,9 +100,12 @@ TEST(JoinIndex, ChainsEqualKeysInOrderThoughTheirWordsCollide) {
   };
   const JoinIndex index(batch_of("abacab"), {1, zeros, have_equal_bytes, zeros, nullptr});
   std::string found;
-  for (RowRef match : index.first_matches(batch_of("acxb"))) {
-    for (; match != index.no_match(); match = index.next_match(match))
-      found += std::to_string(match.row);
+  const Batch probe = batch_of("acxb");
+  std::uint32_t row = 0;
+  for (std::uint32_t match : index.first_matches(probe)) {
+    for (; match != JoinIndex::kNoMatch; match = index.next_match(match, probe, row))
+      found += std::to_string(match);
+    ++row;
     found += ',';
   }
   EXPECT_EQ(found, "024,3,,15,");

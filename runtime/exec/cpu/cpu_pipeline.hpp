@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+
 #include <span>
 #include <vector>
 
-#include "exec/cpu/step_runner.hpp"
+#include "exec/cpu/step_chain.hpp"
 #include "exec/sink.hpp"
 
 namespace hmr::detail {
@@ -27,16 +27,8 @@ class CpuPipeline {
     Order order;
   };
 
-  struct SplitTask {
-    std::uint64_t split;
-    const Slot& slot;
-    const BatchSink& to_sink;
-  };
-
   void run(std::uint64_t split, Slot& slot, Exchange& exchange);
-  // Runs the steps from number `first` on over `inputs`.
-  void push(const SplitTask& task, std::size_t first, std::vector<Input> inputs,
-            std::uint64_t input_bytes, BatchBuilder& builder);
+
   void finish(Slot& slot, Exchange& exchange);
   BatchSink batch_sink(const Slot& slot, Exchange& exchange, Order& order);
   void send_bundle(const Slot& slot, Exchange& exchange);
@@ -50,10 +42,9 @@ class CpuPipeline {
   std::uint64_t rank_;
   bool flushes_each_split_;
   std::uint64_t bundle_bytes_;
-  std::uint64_t batch_bytes_;
-  std::uint64_t most_growth_;    // how far a step's output may outgrow its input; see `push`
+
   std::vector<Bundle> bundles_;  // by slot
-  std::deque<StepRunner> steps_;
+  StepChain steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
 };
 

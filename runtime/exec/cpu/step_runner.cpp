@@ -41,10 +41,13 @@ PhaseLabel StepRunner::label() const {
           .is_fused = true};
 }
 
-void StepRunner::run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged,
+void StepRunner::run(std::size_t slot, BatchBuilder& builder, const Input& input, bool tagged,
                      BatchSink sink, const Locate& locate, const BatchAllocator& allocate) {
-  Output& output = builder.start(step_.kernel->output, tagged, std::move(sink));
-  if (step_.kernel->keeps_count) builder.expect(input.range.count + input.batch.rows, allocate);
+  const Kernel& kernel = *step_.kernel;
+  const Projection projection{&step_.wanted, kernel.leaves_copies ? kernel.flow.sources : nullptr,
+                              input.batch};
+  Output& output = builder.start(kernel.output, tagged, std::move(sink), projection, allocate);
+  if (kernel.keeps_count) builder.expect(input.range.count + input.batch.rows);
   Task task = task_for(slot, input, output);
   try {
     const CrashScope scope(place_);
@@ -60,13 +63,13 @@ void StepRunner::run(const Slot& slot, BatchBuilder& builder, const Input& input
 void StepRunner::flush(Slot& slot, bool tagged, BatchSink sink) {
   if (!keeps_state()) return;
   Output& output = slot.builder.start(step_.kernel->output, tagged, std::move(sink));
-  Task task = task_for(slot, {}, output);
+  Task task = task_for(slot.index, {}, output);
   step_.kernel->flush(step_.stage.get(), task);
   slot.builder.finish();
 }
 
-void StepRunner::release(const Slot& slot) {
-  if (keeps_state()) step_.kernel->close(std::exchange(slots_[slot.index].state, nullptr));
+void StepRunner::release(std::size_t slot) {
+  if (keeps_state()) step_.kernel->close(std::exchange(slots_[slot].state, nullptr));
 }
 
 std::vector<Batch> StepRunner::reduce(Slot& slot, std::span<const Batch> batches) {
@@ -84,9 +87,9 @@ void StepRunner::add_counts_to(Counters& counters) const {
   }
 }
 
-Task StepRunner::task_for(const Slot& slot, const Input& input, Output& output) {
+Task StepRunner::task_for(std::size_t slot, const Input& input, Output& output) {
   if (!keeps_state()) return {input, &output, nullptr, kNoPosition};
-  OfSlot& own = slots_[slot.index];
+  OfSlot& own = slots_[slot];
   if (own.state == nullptr) {
     own.state = step_.kernel->open(step_.stage.get(), own.combiner.table_bytes());
   }
@@ -94,8 +97,8 @@ Task StepRunner::task_for(const Slot& slot, const Input& input, Output& output) 
           combining_ == Combining::kNever ? UINT64_MAX : own.combiner.bypass_mask()};
 }
 
-void StepRunner::review_combiner(const Slot& slot, Task& task) {
-  OfSlot& own = slots_[slot.index];
+void StepRunner::review_combiner(std::size_t slot, Task& task) {
+  OfSlot& own = slots_[slot];
   own.pairs += task.combined.pairs;
   if (!own.combiner.is_on()) own.bypassed_pairs += task.combined.pairs;
   if (combining_ == Combining::kAlways || combining_ == Combining::kNever) return;

@@ -14,9 +14,6 @@
 
 namespace hmr::detail {
 
-// Describes where the record at a position of the input came from, for an error message.
-using Locate = std::function<std::string(std::uint64_t position)>;
-
 // Calls a step's kernel in the variant for this CPU, and keeps the kernel's state for each worker
 // slot. Different slots may use it concurrently.
 class StepRunner {
@@ -33,15 +30,15 @@ class StepRunner {
   [[nodiscard]] bool keeps_state() const { return step_.kernel->open != nullptr; }
 
   void run(Slot& slot, const Input& input, bool tagged, BatchSink sink) {
-    run(slot, slot.builder, input, tagged, std::move(sink), {});
+    run(slot.index, slot.builder, input, tagged, std::move(sink), {});
   }
   // Writes the rows through `builder`, since an earlier step may still be using the slot's.
-  void run(const Slot& slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
+  void run(std::size_t slot, BatchBuilder& builder, const Input& input, bool tagged, BatchSink sink,
            const Locate& locate, const BatchAllocator& allocate = {});
   // Emits what the slot's state has aggregated.
   void flush(Slot& slot, bool tagged, BatchSink sink);
   // Frees the slot's state.
-  void release(const Slot& slot);
+  void release(const Slot& slot) { release(slot.index); }
   // Runs the step over all batches and flushes it. The slot's state must be empty.
   std::vector<Batch> reduce(Slot& slot, std::span<const Batch> batches);
 
@@ -56,8 +53,9 @@ class StepRunner {
     std::uint64_t bypassed_pairs = 0;
   };
 
-  Task task_for(const Slot& slot, const Input& input, Output& output);
-  void review_combiner(const Slot& slot, Task& task);
+  void release(std::size_t slot);
+  Task task_for(std::size_t slot, const Input& input, Output& output);
+  void review_combiner(std::size_t slot, Task& task);
 
   Step step_;
   CpuVariant variant_;

@@ -13,26 +13,25 @@ namespace hmr::detail {
 
 class HashJoin {
  public:
-  HashJoin(Schema result, const Keying& keying, JoinKind kind, bool builds_left)
-      : result_(result), keying_(keying), kind_(kind), builds_left_(builds_left) {}
+  // By indexed row, whether it has found a match. It is empty unless the join `marks_matches`.
+  using Marks = std::span<std::uint8_t>;
 
-  [[nodiscard]] const Keying& keying() const { return keying_; }
-  // A semi or an anti join only filters its probe side.
-  [[nodiscard]] bool is_filter() const {
-    return kind_ == JoinKind::kSemi || kind_ == JoinKind::kAnti;
-  }
-  [[nodiscard]] bool keeps_unmatched_build_rows() const { return keeps_unmatched(builds_left_); }
+  HashJoin(Schema result, ColumnSet wanted, const JoinSpec& spec, bool builds_left)
+      : result_(result), wanted_(std::move(wanted)), spec_(spec), builds_left_(builds_left) {}
 
-  // Emits the result for one batch, in the order of its rows and then of their matches. If
-  // `is_matched` is not empty, it marks the indexed rows that it finds, by their row number.
-  void probe(const JoinIndex& index, const Batch& batch, const EmitBatch& emit,
-             std::span<std::uint8_t> is_matched = {}) const;
-  // Returns that result as one batch. The index's keys must be unique.
-  [[nodiscard]] Batch probe_unique(const JoinIndex& index, const Batch& batch) const;
+  [[nodiscard]] Schema result() const { return result_; }
+  [[nodiscard]] const Keying& keying() const { return spec_.keying; }
+  [[nodiscard]] bool is_filter() const { return spec_.is_filter(); }
+  [[nodiscard]] bool marks_matches() const { return plan::marks_matches(spec_.kind, builds_left_); }
 
-  // Emits the rows of `build` that are not marked, with an absent value for the probe side.
-  void emit_unmatched(const Batch& build, std::span<const std::uint8_t> is_matched,
-                      Schema probe_schema, const EmitBatch& emit) const;
+  // Emits the result for one batch, in the order of its rows and then of their matches.
+  void probe(const JoinIndex& index, const Batch& batch, Marks marks, const EmitBatch& emit) const;
+
+  // Emits the rest of the result, once all rows have probed: those among the indexed `rows` that an
+  // outer or an anti join keeps for having no match, or a semi join for having one.
+  void emit_by_marks(const JoinIndex& index, Marks marks, Partition rows, Schema probe_schema,
+                     const EmitBatch& emit) const;
+
   // Emits the pairs of one probe row with every row of `build`.
   void emit_product(const Batch& build, const Batch& batch, std::uint32_t row,
                     const EmitBatch& emit) const;
@@ -43,22 +42,32 @@ class HashJoin {
     std::span<const Batch> batches;
     std::span<const RowRef> rows;
     std::uint32_t absent_batch = UINT32_MAX;  // a row of this batch stands for an absent value
+    const ColumnDirectory* directory = nullptr;
+
+    [[nodiscard]] Selection columns(std::size_t first, std::size_t count) const {
+      return {batches, rows, first, count, directory};
+    }
   };
 
   [[nodiscard]] bool keeps_unmatched(bool is_left) const {
-    return kind_ == JoinKind::kFull || (is_left && kind_ == JoinKind::kLeft);
+    return spec_.kind == JoinKind::kFull || (is_left && spec_.kind == JoinKind::kLeft);
   }
   // Returns the probe rows that this kind of join keeps, and leaves only their entries in
   // `matches`.
-  [[nodiscard]] std::vector<RowRef> select_probe_rows(std::vector<RowRef>& matches,
-                                                      RowRef no_match) const;
+  [[nodiscard]] std::vector<RowRef> select_probe_rows(std::vector<std::uint32_t>& matches) const;
   [[nodiscard]] Batch make_rows(const Side& build, const Side& probe) const;
   void emit_in_pieces(Side build, Side probe, const EmitBatch& emit) const;
+  void emit_matches(const JoinIndex& index, std::span<const std::uint32_t> matches, Side probe,
+                    const EmitBatch& emit) const;
 
   Schema result_;
-  Keying keying_;
-  JoinKind kind_;
+  ColumnSet wanted_;
+  JoinSpec spec_;
   bool builds_left_;
 };
+
+// Marks `match` and all the later matches of a probe row. Many threads may call it at once.
+void mark_matches(const JoinIndex& index, std::uint32_t match, const Batch& probe,
+                  std::uint32_t row, HashJoin::Marks marks);
 
 }  // namespace hmr::detail

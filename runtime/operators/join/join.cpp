@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "exec/maps.hpp"
 #include "operators/join/in_place_join.hpp"
 #include "operators/join/partitioned_join.hpp"
 #include "operators/sort/sort.hpp"
@@ -13,10 +14,10 @@ namespace {
 
 class Join final : public PhysicalOperator {
  public:
-  Join(const Keying& keying, JoinKind kind) : keying_(keying), kind_(kind) {}
+  explicit Join(const JoinSpec& spec) : spec_(spec) {}
 
   [[nodiscard]] Identity identity() const override {
-    return {2, {static_cast<std::uint64_t>(kind_)}};
+    return {2, {static_cast<std::uint64_t>(spec_.kind)}};
   }
   [[nodiscard]] Distribution required_distribution() const override {
     return Distribution::kByKeyHash;
@@ -28,57 +29,96 @@ class Join final : public PhysicalOperator {
                                           bool is_result_order_observed) const override {
     return is_result_order_observed;
   }
-  [[nodiscard]] std::optional<JoinKind> join_kind() const override { return kind_; }
+  [[nodiscard]] std::optional<JoinSpec> join_spec() const override { return spec_; }
+
+  // A row of the result is the key and then each side's value, after a flag if it is optional.
+  [[nodiscard]] ColumnFlow flow_of(bool is_left, const Shapes& shapes) const override {
+    const std::size_t keys = spec_.keying.columns;
+    ColumnFlow flow{ColumnSet::none()};
+    flow.read_first(keys);
+    flow.copy(0, 0, keys, spec_.keying.is_bytewise);
+    // A row that is dropped from the optional side of an outer join would leave an absent value.
+    if (is_left) {
+      const bool is_optional = spec_.kind == JoinKind::kFull;
+      flow.copy(keys, keys + (is_optional ? 1 : 0), shapes.left - keys, !is_optional);
+    } else if (!spec_.is_filter()) {
+      const std::size_t values = shapes.right - keys;
+      flow.copy(keys, shapes.result - values, values, spec_.kind == JoinKind::kInner);
+    }
+    return flow;
+  }
 
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput right) const override {
     JoinChoices for_this_action;
     JoinChoices& choices = context.join.choices ? *context.join.choices : for_this_action;
-    const std::array rows{left.data->rows(), right.data->rows()};
-    const bool repeats = choices.rows == rows;
+    const std::array rows{rows_of(left), rows_of(right)};
+    const bool repeats = were_made_for(choices, rows);
     if (!repeats) choices = {{}, context.join.strategy, context.join.builds_left};
-
     DatasetPtr result = choices.builds_left
                             ? run(context, std::move(left), std::move(right), choices, repeats)
                             : run(context, std::move(right), std::move(left), choices, repeats);
     choices.rows = rows;
-
-    if (context.engine.context().settings.is_reproducible) {
-      return sort_by_key_words(context, keying_, std::move(result));
-    }
     // A divided bucket needs the sort too, since where it is divided depends on timing.
-    if (context.join.has_canonical_order || choices.divides_buckets) {
-      return sort_by_key_hash(context, keying_, std::move(result));
-    }
-    return result;
+    if (!is_sorted(context, choices)) return result;
+    result = store_streamed(context.engine, result, context.name);
+    return context.engine.context().settings.is_reproducible
+               ? sort_by_key_words(context, spec_.keying, std::move(result))
+               : sort_by_key_hash(context, spec_.keying, std::move(result));
   }
 
  private:
+  static constexpr std::uint64_t kUnknownRows = UINT64_MAX;
+
+  static std::uint64_t rows_of(const OperatorInput& side) {
+    return side.data ? side.data->rows() : kUnknownRows;
+  }
+
+  static bool were_made_for(const JoinChoices& choices, std::array<std::uint64_t, 2> rows) {
+    if (!choices.rows || choices.strategy == JoinStrategy::kPartitioned)
+      return choices.rows == rows;
+    const std::size_t build = choices.builds_left ? 0 : 1;
+    return choices.rows->at(build) == rows.at(build);
+  }
+
+  static bool is_sorted(const OperatorContext& context, const JoinChoices& choices) {
+    return context.join.has_canonical_order || choices.divides_buckets;
+  }
+
   DatasetPtr run(const OperatorContext& context, OperatorInput build, OperatorInput probe,
                  JoinChoices& choices, bool repeats) const {
-    const HashJoin join(context.result, keying_, kind_, choices.builds_left);
+    // A sort of the result needs its keys.
+    ColumnSet wanted = context.wanted;
+    for (std::size_t column = 0; context.order_is_observed && column < spec_.keying.columns;
+         ++column)
+      wanted.add(column);
     const bool are_colocated = context.engine.size() == 1 ||
                                (build.partitioning.is_by_key() && probe.partitioning.is_by_key());
     if (choices.strategy == JoinStrategy::kLocal && are_colocated) {
-      if (DatasetPtr result = local_join(context, join, build, probe, !repeats)) return result;
+      const HashJoin join(context.result, wanted, spec_, choices.builds_left);
+      const bool checks_memory = !repeats && !probe.streamed;
+      if (DatasetPtr result = local_join(context, join, build, probe, checks_memory)) return result;
       choices.strategy = JoinStrategy::kPartitioned;
     }
     // If an earlier action joined locally but the sides are no longer co-partitioned, a broadcast
     // join repeats its order.
     if (choices.strategy != JoinStrategy::kPartitioned) {
-      return broadcast_join(context, join, build, probe);
+      return broadcast_join(context, {context.result, wanted, spec_, choices.builds_left}, build,
+                            probe);
     }
-    return partitioned_join(context, join, std::move(build), std::move(probe), choices);
+    // Each bucket of a semi or an anti join indexes its right rows.
+    if (spec_.is_filter() && std::exchange(choices.builds_left, false)) std::swap(build, probe);
+    return partitioned_join(context, {context.result, wanted, spec_, choices.builds_left},
+                            std::move(build), std::move(probe), choices);
   }
 
-  Keying keying_;
-  JoinKind kind_;
+  JoinSpec spec_;
 };
 
 }  // namespace
 
 OperatorPtr join_operator(const Keying& keying, JoinKind kind) {
-  return std::make_shared<Join>(keying, kind);
+  return std::make_shared<Join>(JoinSpec{kind, keying});
 }
 
 }  // namespace hmr::detail

@@ -1,114 +1,120 @@
 #include "operators/join/join_index.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
-#include "data/key_hash.hpp"
+#include <hmr/runtime/error.hpp>
 
-#include <hmr/runtime/support.hpp>
+#include "base/arithmetic.hpp"
 
 namespace hmr::detail {
+namespace {
 
-JoinIndex::JoinIndex(Schema schema, std::vector<Batch> batches, const Keying& keying)
-    : batches_(std::move(batches)), keying_(keying) {
-  for (const Batch& batch : batches_) homes_ += 2 * batch.rows();
-  batches_.push_back(blank_row(schema));
-  slots_ = static_cast<Slot*>(allocate_zeroed((homes_ + 1) * sizeof(Slot)));
-}
-
-JoinIndex::~JoinIndex() { free_zeroed(slots_, (homes_ + 1) * sizeof(Slot)); }
-
-// Calls `visit(row, word, home)` for each row. The search for its key starts at the slot `home`,
-// which has been prefetched, and `word` is never zero.
-template <bool IsBackward, class Visit>
-void JoinIndex::for_each_home(const Batch& batch, const Visit& visit) const {
-  constexpr std::size_t kAhead = 32;  // the prefetch distance, in rows
-  std::vector<std::uint64_t> words = lookup_words(batch, keying_);
-  if (IsBackward) std::ranges::reverse(words);
-  const auto home_of = [homes = homes_](std::uint64_t word) {
-    return static_cast<std::size_t>(__extension__ static_cast<unsigned __int128>(word) * homes >>
-                                    64);
-  };
-  // Zero marks an empty slot, so the word 0 is stored as 1. If keys are not compared, it gets a
-  // slot of its own, or it would match the key whose word is 1.
-  const std::size_t home_of_zero = keying_.equal == nullptr ? homes_ : 0;
-  for (std::size_t i = 0, rows = words.size(); i < rows; ++i) {
-    if (i + kAhead < rows) {
-      const Slot* const ahead = slots_ + home_of(words[i + kAhead]);
-      __builtin_prefetch(ahead);
-      __builtin_prefetch(ahead + 1);
+std::vector<std::uint32_t> first_rows_of(std::span<const Batch> batches) {
+  std::vector<std::uint32_t> first_rows{0};
+  for (const Batch& batch : batches) {
+    if (batch.rows() >= JoinIndex::kNoMatch / 2 - first_rows.back()) {
+      throw Error("the indexed side of a join must have fewer than 2^31 records on a rank");
     }
-    const bool is_zero = words[i] == 0;
-    visit(static_cast<std::uint32_t>(IsBackward ? rows - 1 - i : i), is_zero ? 1 : words[i],
-          is_zero ? home_of_zero : home_of(words[i]));
+    first_rows.push_back(first_rows.back() + batch.rows());
   }
+  return first_rows;
 }
 
-// Returns the slot of a key, or the empty one where it belongs.
-template <class HasKey>
-JoinIndex::Slot& JoinIndex::find_slot(std::uint64_t word, std::size_t home,
-                                      const HasKey& has_key) const {
-  for (std::size_t at = home;; at = at + 1 == homes_ ? 0 : at + 1) {
-    Slot& slot = slots_[at];
-    if (slot.word == word ? has_key(slot.first_row) : slot.word == 0) return slot;
+}  // namespace
+
+JoinIndex::JoinIndex(Schema schema, std::vector<Batch> batches, const Keying& keying,
+                     const ParallelFor& in_parallel)
+    : keying_(keying),
+      batches_(std::move(batches)),
+      first_rows_(first_rows_of(batches_)),
+      table_(make_table(in_parallel)) {
+  for (std::uint32_t batch = 0; batch < batches_.size(); ++batch) {
+    batch_of_block_.resize(divide_up(first_rows_[batch + 1], kBlockRows), batch);
   }
-}
-
-bool JoinIndex::have_equal_keys(const Batch& batch, std::uint32_t row, RowRef indexed) const {
-  return keying_.equal == nullptr ||
-         keying_.equal(batch.view(), row, batches_[indexed.batch].view(), indexed.row);
-}
-
-// The rows are inserted from the last to the first, so that each chain is in their order.
-JoinIndex::JoinIndex(const Batch& batch, const Keying& keying)
-    : JoinIndex(batch.schema(), {batch}, keying) {
-  for_each_home<true>(batch, [&](std::uint32_t row, std::uint64_t word, std::size_t home) {
-    Slot& slot =
-        find_slot(word, home, [&](RowRef indexed) { return have_equal_keys(batch, row, indexed); });
-    if (slot.word != 0) {
-      next_.resize(batch.rows());
-      next_[row] = slot.first_row.row;
-    }
-    slot = {word, {0, row}};
+  std::atomic<bool> has_repeats = false;
+  in_parallel(batches_.size(), [&](std::size_t batch) {
+    if (!table_.insert(words_of(batches_[batch]), first_rows_[batch])) has_repeats = true;
   });
-  has_unique_keys_ = next_.empty();
-}
-
-void JoinIndex::insert_unique(std::uint32_t batch) {
-  if (!has_unique_keys_) return;
-  for_each_home<false>(batches_[batch], [&](std::uint32_t row, std::uint64_t word, std::size_t at) {
-    for (;; at = at + 1 == homes_ ? 0 : at + 1) {
-      const std::atomic_ref taken(slots_[at].word);
-      std::uint64_t seen = taken.load(std::memory_order_relaxed);
-      if (seen == 0 && taken.compare_exchange_strong(seen, word, std::memory_order_relaxed)) {
-        slots_[at].first_row = {batch, row};
-        return;
-      }
-      if (seen == word) return has_unique_keys_.store(false, std::memory_order_relaxed);
-    }
-  });
-}
-
-// The first pass compares only words, and the second the keys. Each then has many independent
-// loads in flight. Only where two keys share a word is the search repeated with both together.
-std::vector<RowRef> JoinIndex::first_matches(const Batch& probe) const {
-  const RowRef none = no_match();
-  std::vector<RowRef> found(probe.rows());
-  const auto search = [&](const auto& has_key) {
-    for_each_home<false>(probe, [&](std::uint32_t row, std::uint64_t word, std::size_t home) {
-      const Slot& slot =
-          find_slot(word, home, [&](RowRef indexed) { return has_key(row, indexed); });
-      found[row] = slot.word != 0 ? slot.first_row : none;
+  if (table_.number_words()) {
+    in_parallel(batches_.size(), [&](std::size_t batch) {
+      if (!has_repeats) table_.set_rows(words_of(batches_[batch]), first_rows_[batch]);
     });
-  };
-  search([](std::uint32_t /*row*/, RowRef /*indexed*/) { return true; });
-  for (std::uint32_t row = 0; keying_.equal != nullptr && row < found.size(); ++row) {
-    if (found[row] == none || have_equal_keys(probe, row, found[row])) continue;
-    search(
-        [&](std::uint32_t each, RowRef indexed) { return have_equal_keys(probe, each, indexed); });
-    break;
   }
-  return found;
+  if (has_repeats) chain_rows(in_parallel);
+  batches_.push_back(blank_row(schema));
+  directory_ = std::make_unique<ColumnDirectory>(batches_);
+}
+
+std::uint64_t JoinIndex::bytes() const {
+  std::uint64_t bytes = table_.bytes() + next_.size() * sizeof(std::uint32_t);
+  for (const Batch& batch : batches_) bytes += batch.bytes().size();
+  return bytes;
+}
+
+std::vector<std::uint64_t> JoinIndex::words_of(const Batch& batch) const {
+  std::vector<std::uint64_t> words(batch.rows());
+  keying_.words(batch.view(), words.data());
+  return words;
+}
+
+WordTable JoinIndex::make_table(const ParallelFor& in_parallel) const {
+  if (keying_.equal != nullptr || rows() == 0) return {rows(), 0, UINT64_MAX};
+  std::vector<std::uint64_t> least(batches_.size(), UINT64_MAX);
+  std::vector<std::uint64_t> most(batches_.size());
+  in_parallel(batches_.size(), [&](std::size_t batch) {
+    std::uint64_t low = UINT64_MAX;
+    std::uint64_t high = 0;
+    for (const std::uint64_t word : words_of(batches_[batch])) {
+      low = std::min(low, word);
+      high = std::max(high, word);
+    }
+    least[batch] = low;
+    most[batch] = high;
+  });
+  return {rows(), std::ranges::min(least), std::ranges::max(most)};
+}
+
+// Each thread links the rows of its own range of slots, from the last row to the first, so that
+// every chain is in the order of the rows.
+void JoinIndex::chain_rows(const ParallelFor& in_parallel) {
+  constexpr std::uint32_t kRowsPerThread = 1 << 16;
+  constexpr std::uint32_t kMostThreads = 4;  // each reads the slots of all rows
+  std::vector<std::uint32_t> slots(rows());
+  in_parallel(batches_.size(), [&](std::size_t batch) {
+    table_.find_slots(words_of(batches_[batch]), slots.data() + first_rows_[batch]);
+  });
+  table_.clear_rows();
+  next_.resize(rows());
+  const std::uint32_t threads = std::clamp(rows() / kRowsPerThread, 1U, kMostThreads);
+  in_parallel(threads, [&](std::size_t thread) {
+    const std::uint64_t first = share_start(table_.slots(), threads, thread);
+    const std::uint64_t count = share_start(table_.slots(), threads, thread + 1) - first;
+    for (std::uint32_t row = rows(); row-- > 0;) {
+      if (slots[row] - first < count) next_[row] = table_.exchange_row(slots[row], row);
+    }
+  });
+}
+
+std::uint32_t JoinIndex::first_equal(std::uint32_t candidate, const Batch& probe,
+                                     std::uint32_t row) const {
+  for (; candidate != kNoMatch; candidate = next_.empty() ? kNoMatch : next_[candidate]) {
+    const RowRef indexed = locate(candidate);
+    if (keying_.equal(probe.view(), row, batches_[indexed.batch].view(), indexed.row)) break;
+  }
+  return candidate;
+}
+
+// The first pass compares only words, and the second the keys. Each then has many independent loads
+// in flight.
+std::vector<std::uint32_t> JoinIndex::first_matches(const Batch& probe) const {
+  std::vector<std::uint32_t> matches(probe.rows());
+  table_.find_rows(words_of(probe), matches.data());
+  for (std::uint32_t row = 0; keying_.equal != nullptr && row < matches.size(); ++row) {
+    matches[row] = first_equal(matches[row], probe, row);
+  }
+  return matches;
 }
 
 }  // namespace hmr::detail

@@ -35,9 +35,10 @@ class SkewedShuffle {
         if (bucket != buckets_) return writer.write(bucket, part);
         for (std::size_t each = 0; each < buckets_; ++each) writer.write(each, part);
       };
-      scatter({&batch, 1},
-              buckets_of(batch, [&](std::size_t /*row*/, RowRef /*key*/) { return buckets_; }),
-              buckets_ + 1, {write});
+      scatter(
+          {&batch, 1},
+          buckets_of(batch, [&](std::size_t /*row*/, std::uint32_t /*key*/) { return buckets_; }),
+          buckets_ + 1, {write});
     });
   }
 
@@ -45,15 +46,15 @@ class SkewedShuffle {
   // that no probe row has are then no longer hot, since their build rows are unmatched.
   [[nodiscard]] std::unique_ptr<Shuffle> probe_side(StoredPtr data) {
     std::vector<int> is_seen(hot_keys().rows());
-    auto rows = shuffle(std::move(data),
-                        [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
-                          writer.write(batch, buckets_of(batch, [&](std::size_t row, RowRef key) {
-                                         const std::atomic_ref seen(is_seen[key.row]);
-                                         if (seen.load(std::memory_order_relaxed) == 0)
-                                           seen.store(1, std::memory_order_relaxed);
-                                         return scrambled(first_row + row) % buckets_;
-                                       }));
-                        });
+    auto rows = shuffle(
+        std::move(data), [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
+          writer.write(batch, buckets_of(batch, [&](std::size_t row, std::uint32_t key) {
+                         const std::atomic_ref seen(is_seen[key]);
+                         if (seen.load(std::memory_order_relaxed) == 0)
+                           seen.store(1, std::memory_order_relaxed);
+                         return scrambled(first_row + row) % buckets_;
+                       }));
+        });
     const auto by_rank = all_gather(context_.engine.channel(), is_seen);
     std::vector<RowRef> keys = rows_between(0, is_seen.size());
     std::erase_if(keys, [&](RowRef key) {
@@ -78,9 +79,9 @@ class SkewedShuffle {
   [[nodiscard]] std::vector<std::uint32_t> buckets_of(const Batch& batch,
                                                       const BucketOfHotRow& if_hot) const {
     std::vector<std::uint32_t> buckets = buckets_by_key(batch, keying_, buckets_);
-    const std::vector<RowRef> matches = hot_->first_matches(batch);
+    const std::vector<std::uint32_t> matches = hot_->first_matches(batch);
     for (std::size_t row = 0; row < matches.size(); ++row) {
-      if (matches[row] != hot_->no_match()) buckets[row] = if_hot(row, matches[row]);
+      if (matches[row] != JoinIndex::kNoMatch) buckets[row] = if_hot(row, matches[row]);
     }
     return buckets;
   }
@@ -100,17 +101,17 @@ struct BucketJoin {
 
   void in_memory(const Batch& build, const SpillableBatches& probe) const {
     const JoinIndex index(build, join.keying());
-    std::vector<std::uint8_t> is_matched(join.keeps_unmatched_build_rows() ? build.rows() : 0);
+    std::vector<std::uint8_t> marks(join.marks_matches() ? build.rows() : 0);
     probe.for_each(chunk_bytes, [&](const Batch& batch, std::uint64_t /*first_row*/) {
-      join.probe(index, batch, emit, is_matched);
+      join.probe(index, batch, marks, emit);
     });
-    if (is_matched.empty()) return;
-
+    if (marks.empty()) return;
     // Rows with a hot key match in some bucket, so an outer join must not emit them as unmatched.
-    for (RowRef match : index.first_matches(hot_keys)) {
-      for (; match != index.no_match(); match = index.next_match(match)) is_matched[match.row] = 1;
+    const std::vector<std::uint32_t> hot_matches = index.first_matches(hot_keys);
+    for (std::uint32_t key = 0; key < hot_matches.size(); ++key) {
+      mark_matches(index, hot_matches[key], hot_keys, key, marks);
     }
-    join.emit_unmatched(build, is_matched, probe.schema(), emit);
+    join.emit_by_marks(index, marks, {0, marks.size()}, probe.schema(), emit);
   }
 
   // For one key whose build rows do not fit in memory. Every row matches every other, so reading
@@ -165,12 +166,14 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
     probe_rows = shuffle_by_key(context, std::move(probe), keying, choices.buckets);
   }
 
-  // A bucket that fitted in an earlier action has the same rows now, though their padding may take
-  // a little more. Dividing it would change the order of the result.
+  // A bucket that fitted in an earlier action has the same rows now, with room for the columns that
+  // were left out then. Dividing it would change the order of the result.
   const std::uint64_t per_worker = engine.budget().per_worker;
   const bool have_fitted = repeats && !choices.divides_buckets;
   const ExternalPartitioner partitioner(engine.buffer_manager(),
-                                        have_fitted ? 2 * per_worker : per_worker);
+                                        have_fitted ? UINT64_MAX : per_worker);
+  const std::uint64_t pruned_row_bytes =
+      context.join.pruned_row_bytes.at(choices.builds_left ? 0 : 1);
   std::atomic<bool> has_divided = false;
   DatasetPtr result =
       context.produce(build_rows->tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
@@ -178,7 +181,9 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
         std::vector<SpillableBatches> sides;
         sides.push_back(build_rows->take(bucket));
         sides.push_back(probe_rows->take(bucket));
-        if (sides[0].working_set() > per_worker) has_divided = true;
+        const std::uint64_t whole_bytes = sides[0].bytes() + sides[0].rows() * pruned_row_bytes;
+        if (SpillableBatches::working_set_of(sides[0].rows(), whole_bytes) > per_worker)
+          has_divided = true;
         partitioner.partition_by_key(std::move(sides), 1, keying,
                                      [&](std::vector<SpillableBatches>& part, bool is_one_key) {
                                        is_one_key ? rows.with_one_key(part[0], part[1])

@@ -2,23 +2,30 @@
 // small enough to broadcast, or if the equal keys of both sides lie on the same rank.
 #include <algorithm>
 
-#include "base/settings.hpp"
 #include "plan/passes.hpp"
 #include "plan/units.hpp"
 
 namespace hmr::detail::plan {
 namespace {
 
-JoinMethod join_method_of(const Stage& stage, const PlanContext& context) {
-  return setting_of(stage, context, &StageConfig::join).value_or(JoinMethod::kAuto);
+const MaterializedDataset& side_of(const Stage& stage, bool is_left) {
+  return is_left ? *stage.input->stored : *stage.other->stored;
 }
 
-bool is_left_smaller(const Stage& stage) { return stage.scan.bytes < stage.other->stored->bytes; }
+// The most that a side and its index take, if a later action wants `more` bytes of each row.
+std::uint64_t indexed_bytes(const MaterializedDataset& side, std::uint64_t more = 0) {
+  constexpr std::uint64_t kIndexBytesPerRow = 36;
+  return side.bytes + side.rows() * (kIndexBytesPerRow + more);
+}
 
-// A join in place does not track which build rows have found a match. So only an inner join may
-// build its left side, and a full join cannot run in place.
+// What all the indexes of one pipeline may take on a rank.
+std::uint64_t room_for_indexes(const Machine& machine) { return machine.budget.for_records / 4; }
+
 bool builds_left_in_place(const Stage& stage, const Join& join) {
-  return join.kind == JoinKind::kInner && !join.has_canonical_order && is_left_smaller(stage);
+  if (stage.second_side()->stored->streamed) return join.is_left_first;
+  const std::uint64_t handicap = join.kind == JoinKind::kInner ? 1 : 2;  // it would mark matches
+  return !join.has_canonical_order &&
+         handicap * indexed_bytes(side_of(stage, true)) < indexed_bytes(side_of(stage, false));
 }
 
 void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
@@ -28,58 +35,72 @@ void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
 
 }  // namespace
 
+bool is_worth_streaming(const MaterializedDataset& first, double probe_rows,
+                        const Machine& machine) {
+  constexpr double kFewRows =
+      1 << 16;  // their index is quick to build, however small the other side
+  const double copies = std::max(machine.ranks - 1, 1);
+  return indexed_bytes(first) <= room_for_indexes(machine) &&
+         static_cast<double>(first.rows()) * copies <= std::max(2 * probe_rows, kFewRows);
+}
+
+bool can_probe_stream(const Stage& stage, const PlanContext& context) {
+  constexpr std::uint64_t kMostProbes = 16;  // each takes some of a worker's stack and cache
+  const MaterializedDataset& first = *stage.first_side()->stored;
+  const std::optional<StreamedRecords>& second = stage.second_side()->stored->streamed;
+  if (!second || second->probes >= kMostProbes) return false;
+  return join_method_of(stage, context) == JoinMethod::kBroadcast
+             ? first.rows() <= stage.second_side()->stored->rows()
+             : is_worth_streaming(first, stage.second_side()->estimate.rows, context.machine) &&
+                   indexed_bytes(first) + second->index_bytes <= room_for_indexes(context.machine);
+}
+
 void choose_build_side(Stage& stage, const PlanContext& context) {
   if (!stage.join || !stage.shuffle) return;
   Join& join = *stage.join;
-  // A rerun mixes stored records with recomputed ones, though it may plan the join in another way.
-  const bool must_match_rerun = stage.order_is_observed && !context.settings.checkpoint_dir.empty();
-  if (context.settings.is_reproducible || must_match_rerun) {
-    join = {.kind = join.kind, .has_canonical_order = true};
-  }
-  if (context.settings.is_reproducible) {
-    return stage.note(stage.shuffle->why, "broadcast: not in reproducible mode");
-  }
-  if (must_match_rerun) stage.note(stage.shuffle->why, "order: then sorted by hash, as in a rerun");
+  Reasons& why = stage.shuffle->why;
+  join.has_canonical_order = needs_canonical_order(stage, context);
+  if (join.has_canonical_order) join.choices = nullptr;
+  if (context.settings.is_reproducible)
+    return stage.note(why, "broadcast: not in reproducible mode");
+  if (join.has_canonical_order) stage.note(why, "order: then sorted by hash, as in a rerun");
   join.builds_left = !join.has_canonical_order && join.kind != JoinKind::kSemi &&
-                     join.kind != JoinKind::kAnti && is_left_smaller(stage);
-
+                     join.kind != JoinKind::kAnti && stage.scan.bytes < stage.other->stored->bytes;
   const JoinMethod wanted = join_method_of(stage, context);
   if (wanted == JoinMethod::kAuto) return;
-  stage.note(stage.shuffle->why, "broadcast: {} asks for {}",
+  stage.note(why, "broadcast: {} asks for {}",
              source_of_setting(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
-  if (wanted == JoinMethod::kBroadcast && join.kind != JoinKind::kFull) {
-    run_in_place(stage, join, JoinStrategy::kBroadcast);
-  }
+  if (wanted == JoinMethod::kBroadcast) run_in_place(stage, join, JoinStrategy::kBroadcast);
 }
 
 void join_in_place(Stage& stage, const PlanContext& context) {
-  constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{16} << 20;  // one thread indexes them
   if (!stage.join || !stage.shuffle || join_method_of(stage, context) != JoinMethod::kAuto) return;
   if (context.settings.is_reproducible) return;
   Join& join = *stage.join;
   Reasons& why = stage.shuffle->why;
-  if (join.kind == JoinKind::kFull) return stage.note(why, "broadcast: not for a full join");
-
   const Machine& machine = context.machine;
   const bool builds_left = builds_left_in_place(stage, join);
-  const std::uint64_t build_bytes = builds_left ? stage.scan.bytes : stage.other->stored->bytes;
-  const bool are_partitioned = stage.shuffle->route == Shuffle::kNone;
-  if (!are_partitioned) {
-    const std::uint64_t both = stage.scan.bytes + stage.other->stored->bytes;
-    const std::uint64_t limit =
-        std::min({kMostCopiedBytes, both / machine.ranks, machine.budget.per_worker / 8});
-    stage.note(why, "broadcast: the {} side has {}; the limit for copying it is {}",
-               builds_left ? "left" : "right", Bytes{build_bytes}, Bytes{limit});
-    if (build_bytes <= limit) return run_in_place(stage, join, JoinStrategy::kBroadcast);
-  }
+  const char* const side = builds_left ? "left" : "right";
+  const MaterializedDataset& build = side_of(stage, builds_left);
+  const MaterializedDataset& probe = side_of(stage, !builds_left);
+  const std::uint64_t needed = indexed_bytes(build, join.pruned_row_bytes.at(builds_left ? 0 : 1));
+  const std::uint64_t room = room_for_indexes(machine);
 
-  // An index takes up to 8 times the bytes of its rows.
-  const bool fits = build_bytes / machine.ranks <= machine.budget.for_records / 32;
-  if (fits && (are_partitioned || machine.ranks == 1)) {
-    run_in_place(stage, join, JoinStrategy::kLocal);
-    stage.note(why, "broadcast: none; each rank indexes its own {} rows, unless their keys repeat",
-               builds_left ? "left" : "right");
+  if (stage.shuffle->route == Shuffle::kNone) {
+    if (!probe.streamed && needed / machine.ranks > room / 2)
+      return;  // a rank may have twice its share
+    stage.note(why, "broadcast: none; each rank indexes its own {} rows", side);
+    return run_in_place(stage, join, JoinStrategy::kLocal);
   }
+  if (probe.streamed) {
+    stage.note(why, "broadcast: the {} side has {}, and the other probes it as it is made", side,
+               Bytes{build.bytes});
+    return run_in_place(stage, join, JoinStrategy::kBroadcast);
+  }
+  const std::uint64_t limit = (build.bytes + probe.bytes) / machine.ranks;
+  stage.note(why, "broadcast: the {} side has {}, or {} with its index; the limits are {} and {}",
+             side, Bytes{build.bytes}, Bytes{needed}, Bytes{limit}, Bytes{room});
+  if (build.bytes <= limit && needed <= room) run_in_place(stage, join, JoinStrategy::kBroadcast);
 }
 
 }  // namespace hmr::detail::plan

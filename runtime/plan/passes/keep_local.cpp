@@ -5,6 +5,7 @@ namespace hmr::detail::plan {
 
 void keep_local(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
+  if (scan.stored && scan.stored->streamed) return;
   if (scan.stored && stage.maps.empty()) {
     stage.note(scan.why, "locality: the stored pieces serve as they are, with no copy");
   } else if (scan.stored && context.machine.ranks > 1) {

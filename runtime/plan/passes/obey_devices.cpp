@@ -7,13 +7,13 @@
 namespace hmr::detail::plan {
 namespace {
 
-struct Demand {
+struct DeviceDemand {
   Devices devices;
   const char* setting;
 };
 
 // A stage's setting wins over the job's. At each level, the one for the reduce wins.
-Demand reduce_demand_of(const Stage& stage, const PlanContext& context) {
+DeviceDemand reduce_demand_of(const Stage& stage, const PlanContext& context) {
   const StageConfig& job = context.settings.stages;
   if (stage.config.reduce_devices) return {*stage.config.reduce_devices, "with()"};
   if (stage.config.devices) return {*stage.config.devices, "with()"};
@@ -22,7 +22,7 @@ Demand reduce_demand_of(const Stage& stage, const PlanContext& context) {
 }
 
 template <class AnyWork>
-void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machine) {
+void obey(const Stage& stage, AnyWork& work, DeviceDemand demand, const Machine& machine) {
   const bool is_possible = work.has_kernels && machine.gpus != 0;
   work.is_placed = !is_possible || demand.devices != Devices::kAuto;
   if (!is_possible) {
@@ -39,9 +39,15 @@ void obey(const Stage& stage, AnyWork& work, Demand demand, const Machine& machi
 }  // namespace
 
 void obey_devices(Stage& stage, const PlanContext& context) {
-  const Demand demand{map_devices_of(stage, context),
-                      source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
-  for (MapWork& map : stage.maps) obey(stage, map, demand, context.machine);
+  const DeviceDemand demand{map_devices_of(stage, context),
+                            source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
+  const bool streams = stage.is_streamed() || (stage.scan.stored && stage.scan.stored->streamed);
+  for (MapWork& map : stage.maps) {
+    obey(stage, map, demand, context.machine);
+    if (!streams || map.is_placed) continue;
+    map.is_placed = true;
+    stage.note(map.why, "devices: only CPUs can stream records through a join");
+  }
   if (!stage.reduce) return;
   if (stage.ending == Ending::kReduceByKey) {
     return obey(stage, *stage.reduce, reduce_demand_of(stage, context), context.machine);
