@@ -40,6 +40,7 @@ ANALYSIS = [
     "compiler/analysis/reducers",
     "compiler/analysis/device",
     "compiler/analysis/checks",
+    "compiler/analysis/pushdown",
     "compiler/analysis/simd",
     "compiler/analysis",
 ]
@@ -53,13 +54,14 @@ ALLOWED: dict[str, set[str]] = {
     "dsl/cuda": PUBLIC | {"dsl/core"},
     "dsl/api": PUBLIC | {"dsl/core", "dsl/cpu"},
     "dsl": PUBLIC | {"dsl/core", "dsl/api"},
-    "compiler/model": set(),
+    "compiler/model": {"runtime/abi"},
     **{name: {"compiler/model", *ANALYSIS[:i]} for i, name in enumerate(ANALYSIS)},
     "compiler/emit": {"compiler/model"},
     "compiler/driver": {"compiler/analysis", "compiler/emit"},
     "samples": {"dsl", "samples/dislib", "samples/graph"},
     "samples/dislib": set(),
     "samples/graph": {"dsl"},
+    "samples/tpch": {"dsl"},
 }
 
 # Where each library may be included.

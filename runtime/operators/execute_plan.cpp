@@ -8,10 +8,12 @@
 #include "exec/maps.hpp"
 #include "exec/phase_runner.hpp"
 #include "operators/aggregate/reduce_by_key.hpp"
+#include "operators/join/join_keys.hpp"
 #include "operators/position/row_ranges.hpp"
 #include "operators/write/protect_inputs.hpp"
 #include "plan/optimizer.hpp"
 #include "plan/passes.hpp"
+#include "plan/predict.hpp"
 #include "plan/printer.hpp"
 
 namespace hmr::detail {
@@ -21,7 +23,7 @@ namespace {
 plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
   Engine& engine = *node->engine;
   plan::Plan plan = plan::lower(node, action, !engine.context().settings.checkpoint_dir.empty());
-  plan::optimize_plan(plan, engine.context());
+
   for (const plan::Stage& stage : plan.stages) {
     if (!stage.config.channel) continue;
     try {
@@ -39,14 +41,34 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
       stage.scan.listed = std::get<SourceOp>(source->op).open(runner);
     }
   }
+  plan::optimize_plan(plan, engine.context());
   return plan;
 }
 
-void prepare_stage(plan::Stage& stage, const plan::PlanContext& context, bool wants_reasons) {
+void prepare_stage(Engine& engine, plan::Stage& stage, bool wants_reasons) {
+  const plan::PlanContext& context = engine.context();
+  push_spec_down(engine, stage.scan, wants_reasons);
   if (stage.input) stage.scan.stored = stage.input->stored;
   stage.wants_reasons = wants_reasons;
   stage.is_reproducible = plan::must_fix_order(stage, context);
   plan::optimize_stage(stage, context);
+}
+
+// Whether the stage is a join that cannot take its streamed side as it is.
+bool must_store_side(const plan::Stage& stage, const plan::PlanContext& context) {
+  return stage.join && stage.second_side()->stored->streamed &&
+         !plan::can_probe_stream(stage, context);
+}
+
+// The listed sources that have been read once the stage has run, unless its result is streamed.
+std::vector<std::shared_ptr<UncutSource>> sources_of(const plan::Stage& stage) {
+  if (stage.scan.listed) return {stage.scan.listed};
+  const std::optional<StreamedRecords>& streamed = stage.scan.stored->streamed;
+  return streamed && !stage.join ? streamed->inputs : std::vector<std::shared_ptr<UncutSource>>();
+}
+
+OperatorInput input_of(const DatasetPtr& dataset, Partitioning partitioning) {
+  return dataset ? OperatorInput{dataset->data, partitioning, dataset->streamed} : OperatorInput();
 }
 
 DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
@@ -56,19 +78,21 @@ DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
       stage.result_schema,
       engine.exchange_options(stage.shuffle ? stage.shuffle->channel : ChannelKind::kNetwork),
       stage.order_is_observed || engine.context().settings.is_reproducible,
-      stage.join.value_or(plan::Join())};
+      stage.join.value_or(plan::Join()),
+      stage.wanted};
   const OperatorPtr op = stage.op;
   const Partitioning expected = stage.expected_partitioning();
-  OperatorInput left{store_maps(engine, stage)->data, stage.input_partitioning[0]};
-  OperatorInput right{stage.other ? stage.other->stored->data : nullptr,
-                      stage.input_partitioning[1]};
+  const bool may_stream = stage.result->may_stream;
+  OperatorInput left = input_of(store_maps(engine, stage), stage.input_partitioning[0]);
+  OperatorInput right =
+      input_of(stage.other ? stage.other->stored : nullptr, stage.input_partitioning[1]);
   stage = {};  // so that `left` and `right` may be the last owners of the inputs
 
   DatasetPtr result = op->execute(context, std::move(left), std::move(right));
   if (op->result_partitioning() == PhysicalOperator::ResultPartitioning::kAsInputs) {
     result->partitioning = expected;
   }
-  return result;
+  return may_stream ? result : store_streamed(engine, result, context.name);
 }
 
 DatasetPtr run_stage(Engine& engine, plan::Stage stage) {
@@ -76,12 +100,8 @@ DatasetPtr run_stage(Engine& engine, plan::Stage stage) {
   switch (stage.ending) {
     case plan::Ending::kReduceByKey: return reduce_by_key(engine, std::move(stage));
     case plan::Ending::kOperator: return run_operator(engine, std::move(stage));
-    default: return store_maps(engine, stage);
+    default: return stage.is_streamed() ? stream_maps(engine, stage) : store_maps(engine, stage);
   }
-}
-
-void finish_source(Engine& engine, const std::shared_ptr<UncutSource>& source) {
-  if (source) engine.count(source->conclude(engine.channel()));
 }
 
 void show(const std::string& text) {
@@ -113,20 +133,29 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
     if (stage.input && plan::must_fix_order(stage, engine.context())) {
       fix_cuts(engine, stage.output, *stage.input->stored);
     }
-    prepare_stage(stage, engine.context(), printer.has_value() || observer.draws_plan());
+    if (must_store_side(stage, engine.context())) {
+      DatasetPtr& side = stage.second_side()->stored;
+      side = store_streamed(engine, side, "input of " + stage.output);
+    }
+    prepare_stage(engine, stage, printer.has_value() || observer.draws_plan());
     observer.note_stage(stage, stages);
     if (printer) show(printer->next(stage));
 
-    const std::shared_ptr<UncutSource> source = stage.scan.listed;
+    const auto sources = sources_of(stage);
     if (plan.stages.empty()) {
       if (printer) show(printer->closing());
       run_last_stage(stage);
-      return finish_source(engine, source);
+      return conclude_sources(engine, sources);
     }
     const std::shared_ptr<plan::StageEdge> result = stage.result;
     const NodePtr cache = stage.cache;
     result->stored = run_stage(engine, std::move(stage));
-    finish_source(engine, source);
+    if (result->stored->streamed) {
+      result->stored->bytes =
+          plan::scaled(MaterializedDataset::kGuessedRowBytes, result->estimate.rows);
+    } else {
+      conclude_sources(engine, sources);
+    }
     if (cache) materialize(*cache, result->stored);
   }
 }
@@ -138,7 +167,8 @@ std::string explain(const NodePtr& node, const plan::Action& action, Explain for
   plan::Printer printer(format, plan, context);
   std::string text = printer.opening();
   for (plan::Stage& stage : plan.stages) {
-    prepare_stage(stage, context, true);
+    if (must_store_side(stage, context)) stage.second_side()->stored->streamed.reset();
+    prepare_stage(*node->engine, stage, true);
     text += printer.next(stage);
     stage.result->stored = plan::predict_result(stage, context);
   }

@@ -16,10 +16,28 @@ std::string label_of(const StageEdge& records) {
 
 PlanNode node_of(const Scan& scan) {
   const bool is_guess = scan.stored && !scan.stored->data;
-  return {"Scan",
-          fmt::format("{}: {}{} in {}", scan.name, is_guess ? "perhaps " : "", Bytes{scan.bytes},
-                      Several{scan.splits, "split"}),
-          scan.why};
+  const bool is_streamed = scan.stored && scan.stored->streamed;
+  PlanNode node{
+      "Scan",
+      fmt::format("{}: {}{} in {}{}", scan.name, is_guess ? "perhaps " : "", Bytes{scan.bytes},
+                  Several{scan.splits, "split"}, is_streamed ? ", streamed" : ""),
+      scan.why};
+  if (!scan.listed) return node;
+  for (const std::string& line : scan.listed->describe_pushdown())
+    node.why.push_back("pushdown: " + line);
+  return node;
+}
+
+// Says how many of a map's columns are left out, if any are.
+void note_pruning(const MapWork& map, Reasons& why) {
+  if (map.steps.empty()) return;
+  const Step& last = map.steps.back();
+  const std::size_t columns = last.kernel->output.size;
+  std::size_t wanted = 0;
+  for (std::size_t column = 0; column < columns; ++column)
+    wanted += last.wanted.has(column) ? 1 : 0;
+  if (wanted != columns)
+    why.push_back(fmt::format("pushdown: gives {} of its {} columns", wanted, columns));
 }
 
 // Reasons that hold for both kinds of device are listed once, with the first.
@@ -116,6 +134,7 @@ Levels describe(const Stage& stage, const Machine& machine) {
         map.gpu ? fmt::format("; tasks of up to {}", Bytes{map.gpu->task_bytes}) : "";
     levels.push_back(
         nodes_of(map, "Map", lambdas.empty() ? "no lambda" : name_uses(lambdas), tasks));
+    note_pruning(map, levels.back().front().why);
     if (!is_last) levels.push_back({{"Store", "for the next map"}});
   }
   if (stage.combines()) levels.push_back(combiners_of(stage, reducer));
@@ -124,7 +143,9 @@ Levels describe(const Stage& stage, const Machine& machine) {
   if (stage.ending == Ending::kReduceByKey && stage.order_is_observed) {
     levels.back().front().why.emplace_back("order: then sorted by hash, since its order is used");
   }
-  if (!stage.exchanges() && !stage.op) {
+  if (stage.is_streamed()) {
+    levels.push_back({{"Stream", stage.output}});
+  } else if (!stage.exchanges() && !stage.op) {
     levels.push_back({{stage.ending == Ending::kCache ? "Cache" : "Output", stage.output}});
   }
   return levels;

@@ -143,7 +143,7 @@ class Lowering {
     override_with(reader.config, for_shuffle);
     if (for_shuffle.channel || for_shuffle.join) reader.configured_at = stage.configured_at;
     if (stage.input && stage.maps.empty()) return stage.input;
-    return end(std::move(stage), Ending::kCache, "kept for " + name_of(call));
+    return end(std::move(stage), Ending::kCache, "input of " + name_of(call));
   }
 
   static std::string name_of(const OperatorCall& call) {
@@ -189,15 +189,16 @@ class Lowering {
 
   Records end_in_operator(Stage stage, Node& node, const OperatorCall& call) {
     stage.op = call.op;
+    if (node.other) stage.other_schema = node.other->schema;
     stage.result_schema = node.schema;
     stage.reduce.emplace();
     if (call.op->required_distribution() != PhysicalOperator::Distribution::kAny) {
       stage.shuffle.emplace();
     }
     stage.order_is_observed = observed_.contains(&node);
-    if (const std::optional<JoinKind> kind = call.op->join_kind()) {
+    if (const std::optional<JoinSpec> join = call.op->join_spec()) {
       if (!node.join_choices) node.join_choices = std::make_shared<JoinChoices>();
-      stage.join = {.kind = *kind,
+      stage.join = {.kind = join->kind,
                     .choices = stage.order_is_observed ? node.join_choices : nullptr};
     }
     return end(std::move(stage), Ending::kOperator, name_of(call));

@@ -40,9 +40,19 @@ struct CheckpointName {
 
 using StoredPtr = std::shared_ptr<const StoredBatches>;
 
+// Records that are made as their one reader scans them, and so are never stored.
+struct StreamedRecords {
+  std::shared_ptr<const Source> source{};  // null in a plan that is only explained
+  Schema schema{};
+  // The listed sources that it reads, which are concluded when it has been read.
+  std::vector<std::shared_ptr<UncutSource>> inputs{};
+  std::uint64_t probes = 0;       // the joins that a record passes through
+  std::uint64_t index_bytes = 0;  // what those take on each rank
+};
+
 // A computed dataset, with what every rank knows of how it lies in the cluster's memory.
 struct MaterializedDataset {
-  StoredPtr data{};  // null in a plan that is only explained, or if `unstored` is set
+  StoredPtr data{};  // null in a plan that is only explained, or if it is streamed
   std::uint64_t splits = 0;
   std::uint64_t bytes = 0;
   Partitioning partitioning{};
@@ -53,10 +63,15 @@ struct MaterializedDataset {
   bool is_anchored = false;
   std::shared_ptr<const void> anchor{};
   bool has_fixed_cuts = false;  // the bounds of its pieces depend on the records alone
-  // Makes the pieces as they are read, for the one map that reads them.
-  std::shared_ptr<const Source> unstored{};
+  std::optional<StreamedRecords> streamed{};
 
   static std::shared_ptr<MaterializedDataset> of(StoredPtr data);
+
+  // This is a guess unless the dataset is stored.
+  [[nodiscard]] std::uint64_t rows() const {
+    return data ? data->rows() : bytes / kGuessedRowBytes;
+  }
+  static constexpr std::uint64_t kGuessedRowBytes = 16;
 };
 
 using DatasetPtr = std::shared_ptr<MaterializedDataset>;
@@ -114,7 +129,8 @@ enum class JoinStrategy : std::uint8_t {
 // The choices that decide the order of a join's result. They depend on sizes in memory, which vary
 // a little between actions. So if the order is observed, later actions repeat those of the first.
 struct JoinChoices {
-  std::optional<std::array<std::uint64_t, 2>> rows{};  // of the inputs that they were made for
+  // Of the inputs that they were made for. A join in place depends only on its build side's.
+  std::optional<std::array<std::uint64_t, 2>> rows{};
   JoinStrategy strategy = JoinStrategy::kPartitioned;
   bool builds_left = false;
   // The rest is for a partitioned join.

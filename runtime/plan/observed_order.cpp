@@ -7,6 +7,13 @@
 namespace hmr::detail::plan {
 namespace {
 
+// A semi or an anti join asks only which keys its right side has.
+bool is_filtering_join(const Node& node) {
+  const auto* call = std::get_if<OperatorCall>(&node.op);
+  const std::optional<JoinSpec> join = call != nullptr ? call->op->join_spec() : std::nullopt;
+  return join && join->is_filter();
+}
+
 bool observes_its_inputs(const Node& node, bool is_observed) {
   const Overloaded of_op{
       [&](const MapOp& op) { return is_observed || op.step.kernel->observes_order; },
@@ -46,7 +53,7 @@ std::unordered_set<const Node*> nodes_with_observed_order(std::span<const NodePt
     const bool is_cached = cached.contains(node.get());
     if (is_cached && (has_other_owners || has_checkpoints)) observed.insert(node.get());
     if (observes_its_inputs(*node, observed.contains(node.get()))) {
-      observed.insert({node->input.get(), node->other.get()});
+      observed.insert({node->input.get(), is_filtering_join(*node) ? nullptr : node->other.get()});
     } else if (std::holds_alternative<CacheOp>(node->op) ||
                (is_cached && observes_its_inputs(*node, true))) {
       cached.insert({node->input.get(), node->other.get()});

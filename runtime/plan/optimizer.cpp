@@ -23,7 +23,10 @@ struct Pass {
 
 constexpr auto kPasses = std::to_array<Pass>({
     {"", check_settings},
+    {"", estimate_rows},
+    {"", order_join_sides},
     {"fusion", stream_joins},
+    {"pushdown", push_down},
 
     {"fusion", fuse_steps},
     {"grain", size_splits},
@@ -63,23 +66,23 @@ void verify(const Stage& stage, const Machine& machine) {
         "only partitioned records skip the shuffle");
 }
 
-bool is_enabled(const Pass& pass, const PlanContext& context) {
-  return std::ranges::count(context.settings.disabled_passes, pass.name) == 0;
-}
-
 }  // namespace
+
+bool is_enabled(std::string_view pass, const PlanContext& context) {
+  return std::ranges::count(context.settings.disabled_passes, pass) == 0;
+}
 
 void optimize_plan(Plan& plan, const PlanContext& context) {
   for (const Pass& pass : kPasses) {
     const PlanPass* run = std::get_if<PlanPass>(&pass.run);
-    if (run != nullptr && is_enabled(pass, context)) (*run)(plan, context);
+    if (run != nullptr && is_enabled(pass.name, context)) (*run)(plan, context);
   }
 }
 
 void optimize_stage(Stage& stage, const PlanContext& context) {
   for (const Pass& pass : kPasses) {
     const StagePass* run = std::get_if<StagePass>(&pass.run);
-    if (run == nullptr || !is_enabled(pass, context)) continue;
+    if (run == nullptr || !is_enabled(pass.name, context)) continue;
     (*run)(stage, context);
     verify(stage, context.machine);
   }

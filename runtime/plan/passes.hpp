@@ -11,7 +11,10 @@ namespace hmr::detail::plan {
 
 // These see the whole plan.
 void check_settings(Plan& plan, const PlanContext& context);
+void estimate_rows(Plan& plan, const PlanContext& context);
+void order_join_sides(Plan& plan, const PlanContext& context);
 void stream_joins(Plan& plan, const PlanContext& context);
+void push_down(Plan& plan, const PlanContext& context);
 
 // These complete a stage, and cannot be disabled.
 void cut_input(Stage& stage, const PlanContext& context);
@@ -33,6 +36,15 @@ void route_by_tree(Stage& stage, const PlanContext& context);
 void choose_channel(Stage& stage, const PlanContext& context);
 void join_in_place(Stage& stage, const PlanContext& context);
 
+// Whether a join may index the side that was computed first on every rank, and probe it with the
+// other as that is made. The second is guessed to have `probe_rows`.
+bool is_worth_streaming(const MaterializedDataset& first, double probe_rows,
+                        const Machine& machine);
+// Whether the join of this stage can take its streamed side as it is. If not, that is stored first.
+bool can_probe_stream(const Stage& stage, const PlanContext& context);
+
+bool is_enabled(std::string_view pass, const PlanContext& context);
+
 // Whether `fix_order` applies to the stage. Its input must then be given fixed cuts first.
 bool must_fix_order(const Stage& stage, const PlanContext& context);
 
@@ -48,6 +60,17 @@ template <class T>
 const char* source_of_setting(const Stage& stage, std::optional<T> StageConfig::* field,
                               const char* variable) {
   return stage.config.*field ? "with()" : variable;
+}
+
+inline JoinMethod join_method_of(const Stage& stage, const PlanContext& context) {
+  return setting_of(stage, context, &StageConfig::join).value_or(JoinMethod::kAuto);
+}
+
+// Whether a join's result must have an order that depends on neither the plan nor the ranks. A
+// rerun mixes stored records with recomputed ones, though it may plan the join in another way.
+inline bool needs_canonical_order(const Stage& stage, const PlanContext& context) {
+  return context.settings.is_reproducible ||
+         (stage.order_is_observed && !context.settings.checkpoint_dir.empty());
 }
 
 inline Devices map_devices_of(const Stage& stage, const PlanContext& context) {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "plan/column_flow.hpp"
 #include "plan/node.hpp"
 
 namespace hmr::detail {
@@ -19,6 +20,18 @@ struct OperatorInput {
   // The operator may be the last owner, and should then free the rows as early as it can.
   StoredPtr data{};
   Partitioning partitioning{};
+  // Set in place of `data` for a join's probe side, if the planner has chosen to stream it.
+  std::optional<StreamedRecords> streamed{};
+};
+
+struct JoinSpec {
+  JoinKind kind;
+  Keying keying;
+
+  // A semi or an anti join only filters its left side.
+  [[nodiscard]] bool is_filter() const {
+    return kind == JoinKind::kSemi || kind == JoinKind::kAnti;
+  }
 };
 
 class PhysicalOperator {
@@ -43,6 +56,13 @@ class PhysicalOperator {
     }
   };
 
+  // The numbers of columns of the two inputs and of the result.
+  struct Shapes {
+    std::size_t left;
+    std::size_t right;
+    std::size_t result;
+  };
+
   PhysicalOperator() = default;
   PhysicalOperator(const PhysicalOperator&) = delete;
   PhysicalOperator& operator=(const PhysicalOperator&) = delete;
@@ -55,10 +75,14 @@ class PhysicalOperator {
   [[nodiscard]] virtual bool observes_input_order(const Node& input,
                                                   bool is_result_order_observed) const = 0;
 
-  // These two only enable optimizations. Nested calls of an associative operator are regrouped
-  // into a balanced tree, and for a join the planner chooses the method and the build side.
+  // The next three only enable optimizations. Nested calls of an associative operator are regrouped
+  // into a balanced tree, and for a join the planner chooses the method and the build side. The
+  // columns that the flow of an input does not need may be absent from its batches.
   [[nodiscard]] virtual bool is_associative() const { return false; }
-  [[nodiscard]] virtual std::optional<JoinKind> join_kind() const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<JoinSpec> join_spec() const { return std::nullopt; }
+  [[nodiscard]] virtual ColumnFlow flow_of(bool /*is_left*/, const Shapes& /*shapes*/) const {
+    return {};
+  }
 
   // Collective. `right` is empty for an operator with one input.
   [[nodiscard]] virtual DatasetPtr execute(const OperatorContext& context, OperatorInput left,

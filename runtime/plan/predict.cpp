@@ -122,6 +122,12 @@ DatasetPtr predict_result(const Stage& stage, const PlanContext& context) {
     result.share_on_gpus = stage.reduce->cpu ? 0 : 1;
     result.data = nullptr;
   }
+  if (const double rows = stage.result->estimate.rows; rows != 0 && !result.data) {
+    result.bytes = scaled(MaterializedDataset::kGuessedRowBytes, rows);
+  }
+  const bool is_in_place = stage.join && stage.join->strategy != JoinStrategy::kPartitioned;
+  result.streamed.reset();
+  if (stage.result->may_stream && (stage.is_streamed() || is_in_place)) result.streamed.emplace();
   return std::make_shared<MaterializedDataset>(std::move(result));
 }
 

@@ -33,7 +33,9 @@ Partitioning Stage::expected_partitioning() const {
     return {has_partitioned_inputs() ? buckets : 0};
   }
   if (join && join->strategy != JoinStrategy::kPartitioned) {
-    return {input_partitioning[join->builds_left ? 1 : 0].buckets};
+    const bool has_any_keys =
+        join->strategy == JoinStrategy::kBroadcast && marks_matches(join->kind, join->builds_left);
+    return {has_any_keys ? 0 : input_partitioning[join->builds_left ? 1 : 0].buckets};
   }
   return {std::max(buckets, 1U)};
 }

@@ -22,6 +22,14 @@ namespace hmr::detail::plan {
 // The passes' explanations of a choice, for the printed plan.
 using Reasons = std::vector<std::string>;
 
+struct JoinKeys;
+
+// Asks a scan to drop the rows whose value in `column` is not among a join's keys.
+struct KeyRequest {
+  std::size_t column;
+  std::shared_ptr<JoinKeys> keys;
+};
+
 struct Scan {
   std::string name;
   // One of these two is set when the stage is optimized.
@@ -34,6 +42,10 @@ struct Scan {
   std::uint64_t splits_per_worker = 1;
   bool follows_gpus = false;  // a piece that lies on a GPU is read there
   bool may_move = false;      // pieces may be moved to faster ranks
+  // What the plan needs of a listed source. The key requests become its filters when the stage
+  // runs.
+  ScanSpec spec{};
+  std::vector<KeyRequest> key_requests{};
   Reasons why{};
 };
 
@@ -114,23 +126,52 @@ struct Work {
 using MapWork = Work<CpuMap, GpuMap>;
 using ReduceWork = Work<CpuReduce, GpuReduce>;
 
+// Whether such a join must know which of its indexed rows have found a match.
+inline bool marks_matches(JoinKind kind, bool builds_left) {
+  return kind == JoinKind::kFull || (builds_left && kind != JoinKind::kInner);
+}
+
 struct Join {
   JoinKind kind = JoinKind::kInner;
+  // The side that is guessed to be smaller is computed first, so that it can filter the other.
+  bool is_left_first = false;
+  // By side, the guessed bytes in each row that this action does not need, but a later one may.
+  std::array<std::uint64_t, 2> pruned_row_bytes{};
   JoinStrategy strategy = JoinStrategy::kPartitioned;
   bool builds_left = false;
   // The result is sorted into an order that does not depend on the strategy or the ranks. The right
   // side is then the build side, and hot keys are not spread.
   bool has_canonical_order = false;
-  bool may_stream = false;                 // the next stage may probe as it reads
+
   std::shared_ptr<JoinChoices> choices{};  // those of earlier actions, if the order is observed
 };
 
 enum class Ending : std::uint8_t { kCache, kReduceByKey, kOperator, kFold, kCollect, kWrite };
 
+// A guess of a dataset's size, made before any stage has run.
+struct Estimate {
+  double rows = 0;
+  double share = 1;  // of the rows that it would have without any filter
+};
+
 // A dataset that one stage produces and later ones read. It is freed with the last of those.
 struct StageEdge {
   DatasetPtr stored{};    // set once it has been produced
   std::size_t stage = 0;  // the producer's number, from 1; zero if it was stored before the action
+  Estimate estimate{};
+  // Its one reader can take it as it is made, so the producer need not store it.
+  bool may_stream = false;
+};
+
+// One key column of the side of a join that is computed first.
+struct JoinKeys {
+  std::string join;  // names it, with its line
+  std::shared_ptr<StageEdge> side;
+  std::size_t column;
+  ColumnType type;
+  // Set if the keys may be used only if the join then streams this many guessed rows.
+  std::optional<double> streamed_rows{};
+  std::shared_ptr<const KeyFilter> filter{};  // made for the first scan that uses it
 };
 
 struct Stage {
@@ -155,8 +196,10 @@ struct Stage {
   std::string output{};  // names the call that ends the stage, with its line
   NodePtr cache{};       // for kCache: the node that keeps the records, if they outlast the action
   Keying keying{};       // for kReduceByKey
-  OperatorPtr op{};      // for kOperator, as are the next two
+  OperatorPtr op{};      // for kOperator, as are the next four
+  Schema other_schema{};
   Schema result_schema{};
+  ColumnSet wanted{};  // of the result
   std::optional<Join> join{};
 
   bool is_reproducible = false;    // reproducible mode fixes the order of its reduction
@@ -173,6 +216,16 @@ struct Stage {
   [[nodiscard]] bool combines() const {
     return ending == Ending::kReduceByKey || ending == Ending::kFold;
   }
+  // Whether its maps run as a later stage reads their output.
+  [[nodiscard]] bool is_streamed() const { return ending == Ending::kCache && result->may_stream; }
+  // For a join: the side that is computed first, and the other.
+  [[nodiscard]] const std::shared_ptr<StageEdge>& first_side() const {
+    return join && join->is_left_first ? input : other;
+  }
+  [[nodiscard]] const std::shared_ptr<StageEdge>& second_side() const {
+    return join && join->is_left_first ? other : input;
+  }
+
   // Whether it ends in a shuffle among all ranks, and not in a gather to one.
   [[nodiscard]] bool exchanges() const {
     return ending == Ending::kReduceByKey || (ending == Ending::kOperator && shuffle);

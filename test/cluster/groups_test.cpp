@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "support/devices.hpp"
 #include "support/pairs.hpp"
 
 namespace hmr::test {
@@ -125,18 +126,15 @@ void expect_joins(const Context& cx, const Pairs& left, const Pairs& right, Join
   const auto b = cx.parallelize(right);
   EXPECT_EQ(in_any_order(a.join(b)), sorted(model.inner));
   EXPECT_EQ(in_any_order(a.left_join(b)), sorted(model.left));
-  if (method == JoinMethod::kHashed) {
-    EXPECT_EQ(in_any_order(a.full_join(b)), sorted(model.full));
-  } else {
-    EXPECT_THAT(error_of([&] { a.full_join(b).count(); }), HasSubstr("cannot be broadcast"));
-  }
+  EXPECT_EQ(in_any_order(a.full_join(b)), sorted(model.full));
   EXPECT_EQ(in_any_order(a.semi_join(b)), sorted(model.semi));
   EXPECT_EQ(in_any_order(a.anti_join(b)), sorted(model.anti));
 }
 
-TEST(Joins, AgreeWithNestedLoopsByEitherMethodAndFromEitherSide) {
+TEST(Joins, AgreeWithNestedLoopsByEveryMethodAndFromEitherSide) {
   on_pair_inputs([](const Context& cx, const Pairs& large) {
-    for (const JoinMethod method : {JoinMethod::kHashed, JoinMethod::kBroadcast}) {
+    for (const JoinMethod method :
+         {JoinMethod::kHashed, JoinMethod::kBroadcast, JoinMethod::kAuto}) {
       expect_joins(cx, large, partner_of(large), method);
       expect_joins(cx, partner_of(large), large, method);
     }
@@ -165,7 +163,8 @@ TEST(Joins, OneRankLooksUpALargeSideWhereItLies) {
     const auto many = pairs(kKeys + 50'000);
     const auto unique = pairs(kKeys);
     EXPECT_EQ(many.count() + unique.count(), 2 * kKeys + 50'000);
-    EXPECT_THAT(many.join(unique).explanation(), HasSubstr("each rank indexes its own right rows"));
+    EXPECT_THAT(many.join(unique).explanation(),
+                testing::ContainsRegex("Broadcast +the right side"));
     const auto gap = [](const auto& match) { return match.second.first - match.second.second; };
     EXPECT_EQ(many.join(unique).map(gap).sum(), 50'000 * kKeys);
     EXPECT_EQ(many.join(pairs(kKeys + 1)).count(), kKeys + 50'002);
@@ -191,6 +190,41 @@ TEST(Joins, ThePlanCopiesASideOnlyIfItIsSmall) {
     EXPECT_THAT(large.join(cx.parallelize(Pairs{{1, 2}})).explanation(), HasSubstr("Broadcast"));
     EXPECT_THAT(large.join(large).explanation(), Not(HasSubstr("Broadcast")));
   });
+}
+
+// The large side has more bytes than the budget, so storing it anywhere would spill.
+TEST(Joins, AChainWithSmallSidesStoresNothingOfItsLargeSide) {
+  static constexpr long kCount = 1'500'000;
+  const auto spilled = [](const char* disabled) {
+    const std::string folder = make_folder();
+    const Config config{.devices = Devices::kCpu,
+                        .threads = 1,
+                        .stats = folder + "/stats.json",
+                        .disabled_passes = disabled,
+                        .memory = 16 << 20};
+    on_cluster_of(2, {config}, [](const Context& cx) {
+      const auto twice = cx.parallelize(Pairs{{0, 1}, {0, 2}, {1, 4}, {1, 8}});
+      const auto names = cx.parallelize(std::vector<std::pair<Str, long>>{{"odd", 0}});
+      const auto sum = cx.range(0, kCount)
+                           .map([](long i) { return std::pair(i % 3, i); })
+                           .left_join(twice)
+                           .map([](const auto& match) {
+                             return std::pair(Str(match.second.first % 2 == 0 ? "even" : "odd"),
+                                              match.second.first);
+                           })
+                           .anti_join(names)
+                           .values()
+                           .sum();
+      long expected = 0;
+      for (long i = 0; i < kCount; i += 2) expected += i % 3 == 2 ? i : 2 * i;
+      EXPECT_EQ(sum, expected);
+    });
+    const Summary summary(read_file(folder + "/stats.json"));
+    std::filesystem::remove_all(folder);
+    return summary["spilled_bytes"];
+  };
+  EXPECT_EQ(spilled(""), 0);
+  EXPECT_GT(spilled("fusion"), 0);
 }
 
 TEST(Groups, KeysAndValuesMayBeOfAnyType) {

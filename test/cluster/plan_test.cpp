@@ -161,7 +161,8 @@ void expect_no_second_shuffle(int ranks) {
     EXPECT_EQ(small.repartition(1).count(), 500);
   };
   const Use moved_and_joined = [](const Counts& large, const Counts& small) {
-    EXPECT_EQ(large.full_join(small.repartition(1)).count(), 40'200);
+    EXPECT_EQ(large.with({.join = JoinMethod::kHashed}).full_join(small.repartition(1)).count(),
+              40'200);
   };
   EXPECT_GT(shuffled("tree", moved_and_joined), shuffled("tree", moved));
 }

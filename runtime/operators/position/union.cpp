@@ -21,6 +21,11 @@ class Union final : public PhysicalOperator {
     return is_result_order_observed;
   }
   [[nodiscard]] bool is_associative() const override { return true; }
+  [[nodiscard]] ColumnFlow flow_of(bool /*is_left*/, const Shapes& shapes) const override {
+    ColumnFlow flow{ColumnSet::none()};
+    flow.copy(0, 0, shapes.result, true);
+    return flow;
+  }
 
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput right) const override {

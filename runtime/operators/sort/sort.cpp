@@ -78,6 +78,21 @@ class Sort final : public PhysicalOperator {
            !plan::has_unique_keys(input, spec_.key_columns);
   }
 
+  // The key's columns come first, and are dropped if the result has fewer.
+  [[nodiscard]] ColumnFlow flow_of(bool /*is_left*/, const Shapes& shapes) const override {
+    ColumnFlow flow{ColumnSet::none()};
+    const bool is_computed = spec_.key_columns == 0;
+    if (is_computed) {
+      const ColumnFlow key = ColumnFlow::of(spec_.flow, shapes.left);
+      flow.reads = key.reads;
+      for (const ColumnFlow::Copy& copy : key.copies) flow.reads.add(copy.from);
+    }
+    flow.read_first(spec_.key_columns);
+    const bool is_pure = is_computed ? spec_.flow.is_pure : !spec_.ordering.calls_user_code;
+    flow.copy(shapes.left - shapes.result, 0, shapes.result, is_pure);
+    return flow;
+  }
+
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput /*right*/) const override {
     return sample_sort(context, spec_.ordering, std::move(left.data));

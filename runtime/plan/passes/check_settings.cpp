@@ -59,9 +59,7 @@ std::string find_conflict(const Stage& stage, const PlanContext& context) {
     return fmt::format("join is for a join, but the stage ends in {}; put with() before one",
                        stage.output);
   }
-  if (config.join == JoinMethod::kBroadcast && stage.join && stage.join->kind == JoinKind::kFull) {
-    return "a full join cannot be broadcast, since no rank would know which rows have no match";
-  }
+
   if (config.channel && !stage.exchanges()) {
     return fmt::format("channel is for a shuffle, but the stage ends in {}; put with() before one",
                        stage.output);
