@@ -40,11 +40,11 @@ class CompressedFormat final : public OutputFormat {
   std::string header_;
 };
 
-std::unique_ptr<OutputFormat> plain_format(const Writing& writing) {
+std::unique_ptr<OutputFormat> plain_format(const Writing& writing, const Encoders& encoders) {
   switch (writing.format) {
     case Writing::kBinary: return binary_format(writing);
     case Writing::kNpy: return npy_format(writing);
-    case Writing::kParquet: return parquet_format(writing);
+    case Writing::kParquet: return parquet_format(writing, encoders);
     case Writing::kJsonl: return jsonl_format(writing);
     default: return delimited_format(writing);
   }
@@ -57,8 +57,9 @@ std::unique_ptr<PieceWriter> OutputFormat::start(WritableFile& file) const {
   return std::make_unique<Appender>(file);
 }
 
-std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path) {
-  std::unique_ptr<OutputFormat> plain = plain_format(writing);
+std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path,
+                                            const Encoders& encoders) {
+  std::unique_ptr<OutputFormat> plain = plain_format(writing, encoders);
   const Compression compression = compression_of_output(path);
   if (compression == Compression::kNone) return plain;
   if (!plain->is_concatenated()) {

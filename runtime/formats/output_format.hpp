@@ -7,6 +7,7 @@
 
 #include <hmr/runtime/formats.hpp>
 
+#include "base/parallel_for.hpp"
 #include "data/batch.hpp"
 #include "io/compression.hpp"
 #include "io/file_system.hpp"
@@ -34,15 +35,23 @@ class OutputFormat {
   [[nodiscard]] virtual std::unique_ptr<PieceWriter> start(WritableFile& file) const;
 };
 
+// The threads of a rank, for a format that can only encode many pieces together.
+struct Encoders {
+  ParallelFor in_parallel = one_by_one;
+  std::size_t threads = 1;
+  std::uint64_t most_bytes = UINT64_MAX;  // of the rows that wait for them
+};
+
 // Each of these is defined in its format's folder, and has a case in `output_format`.
 std::unique_ptr<OutputFormat> delimited_format(const Writing& writing);
 std::unique_ptr<OutputFormat> jsonl_format(const Writing& writing);
 std::unique_ptr<OutputFormat> binary_format(const Writing& writing);
 std::unique_ptr<OutputFormat> npy_format(const Writing& writing);
-std::unique_ptr<OutputFormat> parquet_format(const Writing& writing);
+std::unique_ptr<OutputFormat> parquet_format(const Writing& writing, const Encoders& encoders);
 
 // Throws for options that do not fit the record, and for a compression that the format cannot have.
 // ADIOS2 writes a folder, and so has no OutputFormat.
-std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path);
+std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path,
+                                            const Encoders& encoders = {});
 
 }  // namespace hmr::detail

@@ -232,7 +232,9 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& path, con
                const std::function<void(const RunLastStage&)>& evaluate) {
   std::unique_ptr<OutputFormat> format;
   if (writing.format != Writing::kAdios) {
-    on_all_ranks(engine.channel(), [&] { format = output_format(writing, path); });
+    const Encoders encoders{std::bind_front(&Funnel::in_parallel, &engine.funnel()),
+                            engine.funnel().slots().size(), engine.budget().for_records / 8};
+    on_all_ranks(engine.channel(), [&] { format = output_format(writing, path, encoders); });
   }
   const bool has_parts = format && path.ends_with('/');
   protect_inputs(node, PlannedOutput{path, has_parts ? name_of_part(0, *format) : ""});

@@ -2,6 +2,7 @@
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/writer.h>
 
@@ -11,32 +12,6 @@
 
 namespace hmr::detail {
 namespace {
-
-// A row group is what one worker reads.
-constexpr std::int64_t kRowsPerGroup = 128 << 10;
-
-class ArrowOutput final : public arrow::io::OutputStream {
- public:
-  explicit ArrowOutput(WritableFile& file) : file_(file) {}
-
-  using OutputStream::Write;
-  arrow::Status Write(const void* data, std::int64_t bytes) override {
-    try {
-      file_.write({static_cast<const char*>(data), static_cast<std::size_t>(bytes)});
-    } catch (const std::exception& error) {
-      return arrow::Status::IOError(error.what());
-    }
-    written_ += bytes;
-    return arrow::Status::OK();
-  }
-  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return written_; }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  [[nodiscard]] bool closed() const override { return false; }
-
- private:
-  WritableFile& file_;
-  std::int64_t written_ = 0;
-};
 
 template <class Bit>
 std::shared_ptr<arrow::Buffer> bits(std::size_t count, const Bit& bit) {
@@ -51,8 +26,9 @@ std::shared_ptr<arrow::Buffer> arrow_values(std::string bytes, ColumnType type) 
   if (type.kind == ElementKind::kBool) {
     return bits(bytes.size(), [&](std::size_t i) { return bytes[i] != 0; });
   }
-  if (type.logical_type != LogicalType::kDecimal)
+  if (type.logical_type != LogicalType::kDecimal || type.element_bytes == 16) {
     return arrow::Buffer::FromString(std::move(bytes));
+  }
   std::vector<std::int64_t> halves(bytes.size() / 4);
   for (std::size_t i = 0; i < halves.size(); i += 2) {
     std::memcpy(&halves[i], &bytes[4 * i], 8);
@@ -94,48 +70,36 @@ std::shared_ptr<arrow::Array> arrow_column(const BatchView& batch, const Field& 
   return array;
 }
 
-class ArrowWriter final : public ParquetWriter {
- public:
-  ArrowWriter(std::vector<Field> fields, WritableFile& file) : fields_(std::move(fields)) {
-    arrow::FieldVector columns;
-    for (const Field& field : fields_) {
-      const auto element = arrow_element(field.type);
-      columns.push_back(arrow::field(
-          field.name, field.is_list() ? arrow::large_list(element) : element, field.is_optional()));
-    }
-    schema_ = arrow::schema(std::move(columns));
-    const auto properties = parquet::WriterProperties::Builder()
-                                .compression(parquet::Compression::SNAPPY)
-                                ->max_row_group_length(kRowsPerGroup)
-                                ->enable_page_checksum()
-                                ->build();
-    writer_ = checked(parquet::arrow::FileWriter::Open(
-        *schema_, arrow::default_memory_pool(), std::make_shared<ArrowOutput>(file), properties));
-  }
-
-  void add(const BatchView& batch) override {
-    if (batch.rows == 0) return;
-    arrow::ArrayVector columns;
-    for (const Field& field : fields_) {
-      columns.push_back(
-          arrow_column(batch, field, schema_->field(static_cast<int>(columns.size()))->type()));
-    }
-    check(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(
-        schema_, static_cast<std::int64_t>(batch.rows), std::move(columns))));
-  }
-
-  void finish() override { check(writer_->Close()); }
-
- private:
-  std::vector<Field> fields_;
-  std::shared_ptr<arrow::Schema> schema_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
-};
-
 }  // namespace
 
-std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields, WritableFile& file) {
-  return std::make_unique<ArrowWriter>(std::move(fields), file);
+std::string encode_parquet_file(std::span<const Field> fields, std::span<const BatchView> batches) {
+  arrow::FieldVector columns;
+  for (const Field& field : fields) {
+    const auto element = arrow_element(field.type);
+    columns.push_back(arrow::field(
+        field.name, field.is_list() ? arrow::large_list(element) : element, field.is_optional()));
+  }
+  const auto schema = arrow::schema(std::move(columns));
+  // A page index would hold positions that the splicing does not move.
+  const auto properties = parquet::WriterProperties::Builder()
+                              .compression(parquet::Compression::SNAPPY)
+                              ->enable_page_checksum()
+                              ->disable_write_page_index()
+                              ->build();
+  const auto out = checked(arrow::io::BufferOutputStream::Create());
+  const auto writer = checked(
+      parquet::arrow::FileWriter::Open(*schema, arrow::default_memory_pool(), out, properties));
+  for (const BatchView& batch : batches) {
+    arrow::ArrayVector arrays;
+    for (const Field& field : fields) {
+      arrays.push_back(
+          arrow_column(batch, field, schema->field(static_cast<int>(arrays.size()))->type()));
+    }
+    check(writer->WriteRecordBatch(*arrow::RecordBatch::Make(
+        schema, static_cast<std::int64_t>(batch.rows), std::move(arrays))));
+  }
+  check(writer->Close());
+  return checked(out->Finish())->ToString();
 }
 
 }  // namespace hmr::detail
