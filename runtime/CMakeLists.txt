@@ -63,10 +63,11 @@ hmr_runtime_module(context USES CLI11::CLI11 Threads::Threads)
 hmr_runtime_module(graph)
 hmr_runtime_module(dislib)
 
-# These run once per process, and are slow to optimize.
+# These run once per process, and are slow to optimize. With -O0, the linker would take their copies
+# of the standard library's inline functions for the whole runtime.
 set_source_files_properties(
   context/command_line.cpp exec/rate_files.cpp exec/stats.cpp checkpoint/manifest.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
+  PROPERTIES COMPILE_OPTIONS -O1)
 
 add_subdirectory(formats)  # the plugins
 if(CUDAToolkit_FOUND)

@@ -50,7 +50,8 @@ set_target_properties(message_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
 hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
-  formats/foreign_test.cpp formats/table_test.cpp extending/file_system.cpp extending/format.cpp)
+  formats/foreign_test.cpp formats/parquet_test.cpp formats/table_test.cpp
+  extending/file_system.cpp extending/format.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(format_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(format_tests PRIVATE PkgConfig::zstd ZLIB::ZLIB hmr_fmt)
@@ -159,6 +160,15 @@ add_test(NAME differential
           --gpu $<IF:$<TARGET_EXISTS:hmr_cuda>,emulated,none>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
 set_tests_properties(differential PROPERTIES TIMEOUT 900)
+if(TARGET hmr_parquet)
+  add_test(NAME differential_pushdown
+    COMMAND Python3::Interpreter -B -m differential --build ${PROJECT_BINARY_DIR} --pushdown --cases 100
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
+  set_tests_properties(differential_pushdown PROPERTIES TIMEOUT 900)
+else()
+  add_test(NAME differential_pushdown COMMAND ${CMAKE_COMMAND} -E echo "skipped: run tools/add-formats")
+  set_tests_properties(differential_pushdown PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
 if(TARGET hmr_cuda)
   add_test(NAME differential_reducers
     COMMAND Python3::Interpreter -B -m differential --build ${PROJECT_BINARY_DIR} --reducers

@@ -43,15 +43,16 @@ struct NumberReader {
   }
 };
 
+template <class Units>
 struct DecimalReader {
-  using Value = std::int64_t;
+  using Value = Units;
   ParseOptions::Mark mark;
   int scale;
 
   bool operator()(std::string_view text, Value& value) const {
     std::optional<Value> units;
     if (mark != ParseOptions::kUnknown) {
-      units = decimal_units(text, scale, mark == ParseOptions::kComma ? ',' : '.');
+      units = decimal_units<Units>(text, scale, mark == ParseOptions::kComma ? ',' : '.');
     }
     if (!units) units = read_any(trim_blanks(text));
     value = units.value_or(0);
@@ -60,7 +61,7 @@ struct DecimalReader {
 
   [[nodiscard, gnu::noinline]] std::optional<Value> read_any(std::string_view text) const {
     const std::optional<std::string> plain = normalize_number(text, mark);
-    return plain ? decimal_units(without_exponent(*plain), scale, '.') : std::nullopt;
+    return plain ? decimal_units<Units>(without_exponent(*plain), scale, '.') : std::nullopt;
   }
 };
 
@@ -90,8 +91,11 @@ struct BoolReader {
 template <class Visit>
 void with_reader(ColumnType type, const ParseOptions& parsing, const DateOrderSearch& order_of_file,
                  const Visit& visit) {
-  if (type.logical_type == LogicalType::kDecimal)
-    return visit(DecimalReader{parsing.mark, type.scale});
+  if (type.logical_type == LogicalType::kDecimal) {
+    if (type.element_bytes == 8)
+      return visit(DecimalReader<std::int64_t>{parsing.mark, type.scale});
+    return visit(DecimalReader<Int128>{parsing.mark, type.scale});
+  }
   if (type.logical_type == LogicalType::kDate) return visit(DateReader{parsing, order_of_file});
   if (type.kind == ElementKind::kBool) return visit(BoolReader());
   with_number_type(type.kind, type.element_bytes,

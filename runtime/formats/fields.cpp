@@ -149,7 +149,8 @@ std::size_t find_column(const Field& field, std::span<const std::string> columns
 std::string describe_type(ColumnType type) {
   if (type.logical_type == LogicalType::kDate) return "a date";
   if (type.logical_type == LogicalType::kDecimal) {
-    return fmt::format("a number of up to 18 digits, {} of them decimals", type.scale);
+    return fmt::format("a number of up to {} digits, {} of them decimals",
+                       type.element_bytes == 8 ? 18 : 38, type.scale);
   }
   if (type.kind == ElementKind::kBool) return "true or false";
   if (type.kind == ElementKind::kChar) return "text";

@@ -6,8 +6,8 @@
 
 namespace hmr::detail {
 
-std::string decimal_text(std::int64_t units, int scale) {
-  const std::uint64_t magnitude = units < 0 ? 0 - static_cast<std::uint64_t>(units) : units;
+std::string decimal_text(Int128 units, int scale) {
+  const Uint128 magnitude = units < 0 ? 0 - static_cast<Uint128>(units) : units;
   std::string text = fmt::format("{}{:0{}}", units < 0 ? "-" : "", magnitude, scale + 1);
   return scale == 0 ? text : text.insert(text.size() - scale, ".");
 }

@@ -24,6 +24,12 @@ inline void append(TextBuffer& out, std::string_view text) { out.append(text); }
 template <class Before>
 void add_numbers(TextBuffer& out, ColumnType type, std::string_view bytes, bool is_json,
                  const Before& before) {
+  if (Int128 units = 0;
+      type.element_bytes == sizeof(units) && type.logical_type == LogicalType::kDecimal) {
+    std::memcpy(&units, bytes.data(), sizeof(units));
+    before();
+    return append(out, decimal_text(units, type.scale));
+  }
   with_number_type(type.kind, type.element_bytes, [&]<class Number>(Number number) {
     for (std::size_t at = 0; at < bytes.size(); at += sizeof(number)) {
       std::memcpy(&number, bytes.data() + at, sizeof(number));

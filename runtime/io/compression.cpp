@@ -210,6 +210,17 @@ std::unique_ptr<ByteStream> zstd_decoder(std::unique_ptr<ByteStream> input,
   return std::make_unique<ZstdDecoder>(std::move(input), name);
 }
 
+bool decompress_zstd(std::string_view frames, void* out, std::size_t size) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  return ZSTD_decompressDCtx(context.get(), out, size, frames.data(), frames.size()) == size;
+}
+
+std::uint32_t crc32_of(std::string_view bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
 Buffer compressed(Compression compression, std::string_view bytes) {
   if (compression == Compression::kNone) return Buffer::copy_of(bytes);
   return compression == Compression::kGzip ? gzip_member(bytes) : zstd_frame(bytes);

@@ -21,6 +21,12 @@ std::unique_ptr<ByteStream> gzip_decoder(std::unique_ptr<ByteStream> input,
 std::unique_ptr<ByteStream> zstd_decoder(std::unique_ptr<ByteStream> input,
                                          const std::string& name);
 
+// Decompresses frames whose content has exactly `size` bytes. Returns false if they are damaged.
+bool decompress_zstd(std::string_view frames, void* out, std::size_t size);
+
+// The checksum of gzip, which other formats use too.
+std::uint32_t crc32_of(std::string_view bytes);
+
 // One whole member or frame, with a checksum. Several of them in a row are a valid file.
 Buffer compressed(Compression compression, std::string_view bytes);
 

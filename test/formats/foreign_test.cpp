@@ -5,12 +5,11 @@
 #include <cmath>
 #include <sstream>
 
+#include "formats/made_inputs.hpp"
 #include "formats/reading.hpp"
 
 namespace hmr::test {
 namespace {
-
-std::string made(const std::string& name) { return HMR_MADE_INPUTS "/" + name; }
 
 template <class T>
 std::vector<T> values_in(const Context& cx, const std::vector<std::string>& names) {

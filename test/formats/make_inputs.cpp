@@ -1,16 +1,23 @@
 // make_inputs FOLDER: writes, with Arrow and ADIOS2 themselves, the files that HMR's writers never
-// would. test/formats/foreign_test.cpp reads them.
+// would. foreign_test.cpp and parquet_test.cpp read them.
 #include <adios2.h>
 #include <arrow/io/file.h>
 #include <arrow/json/from_string.h>
 #include <arrow/table.h>
+#include <arrow/util/decimal.h>
 #include <parquet/arrow/writer.h>
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "numbered_rows.hpp"
+
 namespace {
+
+void check(const arrow::Status& status) {
+  if (!status.ok()) status.Abort();
+}
 
 // The file has one column, `value`, and a row group for each row.
 void write_parquet(const std::string& name, const std::shared_ptr<arrow::DataType>& type,
@@ -20,10 +27,56 @@ void write_parquet(const std::string& name, const std::shared_ptr<arrow::DataTyp
                          {arrow::json::ArrayFromJSONString(type, json).ValueOrDie()});
   parquet::ArrowWriterProperties::Builder properties;
   as_int96 ? properties.enable_deprecated_int96_timestamps() : properties.store_schema();
-  const arrow::Status status = parquet::arrow::WriteTable(
-      *table, arrow::default_memory_pool(), arrow::io::FileOutputStream::Open(name).ValueOrDie(), 1,
-      parquet::default_writer_properties(), properties.build());
-  if (!status.ok()) status.Abort();
+  check(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(),
+                                   arrow::io::FileOutputStream::Open(name).ValueOrDie(), 1,
+                                   parquet::default_writer_properties(), properties.build()));
+}
+
+std::shared_ptr<arrow::Table> numbered_table(int rows) {
+  namespace numbered = hmr::test::numbered;
+  std::vector<std::string> lists(6);
+  for (int row = 0; row < rows; ++row) {
+    const std::vector<std::string> values{
+        std::to_string(numbered::id(row)),
+        std::to_string(numbered::small(row)),
+        numbered::flag(row) ? "true" : "false",
+        '"' + arrow::Decimal128(numbered::cents(row)).ToString(2) + '"',
+        '"' + numbered::text(row) + '"',
+        numbered::real(row) ? std::to_string(numbered::real(row).value_or(0)) : "null"};
+    for (std::size_t i = 0; i < lists.size(); ++i) lists[i] += (row == 0 ? "[" : ",") + values[i];
+  }
+  const auto schema = arrow::schema(
+      {arrow::field("id", arrow::int64(), false), arrow::field("small", arrow::int32()),
+       arrow::field("flag", arrow::boolean()), arrow::field("money", arrow::decimal128(22, 2)),
+       arrow::field("text", arrow::utf8()), arrow::field("real", arrow::float64())});
+  arrow::ArrayVector columns;
+  for (const auto& field : schema->fields()) {
+    columns.push_back(
+        arrow::json::ArrayFromJSONString(field->type(), lists[columns.size()] + "]").ValueOrDie());
+  }
+  return arrow::Table::Make(schema, columns);
+}
+
+void write_numbered(const std::string& name, const std::string& layout, const arrow::Table& table) {
+  using parquet::Compression;
+  parquet::WriterProperties::Builder properties;
+  properties.data_pagesize(1000)->write_batch_size(37)->disable_write_page_index();
+  if (layout == "plain" || layout == "delta") properties.disable_dictionary();
+  if (layout == "snappy")
+    properties.compression(Compression::SNAPPY)->dictionary_pagesize_limit(2000);
+  if (layout == "zstd_v2")
+    properties.compression(Compression::ZSTD)
+        ->data_page_version(parquet::ParquetDataPageVersion::V2);
+  if (layout == "gzip") properties.compression(Compression::GZIP);
+  if (layout == "bare") properties.disable_statistics();
+  if (layout == "delta") {
+    properties.encoding("id", parquet::Encoding::DELTA_BINARY_PACKED)
+        ->encoding("text", parquet::Encoding::DELTA_BYTE_ARRAY)
+        ->encoding("real", parquet::Encoding::BYTE_STREAM_SPLIT);
+  }
+  check(parquet::arrow::WriteTable(table, arrow::default_memory_pool(),
+                                   arrow::io::FileOutputStream::Open(name).ValueOrDie(),
+                                   hmr::test::numbered::kRowsOfGroup, properties.build()));
 }
 
 void write_adios_with_gaps() {
@@ -62,5 +115,10 @@ int main(int argc, char** argv) {
       "struct",
       arrow::struct_({arrow::field("w", arrow::int32()), arrow::field("h", arrow::int32())}),
       R"([null, {"w": 2, "h": 3}])");
+  const auto table = numbered_table(hmr::test::numbered::kRows);
+  for (const std::string layout : hmr::test::numbered::kLayouts) {
+    write_numbered(layout, layout, *table);
+    write_numbered("short_" + layout, layout, *table->Slice(0, 12));
+  }
   write_adios_with_gaps();
 }

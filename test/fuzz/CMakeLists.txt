@@ -15,7 +15,8 @@ target_link_libraries(fuzz_for_tools PRIVATE hmr_headers hmr_fmt simdjson::simdj
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB fuzzed CONFIGURE_DEPENDS RELATIVE ${runtime}
-  ${runtime}/formats/delimited/*.cpp ${runtime}/formats/json/*.cpp ${runtime}/formats/sequence/*.cpp)
+  ${runtime}/formats/delimited/*.cpp ${runtime}/formats/json/*.cpp ${runtime}/formats/parquet/*.cpp
+  ${runtime}/formats/sequence/*.cpp)
 list(FILTER fuzzed EXCLUDE REGEX _writer)
 list(APPEND fuzzed
   base/buffer.cpp data/batch.cpp data/batch_layout.cpp data/select_rows.cpp net/channel.cpp

@@ -45,6 +45,7 @@ class OneWorker final : public TaskRunner {
 using Row = std::tuple<long, Str, std::optional<double>, std::optional<Date>,
                        std::optional<Decimal<2>>, std::vector<int>>;
 using Pair = std::pair<Str, Str>;
+using Numbered = std::tuple<long, short, bool, Decimal<2>, Str, std::optional<double>>;
 
 NodePtr reader_node(char choice) {
   const NamedSchema named{kSchema<Row>, {"a", "b", "", "c", "", "d", "", "e.f", "g"}};
@@ -56,6 +57,10 @@ NodePtr reader_node(char choice) {
     case 4: return sequences_node(nullptr, {}, kSchema<Sequence>);
     case 5: return table_node(nullptr, {}, kSchema<Span<int>>, {});
     case 6: return table_node(nullptr, {}, kSchema<Example<float>>, {});
+    case 12:
+      return parquet_node(nullptr, {},
+                          {kSchema<Numbered>, {"id", "small", "flag", "money", "text", "", "real"}},
+                          {});
     default: return edges_node(nullptr, {}, kSchema<Edge>, {});
   }
 }
@@ -69,6 +74,8 @@ std::optional<std::vector<std::string>> read_all(char choice, const InputFile& f
   std::vector<std::string> cells;
   try {
     const std::shared_ptr<UncutSource> source = reader.open(runner);
+    if (choice == 12 && source->guess_rows() > 100'000)
+      return std::nullopt;  // a few bytes can hold billions
     source->cut({split_bytes, 1});
     source->prepare(runner, source->splits());
     Buffer scratch;
@@ -116,7 +123,7 @@ bool is_sound(char choice, std::string_view bytes, std::size_t part_bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   if (size < 2) return -1;
   const auto byte = [&](int index) { return static_cast<unsigned char>(bytes[index]); };
-  if (!hmr::detail::is_sound(static_cast<char>(byte(0) % 12), {bytes + 2, size - 2},
+  if (!hmr::detail::is_sound(static_cast<char>(byte(0) % 13), {bytes + 2, size - 2},
                              1 + byte(1) % 32))
     std::abort();
   return 0;

@@ -15,6 +15,9 @@ MANIFEST = (
 )
 
 
+PARQUET = 12  # its seeds are files that the build has made
+
+
 def words(*numbers):
     return b"".join(number.to_bytes(8, "little") for number in numbers)
 
@@ -52,7 +55,9 @@ def main(fuzzer, runs="4000", seed="1"):
     with tempfile.TemporaryDirectory() as corpus:
         for number, (reader, text) in enumerate(SEEDS):
             Path(corpus, str(number)).write_bytes(bytes([reader, 4]) + text)
-        limits = ["-max_len=300", "-timeout=10", "-verbosity=0", "-print_funcs=0"]
+        for made in Path(fuzzer).resolve().parents[1].glob("made_inputs/short_*"):
+            Path(corpus, made.name).write_bytes(bytes([PARQUET, 4]) + made.read_bytes())
+        limits = ["-max_len=2500", "-timeout=10", "-verbosity=0", "-print_funcs=0"]
         return subprocess.call([fuzzer, f"-runs={runs}", f"-seed={seed}", *limits, corpus])
 
 

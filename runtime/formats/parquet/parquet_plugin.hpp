@@ -13,11 +13,6 @@
 
 namespace hmr::detail {
 
-struct RowGroup {
-  std::uint64_t rows;
-  std::uint64_t bytes;  // when decompressed
-};
-
 // One column of a row group, laid out as a batch's is.
 struct ParquetColumn {
   std::span<const std::byte> values{};
@@ -36,7 +31,7 @@ class ParquetFooter {
 
   // The members of a struct are columns of their own, such as "from.city".
   [[nodiscard]] virtual std::vector<std::string> columns() const = 0;
-  [[nodiscard]] virtual std::vector<RowGroup> groups() const = 0;
+
   // Zero unless the column holds dates, times or durations.
   [[nodiscard]] virtual TickPeriod period_of(std::size_t column) const = 0;
   // Throws unless every value converts to the field's type.
@@ -44,16 +39,10 @@ class ParquetFooter {
                                            std::size_t column, const Field& field) const = 0;
 };
 
-class ParquetWriter {
- public:
-  virtual ~ParquetWriter() = default;
-  virtual void add(const BatchView& batch) = 0;
-  virtual void finish() = 0;
-};
-
 struct ParquetPlugin {
   std::unique_ptr<ParquetFooter> (*read_footer)(const ReadableFile& file);
-  std::unique_ptr<ParquetWriter> (*start_file)(std::vector<Field> fields, WritableFile& file);
+  // Returns a whole file with these rows as one row group, or with none if there are no rows.
+  std::string (*encode_file)(std::span<const Field> fields, std::span<const BatchView> batches);
 };
 
 }  // namespace hmr::detail

@@ -7,9 +7,11 @@ namespace hmr::detail {
 
 std::shared_ptr<arrow::DataType> arrow_element(ColumnType type) {
   constexpr int kDigitsOfInt64 = 19;
+  constexpr int kWideDigits = 38;
   if (type.logical_type == LogicalType::kDate) return arrow::date32();
-  if (type.logical_type == LogicalType::kDecimal)
-    return arrow::decimal128(kDigitsOfInt64, type.scale);
+  if (type.logical_type == LogicalType::kDecimal) {
+    return arrow::decimal128(type.element_bytes == 8 ? kDigitsOfInt64 : kWideDigits, type.scale);
+  }
   const int size = std::countr_zero(type.element_bytes);
   switch (size > 3 ? ElementKind::kOpaque : type.kind) {
     case ElementKind::kChar: return arrow::large_utf8();
@@ -24,7 +26,7 @@ std::shared_ptr<arrow::DataType> arrow_element(ColumnType type) {
 }
 
 extern "C" const void* hmr_plugin() {
-  static constexpr ParquetPlugin kPlugin{read_parquet_footer, start_parquet_file};
+  static constexpr ParquetPlugin kPlugin{read_parquet_footer, encode_parquet_file};
   return &kPlugin;
 }
 

@@ -26,6 +26,6 @@ T checked(arrow::Result<T> result) {
 std::shared_ptr<arrow::DataType> arrow_element(ColumnType type);
 
 std::unique_ptr<ParquetFooter> read_parquet_footer(const ReadableFile& file);
-std::unique_ptr<ParquetWriter> start_parquet_file(std::vector<Field> fields, WritableFile& file);
+std::string encode_parquet_file(std::span<const Field> fields, std::span<const BatchView> batches);
 
 }  // namespace hmr::detail

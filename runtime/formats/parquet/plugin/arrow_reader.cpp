@@ -75,7 +75,7 @@ void take_elements(ArrayPtr array, ColumnType type, TickPeriod period, ParquetCo
   }
   array = cast_exactly(array, arrow_element(type));
   const auto count = static_cast<std::size_t>(array->length());
-  if (type.logical_type == LogicalType::kDecimal) {
+  if (type.logical_type == LogicalType::kDecimal && type.element_bytes == 8) {
     const auto units = std::make_shared<std::vector<std::int64_t>>(count);
     const auto* halves = array->data()->GetValues<std::int64_t>(1, 2 * array->offset());
     for (std::size_t i = 0; i < count; ++i, halves += 2) {
@@ -148,16 +148,6 @@ class ArrowFooter final : public ParquetFooter {
   }
 
   [[nodiscard]] std::vector<std::string> columns() const override { return names_; }
-
-  [[nodiscard]] std::vector<RowGroup> groups() const override {
-    std::vector<RowGroup> groups;
-    for (int i = 0; i < metadata_->num_row_groups(); ++i) {
-      const auto group = metadata_->RowGroup(i);
-      groups.push_back({static_cast<std::uint64_t>(group->num_rows()),
-                        static_cast<std::uint64_t>(group->total_byte_size())});
-    }
-    return groups;
-  }
 
   [[nodiscard]] TickPeriod period_of(std::size_t column) const override { return periods_[column]; }
 

@@ -1,0 +1,253 @@
+#include "formats/parquet/conversion.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "base/arithmetic.hpp"
+#include "data/batch_layout.hpp"
+#include "formats/parquet/hybrid_encoding.hpp"
+#include "formats/parquet/thrift.hpp"
+
+namespace hmr::detail::parquet_file {
+namespace {
+
+constexpr int kMostScale = 18;
+
+Int128 ten_to(std::int64_t exponent) {
+  Int128 power = 1;
+  for (; exponent > 0; --exponent) power *= 10;
+  return power;
+}
+
+template <class T>
+T load(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof(value));
+  return value;
+}
+
+// A decimal in a byte array has its most significant byte first.
+Int128 load_big_endian(const std::byte* from, std::size_t bytes) {
+  const auto first = static_cast<std::int64_t>(__builtin_bswap64(load<std::uint64_t>(from)));
+  if (bytes <= kWord) return first >> 8 * (kWord - bytes);
+  return Int128{first >> 8 * (2 * kWord - bytes)} << 64 |
+         __builtin_bswap64(load<std::uint64_t>(from + bytes - kWord));
+}
+
+bool holds_integers(const Column& column) {
+  const bool is_decimal = column.annotation == Annotation::kDecimal;
+  if (is_decimal && (column.scale < 0 || column.scale > kMostScale)) return false;
+  return column.type == PhysicalType::kInt32 || column.type == PhysicalType::kInt64 ||
+         (is_decimal && column.type == PhysicalType::kFixedByteArray && column.fixed_bytes >= 1 &&
+          column.fixed_bytes <= sizeof(Int128));
+}
+
+// The values that a field holds exactly.
+std::pair<Int128, Int128> limits_of(ColumnType type) {
+  constexpr Int128 kExactInDouble = Int128{1} << 53;
+  if (type.kind == ElementKind::kFloat) return {-kExactInDouble, kExactInDouble};
+  if (type.element_bytes == sizeof(Int128)) return {-kMostWideUnits, kMostWideUnits};
+  const Int128 values = Int128{1} << 8 * type.element_bytes;
+  return type.kind == ElementKind::kSigned ? std::pair(-values / 2, values / 2 - 1)
+                                           : std::pair(Int128{0}, values - 1);
+}
+
+}  // namespace
+
+std::optional<Conversion> Conversion::between(const Footer& footer, const Column& column,
+                                              const Field& field) {
+  const ColumnType to = field.type;
+  if (column.is_nested || field.is_list() || column.annotation == Annotation::kOther)
+    return std::nullopt;
+  Conversion conversion(column, to);
+  const bool is_plain = column.annotation == Annotation::kNone;
+  bool exists = false;
+  if (field.is_text()) {
+    exists = column.type == PhysicalType::kByteArray &&
+             (is_plain || column.annotation == Annotation::kText) &&
+             (to.is_variable() || to.elements == 1);
+  } else if (to.kind == ElementKind::kBool) {
+    exists = column.type == PhysicalType::kBoolean;
+  } else if (holds_integers(column)) {
+    exists = conversion.scales_to(field, !footer.arrow_schema.empty());
+  } else if (to.kind == ElementKind::kFloat && is_plain && field.period.num == 0) {
+    exists = (column.type == PhysicalType::kFloat && to.element_bytes <= sizeof(double)) ||
+             (column.type == PhysicalType::kDouble && to.element_bytes == sizeof(double));
+  }
+  return exists ? std::optional(conversion) : std::nullopt;
+}
+
+// Works out how an integer of the column becomes one of the field.
+bool Conversion::scales_to(const Field& field, bool may_be_duration) {
+  const Annotation annotation = column_->annotation;
+  const bool is_real = to_.kind == ElementKind::kFloat;
+  const bool is_long = to_.kind == ElementKind::kSigned && to_.element_bytes == kWord &&
+                       to_.logical_type == LogicalType::kNumber;
+  const TickPeriod period = field.period;
+  if (to_.logical_type == LogicalType::kDate || annotation == Annotation::kDate) {
+    if (to_.logical_type != LogicalType::kDate || annotation != Annotation::kDate) return false;
+  } else if (annotation == Annotation::kTimestamp) {
+    if (!is_long || column_->period.num == 0 || period.num > INT32_MAX) return false;
+    factor_ = period.num == 0 ? 1 : period.den;
+    divisor_ = period.num == 0 ? 1 : period.num * column_->period.den;
+  } else if (period.num != 0) {
+    if (annotation != Annotation::kNone || may_be_duration || is_real) return false;
+  } else if (annotation == Annotation::kNone || annotation == Annotation::kDecimal) {
+    factor_ = static_cast<std::int64_t>(ten_to(to_.scale));
+    divisor_ =
+        static_cast<std::int64_t>(ten_to(annotation == Annotation::kDecimal ? column_->scale : 0));
+  } else {
+    return false;
+  }
+  if (to_.kind == ElementKind::kOpaque || (is_real && to_.element_bytes != sizeof(double)))
+    return false;
+  const std::int64_t common = std::gcd(factor_, divisor_);
+  factor_ /= common;
+  divisor_ /= common;
+  // With a divisor these are narrower than they need be, and the plugin takes the rest.
+  const auto [least, most] = limits_of(to_);
+  least_ = least / factor_;
+  most_ = most / factor_;
+  return true;
+}
+
+std::size_t Conversion::plain_bytes() const {
+  switch (column_->type) {
+    case PhysicalType::kInt32:
+    case PhysicalType::kFloat: return 4;
+    case PhysicalType::kFixedByteArray: return column_->fixed_bytes;
+    default: return kWord;
+  }
+}
+
+bool Conversion::keeps_bytes() const {
+  if (plain_bytes() != to_.element_bytes || column_->type == PhysicalType::kFixedByteArray)
+    return false;
+  if (!holds_integers(*column_)) return true;
+  return factor_ == divisor_ &&
+         to_.kind == (column_->is_unsigned ? ElementKind::kUnsigned : ElementKind::kSigned);
+}
+
+Values Conversion::read_texts(const Buffer& plain, std::size_t count) const {
+  const std::string_view page = plain.text();
+  if (count > page.size() / sizeof(std::uint32_t)) throw Damaged("a page");
+  Values texts{count, plain, std::vector<std::string_view>(std::max<std::size_t>(count, 1))};
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t start = end + sizeof(std::uint32_t);
+    end = start + load<std::uint32_t>(plain.data() + end);
+    if (end > page.size()) throw Damaged("a page");
+    texts.runs[i] = {page.data() + start, end - start};
+  }
+  if (to_.is_variable()) return texts;
+  Values letters{count, Buffer(count + kSlack)};
+  for (std::size_t i = 0; i < count; ++i) {
+    if (texts.runs[i].size() != 1) throw NeedsPlugin();
+    letters.bytes.chars()[i] = texts.runs[i].front();
+  }
+  return letters;
+}
+
+void Conversion::convert_integers(const std::byte* from, std::size_t count, std::byte* to) const {
+  const auto convert_all = [&, *this](const auto& number_at) {
+    with_width(to_.element_bytes, [&](auto width) {
+      for (std::size_t i = 0; i < count; ++i) {
+        Int128 number = number_at(i);
+        if (number < least_ || number > most_) throw NeedsPlugin();
+        if (to_.kind == ElementKind::kFloat) {
+          // Both are exact, so the quotient is the nearest double.
+          number =
+              std::bit_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(number)) /
+                                          static_cast<double>(divisor_));
+        } else if (divisor_ == 1) {
+          number *= factor_;
+        } else {
+          if (number % divisor_ != 0) throw NeedsPlugin();
+          number = number / divisor_ * factor_;
+        }
+        std::memcpy(to + i * width, &number, width);
+      }
+    });
+  };
+  const auto convert_each = [&]<class T>(T /*zero*/) {
+    convert_all([from](std::size_t i) { return load<T>(from + i * sizeof(T)); });
+  };
+  if (column_->type == PhysicalType::kFixedByteArray) {
+    convert_all([from, bytes = plain_bytes()](std::size_t i) {
+      return load_big_endian(from + i * bytes, bytes);
+    });
+  } else if (column_->type == PhysicalType::kInt32) {
+    column_->is_unsigned ? convert_each(std::uint32_t{}) : convert_each(std::int32_t{});
+  } else {
+    column_->is_unsigned ? convert_each(std::uint64_t{}) : convert_each(std::int64_t{});
+  }
+}
+
+Values Conversion::apply(const Buffer& plain, std::size_t count) const {
+  if (to_.kind == ElementKind::kChar) return read_texts(plain, count);
+  const bool is_bits = to_.kind == ElementKind::kBool;
+  if ((is_bits ? divide_up(count, 8) : count * plain_bytes()) > plain.size())
+    throw Damaged("a page");
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(plain.data()) % to_.element_bytes == 0;
+  if (keeps_bytes() && is_aligned) return {count, plain};
+
+  Values values{count, Buffer(count * to_.element_bytes + kSlack)};
+  std::byte* const out = values.bytes.data();
+  if (is_bits) {
+    for (std::size_t i = 0; i < count; ++i) out[i] = plain.data()[i / 8] >> i % 8 & std::byte{1};
+  } else if (keeps_bytes()) {
+    std::memcpy(out, plain.data(), count * to_.element_bytes);
+  } else if (holds_integers(*column_)) {
+    convert_integers(plain.data(), count, out);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) {
+      reinterpret_cast<double*>(out)[i] = load<float>(plain.data() + i * sizeof(float));
+    }
+  }
+  return values;
+}
+
+std::optional<Values> Conversion::convert_bound(
+    const std::optional<std::string_view>& bound) const {
+  if (!bound || bound->size() != plain_bytes() || to_.kind == ElementKind::kChar ||
+      to_.kind == ElementKind::kBool) {
+    return std::nullopt;
+  }
+  const Buffer padded(bound->size() + kSlack);
+  std::fill_n(std::ranges::copy(*bound, padded.chars()).out, kSlack, 0);
+  try {
+    return apply(padded, 1);
+  } catch (const NeedsPlugin&) {
+    return std::nullopt;
+  }
+}
+
+bool Conversion::is_safe_for(const Chunk& chunk) const {
+  if (to_.kind == ElementKind::kChar) return to_.is_variable();
+  if (!holds_integers(*column_) || keeps_bytes()) return true;
+  if (divisor_ != 1 && to_.kind != ElementKind::kFloat) return false;
+  const bool is_decimal = column_->annotation == Annotation::kDecimal;
+  if (is_decimal && column_->precision > 0 && column_->precision <= 38 && least_ != 0 &&
+      ten_to(column_->precision) - 1 <= most_) {
+    return true;
+  }
+  const bool widens =
+      column_->type == PhysicalType::kInt32 && least_ <= INT32_MIN && most_ >= UINT32_MAX;
+  return widens || (convert_bound(chunk.least) && convert_bound(chunk.most));
+}
+
+std::optional<OrdinalRange> Conversion::bounds_of(const Chunk& chunk) const {
+  const std::optional<Values> least = convert_bound(chunk.least);
+  const std::optional<Values> most = convert_bound(chunk.most);
+  if (!least || !most || !has_ordinals(to_)) return std::nullopt;
+  OrdinalRange bounds;
+  with_ordinal_type(to_, [&]<class T>(T /*zero*/) {
+    bounds = {ordinal_of(load<T>(least->bytes.data())), ordinal_of(load<T>(most->bytes.data()))};
+  });
+  // Older writers let a NaN spoil the bounds.
+  const bool has_nan = to_.kind == ElementKind::kFloat && bounds.most == INT64_MAX;
+  return has_nan || bounds.is_empty() ? std::nullopt : std::optional(bounds);
+}
+
+}  // namespace hmr::detail::parquet_file
