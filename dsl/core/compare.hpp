@@ -149,6 +149,8 @@ HMR_PORTABLE std::uint64_t order_prefix(const T& key) {
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
   if constexpr (std::is_enum_v<T>) {
     return order_prefix(static_cast<std::underlying_type_t<T>>(key));
+  } else if constexpr (Spelt<T> && sizeof(T) > sizeof(std::uint64_t)) {
+    return order_prefix(key.hmr_prefix());
   } else if constexpr (Spelt<T>) {
     return order_prefix(std::get<0>(key.hmr_fields()));
   } else if constexpr (kIsA<T, Descending>) {

@@ -70,8 +70,19 @@ class Str {
 
   [[nodiscard]] HMR_PORTABLE std::size_t find(Str needle, std::size_t start = 0) const {
     if (needle.empty()) return start <= size_ ? start : npos;
-    for (; (start = find(needle[0], start)) != npos; ++start) {
-      if (substr(start).starts_with(needle)) return start;
+    if (needle.size_ > size_) return npos;
+    // Few places have both the first and the last byte of the needle.
+    constexpr std::size_t kStride = 32;
+    for (const std::size_t end = size_ - needle.size_ + 1; start < end; start += kStride) {
+      const char* const first = data_ + start;
+      std::uint64_t hits =
+          detail::match_mask<kStride>(first, end - start, detail::IsByte{needle.front()}) &
+          detail::match_mask<kStride>(first + needle.size_ - 1, end - start,
+                                      detail::IsByte{needle.back()});
+      for (; hits != 0; hits &= hits - 1) {
+        const std::size_t found = start + detail::lowest_bit(hits);
+        if (Str(data_ + found, needle.size_) == needle) return found;
+      }
     }
     return npos;
   }

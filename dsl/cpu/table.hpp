@@ -38,7 +38,12 @@ class Table {
   [[nodiscard]] std::size_t bytes() const { return (mask_ + 1) * sizeof(Entry); }
   // How many keys it has taken in since the last call.
   std::uint64_t take_new_keys() { return std::exchange(new_keys_, 0); }
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(slots_ + home_of(hash), 1); }
+  // A wide entry mostly lies in two cache lines.
+  void prefetch(std::uint64_t hash) const {
+    const Entry* const home = slots_ + home_of(hash);
+    __builtin_prefetch(home, 1);
+    if constexpr (sizeof(Entry) > 32) __builtin_prefetch(home + 1, 1);
+  }
 
   // Whether a probe often has a second step, or misses the cache.
   [[nodiscard]] bool is_crowded() const { return bytes() >= kSparseBytes; }
@@ -65,7 +70,7 @@ class Table {
   }
 
   // Writes every pair, tagged with its hash, and leaves the table empty.
-  __attribute__((noinline)) void flush(Output& out) {
+  __attribute__((noinline, flatten)) void flush(Output& out) {
     drain([&](Entry& entry) { write_row(out, entry.hash, entry.key.get(), entry.value); });
     size_ = 0;
     arena_ = Arena();

@@ -1,6 +1,7 @@
 #include "device/combiner_switch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hmr::detail {
 namespace {
@@ -13,10 +14,36 @@ constexpr unsigned kMostComebacks = 8;
 
 }  // namespace
 
+bool CombinerSwitch::review_size() {
+  constexpr std::uint64_t kEarlyKeys = 16 << 10;
+  constexpr double kMostNewKeys = 0.4;
+  constexpr double kSteady = 0.95;
+  const auto share = [](std::uint64_t keys, std::uint64_t pairs) {
+    return static_cast<double>(keys) / static_cast<double>(pairs);
+  };
+  if (new_keys_ < std::max(kEarlyKeys, 4 * early_keys_)) return false;
+  if (is_small_) {
+    is_small_ = share(std::exchange(new_keys_, 0), std::exchange(pairs_, 0)) <= kOnAboveHits;
+    return !is_small_;
+  }
+  if (early_keys_ == 0) {
+    early_pairs_ = pairs_;
+    early_keys_ = new_keys_;
+    return false;
+  }
+  const double lately = share(new_keys_ - early_keys_, pairs_ - early_pairs_);
+  is_small_ = lately <= kMostNewKeys && lately >= kSteady * share(early_keys_, early_pairs_);
+  may_shrink_ = false;
+  if (is_small_) pairs_ = new_keys_ = 0;
+  return is_small_;
+}
+
 bool CombinerSwitch::review(const Combined& task) {
   if (task.pairs == 0) return false;
   pairs_ += task.pairs;
   new_keys_ += task.new_keys * (is_on_ ? 1 : kSampling);
+  if (is_small_) return review_size();
+  if (is_on_ && may_shrink_ && review_size()) return true;
 
   // Keys that repeat in a long cycle look unique until it closes, so each mistake lengthens the
   // trial.
@@ -30,7 +57,7 @@ bool CombinerSwitch::review(const Combined& task) {
   // The hit rate grows with the table, and a trial has seen only the start of that growth.
   const double hits_when_full = hits * std::max(1.0, static_cast<double>(room) / pairs);
   const bool switches = is_on_ ? hits_when_full < kOffBelowHits : hits > kOnAboveHits;
-  if (switches || !is_on_ || new_keys_ >= room) pairs_ = new_keys_ = 0;
+  if (switches || !is_on_ || new_keys_ >= room) pairs_ = new_keys_ = early_pairs_ = early_keys_ = 0;
   if (switches) is_on_ = !is_on_;
   if (switches && is_on_) comebacks_ = std::min(comebacks_ + 1, kMostComebacks);
   return switches;

@@ -45,6 +45,16 @@ TEST(CombinerSwitch, KeysThatOnlyLookUniqueAtFirstDoNot) {
   EXPECT_GT(share_combined([](std::uint64_t i) { return i % (kRoom / 2); }), 0.8);
 }
 
+TEST(CombinerSwitch, ItsTableStaysSmallWhileEqualKeysComeTogether) {
+  constexpr std::size_t kLimit = std::size_t{64} << 20;
+  CombinerSwitch combiner(kLimit, true);
+  for (int task = 0; task < 100; ++task) combiner.review({8000, 2000, 16});
+  EXPECT_TRUE(combiner.is_on());
+  EXPECT_LT(combiner.table_bytes(), kLimit / 100);
+  for (int task = 0; task < 25; ++task) combiner.review({8000, 7000, 16});
+  EXPECT_EQ(combiner.table_bytes(), kLimit);
+}
+
 TEST(CombinerSwitch, ItComesBackWhenKeysStartToRepeat) {
   EXPECT_NEAR(share_combined([](std::uint64_t i) { return i < kPairs / 2 ? i : 7; }), 0.5, 0.05);
   EXPECT_GT(share_combined([](std::uint64_t i) { return i % 100; }, false), 0.95);
