@@ -252,7 +252,55 @@ class LanePrinter {
     }
   }
 
+  // Prints the uniform part of a search, which tells `list` about each axis and each centre.
+  void print_listing(const Block& block, const NearestSearch& search, const std::string& list) {
+    for (const Statement& statement : block) {
+      const auto* set = statement.as<Assignment>();
+      const std::optional<Id> target = target_of(statement);
+      if (const auto* scope = statement.as<Scope>()) {
+        open("");
+        print_listing(scope->body, search, list);
+        close(fmt::format(" hmr_end{}:;", scope->label));
+      } else if (const auto* loop = statement.as<Loop>()) {
+        open("for (;;) ");
+        print_listing(loop->body, search, list);
+        close();
+      } else if (!target) {
+        print(statement);
+      } else if (!varies(*target)) {
+        line(spelt(statement));
+      } else if (set != nullptr && set->declares) {
+        line(list + ".start_centre();");
+      } else if (set != nullptr && set->variable == search.sum) {
+        line(list +
+             filled_in(".add_axis($0, $1, $2, $3);", search.axis, [&](Id id) { return use(id); }));
+      } else if (set != nullptr && set->variable == search.best.value_or(search.least)) {
+        line(fmt::format("{}.end_centre({});", list, search.best ? use(set->value) : "0"));
+      }
+    }
+  }
+
+  // Prints the quick way, up to the `else` before the loops themselves.
+  void print_search(const NearestSearch& search, const Scope& scope) {
+    const std::string name = fmt::format("hmr_search{}", scope.label);
+    const std::string row = use(search.row);
+    std::string copies;
+    for (const Id counter : search.counters) copies += ", " + use(counter);
+    line(fmt::format("auto& {} = hmr_group.template search<{}>({});", name, type_of(search.row),
+                     searches_++));
+    open(fmt::format("{}.list_centres({}.size(), [&{}]() mutable ", name, row, copies));
+    print_listing(scope.body, search, name);
+    line(fmt::format("hmr_end{}: return true;", scope.label));
+    close(");");
+    open(fmt::format("if ({}.find({}, {})) ", name, row, name_of(code_, search.least)));
+    line(fmt::format("{}.template measure<{}, {}>({}, {});", name, spell(search.gap),
+                     spell(search.square), row, name_of(code_, search.least)));
+    if (search.best) line(fmt::format("{}.answer({});", name, name_of(code_, *search.best)));
+    close(" else");
+  }
+
   void print(const Scope& scope) {
+    if (scope.search) print_search(*scope.search, scope);
     if (!scope.rejoins) {
       open("");
       print(scope.body);
@@ -290,6 +338,7 @@ class LanePrinter {
   std::set<Id> in_loop_;  // those that live within one loop over the lanes, as plain numbers
   std::vector<std::string> meetings_;  // the labels at which other lanes wait
   int branches_ = 0;
+  int searches_ = 0;
   std::size_t depth_ = 1;
   std::string text_;
 };

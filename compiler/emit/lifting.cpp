@@ -77,7 +77,8 @@ Lifting lifting(const Lambda& lambda, Side side) {
     }
     if (capture.kind == Kind::kConstant) {
       outside += fmt::format("constexpr auto hmr_{0} = {0}; ", capture.name);
-      constants += fmt::format("static constexpr auto {0} = hmr_{0}; ", capture.name);
+      constants +=
+          fmt::format("[[maybe_unused]] static constexpr auto {0} = hmr_{0}; ", capture.name);
     } else {
       parameters.push_back(parameter_for(capture, side));
       arguments += ", " + argument_for(capture, side);

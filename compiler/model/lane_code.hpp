@@ -104,10 +104,31 @@ struct Branch {
   bool operator==(const Branch&) const = default;
 };
 
+// What a scope does if it is the textbook search for the centre that is nearest to a row:
+//
+//   for (each centre) {
+//     sum = 0;
+//     for (each axis) sum += (row[position] - coordinate) * (row[position] - coordinate);
+//     if (sum < least) least = sum, best = answer;
+//   }
+//
+// Nothing is known about how the positions, coordinates and answers are computed, except that they
+// are the same in all lanes.
+struct NearestSearch {
+  Id row, sum, least;
+  std::optional<Id> best;
+  std::vector<Id> axis;  // the position and the coordinate, for each of the two factors
+  Type gap, square;
+  std::vector<Id> counters;  // variables from outside, which only this scope reads
+
+  bool operator==(const NearestSearch&) const = default;
+};
+
 struct Scope {
   Label label;
   Block body;
   bool rejoins = false;  // lanes leave it at different times, and wait at its end
+  std::optional<NearestSearch> search{};
 
   bool operator==(const Scope&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/divergence.hpp"
+#include "model/nearest_search.hpp"
 
 namespace hmrc::lanes {
 namespace {
@@ -195,6 +196,7 @@ void prepare(Code& code) {
   find_divergence(code);
   flatten_branches(code, code.body);
   find_divergence(code);
+  find_nearest_searches(code);
 }
 
 bool can_run(const Code& code) {

@@ -25,6 +25,12 @@ using ConstCapture = const std::remove_reference_t<T>&;
 template <class Body, class Code, bool Forced>
 struct WithLanes : Body {};
 
+// On the host, a filter may come with code that returns the operands of its comparisons.
+template <class Body, class Code>
+struct WithOperands : Body {
+  using OperandCode = Code;
+};
+
 // Each of Captures is a reference, or a MembersOf.
 template <class Site, class Body, class... Captures>
 struct CaptureReferences {
@@ -34,6 +40,11 @@ struct CaptureReferences {
   template <bool Forced, class Code>
   [[nodiscard]] constexpr auto with_lanes(Code /*code*/) const {
     return CaptureReferences<Site, WithLanes<Body, Code, Forced>, Captures...>{references};
+  }
+
+  template <class Code>
+  [[nodiscard]] constexpr auto with_operands(Code /*code*/) const {
+    return CaptureReferences<Site, WithOperands<Body, Code>, Captures...>{references};
   }
 };
 

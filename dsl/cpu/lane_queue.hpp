@@ -11,9 +11,11 @@
 #include <optional>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <hmr/cpu/bound.hpp>
 #include <hmr/cpu/lane_row.hpp>
+#include <hmr/cpu/nearest_search.hpp>
 
 namespace hmr::detail {
 
@@ -94,6 +96,13 @@ class LaneQueue {
     return LaneRow<T>(rooms_[index]);
   }
 
+  template <class T>
+  NearestSearch<T>& search(std::size_t index) {
+    if (searches_.size() <= index) searches_.resize(index + 1);
+    if (!searches_[index]) searches_[index] = std::make_shared<NearestSearch<T>>();
+    return *static_cast<NearestSearch<T>*>(searches_[index].get());
+  }
+
   template <class Fetch>
   void fetch(const Fetch& fetch_lane) const {
     for (int lane = 0; lane < kGroupLanes; ++lane)
@@ -157,6 +166,7 @@ class LaneQueue {
   std::array<Waiting, kGroupLanes> waiting_;
   std::array<std::uint64_t, kGroupLanes> origins_;
   std::deque<LaneRoom> rooms_;
+  std::vector<std::shared_ptr<void>> searches_;
   Arena arena_;
   LaneRace& race_ = race_of_thread();
 };

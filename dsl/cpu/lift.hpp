@@ -13,6 +13,7 @@
 #include <hmr/abi/kernel.hpp>
 #include <hmr/core/lift.hpp>
 #include <hmr/cpu/lane_row.hpp>
+#include <hmr/cpu/operand.hpp>
 
 namespace hmr::detail {
 
@@ -62,7 +63,11 @@ struct LiftedCaptureless : Lambda {
   [[nodiscard]] constexpr auto with_lanes(Code /*code*/) const {
     return LiftedCaptureless<Site, Lambda, WithLanes<Body, Code, Forced>>{{}, line};
   }
-  [[nodiscard]] constexpr LiftedCaptureless without_lanes(auto /*stand_in*/) const { return *this; }
+  template <class Code>
+  [[nodiscard]] constexpr auto with_operands(Code /*code*/) const {
+    return LiftedCaptureless<Site, Lambda, WithOperands<Body, Code>>{{}, line};
+  }
+  [[nodiscard]] constexpr LiftedCaptureless with_nothing(auto /*stand_in*/) const { return *this; }
 };
 
 template <class Site, class Lambda>
@@ -166,6 +171,15 @@ class Snapshot<CaptureReferences<Site, Body, Captures...>> {
   bool run_lanes(Group& group) const {
     const auto over = [&](const auto&... copies) {
       return typename Lanes::LaneCode()(group, detail::as_captured(copies.value)...);
+    };
+    return std::apply(over, copies_);
+  }
+
+  [[nodiscard]] Operand operand(unsigned offset) const
+    requires requires { typename Body::OperandCode; }
+  {
+    const auto over = [&](const auto&... copies) {
+      return typename Body::OperandCode()(offset, detail::as_captured(copies.value)...);
     };
     return std::apply(over, copies_);
   }

@@ -1,8 +1,9 @@
-// The fast part of PointSet::nearest, for a group of points at once.
+// The fast part of a search for the nearest centre, for a group of points at once.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include <hmr/runtime/config.hpp>
@@ -22,8 +23,9 @@ class NearestScreen {
   NearestScreen(const std::vector<T>& coordinates, std::size_t width);
 
   // `points` has the kLanes values of each axis side by side, aligned to 64 bytes. Writes an index
-  // or kUnsure for each lane.
-  void find(const T* points, std::uint64_t* nearest, CpuVariant limit = CpuVariant::kAvx512) const;
+  // or kUnsure for each lane. Where it writes an index, the squared distance is below `ceiling`.
+  void find(const T* points, std::uint64_t* nearest, T ceiling = std::numeric_limits<T>::max(),
+            CpuVariant limit = CpuVariant::kAvx512) const;
 
   // The kernels' input. Coordinates are relative to `origin`, which keeps the products small.
   struct Terms {

@@ -20,12 +20,13 @@ class Screening {
   using Screen = NearestScreen<T>;
   using Terms = typename Screen::Terms;
 
-  static void run(const Terms& terms, const T* points, T* scratch, std::uint64_t* nearest) {
+  static void run(const Terms& terms, const T* points, T* scratch, T ceiling,
+                  std::uint64_t* nearest) {
     for (std::size_t lane = 0; lane < Screen::kLanes; lane += Rows * kWidth) {
       Screening pass(terms, reinterpret_cast<Vector*>(scratch));
       pass.centre(reinterpret_cast<const Vector*>(points + lane));
       pass.measure();
-      pass.report(nearest + lane);
+      pass.report(ceiling, nearest + lane);
     }
   }
 
@@ -94,7 +95,7 @@ class Screening {
 
   // With u = epsilon / 2, d axes and S = |x| + |c|, a score and the distance by the definition are
   // off by (3 d + 6) u S^2 together. That counts for two centres, and S^2 <= 2 (|x|^2 + |c|^2).
-  void report(std::uint64_t* nearest) const {
+  void report(T ceiling, std::uint64_t* nearest) const {
     using Limits = std::numeric_limits<T>;
     const auto roundings = static_cast<T>(6 * width_ + 12);
 #pragma GCC unroll 8
@@ -102,7 +103,8 @@ class Screening {
       // Whatever might overflow or underflow is left to the definition too.
       const Vector scale = (norms_[row] + terms_.greatest_norm) * 8;
       const Vector margin = roundings * (scale * (Limits::epsilon() / 8) + Limits::min());
-      const Indices found = second_[row] - least_[row] > margin ? best_[row] : Indices{} - 1;
+      const Indices is_sure = (second_[row] - least_[row] > margin) & (scale < ceiling);
+      const Indices found = is_sure ? best_[row] : Indices{} - 1;
       for (std::size_t lane = 0; lane < kWidth; ++lane) nearest[row * kWidth + lane] = found[lane];
     }
   }
@@ -121,21 +123,21 @@ using Terms = typename NearestScreen<T>::Terms;
 
 template <class T>
 __attribute__((flatten)) void screen_baseline(const Terms<T>& terms, const T* points, T* scratch,
-                                              std::uint64_t* nearest) {
-  Screening<T, 16, 2, 4>::run(terms, points, scratch, nearest);
+                                              T ceiling, std::uint64_t* nearest) {
+  Screening<T, 16, 2, 4>::run(terms, points, scratch, ceiling, nearest);
 }
 
 #ifdef __x86_64__
 template <class T>
-HMR_AVX2 void screen_avx2(const Terms<T>& terms, const T* points, T* scratch,
+HMR_AVX2 void screen_avx2(const Terms<T>& terms, const T* points, T* scratch, T ceiling,
                           std::uint64_t* nearest) {
-  Screening<T, 32, 2, 4>::run(terms, points, scratch, nearest);
+  Screening<T, 32, 2, 4>::run(terms, points, scratch, ceiling, nearest);
 }
 
 template <class T>
-HMR_AVX512 void screen_avx512(const Terms<T>& terms, const T* points, T* scratch,
+HMR_AVX512 void screen_avx512(const Terms<T>& terms, const T* points, T* scratch, T ceiling,
                               std::uint64_t* nearest) {
-  Screening<T, 64, 2, 8>::run(terms, points, scratch, nearest);
+  Screening<T, 64, 2, 8>::run(terms, points, scratch, ceiling, nearest);
 }
 #endif
 
@@ -167,17 +169,20 @@ NearestScreen<T>::NearestScreen(const std::vector<T>& coordinates, std::size_t w
 }
 
 template <class T>
-void NearestScreen<T>::find(const T* points, std::uint64_t* nearest, CpuVariant limit) const {
+void NearestScreen<T>::find(const T* points, std::uint64_t* nearest, T ceiling,
+                            CpuVariant limit) const {
   static const CpuVariant widest = widest_cpu_variant();
   thread_local Buffer room;
   room.grow(terms_.origin.size() * kLanes * sizeof(T));
   auto* const scratch = reinterpret_cast<T*>(room.data());
   [[maybe_unused]] const CpuVariant variant = std::min(widest, limit);
 #ifdef __x86_64__
-  if (variant == CpuVariant::kAvx512) return screen_avx512<T>(terms_, points, scratch, nearest);
-  if (variant == CpuVariant::kAvx2) return screen_avx2<T>(terms_, points, scratch, nearest);
+  if (variant == CpuVariant::kAvx512)
+    return screen_avx512<T>(terms_, points, scratch, ceiling, nearest);
+  if (variant == CpuVariant::kAvx2)
+    return screen_avx2<T>(terms_, points, scratch, ceiling, nearest);
 #endif
-  screen_baseline<T>(terms_, points, scratch, nearest);
+  screen_baseline<T>(terms_, points, scratch, ceiling, nearest);
 }
 
 template class NearestScreen<float>;

@@ -63,7 +63,7 @@ double expect_sound_screen(std::size_t size, std::size_t width, Draw draw) {
   for (const CpuVariant variant : {CpuVariant::kBaseline, CpuVariant::kAvx2, CpuVariant::kAvx512}) {
     for (auto& axis : axes) std::ranges::generate(axis.values, draw);
     std::array<std::uint64_t, Screen::kLanes> found{};
-    set.hmr_screen().find(axes[0].values, found.data(), variant);
+    set.hmr_screen().find(axes[0].values, found.data(), HUGE_VALF, variant);
     const auto settled = detail::nearest_in_lanes(set, axes.data());
     for (int lane = 0; lane < Screen::kLanes; ++lane) {
       for (std::size_t axis = 0; axis < width; ++axis) point[axis] = axes[axis][lane];
