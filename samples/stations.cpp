@@ -1,6 +1,7 @@
 // The One Billion Row Challenge: each station's least, mean and greatest temperature.
 // Temperatures are kept as whole tenths of a degree, so the sums are exact in any order.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -55,10 +56,12 @@ auto summarize_files(const hmr::Context& cx, const std::vector<std::string>& inp
   if (std::ranges::all_of(first_rows, is_plain) || std::ranges::any_of(inputs, is_pipe)) {
     return summarize(
         rows.filter([] HMR_FN(hmr::Str row) { return !row.empty(); }).map([] HMR_FN(hmr::Str row) {
-          const std::size_t cut = row.find(';');
-          if (cut == hmr::Str::npos) hmr::fail("expected name;temperature");
-          const int tenths = parse_tenths(row.substr(cut + 1));
-          return std::pair(row.substr(0, cut), Summary{tenths, tenths, tenths, 1});
+          std::array<hmr::Str, 2> fields;
+          std::size_t count = 0;
+          for (const hmr::Str field : hmr::split(row, ';')) fields[count++ % 2] = field;
+          if (count != 2) hmr::fail("expected name;temperature");
+          const int tenths = parse_tenths(fields[1]);
+          return std::pair(fields[0], Summary{tenths, tenths, tenths, 1});
         }));
   }
   struct Reading {

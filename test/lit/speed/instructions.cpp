@@ -2,11 +2,13 @@
 // AVX2 variants spend on a record. Each limit is about a third above what g++ 12 needs.
 // REQUIRES: avx2, valgrind
 // RUN: %hmrc --gpu=none %s -o %t
-// RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 textbook=590 nearest=640 dot=95
+// RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 lanes=590 nearest=640 dot=95
 // Under valgrind a lambda may find its lanes slower and skip them, so they are also counted alone.
 // RUN: %hmrc --gpu=none --vectorize=always %s -o %t
-// RUN: %python %S/Inputs/within.py %t textbook=590 nearest=400
+// RUN: %python %S/Inputs/within.py %t lanes=590 textbook=400 nearest=400
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -59,6 +61,17 @@ int main(int argc, char** argv) {
             if (distance < least) least = distance, best = centre;
           }
           return best;
+        })
+        .sum();
+  } else if (job == "lanes") {
+    rows.map([&] HMR_FN(Row point) {
+          float least = 1e30F;
+          for (int centre = 0; centre < k; ++centre) {
+            float distance = 0;
+            for (int axis = 0; axis < width; ++axis) distance += std::abs(point[axis] - centres[centre * width + axis]);
+            least = std::min(least, distance);
+ }
+          return least;
         })
         .sum();
   } else if (job == "nearest") {
