@@ -6,12 +6,15 @@ import os
 import sys
 import tempfile
 import textwrap
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .cases import make_case
-from .compare import Tools, compare
+from .compare import Finding, Tools, compare
 from .forms import reducer_seeds
 from .program import SEEDS_OF_A_DIALECT
+from .pushdown import SEEDS_OF_A_PROGRAM, TRAITS, compare_jobs
 
 QUICK_CASES = 14
 LONG_CASES = 400
@@ -38,6 +41,11 @@ def parse_arguments() -> argparse.Namespace:
         action="store_const",
         const=reducer_seeds(),
         help="a case for each of forms/reducers.toml",
+    )
+    parser.add_argument(
+        "--pushdown",
+        action="store_true",
+        help="check jobs over Parquet instead, with and without pushdown; needs tools/add-formats",
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the programs there")
     parser.add_argument(
@@ -73,6 +81,27 @@ def programs_of(seeds: list[int]) -> list[list[int]]:
     return programs
 
 
+def check_pushdown(seeds: list[int], tools: Tools, keep: Path | None) -> int:
+    traits: Counter[str] = Counter()
+
+    def check(program: list[int]) -> list[Finding]:
+        with tempfile.TemporaryDirectory(prefix="hmr-differential-") as scratch:
+            folder = (keep or Path(scratch)).resolve() / f"from_{program[0]}"
+            return compare_jobs(program, tools, folder, traits)
+
+    groups = itertools.groupby(seeds, lambda seed: seed // SEEDS_OF_A_PROGRAM)
+    failed = 0
+    with ThreadPoolExecutor(tools.jobs) as pool:
+        for findings in pool.map(check, [list(group) for _, group in groups]):
+            for finding in findings:
+                print(f"case {finding.seed} FAILED: {finding.cause}", flush=True)
+            failed += len(findings)
+    print(f"{len(seeds)} cases, {failed} failed")
+    print(", ".join(f"{traits[name]} {name}" for name in TRAITS))
+    is_idle = len(seeds) >= SEEDS_OF_A_PROGRAM and not all(traits[name] for name in TRAITS)
+    return 1 if failed or is_idle else 0
+
+
 def main() -> int:
     arguments = parse_arguments()
     build = arguments.build.resolve()
@@ -85,6 +114,8 @@ def main() -> int:
         arguments.jobs,
     )
     seeds = sorted(set(arguments.only or range(arguments.seed, arguments.seed + arguments.cases)))
+    if arguments.pushdown:
+        return check_pushdown(seeds, tools, arguments.keep)
     failed: list[int] = []
     refused = 0
     for program in programs_of(seeds):
