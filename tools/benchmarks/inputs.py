@@ -52,17 +52,71 @@ def measurements(folder: Path, millions: int) -> Path:
     return made(folder / f"measurements-{millions}m.txt", write)
 
 
-def tpch_tables(folder: Path) -> Path:
-    """Scale 1 as CSV with headers, from tpchgen-cli, which gives the rows of the TPC's dbgen."""
-    tables = folder / "tpch"
-    if not tables.exists():
-        draft = tables.with_suffix(".draft")
-        generator = Path(sys.executable).with_name("tpchgen-cli")
-        options = ["--tables=customer,orders,lineitem", f"--output-dir={draft}"]
-        subprocess.run([generator, "csv", "--scale-factor=1", *options], check=True)
+def made_folder(path: Path, write: Callable[[Path], object]) -> Path:
+    if not path.exists():
+        draft = path.with_suffix(".draft")
+        draft.mkdir(exist_ok=True)
+        write(draft)
         os.sync()
-        draft.rename(tables)
-    return tables
+        draft.rename(path)
+    return path
+
+
+def tpch_tables(folder: Path, scale: int) -> Path:
+    """Parquet files as tpchgen-cli writes them by default, with the rows of the TPC's dbgen."""
+    generator = Path(sys.executable).with_name("tpchgen-cli")
+
+    def write(draft: Path) -> None:
+        options = [f"--scale-factor={scale}", f"--output-dir={draft}"]
+        subprocess.run([generator, "parquet", *options], check=True)
+
+    return made_folder(folder / f"tpch-{scale}", write)
+
+
+def h2o_tables(folder: Path) -> Path:
+    """The tables of H2O's db-benchmark with 10 M rows, no missing values and no order."""
+    import polars as pl
+
+    rows = 10_000_000
+    random = np.random.default_rng(4)
+
+    def named(numbers: np.ndarray, digits: int = 0) -> pl.Series:
+        return "id" + pl.Series(numbers).cast(pl.String).str.zfill(digits)
+
+    def draw(values: int) -> np.ndarray:
+        return random.integers(1, values + 1, rows, np.int32)
+
+    def measures() -> pl.DataFrame:
+        few, many = 100, rows // 100
+        texts = [named(draw(few), 3), named(draw(few), 3), named(draw(many), 10)]
+        numbers = [draw(few), draw(few), draw(many), draw(5), draw(15)]
+        names = ["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"]
+        columns = [*texts, *numbers, random.uniform(0, 100, rows).round(6)]
+        return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+    # Nine tenths of the keys of each kind are on both sides of a join.
+    counts = [10, rows // 1000, rows]
+    keys = [random.permutation(count * 11 // 10).astype(np.int32) + 1 for count in counts]
+
+    def joined(size: int, kinds: int, value: str) -> pl.DataFrame:
+        pools = [
+            every[:count] if value == "v1" else every[-count:]
+            for every, count in zip(keys[:kinds], counts, strict=False)
+        ]
+        ids = [random.permutation(np.resize(pool, size)) for pool in pools]
+        return pl.DataFrame(
+            {f"id{kind + 1}": each for kind, each in enumerate(ids)}
+            | {f"id{kind + 4}": named(each) for kind, each in enumerate(ids)}
+            | {value: random.uniform(0, 100, size).round(6)}
+        )
+
+    def write(draft: Path) -> None:
+        measures().write_parquet(draft / "measures.parquet")
+        joined(rows, 3, "v1").write_parquet(draft / "x.parquet")
+        for kinds, name in enumerate(("small", "medium", "big"), start=1):
+            joined(counts[kinds - 1], kinds, "v2").write_parquet(draft / f"{name}.parquet")
+
+    return made_folder(folder / "h2o", write)
 
 
 def points(folder: Path, count: int, width: int, clusters: int) -> Path:

@@ -19,6 +19,7 @@ def compare(bench: Bench, title: str, job: str, keys: str, target: float) -> lis
 def sum_by_key(bench: Bench) -> list[Result]:
     return [
         *compare(bench, "sum by key, 10 M keys", "uniform", MANY_KEYS, 4),
+        *compare(bench, "  and generating the pairs", "generated", MANY_KEYS, 4),
         *compare(bench, "sum by key, 100 keys", "uniform", "100", 1.5),
         *compare(bench, "sum by key, Zipf", "zipf", MANY_KEYS, 1.5),
     ]

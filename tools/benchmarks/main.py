@@ -13,6 +13,7 @@ from pathlib import Path
 import inputs
 import keys
 import numeric
+import queries
 import scaling
 import text
 from channels import measure_channels
@@ -116,7 +117,10 @@ def compile_time(bench: Bench) -> list[Result]:
 BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "wordcount": text.wordcount,
     "stations": text.stations,
-    "tpch": text.tpch,
+    "tpch": lambda bench: queries.tpch(bench, 1),
+    "tpch10": lambda bench: queries.tpch(bench, 10),
+    "tpch_ranks": queries.tpch_on_ranks,
+    "h2o": queries.h2o,
     "keys": keys.sum_by_key,
     "join": keys.join,
     "sort": lambda bench: measure_sorting(bench.tools / "timed_sort", bench.repeats),

@@ -88,20 +88,16 @@ def peer(*arguments: str | Path) -> Callable[[], Run]:
     return self_timed([sys.executable, Path(__file__).with_name("peers.py"), *arguments])
 
 
-def alternate(repeats: int, *contenders: Callable[[], Run]) -> list[Run]:
-    """Each one's median time, greatest memory and last answer.
+def summary(runs: Sequence[Run]) -> Run:
+    """The median time, the greatest memory and the last answer."""
+    seconds = statistics.median(run.seconds for run in runs)
+    return Run(seconds, max(run.peak_mb for run in runs), runs[-1].answer)
 
-    They take turns, so drift hits all alike.
-    """
+
+def alternate(repeats: int, *contenders: Callable[[], Run]) -> list[Run]:
+    """Each one's summary. They take turns, so drift hits all alike."""
     rounds = [[contender() for contender in contenders] for _ in range(repeats)]
-    return [
-        Run(
-            statistics.median(run.seconds for run in runs),
-            max(run.peak_mb for run in runs),
-            runs[-1].answer,
-        )
-        for runs in zip(*rounds, strict=True)
-    ]
+    return [summary(runs) for runs in zip(*rounds, strict=True)]
 
 
 def speedup(job: str, ours: Run, name: str, theirs: Run, target: float | None = None) -> Result:

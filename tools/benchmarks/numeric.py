@@ -34,16 +34,20 @@ def kmeans(bench: Bench) -> list[Result]:
     for count, width, k in SHAPES:
         points = inputs.points(bench.data, count, width, k)
         settings = ["--k", str(k), "--iterations", "30"]
-        ours, theirs = alternate(
+        ours, plain, theirs = alternate(
             bench.repeats,
             whole_process([bench.samples / "kmeans", points, *settings, "-o", bench.ours]),
+            self_timed([bench.tools / "timed_numbers", "lloyd", points, "30", "--k", str(k)]),
             peer("kmeans", points, bench.theirs, str(k), "30"),
         )
         # Rounding decides the odd point on a border, which moves a small cluster's centre a little.
-        apart = np.sqrt(np.mean((np.loadtxt(bench.ours) - np.loadtxt(bench.theirs)) ** 2))
-        agree(f"kmeans ({apart:.3g} apart)", same=bool(apart < 0.02))
+        for centres in (np.loadtxt(bench.ours).ravel(), np.array(plain.answer, float)):
+            apart = np.sqrt(np.mean((centres - np.loadtxt(bench.theirs).ravel()) ** 2))
+            agree(f"kmeans ({apart:.3g} apart)", same=bool(apart < 0.02))
         job = f"k-means, {count / 1e6:g} M x {width}, k = {k}"
-        results.append(speedup(job, ours, "scikit-learn", theirs, target=3 if width <= 32 else 1))
+        target = 3 if width <= 32 else 1
+        results.append(speedup(job, ours, "scikit-learn", theirs, target))
+        results.append(speedup("  from the textbook loop", plain, "scikit-learn", theirs, target))
         results.append(memory(ours, theirs))
     return results
 

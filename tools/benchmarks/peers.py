@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+AS_TSV = "HEADER false, DELIMITER '\t', QUOTE '', ESCAPE ''"
+
 
 def export(query: str, source: str, output: str) -> float:
     """Runs a query over the file $source, and writes its rows as TSV with no quoting."""
@@ -18,10 +20,7 @@ def export(query: str, source: str, output: str) -> float:
 
     database = duckdb.connect()
     start = time.perf_counter()
-    database.execute(
-        f"COPY ({query}) TO $output (HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')",
-        {"source": source, "output": output},
-    )
+    database.execute(f"COPY ({query}) TO $output ({AS_TSV})", {"source": source, "output": output})
     return time.perf_counter() - start
 
 
@@ -79,50 +78,17 @@ def stations(source: str, output: str) -> float:
     return export(f"SELECT {columns} FROM {rows} GROUP BY name ORDER BY name", source, output)
 
 
-def tpch_table(name: str, columns: str) -> str:
-    """Every type is given, so that DuckDB spends no time on guessing and keeps money exact."""
-    types = {"i": "BIGINT", "m": "DECIMAL(15, 2)", "d": "DATE", "t": "VARCHAR"}
-    pairs = (column.split(":") for column in columns.split())
-    typed = ", ".join(f"'{name[0]}_{column}': '{types[kind]}'" for column, kind in pairs)
-    options = f"columns = {{{typed}}}, header = true, auto_detect = false"
-    return f"read_csv($source || '/{name}.csv', {options})"
-
-
 def tpch(source: str, output: str, query: str) -> float:
-    customer = tpch_table(
-        "customer",
-        "custkey:i name:t address:t nationkey:i phone:t acctbal:m mktsegment:t comment:t",
-    )
-    orders = tpch_table(
-        "orders",
-        "orderkey:i custkey:i orderstatus:t totalprice:m orderdate:d orderpriority:t clerk:t"
-        " shippriority:i comment:t",
-    )
-    lineitem = tpch_table(
-        "lineitem",
-        "orderkey:i partkey:i suppkey:i linenumber:i quantity:m extendedprice:m discount:m tax:m"
-        " returnflag:t linestatus:t shipdate:d commitdate:d receiptdate:d shipinstruct:t"
-        " shipmode:t comment:t",
-    )
-    discounted = "l_extendedprice * (1 - l_discount)"
-    means = ", ".join(
-        f"avg(l_{column})::DECIMAL(18, 6)" for column in ("quantity", "extendedprice", "discount")
-    )
-    queries = {
-        "1": f"""SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
-                 sum({discounted}), sum({discounted} * (1 + l_tax)), {means}, count(*)
-                 FROM {lineitem} WHERE l_shipdate <= '1998-09-02' GROUP BY 1, 2 ORDER BY 1, 2""",
-        "3": f"""SELECT l_orderkey, sum({discounted}), o_orderdate, o_shippriority
-                 FROM {customer} JOIN {orders} ON c_custkey = o_custkey
-                 JOIN {lineitem} ON l_orderkey = o_orderkey
-                 WHERE c_mktsegment = 'BUILDING'
-                 AND o_orderdate < '1995-03-15' AND l_shipdate > '1995-03-15'
-                 GROUP BY 1, 3, 4 ORDER BY 2 DESC, 3 LIMIT 10""",
-        "6": f"""SELECT sum(l_extendedprice * l_discount) FROM {lineitem}
-                 WHERE l_shipdate >= '1994-01-01' AND l_shipdate < '1995-01-01'
-                 AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24""",
-    }
-    return export(queries[query], source, output)
+    """Views of the files are made, and their footers read once, before the time is taken."""
+    import duckdb
+
+    database = duckdb.connect()
+    for table in Path(source).glob("*.parquet"):
+        database.read_parquet(str(table)).create_view(table.stem)
+    text = Path(__file__).with_name("tpch.sql").read_text().split(";")[int(query) - 1]
+    start = time.perf_counter()
+    database.execute(f"COPY ({text}) TO $output ({AS_TSV})", {"output": output})
+    return time.perf_counter() - start
 
 
 def kmeans(source: str, output: str, k: str, rounds: str) -> float:
@@ -160,7 +126,7 @@ def logreg(source: str, steps: str) -> str:
     return " ".join(map(str, [seconds, *weights]))
 
 
-def query_pairs(tables: dict[str, tuple[str, str]], numbers: str) -> str:
+def query_pairs(tables: dict[str, tuple[str, str]], numbers: str, kind: str = "TABLE") -> str:
     """Makes tables of a count and a key, as timed_keys.cpp does. Times a query over them."""
     import duckdb
 
@@ -172,19 +138,23 @@ def query_pairs(tables: dict[str, tuple[str, str]], numbers: str) -> str:
             fold(times(fold(times(x, 2654435761), 15), 2246822519), 13)::BIGINT""")
     for name, (count, key) in tables.items():
         pairs = f"SELECT {key} AS k, i % 1000 AS v FROM range({count}) numbers(i)"
-        database.execute(f"CREATE TABLE {name} AS {pairs}")
+        database.execute(f"CREATE {kind} {name} AS {pairs}")
     start = time.perf_counter()
     [(count, total)] = database.execute(f"SELECT count(*), sum(n) FROM ({numbers})").fetchall()
     return f"{time.perf_counter() - start} {count} {total}"
 
 
-def sum_by_key(count: str, key: str) -> str:
+def sum_by_key(count: str, key: str, kind: str = "TABLE") -> str:
     sums = "SELECT xor(k, sum(v)::BIGINT) AS n FROM pairs GROUP BY k"
-    return query_pairs({"pairs": (count, key)}, sums)
+    return query_pairs({"pairs": (count, key)}, sums, kind)
 
 
 def uniform(count: str, keys: str) -> str:
     return sum_by_key(count, f"scramble(i) % {keys}")
+
+
+def generated(count: str, keys: str) -> str:
+    return sum_by_key(count, f"scramble(i) % {keys}", "VIEW")
 
 
 def zipf(count: str, keys: str) -> str:
@@ -198,7 +168,7 @@ def join(count: str, keys: str) -> str:
 
 JOBS: list[Callable[..., float | str]] = [
     *(wordcount, wordcount_polars, wordcount_spark, stations, tpch),
-    *(kmeans, logreg, uniform, zipf, join),
+    *(kmeans, logreg, uniform, generated, zipf, join),
 ]
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Jobs that go from a text file to a sorted one."""
 
-import filecmp
 import math
 from fractions import Fraction
 
@@ -66,17 +65,3 @@ def stations(bench: Bench) -> list[Result]:
         expected.append(f"{name}={float(least)}/{mean}/{float(greatest)}")
     agree("stations", same=bench.ours.read_text() == "{" + ", ".join(expected) + "}\n")
     return [speedup("stations, 100 M rows", ours, "DuckDB", theirs, target=3), memory(ours, theirs)]
-
-
-def tpch(bench: Bench) -> list[Result]:
-    tables = inputs.tpch_tables(bench.data)
-    results = []
-    for query in "136":
-        ours, theirs = alternate(
-            bench.repeats,
-            whole_process([bench.samples / "tpch", tables, "--query", query, "-o", bench.ours]),
-            peer("tpch", tables, bench.theirs, query),
-        )
-        agree(f"TPC-H query {query}", same=filecmp.cmp(bench.ours, bench.theirs, shallow=False))
-        results.append(speedup(f"TPC-H query {query}, scale 1", ours, "DuckDB", theirs, target=1.5))
-    return results

@@ -62,12 +62,15 @@ int main(int argc, char** argv) {
   long count = 0;
   long keys = 0;
   hmr::CommandLine("Prints the seconds that a job takes, and two numbers that check its result.")
-      .required("JOB", job, "uniform, zipf or join")
+      .required("JOB", job, "uniform, generated, zipf or join")
       .required("PAIRS", count, "How many there are")
       .required("KEYS", keys, "How many they are drawn from")
       .parse(argc, argv);
   if (job == "uniform") {
     sum_by_key(cx, cached_pairs(cx, count, [&](long i) { return scramble(i) % keys; }));
+  } else if (job == "generated") {
+    sum_by_key(cx, cx.range(0, count).map(
+                       [keys] HMR_FN(long i) { return Pair(scramble(i) % keys, i % 1000); }));
   } else if (job == "zipf") {
     sum_by_key(cx, cached_pairs(cx, count, [&](long i) {
                  return std::lrint(std::floor(std::pow(keys, std::ldexp(scramble(i), -32))));

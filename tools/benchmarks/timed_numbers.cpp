@@ -67,6 +67,30 @@ void textbook(const hmr::Context& cx, const std::string& path, int k, int rounds
   });
 }
 
+// Lloyd's algorithm from the first k points, with the same loop. It prints the centres.
+void lloyd(const hmr::Context& cx, const std::string& path, int k, int rounds) {
+  const hmr::Dataset<Row> points = cached(cx.read_table<float>(path));
+  std::vector<float> centres;
+  for (const Row point : points.take(k)) centres.insert(centres.end(), point.begin(), point.end());
+  const int width = static_cast<int>(centres.size()) / k;
+  print_timed(true, [&] {
+    for (int round = 0; round < rounds; ++round) {
+      const auto sums =
+          points.accumulate<double>(centres.size() + k, [&] HMR_FN(Row point, auto& acc) {
+            const std::size_t row =
+                nearest_centre(point.data(), centres.data(), k, width) * (point.size() + 1);
+            acc.add(row, point);
+            acc.add(row + point.size(), 1);
+          });
+      for (std::size_t i = 0; i < centres.size(); ++i) {
+        const double* row = &sums[i / width * (width + 1)];
+        if (row[width] > 0) centres[i] = static_cast<float>(row[i % width] / row[width]);
+      }
+    }
+    return centres;
+  });
+}
+
 // Gradient descent, on a new tenth of the rows at each step. A row starts with its label.
 void logreg(const hmr::Context& cx, const std::string& path, int steps) {
   const auto rows = cached(cx.read_table<float>(path).zip_with_index());
@@ -99,7 +123,7 @@ int main(int argc, char** argv) {
   int rounds = 0;
   int k = 0;
   hmr::CommandLine("Prints the seconds that a job takes, and its result.")
-      .required("JOB", job, "sum, multiply, textbook or logreg")
+      .required("JOB", job, "sum, multiply, textbook, lloyd or logreg")
       .required("INPUT", input, "A count of numbers for the first two, and else a table")
       .required("ROUNDS", rounds, "How often it runs")
       .option("--k", k, "The number of centres")
@@ -110,6 +134,8 @@ int main(int argc, char** argv) {
     multiply(cx, std::stol(input), rounds);
   } else if (job == "textbook") {
     textbook(cx, input, k, rounds);
+  } else if (job == "lloyd") {
+    lloyd(cx, input, k, rounds);
   } else if (job == "logreg") {
     logreg(cx, input, rounds);
   } else {
