@@ -68,13 +68,15 @@ class SequenceOperators {
       const auto bound = std::make_shared<const Bound<F>>(std::move(f), line);
       WireDigest captures;
       bound->write_captures(captures);
-      constexpr StageFlow kFlow = FlowOf<T, Map<NoSteps, Bound<F>, K>, Store<K>>::get();
-      const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get()};
-      return apply_operator<T>(
-          {"sort_by", line,
-           sort_operator({ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>, kFlow})},
-          self());
-
+      using KeyOf = Map<NoSteps, Bound<F>, K>;
+      constexpr StageFlow kFlow = FlowOf<T, KeyOf, Store<K>>::get();
+      const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get(), false,
+                              key_layout<Comparing::kForOrder, K>()};
+      SortSpec spec{ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>, kFlow};
+      if constexpr (IsLifted<F> || kInAnalysis) {
+        spec.key_step = make_step<BatchSource<T>>(KeyOf{{}, *bound}, Store<K>(), line);
+      }
+      return apply_operator<T>({"sort_by", line, sort_operator(std::move(spec))}, self());
     } else {
       return apply_operator<T>({"sort_by", line, sorting_by<MapResult<F, T>>()},
                                self().key_by(std::move(f), line));

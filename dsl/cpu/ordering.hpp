@@ -7,6 +7,7 @@
 #include <hmr/abi/kernel.hpp>
 #include <hmr/core/columns.hpp>
 #include <hmr/core/compare.hpp>
+#include <hmr/cpu/key_layout.hpp>
 #include <hmr/cpu/table_key.hpp>
 
 namespace hmr::detail {
@@ -58,7 +59,8 @@ struct KeyOrder {
   }
 
   static constexpr Ordering kOrdering{prefixes, kPrefixIsExact<K> ? nullptr : compare, nullptr,
-                                      has_users_order<K>()};
+                                      has_users_order<K>(),
+                                      key_layout<Comparing::kForOrder, K>(First)};
 };
 
 // For keys of one word, which F computes faster than they could be stored and moved.
@@ -115,11 +117,12 @@ struct KeyIdentity {
   }
 
   static constexpr Keying kKeying = [] {
+    constexpr KeyLayout kLayout = key_layout<Comparing::kForEquality, K>();
     if constexpr (kPrefixIsExact<K>) {
-      return Keying{kColumnCount<K>,      words,           nullptr, hashes,
-                    KeyOrder<K>::compare, is_bytewise<K>()};
+      return Keying{kColumnCount<K>,  words,  nullptr, hashes, KeyOrder<K>::compare,
+                    is_bytewise<K>(), kLayout};
     } else {
-      return Keying{kColumnCount<K>, hashes, equal, hashes, nullptr, is_bytewise<K>()};
+      return Keying{kColumnCount<K>, hashes, equal, hashes, nullptr, is_bytewise<K>(), kLayout};
     }
   }();
 };

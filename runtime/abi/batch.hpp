@@ -78,6 +78,12 @@ constexpr std::uint32_t bucket_of(std::uint64_t hash, std::uint32_t buckets) {
   return static_cast<std::uint32_t>(std::uint64_t{hash_position(hash)} * buckets >> 32);
 }
 
+// Orders hashes such that every bucket is one range. Different hashes have different words.
+constexpr std::uint64_t hash_order_word(std::uint64_t hash) {
+  const auto unused_bits = static_cast<std::uint32_t>(hash >> 33 | hash << 31);
+  return std::uint64_t{hash_position(hash)} << 32 | unused_bits;
+}
+
 struct OutputColumn {
   std::byte* values;
   std::uint64_t* offsets;

@@ -108,6 +108,32 @@ struct Kernel {
   bool leaves_copies = false;
 };
 
+// How one column of a key is hashed and compared.
+struct KeyPart {
+  enum Form : std::uint8_t {
+    kScalar,  // or an optional's flag
+    kText,
+    kSequence,  // of scalars
+    kWideDecimal,
+  };
+
+  Form form = kScalar;
+  bool is_descending = false;
+};
+
+inline constexpr std::size_t kMostDeviceKeyColumns = 16;
+
+// Describes a key by its columns, so that a GPU can hash and compare it without code for its type.
+struct KeyLayout {
+  const KeyPart* parts = nullptr;  // null if the columns alone do not say how keys compare
+  std::size_t first_column = 0;
+  std::size_t columns = 0;
+
+  [[nodiscard]] constexpr bool suits_gpus() const {
+    return parts != nullptr && columns != 0 && columns <= kMostDeviceKeyColumns;
+  }
+};
+
 // How to order the rows of one schema.
 struct Ordering {
   // Writes a word per row. Where two words differ, the rows are ordered as the words are.
@@ -116,6 +142,7 @@ struct Ordering {
   int (*compare)(const BatchView&, std::size_t row, const BatchView&, std::size_t other_row);
   const void* key_function = nullptr;  // if the keys are computed, and not stored
   bool calls_user_code = false;        // some part of the key has an operator< of its own
+  KeyLayout layout{};
 };
 
 // How to hash and compare the keys in a batch's leading columns.
@@ -132,6 +159,7 @@ struct Keying {
   // Equal keys have equal bytes in each column. That is not so for floating-point numbers, nor for
   // a struct whose own == leaves a field out.
   bool is_bytewise = false;
+  KeyLayout layout{};
 };
 
 // What has been added to one hmr::Counter. No counter has the id 0.

@@ -23,6 +23,8 @@ struct SortSpec {
   std::uint64_t digest = 0;                    // of the key function's captures
   CodeMark (*mark)() = nullptr;                // of the key function's code
   StageFlow flow{};                            // from a record to its computed key
+  // For a GPU, this maps each record to its computed key, which the layout of `ordering` describes.
+  std::optional<Step> key_step{};
 };
 
 struct GroupSpec {

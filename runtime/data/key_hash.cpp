@@ -1,7 +1,6 @@
 #include "data/key_hash.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/arithmetic.hpp"
 
@@ -20,10 +19,7 @@ std::vector<std::uint32_t> buckets_by_key(const Batch& batch, const Keying& keyi
 Ordering hash_ordering(const Keying& keying) {
   const auto prefixes = [](const void* of, const BatchView& batch, std::uint64_t* out) {
     static_cast<const Keying*>(of)->hashes(batch, out);
-    std::transform(out, out + batch.rows, out, [](std::uint64_t hash) {
-      const auto unused_bits = static_cast<std::uint32_t>(std::rotr(hash, 33));
-      return std::uint64_t{hash_position(hash)} << 32 | unused_bits;
-    });
+    std::transform(out, out + batch.rows, out, hash_order_word);
   };
   return {prefixes, keying.compare, &keying};
 }

@@ -31,6 +31,9 @@ class Splitters {
   [[nodiscard]] std::vector<std::uint32_t> ranges_of(const Batch& batch,
                                                      std::uint64_t first_position) const;
 
+  [[nodiscard]] const Batch& rows() const { return keys_; }
+  [[nodiscard]] std::span<const std::uint64_t> positions() const { return positions_; }
+
  private:
   const Ordering& ordering_;
   Batch keys_;
