@@ -38,6 +38,18 @@ Batch::Batch(Buffer bytes, const BatchLayout& layout)
       tags_(layout.tagged() ? reinterpret_cast<std::uint64_t*>(bytes_.data() + layout.tags().start)
                             : nullptr) {}
 
+Batch Batch::borrow_columns(Schema schema, const int* sources, const ColumnSet& wanted) const {
+  Batch batch;
+  batch.schema_ = schema;
+  batch.rows_ = rows_;
+  batch.bytes_ = bytes_;
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    batch.columns_.push_back(columns_[sources[i]]);
+    batch.borrowed_.push_back(wanted.has(i) && has(sources[i]));
+  }
+  return batch;
+}
+
 Batch Batch::of_own(Schema schema, Buffer bytes) {
   const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
   if (!layout) throw_damaged();

@@ -9,6 +9,7 @@
 #include <hmr/abi/batch.hpp>
 
 #include "base/buffer.hpp"
+#include "base/check.hpp"
 #include "data/batch_layout.hpp"
 
 namespace hmr::detail {
@@ -34,11 +35,21 @@ class Batch {
   // The same for bytes that have never left this process, whose offsets need not be read.
   static Batch of_own(Schema schema, Buffer bytes);
 
+  // Returns a batch whose column i is this one's column `sources[i]`, if that is `wanted`. It
+  // shares the columns and has no bytes of its own, so it can be read, but must be copied to be
+  // kept.
+  [[nodiscard]] Batch borrow_columns(Schema schema, const int* sources,
+                                     const ColumnSet& wanted) const;
+  [[nodiscard]] bool is_borrowed() const { return !borrowed_.empty(); }
+
   [[nodiscard]] Schema schema() const { return schema_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
-  [[nodiscard]] const Buffer& bytes() const { return bytes_; }
+  [[nodiscard]] const Buffer& bytes() const {
+    check(!is_borrowed(), "a borrowed batch is copied before it is kept");
+    return bytes_;
+  }
   [[nodiscard]] bool has(std::size_t column) const {
-    return BatchLayout::has_column(bytes_.data(), column);
+    return is_borrowed() ? borrowed_[column] : BatchLayout::has_column(bytes_.data(), column);
   }
 
   // The view is valid for as long as this object, even if it is moved.
@@ -60,6 +71,7 @@ class Batch {
   Buffer bytes_;
   std::vector<ColumnView> columns_;
   std::uint64_t* tags_ = nullptr;
+  std::vector<bool> borrowed_;  // by column, whether it is present; empty unless it is borrowed
 };
 
 // Returns the size of a column's values, without padding or offsets.

@@ -18,8 +18,6 @@ struct Header {
   std::uint64_t tagged;
 };
 
-std::size_t header_bytes(Schema schema) { return sizeof(Header) + schema.size * kWord; }
-
 }  // namespace
 
 std::uint64_t schema_hash(Schema schema) {
@@ -53,20 +51,25 @@ BatchLayout::BatchLayout(Schema schema, std::size_t rows,
   }
 }
 
-std::optional<BatchLayout> BatchLayout::read(Schema schema, std::string_view bytes) {
-  if (bytes.size() < header_bytes(schema)) return std::nullopt;
+std::size_t BatchLayout::header_bytes(Schema schema) {
+  return sizeof(Header) + schema.size * kWord;
+}
+
+std::optional<BatchLayout> BatchLayout::read_header(Schema schema, std::string_view start,
+                                                    std::size_t size) {
+  if (start.size() < header_bytes(schema)) return std::nullopt;
   Header header{};
-  std::memcpy(&header, bytes.data(), sizeof(header));
+  std::memcpy(&header, start.data(), sizeof(header));
   const std::span variable_bytes(
-      reinterpret_cast<const std::uint64_t*>(bytes.data() + sizeof(header)), schema.size);
+      reinterpret_cast<const std::uint64_t*>(start.data() + sizeof(header)), schema.size);
   // The two bounds keep the sum of the sizes from overflowing.
   if (header.schema_hash != schema_hash(schema) || header.rows > UINT32_MAX ||
       std::ranges::any_of(variable_bytes,
-                          [&](auto size) { return size > bytes.size() && size != kAbsent; })) {
+                          [&](auto bytes) { return bytes > size && bytes != kAbsent; })) {
     return std::nullopt;
   }
   BatchLayout layout(schema, header.rows, variable_bytes, header.tagged != 0);
-  if (layout.size() != bytes.size()) return std::nullopt;
+  if (layout.size() != size) return std::nullopt;
   return layout;
 }
 

@@ -46,7 +46,13 @@ class BatchLayout {
   BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
               bool tagged = false);
   // Returns nothing unless the header and size of `bytes` fit this schema.
-  static std::optional<BatchLayout> read(Schema schema, std::string_view bytes);
+  static std::optional<BatchLayout> read(Schema schema, std::string_view bytes) {
+    return read_header(schema, bytes, bytes.size());
+  }
+  // The same for only the start of a batch of `size` bytes.
+  static std::optional<BatchLayout> read_header(Schema schema, std::string_view start,
+                                                std::size_t size);
+  static std::size_t header_bytes(Schema schema);
 
   // Returns the number of rows that the header of an encoded batch states.
   static std::uint64_t rows_in(std::string_view bytes);
@@ -58,6 +64,7 @@ class BatchLayout {
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] bool tagged() const { return tagged_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool has(std::size_t column) const { return !absent_.has(column); }
 
   [[nodiscard]] std::span<const Region> regions() const { return regions_; }
   [[nodiscard]] Region header() const { return regions_[0]; }

@@ -147,7 +147,9 @@ Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end) {
 }
 
 Batch concatenate(Schema schema, std::span<const Batch> batches) {
-  if (batches.size() == 1 && batches.front().tags() == nullptr) return batches.front();
+  if (batches.size() == 1 && batches.front().tags() == nullptr && !batches.front().is_borrowed()) {
+    return batches.front();
+  }
   std::size_t rows = 0;
   std::vector<std::uint64_t> bytes(schema.size);
   for (const Batch& batch : batches) {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "data/select_rows.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -29,7 +31,10 @@ StepChain::StepChain(Engine& engine, std::span<const Step> steps, std::size_t me
 void StepChain::push(std::size_t slot, BatchBuilder& builder, const SplitData& chunk,
                      const Locate& locate, const Destination& destination) {
   if (chunk.batch && chunk.batch->rows() == 0) return;
-  if (steps_.empty()) return destination.take(chunk.batch.value_or(Batch()));
+  if (steps_.empty()) {
+    const Batch batch = chunk.batch.value_or(Batch());
+    return destination.take(batch.is_borrowed() ? concatenate(batch.schema(), {&batch, 1}) : batch);
+  }
   push_from({slot, locate, destination}, 0, {chunk.batch ? input_of(*chunk.batch) : chunk.raw}, 0,
             builder);
 }
