@@ -48,7 +48,7 @@ ANALYSIS = [
 # What each module may include, beside itself.
 ALLOWED: dict[str, set[str]] = {
     **{f"runtime/{name}": {f"runtime/{n}" for n in RUNTIME[:i]} for i, name in enumerate(RUNTIME)},
-    "runtime/cuda": PUBLIC | {"runtime/base", "runtime/gpu", "dsl/cuda"},
+    "runtime/cuda": PUBLIC | {"runtime/base", "runtime/gpu", "dsl/core", "dsl/cuda"},
     "dsl/core": PUBLIC,
     "dsl/cpu": PUBLIC | {"dsl/core"},
     "dsl/cuda": PUBLIC | {"dsl/core"},

@@ -1,22 +1,7 @@
-#include <algorithm>
-
-#include <hmr/cuda/task.cuh>
-
-#include "base/arithmetic.hpp"
-#include "cuda/check.hpp"
-#include "cuda/steps.hpp"
+#include "cuda/launch.cuh"
 
 namespace hmr::detail::steps {
 namespace {
-
-template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), Queue queue, std::uint64_t items,
-            Arguments... arguments) {
-  const auto blocks = static_cast<unsigned>(
-      std::clamp<std::uint64_t>(divide_up(items, kBlockThreads), 1, queue.most_blocks));
-  kernel<<<blocks, kBlockThreads, 0, queue.stream>>>(arguments...);
-  check_cuda(cudaGetLastError(), "cudaLaunchKernel");
-}
 
 HMR_KERNEL add_term(std::uint64_t* words, std::uint64_t count, std::uint64_t term) {
   for (std::uint64_t i = grid_thread(); i < count; i += grid_threads()) words[i] += term;
@@ -27,7 +12,7 @@ __device__ void copy_units(const Segment& segment) {
   const auto* __restrict__ from = reinterpret_cast<const Unit*>(segment.from);
   auto* __restrict__ to = reinterpret_cast<Unit*>(segment.to);
 #pragma unroll 4
-  for (std::uint64_t i = threadIdx.x; i < segment.bytes / sizeof(Unit); i += kBlockThreads) {
+  for (std::uint64_t i = threadIdx.x; i < segment.bytes / sizeof(Unit); i += blockDim.x) {
     to[i] = from[i];
   }
 }
@@ -35,7 +20,7 @@ __device__ void copy_units(const Segment& segment) {
 __device__ void write_words(const Segment& segment) {
   const auto* from = reinterpret_cast<const std::uint64_t*>(segment.from);
   auto* to = reinterpret_cast<std::uint64_t*>(segment.to);
-  for (std::uint64_t i = threadIdx.x; i < segment.bytes / kWord; i += kBlockThreads) {
+  for (std::uint64_t i = threadIdx.x; i < segment.bytes / kWord; i += blockDim.x) {
     to[i] = segment.shift + (from != nullptr ? from[i] : i * segment.step);
   }
 }
@@ -99,17 +84,20 @@ HMR_KERNEL copy_and_mark_lines(const TextPiece* pieces, std::uint64_t count, std
 }  // namespace
 
 void add_to_each(Queue queue, std::uint64_t* words, std::uint64_t count, std::uint64_t term) {
-  launch(add_term, queue, count, words, count, term);
+  launch_over(add_term, queue, count, words, count, term);
 }
 
 void copy_segments(Queue queue, std::span<const Segment> segments) {
-  launch(copy_each, queue, segments.size() * kBlockThreads, segments.data(), segments.size());
+  std::uint64_t longest = 0;
+  for (const Segment& segment : segments) longest = std::max<std::uint64_t>(longest, segment.bytes);
+  launch_blocks(copy_each, queue, segments.size(), longest / sizeof(uint4), segments.data(),
+                segments.size());
 }
 
 void join_lines(Queue queue, std::span<const TextPiece> pieces, std::byte* text,
                 std::uint64_t* offsets) {
-  launch(copy_and_mark_lines, queue, pieces.size() * kWarpLanes, pieces.data(), pieces.size(), text,
-         offsets);
+  launch_over(copy_and_mark_lines, queue, pieces.size() * kWarpLanes, pieces.data(), pieces.size(),
+              text, offsets);
 }
 
 }  // namespace hmr::detail::steps

@@ -21,4 +21,8 @@ void copy_segments(Queue queue, std::span<const Segment> segments);
 void join_lines(Queue queue, std::span<const TextPiece> pieces, std::byte* text,
                 std::uint64_t* offsets);
 
+// Each alternative of UntypedKernel has its own definition.
+template <class Kernel>
+void launch(Queue queue, const Kernel& kernel);
+
 }  // namespace hmr::detail::steps

@@ -83,6 +83,10 @@ class CudaStream final : public Stream {
                "cudaLaunchKernel");
   }
 
+  void run(const UntypedKernel& kernel) override {
+    std::visit([&](const auto& each) { steps::launch(queue(), each); }, kernel);
+  }
+
   void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) override {
     steps::add_to_each(queue(), words, count, term);
   }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "gpu/kernels/untyped_kernel.hpp"
+
 namespace hmr::detail {
 
 // A copy within one GPU. One kernel makes thousands of these in the time that a few calls of
@@ -65,6 +67,7 @@ class Stream {
 
   // These are the kernels that do not depend on the user's types.
 
+  virtual void run(const UntypedKernel& kernel) = 0;
   virtual void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) = 0;
 
   // Both read their lists from pinned memory.
