@@ -33,6 +33,12 @@ class FieldSource : public TextSource<Layout> {
 
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
 
+  // For a split that is parsed elsewhere, and has no bad row.
+  void note_clean(std::uint64_t index, const TextSpan& rows) const {
+    const auto split = this->split_at(index);
+    bad_rows_.note(index, split.file, split.layout, rows, {});
+  }
+
   // Reads the rows that start in split number `index`.
   virtual TextSpan read_rows(std::uint64_t index, Buffer& scratch) const {
     const auto [file, layout, begin, end] = this->split_at(index);

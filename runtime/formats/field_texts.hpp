@@ -10,13 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/plain_csv.hpp"
 #include "formats/fields.hpp"
 #include "formats/parse_values.hpp"
 #include "io/text_file.hpp"
 
 namespace hmr::detail {
 
-inline constexpr std::size_t kMaxFieldBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
 
 // What converting the texts of one file needs to know.

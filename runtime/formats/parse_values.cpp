@@ -172,9 +172,7 @@ std::string_view trim_any_blanks(std::string_view text) {
   return text;
 }
 
-bool means_absent(std::string_view text) {
-  return is_any_of(trim_blanks(text), {"", "na", "n/a", "#n/a", "null", "none", "\\N"});
-}
+bool means_absent(std::string_view text) { return is_word_for_absent(trim_blanks(text)); }
 
 std::optional<std::string> normalize_number(std::string_view text, ParseOptions::Mark mark) {
   if (mark == ParseOptions::kPoint || mark == ParseOptions::kComma) {
@@ -262,12 +260,6 @@ std::optional<std::int32_t> parse_date(std::string_view text, const ParseOptions
 std::optional<DateOrder> order_shown_by(std::string_view text) {
   const std::optional<DateParts> date = split_date(text);
   return date ? order_of(*date) : std::nullopt;
-}
-
-std::optional<bool> parse_bool(std::string_view text) {
-  if (is_any_of(text, {"1", "true", "yes", "t", "y"})) return true;
-  if (is_any_of(text, {"0", "false", "no", "f", "n"})) return false;
-  return std::nullopt;
 }
 
 }  // namespace hmr::detail

@@ -14,6 +14,8 @@
 
 #include <hmr/runtime/formats.hpp>
 
+#include "base/value_words.hpp"
+
 namespace hmr::detail {
 
 // How one file writes its numbers and dates.
@@ -142,7 +144,5 @@ using DateOrderSearch = std::function<std::optional<DateOrder>()>;
 std::optional<std::int32_t> parse_date(std::string_view text, const ParseOptions& parsing,
                                        const DateOrderSearch& order_of_file);
 std::optional<DateOrder> order_shown_by(std::string_view text);
-
-std::optional<bool> parse_bool(std::string_view text);
 
 }  // namespace hmr::detail

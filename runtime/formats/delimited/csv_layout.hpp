@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
@@ -33,6 +34,10 @@ CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
 // comments, and blank rows that cannot be records.
 FieldTexts split_csv_rows(std::string_view rows, const CsvLayout& layout,
                           std::span<const Field> fields);
+
+// Returns nothing if a GPU cannot parse any row of such a file into such a record.
+std::optional<PlainCsv> describe_plain_rows(const CsvLayout& layout, Schema schema,
+                                            std::span<const Field> fields);
 
 // The end of a message about the quotes in `text`, which names the options that could help.
 std::string advice_on_quotes(std::string_view text, Dialect dialect);

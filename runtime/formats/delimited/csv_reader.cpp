@@ -79,6 +79,22 @@ class CsvSource final : public FieldSource<CsvLayout> {
     }
   }
 
+  [[nodiscard]] bool is_csv() const override { return true; }
+
+  [[nodiscard]] std::optional<PlainCsv> plain_csv(std::uint64_t split) const override {
+    std::optional<PlainCsv> format =
+        describe_plain_rows(split_at(split).layout, schema(), fields());
+    if (format) format->scratch_bytes = scratch_for_lines(split_bytes());
+    return format;
+  }
+
+  // If a row proves not to be plain, `read` is called for the split too, and notes its bad rows.
+  [[nodiscard]] TextInput read_verbatim(std::uint64_t split, Buffer& scratch) const override {
+    const TextSpan rows = read_rows(split, scratch);
+    note_clean(split, rows);
+    return {rows.text.data(), rows.text.size(), split_at(split).layout.newline};
+  }
+
  private:
   struct Quoting {
     bool starts_inside = false;

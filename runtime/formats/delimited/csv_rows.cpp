@@ -139,6 +139,38 @@ FieldTexts split_csv_rows(std::string_view rows, const CsvLayout& layout,
   return RowSplitter(rows, layout, fields).split();
 }
 
+std::optional<PlainCsv> describe_plain_rows(const CsvLayout& layout, Schema schema,
+                                            std::span<const Field> fields) {
+  const Dialect& dialect = layout.dialect;
+  const ParseOptions::Mark mark = layout.parsing.mark;
+  if (layout.spreads_list || dialect.escape != '"' || dialect.tab_is_blank ||
+      dialect.separator == ' ' || layout.sources.size() != fields.size()) {
+    return std::nullopt;
+  }
+  PlainCsv format{schema,
+                  {dialect.separator, dialect.comment, mark == ParseOptions::kComma ? ',' : '.',
+                   dialect.quotes, dialect.trims, static_cast<std::uint32_t>(layout.columns)},
+                  {},
+                  0};
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Field& field = fields[i];
+    const ColumnType type = field.type;
+    const bool has_point = mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint;
+    const bool is_in_optional_struct =
+        field.is_optional() &&
+        (field.flags.size() > 1 || schema.columns[field.flags[0]].guarded > 1);
+    if (field.is_list() || is_in_optional_struct || layout.sources[i] >= layout.columns ||
+        (type.kind == ElementKind::kFloat && (!has_point || type.element_bytes > 8)) ||
+        (type.logical_type == LogicalType::kDecimal && mark == ParseOptions::kUnknown)) {
+      return std::nullopt;
+    }
+    format.fields.push_back({static_cast<std::uint32_t>(layout.sources[i]),
+                             static_cast<std::uint32_t>(field.column), field.is_optional()});
+  }
+  std::ranges::sort(format.fields, {}, &PlainField::source);
+  return format;
+}
+
 std::string advice_on_quotes(std::string_view text, Dialect dialect) {
   if (dialect.escape != '"') {
     return fmt::format(
