@@ -14,6 +14,12 @@ std::uint64_t rows_in(const BatchPart& part) {
   return batch != nullptr ? batch->rows() : std::get<DeviceSlice>(part).rows.size();
 }
 
+bool has_column(const BatchPart& part, std::size_t column) {
+  const auto* batch = std::get_if<Batch>(&part);
+  return batch != nullptr ? batch->has(column)
+                          : std::get<DeviceSlice>(part).batch.layout.has(column);
+}
+
 std::uint64_t bytes_in(const BatchPart& part, std::size_t column) {
   const auto* batch = std::get_if<Batch>(&part);
   return batch != nullptr ? value_bytes_of(*batch, column)
@@ -139,11 +145,16 @@ Async<DeviceBatch> copy_parts(StreamSlot& stream_slot, Schema schema,
   }
   std::vector<RowBytes> uniform(schema.size);
   for (std::size_t i = 0; i < schema.size; ++i) {
-    if (schema.columns[i].is_variable()) uniform[i] = common_row_bytes(stream_slot.gpu(), parts, i);
+    if (!std::ranges::all_of(parts, [&](const BatchPart& part) { return has_column(part, i); })) {
+      bytes[i] = BatchLayout::kAbsent;
+    } else if (schema.columns[i].is_variable()) {
+      uniform[i] = common_row_bytes(stream_slot.gpu(), parts, i);
+    }
   }
   const DeviceBatch batch = allocate_batch(stream_slot, {schema, rows, bytes}, uniform);
   Transfers transfers(stream_slot);
   for (std::size_t i = 0; i < schema.size; ++i) {
+    if (!batch.layout.has(i)) continue;
     const DeviceColumn& to = batch.columns[i];
     if (to.offsets != nullptr) {
       add_offsets(transfers, parts, i, reinterpret_cast<std::byte*>(to.offsets));
@@ -160,7 +171,7 @@ Async<DeviceBatch> assemble(StreamSlot& stream_slot, Schema schema, std::vector<
   std::erase_if(parts, [](const BatchPart& part) { return rows_in(part) == 0; });
   const auto* only = parts.size() == 1 ? std::get_if<DeviceSlice>(parts.data()) : nullptr;
   if (only != nullptr && only->batch.pool == stream_slot.gpu().pool.get() &&
-      only->rows.size() == only->batch.rows()) {
+      only->rows.size() == only->batch.rows() && !only->batch.is_received) {
     stream_slot.hold(only->batch.memory);
     co_return only->batch;
   }
@@ -171,8 +182,8 @@ Async<DeviceBatch> shrink_to_fit(StreamSlot& stream_slot, DeviceBatch batch) {
   // Less than this is not worth a launch and a wait.
   const std::size_t least_gain = std::min(std::size_t{4} << 20, batch.pool->budget() / 64);
   const std::size_t needed = batch.layout.size();
-  if (batch.rows() == 0 || batch.allocated <= needed + std::max(needed, least_gain))
-    co_return batch;
+  const bool is_tight = batch.allocated <= needed + std::max(needed, least_gain);
+  if (batch.rows() == 0 || (is_tight && !batch.is_borrowed)) co_return batch;
   const std::vector<BatchPart> all(1, DeviceSlice::all_of(batch));
   const DeviceBatch copy = co_await copy_parts(stream_slot, batch.schema(), all);
   co_await stream_slot.drained();

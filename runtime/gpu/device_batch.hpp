@@ -15,13 +15,20 @@
 
 namespace hmr::detail {
 
-// The columns lie in one allocation. Each is aligned and padded to a cache line.
+// The columns lie in one allocation. Each is aligned and padded to a cache line. A column that the
+// layout leaves out can still be read by a kernel, but its content means nothing and is not copied.
 struct DeviceBatch {
   BatchLayout layout;  // its layout on the host, which gives the columns' sizes
   std::vector<DeviceColumn> columns;
   std::size_t allocated;
   DeviceMemory memory;
   MemoryPool* pool;
+  // Set if its columns belong to other batches, which the stream slot holds. It must then be copied
+  // before it is stored.
+  bool is_borrowed = false;
+  // Set if it came from the network. Its absent columns then have no memory for a kernel to read,
+  // so `assemble` copies it.
+  bool is_received = false;
 
   [[nodiscard]] std::size_t rows() const { return layout.rows(); }
   [[nodiscard]] Schema schema() const { return layout.schema(); }
@@ -30,6 +37,22 @@ struct DeviceBatch {
   // Returns a copy that does not keep the memory from being evicted.
   [[nodiscard]] DeviceBatch without_memory() const;
 };
+
+struct BatchColumn {
+  const DeviceBatch* batch;
+  std::size_t column;
+};
+
+// Returns a borrowed batch of these columns, which have equally many rows. It leaves out the ones
+// that are not `wanted`.
+DeviceBatch borrow_columns(Schema schema, std::span<const BatchColumn> columns,
+                           const ColumnSet& wanted = {});
+// Appends `count` columns of `batch` from `first` on.
+void list_columns(std::vector<BatchColumn>& list, const DeviceBatch& batch, std::size_t first,
+                  std::size_t count);
+
+// Leaves out the columns that are not `wanted`.
+void prune_columns(DeviceBatch& batch, const ColumnSet& wanted);
 
 // A range of rows of a batch, with the bytes that they take in each column.
 struct DeviceSlice {
@@ -55,6 +78,8 @@ using RowBytes = std::optional<std::uint64_t>;
 // Leaves the content unwritten. A variable column gets offsets unless `uniform` has its row bytes.
 DeviceBatch allocate_batch(StreamSlot& stream_slot, BatchLayout layout,
                            std::span<const RowBytes> uniform = {});
+
+DeviceBatch empty_batch(StreamSlot& stream_slot, Schema schema);
 
 // Returns a slice from each of `cuts` to the next. It waits for the GPU only if the batch is
 // ragged.

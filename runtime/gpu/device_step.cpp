@@ -5,6 +5,7 @@
 #include "base/check.hpp"
 #include "gpu/hand_kernel.hpp"
 #include "gpu/sinks.hpp"
+#include "plan/only_copies.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -39,7 +40,7 @@ class Uploader final : public CaptureHeap {
 }  // namespace
 
 DeviceStep::DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus)
-    : kernel_(kernel), prepared_(gpus) {
+    : described_(*step.kernel), wanted_(step.wanted), kernel_(kernel), prepared_(gpus) {
   step.kernel->capture(step.stage.get(), captured_);
   if (captured_.lambdas.empty()) captured_.lambdas.push_back(step.line);
 }
@@ -61,12 +62,23 @@ const StageArgument& DeviceStep::prepare(StreamSlot& stream_slot) {
   return known->argument;
 }
 
+DeviceBatch DeviceStep::borrow_output(const DeviceBatch& input) const {
+  std::vector<BatchColumn> columns;
+  for (const int source : std::span(described_.flow.sources, described_.flow.outputs)) {
+    columns.push_back({&input, static_cast<std::size_t>(source)});
+  }
+  return borrow_columns(described_.output, columns, wanted_);
+}
+
 Async<DeviceOutput> DeviceStep::run(StreamSlot& stream_slot, DeviceInput input,
                                     std::uint32_t buckets) {
   if (kernel_.by_hand != nullptr)
     co_return co_await kernel_.by_hand->run(stream_slot, prepare(stream_slot), input);
+  if (input.batch && only_copies(described_)) co_return DeviceOutput{borrow_output(*input.batch)};
   KernelRun run(stream_slot, kernel_, prepare(stream_slot), lines());
-  co_return co_await run_sink(run, input, buckets);
+  DeviceOutput output = co_await run_sink(run, input, buckets);
+  if (kernel_.sink == DeviceSink::kStore) prune_columns(output.batch, wanted_);
+  co_return output;
 }
 
 }  // namespace hmr::detail

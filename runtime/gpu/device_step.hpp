@@ -19,7 +19,8 @@ class DeviceStep {
 
   // Uploads the captures, if this is the first task on its GPU.
   const StageArgument& prepare(StreamSlot& stream_slot);
-  // Writes only to newly allocated memory, and throws if a lambda fails.
+  // Writes only to newly allocated memory, and throws if a lambda fails. A step that only copies
+  // columns, as most calls of key_by do, launches nothing and returns a borrowed batch.
   Async<DeviceOutput> run(StreamSlot& stream_slot, DeviceInput input, std::uint32_t buckets);
 
   // Returns the lines of the step's lambdas, or the step's own line if it has none.
@@ -32,6 +33,10 @@ class DeviceStep {
     bool fits = true;
   };
 
+  [[nodiscard]] DeviceBatch borrow_output(const DeviceBatch& input) const;
+
+  const Kernel& described_;
+  ColumnSet wanted_;
   const DeviceKernel& kernel_;
   Captured captured_;
   std::vector<std::unique_ptr<Prepared>> prepared_;  // by GPU

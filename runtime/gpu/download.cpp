@@ -21,6 +21,7 @@ Async<DeviceMemory> lay_out_as_on_host(StreamSlot& stream_slot, std::span<const 
   for (std::size_t i = 0; i < slices.size(); ++i) {
     const BatchLayout& layout = layouts[i];
     for (std::size_t column = 0; column < layout.schema().size; ++column) {
+      if (!layout.has(column)) continue;
       segments.push_back(slices[i].values_to(column, start + layout.values(column).start));
       if (!layout.schema().columns[column].is_variable()) continue;
       segments.push_back(slices[i].offsets_to(column, start + layout.offsets(column).start, 0));
@@ -86,6 +87,7 @@ Batch read_rows(const DeviceSlice& slice) {
   Batch copy(slice.layout());
   std::vector<HostRead> reads;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (!copy.has(i)) continue;
     const DeviceColumn& column = batch.columns[i];
     reads.push_back({copy.values(i), column.values + bytes[i].begin, bytes[i].size()});
     if (column.offsets == nullptr) continue;
@@ -93,7 +95,7 @@ Batch read_rows(const DeviceSlice& slice) {
   }
   batch.pool->read(reads);
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (!batch.schema().columns[i].is_variable()) continue;
+    if (!batch.schema().columns[i].is_variable() || !copy.has(i)) continue;
     const DeviceColumn& column = batch.columns[i];
     std::uint64_t* const offsets = copy.offsets(i);
     for (std::uint64_t row = 0; row <= rows.size(); ++row) {
@@ -154,6 +156,26 @@ Async<std::vector<Buffer>> encode_on_device(StreamSlot& stream_slot,
   }
   co_await stream_slot.copy_segments(header_words);
   co_return encoded;
+}
+
+DeviceBatch decode_on_device(MemoryPool& pool, Schema schema, const Buffer& encoded) {
+  const Buffer header(std::min(BatchLayout::header_bytes(schema), encoded.size()));
+  const HostRead read{header.data(), encoded.data(), header.size()};
+  pool.read({&read, 1});
+  const std::optional<BatchLayout> layout =
+      BatchLayout::read_header(schema, header.text(), encoded.size());
+  if (!layout) throw Error("received a damaged batch; do all ranks run the same program?");
+  std::vector<DeviceColumn> columns;
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    const ColumnType type = schema.columns[i];
+    std::byte* const offsets =
+        type.is_variable() && layout->has(i) ? encoded.data() + layout->offsets(i).start : nullptr;
+    columns.push_back({encoded.data() + layout->values(i).start,
+                       reinterpret_cast<std::uint64_t*>(offsets),
+                       type.is_variable() ? 0 : type.row_bytes()});
+  }
+  const DeviceMemory memory(std::make_shared<Buffer>(encoded), encoded.data());
+  return {*layout, std::move(columns), encoded.size(), memory, &pool, false, true};
 }
 
 }  // namespace hmr::detail

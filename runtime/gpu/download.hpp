@@ -45,4 +45,8 @@ class SliceReader {
 Async<std::vector<Buffer>> encode_on_device(StreamSlot& stream_slot,
                                             std::span<const DeviceSlice> slices);
 
+// Returns the batch that another rank has encoded so, and the network has put in `pool`'s memory.
+// Any thread may call it.
+DeviceBatch decode_on_device(MemoryPool& pool, Schema schema, const Buffer& encoded);
+
 }  // namespace hmr::detail

@@ -11,6 +11,7 @@
 
 #include <hmr/runtime/session.hpp>
 
+#include "base/parallel_for.hpp"
 #include "base/rates.hpp"
 #include "gpu/capture_cache.hpp"
 #include "gpu/driver.hpp"
@@ -19,9 +20,6 @@
 #include "gpu/traffic.hpp"
 
 namespace hmr::detail {
-
-// Runs `work` for each index below `count`, on several of the host's cores, and waits for it.
-using ParallelFor = std::function<void(std::size_t count, const std::function<void(std::size_t)>&)>;
 
 struct Gpu {
   Driver& driver;

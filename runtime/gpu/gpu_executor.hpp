@@ -31,6 +31,7 @@ class GpuExecutor {
   void start();
 
   [[nodiscard]] std::size_t budget() const { return gpu_.pool->budget(); }
+  [[nodiscard]] std::weak_ptr<MemoryPool> pool() const { return gpu_.pool; }
   [[nodiscard]] GpuState state() const { return state_; }
   // Whether some work has started the GPU, or has tried to.
   [[nodiscard]] bool has_started() const { return state_ >= GpuState::kReady; }

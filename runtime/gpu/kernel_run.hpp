@@ -13,7 +13,8 @@
 
 namespace hmr::detail {
 
-// The output is complete: the stream that wrote it has drained, and no lambda has failed.
+// Unless it is borrowed, the output is complete: the stream that wrote it has drained, and no
+// lambda has failed.
 struct DeviceOutput {
   DeviceBatch batch;
   std::vector<DeviceSlice> buckets{};  // if the sink is a table

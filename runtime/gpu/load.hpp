@@ -15,10 +15,24 @@ struct DeviceInput {
   std::optional<DeviceBatch> batch{};
 
   static DeviceInput of(const DeviceBatch& batch) { return {batch.rows(), 0, batch}; }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `value` throws for a range
+  [[nodiscard]] const DeviceBatch& rows() const { return batch.value(); }
   // A record of a range counts as 8 bytes.
   [[nodiscard]] InputSize size() const {
     return {records, batch ? batch->layout.size() : records * sizeof(first)};
   }
+};
+
+// A source that can also make its records on a GPU. It is a base class beside Source.
+class DeviceSource {
+ public:
+  // If this is false, `load` has the host read the source and uploads the records.
+  [[nodiscard]] virtual bool has_kernels() const = 0;
+  // Like a GPU's task, it may throw and be called again.
+  virtual Async<DeviceInput> load_on_gpu(StreamSlot& stream_slot, Partition splits) const = 0;
+
+ protected:
+  ~DeviceSource() = default;
 };
 
 // Loads the records of a run of splits to the stream slot's GPU, as one input. Pieces of a stored

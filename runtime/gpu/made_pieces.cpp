@@ -41,6 +41,22 @@ class ResidentPieces final : public DeviceBatchHandle {
     return saved.value_or(Batch());
   }
 
+  // Each row takes copies of its own.
+  Batch fetch_rows(std::uint64_t part, std::span<const RowRef> rows) override {
+    constexpr std::uint64_t kLeastRowsPerCopy = 32;
+    const DeviceMemory in_use = memory->use();
+    if (!in_use || rows.size() * kLeastRowsPerCopy > rows_of(part).size()) {
+      const Batch all = fetch(part);
+      return select_rows(batch_.schema(), {&all, 1}, rows);
+    }
+    std::vector<Batch> each;
+    for (const RowRef ref : rows) {
+      const std::uint64_t row = rows_of(part).begin + ref.row;
+      each.push_back(read_rows(batch_, {row, row + 1}));
+    }
+    return concatenate(batch_.schema(), each);
+  }
+
   void save_all() {
     for (std::uint64_t part = 0; part < saved_.size(); ++part) fetch(part);
   }

@@ -48,6 +48,19 @@ DeviceMemory MemoryPool::allocate(std::size_t bytes) {
   for (; block == nullptr; block = take(size)) {
     if (!free_largest_spare() && !evict_one()) throw DoesNotFit();
   }
+  return owning(block, size);
+}
+
+Buffer MemoryPool::allocate_for_network(std::size_t bytes) {
+  if (allocated_ == 0 || driver_.has_faulted()) return {};
+  const std::size_t size = block_size(bytes);
+  std::byte* const block = take(size);
+  if (block == nullptr) return {};
+  bytes_received_ += bytes;
+  return Buffer::on_device(owning(block, size), bytes);
+}
+
+DeviceMemory MemoryPool::owning(std::byte* block, std::size_t size) {
   return {block, [pool = shared_from_this(), size](std::byte* unused) {
             const std::scoped_lock lock(pool->mutex_);
             pool->spare_.emplace(size, unused);
@@ -109,6 +122,7 @@ void MemoryPool::read_window(std::span<const HostRead> reads, std::size_t size) 
 
 Traffic MemoryPool::take_traffic() {
   return {.device_to_host_bytes = bytes_read_.exchange(0),
+          .network_to_device_bytes = bytes_received_.exchange(0),
           .evictions = std::exchange(evictions_, 0)};
 }
 
@@ -118,8 +132,8 @@ std::byte* MemoryPool::take(std::size_t size) {
     if (const auto spare = spare_.extract(size)) return spare.mapped();
   }
   // The driver may refuse too, if another process has taken what the budget counted on.
-  std::byte* const block = allocated_ + size <= budget_ ? driver_.allocate(size) : nullptr;
-  if (block != nullptr) allocated_ += size;
+  std::byte* const block = (allocated_ += size) <= budget_ ? driver_.allocate(size) : nullptr;
+  if (block == nullptr) allocated_ -= size;
   return block;
 }
 

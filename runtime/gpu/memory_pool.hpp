@@ -1,5 +1,5 @@
 // One GPU's memory, within a budget. Blocks are reused, since cudaMalloc and cudaFree stall every
-// stream. Only the GPU's executor allocates, but any thread may release a block.
+// stream. Only the GPU's executor evicts, but any thread may release a block.
 #pragma once
 
 #include <atomic>
@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/buffer.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/pinned_buffer.hpp"
 #include "gpu/traffic.hpp"
@@ -52,6 +53,9 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   // Evicts the least recently used memory as needed, and throws DoesNotFit if that is not enough.
   DeviceMemory allocate(std::size_t bytes);
+  // Returns an empty buffer unless the GPU has started and has room without evicting. Any thread
+  // may call it while the GPU is its current device.
+  Buffer allocate_for_network(std::size_t bytes);
   std::shared_ptr<Resident> make_resident(DeviceMemory memory, std::function<void()> save = {});
   // Copies to any host memory. Any thread may call it.
   void read(std::span<const HostRead> reads);
@@ -63,6 +67,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  private:
   // Returns a spare block or a new one, or null if there is no space.
   std::byte* take(std::size_t size);
+  DeviceMemory owning(std::byte* block, std::size_t size);
   bool free_largest_spare();
   bool evict_one();
   void read_window(std::span<const HostRead> reads, std::size_t size);
@@ -70,10 +75,11 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   Driver& driver_;
   int gpu_;  // its ordinal
   std::size_t budget_;
-  std::size_t allocated_ = 0;  // including spare blocks
+  std::atomic<std::size_t> allocated_ = 0;  // including spare blocks
   std::vector<std::weak_ptr<Resident>> residents_;
   std::uint64_t evictions_ = 0;
   std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::atomic<std::uint64_t> bytes_received_ = 0;
 
   std::mutex mutex_;
   std::multimap<std::size_t, std::byte*> spare_;

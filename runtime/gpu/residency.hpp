@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "gpu/device_batch.hpp"
@@ -16,7 +18,8 @@ namespace hmr::detail {
 class Residency {
  public:
   struct Run {
-    std::uint64_t pieces;
+    Order first;
+    Order last;
     int gpu;  // its index
   };
 
@@ -25,12 +28,15 @@ class Residency {
   std::vector<Piece> take_made() { return std::move(made_); }
 
   // `batch` is a copy of the pieces from `first` to `last`. It replaces the runs that start there.
-  void add_copy(StreamSlot& stream_slot, const DeviceBatch& batch, Order first, Order last,
-                std::uint64_t pieces);
+  void add_copy(StreamSlot& stream_slot, const DeviceBatch& batch, Order first, Order last);
+  // Adds the runs of another dataset, whose pieces this one has under the orders that `rename`
+  // gives. That gives none for a piece that has left this rank.
+  void add_runs_of(const Residency& other,
+                   const std::function<std::optional<Order>(Order)>& rename);
 
-  // Returns the run that starts with this piece, if it is still on a GPU.
-  [[nodiscard]] std::optional<Run> find(Order first) const;
-  [[nodiscard]] std::optional<DeviceBatch> use(Order first) const;
+  // Both return the run that has this piece, if it is still on a GPU. The batch keeps it there.
+  [[nodiscard]] std::optional<Run> find(Order piece) const;
+  [[nodiscard]] std::optional<std::pair<Run, DeviceBatch>> use(Order piece) const;
 
  private:
   struct ResidentRun {
@@ -38,6 +44,8 @@ class Residency {
     DeviceBatch batch;  // without its memory
     std::shared_ptr<Resident> memory;
   };
+
+  [[nodiscard]] const ResidentRun* run_with(Order piece) const;
 
   mutable std::mutex mutex_;
   std::map<Order, ResidentRun> runs_;

@@ -87,6 +87,13 @@ void StreamSlot::release(const void* array) {
   std::erase_if(held_, [&](const DeviceMemory& memory) { return memory.get() == array; });
 }
 
+void StreamSlot::release_since(std::size_t held, const void* kept) {
+  const auto is_released = [&](const DeviceMemory& memory) { return memory.get() != kept; };
+  held_.erase(
+      std::remove_if(held_.begin() + static_cast<std::ptrdiff_t>(held), held_.end(), is_released),
+      held_.end());
+}
+
 void StreamSlot::end_task() noexcept {
   try {
     if (stream_) stream_->wait();

@@ -34,7 +34,7 @@ class StreamSlot {
   [[nodiscard]] Stream& stream();
   // Buffers for reading the splits of a task.
   [[nodiscard]] std::vector<Buffer>& scratch() { return scratch_; }
-  // Pinned memory into which a task reads its files. A task asks for it once.
+  // Pinned memory into which a task reads its files. No copy from it may be in flight.
   std::span<std::byte> pinned_input(std::size_t bytes) { return input_.reserve(bytes); }
   // What the task has added to counters.
   [[nodiscard]] CounterDeltas& deltas() { return deltas_; }
@@ -45,11 +45,17 @@ class StreamSlot {
   T* allocate_array(std::size_t count) {
     return reinterpret_cast<T*>(allocate(count * sizeof(T)).get());
   }
+  template <class T>
+  T* allocate_zeros(std::size_t count) {
+    T* const array = allocate_array<T>(count);
+    stream().clear(array, count * sizeof(T));
+    return array;
+  }
   DeviceMemory hold(DeviceMemory memory) { return held_.emplace_back(std::move(memory)); }
-  // These release memory early: one array, or all that was allocated since `held()` had this value.
-  // The stream must be idle.
+  // These release memory early: one array, or all that was allocated since `held()` had this value,
+  // but for `kept`. The stream must be idle.
   void release(const void* array);
-  void release_since(std::size_t held) { held_.resize(held); }
+  void release_since(std::size_t held, const void* kept = nullptr);
   [[nodiscard]] std::size_t held() const { return held_.size(); }
   // Waits for the stream, whatever state it is in, and releases the task's memory.
   void end_task() noexcept;
@@ -77,6 +83,33 @@ class StreamSlot {
     const HostPart part{reinterpret_cast<std::byte*>(items.data()), count * sizeof(T)};
     co_await download(reinterpret_cast<const std::byte*>(from), {&part, 1});
     co_return items;
+  }
+
+  template <class T>
+  Async<T> download_value(const T* from) {
+    const std::vector<T> one = co_await download_array(from, 1);
+    co_return one.front();
+  }
+  // Returns a copy in device memory.
+  template <class T>
+  Async<const T*> upload_array(std::span<const T> items) {
+    T* const copy = allocate_array<T>(items.size());
+    const HostPart part{reinterpret_cast<std::byte*>(const_cast<T*>(items.data())),
+                        items.size_bytes()};
+    co_await upload(reinterpret_cast<std::byte*>(copy), {&part, 1});
+    co_return copy;
+  }
+
+  // Launches one of the runtime's own kernels, with the scratch memory that it asks for.
+  template <class Kernel>
+  void run(Kernel kernel) {
+    std::size_t scratch_bytes = 0;
+    if constexpr (requires { kernel.scratch; }) {
+      kernel.scratch = {nullptr, &scratch_bytes};
+      stream().run(kernel);
+      kernel.scratch.memory = allocate(scratch_bytes).get();
+    }
+    stream().run(kernel);
   }
 
   // These two wrap the Stream's calls, for lists of any length in any memory.

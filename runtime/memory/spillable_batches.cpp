@@ -44,7 +44,9 @@ Batch SpillableBatches::rows_at(std::span<const std::uint64_t> positions) const 
   for (const ManagedBuffer& batch : batches_) {
     const auto next = std::ranges::lower_bound(positions, first_row);
     if (next != positions.end() && *next < first_row + batch.rows()) {
-      found.push_back(rows_among(Batch::decode(schema_, batch.load()), first_row, positions));
+      const Batch all = Batch::decode(schema_, batch.load());
+      found.push_back(
+          select_rows(schema_, {&all, 1}, rows_among(first_row, all.rows(), positions)));
     }
     first_row += batch.rows();
   }
@@ -61,14 +63,14 @@ std::vector<std::uint64_t> sample_positions(std::uint64_t rows, std::uint64_t co
   return positions;
 }
 
-Batch rows_among(const Batch& batch, std::uint64_t first_row,
-                 std::span<const std::uint64_t> positions) {
-  std::vector<RowRef> rows;
+std::vector<RowRef> rows_among(std::uint64_t first_row, std::uint64_t rows,
+                               std::span<const std::uint64_t> positions) {
+  std::vector<RowRef> found;
   for (auto at = std::ranges::lower_bound(positions, first_row);
-       at != positions.end() && *at - first_row < batch.rows(); ++at) {
-    rows.push_back({0, static_cast<std::uint32_t>(*at - first_row)});
+       at != positions.end() && *at - first_row < rows; ++at) {
+    found.push_back({0, static_cast<std::uint32_t>(*at - first_row)});
   }
-  return select_rows(batch.schema(), {&batch, 1}, rows);
+  return found;
 }
 
 }  // namespace hmr::detail

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "data/batch.hpp"
+#include "data/select_rows.hpp"
 #include "memory/buffer_manager.hpp"
 
 namespace hmr::detail {
@@ -47,8 +47,8 @@ class SpillableBatches {
 // sample. All ranks draw the same positions.
 std::vector<std::uint64_t> sample_positions(std::uint64_t rows, std::uint64_t count);
 
-// Returns the rows of `batch` that are among `positions`, given the position of its first row.
-Batch rows_among(const Batch& batch, std::uint64_t first_row,
-                 std::span<const std::uint64_t> positions);
+// Returns those of a batch's `rows` that are among `positions`, given the position of the first.
+std::vector<RowRef> rows_among(std::uint64_t first_row, std::uint64_t rows,
+                               std::span<const std::uint64_t> positions);
 
 }  // namespace hmr::detail

@@ -20,6 +20,11 @@ class DerivedSource : public Source {
   }
   void stream(std::uint64_t split, Buffer& scratch, const ChunkVisitor& visit) const override = 0;
 
+  void prepare_for_cpus(const ParallelFor& in_parallel) const override {
+    input_->prepare_for_cpus(in_parallel);
+  }
+  [[nodiscard]] const Source& origin() const override { return input_->origin(); }
+
   [[nodiscard]] std::vector<std::uint64_t> barriers() const override { return input_->barriers(); }
   void pass_barrier(Channel& channel, std::uint64_t split) const override {
     input_->pass_barrier(channel, split);

@@ -11,6 +11,8 @@
 
 #include "base/buffer.hpp"
 #include "base/counter_deltas.hpp"
+#include "base/parallel_for.hpp"
+#include "base/plain_csv.hpp"
 #include "data/batch.hpp"
 #include "source/scan_spec.hpp"
 #include "source/task_runner.hpp"
@@ -69,6 +71,11 @@ class Source {
   // By default the whole split is one chunk.
   virtual void stream(std::uint64_t split, Buffer& scratch, const ChunkVisitor& visit) const;
 
+  // Does now, on all cores, what the first CPU to read a split would have to do alone.
+  virtual void prepare_for_cpus(const ParallelFor& /*in_parallel*/) const {}
+  // The source whose splits this one's first splits are made from, which may be itself.
+  [[nodiscard]] virtual const Source& origin() const { return *this; }
+
   // A barrier is a split that can be read only once all ranks have read those before it, and have
   // then called `pass_barrier`, which is collective.
   [[nodiscard]] virtual std::vector<std::uint64_t> barriers() const { return {}; }
@@ -78,6 +85,13 @@ class Source {
   // Reads a split's rows into `scratch` unparsed. Only for a source with a verbatim format.
   [[nodiscard]] virtual TextInput read_verbatim(std::uint64_t split, Buffer& scratch) const {
     return read(split, scratch).raw.text;
+  }
+
+  // A GPU can parse the plain rows of CSV. `plain_csv` describes a split's file, and is empty if
+  // its dialect or the record allows for none. `read_verbatim` then returns the split's rows.
+  [[nodiscard]] virtual bool is_csv() const { return false; }
+  [[nodiscard]] virtual std::optional<PlainCsv> plain_csv(std::uint64_t /*split*/) const {
+    return {};
   }
 
   [[nodiscard]] virtual bool has_locations() const { return false; }

@@ -73,6 +73,18 @@ const StoredBatches::Entry& StoredBatches::Entries::with_row(std::uint64_t row) 
   return *std::prev(std::ranges::upper_bound(held_, row, {}, &Entry::first_row));
 }
 
+const StoredBatches::Entry* StoredBatches::Entries::with_order(Order order) const {
+  const auto found = std::ranges::lower_bound(held_, order, {},
+                                              [](const Entry& entry) { return entry.piece.order; });
+  return found != held_.end() && found->piece.order == order ? &*found : nullptr;
+}
+
+std::uint64_t StoredBatches::Entries::split_after(Order last, std::uint64_t first,
+                                                  std::uint64_t end) const {
+  while (first < end && (*this)[first].piece.order <= last) ++first;
+  return first;
+}
+
 StoredBatches::StoredBatches(Channel& channel, Schema schema, std::vector<Piece> mine,
                              std::shared_ptr<Residency> residency)
     : schema_(schema), residency_(std::move(residency)) {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "data/batch.hpp"
+#include "data/select_rows.hpp"
 #include "memory/buffer_manager.hpp"
 #include "net/channel.hpp"
 #include "sched/balancer.hpp"
@@ -28,6 +28,8 @@ struct Order {
 class DeviceBatchHandle {
  public:
   virtual Batch fetch(std::uint64_t part) = 0;
+  // The same for a few of a piece's rows, which downloads no others.
+  virtual Batch fetch_rows(std::uint64_t part, std::span<const RowRef> rows) = 0;
 
  protected:
   ~DeviceBatchHandle() = default;
@@ -45,7 +47,11 @@ class Piece {
   }
   Piece(Order order, std::uint64_t rows, std::uint64_t bytes,
         std::shared_ptr<DeviceBatchHandle> on_device)
-      : order(order), rows(rows), bytes(bytes), on_device_(std::move(on_device)) {}
+      : order(order),
+        rows(rows),
+        bytes(bytes),
+        on_device_(std::move(on_device)),
+        device_part_(order.part) {}
 
   [[nodiscard]] bool is_spilled() const { return buffer_.is_spilled(); }
   [[nodiscard]] bool is_on_device() const { return on_device_ != nullptr; }
@@ -54,8 +60,14 @@ class Piece {
 
   // This may read a spill file or copy from a device, and so may throw.
   [[nodiscard]] Batch batch() const {
-    if (on_device_) return on_device_->fetch(order.part);
+    if (on_device_) return on_device_->fetch(device_part_);
     return is_spilled() ? Batch::decode(schema_, buffer_.load()) : decoded_;
+  }
+
+  [[nodiscard]] Batch select(std::span<const RowRef> few_rows) const {
+    if (on_device_) return on_device_->fetch_rows(device_part_, few_rows);
+    const Batch all = batch();
+    return select_rows(schema_, {&all, 1}, few_rows);
   }
 
   Order order;
@@ -67,6 +79,7 @@ class Piece {
   ManagedBuffer buffer_;
   Batch decoded_;
   std::shared_ptr<DeviceBatchHandle> on_device_;
+  std::uint64_t device_part_ = 0;
 };
 
 // A summary of consecutive pieces that one rank holds. Other ranks know only these summaries.
@@ -93,9 +106,14 @@ class StoredBatches final : public Source {
 
   class Entries {
    public:
-    // Both are only for a piece that this rank holds.
+    // These are only for the pieces that this rank holds.
     const Entry& operator[](std::uint64_t split) const;
     [[nodiscard]] const Entry& with_row(std::uint64_t row) const;
+    // Returns null if this rank does not hold it.
+    [[nodiscard]] const Entry* with_order(Order order) const;
+    // Returns the first split from `first` up to `end` whose order is after `last`, or else `end`.
+    [[nodiscard]] std::uint64_t split_after(Order last, std::uint64_t first,
+                                            std::uint64_t end) const;
     [[nodiscard]] std::span<const Entry> held() const { return held_; }
     // The number of pieces on all ranks.
     [[nodiscard]] std::uint64_t size() const { return size_; }
