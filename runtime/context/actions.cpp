@@ -103,11 +103,13 @@ Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line) {
 
 Rows gather_top(const NodePtr& node, std::uint64_t limit, const Ordering& ordering, Schema result,
                 SourceLine line) {
-  return result_of(node, fmt::format("top_k of {}", limit), line, {plan::Ending::kCollect, {}},
-                   result, [&](Engine& engine, const plan::Stage& stage) {
-                     const Batch top = top_rows(engine, stage, limit, ordering, result);
-                     return Buffers{broadcast(engine.channel(), top.bytes())};
-                   });
+  return result_of(
+      node, fmt::format("top_k of {}", limit), line,
+      {.ending = plan::Ending::kCollect, .name = {}, .has_gpu_form = ordering.layout.suits_gpus()},
+      result, [&](Engine& engine, const plan::Stage& stage) {
+        const Batch top = top_rows(engine, stage, limit, ordering, result);
+        return Buffers{broadcast(engine.channel(), top.bytes())};
+      });
 }
 
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {

@@ -140,7 +140,7 @@ std::vector<GpuStats> Engine::make_gpu_executors(const std::vector<Handshake>& h
 // have only one.
 void Engine::choose_send_path(bool is_direct_wanted) const {
   const std::vector<GpuStats>& gpus = ranks()[rank()].gpus;
-  SelectGpu select;
+  NetworkGpu gpu;
   std::string obstacle;
   if (is_direct_wanted && size() > 1 && !gpus.empty()) {
     if (!channel().is_cuda_aware()) {
@@ -148,10 +148,14 @@ void Engine::choose_send_path(bool is_direct_wanted) const {
     } else if (gpus.size() > 1) {
       obstacle = "a rank has several GPUs: start a rank for each";
     } else {
-      select = std::bind_front(&Driver::select, hmr_cuda_driver(), gpus.front().ordinal);
+      gpu = {std::bind_front(&Driver::select, hmr_cuda_driver(), gpus.front().ordinal),
+             [pool = gpu_executors_.front().pool()](std::size_t bytes) {
+               const std::shared_ptr<MemoryPool> alive = pool.lock();
+               return alive ? alive->allocate_for_network(bytes) : Buffer();
+             }};
     }
   }
-  channel().send_from_gpu(select);
+  channel().use_gpu(gpu);
   if (gpus_in_job() == 0) return;
   const std::vector<std::string> obstacles = all_gather(channel(), std::move(obstacle));
   if (rank() != 0) return;
@@ -172,7 +176,11 @@ void Engine::describe_machine(const std::vector<Handshake>& handshakes) {
   }
   machine.hosts = static_cast<int>(hosts.size());
   machine.link = calibrate_link(channel(), tuning().frame_bytes);
-  if (machine.gpus != 0) share_gpu_rates();
+  if (machine.gpus == 0) return;
+  std::uint64_t least = UINT64_MAX;
+  for (const GpuExecutor& gpu : gpu_executors_) least = std::min(least, gpu.budget());
+  machine.gpu_bytes = std::ranges::min(all_gather(channel(), least));
+  share_gpu_rates();
 }
 
 void Engine::fit_into_memory(const std::optional<std::string>& spill_dir) {

@@ -18,6 +18,13 @@ void GatherSink::add(Exchange& exchange, Order order, std::span<const Batch> bat
   }
 }
 
+Async<> GatherSink::add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
+                                 const DeviceOutput& output) {
+  DeviceOutput kept = output;
+  if (narrow_) kept.batch = co_await narrow_(stream_slot, output.batch);
+  co_await Sink::add_from_gpu(stream_slot, exchange, order, kept);
+}
+
 void check_result_size(const Engine& engine, const std::string& action, std::uint64_t bytes) {
   const std::uint64_t most = engine.budget().for_one_result();
   if (bytes <= most) return;

@@ -19,14 +19,21 @@ class GatherSink final : public Sink {
   // Returns nothing to drop the batch.
   using Encode = std::function<std::optional<Buffer>(const Batch&)>;
 
-  GatherSink(const Engine& engine, const char* name, Destination destination, Encode encode)
+  // Drops rows of a GPU's output before that is downloaded.
+  using Narrow = std::function<Async<DeviceBatch>(StreamSlot&, const DeviceBatch&)>;
+
+  GatherSink(const Engine& engine, const char* name, Destination destination, Encode encode,
+             Narrow narrow = {})
       : Sink(name),
         destination_(destination),
         encode_(std::move(encode)),
+        narrow_(std::move(narrow)),
         blocks_(engine.buffer_manager(), SpillArena::kTransient) {}
 
   [[nodiscard]] Routing routing() override;
   void add(Exchange& exchange, Order order, std::span<const Batch> batches) override;
+  Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
+                       const DeviceOutput& output) override;
 
   // After the phase, either of these returns what this rank has received.
   std::vector<BufferedBlock> take_blocks() { return blocks_.take(); }
@@ -35,6 +42,7 @@ class GatherSink final : public Sink {
  private:
   Destination destination_;
   Encode encode_;
+  Narrow narrow_;
   PartitionBuffers blocks_;
 };
 

@@ -1,5 +1,5 @@
-// The output of some steps as a source. They run on the CPUs as the next stage reads it, so that it
-// is never stored.
+// The output of some steps as a source. They run as the next stage reads it, so that it is never
+// stored.
 #pragma once
 
 #include <memory>
@@ -10,8 +10,9 @@
 
 namespace hmr::detail {
 
-// There must be a step, and none may keep state.
+// There must be a step, and none may keep state. With `has_kernels`, a GPU that reads the source
+// runs the steps too.
 std::shared_ptr<const Source> mapped_source(Engine& engine, std::shared_ptr<const Source> input,
-                                            std::span<const Step> steps);
+                                            std::span<const Step> steps, bool has_kernels);
 
 }  // namespace hmr::detail

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "exec/cpu/cpu_pipeline.hpp"
-#include "exec/cpu/mapped_source.hpp"
+
 #include "exec/gpu/gpu_pipeline.hpp"
+#include "exec/mapped_source.hpp"
 #include "exec/phase_runner.hpp"
 #include "exec/store_sink.hpp"
+#include "net/on_all_ranks.hpp"
 #include "plan/predict.hpp"
 
 namespace hmr::detail {
@@ -31,7 +33,7 @@ PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Ma
   CpuPipeline on_cpus(engine, source, map.steps, combining, sink);
   std::optional<GpuPipeline> on_gpus;
   PhaseWork work = on_cpus.work(window);
-  const bool is_anchored = scan.stored && scan.stored->is_anchored;
+  const bool is_anchored = input.stored != nullptr && input.stored->is_anchored;
   if (map.gpu && !is_anchored) {
     work.gpu = on_gpus.emplace(engine, source, map.steps, *map.gpu, sink)
                    .work(map.use(), window, scan.follows_gpus);
@@ -58,6 +60,12 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
                     StepRunner::Combining combining, Sink& sink, Partition window) {
   window.end = std::min(window.end, scan.splits);
   const Source& source = source_of(scan);
+  if (scan.stored && scan.stored->streamed && engine.gpus_in_job() != 0) {
+    on_all_ranks(engine.channel(), [&] {
+      if (!map.cpu && !engine.gpu_executors().empty()) return;
+      source.prepare_for_cpus(std::bind_front(&Funnel::in_parallel, &engine.funnel()));
+    });
+  }
   PhaseResult all;
   const auto run_until = [&](std::uint64_t end) {
     const Partition part{std::exchange(window.begin, end), end};
@@ -105,6 +113,15 @@ void rerun_to_locate_error(Engine& engine, const plan::Stage& stage, Sink& sink,
   run_phase(engine, fused.work(window));
 }
 
+StreamedRecords stream_of(const DatasetPtr& dataset) {
+  if (dataset->streamed) return *dataset->streamed;
+  // The pointer keeps all of the dataset alive, since its cells may point into its anchor.
+  return {.source = std::shared_ptr<const Source>(dataset, dataset->data.get()),
+          .schema = dataset->data->schema(),
+          .has_kernels = !dataset->is_anchored,
+          .origin = dataset};
+}
+
 }  // namespace
 
 PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
@@ -128,13 +145,14 @@ DatasetPtr stream_maps(Engine& engine, const plan::Stage& stage) {
     scan.listed->prepare(PhaseRunner(engine), scan.splits);
     records = {.source = scan.listed, .inputs = {scan.listed}};
   } else {
-    // The pointer keeps all of the dataset alive, since its cells may point into its anchor.
-    records = scan.stored->streamed.value_or(
-        StreamedRecords{std::shared_ptr<const Source>(scan.stored, scan.stored->data.get())});
+    records = stream_of(scan.stored);
   }
   records.schema = stage.schema;
+  records.has_kernels &= stage.streams_on_gpus() && engine.gpus_in_job() != 0;
   for (const plan::MapWork& map : stage.maps) {
-    if (!map.steps.empty()) records.source = mapped_source(engine, records.source, map.steps);
+    if (map.gpu) records.use = map.use();
+    if (map.steps.empty()) continue;
+    records.source = mapped_source(engine, records.source, map.steps, map.gpu.has_value());
   }
   return std::make_shared<MaterializedDataset>(
       MaterializedDataset{.splits = scan.splits,
@@ -148,10 +166,19 @@ void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSourc
 
 DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name) {
   if (!dataset->streamed) return dataset;
-  StoreSink sink(engine, dataset->streamed->schema, false, name);
-  const plan::Scan scan{
-      .name = {}, .stored = dataset, .bytes = dataset->bytes, .splits = dataset->splits};
-  const plan::MapWork copy{.key = "a stream > " + name, .is_placed = true};
+  const StreamedRecords& records = *dataset->streamed;
+  const plan::Scan scan{.name = {},
+                        .stored = dataset,
+                        .bytes = dataset->bytes,
+                        .splits = dataset->splits,
+                        .follows_gpus = true};
+  plan::MapWork copy{.key = "a stream > " + name, .is_placed = true};
+  copy.set_use(records.has_kernels ? records.use : DeviceUse::kCpus);
+  if (copy.gpu) {
+    copy.gpu->task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
+                                                  : engine.tuning().streamed_task_bytes;
+  }
+  StoreSink sink(engine, records.schema, copy.gpu.has_value(), name);
   DatasetPtr stored = sink.finish(
       run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
   stored->partitioning = dataset->partitioning;

@@ -18,13 +18,14 @@ StoreSink::StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus, std::str
 void StoreSink::add(Exchange& /*exchange*/, Order order, std::span<const Batch> batches) {
   for (const Batch& batch : batches) {
     if (batch.rows() != 0) batches_.add(0, {order, batch.bytes()});
+    bytes_ += batch.bytes().size();
     ++order.part;
   }
 }
 
 Async<> StoreSink::add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
                                 const DeviceOutput& output) {
-  if (keeps_on_gpus_) {
+  if (keeps_on_gpus_ && bytes_ + output.batch.layout.size() <= engine_.budget().for_records / 2) {
     const DeviceBatch kept = co_await shrink_to_fit(stream_slot, output.batch);
     keep_on_gpu(stream_slot, kept, order.split);
   } else {

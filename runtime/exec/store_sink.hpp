@@ -1,6 +1,7 @@
 // The sink that makes a stored dataset. Each batch stays on the rank that produced it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "exec/partition_buffers.hpp"
@@ -11,7 +12,8 @@ namespace hmr::detail {
 
 class StoreSink final : public Sink {
  public:
-  // With `keeps_on_gpus`, what a GPU produces stays in its memory.
+  // With `keeps_on_gpus`, what a GPU produces stays in its memory. Evicted pieces go to the host
+  // and cannot spill, so that ends at half of the rank's budget.
   StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus = false, std::string name = "store");
 
   void add(Exchange& exchange, Order order, std::span<const Batch> batches) override;
@@ -21,8 +23,11 @@ class StoreSink final : public Sink {
 
   // Adds a batch that lies in a GPU's memory as the pieces of `split`.
   void keep_on_gpu(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split) {
+    bytes_ += batch.layout.size();
     residency_->add_made(stream_slot, batch, split);
   }
+
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
   // Collective. `total` are the counters of the phase that has filled the sink.
   DatasetPtr finish(const Counters& total);
@@ -31,6 +36,7 @@ class StoreSink final : public Sink {
   Engine& engine_;
   Schema schema_;
   bool keeps_on_gpus_;
+  std::atomic<std::uint64_t> bytes_ = 0;
   PartitionBuffers batches_;
   std::shared_ptr<Residency> residency_ = std::make_shared<Residency>();
 };

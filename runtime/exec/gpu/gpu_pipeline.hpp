@@ -1,16 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+
 #include <span>
 
+#include "exec/gpu/device_step_chain.hpp"
 #include "exec/sink.hpp"
 #include "plan/stage.hpp"
 
 namespace hmr::detail {
 
-// Runs a map on a GPU, a run of splits for each task. Every step must have a kernel. The batches
-// between steps stay on the device.
+// Runs a map on a GPU, a run of splits for each task. Every step must have a kernel.
 class GpuPipeline {
  public:
   GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
@@ -27,7 +27,7 @@ class GpuPipeline {
   const plan::GpuMap& node_;
   Sink& sink_;
   std::uint32_t buckets_;
-  std::deque<DeviceStep> steps_;
+  DeviceStepChain steps_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
 };
 

@@ -74,12 +74,11 @@ void reserve_resident(GpuSharing& sharing, const StoredBatches& stored, int rank
     const std::uint64_t end = std::min(splits.end, window.end);
     for (std::uint64_t split = std::max(splits.begin, window.begin); split < end;) {
       const auto run = stored.residency().find(stored.entries()[split].piece.order);
-      if (!run || run->pieces > end - split) {
-        ++split;
-        continue;
-      }
-      sharing.reserved.push_back({{split, split + run->pieces}, run->gpu});
-      split += run->pieces;
+      const std::uint64_t first = split;
+      split = run ? stored.entries().split_after(run->last, split, end) : split + 1;
+      const bool is_whole = run && run->first == stored.entries()[first].piece.order &&
+                            run->last == stored.entries()[split - 1].piece.order;
+      if (is_whole) sharing.reserved.push_back({{first, split}, run->gpu});
     }
   }
   sharing.join_reservations(most);

@@ -1,0 +1,37 @@
+#include "exec/gpu/device_step_chain.hpp"
+
+#include "device/variants.hpp"
+#include "gpu/load.hpp"
+
+namespace hmr::detail {
+
+DeviceStepChain::DeviceStepChain(const Engine& engine, std::span<const Step> steps) {
+  for (const Step& step : steps) {
+    steps_.emplace_back(step, *find_device_kernel(*step.kernel), engine.gpu_executors().size());
+  }
+}
+
+Async<DeviceOutput> DeviceStepChain::run(StreamSlot& stream_slot, const Source& source,
+                                         Partition splits, std::uint32_t buckets) {
+  // The captures are uploaded first, so that no input is uploaded in vain if they do not fit.
+  for (DeviceStep& step : steps_) step.prepare(stream_slot);
+  DeviceInput input = co_await load(stream_slot, source, splits);
+  if (steps_.empty()) {
+    co_await stream_slot.drained();
+    co_return DeviceOutput{input.rows()};
+  }
+  for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
+    const DeviceOutput between = co_await steps_[i].run(stream_slot, input, 0);
+    input = DeviceInput::of(between.batch);
+  }
+  co_return co_await steps_.back().run(stream_slot, input, buckets);
+}
+
+std::vector<SourceLine> DeviceStepChain::lines() const {
+  std::vector<SourceLine> all;
+  for (const DeviceStep& step : steps_)
+    all.insert(all.end(), step.lines().begin(), step.lines().end());
+  return all;
+}
+
+}  // namespace hmr::detail
