@@ -17,6 +17,9 @@ constexpr std::uint64_t kLargestBody = std::uint64_t{1} << 44;
 // A header may be damaged, so no more than this is allocated until the body has begun to arrive.
 constexpr std::uint64_t kTrustedBody = std::uint64_t{16} << 20;
 
+// A body in GPU memory goes as one frame up to this size, and a larger one in ordinary frames.
+constexpr std::size_t kLargestDeviceFrame = std::size_t{64} << 20;
+
 // This is no hmr::Error, since only this rank knows of it and the ranks can no longer communicate.
 [[noreturn]] void refuse_frame(int peer) {
   throw std::runtime_error("a frame from rank " + std::to_string(peer) +
@@ -65,6 +68,8 @@ bool Channel::poll() {
     moved = true;
     if (frame->traffic_class == TrafficClass::kControl) {
       take_control(*frame);
+    } else if (frame->is_whole_body) {
+      take_whole_body(*frame);
     } else {
       take_bulk(*frame);
     }
@@ -95,7 +100,7 @@ bool Channel::send_frames() {
   for (auto rank = peers_with_unsent_.begin(); rank != peers_with_unsent_.end();) {
     Peer& peer = peers_[*rank];
     while (peer.unsent_bytes != 0 && peer.frames_in_flight < limits_.credits) {
-      transport_->send({*rank, TrafficClass::kBulk, next_frame(peer)});
+      transport_->send(next_frame(*rank, peer));
       ++peer.frames_in_flight;
       ++frames_in_flight_;
       sent = true;
@@ -105,12 +110,17 @@ bool Channel::send_frames() {
   return sent;
 }
 
-Buffer Channel::next_frame(Peer& peer) {
-  Buffer frame = peer.unsent.front().is_on_device()
-                     ? take_front(peer.unsent, limits_.frame_bytes)
-                     : gather_front(peer.unsent, limits_.frame_bytes);
-  peer.unsent_bytes -= frame.size();
-  unsent_bytes_ -= frame.size();
+Frame Channel::next_frame(int rank, Peer& peer) {
+  const Buffer& first = peer.unsent.front();
+  Frame frame{rank, TrafficClass::kBulk, {}};
+  frame.is_whole_body =
+      first.is_on_device() && !peer.is_within_body && first.size() <= kLargestDeviceFrame;
+  const std::size_t most = frame.is_whole_body ? first.size() : limits_.frame_bytes;
+  peer.is_within_body = first.is_on_device() && first.size() > most;
+  frame.bytes =
+      first.is_on_device() ? take_front(peer.unsent, most) : gather_front(peer.unsent, most);
+  peer.unsent_bytes -= frame.bytes.size();
+  unsent_bytes_ -= frame.bytes.size();
   return frame;
 }
 
@@ -149,6 +159,17 @@ void Channel::take_bulk(const Frame& frame) {
       peer.arrived = 0;
     }
   }
+  send(kCreditPort, TrafficClass::kControl, {.peer = frame.peer});
+}
+
+void Channel::take_whole_body(const Frame& frame) {
+  Peer& peer = peers_[frame.peer];
+  if (std::exchange(peer.arrived, 0) != sizeof(Header) ||
+      peer.header.body_bytes != frame.bytes.size()) {
+    refuse_frame(frame.peer);
+  }
+  peer.body = {};
+  deliver(frame.peer, peer.header, frame.bytes);
   send(kCreditPort, TrafficClass::kControl, {.peer = frame.peer});
 }
 

@@ -1,7 +1,8 @@
 // Sends messages of any size over a Transport. The bulk messages to each peer form one byte stream
 // that is cut into bounded frames, so small messages share a frame and large ones take several. A
 // frame costs a credit, which the receiver returns when it has consumed the frame. That bounds what
-// MPI must buffer. A body in GPU memory is sent in its own frames, without a copy. Only the
+// MPI must buffer. A body in GPU memory is sent without a copy, and may arrive in the
+// receiver's GPU if it takes one frame. Only the
 // transport's thread may call it.
 #pragma once
 
@@ -41,9 +42,9 @@ class Channel {
   [[nodiscard]] int rank() const { return transport_->rank(); }
   [[nodiscard]] int size() const { return transport_->size(); }
   [[nodiscard]] bool is_cuda_aware() const { return transport_->is_cuda_aware(); }
-  void send_from_gpu(const SelectGpu& select) {
-    transport_->send_from_gpu(select);
-    sends_from_devices_ = select != nullptr;
+  void use_gpu(const NetworkGpu& gpu) {
+    transport_->use_gpu(gpu);
+    sends_from_devices_ = gpu.select != nullptr;
   }
   [[nodiscard]] bool sends_from_devices() const { return sends_from_devices_; }
   bool watch(int seconds, const std::function<void(int)>& report) {
@@ -81,6 +82,7 @@ class Channel {
     std::deque<Buffer> unsent;
     std::size_t unsent_bytes = 0;
     std::size_t frames_in_flight = 0;
+    bool is_within_body = false;  // a part of a body in GPU memory has been sent
     // The message that is arriving: first its header, then its body.
     Header header{};
     Buffer body;
@@ -89,9 +91,10 @@ class Channel {
 
   void send(std::uint64_t port, TrafficClass traffic_class, Message message);
   bool send_frames();
-  Buffer next_frame(Peer& peer);
+  Frame next_frame(int rank, Peer& peer);
   void take_control(const Frame& frame);
   void take_bulk(const Frame& frame);
+  void take_whole_body(const Frame& frame);
   void deliver(int from, const Header& header, Buffer body);
 
   std::unique_ptr<Transport> transport_;

@@ -38,26 +38,31 @@ bool ask(int (*question)(int*)) {
   return answer != 0;
 }
 
-// A CUDA-aware MPI reads device memory in whichever context is current, and does so in any call
-// that makes progress, on any thread. So each such call is made with the sending GPU selected.
-class SendingGpu {
+// A CUDA-aware MPI uses device memory in whichever context is current, and does so in any call
+// that makes progress, on any thread. So each such call is made with the rank's GPU selected.
+class GpuInUse {
  public:
-  void set(const SelectGpu& select) {
+  void set(const NetworkGpu& gpu) {
     const std::scoped_lock lock(mutex_);
-    select_ = select;
-    is_set_ = select != nullptr;
+    gpu_ = gpu;
+    is_set_ = gpu.select != nullptr;
+  }
+
+  [[nodiscard]] Buffer allocate(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    return gpu_.allocate ? gpu_.allocate(bytes) : Buffer();
   }
 
   [[nodiscard]] std::shared_ptr<void> select() {
     if (!is_set_) return nullptr;
     const std::scoped_lock lock(mutex_);
-    return select_ ? select_() : nullptr;
+    return gpu_.select ? gpu_.select() : nullptr;
   }
 
  private:
   std::atomic<bool> is_set_ = false;  // so that a job without one takes no lock
   std::mutex mutex_;
-  SelectGpu select_;
+  NetworkGpu gpu_;
 };
 
 // Open MPI 4 answers MPIX_Query_cuda_support by how it was built, even if its parameter
@@ -86,8 +91,7 @@ void stop_heartbeat_with_mpi() {
 }
 
 // A beat is an empty message, whose tag gives its kind.
-Heartbeat::Ring ring_of(MPI_Comm ring, int before, int after,
-                        const std::shared_ptr<SendingGpu>& gpu,
+Heartbeat::Ring ring_of(MPI_Comm ring, int before, int after, const std::shared_ptr<GpuInUse>& gpu,
                         const std::function<void(int)>& report) {
   const auto send = [=](Heartbeat::Beat beat) {
     const auto selected = gpu->select();
@@ -132,7 +136,7 @@ class MpiTransport final : public Transport {
     return query != nullptr && query() == 1 && !has_cuda_switched_off();
   }
 
-  void send_from_gpu(const SelectGpu& select) override { gpu_->set(select); }
+  void use_gpu(const NetworkGpu& gpu) override { gpu_->set(gpu); }
 
   bool watch(int seconds, const std::function<void(int)>& report) override {
     if (std::exchange(seconds_, seconds) == seconds || size_ == 1) return true;
@@ -155,9 +159,10 @@ class MpiTransport final : public Transport {
     check(frame.bytes.size() <= INT_MAX, "a frame's size fits MPI's int");
     const auto selected = gpu_->select();
     Transfer& transfer = sends_.emplace_back(Transfer{std::move(frame)});
-    const auto& [peer, traffic_class, bytes] = transfer.frame;
+    const auto& [peer, traffic_class, bytes, is_whole_body] = transfer.frame;
     MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer,
-              static_cast<int>(traffic_class), communicator_, &transfer.request);
+              is_whole_body ? kWholeBodyTag : static_cast<int>(traffic_class), communicator_,
+              &transfer.request);
   }
 
   std::optional<Frame> poll() override {
@@ -176,6 +181,9 @@ class MpiTransport final : public Transport {
   }
 
  private:
+  // A frame's tag is its traffic class, or this for a bulk frame that is a whole body.
+  static constexpr int kWholeBodyTag = kTrafficClasses;
+
   struct Transfer {
     Frame frame;
     MPI_Request request = MPI_REQUEST_NULL;
@@ -195,8 +203,13 @@ class MpiTransport final : public Transport {
     if (found == 0) return false;
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    Transfer& transfer = receives_.at(status.MPI_TAG).emplace_back();
-    transfer.frame = {status.MPI_SOURCE, static_cast<TrafficClass>(status.MPI_TAG), Buffer(size)};
+    const bool is_whole_body = status.MPI_TAG == kWholeBodyTag;
+    const auto traffic_class =
+        is_whole_body ? TrafficClass::kBulk : static_cast<TrafficClass>(status.MPI_TAG);
+    const Buffer on_gpu = is_whole_body ? gpu_->allocate(size) : Buffer();
+    Transfer& transfer = receives_.at(static_cast<std::size_t>(traffic_class)).emplace_back();
+    transfer.frame = {status.MPI_SOURCE, traffic_class, on_gpu.size() != 0 ? on_gpu : Buffer(size),
+                      is_whole_body};
     MPI_Imrecv(transfer.frame.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
     return true;
   }
@@ -204,8 +217,8 @@ class MpiTransport final : public Transport {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  int seconds_ = 0;  // how long a rank may be silent
-  std::shared_ptr<SendingGpu> gpu_ = std::make_shared<SendingGpu>();  // the heartbeat shares it
+  int seconds_ = 0;                                               // how long a rank may be silent
+  std::shared_ptr<GpuInUse> gpu_ = std::make_shared<GpuInUse>();  // the heartbeat shares it
   std::vector<Transfer> sends_;
   std::array<std::deque<Transfer>, kTrafficClasses> receives_;
 };

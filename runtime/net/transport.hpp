@@ -17,10 +17,17 @@ struct Frame {
   int peer;
   TrafficClass traffic_class;
   Buffer bytes;
+  bool is_whole_body = false;  // and was sent from a GPU, so it may be received into one
 };
 
-// Makes a GPU the calling thread's device while the result lives. Any thread may call it.
-using SelectGpu = std::function<std::shared_ptr<void>()>;
+// The GPU whose memory a transport uses.
+struct NetworkGpu {
+  // Makes it the calling thread's device while the result lives. Any thread may call it.
+  std::function<std::shared_ptr<void>()> select{};
+  // Returns memory for a frame to arrive in, or an empty buffer to have it arrive on the host. It
+  // is called on the transport's thread, with the GPU selected.
+  std::function<Buffer(std::size_t bytes)> allocate{};
+};
 
 // Carries frames between ranks, in order for each pair of ranks and traffic class. No call waits
 // for another rank. Only the thread that created it may call it.
@@ -34,10 +41,10 @@ class Transport {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
 
-  // Whether the transport claims that it can read GPU memory.
+  // Whether the transport claims that it can read and write GPU memory.
   [[nodiscard]] virtual bool is_cuda_aware() const { return false; }
-  // From now on a frame may lie on the GPU that `select` selects, or on none if that is empty.
-  virtual void send_from_gpu(const SelectGpu& /*select*/) {}
+  // From now on a frame may lie on this GPU, or on none if its functions are empty.
+  virtual void use_gpu(const NetworkGpu& /*gpu*/) {}
 
   // Collective. From now on, if a rank is silent for `seconds`, `report` is called on some thread
   // and the job is ended. 0 means no limit. Returns false if the ranks cannot be watched.

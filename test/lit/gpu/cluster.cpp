@@ -21,7 +21,9 @@
 
 // An MPI that knows CUDA is given device buffers if the user asks, with their GPU selected.
 // DEFINE: %{direct} = %{job} HMR_CUDA_AWARE_MPI=1 HMR_EMULATOR_GPUS=2
-// RUN: %{direct} MOCK_CUDA=works %mpirun -np 3 %t keys | grep '"device_to_network_bytes": [1-9]'
+// RUN: for job in keys sort; do %{direct} MOCK_CUDA=works %mpirun -np 3 %t $job | FileCheck %s --check-prefix=DIRECT; done
+// DIRECT: "device_to_network_bytes": {{[1-9]}}
+// DIRECT: "network_to_device_bytes": {{[1-9]}}
 
 // Its word is not enough.
 // RUN: %{job} MOCK_CUDA=claimed %mpirun -np 2 %t keys | grep '"device_to_network_bytes": 0'
@@ -34,10 +36,12 @@
 // STAGED-DAG: "device_to_network_bytes": 0
 
 // RUN: not %{job} %t fault 2>&1 | FileCheck %s --check-prefix=FAULT
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <deque>
 #include <iostream>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -59,9 +63,11 @@ struct PointerAttributes {
 };
 int cudaPointerGetAttributes(PointerAttributes* attributes, const void* pointer);
 int cudaGetDevice(int* device);
+int cudaStreamSynchronize(void* stream);
 int cudaMemcpy(void* to, const void* from, std::size_t bytes, int kind);
 int PMPI_Isend(const void*, int, void*, int, int, void*, void*);
 int PMPI_Test(void*, int*, void*);
+int PMPI_Imrecv(void*, int, void*, void*, void*);
 
 // These take the place of Open MPI's own.
 bool opal_built_with_cuda_support = false;
@@ -79,23 +85,42 @@ static void require_sending_gpu() {
   if (sending_gpu != -1 && (cudaGetDevice(&current) != 0 || current != sending_gpu)) std::abort();
 }
 
-int MPI_Isend(const void* data, int bytes, void* type, int peer, int tag, void* world, void* request) {
+constexpr int kAnyMemory = 4;
+
+static bool is_on_gpu(const void* data) {
   constexpr int kDeviceMemory = 2;
-  constexpr int kAnyMemory = 4;
-  static auto& staged = *new std::deque<std::vector<char>>;
   PointerAttributes where{};
-  if (mock_mode() == "works" && cudaPointerGetAttributes(&where, data) == 0 && where.type == kDeviceMemory) {
-    sending_gpu = where.device;
-    require_sending_gpu();
+  if (mock_mode() != "works" || cudaPointerGetAttributes(&where, data) != 0 || where.type != kDeviceMemory) return false;
+  sending_gpu = where.device;
+  require_sending_gpu();
+  return true;
+}
+
+int MPI_Isend(const void* data, int bytes, void* type, int peer, int tag, void* world, void* request) {
+  static auto& staged = *new std::deque<std::vector<char>>;
+  if (is_on_gpu(data)) {
     if (cudaMemcpy(staged.emplace_back(bytes).data(), data, bytes, kAnyMemory) != 0) std::abort();
     data = staged.back().data();
   }
   return PMPI_Isend(data, bytes, type, peer, tag, world, request);
 }
 
+// By request: where its bytes belong, and where they arrive.
+static auto& arriving = *new std::map<void*, std::pair<void*, std::vector<char>>>;
+
+int MPI_Imrecv(void* data, int bytes, void* type, void* message, void* request) {
+  if (is_on_gpu(data)) data = (arriving[request] = {data, std::vector<char>(bytes)}).second.data();
+  return PMPI_Imrecv(data, bytes, type, message, request);
+}
+
 int MPI_Test(void* request, int* is_done, void* status) {
   require_sending_gpu();
-  return PMPI_Test(request, is_done, status);
+  const int result = PMPI_Test(request, is_done, status);
+  if (*is_done != 0 && arriving.contains(request)) {
+    const auto [to, bytes] = std::move(arriving.extract(request).mapped());
+    if (cudaMemcpy(to, bytes.data(), bytes.size(), kAnyMemory) != 0 || cudaStreamSynchronize(nullptr) != 0) std::abort();
+  }
+  return result;
 }
 }
 // NOLINTEND(readability-identifier-naming)
@@ -118,6 +143,10 @@ int main(int /*argc*/, char** argv) {
     const auto& name = *(names.data() + i % 500 * stride);
     return std::pair(hmr::Str(name.data(), name.size()), i);
   });
+  if (job == "sort") {
+    const auto sorted = named.sort_by_key().collect();
+    return sorted.size() == 5000 && std::ranges::is_sorted(sorted) ? 0 : 1;
+  }
   const auto sums = named.reduce_by_key([] HMR_FN(long a, long b) { return a + b; }).collect();
   long right = 0;
   for (const auto& [name, sum] : sums) right += name == names[(sum - 22'500) / 10] ? 1 : 0;
