@@ -45,7 +45,8 @@ RowSample broadcast_sample(const OperatorContext& context, const StoredBatches& 
   const DatasetPtr sample =
       sampling.produce(data.runs(), [&](std::uint64_t split, const EmitBatch& emit) {
         const StoredBatches::Entry& entry = data.entries()[split];
-        emit(rows_among(entry.piece.batch(), entry.first_row, positions));
+        const auto rows = rows_among(entry.first_row, entry.piece.rows, positions);
+        if (!rows.empty()) emit(entry.piece.select(rows));
       });
   return {broadcast_rows(engine, *sample->data), std::move(positions)};
 }

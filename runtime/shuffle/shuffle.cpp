@@ -41,10 +41,16 @@ Shuffle::Shuffle(const Engine& engine, Schema schema, BucketOwners owners,
       owners_(std::move(owners)),
       owned_before_(count_owned_before(owners_, rank_)),
       buffers_(engine.buffer_manager(), owned_before_.back(),
-               expected_bytes / engine.sizing().workers) {}
+               expected_bytes / engine.sizing().workers),
+      on_gpus_(engine.gpu_executors(), owned_before_.back()),
+      expected_bytes_(expected_bytes),
+      most_loaded_bytes_(engine.budget().for_records / 2) {
+  if (!engine.gpu_executors().empty()) first_gpu_ = engine.gpu_executors().front().pool();
+}
 
 Receiver Shuffle::receiver() {
   return [this](std::uint64_t bucket, const ShuffleBlock& block) {
+    if (block.bytes.is_on_device()) return receive_on_gpu(bucket, block);
     buffers_.add(owned_before_[bucket], block);
   };
 }
@@ -85,11 +91,10 @@ std::vector<SplitRun> Shuffle::tasks() const {
 }
 
 SpillableBatches Shuffle::take(std::size_t bucket) {
+  for (const auto& [order, slice, reader] : on_gpus_.take(owned_before_[bucket])) {
+    buffers_.adopt(owned_before_[bucket], {order, ManagedBuffer(reader->read(slice).bytes())});
+  }
   return buffers_.take_batches(owned_before_[bucket], schema_);
-}
-
-std::vector<BufferedBlock> Shuffle::peek(std::size_t bucket) const {
-  return buffers_.peek(owned_before_[bucket]);
 }
 
 void ShuffleWriter::write(std::size_t bucket, const Batch& batch) {

@@ -61,7 +61,7 @@ class MergePhase {
   }
 
   void merge_on_cpu(std::uint64_t bucket, Slot& slot, Exchange& exchange) {
-    SpillableBatches pairs = pairs_.take(bucket);
+    SpillableBatches pairs = pairs_.shuffle().take(bucket);
     if (pairs.rows() == 0) return;
     Order order{bucket, 0};
     on_cpu_.merge(slot, std::move(pairs), [&](const Batch& batch) {
@@ -74,7 +74,7 @@ class MergePhase {
   // No key is in two buckets, so a run of buckets can share one table. A single part that is still
   // on a GPU came out of one table, and needs no merge.
   Async<> merge_on_gpu(Partition buckets, StreamSlot& stream_slot) {
-    const std::vector<BatchPart> parts = pairs_.peek(buckets);
+    const std::vector<BatchPart> parts = pairs_.shuffle().peek(buckets, Shuffle::kByWriter);
     DeviceBatch pairs = co_await assemble(stream_slot, pairs_.shuffle().schema(), parts);
     const bool is_merged = parts.size() == 1 && std::holds_alternative<DeviceSlice>(parts.front());
     if (!is_merged && pairs.rows() != 0) {
@@ -86,7 +86,7 @@ class MergePhase {
     }
     result_.keep_on_gpu(stream_slot, pairs, buckets.begin);
     made_bytes_ += pairs.layout.size();
-    pairs_.drop(buckets);
+    pairs_.shuffle().drop(buckets);
   }
 
   Engine& engine_;
@@ -108,7 +108,11 @@ DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage) {
   flush_node_buffers(engine, stage, pairs, of_map.node_combine_bytes);
   DatasetPtr merged = MergePhase(engine, stage, pairs).run(of_map);
 
-  const OperatorContext context{engine, stage.output, stage.schema};
+  OperatorContext context{engine, stage.output, stage.schema};
+  // Only pairs that GPUs have merged are sorted there.
+  if (merged->share_on_gpus != 0) context.devices = stage.reduce_work();
+  context.devices.key = "the order of " + stage.output;
+  context.input.absent_share = 1 - merged->share_on_gpus;
   if (stage.is_reproducible) return sort_by_key_words(context, stage.keying, std::move(merged));
   if (stage.order_is_observed) return sort_by_key_hash(context, stage.keying, std::move(merged));
   return merged;
