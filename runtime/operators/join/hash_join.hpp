@@ -21,7 +21,13 @@ class HashJoin {
 
   [[nodiscard]] Schema result() const { return result_; }
   [[nodiscard]] const Keying& keying() const { return spec_.keying; }
+  [[nodiscard]] const ColumnSet& wanted() const { return wanted_; }
+  [[nodiscard]] JoinKind kind() const { return spec_.kind; }
+  [[nodiscard]] bool builds_left() const { return builds_left_; }
   [[nodiscard]] bool is_filter() const { return spec_.is_filter(); }
+  [[nodiscard]] bool keeps_unmatched(bool is_left) const {
+    return spec_.kind == JoinKind::kFull || (is_left && spec_.kind == JoinKind::kLeft);
+  }
   [[nodiscard]] bool marks_matches() const { return plan::marks_matches(spec_.kind, builds_left_); }
 
   // Emits the result for one batch, in the order of its rows and then of their matches.
@@ -49,9 +55,6 @@ class HashJoin {
     }
   };
 
-  [[nodiscard]] bool keeps_unmatched(bool is_left) const {
-    return spec_.kind == JoinKind::kFull || (is_left && spec_.kind == JoinKind::kLeft);
-  }
   // Returns the probe rows that this kind of join keeps, and leaves only their entries in
   // `matches`.
   [[nodiscard]] std::vector<RowRef> select_probe_rows(std::vector<std::uint32_t>& matches) const;

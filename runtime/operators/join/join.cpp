@@ -30,6 +30,9 @@ class Join final : public PhysicalOperator {
     return is_result_order_observed;
   }
   [[nodiscard]] std::optional<JoinSpec> join_spec() const override { return spec_; }
+  [[nodiscard]] std::string why_not_on_gpus() const override {
+    return detail::why_not_on_gpus(spec_.keying.layout);
+  }
 
   // A row of the result is the key and then each side's value, after a flag if it is optional.
   [[nodiscard]] ColumnFlow flow_of(bool is_left, const Shapes& shapes) const override {
@@ -62,9 +65,11 @@ class Join final : public PhysicalOperator {
     // A divided bucket needs the sort too, since where it is divided depends on timing.
     if (!is_sorted(context, choices)) return result;
     result = store_streamed(context.engine, result, context.name);
+    OperatorContext sorting = context;
+    sorting.devices.key = "the order of " + context.name;
     return context.engine.context().settings.is_reproducible
-               ? sort_by_key_words(context, spec_.keying, std::move(result))
-               : sort_by_key_hash(context, spec_.keying, std::move(result));
+               ? sort_by_key_words(sorting, spec_.keying, std::move(result))
+               : sort_by_key_hash(sorting, spec_.keying, std::move(result));
   }
 
  private:

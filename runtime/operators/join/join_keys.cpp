@@ -19,7 +19,8 @@ bool is_worth_making(const plan::JoinKeys& keys, const UncutSource& source,
                      const plan::Machine& machine) {
   constexpr std::uint64_t kMostBytesPerKey = 24;
   const MaterializedDataset& side = *keys.side->stored;
-  if (keys.streamed_rows && !plan::is_worth_streaming(side, *keys.streamed_rows, machine))
+  if (keys.streamed_rows &&
+      !plan::is_worth_streaming(side, *keys.streamed_rows, keys.index_room, machine))
     return false;
   const std::uint64_t scanned = source.guess_rows();
   return side.rows() * kMostBytesPerKey <= machine.budget.for_records / 8 &&

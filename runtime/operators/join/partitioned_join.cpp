@@ -11,6 +11,7 @@
 #include "data/key_hash.hpp"
 #include "data/scatter.hpp"
 #include "net/on_all_ranks.hpp"
+#include "operators/join/device_join.hpp"
 #include "operators/join/hot_keys.hpp"
 #include "shuffle/shuffle_rows.hpp"
 
@@ -133,11 +134,51 @@ struct BucketJoin {
   }
 };
 
+// Joins a run of buckets on a GPU.
+struct BucketJoinOnGpu {
+  const HashJoin& join;
+  const Batch& hot_keys;
+  const Shuffle& build_rows;
+  const Shuffle& probe_rows;
+  // Each bucket has its own copy of the hot keys' build rows, and ends with its unmatched rows. If
+  // neither matters, one index serves for all the buckets of the run.
+  bool joins_each_bucket;
+
+  Async<DeviceBatch> run(Partition buckets, StreamSlot& stream_slot) const {
+    std::vector<BatchPart> parts;
+    const std::uint64_t step = joins_each_bucket ? 1 : buckets.size();
+    for (std::uint64_t first = buckets.begin; first < buckets.end; first += step) {
+      const Partition some{first, first + step};
+      co_await add_result(stream_slot, some, parts);
+    }
+    co_return co_await assemble(stream_slot, join.result(), std::move(parts));
+  }
+
+  Async<> add_result(StreamSlot& stream_slot, Partition buckets,
+                     std::vector<BatchPart>& parts) const {
+    const DeviceBatch build = co_await build_rows.load(stream_slot, buckets, Shuffle::kByBucket);
+    const DeviceJoin index = co_await DeviceJoin::build(stream_slot, join, build);
+    const DeviceBatch probe = co_await probe_rows.load(stream_slot, buckets, Shuffle::kByBucket);
+    const DeviceBatch matched = co_await index.probe(stream_slot, probe);
+    parts.emplace_back(DeviceSlice::all_of(matched));
+    if (!join.marks_matches()) co_return;
+    std::vector<BatchPart> hot(1, hot_keys);
+    const DeviceBatch matched_elsewhere =
+        co_await assemble(stream_slot, probe.schema(), std::move(hot));
+    index.mark_keys(stream_slot, matched_elsewhere);
+    const Partition all{0, build.rows()};
+    const DeviceBatch rest =
+        co_await index.rows_by_marks(stream_slot, index.marks(), all, probe.schema());
+    parts.emplace_back(DeviceSlice::all_of(rest));
+  }
+};
+
 void choose_buckets(const OperatorContext& context, const Keying& keying,
                     const OperatorInput& build, const OperatorInput& probe, JoinChoices& choices) {
-  choices.buckets = choose_bucket_count(context.engine, build, probe);
+  choices.buckets = choose_bucket_count(context, build, probe);
   // Spreading makes the order of a key's matches depend on the number of buckets.
-  const bool may_spread = !probe.partitioning.is_by_key() && !context.join.has_canonical_order;
+  const bool may_spread =
+      !probe.partitioning.is_by_key() && !context.join.has_canonical_order && choices.buckets > 1;
   choices.hot_keys = may_spread
                          ? find_hot_keys(context, keying, *build.data, *probe.data, choices.buckets)
                          : concatenate(probe.data->schema(), {});
@@ -174,22 +215,34 @@ DatasetPtr partitioned_join(const OperatorContext& context, const HashJoin& join
                                         have_fitted ? UINT64_MAX : per_worker);
   const std::uint64_t pruned_row_bytes =
       context.join.pruned_row_bytes.at(choices.builds_left ? 0 : 1);
-  std::atomic<bool> has_divided = false;
-  DatasetPtr result =
-      context.produce(build_rows->tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
-        const BucketJoin rows{join, hot_keys, engine.partitioner().streaming_bytes(), emit};
-        std::vector<SpillableBatches> sides;
-        sides.push_back(build_rows->take(bucket));
-        sides.push_back(probe_rows->take(bucket));
-        const std::uint64_t whole_bytes = sides[0].bytes() + sides[0].rows() * pruned_row_bytes;
-        if (SpillableBatches::working_set_of(sides[0].rows(), whole_bytes) > per_worker)
-          has_divided = true;
-        partitioner.partition_by_key(std::move(sides), 1, keying,
-                                     [&](std::vector<SpillableBatches>& part, bool is_one_key) {
-                                       is_one_key ? rows.with_one_key(part[0], part[1])
-                                                  : rows.in_memory(part[0].take_all(), part[1]);
-                                     });
-      });
+  bool has_divided = false;
+  const Partition owned = build_rows->tasks()[engine.rank()].splits;
+  for (std::uint64_t bucket = owned.begin; bucket < owned.end; ++bucket) {
+    const auto [rows, bytes] = build_rows->size_of({bucket, bucket + 1});
+    has_divided |=
+        SpillableBatches::working_set_of(rows, bytes + rows * pruned_row_bytes) > per_worker;
+  }
+
+  const auto on_cpu = [&](std::uint64_t bucket, const EmitBatch& emit) {
+    const BucketJoin rows{join, hot_keys, engine.partitioner().streaming_bytes(), emit};
+    std::vector<SpillableBatches> sides;
+    sides.push_back(build_rows->take(bucket));
+    sides.push_back(probe_rows->take(bucket));
+    partitioner.partition_by_key(std::move(sides), 1, keying,
+                                 [&](std::vector<SpillableBatches>& part, bool is_one_key) {
+                                   is_one_key ? rows.with_one_key(part[0], part[1])
+                                              : rows.in_memory(part[0].take_all(), part[1]);
+                                 });
+  };
+  const BucketJoinOnGpu on_gpu{join, hot_keys, *build_rows, *probe_rows,
+                               is_skewed || (join.marks_matches() && context.order_is_observed)};
+  const GpuProducer on_gpus{{build_rows->expected_bytes() + probe_rows->expected_bytes()},
+                            std::bind_front(&BucketJoinOnGpu::run, &on_gpu),
+                            [&](Partition buckets) {
+                              build_rows->drop(buckets);
+                              probe_rows->drop(buckets);
+                            }};
+  DatasetPtr result = context.produce(build_rows->tasks(), on_cpu, on_gpus);
 
   if (!repeats && context.order_is_observed) {
     choices.divides_buckets = holds_on_any_rank(engine.channel(), has_divided);
