@@ -9,6 +9,7 @@
 
 #include "memory/large_group.hpp"
 #include "net/collectives.hpp"
+#include "operators/group/group_on_gpu.hpp"
 #include "operators/group/group_writer.hpp"
 #include "operators/group/report_hot_key.hpp"
 #include "shuffle/shuffle_rows.hpp"
@@ -99,10 +100,15 @@ class GroupByKey final : public PhysicalOperator {
     return true;
   }
 
+  [[nodiscard]] std::string why_not_on_gpus() const override {
+    const bool blames_order = spec_.order && spec_.keying.layout.suits_gpus();
+    return detail::why_not_on_gpus(blames_order ? spec_.order->layout : spec_.keying.layout);
+  }
+
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput right) const override {
     report_hot_key(context, spec_.keying, *left.data);
-    const std::uint32_t buckets = choose_bucket_count(context.engine, left, right);
+    const std::uint32_t buckets = choose_bucket_count(context, left, right);
     std::vector<std::unique_ptr<Shuffle>> shuffles;
     for (OperatorInput* input : {&left, &right}) {
       if (!input->data) continue;
@@ -123,7 +129,14 @@ class GroupByKey final : public PhysicalOperator {
             emit_groups(context, spec_, std::move(batches), emit);
           });
     };
-    DatasetPtr result = context.produce(shuffles.front()->tasks(), group_bucket);
+    std::vector<Shuffle*> read(shuffles.size());
+    std::ranges::transform(shuffles, read.begin(), &std::unique_ptr<Shuffle>::get);
+    const GpuProducer on_gpus = read_buckets_on_gpus(
+        read, Shuffle::kByWriter,
+        [&](StreamSlot& stream_slot, Partition /*buckets*/, std::span<const DeviceBatch> sides) {
+          return group_on_gpu(stream_slot, context.result, spec_, sides);
+        });
+    DatasetPtr result = context.produce(shuffles.front()->tasks(), group_bucket, on_gpus);
     large_groups.anchor(*result);
     result->partitioning = {buckets, true};
     return result;

@@ -3,13 +3,17 @@
 #include "operators/sort/sort.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
 
 #include "data/key_hash.hpp"
 #include "data/sort_rows.hpp"
+#include "device/variants.hpp"
+#include "gpu/operators/sort.hpp"
 #include "net/on_all_ranks.hpp"
+#include "operators/sort/device_ordering.hpp"
 #include "plan/observed_order.hpp"
 #include "shuffle/broadcast_rows.hpp"
 #include "shuffle/shuffle_rows.hpp"
@@ -18,8 +22,8 @@ namespace hmr::detail {
 namespace {
 
 DatasetPtr sort_each_bucket(const OperatorContext& context, Shuffle& shuffle,
-                            const Ordering& ordering) {
-  return context.produce(shuffle.tasks(), [&](std::uint64_t bucket, const EmitBatch& emit) {
+                            const Ordering& ordering, MakeFromBuckets on_gpus) {
+  const auto on_cpu = [&](std::uint64_t bucket, const EmitBatch& emit) {
     const auto write = [&](const Batch& batch, std::span<const RowRef> rest) {
       while (!rest.empty()) {
         const auto rows = rest.first(std::min(rows_per_piece(row_bytes_of(batch)), rest.size()));
@@ -29,13 +33,27 @@ DatasetPtr sort_each_bucket(const OperatorContext& context, Shuffle& shuffle,
     };
     without_counting(
         [&] { context.engine.partitioner().sort(shuffle.take(bucket), ordering, write); });
-  });
+  };
+  return context.produce(shuffle.tasks(), on_cpu,
+                         read_buckets_on_gpus({&shuffle}, Shuffle::kByWriter, std::move(on_gpus)));
 }
 
-DatasetPtr sample_sort(const OperatorContext& context, const Ordering& ordering, StoredPtr input) {
+Async<DeviceBatch> sort_by_hash_on_gpu(const KeyLayout& layout, StreamSlot& stream_slot,
+                                       Partition /*buckets*/, std::span<const DeviceBatch> sides) {
+  const DeviceBatch& batch = sides.front();
+  if (batch.rows() == 0) co_return empty_batch(stream_slot, batch.schema());
+  const DeviceKey key = key_of(batch, layout);
+  const HashOrder sorted = co_await order_by_hash(stream_slot, key, nullptr);
+  const ResultRows rows = ResultRows::listed(sorted.order, batch.rows());
+  co_return co_await gather_rows(stream_slot, batch, rows);
+}
+
+DatasetPtr sample_sort(const OperatorContext& context, const Ordering& ordering, StoredPtr input,
+                       const std::optional<Step>& key_step = {}) {
   Engine& engine = context.engine;
-  const std::size_t ranges = choose_bucket_count(engine, {input});
-  const RowSample sample = broadcast_sample(context, *input, ranges);
+  const std::size_t ranges = choose_bucket_count(context, {input});
+  const RowSample sample = ranges == 1 ? RowSample{concatenate(input->schema(), {}), {}}
+                                       : broadcast_sample(context, *input, ranges);
   // A row's key may be computed several times. What the key function adds to an hmr::Counter
   // counts only the time that the row is shuffled.
   std::unique_ptr<const Splitters> splitters;
@@ -44,12 +62,18 @@ DatasetPtr sample_sort(const OperatorContext& context, const Ordering& ordering,
       return std::make_unique<Splitters>(sample.rows, sample.positions, ranges, ordering);
     });
   });
-  const auto shuffle =
-      shuffle_rows(context, std::move(input), round_robin_owners(ranges, engine.size()),
-                   [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
-                     writer.write(batch, splitters->ranges_of(batch, first_row));
-                   });
-  return sort_each_bucket(context, *shuffle, ordering);
+  DeviceOrdering on_gpus(engine, ordering.layout, key_step);
+  const auto shuffle = shuffle_rows(
+      context, std::move(input), round_robin_owners(ranges, engine.size()),
+      [&](const Batch& batch, std::uint64_t first_row, ShuffleWriter& writer) {
+        writer.write(batch, splitters->ranges_of(batch, first_row));
+      },
+      std::bind_front(&DeviceOrdering::route, &on_gpus, std::cref(*splitters)));
+  return sort_each_bucket(
+      context, *shuffle, ordering,
+      [&](StreamSlot& stream_slot, Partition /*buckets*/, std::span<const DeviceBatch> sides) {
+        return on_gpus.sort(stream_slot, context.result, sides.front(), context.wanted);
+      });
 }
 
 class Sort final : public PhysicalOperator {
@@ -93,9 +117,17 @@ class Sort final : public PhysicalOperator {
     return flow;
   }
 
+  [[nodiscard]] std::string why_not_on_gpus() const override {
+    const bool lacks_kernel =
+        spec_.key_function &&
+        (!spec_.key_step || find_device_kernel(*spec_.key_step->kernel) == nullptr);
+    return lacks_kernel ? "the lambda that computes its keys has no kernel"
+                        : detail::why_not_on_gpus(spec_.ordering.layout);
+  }
+
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput /*right*/) const override {
-    return sample_sort(context, spec_.ordering, std::move(left.data));
+    return sample_sort(context, spec_.ordering, std::move(left.data), spec_.key_step);
   }
 
  private:
@@ -108,12 +140,14 @@ OperatorPtr sort_operator(SortSpec spec) { return std::make_shared<Sort>(std::mo
 
 DatasetPtr sort_by_key_hash(const OperatorContext& context, const Keying& keying,
                             DatasetPtr input) {
+  const OperatorContext sorting = context.for_keys(keying.layout);
   OperatorInput rows{input->data, input->partitioning};
   input.reset();
-  const auto buckets = static_cast<std::uint32_t>(choose_bucket_count(context.engine, rows));
+  const auto buckets = static_cast<std::uint32_t>(choose_bucket_count(sorting, rows));
   const Partitioning partitioning{buckets, rows.partitioning.has_unique_keys};
-  const auto shuffle = shuffle_by_key(context, std::move(rows), keying, buckets);
-  DatasetPtr sorted = sort_each_bucket(context, *shuffle, hash_ordering(keying));
+  const auto shuffle = shuffle_by_key(sorting, std::move(rows), keying, buckets);
+  DatasetPtr sorted = sort_each_bucket(sorting, *shuffle, hash_ordering(keying),
+                                       std::bind_front(sort_by_hash_on_gpu, keying.layout));
   sorted->partitioning = partitioning;
   return sorted;
 }
@@ -124,7 +158,7 @@ DatasetPtr sort_by_key_words(const OperatorContext& context, const Keying& keyin
     static_cast<const Keying*>(of)->words(batch, out);
   };
   StoredPtr data = std::exchange(input, nullptr)->data;
-  return sample_sort(context, {words, nullptr, &keying}, std::move(data));
+  return sample_sort(context.for_keys({}), {words, nullptr, &keying}, std::move(data));
 }
 
 }  // namespace hmr::detail

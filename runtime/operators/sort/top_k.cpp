@@ -8,6 +8,7 @@
 
 #include "data/sort_rows.hpp"
 #include "exec/gather_sink.hpp"
+#include "gpu/operators/sort.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -17,6 +18,15 @@ Batch best_of(const Batch& batch, std::uint64_t limit, const Ordering& ordering,
   std::vector<RowRef> rows = sort_rows(batch, ordering);
   rows.resize(std::min<std::uint64_t>(limit, rows.size()));
   return select_rows(result, {&batch, 1}, rows);
+}
+
+Async<DeviceBatch> best_on_gpu(std::uint64_t limit, const KeyLayout& layout,
+                               StreamSlot& stream_slot, const DeviceBatch& batch) {
+  if (batch.rows() <= limit || !layout.suits_gpus()) co_return batch;
+  const DeviceKey key = key_of(batch, layout);
+  const std::uint32_t* const order = co_await order_by_key(stream_slot, key);
+  const ResultRows rows = ResultRows::listed(order, limit);
+  co_return co_await gather_rows(stream_slot, batch, rows);
 }
 
 // Tracks the least prefixes that a rank has seen, so that later batches send almost nothing.
@@ -56,10 +66,12 @@ class TopKFilter {
 Batch top_rows(Engine& engine, const plan::Stage& stage, std::uint64_t limit,
                const Ordering& ordering, Schema result) {
   TopKFilter filter(limit, ordering);
-  GatherSink sink(engine, "gather", GatherSink::kRoot, [&](const Batch& batch) {
+  const auto encode = [&](const Batch& batch) {
     const Batch best = filter.among(batch);
     return best.rows() != 0 ? std::optional(best.bytes()) : std::nullopt;
-  });
+  };
+  GatherSink sink(engine, "gather", GatherSink::kRoot, encode,
+                  std::bind_front(best_on_gpu, limit, ordering.layout));
   run_maps(engine, stage, sink);
   Batch top = concatenate(stage.schema, {});
   on_all_ranks(engine.channel(), [&] {
