@@ -68,22 +68,29 @@ std::vector<std::shared_ptr<UncutSource>> sources_of(const plan::Stage& stage) {
 }
 
 OperatorInput input_of(const DatasetPtr& dataset, Partitioning partitioning) {
-  return dataset ? OperatorInput{dataset->data, partitioning, dataset->streamed} : OperatorInput();
+  return dataset ? OperatorInput{dataset->data, partitioning, dataset->streamed, dataset}
+                 : OperatorInput();
 }
 
 DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
-  const OperatorContext context{
+  OperatorContext context{
       engine,
       stage.output,
       stage.result_schema,
       engine.exchange_options(stage.shuffle ? stage.shuffle->channel : ChannelKind::kNetwork),
       stage.order_is_observed || engine.context().settings.is_reproducible,
       stage.join.value_or(plan::Join()),
-      stage.wanted};
+      stage.wanted,
+      stage.reduce_work()};
   const OperatorPtr op = stage.op;
   const Partitioning expected = stage.expected_partitioning();
   const bool may_stream = stage.result->may_stream;
-  OperatorInput left = input_of(store_maps(engine, stage), stage.input_partitioning[0]);
+  DatasetPtr first = store_maps(engine, stage);
+  context.input = plan::input_of_operator(
+      stage, plan::input_of({.name = {}, .stored = first, .bytes = first->bytes}));
+  context.input.stored = nullptr;  // it is about to be freed
+
+  OperatorInput left = input_of(std::exchange(first, nullptr), stage.input_partitioning[0]);
   OperatorInput right =
       input_of(stage.other ? stage.other->stored : nullptr, stage.input_partitioning[1]);
   stage = {};  // so that `left` and `right` may be the last owners of the inputs

@@ -31,7 +31,24 @@ std::unique_ptr<Shuffle> RowRanges::shuffle(const OperatorContext& context, Stor
                                                        std::min(range->end, last) - first));
     }
   };
-  return shuffle_rows(context, std::move(data), owners_, route);
+  return shuffle_rows(context, std::move(data), owners_, route,
+                      std::bind_front(&RowRanges::route_on_gpu, this));
+}
+
+Async<BucketSlices> RowRanges::route_on_gpu(StreamSlot& stream_slot, const DeviceBatch& batch,
+                                            std::uint64_t first) const {
+  const std::uint64_t last = first + batch.rows();
+  auto range = std::ranges::upper_bound(ranges_, first, {}, &Partition::end);
+  BucketSlices routed{static_cast<std::size_t>(range - ranges_.begin())};
+  std::vector<std::uint64_t> cuts;
+  for (; range != ranges_.end() && range->begin < last; ++range) {
+    cuts.push_back(std::max(range->begin, first) - first);
+    cuts.push_back(std::min(range->end, last) - first);
+  }
+  // Every second slice lies between two ranges.
+  const std::vector<DeviceSlice> slices = co_await cut(stream_slot, batch, cuts);
+  for (std::size_t i = 0; i < slices.size(); i += 2) routed.slices.push_back(slices[i]);
+  co_return routed;
 }
 
 DatasetPtr RowRanges::recut(const OperatorContext& context, StoredPtr data) const {

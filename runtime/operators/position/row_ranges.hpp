@@ -25,7 +25,12 @@ class RowRanges {
                                                  StoredPtr data) const;
   [[nodiscard]] DatasetPtr recut(const OperatorContext& context, StoredPtr data) const;
 
+  [[nodiscard]] Partition operator[](std::size_t range) const { return ranges_[range]; }
+
  private:
+  Async<BucketSlices> route_on_gpu(StreamSlot& stream_slot, const DeviceBatch& batch,
+                                   std::uint64_t first) const;
+
   std::vector<Partition> ranges_;
   BucketOwners owners_;
 };

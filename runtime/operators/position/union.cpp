@@ -21,6 +21,9 @@ class Union final : public PhysicalOperator {
     return is_result_order_observed;
   }
   [[nodiscard]] bool is_associative() const override { return true; }
+  [[nodiscard]] std::string why_not_on_gpus() const override {
+    return "it moves no row, so those on a GPU stay there";
+  }
   [[nodiscard]] ColumnFlow flow_of(bool /*is_left*/, const Shapes& shapes) const override {
     ColumnFlow flow{ColumnSet::none()};
     flow.copy(0, 0, shapes.result, true);
@@ -30,20 +33,23 @@ class Union final : public PhysicalOperator {
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput right) const override {
     std::vector<Piece> pieces;
+    const auto residency = std::make_shared<Residency>();
     const auto append = [&](const StoredBatches& data, std::uint64_t first_split) {
       for (const auto& [split, first_row, piece] : data.entries().held()) {
-        pieces.push_back(piece.is_on_device()
-                             ? Piece({}, context.result,
-                                     context.engine.buffer_manager().hold(piece.batch().bytes()))
-                             : piece);
-        pieces.back().order = {first_split + split, 0};
+        pieces.emplace_back(piece).order = {first_split + split, 0};
       }
+      residency->add_runs_of(data.residency(), [&](Order old) -> std::optional<Order> {
+        const StoredBatches::Entry* const entry = data.entries().with_order(old);
+        if (entry == nullptr) return std::nullopt;
+        return Order{first_split + entry->split, 0};
+      });
     };
     append(*left.data, 0);
     append(*right.data, left.data->splits());
-    return MaterializedDataset::of(
-        std::make_shared<StoredBatches>(context.engine.channel(), context.result, std::move(pieces),
-                                        std::make_shared<Residency>()));
+    DatasetPtr result = MaterializedDataset::of(std::make_shared<StoredBatches>(
+        context.engine.channel(), context.result, std::move(pieces), residency));
+    result->share_on_gpus = 1 - context.input.absent_share;
+    return result;
   }
 };
 
