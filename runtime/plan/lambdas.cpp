@@ -48,4 +48,10 @@ std::string why_not_on_gpus(std::span<const Step> steps, const Machine& machine)
   return {};
 }
 
+std::string why_reduce_is_not_on_gpus(const Stage& stage, const Machine& machine) {
+  if (!stage.op) return why_not_on_gpus(stage.reduce_work().steps, machine);
+  return machine.gpus == 0 ? "no rank has a GPU: " + machine.why_no_gpu
+                           : stage.op->why_not_on_gpus();
+}
+
 }  // namespace hmr::detail::plan

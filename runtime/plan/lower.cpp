@@ -96,6 +96,7 @@ class Lowering {
     Stage stage = stage_up_to(node);
     stage.shuffle = Shuffle{.route = Shuffle::kToRoot};
     if (action.merge) stage.reduce = ReduceWork{.steps = {*action.merge}};
+    if (stage.maps.empty()) stage.maps.push_back({.has_kernels = action.has_gpu_form});
     end(std::move(stage), action.ending, action.name);
     plan_.action = action.name;
 
@@ -138,10 +139,13 @@ class Lowering {
   // Ends `stage` by storing its records as an input of the stage `reader`. What `with` has said
   // about the shuffle is meant for the reader.
   Records store_for(Stage& reader, Stage stage, const OperatorCall& call) {
-    const StageConfig for_shuffle{.channel = std::exchange(stage.config.channel, {}),
+    const StageConfig for_shuffle{.reduce_devices = std::exchange(stage.config.reduce_devices, {}),
+                                  .channel = std::exchange(stage.config.channel, {}),
                                   .join = std::exchange(stage.config.join, {})};
     override_with(reader.config, for_shuffle);
-    if (for_shuffle.channel || for_shuffle.join) reader.configured_at = stage.configured_at;
+    if (for_shuffle.reduce_devices || for_shuffle.channel || for_shuffle.join) {
+      reader.configured_at = stage.configured_at;
+    }
     if (stage.input && stage.maps.empty()) return stage.input;
     return end(std::move(stage), Ending::kCache, "input of " + name_of(call));
   }
@@ -191,7 +195,7 @@ class Lowering {
     stage.op = call.op;
     if (node.other) stage.other_schema = node.other->schema;
     stage.result_schema = node.schema;
-    stage.reduce.emplace();
+    stage.reduce = ReduceWork{.has_kernels = call.op->why_not_on_gpus().empty()};
     if (call.op->required_distribution() != PhysicalOperator::Distribution::kAny) {
       stage.shuffle.emplace();
     }

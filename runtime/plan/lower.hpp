@@ -12,6 +12,7 @@ struct Action {
   std::string name;             // with its line
   std::optional<Step> merge{};  // of a fold
   bool reads_all = true;
+  bool has_gpu_form = false;  // a GPU can do a part of it, even with no lambda to run
 };
 
 // Cuts a lineage into stages, with the simplest correct plan: one map for each step, all on CPUs.

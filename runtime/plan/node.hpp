@@ -40,6 +40,8 @@ struct CheckpointName {
 
 using StoredPtr = std::shared_ptr<const StoredBatches>;
 
+struct MaterializedDataset;
+
 // Records that are made as their one reader scans them, and so are never stored.
 struct StreamedRecords {
   std::shared_ptr<const Source> source{};  // null in a plan that is only explained
@@ -48,6 +50,11 @@ struct StreamedRecords {
   std::vector<std::shared_ptr<UncutSource>> inputs{};
   std::uint64_t probes = 0;       // the joins that a record passes through
   std::uint64_t index_bytes = 0;  // what those take on each rank
+  // A GPU can make them too, and `use` says which devices do if they are stored after all.
+  bool has_kernels = true;
+  DeviceUse use = DeviceUse::kCpus;
+  // The stored dataset that they are made from, if any. The cost model tracks where that lies.
+  std::shared_ptr<MaterializedDataset> origin{};
 };
 
 // A computed dataset, with what every rank knows of how it lies in the cluster's memory.

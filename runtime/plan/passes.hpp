@@ -39,7 +39,7 @@ void join_in_place(Stage& stage, const PlanContext& context);
 // Whether a join may index the side that was computed first on every rank, and probe it with the
 // other as that is made. The second is guessed to have `probe_rows`.
 bool is_worth_streaming(const MaterializedDataset& first, double probe_rows,
-                        const Machine& machine);
+                        std::uint64_t index_room, const Machine& machine);
 // Whether the join of this stage can take its streamed side as it is. If not, that is stored first.
 bool can_probe_stream(const Stage& stage, const PlanContext& context);
 
@@ -76,5 +76,13 @@ inline bool needs_canonical_order(const Stage& stage, const PlanContext& context
 inline Devices map_devices_of(const Stage& stage, const PlanContext& context) {
   return setting_of(stage, context, &StageConfig::devices).value_or(Devices::kAuto);
 }
+
+struct DeviceDemand {
+  Devices devices;
+  const char* setting;
+};
+
+// The devices that the user has asked for, for the stage's reduce_by_key or operator.
+DeviceDemand reduce_demand_of(const Stage& stage, const PlanContext& context);
 
 }  // namespace hmr::detail::plan

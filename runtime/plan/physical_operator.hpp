@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "plan/column_flow.hpp"
@@ -22,6 +23,7 @@ struct OperatorInput {
   Partitioning partitioning{};
   // Set in place of `data` for a join's probe side, if the planner has chosen to stream it.
   std::optional<StreamedRecords> streamed{};
+  std::weak_ptr<MaterializedDataset> dataset{};  // alive only if it is cached
 };
 
 struct JoinSpec {
@@ -33,6 +35,12 @@ struct JoinSpec {
     return kind == JoinKind::kSemi || kind == JoinKind::kAnti;
   }
 };
+
+// The same answer for an operator that a GPU can run if it can compare the keys.
+inline std::string why_not_on_gpus(const KeyLayout& keys) {
+  if (keys.suits_gpus()) return {};
+  return "its keys have no fields or more than 16, or are compared by code that only a CPU can run";
+}
 
 class PhysicalOperator {
  public:
@@ -83,6 +91,9 @@ class PhysicalOperator {
   [[nodiscard]] virtual ColumnFlow flow_of(bool /*is_left*/, const Shapes& /*shapes*/) const {
     return {};
   }
+
+  // Returns why GPUs cannot run it, or nothing if `execute` gives its phases a GPU form.
+  [[nodiscard]] virtual std::string why_not_on_gpus() const { return "it has no GPU form"; }
 
   // Collective. `right` is empty for an operator with one input.
   [[nodiscard]] virtual DatasetPtr execute(const OperatorContext& context, OperatorInput left,

@@ -20,11 +20,14 @@ struct Machine {
   int hosts = 1;
   std::uint64_t cores = 1;  // the CPU workers of all ranks
   std::uint64_t gpus = 0;
+  std::uint64_t gpu_bytes = 0;  // the least that a rank has of one GPU
   std::string why_no_gpu{};
   bool gpus_have_started = false;
   std::optional<GpuRates> gpu{};  // of the slowest kind; empty until one has been calibrated
   LinkRates link{};
   Budget budget{};  // each field is the minimum over the ranks
+
+  [[nodiscard]] std::uint64_t gpu_bytes_for_indexes() const { return gpu_bytes / 4; }
 };
 
 // What earlier runs of one map or reduce have measured. Zero means unknown.

@@ -70,8 +70,25 @@ Input input_of(const Scan& scan) {
               .may_move = scan.may_move,
               .stored = scan.stored.get()};
   if (scan.listed && scan.listed->is_generated()) input.absent_share = 0;
-  if (scan.stored) input.absent_share = 1 - scan.stored->share_on_gpus;
+  if (scan.stored && scan.stored->streamed && scan.stored->streamed->origin) {
+    input.stored = scan.stored->streamed->origin.get();
+  }
+  if (input.stored != nullptr) input.absent_share = 1 - input.stored->share_on_gpus;
   return input;
+}
+
+Input input_of_operator(const Stage& stage, Input first) {
+  if (!stage.other) return first;
+  const Input second = input_of(Scan{.name = {},
+                                     .stored = stage.other->stored,
+                                     .bytes = stage.other->stored->bytes,
+                                     .splits = stage.other->stored->splits});
+  Input both = first.bytes >= second.bytes ? first : second;
+  both.bytes = first.bytes + second.bytes;
+  both.splits = first.splits + second.splits;
+  both.absent_share = static_cast<double>(first.absent_bytes() + second.absent_bytes()) /
+                      static_cast<double>(std::max<std::uint64_t>(both.bytes, 1));
+  return both;
 }
 
 Forecast predict(const std::string& key, const Input& input, const PlanContext& context) {
@@ -127,7 +144,9 @@ DatasetPtr predict_result(const Stage& stage, const PlanContext& context) {
   }
   const bool is_in_place = stage.join && stage.join->strategy != JoinStrategy::kPartitioned;
   result.streamed.reset();
-  if (stage.result->may_stream && (stage.is_streamed() || is_in_place)) result.streamed.emplace();
+  if (stage.result->may_stream && (stage.is_streamed() || is_in_place)) {
+    result.streamed.emplace().has_kernels = stage.streams_on_gpus();
+  }
   return std::make_shared<MaterializedDataset>(std::move(result));
 }
 

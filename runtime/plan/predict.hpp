@@ -29,6 +29,8 @@ struct Input {
 };
 
 Input input_of(const Scan& scan);
+// Both inputs of the stage's operator together, given the first.
+Input input_of_operator(const Stage& stage, Input first);
 
 Forecast predict(const std::string& key, const Input& input, const PlanContext& context);
 // Without a profile, the output is taken to be as large as the input.

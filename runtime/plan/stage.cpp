@@ -13,6 +13,14 @@ bool Stage::has_partitioned_inputs() const {
   return input_partitioning[0].is_by_key() && (!other || input_partitioning[1].is_by_key());
 }
 
+bool Stage::streams_on_gpus() const {
+  const DatasetPtr& read = join ? second_side()->stored : scan.stored;
+  if (read && read->streamed && !read->streamed->has_kernels) return false;
+  if (join) return join->fits_gpus;
+  return std::ranges::all_of(
+      maps, [](const MapWork& map) { return map.has_kernels || map.steps.empty(); });
+}
+
 Partitioning Stage::partitioning_after_maps() const {
   const auto keeps_keys = [](const MapWork& map) {
     return std::ranges::all_of(map.steps, [](const Step& step) { return step.kernel->keeps_keys; });

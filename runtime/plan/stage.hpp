@@ -103,7 +103,7 @@ struct GpuReduce {
 template <class OnCpu, class OnGpu>
 struct Work {
   std::vector<Step> steps{};
-  bool has_kernels = false;  // every step has a GPU kernel
+  bool has_kernels = false;  // every step has a GPU kernel, or the operator has a GPU form
   std::string key{};         // of its rates in the profile
   std::optional<OnCpu> cpu = OnCpu();
   std::optional<OnGpu> gpu{};
@@ -139,6 +139,9 @@ struct Join {
   std::array<std::uint64_t, 2> pruned_row_bytes{};
   JoinStrategy strategy = JoinStrategy::kPartitioned;
   bool builds_left = false;
+  // What the indexes of one pipeline may take on a rank, and so on each GPU that must run it.
+  std::uint64_t index_room = 0;
+  bool fits_gpus = false;  // each GPU has room for the index of a join in place
   // The result is sorted into an order that does not depend on the strategy or the ranks. The right
   // side is then the build side, and hot keys are not spread.
   bool has_canonical_order = false;
@@ -171,6 +174,7 @@ struct JoinKeys {
   ColumnType type;
   // Set if the keys may be used only if the join then streams this many guessed rows.
   std::optional<double> streamed_rows{};
+  std::uint64_t index_room = 0;               // as in Join
   std::shared_ptr<const KeyFilter> filter{};  // made for the first scan that uses it
 };
 
@@ -218,6 +222,8 @@ struct Stage {
   }
   // Whether its maps run as a later stage reads their output.
   [[nodiscard]] bool is_streamed() const { return ending == Ending::kCache && result->may_stream; }
+  // Whether a GPU could make its result as a stream.
+  [[nodiscard]] bool streams_on_gpus() const;
   // For a join: the side that is computed first, and the other.
   [[nodiscard]] const std::shared_ptr<StageEdge>& first_side() const {
     return join && join->is_left_first ? input : other;

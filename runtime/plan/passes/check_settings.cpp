@@ -11,14 +11,14 @@
 namespace hmr::detail::plan {
 namespace {
 
-// Empty if some map of the stage can run on a GPU.
+// Empty if some map of the stage, or its operator, can run on a GPU.
 std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {
   std::string why = why_not_on_gpus({}, machine);
   for (const MapWork& map : stage.maps) {
     why = why_not_on_gpus(map.steps, machine);
     if (why.empty()) break;
   }
-  return why;
+  return stage.op && why_reduce_is_not_on_gpus(stage, machine).empty() ? "" : why;
 }
 
 std::string find_device_conflict(const Stage& stage, const PlanContext& context) {
@@ -36,8 +36,7 @@ std::string find_device_conflict(const Stage& stage, const PlanContext& context)
     return "the combiner cannot be off on a GPU, whose table also puts the pairs in their buckets";
   }
   if (demands_gpu(config.reduce_devices) && stage.reduce) {
-    if (const std::string why = why_not_on_gpus(stage.reduce->steps, context.machine);
-        !why.empty()) {
+    if (const std::string why = why_reduce_is_not_on_gpus(stage, context.machine); !why.empty()) {
       return "reduce_devices needs a GPU, but " + why;
     }
   }
@@ -51,7 +50,8 @@ std::string find_conflict(const Stage& stage, const PlanContext& context) {
     return "split_bytes comes too late, since the records are stored in pieces already; give it to "
            "the stage that reads the source";
   }
-  if ((config.combiner || config.reduce_devices) && stage.ending != Ending::kReduceByKey) {
+  if ((config.combiner || (config.reduce_devices && !stage.op)) &&
+      stage.ending != Ending::kReduceByKey) {
     return fmt::format("{} is for a reduce_by_key, but the stage ends in {}; put with() before one",
                        config.combiner ? "combiner" : "reduce_devices", stage.output);
   }

@@ -54,7 +54,9 @@ void choose_devices(Stage& stage, const PlanContext& context) {
              .bytes = predict_output(map.key, input.bytes, context),
              .absent_share = map.cpu ? 1.0 : 0.0};
   }
-  if (!stage.reduce || !stage.shuffle || stage.reduce->is_placed) return;
+  if (!stage.reduce || stage.reduce->is_placed) return;
+  if (stage.op) return choose(stage, *stage.reduce, input_of_operator(stage, input), context);
+  if (!stage.shuffle) return;
   // Pairs for another rank arrive in its host's memory.
   input.absent_share = std::max(input.absent_share, 1 - 1.0 / context.machine.ranks);
   input.splits = stage.shuffle->buckets;

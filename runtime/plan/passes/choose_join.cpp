@@ -18,9 +18,6 @@ std::uint64_t indexed_bytes(const MaterializedDataset& side, std::uint64_t more 
   return side.bytes + side.rows() * (kIndexBytesPerRow + more);
 }
 
-// What all the indexes of one pipeline may take on a rank.
-std::uint64_t room_for_indexes(const Machine& machine) { return machine.budget.for_records / 4; }
-
 bool builds_left_in_place(const Stage& stage, const Join& join) {
   if (stage.second_side()->stored->streamed) return join.is_left_first;
   const std::uint64_t handicap = join.kind == JoinKind::kInner ? 1 : 2;  // it would mark matches
@@ -28,19 +25,25 @@ bool builds_left_in_place(const Stage& stage, const Join& join) {
          handicap * indexed_bytes(side_of(stage, true)) < indexed_bytes(side_of(stage, false));
 }
 
-void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy) {
+void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy, const Machine& machine) {
   join.strategy = strategy;
   join.builds_left = builds_left_in_place(stage, join);
+  const std::optional<StreamedRecords>& before = side_of(stage, !join.builds_left).streamed;
+  const std::uint64_t needed = indexed_bytes(side_of(stage, join.builds_left)) /
+                                   (strategy == JoinStrategy::kLocal ? machine.ranks : 1) +
+                               (before ? before->index_bytes : 0);
+  const bool has_kernels = stage.reduce_work().has_kernels && machine.gpus != 0;
+  join.fits_gpus = has_kernels && needed <= machine.gpu_bytes_for_indexes();
 }
 
 }  // namespace
 
 bool is_worth_streaming(const MaterializedDataset& first, double probe_rows,
-                        const Machine& machine) {
+                        std::uint64_t index_room, const Machine& machine) {
   constexpr double kFewRows =
       1 << 16;  // their index is quick to build, however small the other side
   const double copies = std::max(machine.ranks - 1, 1);
-  return indexed_bytes(first) <= room_for_indexes(machine) &&
+  return indexed_bytes(first) <= index_room &&
          static_cast<double>(first.rows()) * copies <= std::max(2 * probe_rows, kFewRows);
 }
 
@@ -48,11 +51,13 @@ bool can_probe_stream(const Stage& stage, const PlanContext& context) {
   constexpr std::uint64_t kMostProbes = 16;  // each takes some of a worker's stack and cache
   const MaterializedDataset& first = *stage.first_side()->stored;
   const std::optional<StreamedRecords>& second = stage.second_side()->stored->streamed;
-  if (!second || second->probes >= kMostProbes) return false;
+  if (!stage.join || !second || second->probes >= kMostProbes) return false;
+  const std::uint64_t room = stage.join->index_room;
   return join_method_of(stage, context) == JoinMethod::kBroadcast
              ? first.rows() <= stage.second_side()->stored->rows()
-             : is_worth_streaming(first, stage.second_side()->estimate.rows, context.machine) &&
-                   indexed_bytes(first) + second->index_bytes <= room_for_indexes(context.machine);
+             : is_worth_streaming(first, stage.second_side()->estimate.rows, room,
+                                  context.machine) &&
+                   indexed_bytes(first) + second->index_bytes <= room;
 }
 
 void choose_build_side(Stage& stage, const PlanContext& context) {
@@ -70,7 +75,9 @@ void choose_build_side(Stage& stage, const PlanContext& context) {
   if (wanted == JoinMethod::kAuto) return;
   stage.note(why, "broadcast: {} asks for {}",
              source_of_setting(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
-  if (wanted == JoinMethod::kBroadcast) run_in_place(stage, join, JoinStrategy::kBroadcast);
+  if (wanted == JoinMethod::kBroadcast) {
+    run_in_place(stage, join, JoinStrategy::kBroadcast, context.machine);
+  }
 }
 
 void join_in_place(Stage& stage, const PlanContext& context) {
@@ -84,23 +91,25 @@ void join_in_place(Stage& stage, const PlanContext& context) {
   const MaterializedDataset& build = side_of(stage, builds_left);
   const MaterializedDataset& probe = side_of(stage, !builds_left);
   const std::uint64_t needed = indexed_bytes(build, join.pruned_row_bytes.at(builds_left ? 0 : 1));
-  const std::uint64_t room = room_for_indexes(machine);
+  const std::uint64_t room = join.index_room;
 
   if (stage.shuffle->route == Shuffle::kNone) {
     if (!probe.streamed && needed / machine.ranks > room / 2)
       return;  // a rank may have twice its share
     stage.note(why, "broadcast: none; each rank indexes its own {} rows", side);
-    return run_in_place(stage, join, JoinStrategy::kLocal);
+    return run_in_place(stage, join, JoinStrategy::kLocal, machine);
   }
   if (probe.streamed) {
     stage.note(why, "broadcast: the {} side has {}, and the other probes it as it is made", side,
                Bytes{build.bytes});
-    return run_in_place(stage, join, JoinStrategy::kBroadcast);
+    return run_in_place(stage, join, JoinStrategy::kBroadcast, machine);
   }
   const std::uint64_t limit = (build.bytes + probe.bytes) / machine.ranks;
   stage.note(why, "broadcast: the {} side has {}, or {} with its index; the limits are {} and {}",
              side, Bytes{build.bytes}, Bytes{needed}, Bytes{limit}, Bytes{room});
-  if (build.bytes <= limit && needed <= room) run_in_place(stage, join, JoinStrategy::kBroadcast);
+  if (build.bytes <= limit && needed <= room) {
+    run_in_place(stage, join, JoinStrategy::kBroadcast, machine);
+  }
 }
 
 }  // namespace hmr::detail::plan

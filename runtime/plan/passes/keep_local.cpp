@@ -5,10 +5,10 @@ namespace hmr::detail::plan {
 
 void keep_local(Stage& stage, const PlanContext& context) {
   Scan& scan = stage.scan;
-  if (scan.stored && scan.stored->streamed) return;
-  if (scan.stored && stage.maps.empty()) {
+  const bool is_streamed = scan.stored && scan.stored->streamed;
+  if (scan.stored && !is_streamed && stage.maps.empty()) {
     stage.note(scan.why, "locality: the stored pieces serve as they are, with no copy");
-  } else if (scan.stored && context.machine.ranks > 1) {
+  } else if (scan.stored && !is_streamed && context.machine.ranks > 1) {
     // A later join or reduction relies on each key of a partitioned dataset being on its rank.
     scan.may_move = !scan.stored->partitioning.is_by_key();
     stage.note(scan.why, "locality: a piece is read by its rank, and {}",

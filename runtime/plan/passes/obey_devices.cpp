@@ -7,10 +7,35 @@
 namespace hmr::detail::plan {
 namespace {
 
-struct DeviceDemand {
-  Devices devices;
-  const char* setting;
-};
+// `why_not()` is called if the work cannot run on a GPU.
+template <class AnyWork, class WhyNot>
+void obey(const Stage& stage, AnyWork& work, DeviceDemand demand, const Machine& machine,
+          const WhyNot& why_not) {
+  const bool is_possible = work.has_kernels && machine.gpus != 0;
+  work.is_placed = !is_possible || demand.devices != Devices::kAuto;
+  if (!is_possible) {
+    if (stage.wants_reasons) work.why.push_back("devices: " + why_not());
+  } else if (work.is_placed) {
+    stage.note(work.why, "devices: {} asks for {}", demand.setting, name_of(demand.devices));
+    if (demand.devices == Devices::kGpu) work.set_use(DeviceUse::kGpus);
+    if (demand.devices == Devices::kHybrid) work.set_use(DeviceUse::kBoth);
+  }
+}
+
+// A stream runs in the phase of its last reader, so all its parts run on the same devices.
+void place_in_stream(const Stage& stage, MapWork& map) {
+  const DatasetPtr& input = stage.scan.stored;
+  if (input && input->streamed && !input->streamed->has_kernels) {
+    map.is_placed = true;
+    stage.note(map.why, "devices: a step or a join of the stream that it reads needs the CPUs");
+  } else if (stage.is_streamed()) {
+    map.is_placed = true;
+    map.set_use(DeviceUse::kFastest);
+    stage.note(map.why, "devices: those of the phase that reads the stream");
+  }
+}
+
+}  // namespace
 
 // A stage's setting wins over the job's. At each level, the one for the reduce wins.
 DeviceDemand reduce_demand_of(const Stage& stage, const PlanContext& context) {
@@ -21,44 +46,25 @@ DeviceDemand reduce_demand_of(const Stage& stage, const PlanContext& context) {
   return {job.devices.value_or(Devices::kAuto), "HMR_DEVICES"};
 }
 
-template <class AnyWork>
-void obey(const Stage& stage, AnyWork& work, DeviceDemand demand, const Machine& machine) {
-  const bool is_possible = work.has_kernels && machine.gpus != 0;
-  work.is_placed = !is_possible || demand.devices != Devices::kAuto;
-  if (!is_possible) {
-    if (stage.wants_reasons) {
-      work.why.push_back("devices: " + why_not_on_gpus(work.steps, machine));
-    }
-  } else if (work.is_placed) {
-    stage.note(work.why, "devices: {} asks for {}", demand.setting, name_of(demand.devices));
-    if (demand.devices == Devices::kGpu) work.set_use(DeviceUse::kGpus);
-    if (demand.devices == Devices::kHybrid) work.set_use(DeviceUse::kBoth);
-  }
-}
-
-}  // namespace
-
 void obey_devices(Stage& stage, const PlanContext& context) {
+  const Machine& machine = context.machine;
   const DeviceDemand demand{map_devices_of(stage, context),
                             source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
-  const bool streams = stage.is_streamed() || (stage.scan.stored && stage.scan.stored->streamed);
+  const bool ends_on_host = stage.ending == Ending::kCollect || stage.ending == Ending::kWrite;
   for (MapWork& map : stage.maps) {
-    obey(stage, map, demand, context.machine);
-    if (!streams || map.is_placed) continue;
-    map.is_placed = true;
-    stage.note(map.why, "devices: only CPUs can stream records through a join");
+    if (map.steps.empty() && !ends_on_host && stage.scan.listed && stage.scan.listed->is_csv()) {
+      map.has_kernels = true;
+    }
+    obey(stage, map, demand, machine, [&] { return why_not_on_gpus(map.steps, machine); });
+    if (!map.is_placed) place_in_stream(stage, map);
   }
   if (!stage.reduce) return;
-  if (stage.ending == Ending::kReduceByKey) {
-    return obey(stage, *stage.reduce, reduce_demand_of(stage, context), context.machine);
+  if (stage.op || stage.ending == Ending::kReduceByKey) {
+    return obey(stage, *stage.reduce, reduce_demand_of(stage, context), machine,
+                [&] { return why_reduce_is_not_on_gpus(stage, machine); });
   }
   stage.reduce->is_placed = true;
-  const bool sorts =
-      stage.op && stage.op->required_distribution() == PhysicalOperator::Distribution::kByKeyRange;
-  stage.note(stage.reduce->why, "devices: {} has no GPU form",
-             sorts      ? "sorting"
-             : stage.op ? "moving rows"
-                        : "merging the partial results");
+  stage.note(stage.reduce->why, "devices: merging the partial results has no GPU form");
 }
 
 }  // namespace hmr::detail::plan

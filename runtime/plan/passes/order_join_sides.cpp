@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/settings.hpp"
 #include "plan/passes.hpp"
 
 namespace hmr::detail::plan {
@@ -17,6 +18,14 @@ bool is_left_first(const Stage& stage, const Join& join, const PlanContext& cont
   return handicap * stage.input->estimate.rows < stage.other->estimate.rows;
 }
 
+std::uint64_t room_for_indexes(const Stage& stage, const PlanContext& context) {
+  const Machine& machine = context.machine;
+  const bool needs_gpus = machine.gpus != 0 && stage.reduce_work().has_kernels &&
+                          demands_gpu(reduce_demand_of(stage, context).devices);
+  return std::min(machine.budget.for_records / 4,
+                  needs_gpus ? machine.gpu_bytes_for_indexes() : UINT64_MAX);
+}
+
 }  // namespace
 
 void order_join_sides(Plan& plan, const PlanContext& context) {
@@ -24,6 +33,7 @@ void order_join_sides(Plan& plan, const PlanContext& context) {
   for (Stage& stage : plan.stages) {
     if (!stage.join) continue;
     stage.join->is_left_first = is_left_first(stage, *stage.join, context);
+    stage.join->index_room = room_for_indexes(stage, context);
     has_joins = true;
   }
   if (!has_joins) return;

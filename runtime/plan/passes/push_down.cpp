@@ -160,6 +160,7 @@ class Pushdown {
       JoinKeys keys{stage.output, stage.first_side(), column, stage.schema.columns[column]};
       if (!KeyFilter::takes(keys.type)) continue;
       if (fixes_order) keys.streamed_rows = stage.second_side()->estimate.rows;
+      keys.index_room = join.index_room;
       second.keys.push_back({column, std::make_shared<JoinKeys>(std::move(keys))});
     }
     limit_filters(second);

@@ -13,8 +13,11 @@ void size_gpu_tasks(Stage& stage, const PlanContext& context) {
   for (MapWork& map : stage.maps) {
     if (!map.gpu) continue;
     GpuMap& gpu = *map.gpu;
-    const bool is_streamed =
-        &map == &stage.maps.front() && stage.scan.listed && !stage.scan.listed->is_generated();
+    const DatasetPtr& stored = stage.scan.stored;
+    const bool reads_files = stage.scan.listed
+                                 ? !stage.scan.listed->is_generated()
+                                 : stored->streamed && !stored->streamed->inputs.empty();
+    const bool is_streamed = &map == &stage.maps.front() && reads_files;
     if (!is_streamed) {
       gpu.task_bytes = context.tuning.stored_task_bytes;
       stage.note(gpu.why, "grain: large tasks, since their input is made or kept on the device");
