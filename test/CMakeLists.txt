@@ -26,7 +26,7 @@ set(cluster_sources
   cluster/sources_test.cpp cluster/tables_test.cpp)
 set(gpu_sources
   gpu/accumulate_test.cpp gpu/kernels_test.cpp gpu/rows_test.cpp gpu/runtime_test.cpp
-  gpu/table_test.cpp)
+  gpu/table_test.cpp gpu/csv_test.cpp gpu/operators_test.cpp)
 set(programs unit_tests large_report cluster_tests message_tests format_tests)
 if(TARGET hmr_cuda)
   set(HMR_GPU emulated)
