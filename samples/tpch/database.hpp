@@ -2,7 +2,9 @@
 // query needs. Money is exact.
 #pragma once
 
+#include <any>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -118,6 +120,8 @@ struct Database {
   const hmr::Context& cx;
   std::string folder;
   std::string output;
+  bool caches_tables = false;
+  mutable std::map<std::string, std::any> cached{};
 
   [[nodiscard]] hmr::Dataset<Item> items() const { return read<Item>("lineitem"); }
   [[nodiscard]] hmr::Dataset<Order> orders() const { return read<Order>("orders"); }
@@ -144,6 +148,13 @@ struct Database {
 
   template <class Row>
   [[nodiscard]] hmr::Dataset<Row> read(const std::string& table) const {
+    if (!caches_tables) return read_file<Row>(table);
+    if (!cached.contains(table)) cached[table] = read_file<Row>(table).cache();
+    return std::any_cast<hmr::Dataset<Row>>(cached[table]);
+  }
+
+  template <class Row>
+  [[nodiscard]] hmr::Dataset<Row> read_file(const std::string& table) const {
     const std::string stem = folder + "/" + table;
     if (std::filesystem::exists(stem + ".parquet")) return cx.read_parquet<Row>(stem + ".parquet");
     for (const std::string ending :

@@ -59,7 +59,7 @@ find_package(GTest REQUIRED)
 set(gtest $<TARGET_FILE:GTest::gmock_main> $<TARGET_FILE:GTest::gmock> $<TARGET_FILE:GTest::gtest>)
 set(lines "peers;${peers}\n")
 add_custom_target(gpu_check_parts DEPENDS gpu_check_runtime gpu_check_peers)
-foreach(target gemv kmeans logreg scale_points stations sum wordcount
+foreach(target gemv kmeans logreg scale_points stations sum tpch wordcount
     gpu_check_inputs gpu_check_rounds gpu_tests cluster_tests)
   string(REPLACE gpu_check_ "" name ${target})
   set(inputs $<TARGET_OBJECTS:${target}>)

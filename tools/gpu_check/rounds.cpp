@@ -151,6 +151,46 @@ Outcome sum_by_key(const hmr::Context& cx, Workload load, bool has_many_keys) {
   return {seconds, {static_cast<double>(total)}};
 }
 
+Outcome sort(const hmr::Context& cx, Workload load) {
+  using Pair = std::pair<std::uint32_t, std::uint32_t>;
+  const auto pairs = positions(cx, load.bytes / sizeof(Pair))
+                         .map([] HMR_FN(std::int64_t i) { return Pair(sort_key(i), value(i)); })
+                         .cache();
+  hmr::Dataset<Pair> sorted;
+  const double seconds = load.time([&] {
+    sorted = {};
+    sorted = pairs.sort_by_key().cache();
+    sorted.count();
+  });
+  const auto number = [] HMR_FN(const std::pair<Pair, std::int64_t>& each) {
+    return sorted_checksum(each.first.first, each.first.second, each.second);
+  };
+  return {seconds, {static_cast<double>(sorted.zip_with_index().map(number).sum())}};
+}
+
+Outcome join(const hmr::Context& cx, Workload load) {
+  using Pair = std::pair<std::uint32_t, std::uint32_t>;
+  using Match = std::pair<std::uint32_t, Pair>;
+  const std::uint64_t count = load.bytes / sizeof(Pair);
+  const auto build = positions(cx, build_rows(count))
+                         .map([] HMR_FN(std::int64_t i) { return Pair(build_key(i), value(~i)); })
+                         .cache();
+  const auto probe =
+      positions(cx, count - build_rows(count))
+          .map([=] HMR_FN(std::int64_t i) { return Pair(probe_key(i, count), value(i)); })
+          .cache();
+  hmr::Dataset<Match> matches;
+  const double seconds = load.time([&] {
+    matches = {};
+    matches = probe.join(build).cache();
+    matches.count();
+  });
+  const auto number = [] HMR_FN(const Match& match) {
+    return checksum(match.first, match.second.first << 8 | match.second.second);
+  };
+  return {seconds, {static_cast<double>(matches.map(number).sum())}};
+}
+
 // Nothing is cached, so each round takes the file from the page cache to the device.
 Outcome stream(const hmr::Context& cx, Workload load, const std::string& table) {
   const auto row_sums = cx.read_table<float>(table).map(
@@ -168,6 +208,8 @@ Outcome run(const hmr::Context& cx, const std::string& job, Workload load,
   if (job == "kmeans_point_set") return kmeans_point_set(cx, load);
   if (job == "logreg") return logreg(cx, load);
   if (job == "few_keys" || job == "many_keys") return sum_by_key(cx, load, job == "many_keys");
+  if (job == "sort") return sort(cx, load);
+  if (job == "join") return join(cx, load);
   if (job == "stream") return stream(cx, load, table);
   throw hmr::Error("there is no job '" + job + "'");
 }
@@ -182,8 +224,9 @@ int main(int argc, char** argv) {
   int rounds = 0;
   std::string table;
   hmr::CommandLine("Prints the median seconds of a round, and then the last round's answer.")
-      .required("JOB", job,
-                "sum, scale, kmeans, kmeans_point_set, logreg, few_keys, many_keys or stream")
+      .required(
+          "JOB", job,
+          "sum, scale, kmeans, kmeans_point_set, logreg, few_keys, many_keys, sort, join or stream")
       .required("BYTES", bytes, "The size of the input")
       .required("ROUNDS", rounds, "How many to time")
       .option("--table", table, "What stream reads")

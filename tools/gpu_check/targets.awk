@@ -76,6 +76,8 @@ END {
   time_target("Logistic regression / hand-written", "logreg")
   time_target("Reduce by key, few keys / hand-written", "few_keys")
   time_target("Reduce by key, many keys / hand-written", "many_keys")
+  time_target("Sort / CUB's radix sort", "sort")
+  time_target("Join / hand-written", "join")
   bandwidth_target("Streamed input / pinned copy", "stream", streamed, "pinned", streamed)
   exit missed
 }

@@ -20,6 +20,7 @@ python3 -c 'import json; assert json.load(open("real.json"))["rounds"][0]["secon
 
 say "the emulated pack gives the CPU's answers, also under a tool"
 emulated/run --only jobs --only scale_points --json emulated.json
+emulated/run --only tpch --on gpu | grep -E '^22 +agrees +agrees'
 python3 -c 'import json; assert json.load(open("emulated.json"))["rounds"][0]["seconds"] is None'
 GTEST_FILTER='Kernels.Maps*' emulated/run --only gpu_tests --on gpu | grep 'PASSED  \] [1-9]'
 # shellcheck disable=SC2016 # run's own shell expands it

@@ -57,6 +57,27 @@ constexpr std::uint32_t value(std::uint64_t pair) { return scrambled(~pair) % 25
 
 constexpr std::uint32_t many_keys(std::uint64_t pairs) { return pairs / 512 + 2 * kFewKeys; }
 
+// The keys of the sort differ in all their 32 bits.
+constexpr std::uint32_t sort_key(std::uint64_t pair) { return scrambled(pair) >> 32; }
+
+// What a sorted pair adds to the answer, at this position.
+constexpr std::uint64_t sorted_checksum(std::uint32_t key, std::uint32_t value,
+                                        std::uint64_t position) {
+  return scrambled((std::uint64_t{key} << 32 | value) + position) >> 48;
+}
+
+// The join has one build row for every seven probe rows, and half of those find a match.
+constexpr std::uint32_t build_rows(std::uint64_t pairs) { return pairs / 8; }
+// A bijection, so the keys are unique and not zero. They collide in a table as random ones would.
+constexpr std::uint32_t build_key(std::uint64_t row) {
+  auto bits = static_cast<std::uint32_t>(row + 1);
+  for (int round = 0; round < 2; ++round) bits = (bits ^ bits >> 16) * 0x9e3779b9U;
+  return bits ^ bits >> 16;
+}
+constexpr std::uint32_t probe_key(std::uint64_t row, std::uint64_t pairs) {
+  return build_key(scrambled(row) % (std::uint64_t{2} * build_rows(pairs)));
+}
+
 // What a key and its sum add to the answer.
 constexpr std::uint64_t checksum(std::uint32_t key, std::uint32_t sum) {
   return scrambled(std::uint64_t{key} << 32 | sum) >> 48;

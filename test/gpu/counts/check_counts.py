@@ -76,6 +76,8 @@ def against_peers(meter: Meter, _: bool) -> Iterator[Figure]:
         ("logreg", "logreg", 1 << 20, 256),
         ("few_keys", "few_keys_hash", 1 << 21, 8),
         ("many_keys", "many_keys_hash", 1 << 24, 8),
+        ("sort", "sort", 1 << 20, 8),
+        ("join", "join", 1 << 21, 8),
     ]:
         ours, generated = meter.round("gpu_check_rounds_emulated", job, size, before=1)
         theirs, by_hand = meter.round("gpu_check_peers_emulated", peer, size, before=1)

@@ -12,6 +12,7 @@
 #include "bandwidth.cuh"
 #include "kmeans.cuh"
 #include "logreg.cuh"
+#include "sort_and_join.cuh"
 #include "sum_by_key.cuh"
 
 namespace gpu_check {
@@ -36,6 +37,8 @@ Outcome run(const std::string& job, Workload load) {
   if (job == "kmeans" || job == "kmeans_point_set") return kmeans(load);
   if (job == "logreg") return logreg(load);
   if (job == "few_keys" || job == "many_keys") return SumByKey(load, job == "many_keys").faster();
+  if (job == "sort") return sort(load);
+  if (job == "join") return join(load);
   if (job == "few_keys_hash") return SumByKey(load, false).hashed();
   if (job == "many_keys_hash") return SumByKey(load, true).hashed();
   throw std::runtime_error("there is no job '" + job + "'");
