@@ -138,7 +138,7 @@ int main(int /*argc*/, char** argv) {
   const long stride = job == "fault" ? 1L << 36 : 1;
   std::vector<std::string> names(500);
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = std::to_string(i * i);
-  // FAULT: error: GPU 0 failed while it ran the lambdas at {{.*}}cluster.cpp:[[#@LINE+1]] and {{.*}}:[[#@LINE+5]]:
+  // FAULT: error: GPU 0 failed while it ran the lambdas at {{.*}}cluster.cpp:[[#@LINE+1]] and {{.*}}:[[#@LINE+9]]:
   const auto named = cx.range(0, 5000).map([&] HMR_FN(long i) {
     const auto& name = *(names.data() + i % 500 * stride);
     return std::pair(hmr::Str(name.data(), name.size()), i);
