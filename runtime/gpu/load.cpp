@@ -47,7 +47,7 @@ Async<DeviceInput> load_stored(StreamSlot& stream_slot, const StoredBatches& sto
     residency.add_copy(stream_slot, batch, entries[splits.begin].piece.order,
                        entries[splits.end - 1].piece.order);
   }
-  batch.is_borrowed = true;
+  batch.is_borrowed = true;  // the residency may evict it
   co_return DeviceInput::of(batch);
 }
 
@@ -107,11 +107,15 @@ Async<DeviceInput> load(StreamSlot& stream_slot, const Source& source, Partition
     co_return co_await made->load_on_gpu(stream_slot, splits);
   }
   if (source.is_csv()) co_return co_await load_csv(stream_slot, source, splits);
-  if (const std::optional<VerbatimFormat> format = source.verbatim_format()) {
-    const DeviceBatch batch = co_await load_verbatim(stream_slot, source, *format, splits);
-    co_return DeviceInput::of(batch);
-  }
   co_return co_await load_from_host(stream_slot, source, splits);
+}
+
+Async<DeviceInput> load_for_typed_kernel(StreamSlot& stream_slot, const Source& source,
+                                         Partition splits) {
+  const std::optional<VerbatimFormat> format = source.verbatim_format();
+  if (!format) co_return co_await load(stream_slot, source, splits);
+  const DeviceBatch batch = co_await load_verbatim(stream_slot, source, *format, splits);
+  co_return DeviceInput::of(batch);
 }
 
 }  // namespace hmr::detail

@@ -39,4 +39,9 @@ class DeviceSource {
 // dataset stay there for later phases.
 Async<DeviceInput> load(StreamSlot& stream_slot, const Source& source, Partition splits);
 
+// Like `load`, but lines and tables go up as they lie in their files, as one column of bytes. Only
+// a kernel that knows the records' type can read that.
+Async<DeviceInput> load_for_typed_kernel(StreamSlot& stream_slot, const Source& source,
+                                         Partition splits);
+
 }  // namespace hmr::detail

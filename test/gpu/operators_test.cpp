@@ -2,6 +2,7 @@
 // CPU's order. The cluster tests compare those with serial models.
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <optional>
 #include <string>
@@ -106,6 +107,28 @@ TEST(GpuOperators, LargeSortsAreStable) {
                       in_order(pairs.sort_by([] HMR_FN(const Pair& p) { return 500 - p.first; })),
                       in_order(pairs.sort_by(text_of)), to_vector(pairs.top_k(7, text_of)));
   });
+}
+
+TEST(GpuOperators, ReadEverySourceWithNoLambdaBetween) {
+  const std::string folder = make_folder();
+  const std::vector<std::vector<float>> rows{{-2, 1}, {0.5, 3}, {-0.25, 0}, {7, -1}, {0.5, 2}};
+  run_job({Devices::kCpu}, [&](const Context& cx) {
+    const auto spans = cx.parallelize(rows).map([](const auto& row) { return Span<float>(row); });
+    spans.write_npy(folder + "/rows.npy");
+    cx.range(0, 50).write_csv(folder + "/numbers.csv");
+  });
+  const auto ends_of = [](const auto& records) {
+    return std::pair(records.top_k(3), records.sort().collect());
+  };
+  expect_same_in(
+      {{Devices::kGpu}},
+      [&](const Context& cx) {
+        return std::tuple(ends_of(cx.read_table<float>(folder + "/rows.npy")),
+                          ends_of(cx.read_lines(folder + "/numbers.csv")),
+                          ends_of(cx.range(-9, 40)));
+      },
+      UINT64_MAX);
+  std::filesystem::remove_all(folder);
 }
 
 TEST(GpuOperators, ASortsKeyFunctionCountsEachRecordOnce) {

@@ -15,11 +15,12 @@ Async<DeviceOutput> DeviceStepChain::run(StreamSlot& stream_slot, const Source& 
                                          Partition splits, std::uint32_t buckets) {
   // The captures are uploaded first, so that no input is uploaded in vain if they do not fit.
   for (DeviceStep& step : steps_) step.prepare(stream_slot);
-  DeviceInput input = co_await load(stream_slot, source, splits);
   if (steps_.empty()) {
+    const DeviceInput input = co_await load(stream_slot, source, splits);
     co_await stream_slot.drained();
     co_return DeviceOutput{input.rows()};
   }
+  DeviceInput input = co_await load_for_typed_kernel(stream_slot, source, splits);
   for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
     const DeviceOutput between = co_await steps_[i].run(stream_slot, input, 0);
     input = DeviceInput::of(between.batch);
