@@ -72,11 +72,20 @@ HMR_KERNEL measure_runs(HMR_ARGUMENT MeasureRuns task) {
 // The lanes of a warp copy their 32 runs together. A missing run of a fixed column stays as it is.
 template <class Unit>
 HMR_KERNEL copy_runs(HMR_ARGUMENT CopyRuns task) {
+  constexpr std::uint64_t kMostUnits = 1 << 16;  // at a time, since the warp counts them in 32 bits
   const std::uint64_t count = task.runs.lists.count;
   for_each_in_grid(round_up(count, kWarpLanes), [&](std::uint64_t i) {
     const CellBytes run = i < count ? listed_run(task.runs, i) : CellBytes{};
-    copy_arrays(reinterpret_cast<Unit*>(task.to.values + start_of(task.to, min(i, count))),
-                reinterpret_cast<const Unit*>(run.data), run.size / sizeof(Unit));
+    auto* to = reinterpret_cast<Unit*>(task.to.values + start_of(task.to, min(i, count)));
+    const auto* from = reinterpret_cast<const Unit*>(run.data);
+#pragma unroll 1
+    for (std::uint64_t left = run.size / sizeof(Unit); __any_sync(kAllLanes, left != 0);) {
+      const auto units = static_cast<unsigned>(left < kMostUnits ? left : kMostUnits);
+      copy_arrays(to, from, units);
+      to += units;
+      from += units;
+      left -= units;
+    }
   });
 }
 

@@ -1,10 +1,12 @@
 // Sorts, groups, joins and the operators by position on GPUs. Each must give the CPU's rows in the
 // CPU's order. The cluster tests compare those with serial models.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -129,6 +131,16 @@ TEST(GpuOperators, ReadEverySourceWithNoLambdaBetween) {
       },
       UINT64_MAX);
   std::filesystem::remove_all(folder);
+}
+
+TEST(GpuOperators, LongTextsAreMovedWhole) {
+  std::vector<std::pair<int, std::string>> pairs{{3, "short"}, {2, ""}, {1, ""}, {0, ""}};
+  for (int i = 0; pairs[1].second.size() < 140'000; ++i) pairs[1].second += std::to_string(i);
+  pairs[3].second = pairs[1].second.substr(7, 1 << 16);
+  run_job({}, [&](const Context& cx) {
+    EXPECT_TRUE(std::ranges::equal(cx.parallelize(pairs).sort_by_key().collect(),
+                                   pairs | std::views::reverse));
+  });
 }
 
 TEST(GpuOperators, ASortsKeyFunctionCountsEachRecordOnce) {
