@@ -69,7 +69,8 @@ Async<const DeviceJoin*> BuildSide::on_gpu(StreamSlot& stream_slot) {
       const DeviceJoin built = co_await DeviceJoin::build(stream_slot, join_, rows);
       own = {OnGpu::kBuilt, built};
     } catch (...) {
-      own.state = OnGpu::kDoesNotFit;
+      // Other slots may have held the memory for a moment.
+      own.state = ++own.failures < kStreamSlots ? OnGpu::kNotBuilt : OnGpu::kDoesNotFit;
       throw;
     }
   }

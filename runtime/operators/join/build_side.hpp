@@ -25,7 +25,7 @@ class BuildSide {
   [[nodiscard]] std::uint64_t bytes() const;
 
   const JoinIndex& on_host(const ParallelFor& in_parallel = one_by_one);
-  // Throws DoesNotFit, also in every later call, if the GPU has no room for it.
+  // Throws DoesNotFit if the GPU has no room for it, and after a few failures tries no more.
   Async<const DeviceJoin*> on_gpu(StreamSlot& stream_slot);
 
   // The marks of the host. `gather_marks` adds those of the GPUs, once no task probes any more.
@@ -39,6 +39,7 @@ class BuildSide {
 
     State state = kNotBuilt;
     std::optional<DeviceJoin> index{};
+    std::size_t failures = 0;
   };
 
   Async<DeviceBatch> load_rows(StreamSlot& stream_slot) const;
