@@ -58,7 +58,8 @@ class CudaDriver final : public Driver {
   }
 
   std::shared_ptr<void> select(int gpu) override {
-    return std::make_shared<ContextScope>(context_of(gpu));
+    CUcontext context = context_of(gpu);
+    return context != nullptr ? std::make_shared<ContextScope>(context) : nullptr;
   }
 
   // The library stays loaded, as the program's own kernels do.

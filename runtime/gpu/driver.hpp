@@ -39,7 +39,8 @@ class GpuError : public Error {
   using Error::Error;
 };
 
-// A task cannot run as it is, mostly for lack of device memory. A smaller task might.
+// A task cannot run on its GPU as it is: it lacks memory, has too many rows, or has unequal keys
+// with one hash. A smaller task might run, and a CPU can.
 struct DoesNotFit : std::runtime_error {
   DoesNotFit() : runtime_error("out of GPU memory") {}
 };
@@ -59,8 +60,8 @@ class Driver {
   // Makes `gpu` the calling thread's device, and returns those `peers` whose memory its kernels can
   // then read. With `stack_bytes` of 0, CUDA's default stack size stays.
   virtual std::vector<int> attach(int gpu, std::span<const int> peers, std::size_t stack_bytes) = 0;
-  // Makes `gpu` the calling thread's device while the result lives, if some thread has attached to
-  // it.
+  // Makes `gpu` the calling thread's device while the result lives. Returns null if no thread has
+  // attached to it.
   virtual std::shared_ptr<void> select(int /*gpu*/) { return nullptr; }
 
   // Compiles PTX, and returns a kernel of it that a Stream of any GPU can launch.

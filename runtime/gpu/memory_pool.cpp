@@ -54,7 +54,12 @@ DeviceMemory MemoryPool::allocate(std::size_t bytes) {
 Buffer MemoryPool::allocate_for_network(std::size_t bytes) {
   if (allocated_ == 0 || driver_.has_faulted()) return {};
   const std::size_t size = block_size(bytes);
-  std::byte* const block = take(size);
+  std::byte* block = nullptr;
+  try {
+    block = take(size);
+  } catch (const GpuError&) {
+    return {};  // the frame must still arrive, and the GPU's own tasks report the fault
+  }
   if (block == nullptr) return {};
   bytes_received_ += bytes;
   return Buffer::on_device(owning(block, size), bytes);

@@ -169,7 +169,7 @@ class MpiTransport final : public Transport {
     const auto selected = gpu_->select();
     for (Transfer& transfer : sends_) transfer.test();
     std::erase_if(sends_, [](const Transfer& sent) { return sent.request == MPI_REQUEST_NULL; });
-    while (start_receive()) {
+    while (start_receive(selected != nullptr)) {
     }
     for (std::deque<Transfer>& queue : receives_) {
       if (queue.empty() || !queue.front().test()) continue;
@@ -195,7 +195,7 @@ class MpiTransport final : public Transport {
     }
   };
 
-  bool start_receive() {
+  bool start_receive(bool has_gpu) {
     int found = 0;
     MPI_Message message{};
     MPI_Status status{};
@@ -206,7 +206,7 @@ class MpiTransport final : public Transport {
     const bool is_whole_body = status.MPI_TAG == kWholeBodyTag;
     const auto traffic_class =
         is_whole_body ? TrafficClass::kBulk : static_cast<TrafficClass>(status.MPI_TAG);
-    const Buffer on_gpu = is_whole_body ? gpu_->allocate(size) : Buffer();
+    const Buffer on_gpu = is_whole_body && has_gpu ? gpu_->allocate(size) : Buffer();
     Transfer& transfer = receives_.at(static_cast<std::size_t>(traffic_class)).emplace_back();
     transfer.frame = {status.MPI_SOURCE, traffic_class, on_gpu.size() != 0 ? on_gpu : Buffer(size),
                       is_whole_body};

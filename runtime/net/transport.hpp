@@ -22,7 +22,8 @@ struct Frame {
 
 // The GPU whose memory a transport uses.
 struct NetworkGpu {
-  // Makes it the calling thread's device while the result lives. Any thread may call it.
+  // Makes it the calling thread's device while the result lives, or returns null if it has not been
+  // started. Any thread may call it.
   std::function<std::shared_ptr<void>()> select{};
   // Returns memory for a frame to arrive in, or an empty buffer to have it arrive on the host. It
   // is called on the transport's thread, with the GPU selected.
