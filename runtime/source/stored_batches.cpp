@@ -109,8 +109,7 @@ StoredBatches::StoredBatches(Channel& channel, Schema schema, std::vector<Piece>
 }
 
 void StoredBatches::forget(std::uint64_t split) const {
-  Piece& piece = std::ranges::lower_bound(entries_.held_, split, {}, &Entry::split)->piece;
-  piece = Piece(piece.order, piece.rows, piece.bytes, nullptr);
+  std::ranges::lower_bound(entries_.held_, split, {}, &Entry::split)->piece.free_rows();
 }
 
 int StoredBatches::holder_of_row(std::uint64_t row) const {

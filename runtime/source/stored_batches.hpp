@@ -70,6 +70,13 @@ class Piece {
     return select_rows(schema_, {&all, 1}, few_rows);
   }
 
+  // Other threads may go on reading the order and the sizes.
+  void free_rows() {
+    buffer_ = {};
+    decoded_ = {};
+    on_device_ = nullptr;
+  }
+
   Order order;
   std::uint64_t rows;
   std::uint64_t bytes;
