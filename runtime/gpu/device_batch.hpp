@@ -23,8 +23,8 @@ struct DeviceBatch {
   std::size_t allocated;
   DeviceMemory memory;
   MemoryPool* pool;
-  // Set if its columns belong to other batches, which the stream slot holds. It must then be copied
-  // before it is stored.
+  // Set if its memory belongs to other batches or to a cache, and the stream slot holds it. It must
+  // then be copied before it is stored.
   bool is_borrowed = false;
   // Set if it came from the network. Its absent columns then have no memory for a kernel to read,
   // so `assemble` copies it.

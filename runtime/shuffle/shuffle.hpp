@@ -50,9 +50,9 @@ class Shuffle {
   // block for this rank is built directly in its buffers.
   void partition(std::span<const Batch> batches, std::span<const std::uint32_t> bucket_of_row,
                  const std::function<void(std::size_t bucket, const Batch&)>& take);
-  // Writes the output of a GPU's task, or else throws and writes nothing. Those of this rank's
-  // buckets that are among `kept` stay on the GPU while there is room. `send` gets all the other
-  // blocks.
+  // Writes the output of a GPU's task. If it throws DoesNotFit, it has written nothing. Those of
+  // this rank's buckets that are among `kept` stay on the GPU while there is room. `send` gets all
+  // the other blocks.
   Async<> write_from_gpu(StreamSlot& stream_slot, Order order, const BucketSlices& rows,
                          Partition kept, bool sends_directly,
                          const std::function<void(std::size_t bucket, ShuffleBlock)>& send);

@@ -53,21 +53,21 @@ Async<const std::uint32_t*> order_by_scalars(StreamSlot& stream_slot, const Devi
 }
 
 // The result's columns, if the radix sort can move them all itself.
-struct SortedInPlace {
+struct RadixColumns {
   std::optional<std::size_t> key{};
   std::optional<std::size_t> value{};
 };
 
 // That takes an integer key, and at most one other column, each of 4 or 8 bytes.
-std::optional<SortedInPlace> columns_for_radix_sort(Schema schema, const DeviceBatch& batch,
-                                                    const DeviceKey& key, const ColumnSet& wanted) {
+std::optional<RadixColumns> columns_for_radix_sort(Schema schema, const DeviceBatch& batch,
+                                                   const DeviceKey& key, const ColumnSet& wanted) {
   const auto is_word = [](std::uint64_t bytes) { return bytes == 4 || bytes == kWord; };
   const KeyColumn& first = key.columns[0];
   if (key.size != 1 || !has_only_scalars(key) || first.kind == ElementKind::kFloat ||
       first.part.is_descending || !is_word(first.element_bytes)) {
     return std::nullopt;
   }
-  SortedInPlace found;
+  RadixColumns found;
   for (std::size_t to = 0, from = batch.columns.size() - schema.size; to < schema.size;
        ++to, ++from) {
     if (!wanted.has(to) || !batch.layout.has(from)) continue;
@@ -82,7 +82,7 @@ std::optional<SortedInPlace> columns_for_radix_sort(Schema schema, const DeviceB
 
 Async<DeviceBatch> radix_sort_columns(StreamSlot& stream_slot, Schema schema,
                                       const DeviceBatch& batch, const KeyColumn& key,
-                                      SortedInPlace columns, unsigned bits) {
+                                      RadixColumns columns, unsigned bits) {
   BatchSizes sizes(schema, batch.rows());
   for (std::size_t i = 0; i < schema.size; ++i) {
     if (i != columns.key && i != columns.value) sizes.leave_out(i);

@@ -117,8 +117,8 @@ ResultColumns DeviceJoin::columns_of_result(const DeviceBatch* probe, Schema pro
   const std::size_t keys = join_->keying().columns;
   const auto add = [&](bool is_probe_side, std::size_t first, std::size_t end) {
     if (!is_probe_side) return columns.copy(rows_, first, end - first, kBuildSide);
-    probe != nullptr ? columns.copy(*probe, first, end - first, kProbeSide)
-                     : columns.zeros(end - first);
+    if (probe == nullptr) return columns.zeros(end - first);
+    columns.copy(*probe, first, end - first, kProbeSide);
   };
   if (join_->is_filter()) {
     add(!join_->builds_left(), 0, join_->result().size);
@@ -128,8 +128,11 @@ ResultColumns DeviceJoin::columns_of_result(const DeviceBatch* probe, Schema pro
   for (const bool is_left : {true, false}) {
     const bool is_probe_side = is_left != join_->builds_left();
     if (join_->keeps_unmatched(!is_left)) {
-      is_probe_side&& probe == nullptr ? columns.zeros(1)
-                                       : columns.flag(is_probe_side ? kProbeSide : kBuildSide);
+      if (is_probe_side && probe == nullptr) {
+        columns.zeros(1);
+      } else {
+        columns.flag(is_probe_side ? kProbeSide : kBuildSide);
+      }
     }
     add(is_probe_side, keys, is_probe_side ? probe_schema.size : rows_.columns.size());
   }
