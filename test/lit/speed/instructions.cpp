@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
             float distance = 0;
             for (int axis = 0; axis < width; ++axis) distance += std::abs(point[axis] - centres[centre * width + axis]);
             least = std::min(least, distance);
- }
+          }
           return least;
         })
         .sum();
