@@ -26,7 +26,6 @@ CombinedPairs::CombinedPairs(const Engine& engine, const plan::Stage& stage)
       owned_(shuffle_.tasks()[engine.rank()].splits),
       for_gpus_{owned_.begin, owned_.begin},
       reserves_always_(stage.reduce_work().use() != DeviceUse::kFastest),
-
       node_buffer_(node_buffer_bytes(engine, stage)) {
   if (!stage.is_reproducible) shuffle_.ignore_order(engine.budget().per_worker / 4);
   const plan::ReduceWork& reduce = stage.reduce_work();

@@ -5,12 +5,10 @@
 #pragma once
 
 #include <cstdint>
-
 #include <span>
 #include <vector>
 
 #include "exec/sink.hpp"
-
 #include "operators/aggregate/node_combine_buffer.hpp"
 #include "plan/stage.hpp"
 #include "shuffle/shuffle.hpp"
@@ -44,7 +42,6 @@ class CombinedPairs final : public Sink {
   Partition owned_;
   Partition for_gpus_;    // a prefix of the owned buckets
   bool reserves_always_;  // reserve buckets for the GPUs even if none has kept any pairs
-
   std::size_t least_kept_bytes_ = SIZE_MAX;
   NodeCombineBuffer node_buffer_;
 };

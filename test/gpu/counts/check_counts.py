@@ -45,7 +45,12 @@ class Meter:
             stdout=subprocess.PIPE,
             text=True,
         ).stdout
-        totals = {k: v for k, v in json.loads(counts.read_text()).items() if k != "kernels"}
+        totals = json.loads(counts.read_text())
+        totals["radix_sort_atomics"] = sum(
+            kernel["global_atomics"] + kernel["shared_atomics"]
+            for name, kernel in totals.pop("kernels").items()
+            if "DeviceRadixSort" in name
+        )
         totals["atomics"] = totals["global_atomics"] + totals["shared_atomics"]
         if stats.exists():
             summary = json.loads(stats.read_text())
@@ -119,7 +124,9 @@ def hot_keys(meter: Meter, _: bool) -> Iterator[Figure]:
                 arguments = ("keyed", f"hot_{job}", records, keys)
                 counts = meter.checked_round(*arguments, before=before)
                 name = f"hot_{job}, {keys} rare keys, round {before + 1}"
-                yield Figure(name, "atomics a record", counts["atomics"] / records, 0.5)
+                # Afterwards the distinct keys are sorted for `collect`, and none of those is hot.
+                atomics = counts["atomics"] - counts["radix_sort_atomics"]
+                yield Figure(name, "atomics a record", atomics / records, 0.5)
 
 
 def lambdas_run_once(meter: Meter, _: bool) -> Iterator[Figure]:
