@@ -22,7 +22,7 @@ constexpr bool list_key_parts(KeyPart*& out, bool is_descending) {
     *out++ = {form, is_descending};
     return true;
   };
-  if constexpr (Hooked<K>) {
+  if constexpr (Hooked<K>) {  // NOLINT(bugprone-branch-clone): a serializer comes before any form
     return false;
   } else if constexpr (Scalar<K>) {
     return sizeof(K) <= sizeof(std::uint64_t) && add(KeyPart::kScalar);
@@ -61,7 +61,7 @@ struct KeyParts {
 };
 
 template <Comparing Purpose, class K>
-inline constexpr KeyParts<Purpose, K> kKeyParts{};
+inline constexpr KeyParts<Purpose, K> kKeyParts{};  // NOLINT(*-c-style-cast): a false alarm
 
 template <Comparing Purpose, class K>
 constexpr KeyLayout key_layout(std::size_t first_column = 0) {

@@ -46,6 +46,7 @@ struct OperatorContext {
   // Returns a copy whose phases run on the CPUs unless GPUs can compare such keys.
   [[nodiscard]] OperatorContext for_keys(const KeyLayout& keys) const;
   // Runs a phase on the planned devices. `phase.gpu` has only its `run`, which `form` describes.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): a phase that fills a shuffle has no other result
   PhaseResult run(PhaseWork phase, const GpuForm& form) const;
 
   // Runs the tasks, and stores what they emit in the order of the tasks.

@@ -48,6 +48,11 @@ bool uses_dictionary(std::int64_t encoding) {
   return encoding == kDictionary || encoding == kPlainDictionary;
 }
 
+// The plugin decodes the other encodings.
+bool is_common(std::int64_t encoding) {
+  return encoding == kPlain || encoding == kRunLength || uses_dictionary(encoding);
+}
+
 // Moves the indices of the values to their rows. A null gets the index 0.
 void spread_over_rows(const Page& page, std::size_t values) {
   std::uint32_t* const indices = numbers_in(page.indices);
@@ -108,10 +113,7 @@ void Pages::add_page(Buffer& rest) {
   take_front(rest, rest.size() - in.rest().size());
   entry.body = take_front(rest, body_bytes);
   if (entry.decompressed_bytes > INT32_MAX) throw Damaged("a page's header");
-  if (!is_supported || (entry.encoding != kPlain && entry.encoding != kRunLength &&
-                        !uses_dictionary(entry.encoding))) {
-    throw NeedsPlugin();
-  }
+  if (!is_supported || !is_common(entry.encoding)) throw NeedsPlugin();
   if (type == kDictionaryPage) {
     if (dictionary_ || entry.encoding == kRunLength) throw Damaged("a page's header");
     dictionary_ = std::move(entry);

@@ -2,6 +2,7 @@
 // taken to follow a foreign key from its larger side to its smaller.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string_view>
 
 #include "plan/lambdas.hpp"
@@ -61,11 +62,8 @@ void estimate_rows(Plan& plan, const PlanContext& /*context*/) {
     if (stage.ending == Ending::kReduceByKey) estimate.rows /= kRowsOfKey;
     if (stage.other) {
       const Estimate other = input_estimate(*stage.other);
-      if (stage.join) {
-        estimate = joined(stage.join->kind, estimate, other);
-      } else {
-        estimate = {estimate.rows + other.rows};
-      }
+      const std::optional<Join>& join = stage.join;
+      estimate = join ? joined(join->kind, estimate, other) : Estimate{estimate.rows + other.rows};
     }
     stage.result->estimate = estimate;
   }
