@@ -199,7 +199,7 @@ TEST(Load, TextGoesUpFromThePinnedMemoryThatItWasReadInto) {
   Gpu gpu{driver, 0, 0, {}, {}, in_turn, std::make_shared<MemoryPool>(driver, 0, 1 << 20)};
   StreamSlot stream_slot(gpu);
   const LinesSource source;
-  Async<DeviceInput> loading = load(stream_slot, source, {0, 3});
+  Async<DeviceInput> loading = load_for_typed_kernel(stream_slot, source, {0, 3});
   loading.start();
   ASSERT_TRUE(loading.is_done());  // with no wait for the stream
   EXPECT_EQ(loading.await_resume().records, 3);
