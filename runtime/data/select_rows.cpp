@@ -146,7 +146,7 @@ Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end) {
   return select_rows(batch.schema(), {&batch, 1}, rows_between(begin, end));
 }
 
-Batch concatenate(Schema schema, std::span<const Batch> batches) {
+Batch concatenate(Schema schema, std::span<const Batch> batches, const BatchAllocator& allocate) {
   if (batches.size() == 1 && batches.front().tags() == nullptr && !batches.front().is_borrowed()) {
     return batches.front();
   }
@@ -161,16 +161,18 @@ Batch concatenate(Schema schema, std::span<const Batch> batches) {
   }
   if (rows >= UINT32_MAX) throw Error("a group or a partition must have fewer than 2^32 records");
 
-  Batch all(schema, rows, bytes, false);
+  Batch all({schema, rows, bytes}, allocate);
   for (std::size_t i = 0; i < schema.size; ++i) {
     if (!all.has(i)) continue;
     const bool is_variable = schema.columns[i].is_variable();
     std::uint64_t* offset = all.offsets(i);
     std::uint64_t end = 0;
     for (const Batch& batch : batches) {
-      for (std::size_t row = 0; is_variable && row < batch.rows(); ++row) {
-        *offset++ = end + batch.offsets(i)[row];
-      }
+      const std::uint64_t* const own = batch.offsets(i);
+      const std::size_t count = is_variable ? batch.rows() : 0;
+#pragma omp simd
+      for (std::size_t row = 0; row < count; ++row) offset[row] = end + own[row];
+      offset += count;
       std::copy_n(batch.values(i), value_bytes_of(batch, i), all.values(i) + end);
       end += value_bytes_of(batch, i);
     }

@@ -54,7 +54,8 @@ Batch side_by_side(Schema schema, std::span<const Selection> parts, const Column
 Batch select_rows(Schema schema, std::span<const Batch> batches, std::span<const RowRef> rows);
 
 Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end);
-Batch concatenate(Schema schema, std::span<const Batch> batches);
+Batch concatenate(Schema schema, std::span<const Batch> batches,
+                  const BatchAllocator& allocate = {});
 
 bool all_have_column(std::span<const Batch> batches, std::size_t column);
 // Returns one row of zeros and empty sequences.

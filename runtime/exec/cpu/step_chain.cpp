@@ -33,7 +33,8 @@ void StepChain::push(std::size_t slot, BatchBuilder& builder, const SplitData& c
   if (chunk.batch && chunk.batch->rows() == 0) return;
   if (steps_.empty()) {
     const Batch batch = chunk.batch.value_or(Batch());
-    return destination.take(batch.is_borrowed() ? concatenate(batch.schema(), {&batch, 1}) : batch);
+    if (!batch.is_borrowed()) return destination.take(batch);
+    return destination.take(concatenate(batch.schema(), {&batch, 1}, destination.allocate));
   }
   push_from({slot, locate, destination}, 0, {chunk.batch ? input_of(*chunk.batch) : chunk.raw}, 0,
             builder);
