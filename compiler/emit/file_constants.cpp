@@ -1,5 +1,7 @@
 #include "emit/file_constants.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -32,14 +34,17 @@ std::string text_of(const PredicateNode& node) {
                      node.operand);
 }
 
-// Appends the arrays of a flow to `tables`, and returns the statement that looks it up. The arrays
-// have internal linkage, since other source files have their own under these names.
-std::string add_flow(const StageFlow& flow, std::size_t number, std::string& tables) {
-  const auto add = [&](std::string_view type, std::string_view name, const auto& elements) {
+// Adds the definitions of a flow's arrays to `tables`, and returns the statement that looks it up.
+// An array is inline and is named by its content, because the linker merges the stages of all files
+// that refer to it.
+std::string add_flow(const StageFlow& flow, std::set<std::string>& tables) {
+  const auto add = [&](std::string_view type, std::string_view role, const auto& elements) {
     if (elements.empty()) return std::string("nullptr");
-    tables += fmt::format("static constexpr {} hmr_{}_{}[] = {{{}}};\n", type, name, number,
-                          fmt::join(elements, ", "));
-    return fmt::format("hmr_{}_{}", name, number);
+    const std::string content = fmt::format("{}", fmt::join(elements, ", "));
+    std::string name =
+        fmt::format("hmr_{}_{:x}", role, XXH3_64bits(content.data(), content.size()));
+    tables.insert(fmt::format("inline constexpr {} {}[] = {{{}}};\n", type, name, content));
+    return name;
   };
   std::vector<std::string> nodes;
   if (!flow.predicate.is_constant()) {
@@ -71,13 +76,11 @@ std::string host_constants(const Program& program, std::uint64_t kernel_key) {
   for (const Lambda& lambda : program.lambdas) {
     if (lambda.commutes) commutes += fmt::format(" || hmr_place == {:#x}U", lambda.site);
   }
-  std::string tables;
+  std::set<std::string> tables;
   std::string flows;
-  for (std::size_t i = 0; i < program.flows.size(); ++i) {
-    flows += add_flow(program.flows[i], i, tables);
-  }
+  for (const StageFlow& flow : program.flows) flows += add_flow(flow, tables);
   return specialization(
-      kernel_key, tables,
+      kernel_key, fmt::format("{}", fmt::join(tables, "")),
       fmt::format(
           "  static constexpr unsigned long long kTextKey = {:#x};\n"
           "  static constexpr bool commutes(unsigned long long hmr_place) {{ return {}; }}\n"
