@@ -10,7 +10,7 @@
 #include "formats/adios/adios_plugin.hpp"
 #include "formats/file_node.hpp"
 #include "formats/number_rows.hpp"
-#include "formats/plugin.hpp"
+#include "base/plugin.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {

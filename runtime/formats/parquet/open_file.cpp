@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "formats/parquet/hybrid_encoding.hpp"
-#include "formats/plugin.hpp"
+#include "base/plugin.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {

@@ -9,7 +9,7 @@
 #include "formats/output_format.hpp"
 #include "formats/parquet/open_file.hpp"
 #include "formats/parquet/thrift.hpp"
-#include "formats/plugin.hpp"
+#include "base/plugin.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/plugin.hpp"
+#include "base/plugin.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
