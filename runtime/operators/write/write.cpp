@@ -12,7 +12,7 @@
 #include "exec/maps.hpp"
 #include "formats/adios/adios.hpp"
 #include "formats/output_format.hpp"
-#include "io/output_folder.hpp"
+#include "io/local/local_staged_folder.hpp"
 #include "net/on_all_ranks.hpp"
 
 #include "operators/write/protect_inputs.hpp"

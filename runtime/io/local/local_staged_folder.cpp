@@ -1,4 +1,4 @@
-#include "io/output_folder.hpp"
+#include "io/local/local_staged_folder.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
