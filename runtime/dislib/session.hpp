@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "am/message_worker.hpp"
+#include "base/copy_short.hpp"
 #include "exec/engine.hpp"
 
 namespace hmr::detail {
@@ -77,18 +78,6 @@ class DislibSession {
   [[nodiscard]] Header header_for(unsigned id, unsigned size) const {
     const unsigned padding = (0 - size) % kGranule;
     return {static_cast<FrameSize>(sizeof(Header) + size + padding), id, padding, rank_};
-  }
-
-  // Two moves that may overlap are much quicker than a call to memcpy.
-  static void copy_short(std::byte* to, const std::byte* from, std::size_t size) {
-    const auto both_ends = [&](std::size_t width) {
-      std::memcpy(to, from, width);
-      std::memcpy(to + size - width, from + size - width, width);
-    };
-    if (size > 16) return both_ends(16);
-    if (size >= 8) return both_ends(8);
-    if (size >= 4) return both_ends(4);
-    for (std::size_t i = 0; i < size; ++i) to[i] = from[i];
   }
 
   void begin_epoch();
