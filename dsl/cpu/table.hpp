@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <hmr/core/stage.hpp>
 #include <hmr/cpu/arena.hpp>
@@ -16,6 +18,20 @@
 #include <hmr/runtime/support.hpp>
 
 namespace hmr::detail {
+
+// The bytes that a value's vectors and strings have allocated, without what their elements own.
+template <class T>
+std::size_t allocated_bytes(const T& value) {
+  std::size_t bytes = 0;
+  if constexpr (kIsA<T, std::vector> || std::is_same_v<T, std::string>) {
+    bytes = value.capacity() * sizeof(typename T::value_type);
+  } else if constexpr (contents_of<T>().containers &&
+                       (kIsA<T, std::pair> || kIsA<T, std::tuple> || HasFieldList<T>)) {
+    detail::for_each(detail::fields_of(value),
+                     [&](const auto& field) { bytes += detail::allocated_bytes(field); });
+  }
+  return bytes;
+}
 
 template <class K, class V>
 class Table {
@@ -61,8 +77,12 @@ class Table {
     for (std::size_t index = home_of(hash);; index = (index + 1) & mask_) {
       Entry& slot = slots_[index];
       if (slot.hash == hash && slot.key == key) [[likely]] {
+        if constexpr (kAllocates) allocated_ -= allocated_bytes(slot.value);
         update(slot.value);
+        if constexpr (kAllocates) allocated_ += allocated_bytes(slot.value);
         if constexpr (kHasViews<V>) keep_value(slot, out);
+        // Flushing cannot make the value of a single key any smaller.
+        if (kAllocates && allocated_ > memory_limit_ && size_ > 1) flush(out);
         return;
       }
       if (slot.hash == 0) return insert(slot, hash, std::move(key), make(), out);
@@ -73,10 +93,12 @@ class Table {
   __attribute__((noinline, flatten)) void flush(Output& out) {
     drain([&](Entry& entry) { write_row(out, entry.hash, entry.key.get(), entry.value); });
     size_ = 0;
+    allocated_ = 0;
     arena_ = Arena();
   }
 
  private:
+  static constexpr bool kAllocates = contents_of<V>().containers;
   static constexpr unsigned kFirstBits = 8;
   // A table that fits the cache is kept sparse, where a probe seldom has a second step to
   // mispredict.
@@ -92,11 +114,13 @@ class Table {
     keep_views(value, arena_);
     new (&slot) Entry{hash, std::move(key), std::move(value)};
     ++new_keys_;
-    if (++size_ < most_entries_ && arena_.bytes() <= memory_limit_) {
+    if constexpr (kAllocates) allocated_ += allocated_bytes(slot.value);
+    const std::size_t outside = arena_.bytes() + (size_ != 0 ? allocated_ : 0);
+    if (++size_ < most_entries_ && outside <= memory_limit_) {
       if (((&slot - slots_ - home_of(hash)) & mask_) > kLongestProbe) stir();
       return;
     }
-    if (2 * bytes() + arena_.bytes() > memory_limit_) return flush(out);
+    if (2 * bytes() + outside > memory_limit_) return flush(out);
     may_stir_ = true;
     rebuild(64 - shift_ + 1);
   }
@@ -163,6 +187,7 @@ class Table {
   std::size_t size_ = 0;
   std::size_t most_entries_ = 0;
   std::uint64_t new_keys_ = 0;
+  std::size_t allocated_ = 0;  // by the values
   std::size_t memory_limit_;
   Arena arena_;
 };
