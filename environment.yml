@@ -25,6 +25,8 @@ dependencies:
   - lz4-c
   - zstd
   - libarchive
+  - re2
+  - libabseil
   # For kernels. Leave these out on a cluster that has no GPUs, or a toolkit of its own.
   - cuda-version 13.0.*
   - cuda-nvcc

@@ -11,8 +11,10 @@ find_package(simdjson REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(absl_time REQUIRED IMPORTED_TARGET absl_time)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4>=1.9)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 if(NOT HMR_GPU STREQUAL "none")
@@ -38,8 +40,11 @@ foreach(library TBB::tbb fmt::fmt simdjson::simdjson)
     list(APPEND runtime_libraries $<TARGET_LINKER_FILE:${library}>)
   endif()
 endforeach()
+# Abseil also names libraries of the compiler's own, which have no path and which HMR does not use.
+set(value_libraries ${re2_LINK_LIBRARIES} ${absl_time_LINK_LIBRARIES})
+list(FILTER value_libraries INCLUDE REGEX "/lib(re2|absl_)")
 list(APPEND runtime_libraries
-  ${hwloc_LINK_LIBRARIES} ${lz4_LINK_LIBRARIES} ${zstd_LINK_LIBRARIES}
+  ${hwloc_LINK_LIBRARIES} ${lz4_LINK_LIBRARIES} ${zstd_LINK_LIBRARIES} ${value_libraries}
   ${ZLIB_LIBRARIES} ${MPI_C_LIBRARIES})
 
 # find_package(Clang) may pick an old one, and wants development files that hmrc has no use for.
