@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <hmr/core/compare.hpp>
+#include <hmr/core/read.hpp>
 #include <hmr/core/stage.hpp>
 
 namespace hmr {
@@ -54,6 +55,9 @@ class Moments {
 
 namespace detail {
 
+// The base of HMR's own functions that may need a CPU. They depend on their arguments alone.
+struct LibraryFunction {};
+
 // Each of these says whether a GPU can run it on a T. The operators of a user's type are not there.
 template <class T>
 inline constexpr bool kIsVocabulary =
@@ -63,28 +67,82 @@ inline constexpr bool kIsVocabulary<std::pair<A, B>> = kIsVocabulary<A> && kIsVo
 template <class T>
 inline constexpr bool kIsVocabulary<std::optional<T>> = kIsVocabulary<T>;
 
+template <class... Types>
+inline constexpr bool kIsVocabulary<std::tuple<Types...>> = (kIsVocabulary<Types> && ...);
+template <Array T>
+inline constexpr bool kIsVocabulary<T> = kIsVocabulary<typename ArrayShape<T>::Element>;
+template <Ticks T>
+  requires(!HasFieldList<T>)
+inline constexpr bool kIsVocabulary<T> =
+    Scalar<typename T::rep> && (requires { typename T::clock; } || requires { T::zero(); });
+
+template <class T>
+concept HasOwnSum =
+    requires(T& value) { requires std::is_convertible_v<decltype(value + value), T>; };
+
+// hmr::plus adds such a type field by field.
+template <class T>
+concept SumsByField =
+    !HasOwnSum<T> && (kIsA<T, std::pair> || kIsA<T, std::tuple> || std::is_aggregate_v<T>);
+
+// Whether hmr::plus calls no operator of the user's on a T. hmrc's own parse cannot see the fields
+// of a struct, so they count as such, and `add_into` makes sure that they are.
+template <class T>
+constexpr bool has_builtin_sum() {
+  if constexpr (!SumsByField<T>) {
+    return kIsVocabulary<T> && !std::is_same_v<T, Str>;
+  } else if constexpr (Array<T>) {
+    return has_builtin_sum<typename ArrayShape<T>::Element>();
+  } else {
+    bool all = true;
+    if constexpr (!std::is_aggregate_v<T>) {
+      for_each_part_type<T>(
+          [&]<class Part>(std::type_identity<Part>) { all &= has_builtin_sum<Part>(); });
+    }
+    return all;
+  }
+}
+
+template <class T>
+HMR_PORTABLE void add_into(T& sum, const T& term) {
+  if constexpr (Ticks<T> && requires { T(sum.count()); }) {
+    sum = T(add_exactly(sum.count(), term.count()));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    sum = convert_exactly<bool>(sum + term);
+  } else if constexpr (!SumsByField<T>) {
+    static_assert(
+        HasOwnSum<T>,
+        "hmr::plus needs numbers, an operator+ that gives the values' own type, or a pair, "
+        "tuple, array or struct of those: pass a lambda instead");
+    if constexpr (HasOwnSum<T>) detail::replace(sum, detail::add_exactly(sum, term));
+  } else if constexpr (Array<T>) {
+    for (std::size_t i = 0; i != ArrayShape<T>::kSize; ++i) detail::add_into(sum[i], term[i]);
+  } else {
+    const auto sums = detail::fields_of(sum);
+    const auto terms = detail::fields_of(term);
+    for_each_index<std::tuple_size_v<FieldsOf<T>>>([&](auto index) {
+      constexpr std::size_t kField = decltype(index)::value;
+      using Field = std::remove_cvref_t<std::tuple_element_t<kField, FieldsOf<T>>>;
+      static_assert(!std::is_aggregate_v<T> || has_builtin_sum<Field>(),
+                    "hmr::plus adds a struct field by field only if all its fields are numbers: "
+                    "give it an operator+, or pass a lambda");
+      detail::add_into(const_cast<Field&>(std::get<kField>(sums)), std::get<kField>(terms));
+    });
+  }
+}
+
 struct Plus {
   template <class T>
-  static constexpr bool kIsPortableFor = kIsVocabulary<T>;
+  static constexpr bool kIsPortableFor = has_builtin_sum<T>();
 
   template <class T>
   HMR_PORTABLE T operator()(const T& a, const T& b) const {
-    if constexpr (Ticks<T> && requires { T(a.count()); }) {
-      return T(add_exactly(a.count(), b.count()));
-    } else if constexpr (std::is_same_v<T, bool>) {
-      return convert_exactly<bool>(a + b);
+    if constexpr (std::is_class_v<T> && HasOwnSum<T> && !Ticks<T>) {
+      return detail::add_exactly(a, b);
     } else {
-      constexpr bool kCanAdd = requires {
-        requires std::is_convertible_v<decltype(std::declval<T&>() + std::declval<T&>()), T>;
-      };
-      static_assert(kCanAdd,
-                    "hmr::plus needs an operator+ that gives the values' own type, and these have "
-                    "none: pass a lambda that adds them field by field");
-      if constexpr (kCanAdd) {
-        return detail::add_exactly(a, b);
-      } else {
-        return a;
-      }
+      T sum = a;
+      detail::add_into(sum, b);
+      return sum;
     }
   }
 };

@@ -27,6 +27,12 @@ template <int Scale>
 inline constexpr int kScaleOf<WideDecimal<Scale>> = Scale;
 
 template <class T>
+inline constexpr bool kIsDecimal = kScaleOf<T> >= 0 && !std::is_integral_v<T>;
+
+template <class T>
+inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || kIsDecimal<T>;
+
+template <class T>
 inline constexpr bool kIsWide = false;
 template <int Scale>
 inline constexpr bool kIsWide<WideDecimal<Scale>> = true;

@@ -23,12 +23,16 @@
 #include <hmr/core/edge.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/core/group_steps.hpp>
+#include <hmr/core/like.hpp>
+#include <hmr/core/member_of.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>
 #include <hmr/core/point_set.hpp>
 #include <hmr/core/random.hpp>
 #include <hmr/core/reducers.hpp>
 #include <hmr/core/sequence.hpp>
+#include <hmr/core/summary_steps.hpp>
+#include <hmr/core/time_zone.hpp>
 #include <hmr/core/wide_decimal.hpp>
 #include <hmr/cuda/closure.cuh>
 #include <hmr/cuda/device_library.cuh>

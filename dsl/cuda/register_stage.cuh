@@ -14,12 +14,32 @@ namespace hmr::detail {
 
 static char this_file;
 
+// How many numbers a T has, if hmr::plus adds each by itself. Otherwise it is too many for atomics.
+template <class T>
+constexpr std::size_t count_summed_numbers() {
+  if constexpr (!SumsByField<T>) {
+    return AtomicNumber<T> ? 1 : kMostAtomicFields + 1;
+  } else if constexpr (Array<T>) {
+    return ArrayShape<T>::kSize * count_summed_numbers<typename ArrayShape<T>::Element>();
+  } else {
+    std::size_t count = 0;
+    for_each_part_type<T>(
+        [&]<class Part>(std::type_identity<Part>) { count += count_summed_numbers<Part>(); });
+    return count;
+  }
+}
+
+template <std::size_t... Field>
+FieldOps<(void(Field), FieldOp::kCheckedSum)...> checked_sums(std::index_sequence<Field...> fields);
+
 // What a reducer does to each field of a V: what hmrc has found, unless it is one of HMR's own.
 // Those order NaNs in their own way, so their minima and maxima count only for integers.
 template <class V, class F, class Found>
 auto field_ops() {
-  if constexpr (std::is_same_v<F, Plus> && AtomicNumber<V>) {
-    return FieldOps<FieldOp::kCheckedSum>();
+  if constexpr (std::is_same_v<F, Plus> || requires { requires F::kAddsFields; }) {
+    constexpr std::size_t kNumbers = count_summed_numbers<V>();
+    return decltype(checked_sums(
+        std::make_index_sequence<(kNumbers <= kMostAtomicFields ? kNumbers : 0)>()))();
   } else if constexpr (std::is_same_v<F, AddCounts>) {
     return FieldOps<FieldOp::kSum>();
   } else if constexpr (std::is_same_v<F, Extreme<Least>> && std::is_integral_v<V>) {
