@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "analysis/ast/expand_macros.hpp"
+#include "analysis/ast/member_pointers.hpp"
 #include "analysis/ast/short_diagnostics.hpp"
 #include "analysis/captures/this_capture.hpp"
 #include "analysis/checks/check_calls.hpp"
@@ -41,9 +42,10 @@ void report_slice_error(Unit& unit, Kernels kernels, const SliceError& error) {
 }
 
 // A step that asks for a macro to be expanded stops, and the next parse does its work.
-void run_steps(Unit& unit, const Request& request, const clang::CompilerInvocation& flags) {
+void run_steps(Unit& unit, const CodeIndex& found, const Request& request,
+               const clang::CompilerInvocation& flags) {
   const auto can_go_on = [&] { return !unit.has_errors() && unit.macros_to_expand().empty(); };
-  const CodeIndex found = index_code(unit);
+
   describe_records(unit, found);
   find_hand_kernels(unit, found);
   if (request.kernels == Kernels::kNone) unit.program().hand_kernels.clear();
@@ -122,10 +124,16 @@ class Analysis final : public clang::ASTFrontendAction {
     diagnostics.setIgnoreAllWarnings(is_silent);
 
     Unit unit(compiler.getASTContext(), compiler.getSema(), program_, seen_);
-    if (!unit.has_errors()) run_steps(unit, request_, compiler.getInvocation());
-    is_done_ = unit.macros_to_expand().empty();
+    std::map<std::string, std::string> new_texts;
+    if (!unit.has_errors()) {
+      const CodeIndex found = index_code(unit);
+      new_texts = replace_member_pointers(unit, found);
+      if (new_texts.empty()) run_steps(unit, found, request_, compiler.getInvocation());
+    }
+    if (new_texts.empty()) new_texts = expand_macros(unit, compiler.getPreprocessor());
+    is_done_ = new_texts.empty();
     bool has_changed = false;
-    for (auto& [path, text] : expand_macros(unit, compiler.getPreprocessor())) {
+    for (auto& [path, text] : new_texts) {
       has_changed |= std::exchange(request_.expanded_files[path], text) != text;
     }
     if (!is_done_ && !has_changed) {

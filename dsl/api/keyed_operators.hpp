@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hmr/api/chain_parts.hpp>
+#include <hmr/api/join_key.hpp>
 #include <hmr/core/group_steps.hpp>
 #include <hmr/core/reducers.hpp>
 #include <hmr/cpu/ordering.hpp>
@@ -177,8 +178,42 @@ class KeyedOperators {
     return joined<JoinKind::kAnti>("anti_join", other, line);
   }
 
+  // Joins any records by `key(record)` and `other_key(other_record)`, and gives a std::pair of the
+  // two records for each match.
+  template <class Other, class F, class G>
+  [[nodiscard]] auto join_on(const Other& other, F key, G other_key,
+                             SourceLine line = SourceLine::here()) const {
+    return joined_on<JoinKind::kInner>("join_on", other, std::move(key), std::move(other_key),
+                                       line);
+  }
+
+  // Its second record is a std::optional, which is empty if there is no match.
+  template <class Other, class F, class G>
+  [[nodiscard]] auto left_join_on(const Other& other, F key, G other_key,
+                                  SourceLine line = SourceLine::here()) const {
+    return joined_on<JoinKind::kLeft>("left_join_on", other, std::move(key), std::move(other_key),
+                                      line);
+  }
+
+  // These two keep the records that have a match, and those that have none.
+  template <class Other, class F, class G>
+  [[nodiscard]] auto semi_join_on(const Other& other, F key, G other_key,
+                                  SourceLine line = SourceLine::here()) const {
+    return joined_on<JoinKind::kSemi>("semi_join_on", other, std::move(key), std::move(other_key),
+                                      line);
+  }
+
+  template <class Other, class F, class G>
+  [[nodiscard]] auto anti_join_on(const Other& other, F key, G other_key,
+                                  SourceLine line = SourceLine::here()) const {
+    return joined_on<JoinKind::kAnti>("anti_join_on", other, std::move(key), std::move(other_key),
+                                      line);
+  }
+
  private:
   friend Self;
+  template <class, class>
+  friend class KeyedOperators;
   KeyedOperators() = default;
 
   struct Unranked {};
@@ -225,6 +260,34 @@ class KeyedOperators {
       return apply_operator<U>(
           {name, line, join_operator(KeyIdentity<KeyIn<Pairs>>::kKeying, Kind)}, pairs, other);
     });
+  }
+
+  template <JoinKind Kind, class Other, class F, class G>
+  [[nodiscard]] auto joined_on(const char* name, const Other& other, F key, G other_key,
+                               SourceLine line) const {
+    constexpr bool kFits =
+        kIsMapper<F, T> && requires { requires kIsMapper<G, typename Other::value_type>; };
+    static_assert(
+        kFits || std::is_same_v<Other, Rejected>,
+        "join_on: pass a dataset, and for each side a function from its record to its key");
+    if constexpr (kFits) {
+      using U = typename Other::value_type;
+      using Key = CommonKey<MapResult<F, T>, MapResult<G, U>>;
+      static_assert(!std::is_void_v<Key>,
+                    "join_on: the two keys must have one type, or both be text, or be integers "
+                    "that fit one type");
+      if constexpr (!std::is_void_v<Key>) {
+        const auto left =
+            detail::extend<KeyBy, std::pair<Key, T>>(self(), detail::bind<T>(std::move(key), line));
+        const auto right = detail::extend<KeyBy, std::pair<Key, U>>(
+            other, detail::bind<U>(std::move(other_key), line));
+        return left.template joined<Kind>(name, right, line).values(line);
+      } else {
+        return Rejected();
+      }
+    } else {
+      return Rejected();
+    }
   }
 
   template <class Emitted, class Giving, class Order, class F>

@@ -73,7 +73,7 @@ class SequenceOperators {
       const Ordering ordering{computed_prefixes<T, K, Bound<F>>, nullptr, bound.get(), false,
                               key_layout<Comparing::kForOrder, K>()};
       SortSpec spec{ordering, 0, bound, captures.value(), mark_of_code<Bound<F>>, kFlow};
-      if constexpr (IsLifted<F> || kInAnalysis) {
+      if constexpr (kIsTransparent<F> || kInAnalysis) {
         spec.key_step = make_step<BatchSource<T>>(KeyOf{{}, *bound}, Store<K>(), line);
       }
       return apply_operator<T>({"sort_by", line, sort_operator(std::move(spec))}, self());

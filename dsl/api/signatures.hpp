@@ -131,6 +131,9 @@ struct Rejected {
   HMR_ACCEPTS(write_lines); HMR_ACCEPTS(write_tsv); HMR_ACCEPTS(write_csv);
   HMR_ACCEPTS(write_jsonl); HMR_ACCEPTS(write_npy); HMR_ACCEPTS(write_binary);
   HMR_ACCEPTS(write_parquet); HMR_ACCEPTS(write_adios);
+  HMR_ACCEPTS(join_on); HMR_ACCEPTS(left_join_on); HMR_ACCEPTS(semi_join_on);
+  HMR_ACCEPTS(anti_join_on); HMR_ACCEPTS(summarize); HMR_ACCEPTS(summarize_by_key);
+  HMR_ACCEPTS(show); HMR_ACCEPTS(to_arrow);
 #undef HMR_ACCEPTS
   Rejected with(const StageConfig&) const;
   void explain(auto&&...) const;

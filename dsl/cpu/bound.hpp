@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <hmr/core/member_of.hpp>
+#include <hmr/core/reducers.hpp>
 #include <hmr/core/wire.hpp>
 #include <hmr/cpu/arena.hpp>
 #include <hmr/cpu/lift.hpp>
@@ -12,8 +14,9 @@
 
 namespace hmr::detail {
 
-// The base of HMR's own functions that only a CPU can run. They depend on their arguments alone.
-struct LibraryFunction {};
+// Whether HMR sees all of F's code and state, so that any device can run it.
+template <class F>
+inline constexpr bool kIsTransparent = IsLifted<F> || std::is_member_object_pointer_v<F>;
 
 // A value whose views point at copies that it owns.
 template <class T>
@@ -34,6 +37,21 @@ struct BoundTraits<F> {
   using LiftedSite = typename F::LiftedSite;
   using Callable = SnapshotOf<F>;
   static constexpr bool kHasViews = detail::kHasViews<Callable>;
+};
+
+template <class F>
+  requires std::is_member_function_pointer_v<F>
+struct BoundTraits<F> {
+  using Callable = MemberOf<F>;
+  static constexpr bool kHasViews = false;
+};
+
+template <class F>
+  requires std::is_member_object_pointer_v<F>
+struct BoundTraits<F> {
+  using Callable = MemberOf<F>;
+  using LiftedSite = typename Callable::LiftedSite;
+  static constexpr bool kHasViews = false;
 };
 
 template <class F>
@@ -83,7 +101,7 @@ class Bound : public BoundTraits<F> {
 
   template <class Writer>
   void write_captures(Writer& out) const {
-    if constexpr (IsLifted<F>) write_wire(out, callable());
+    if constexpr (kIsTransparent<F>) write_wire(out, callable());
   }
 
  private:
@@ -103,6 +121,8 @@ class Bound : public BoundTraits<F> {
   static Callable callable_of(F f) {
     if constexpr (IsLifted<F>) {
       return Callable(f.read_captures());
+    } else if constexpr (std::is_member_pointer_v<F>) {
+      return Callable(f);
     } else {
       return f;
     }

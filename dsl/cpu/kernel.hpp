@@ -27,7 +27,7 @@ template <template <class...> class Part, class... Arguments>
 inline constexpr bool kAllLifted<Part<Arguments...>> =
     std::conjunction_v<std::bool_constant<kAllLifted<Arguments>>...>;
 template <class F>
-inline constexpr bool kAllLifted<Bound<F>> = IsLifted<F>;
+inline constexpr bool kAllLifted<Bound<F>> = kIsTransparent<F>;
 template <class T>
 inline constexpr bool kAllLifted<PartitionSource<T>> = false;
 
@@ -38,7 +38,8 @@ template <template <class...> class Part, class... Arguments>
 inline constexpr bool kIsOpaque<Part<Arguments...>> =
     std::disjunction_v<std::bool_constant<kIsOpaque<Arguments>>...>;
 template <class F>
-inline constexpr bool kIsOpaque<Bound<F>> = !IsLifted<F> && !std::is_base_of_v<LibraryFunction, F>;
+inline constexpr bool kIsOpaque<Bound<F>> =
+    !kIsTransparent<F> && !std::is_base_of_v<LibraryFunction, F>;
 
 template <class Code>
 CodeMark mark_of_code() {

@@ -67,10 +67,24 @@ class Indexer {
   void statement(const Stmt* node) {
     if (const auto* call = dyn_cast<CallExpr>(node)) {
       if (names_kernel(call)) found.kernel_calls.push_back(call);
+      member_pointers(call);
     } else if (const auto* expression = dyn_cast<LambdaExpr>(node)) {
       lambda(expression);
     } else if (const auto* statements = dyn_cast<CompoundStmt>(node)) {
       block(statements);
+    }
+  }
+
+  void member_pointers(const CallExpr* call) {
+    const FunctionDecl* callee = call->getDirectCallee();
+    if (callee == nullptr || callee->getPrimaryTemplate() == nullptr || !is_within(callee, "hmr"))
+      return;
+    for (const Expr* argument : call->arguments()) {
+      const auto* address = dyn_cast<UnaryOperator>(argument->IgnoreParens());
+      if (address != nullptr && address->getType()->isMemberPointerType() &&
+          isa<DeclRefExpr>(address->getSubExpr())) {
+        found.member_pointers.push_back(address);
+      }
     }
   }
 

@@ -8,6 +8,7 @@
 namespace clang {
 class CallExpr;
 class LambdaExpr;
+class UnaryOperator;
 }  // namespace clang
 
 namespace hmrc {
@@ -33,6 +34,8 @@ struct CodeIndex {
   std::map<clang::SourceLocation, LocalDirective> local_directives;
   std::vector<const clang::FunctionDecl*> equality_operators;  // as written, not instantiated
   std::vector<const clang::CallExpr*> kernel_calls;            // of hmr::kernel
+  std::vector<const clang::UnaryOperator*>
+      member_pointers;  // each &T::m that is an argument of HMR's
 
   [[nodiscard]] const LambdaText& text_of(const clang::CXXRecordDecl* closure) const {
     return lambda_texts.at(closure->getLocation());

@@ -43,7 +43,7 @@ std::optional<LibraryShape> library_shape(const CXXRecordDecl* record) {
   if (is_std({"optional"})) return Shape{kAlternatives, {{types[0], ".value()"}}};
   if (is_std({"variant"})) return Shape{kAlternatives, numbered_parts(types)};
   if (is_hmr({"Str", "Text", "Edge", "Sequence", "Document", "Decimal", "WideDecimal", "Date",
-              "Moments", "Counter"})) {
+              "Moments", "Counter", "Regex", "TimeZone"})) {
     return Shape{kFields, {}};
   }
   if (is_hmr({"Descending"})) return Shape{kFields, {{types[0], ".value"}}};

@@ -85,7 +85,8 @@ class CallChecker {
     }
   }
 
-  // The functions of dsl/core run on every device, but may call what the user passes to them.
+  // The functions of dsl/core run on every device, but may call what the user passes to them. A
+  // Regex is allowed too, and keeps its stage on the CPUs.
   std::optional<Fault> hmr_function(const FunctionDecl* function) {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     const StringRef header =
@@ -93,7 +94,8 @@ class CallChecker {
     const bool copies =
         isa<CXXConstructorDecl>(function) && !method->getParent()->hasTrivialDestructor();
     const bool is_vocabulary = header.contains("hmr/core/") ||
-                               (method != nullptr && exists_on_device(method->getParent()));
+                               (method != nullptr && (exists_on_device(method->getParent()) ||
+                                                      plain_name(method->getParent()) == "Regex"));
     const bool reads_counter = method != nullptr && plain_name(method->getParent()) == "Counter" &&
                                plain_name(method) == "value";
     if (copies || reads_counter || !is_vocabulary) {

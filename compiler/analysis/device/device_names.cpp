@@ -161,7 +161,12 @@ std::string DeviceNames::tag(const TagDecl* decl) {
 
   ArrayRef<TemplateArgument> arguments = instance->getTemplateArgs().asArray();
   const StringRef name = decl->getName();
-  if (is_within(decl, "hmr") && name == "Bound") return argument(arguments.front());
+  if (is_within(decl, "hmr") && name == "Bound") {
+    const std::string function = argument(arguments.front());
+    return arguments.front().getAsType()->isMemberPointerType()
+               ? "hmr::detail::MemberOf<" + function + ">"
+               : function;
+  }
   if (is_within(decl, "std") && name == "basic_string") return "std::string";
   if (is_within(decl, "std") && name == "vector") arguments = arguments.take_front();
   return qualified(decl) + "<" +

@@ -74,11 +74,16 @@ class KernelCall {
     return true;
   }
 
+  [[nodiscard]] std::optional<std::vector<Column>> plain_columns_of(QualType record) const {
+    auto columns = columns_of(unit_, record);
+    return columns && std::ranges::none_of(*columns, &Column::is_opaque) ? columns : std::nullopt;
+  }
+
   // `rest` is a tuple of the arguments.
   void add_use(QualType in, QualType out, QualType rest) {
-    const auto read = columns_of(unit_, in);
-    const auto written = columns_of(unit_, out);
-    const auto arguments = columns_of(unit_, rest);
+    const auto read = plain_columns_of(in);
+    const auto written = plain_columns_of(out);
+    const auto arguments = plain_columns_of(rest);
     if (!read || !written || !arguments) {
       return error("a kernel takes only numbers of up to 64 bits, and runs of them, but '" +
                    unit_.name_of(!read      ? in
@@ -107,12 +112,12 @@ class KernelCall {
     const ASTContext& ast = unit_.ast();
     const auto to_const = [&](QualType type) { return ast.getPointerType(type.withConst()); };
     std::vector<QualType> parameters{ast.getSizeType()};
-    for (const auto& [element, is_variable, elements] : read) {
+    for (const auto& [element, is_variable, elements, is_opaque] : read) {
       parameters.push_back(to_const(element));
       if (is_variable) parameters.push_back(to_const(ast.getIntTypeForBitwidth(64, 0)));
     }
     for (const Column& column : written) parameters.push_back(ast.getPointerType(column.element));
-    for (const auto& [element, is_variable, elements] : arguments) {
+    for (const auto& [element, is_variable, elements, is_opaque] : arguments) {
       parameters.push_back(is_variable ? to_const(element) : element);
       if (is_variable) parameters.push_back(ast.getSizeType());
     }
@@ -122,7 +127,7 @@ class KernelCall {
   // See HandCode::shape, in <hmr/abi/hand_kernel.hpp>.
   [[nodiscard]] std::string shape_of(const std::vector<Column>& columns) const {
     std::string shape;
-    for (const auto& [element, is_variable, elements] : columns) {
+    for (const auto& [element, is_variable, elements, is_opaque] : columns) {
       const char kind = element->isFloatingType()        ? 'f'
                         : element->isBooleanType()       ? 'b'
                         : element == unit_.ast().CharTy  ? 'c'

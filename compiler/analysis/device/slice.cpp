@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/ast/call_graph.hpp"
+#include "analysis/ast/library_shapes.hpp"
 #include "analysis/device/device_edits.hpp"
 #include "analysis/device/hoist.hpp"
 #include "analysis/records/records.hpp"
@@ -24,6 +25,16 @@ bool holds_long_double(QualType type) {
                       [](const auto* field) { return holds_long_double(field->getType()); });
 }
 
+// Whether a closure's captures hold an hmr::Regex, or refer to one.
+bool reaches_regex(QualType type, llvm::SmallPtrSetImpl<const Decl*>& seen) {
+  const CXXRecordDecl* record =
+      type.getNonReferenceType()->getPointeeOrArrayElementType()->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition() || !seen.insert(record).second) return false;
+  const auto reaches = [&](const auto& part) { return reaches_regex(part.getType(), seen); };
+  return is_one_of(record, "hmr", {"Regex"}) || llvm::any_of(record->bases(), reaches) ||
+         llvm::any_of(llvm::make_pointee_range(record->fields()), reaches);
+}
+
 // `part` is a Stage, or one of the source, steps and sink that it is made of.
 bool is_portable(const Unit& unit, QualType part, const LiftedLambdas& lambdas) {
   const CXXRecordDecl* record = part->getAsCXXRecordDecl();
@@ -32,8 +43,14 @@ bool is_portable(const Unit& unit, QualType part, const LiftedLambdas& lambdas) 
   }
   const std::vector<QualType> arguments = type_arguments(record);
   if (record->getName() == "Bound") {
+    if (const auto* member = arguments.front()->getAs<MemberPointerType>()) {
+      const QualType owner(member->getMostRecentCXXRecordDecl()->getTypeForDecl(), 0);
+      return member->isMemberDataPointer() && is_portable(unit, owner, lambdas);
+    }
     const CXXRecordDecl* closure = arguments.front()->getAsCXXRecordDecl();
-    return is_marked(closure) && lambdas.contains(closure);
+    llvm::SmallPtrSet<const Decl*, 16> seen;
+    return is_marked(closure) && lambdas.contains(closure) &&
+           !reaches_regex(arguments.front(), seen);
   }
   return !llvm::is_contained({"Partials", "PartitionSource", "Twin"}, record->getName()) &&
          llvm::all_of(arguments, [&](QualType each) { return is_portable(unit, each, lambdas); });
@@ -52,9 +69,10 @@ std::string describe(const Unit& unit, const CXXRecordDecl* part) {
   for (const QualType argument : arguments) {
     const CXXRecordDecl* bound = argument->getAsCXXRecordDecl();
     if (bound == nullptr || !is_within(bound, "hmr") || bound->getName() != "Bound") continue;
-    const SourceLocation lambda =
-        type_arguments(bound).front()->getAsCXXRecordDecl()->getLocation();
-    text += " (line " + std::to_string(unit.sources().getSpellingLineNumber(lambda)) + ")";
+    const CXXRecordDecl* closure = type_arguments(bound).front()->getAsCXXRecordDecl();
+    if (closure == nullptr) continue;
+    text += " (line " +
+            std::to_string(unit.sources().getSpellingLineNumber(closure->getLocation())) + ")";
   }
   const auto has = [&](StringRef member) {
     return !part->lookup(&unit.ast().Idents.get(member)).empty();

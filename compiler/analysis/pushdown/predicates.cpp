@@ -55,6 +55,18 @@ bool can_leave(const Stmt* statement) {
          llvm::any_of(statement->children(), can_leave);
 }
 
+// Whether comparing an optional that holds a `value` with an `other` is a test of the value which
+// an absent one fails, as a scan's tests are. Any conversion would lie unseen within the library.
+bool tests_value(Kind kind, QualType value, QualType other) {
+  const bool fails_if_absent =
+      kind == Kind::kEqual || kind == Kind::kGreater || kind == Kind::kAtLeast;
+  const bool are_alike = value.getCanonicalType().getUnqualifiedType() ==
+                             other.getCanonicalType().getUnqualifiedType() ||
+                         (value->isSignedIntegerType() && other->isSignedIntegerType()) ||
+                         (is_text(value) && (is_text(other) || other->isArrayType()));
+  return fails_if_absent && are_alike && !value->isEnumeralType() && !other->isEnumeralType();
+}
+
 class PredicateFinder {
  public:
   PredicateFinder(const Unit& unit, ColumnTracer& tracer, const LiftedLambda& filter, int step)
@@ -160,20 +172,27 @@ class PredicateFinder {
     subject = without_exact_conversions(subject, unit_.ast());
     operand = without_exact_conversions(operand, unit_.ast());
     if (subject == nullptr || operand == nullptr) return {};
-    const QualType type = subject->getType();
+    QualType type = subject->getType();
+    if (is_class(type, "std", {"optional"})) {
+      type = type_arguments(type->getAsCXXRecordDecl()).front();
+      if (is_negated || !tests_value(kind, type, operand->getType())) return {};
+    }
     const bool is_comparable = type->isArithmeticType() || type->isEnumeralType() ||
                                is_text(type) ||
                                is_class(type, "hmr", {"Decimal", "Date", "Text"}) ||
                                is_class(type, "std", {"duration", "time_point"});
     const Origins column = is_comparable ? tracer_.evaluate(subject) : Origins();
-    if (!has_input(column) || tracer_.is_written(column.front())) return {};
+    if (!has_input(column) || llvm::any_of(column, [&](int each) {
+          return each == StageFlow::kComputed || tracer_.is_written(each);
+        }))
+      return {};
     const std::optional<Range> text = operand_text(unit_, filter_.expression, operand);
     Lambda& lambda = unit_.program().lambdas[filter_.text];
     if (!text || !lambda.whole.contains(*text)) return {};
     add_once(lambda.operands, *text);
     return {{{.kind = kind,
               .is_negated = is_negated,
-              .column = column.front(),
+              .column = column.back(),
               .step = step_,
               .operand = static_cast<unsigned>(text->begin - lambda.whole.begin)}}};
   }

@@ -2,6 +2,8 @@
 
 #include <clang/AST/DeclTemplate.h>
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include "analysis/ast/library_shapes.hpp"
 #include "analysis/records/columns.hpp"
 
@@ -26,6 +28,9 @@ bool is_text(QualType type) {
 bool RecordLayouts::is_plain(QualType type) {
   const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   if (record == nullptr) return !type.isVolatileQualified();
+  if (llvm::is_contained(open_, record)) return true;  // it holds a container of itself
+  open_.push_back(record);
+  const auto leave = llvm::make_scope_exit([&] { open_.pop_back(); });
   if (const auto shape = library_shape(record)) {
     return llvm::all_of(shape->parts, [&](const auto& part) { return is_plain(part.type); });
   }

@@ -29,6 +29,7 @@ class RecordLayouts {
 
   const Unit& unit_;
   std::map<const clang::Type*, std::optional<std::size_t>> widths_;
+  std::vector<const clang::CXXRecordDecl*> open_;  // those around the type that `is_plain` is at
 };
 
 // Whether the type is hmr::Str, std::string or std::string_view. These convert to each other

@@ -163,6 +163,15 @@ class StageTracer {
     } else if (name == "KeyBy") {
       const Origins key = as(apply(part, 0, value_, type_), parts_of(made)[0]);
       value_ = tracer_.assemble(made, {key, value_}, parts_of(made));
+    } else if (name == "Measure") {
+      const bool is_keyed = is_class(type_arguments(part)[2], "hmr", {"ByKey"});
+      tracer_.read(is_keyed
+                       ? apply(part, 0, tracer_.element(value_, type_, 1), parts_of(type_)[1]).value
+                       : apply(part, 0, value_, type_).value);
+    } else if (name == "Summarize") {
+      const bool is_keyed = is_class(type_arguments(part)[2], "hmr", {"ByKey"});
+      value_ = tracer_.assemble(
+          made, {is_keyed ? tracer_.element(value_, type_, 0) : Origins(), {}}, parts_of(made));
     } else if (name == "MapValues" || name == "Seed") {
       const Result value = apply(part, name == "Seed" ? 1 : 0, tracer_.element(value_, type_, 1),
                                  parts_of(type_)[1]);
@@ -200,7 +209,7 @@ std::uint64_t shape_key(const Unit& unit, const LiftedLambdas& lambdas, const St
 // As FlowOf::columns computes it.
 std::uint64_t columns_key(const Unit& unit, const std::vector<Column>& columns) {
   std::uint64_t key = 0;
-  for (const auto& [element, is_variable, elements] : columns) {
+  for (const auto& [element, is_variable, elements, is_opaque] : columns) {
     key = mix_flow_key(
         key, is_variable ? 0 : elements * unit.ast().getTypeSizeInChars(element).getQuantity());
   }

@@ -1,5 +1,6 @@
 #include "analysis/records/columns.hpp"
 
+#include "analysis/ast/library_shapes.hpp"
 #include "analysis/records/type_facts.hpp"
 
 namespace hmrc {
@@ -61,7 +62,14 @@ class ColumnLister {
                            name)) {
       return add_fields(record);
     }
-    if (name == "vector" && parts[0]->isBooleanType()) return false;  // it holds bits
+    // A vector of bools holds bits.
+    const bool is_nested_vector =
+        name == "vector" && (parts[0]->isBooleanType() || !parts[0]->isScalarType());
+    if (const auto shape = library_shape(record);
+        is_nested_vector || (shape && shape->kind == LibraryShape::Kind::kLinked)) {
+      columns.push_back({ast_.CharTy, true, 1, true});
+      return true;
+    }
     if (llvm::is_contained({"Span", "span", "vector", "basic_string", "basic_string_view"}, name)) {
       return add_numbers(parts[0], true);
     }

@@ -80,7 +80,9 @@ std::optional<Refusal> library_refusal(const Unit& unit, const CXXRecordDecl* re
   if (!is_capture && name == "Collected") {
     return Refusal{"is the result of collect", "use a std::vector"};
   }
-  if (!is_capture && name == "Counter") return Refusal{"is an hmr::Counter", "capture it"};
+  if (!is_capture && is_one_of(record, "hmr", {"Counter", "Regex", "TimeZone"})) {
+    return Refusal{"is an hmr::" + name, "capture it"};
+  }
   for (const QualType policy : shape.policies) {
     const CXXRecordDecl* type = policy->getAsCXXRecordDecl();
     if (type != nullptr && facts_of(unit, policy).has_default && type->isEmpty()) continue;

@@ -120,12 +120,12 @@ void check_printed(Unit& unit, QualType printed) {
   const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts,
                          const std::string& path) {
     if (!is_opaque(unit, record, facts)) return true;
-    unit.error(find_record_use(unit, printed,
-                               {"write_lines", "write_tsv", "write_csv", "write_jsonl",
-                                "write_parquet", "read_csv", "read_jsonl", "read_parquet"}),
-               "'" + path +
-                   "' has no text form, since it holds more than one row of numbers or "
-                   "characters: map each record to text, or flat_map it to its elements");
+    unit.error(
+        find_record_use(unit, printed, {"write_lines", "write_tsv", "write_csv", "read_csv"}),
+        "'" + path +
+            "' has no text form, since it holds more than one row of numbers or "
+            "characters: map each record to text, flat_map it to its elements, or use JSON or "
+            "Parquet");
     return false;
   };
   ClassWalk{unit, check}.from(printed, unit.name_of(printed));
