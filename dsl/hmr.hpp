@@ -2,6 +2,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include <hmr/api/aggregates.hpp>
 #include <hmr/api/collected.hpp>
 #include <hmr/api/context.hpp>
 #include <hmr/api/dataset.hpp>
@@ -22,6 +23,7 @@
 #include <hmr/core/edge.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/core/group.hpp>
+#include <hmr/core/like.hpp>
 #include <hmr/core/parse.hpp>
 #include <hmr/core/pieces.hpp>
 #include <hmr/core/point_set.hpp>
@@ -33,7 +35,9 @@
 #include <hmr/core/span.hpp>
 #include <hmr/core/str.hpp>
 #include <hmr/core/text.hpp>
+#include <hmr/core/time_zone.hpp>
 #include <hmr/core/wide_decimal.hpp>
+#include <hmr/cpu/regex.hpp>
 #include <hmr/runtime/command_line.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/error.hpp>

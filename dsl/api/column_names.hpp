@@ -1,5 +1,5 @@
-// The metadata that file readers and writers need for a record's columns: their names, their units
-// of time, and their offsets in memory.
+// The metadata that file readers and writers need for a record's columns: their names, their
+// types, and their offsets in memory.
 #pragma once
 
 #include <cstddef>
@@ -8,13 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include <hmr/api/value_type_of.hpp>
 #include <hmr/core/columns.hpp>
 #include <hmr/runtime/formats.hpp>
 
 namespace hmr::detail {
 
 inline std::string name_within(const std::string& outer, std::string_view inner) {
-  if (inner.ends_with('_')) inner.remove_suffix(1);
   return outer + (outer.empty() || inner.empty() ? "" : ".") + std::string(inner);
 }
 
@@ -25,7 +25,11 @@ void add_column_names(const std::string& name, NamedSchema& record) {
   const auto numbered = [&](std::size_t index) {
     return name.empty() ? name : name_within(name, std::to_string(index));
   };
-  if constexpr (Scalar<T> || Spelt<T> || Run<T> || Opaque<T> || ScalarArray<T>) {
+  if constexpr (Scalar<T> || Spelt<T> || Run<T> || ScalarArray<T>) {
+    record.names.push_back(name);
+  } else if constexpr (Opaque<T> || (PlainTicks<T> && !Hooked<T>)) {
+    record.types.resize(record.names.size());
+    record.types.push_back(&value_type_of<T>());
     record.names.push_back(name);
   } else if constexpr (Hooked<T>) {
     add_column_names<StandIn<T>>(name, record);
@@ -34,34 +38,31 @@ void add_column_names(const std::string& name, NamedSchema& record) {
       add_column_names<typename ArrayShape<T>::Element>(numbered(i), record);
     }
   } else if constexpr (requires { T::hmr_names(); }) {
-    std::string_view unused = T::hmr_names();  // each ends with a blank, and a base has none
-    std::size_t bases = std::tuple_size_v<FieldsOf<T>>;
-    for (const char c : unused) bases -= c == ' ' ? 1 : 0;
-    for_each_part_type<T>([&]<class Part>(std::type_identity<Part>) {
-      const std::string_view own = bases != 0 ? "" : unused.substr(0, unused.find(' '));
-      bases != 0 ? void(--bases) : unused.remove_prefix(own.size() + 1);
+    for_each_named_part<T>([&]<class Part>(std::string_view own, std::type_identity<Part>) {
       add_column_names<Part>(name_within(name, own), record);
     });
   } else {
-    if constexpr (Ticks<T>) {
-      record.periods.resize(record.names.size());
-      record.periods.push_back({T::period::num, T::period::den});
-    }
     std::size_t index = 0;
     for_each_part_type<T>([&]<class Part>(std::type_identity<Part>) {
       if constexpr (Optional<T>) record.names.push_back(name);
-      add_column_names<Part>(kIsA<T, std::optional> || Ticks<T> ? name : numbered(index++), record);
+      add_column_names<Part>(kIsA<T, std::optional> ? name : numbered(index++), record);
     });
   }
 }
 
 template <class T>
 NamedSchema named_schema() {
-  static_assert(Printed<T>::kIsPossible,
-                "a nested container has no form in a file: map it to text, or flat_map it");
   NamedSchema named{kSchema<T>};
   add_column_names<T>("", named);
   return named;
+}
+
+// The same for a format that has no nesting.
+template <class T>
+NamedSchema flat_schema() {
+  static_assert(Printed<T>::kIsPossible,
+                "a nested container has no form in this file: use JSON or Parquet, or flat_map it");
+  return named_schema<T>();
 }
 
 template <class T>

@@ -99,6 +99,14 @@ class Context {
     return Dataset<T>(detail::local_node(engine_, detail::local_records(records)));
   }
 
+  // Like from_local, but each rank passes an Arrow stream, whose columns are matched by name. It is
+  // collective. It copies the records at once, and releases the stream.
+  template <class T>
+  [[nodiscard]] Dataset<T> from_arrow(ArrowArrayStream* stream,
+                                      detail::SourceLine line = detail::SourceLine::here()) const {
+    return Dataset<T>(detail::import_rows(engine_, stream, detail::named_schema<T>(), line));
+  }
+
   // Reads a record for each line, without its line ending.
   [[nodiscard]] auto read_lines(detail::Paths paths) const {
     return from<detail::LineSource>(detail::lines_node(engine_, std::move(paths.all)));
@@ -115,7 +123,7 @@ class Context {
   template <class T>
   [[nodiscard]] Dataset<T> read_csv(detail::Paths paths, const CsvOptions& options = {}) const {
     return Dataset<T>(
-        detail::csv_node(engine_, std::move(paths.all), detail::named_schema<T>(), options));
+        detail::csv_node(engine_, std::move(paths.all), detail::flat_schema<T>(), options));
   }
 
   // Reads JSON Lines. Objects are matched by name, and arrays by position.
@@ -123,6 +131,13 @@ class Context {
   [[nodiscard]] Dataset<T> read_jsonl(detail::Paths paths, const JsonlOptions& options = {}) const {
     return Dataset<T>(
         detail::jsonl_node(engine_, std::move(paths.all), detail::named_schema<T>(), options));
+  }
+
+  // Reads files that each hold one JSON array, with a record for each of its elements.
+  template <class T>
+  [[nodiscard]] Dataset<T> read_json(detail::Paths paths, const JsonlOptions& options = {}) const {
+    return Dataset<T>(
+        detail::json_node(engine_, std::move(paths.all), detail::named_schema<T>(), options));
   }
 
   template <class T>

@@ -9,6 +9,9 @@
 #include <vector>
 
 #include <hmr/runtime/plan.hpp>
+#include <hmr/runtime/value_type.hpp>
+
+struct ArrowArrayStream;
 
 namespace hmr {
 
@@ -59,6 +62,7 @@ struct TableOptions {
   std::optional<char> decimal_mark{};
 };
 
+// The options of read_jsonl and read_json.
 struct JsonlOptions {
   std::optional<DateOrder> date_order{};
   std::optional<int> first_year{};
@@ -75,27 +79,28 @@ struct BinaryOptions {
   bool big_endian = false;
 };
 
+// How a writer makes a folder, whose path ends with a slash.
+struct FolderOutput {
+  std::vector<std::string> partition_by{};  // fields that become subfolders such as year=2024
+  bool overwrite = false;                   // replaces a folder that is not empty
+};
+
 struct CsvOutput {
   char separator = ',';
-  std::optional<bool> header{};        // by default, there is one if all columns have names
-  std::vector<std::string> columns{};  // in place of the fields' names
-  bool for_spreadsheet = false;        // puts a ' before text that looks like a formula
+  std::optional<bool> header{};             // by default, there is one if all columns have names
+  std::vector<std::string> columns{};       // in place of the fields' names
+  bool for_spreadsheet = false;             // puts a ' before text that looks like a formula
+  std::vector<std::string> partition_by{};  // these two are as in FolderOutput
+  bool overwrite = false;
 };
 
 namespace detail {
 
-// The unit of a std::chrono duration or time point, as a fraction of a second.
-struct TickPeriod {
-  std::int64_t num = 0;  // 0 for any other type
-  std::int64_t den = 1;
-
-  bool operator==(const TickPeriod&) const = default;
-};
-
 struct NamedSchema {
   Schema schema;
-  std::vector<std::string> names{};   // by column: "price", "from.city", or empty
-  std::vector<TickPeriod> periods{};  // by column, up to the last that has one
+  std::vector<std::string> names{};  // by column: "price", "from.city", or empty
+  // By column, up to the last that needs one. Only times and nested containers do.
+  std::vector<const ValueType*> types{};
 };
 
 struct BinaryLayout {
@@ -107,6 +112,8 @@ NodePtr csv_node(const EnginePtr& engine, std::vector<std::string> paths, const 
                  const CsvOptions& options);
 NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
                    const NamedSchema& record, const JsonlOptions& options);
+NodePtr json_node(const EnginePtr& engine, std::vector<std::string> paths,
+                  const NamedSchema& record, const JsonlOptions& options);
 NodePtr parquet_node(const EnginePtr& engine, std::vector<std::string> paths,
                      const NamedSchema& record, const ParquetOptions& options);
 NodePtr table_node(const EnginePtr& engine, std::vector<std::string> paths, Schema row,
@@ -124,12 +131,24 @@ struct Writing {
   const char* action;
   Format format;
   NamedSchema record;
+  FolderOutput folder{};
   CsvOutput csv{};
   BinaryLayout binary{};
 };
 
 void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
                 SourceLine line);
+
+// Prints the first `limit` rows as a table, on rank 0.
+void show_rows(const NodePtr& node, const NamedSchema& record, std::uint64_t limit,
+               SourceLine line);
+
+// Both are collective, and each rank passes a stream of its own. The first reads it to its end and
+// releases it. The second fills it in.
+NodePtr import_rows(const EnginePtr& engine, ArrowArrayStream* stream, const NamedSchema& record,
+                    SourceLine line);
+void export_rows(const NodePtr& node, ArrowArrayStream* stream, const NamedSchema& record,
+                 SourceLine line);
 
 }  // namespace detail
 }  // namespace hmr

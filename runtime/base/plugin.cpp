@@ -11,8 +11,10 @@ const void* load_plugin(const std::string& name, const std::string& format) {
   void* entry = library == nullptr ? nullptr : dlsym(library, "hmr_plugin");
   if (entry == nullptr) {
     throw Error(
-        fmt::format("this program was built without {}: run tools/add-formats in HMR's "
-                    "folder, and build the program again ({})",
+        fmt::format("cannot load the plugin for {}: {}. If HMR was built without it, run "
+                    "tools/add-formats in HMR's folder, and "
+                    "build the program again. If a program such as Python has loaded older "
+                    "libraries, start it with build/formats/lib in LD_LIBRARY_PATH",
                     format, dlerror()));  // NOLINT(concurrency-mt-unsafe): per thread
   }
   return reinterpret_cast<const void* (*)()>(entry)();

@@ -1,5 +1,6 @@
-// The formats whose libraries are large are served by plugins, which a program loads when it first
-// needs one. A plugin links to no function of the runtime, and may throw any std::exception.
+// The formats and file systems whose libraries are large are served by plugins, which a program
+// loads when it first needs one. A plugin links to no function of the runtime, and may throw any
+// std::exception.
 #pragma once
 
 #include <exception>

@@ -4,15 +4,20 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <iostream>
 #include <utility>
 
 #include <hmr/runtime/mail.hpp>
 
+#include "base/status_line.hpp"
 #include "checkpoint/checkpoints.hpp"
 #include "checkpoint/round_log.hpp"
 #include "data/select_rows.hpp"
 #include "exec/collective_call.hpp"
 #include "exec/gather_sink.hpp"
+#include "formats/arrow/export_stream.hpp"
+#include "formats/arrow/imported_stream.hpp"
+#include "formats/table_text.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/aggregate/fold.hpp"
 #include "operators/execute_plan.hpp"
@@ -120,6 +125,7 @@ Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
 
 void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
                 SourceLine line) {
+  refuse_credentials(path);
   act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
     const auto run = [&] {
       write_all(engine, node, path, writing, [&](const RunLastStage& write_stage) {
@@ -129,6 +135,36 @@ void write_rows(const NodePtr& node, const std::string& path, const Writing& wri
     RoundLog* const log = engine.checkpoint_state().round_log;
     log != nullptr ? log->write(node, fmt::format("{} to {}", action, path), run) : run();
   });
+}
+
+void show_rows(const NodePtr& node, const NamedSchema& record, std::uint64_t limit,
+               SourceLine line) {
+  const Rows rows = gather(node, limit, line);
+  const std::string table = table_text(record, rows.batches);
+  if (node->engine->rank() != 0) return;
+  clear_status_line();
+  std::cout << table << std::flush;
+}
+
+NodePtr import_rows(const EnginePtr& engine, ArrowArrayStream* stream, const NamedSchema& record,
+                    SourceLine line) {
+  ImportedStream input(stream);
+  std::vector<Piece> pieces;
+  const auto add = [&](const Batch& batch) {
+    pieces.emplace_back(Order{static_cast<std::uint64_t>(engine->rank()), pieces.size()},
+                        record.schema, ManagedBuffer(batch.bytes()));
+  };
+  run_collective(
+      *engine, name_action("from_arrow", line), [] { return std::vector<Mark>(); },
+      [&] { on_all_ranks(engine->channel(), [&] { input.read(record, add); }); });
+  return std::make_shared<Node>(engine, nullptr, record.schema, LocalOp{std::move(pieces), 0});
+}
+
+void export_rows(const NodePtr& node, ArrowArrayStream* stream, const NamedSchema& record,
+                 SourceLine line) {
+  const Engine& engine = *checked(node).engine;
+  const Rows rows = local_rows(engine, node, {"to_arrow", line});
+  on_all_ranks(engine.channel(), [&] { export_stream(record, rows.batches, stream); });
 }
 
 std::string plan_of(const NodePtr& node, Explain format, SourceLine line) {

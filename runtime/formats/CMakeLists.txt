@@ -1,10 +1,12 @@
-# A format whose library is optional has a plugin, built from its folder NAME/plugin. A program
-# finds the plugins by its run path, in lib/hmr.
-set(HMR_FORMATS_PREFIX "" CACHE PATH "Where Apache Parquet and ADIOS2 are, if not on the usual paths")
+# A format or a file system whose library is optional has a plugin, built from FOLDER/plugin. A
+# program finds the plugins by its run path, in lib/hmr.
+set(HMR_FORMATS_PREFIX "" CACHE PATH 
+  "Where Apache Parquet, ADIOS2 and the AWS SDK are, if not on the usual paths")
 set(folder ${PROJECT_BINARY_DIR}/lib/hmr)
 
 # The libraries are looked for one by one: their packages would also bring their own fmt or zstd.
-function(hmr_plugin name)
+function(hmr_plugin path)
+  cmake_path(GET path FILENAME name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER LIBRARIES)
   find_path(headers ${arg_HEADER} HINTS ${HMR_FORMATS_PREFIX}/include NO_CACHE)
   set(libraries "")
@@ -18,7 +20,7 @@ function(hmr_plugin name)
     return()
   endif()
 
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/plugin/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${path}/plugin/*.cpp)
   add_library(hmr_${name} MODULE ${sources})
   set_target_properties(hmr_${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY $<1:${folder}> INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON)
@@ -37,6 +39,7 @@ endfunction()
 add_custom_target(hmr_plugins ALL)
 hmr_plugin(parquet HEADER parquet/arrow/reader.h LIBRARIES arrow parquet)
 hmr_plugin(adios HEADER adios2.h LIBRARIES adios2_cxx)
+hmr_plugin(../io/s3 HEADER aws/s3/S3Client.h LIBRARIES aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)
 
 # Conda's libraries need its C++ library, and a process has only the one that its program loaded.
 foreach(library libstdc++.so.6 libgcc_s.so.1)

@@ -1,4 +1,4 @@
-// The base of the readers of CSV and JSON Lines, whose rows have a text for each field of a record.
+// The base of the readers of CSV and JSON, whose rows have a text for each field of a record.
 // A reader only finds those texts. This converts them, and handles bad rows and the order of dates.
 #pragma once
 
@@ -23,6 +23,12 @@ class FieldSource : public TextSource<Layout> {
     return bad_rows_.conclude(channel, this->splits());
   }
 
+  [[nodiscard]] MissingFields missing_fields() const {
+    MissingFields missing;
+    for (const auto& [file, layout] : this->parts()) missing.add(file.name, layout.origins);
+    return missing;
+  }
+
  protected:
   template <class Inspect>
   FieldSource(const FileScan& scan, const Inspect& inspect, std::vector<Field> fields,
@@ -44,8 +50,20 @@ class FieldSource : public TextSource<Layout> {
     const auto [file, layout, begin, end] = this->split_at(index);
     return read_lines(file, layout, begin, end, scratch, kMaxRowBytes);
   }
-  [[nodiscard]] virtual FieldTexts find_texts(std::string_view rows,
-                                              const Layout& layout) const = 0;
+  // Reads about the rows from `begin`, where one starts, up to `end`. The last may be cut short.
+  virtual std::string_view read_some(const InputFile& file, const Layout& layout,
+                                     std::uint64_t begin, std::uint64_t end,
+                                     Buffer& scratch) const {
+    return read_lines(file, layout, begin, end, scratch, kMaxRowBytes).text;
+  }
+
+  // `held` are the fields that the file holds.
+  [[nodiscard]] virtual FieldTexts find_texts(std::string_view rows, const Layout& layout,
+                                              std::span<const Field> held) const = 0;
+
+  // Is called for each split that has been parsed. It may add to the reasons of the bad rows.
+  virtual void note_parsed(std::uint64_t /*index*/, const TextSpan& /*rows*/,
+                           std::vector<BadRow>& /*bad*/) const {}
   // How many bytes of `lines`, which start with a row, are complete rows.
   [[nodiscard]] virtual std::size_t whole_rows(std::string_view lines,
                                                const Layout& /*layout*/) const {
@@ -62,14 +80,11 @@ class FieldSource : public TextSource<Layout> {
   ParsedRows parse(std::uint64_t index, Buffer& scratch) const final {
     const auto split = this->split_at(index);
     const TextSpan rows = read_rows(index, scratch);
-    FieldTexts texts = find_texts(rows.text, split.layout);
+    FieldTexts texts =
+        find_texts(rows.text, split.layout, split.layout.origins.held_among(fields_));
     ParsedRows parsed{convert_fields(texts, this->schema(), fields_, split.layout,
                                      [&] { return date_order_of(split.file, split.layout); })};
-    for (BadRow& row : texts.bad) {
-      if (split.layout.may_have_comments && row.text.starts_with('#')) {
-        row.why += "; if it is a comment, set the option `comment`";
-      }
-    }
+    note_parsed(index, rows, texts.bad);
     bad_rows_.note(index, split.file, split.layout, rows, std::move(texts.bad));
     parsed.offsets.resize(texts.rows.size());
     std::ranges::transform(texts.rows, parsed.offsets.begin(),
@@ -86,11 +101,12 @@ class FieldSource : public TextSource<Layout> {
     all.unlock();
     const std::scoped_lock lock(found.mutex);
     Buffer scratch;
+    const std::vector<Field> held =
+        found.is_known ? std::vector<Field>() : layout.origins.held_among(fields_);
     for (std::uint64_t begin = layout.start, stride = kStride;
          !found.is_known && !found.order && begin < file.size;) {
-      const auto lines =
-          read_lines(file, layout, begin, begin + stride, scratch, kMaxRowBytes).text;
-      found.order = first_date_order(find_texts(lines, layout), fields_);
+      const std::string_view lines = read_some(file, layout, begin, begin + stride, scratch);
+      found.order = first_date_order(find_texts(lines, layout, held), held);
       const std::size_t whole = whole_rows(lines, layout);
       // The split that holds a quote which stays open reports that error.
       if (whole == 0 && (stride > kMaxRowBytes || begin + stride >= file.size)) break;

@@ -10,97 +10,13 @@
 #include <hmr/abi/spelling.hpp>
 
 #include "base/fault.hpp"
-#include "data/element_type.hpp"
 #include "data/select_rows.hpp"
+#include "formats/value_readers.hpp"
 
 namespace hmr::detail {
 namespace {
 
 using Texts = std::span<const std::string_view>;
-
-// Each reader tries the plain form first, and handles all others out of line.
-
-template <class T>
-struct NumberReader {
-  using Value = T;
-  ParseOptions::Mark mark;
-
-  bool operator()(std::string_view text, T& value) const {
-    const bool may_be_plain =
-        std::is_integral_v<T> || mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint;
-    return (may_be_plain && parse_plain_number(text, value)) || read_any(trim_blanks(text), value);
-  }
-
-  [[gnu::noinline]] bool read_any(std::string_view text, T& value) const {
-    const std::optional<std::string> plain = normalize_number(text, mark);
-    if (!plain) return false;
-    // A spreadsheet rounds a long id to 1.23457E+11, which is no longer that integer.
-    const bool may_be_rounded =
-        plain->find('.') < plain->find('e') && plain->find('e') != std::string::npos;
-    if (std::is_integral_v<T> && may_be_rounded) return false;
-    return parse_number(std::is_integral_v<T> ? without_exponent(*plain) : *plain, value) ==
-           std::errc();
-  }
-};
-
-template <class Units>
-struct DecimalReader {
-  using Value = Units;
-  ParseOptions::Mark mark;
-  int scale;
-
-  bool operator()(std::string_view text, Value& value) const {
-    std::optional<Value> units;
-    if (mark != ParseOptions::kUnknown) {
-      units = decimal_units<Units>(text, scale, mark == ParseOptions::kComma ? ',' : '.');
-    }
-    if (!units) units = read_any(trim_blanks(text));
-    value = units.value_or(0);
-    return units.has_value();
-  }
-
-  [[nodiscard, gnu::noinline]] std::optional<Value> read_any(std::string_view text) const {
-    const std::optional<std::string> plain = normalize_number(text, mark);
-    return plain ? decimal_units<Units>(without_exponent(*plain), scale, '.') : std::nullopt;
-  }
-};
-
-struct DateReader {
-  using Value = std::int32_t;
-  const ParseOptions& parsing;
-  const DateOrderSearch& order_of_file;
-
-  bool operator()(std::string_view text, Value& value) const {
-    std::optional<Value> days = iso_date(text);
-    if (!days) days = parse_date(trim_blanks(text), parsing, order_of_file);
-    value = days.value_or(0);
-    return days.has_value();
-  }
-};
-
-struct BoolReader {
-  using Value = bool;
-
-  bool operator()(std::string_view text, bool& value) const {
-    const std::optional<bool> truth = parse_bool(trim_blanks(text));
-    value = truth.value_or(false);
-    return truth.has_value();
-  }
-};
-
-template <class Visit>
-void with_reader(ColumnType type, const ParseOptions& parsing, const DateOrderSearch& order_of_file,
-                 const Visit& visit) {
-  if (type.logical_type == LogicalType::kDecimal) {
-    if (type.element_bytes == 8)
-      return visit(DecimalReader<std::int64_t>{parsing.mark, type.scale});
-    return visit(DecimalReader<Int128>{parsing.mark, type.scale});
-  }
-  if (type.logical_type == LogicalType::kDate) return visit(DateReader{parsing, order_of_file});
-  if (type.kind == ElementKind::kBool) return visit(BoolReader());
-  with_number_type(type.kind, type.element_bytes,
-                   [&]<class T>(T /*zero*/) { visit(NumberReader<T>{parsing.mark}); });
-}
 
 // A list is "1 2 3" or "[1, 2, 3]".
 template <class Visit>
@@ -140,8 +56,9 @@ class ColumnConverter {
     if (!field_.type.is_variable()) {
       std::fill_n(values(), texts_.size() * field_.type.row_bytes(), std::byte{0});
     }
+    if (field_.is_nested()) return copy_cells();
     if (field_.is_text()) return field_.type.is_variable() ? copy_texts() : copy_characters();
-    with_reader(field_.type, parsing, order_of_file, [&](const auto& reader) {
+    with_reader(field_.value.scalar, parsing, order_of_file, [&](const auto& reader) {
       field_.is_list() ? read_lists(reader) : read_values(reader);
     });
   }
@@ -157,7 +74,7 @@ class ColumnConverter {
   }
 
   [[gnu::noinline]] void fail_to_read(std::size_t row, std::string_view text) {
-    fail(row, text, "is not " + describe_type(field_.type));
+    fail(row, text, "is not " + describe_type(field_.value.scalar));
   }
 
   template <class Reader>
@@ -198,6 +115,15 @@ class ColumnConverter {
         fail(row, texts_[row], fmt::format("is not a list of {}", field_.type.elements));
       }
       if (is_variable) batch_.offsets(field_.column)[row + 1] = end * sizeof(Value);
+    }
+  }
+
+  void copy_cells() {
+    std::uint64_t* const offsets = batch_.offsets(field_.column);
+    offsets[0] = 0;
+    for (std::size_t row = 0; row < texts_.size(); ++row) {
+      std::ranges::copy(texts_[row], reinterpret_cast<char*>(values()) + offsets[row]);
+      offsets[row + 1] = offsets[row] + texts_[row].size();
     }
   }
 
@@ -259,20 +185,28 @@ void set_flags(const FieldTexts& texts, std::span<const Field> fields, const Bat
 
 }  // namespace
 
-void FieldTexts::reject(std::string_view row, std::string why) {
+void FieldTexts::reject(std::string_view row, std::string why, bool is_fatal) {
   for (std::vector<std::string_view>& column : by_field) column.resize(rows.size());
-  bad.push_back({row, std::move(why)});
+  bad.push_back({row, std::move(why), is_fatal});
 }
 
-Batch convert_fields(FieldTexts& texts, Schema schema, std::span<const Field> fields,
+Batch convert_fields(FieldTexts& texts, Schema schema, std::span<const Field> record,
                      const FieldLayout& layout, const DateOrderSearch& order_of_file) {
+  // The fields that the file lacks come last, with the same text in every row.
+  std::vector<Field> fields = layout.origins.held_among(record);
+  const std::size_t held = fields.size();
+  for (std::size_t i = 0; i < record.size(); ++i) {
+    if (layout.origins.holds(i)) continue;
+    fields.push_back(record[i]);
+    texts.by_field.emplace_back(texts.rows.size(), layout.origins.text_from_folder(i));
+  }
   std::vector<std::uint64_t> bytes(schema.size);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
     if (!field.is_optional() && !field.type.is_variable()) continue;
     for (std::string_view& text : texts.by_field[i]) {
-      if (field.is_optional() && !field.is_text() && !(field.is_list() && text.empty()) &&
-          means_absent(text))
+      if (field.is_optional() && !field.is_text() && !field.is_nested() &&
+          !(field.is_list() && text.empty()) && means_absent(text))
         text = {};
       bytes[field.column] +=
           field.is_list() ? items_in(text) * field.type.element_bytes : text.size();
@@ -287,8 +221,9 @@ Batch convert_fields(FieldTexts& texts, Schema schema, std::span<const Field> fi
     return order ? *order : order.emplace(order_of_file());
   };
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    ColumnConverter(fields[i], layout.labels[i], texts.by_field[i], batch, faults)
-        .convert(layout.parsing, known_order);
+    ColumnConverter(fields[i], i < held ? layout.labels[i] : "its folder", texts.by_field[i], batch,
+                    faults)
+        .convert(i < held ? layout.parsing : ParseOptions(), known_order);
   }
   if (faults.empty()) return batch;
 
@@ -310,8 +245,10 @@ std::optional<DateOrder> first_date_order(const FieldTexts& texts, std::span<con
   for (std::size_t row = 0; row < texts.rows.size(); ++row) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string_view text = texts.by_field[i][row];
-      if (fields[i].type.logical_type != LogicalType::kDate || iso_date(text)) continue;
-      if (const auto order = order_shown_by(trim_blanks(text))) return order;
+      const bool has_date = fields[i].type.logical_type == LogicalType::kDate ||
+                            fields[i].value.scalar.clock != Clock::kNone;
+      if (!has_date || fields[i].is_nested() || iso_date(text.substr(0, 10))) continue;
+      if (const auto order = order_shown_by(date_of_timestamp(trim_blanks(text)))) return order;
     }
   }
   return std::nullopt;

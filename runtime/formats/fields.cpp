@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/fault.hpp"
 
@@ -16,6 +18,20 @@ bool guards_value(std::span<const Field> fields, std::size_t flag) {
   return std::ranges::any_of(fields, [&](const Field& field) {
     return field.is_optional() && field.flags.back() == flag;
   });
+}
+
+ValueType value_type_of_column(ColumnType column) {
+  const std::uint32_t length = std::exchange(column.elements, 1);
+  if (column.kind == ElementKind::kChar) return {ValueType::kText, {column}, length};
+  return {length == 1 ? ValueType::kScalar : ValueType::kRun, {column}, length};
+}
+
+bool has_file_form(const ValueType& type, std::set<const ValueType*>& seen) {
+  if (!seen.insert(&type).second) return true;
+  return type.kind != ValueType::kUnsupported && type.scalar.column.kind != ElementKind::kOpaque &&
+         std::ranges::all_of(type.members, [&](const ValueType::Member& member) {
+           return has_file_form(member.type(), seen);
+         });
 }
 
 }  // namespace
@@ -37,7 +53,8 @@ std::vector<Field> list_fields(const NamedSchema& record) {
     }
     Field& field = fields.emplace_back(Field{name_of(column), type, column, flags});
     for (const std::size_t flag : flags) field.flag_names.push_back(name_of(flag));
-    if (column < record.periods.size()) field.period = record.periods[column];
+    const bool is_described = column < record.types.size() && record.types[column] != nullptr;
+    field.value = is_described ? *record.types[column] : value_type_of_column(type);
   }
   return fields;
 }
@@ -46,6 +63,7 @@ std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
                                   const Renamed& renamed, bool has_objects) {
   std::vector<Field> fields = list_fields(record);
   if (fields.empty()) throw Error(fmt::format("{}: the record has no fields", reader));
+  require_file_form(reader, fields);
   const std::vector<OptionalStruct> objects =
       has_objects ? optional_structs(fields) : std::vector<OptionalStruct>();
   for (const Field& field : fields) {
@@ -70,6 +88,43 @@ std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
     fields[field - original.begin()].name = column;
   }
   return fields;
+}
+
+std::vector<Field> partition_fields(const Writing& writing) {
+  const std::vector<Field> fields = list_fields(writing.record);
+  std::vector<Field> keys;
+  for (const std::string& name : writing.folder.partition_by) {
+    const auto field = std::ranges::find(fields, name, &Field::name);
+    const char* fault = field == fields.end() || name.empty() ? "which is no field of the record"
+                        : !field->is_single()                 ? "which is not a single value"
+                        : std::ranges::count(keys, name, &Field::name) != 0
+                            ? "which it has named before"
+                        : keys.size() + 1 == fields.size() ? "which leaves no field for the files"
+                                                           : nullptr;
+    if (fault != nullptr)
+      throw Error(
+          fmt::format("{}: `partition_by` names {}, {}", writing.action, in_quotes(name), fault));
+    keys.push_back(*field);
+  }
+  return keys;
+}
+
+std::vector<Field> fields_to_write(const Writing& writing) {
+  std::vector<Field> fields = list_fields(writing.record);
+  require_file_form(writing.action, fields);
+  for (const Field& key : partition_fields(writing)) {
+    std::erase_if(fields, [&](const Field& field) { return field.column == key.column; });
+  }
+  return fields;
+}
+
+void require_file_form(const char* caller, std::span<const Field> fields) {
+  for (const Field& field : fields) {
+    if (std::set<const ValueType*> seen; has_file_form(field.value, seen)) continue;
+    throw Error(fmt::format(
+        "{}: {} holds an __int128, or a variant within a container, which have no form in a file",
+        caller, field.name.empty() ? "the record" : in_quotes(field.name)));
+  }
 }
 
 bool all_have_names(std::span<const Field> fields) {
@@ -126,19 +181,19 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
-std::size_t find_column(const Field& field, std::span<const std::string> columns,
+std::size_t find_column(const std::string& name, std::span<const std::string> columns,
                         std::string_view location) {
-  const std::string loose = loose_name(field.name);
+  const std::string loose = loose_name(name);
   for (const bool is_exact : {true, false}) {
     const auto matches = [&](const std::string& column) {
-      return is_exact ? column == field.name : !loose.empty() && loose_name(column) == loose;
+      return is_exact ? column == name : !loose.empty() && loose_name(column) == loose;
     };
     const auto first = std::ranges::find_if(columns, matches);
     if (first == columns.end()) continue;
     const auto second = std::find_if(first + 1, columns.end(), matches);
     if (second == columns.end()) return first - columns.begin();
     throw Error(fmt::format("{}: {} could be column {} ({}) or column {} ({}): {}", location,
-                            in_quotes(field.name), first - columns.begin() + 1, in_quotes(*first),
+                            in_quotes(name), first - columns.begin() + 1, in_quotes(*first),
                             second - columns.begin() + 1, in_quotes(*second),
                             *first == *second ? "give one of them another name"
                                               : "choose one with the option `renamed`"));
@@ -159,6 +214,28 @@ std::string describe_type(ColumnType type) {
                                                          : "unsigned integer";
   return fmt::format("{} {}-bit {}", type.element_bytes == 1 ? "an" : "a", 8 * type.element_bytes,
                      kind);
+}
+
+std::string describe_type(const ScalarType& type) {
+  if (type.clock == Clock::kNone) return describe_type(type.column);
+  return fmt::format("a {} in whole {} that fits the field",
+                     type.clock == Clock::kUtc ? "timestamp" : "timestamp without a zone",
+                     describe_unit(type.period));
+}
+
+std::string describe_unit(TickPeriod period) {
+  constexpr auto kNames =
+      std::to_array<std::pair<TickPeriod, const char*>>({{{86'400, 1}, "days"},
+                                                         {{3600, 1}, "hours"},
+                                                         {{60, 1}, "minutes"},
+                                                         {{1, 1}, "seconds"},
+                                                         {{1, 1000}, "milliseconds"},
+                                                         {{1, 1'000'000}, "microseconds"},
+                                                         {{1, 1'000'000'000}, "nanoseconds"}});
+  const auto* named =
+      std::ranges::find_if(kNames, [&](const auto& each) { return each.first == period; });
+  return named != kNames.end() ? named->second
+                               : fmt::format("units of {}/{} s", period.num, period.den);
 }
 
 }  // namespace hmr::detail

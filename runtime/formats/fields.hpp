@@ -22,11 +22,18 @@ struct Field {
   std::size_t column;
   std::vector<std::size_t> flags{};       // columns that must all be true for it to be present
   std::vector<std::string> flag_names{};  // of the optionals that those columns stand for
-  TickPeriod period{};
+  ValueType value{};                      // without the optionals that the flags stand for
 
   [[nodiscard]] bool is_optional() const { return !flags.empty(); }
   [[nodiscard]] bool is_text() const { return type.kind == ElementKind::kChar; }
-  [[nodiscard]] bool is_list() const { return !is_text() && type.elements != 1; }
+  [[nodiscard]] bool is_nested() const {
+    return type.kind == ElementKind::kOpaque && type.is_variable();
+  }
+  [[nodiscard]] bool is_list() const {
+    return !is_text() && !is_nested() && type.elements != 1;
+  }  // of scalars
+  [[nodiscard]] bool is_single() const { return !is_nested() && !is_list(); }  // one scalar or text
+  [[nodiscard]] TickPeriod period() const { return value.scalar.period; }
 
   [[nodiscard]] bool is_present(const BatchView& batch, std::size_t row) const {
     for (const std::size_t flag : flags) {
@@ -52,11 +59,22 @@ std::vector<Field> list_fields(const NamedSchema& record);
 // `has_objects` can tell an absent struct from one whose fields are all absent.
 std::vector<Field> fields_to_read(const char* reader, const NamedSchema& record,
                                   const Renamed& renamed, bool has_objects = false);
+// The fields that `partition_by` names, and the others, which go into the files. Both throw if the
+// option does not fit the record.
+std::vector<Field> partition_fields(const Writing& writing);
+std::vector<Field> fields_to_write(const Writing& writing);
+
+// Throws if a field holds a type that no file has a form for. `caller` is for that message.
+void require_file_form(const char* caller, std::span<const Field> fields);
+
+// Lists, maps and structs may be nested this deep, in a file and in a record.
+inline constexpr int kDeepestNesting = 200;
+
 bool all_have_names(std::span<const Field> fields);
 // False if a row of empty texts could be a record.
 bool needs_some_value(std::span<const Field> fields);
 
-// A std::optional around a struct, which JSON holds as an object or as null.
+// A std::optional around a struct, which a format with nesting holds as a struct or as null.
 struct OptionalStruct {
   std::string name;
   std::size_t flag;
@@ -72,12 +90,16 @@ std::string loose_name(std::string_view name);
 
 inline constexpr std::size_t kNoColumn = SIZE_MAX;
 
-// The column that has the field's exact name, or else its loose name, or kNoColumn. Throws if two
+// The column that has this exact name, or else its loose name, or kNoColumn. Throws if two
 // columns match; `location` is for that message.
-std::size_t find_column(const Field& field, std::span<const std::string> columns,
+std::size_t find_column(const std::string& name, std::span<const std::string> columns,
                         std::string_view location);
 
 // Names a type for messages, as in "a 32-bit integer".
 std::string describe_type(ColumnType type);
+std::string describe_type(const ScalarType& type);
+
+// As in "milliseconds".
+std::string describe_unit(TickPeriod period);
 
 }  // namespace hmr::detail

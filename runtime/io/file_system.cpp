@@ -8,6 +8,7 @@
 #include "base/check.hpp"
 #include "base/fault.hpp"
 #include "io/local/local_file_system.hpp"
+#include "io/s3/s3_file_system.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -17,6 +18,7 @@ std::map<std::string, std::shared_ptr<FileSystem>>& file_systems() {
   // It is never destroyed, since a static Context still writes its report at exit.
   static auto& table = *new std::map<std::string, std::shared_ptr<FileSystem>>{
       {"", make_local_file_system()},
+      {"s3", make_s3_file_system()},
   };
   return table;
 }
@@ -36,8 +38,33 @@ std::string FileSystem::resolve(const std::string& path) {
   return path.substr(0, path.find_last_not_of('/') + 1);
 }
 
-std::string FileSystem::local_path(const std::string& path) {
-  throw Error(path + " is not local, as a folder of parts and an ADIOS2 file must be");
+std::unique_ptr<StagedFolder> FileSystem::create_folder(const std::string& path,
+                                                        bool /*overwrites*/) {
+  throw Error(fmt::format("cannot write {}: its file system takes only single files", path));
+}
+
+std::unique_ptr<StagedFolder> FileSystem::join_folder(const std::string& path,
+                                                      const std::string& /*token*/) {
+  return FileSystem::create_folder(path, false);
+}
+
+bool is_local(const std::string& path) { return scheme_of(path).empty(); }
+
+// A secret key may have a slash in it, so the colon before it counts too.
+void refuse_credentials(const std::string& path) {
+  const std::string scheme = scheme_of(path);
+  const std::size_t mark =
+      path.find_first_of("/:@", scheme.size() + std::string_view("://").size());
+  if (scheme.empty() || mark == std::string::npos || path[mark] == '/') return;
+  throw Error(
+      fmt::format("a path that starts with {}:// has credentials or a port in it: give those in "
+                  "the environment, "
+                  "as AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL",
+                  scheme));
+}
+
+void throw_changed(const std::string& name) {
+  throw Error(name + " has changed while it was being read: run the job again when it is complete");
 }
 
 FileSystem& file_system_of(const std::string& path) {

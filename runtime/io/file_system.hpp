@@ -11,6 +11,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/parallel_for.hpp"
+
 namespace hmr::detail {
 
 // It changes when the file is written, even if its modification time is then put back, and when
@@ -76,6 +78,35 @@ class StagedFile : public WritableFile {
   [[nodiscard]] virtual SharedStagingFile share(bool /*with_other_hosts*/) const { return {}; }
 };
 
+// An output folder, as one rank sees it. Its files appear only with the commit, and without that it
+// leaves nothing behind. Rank 0 creates it, and the other ranks join it.
+class StagedFolder {
+ public:
+  virtual ~StagedFolder() = default;
+
+  // What another rank joins it by.
+  [[nodiscard]] virtual std::string token() const = 0;
+  // What the name of each part must have before its extension, to differ from those it replaces.
+  [[nodiscard]] virtual std::string part_suffix() const { return {}; }
+  // Where a library can write files into it. It is empty unless the folder is local.
+  [[nodiscard]] virtual std::string local_path() const { return {}; }
+
+  // Creates a file, whose name may have subfolders. Any thread may call it. The file's `commit`
+  // only hands it over to the folder.
+  virtual std::unique_ptr<StagedFile> create(const std::string& name) = 0;
+
+  // The steps of the commit. Rank 0 takes the first, then every rank the second, and then rank 0
+  // the third.
+  virtual void begin_commit() {}
+  virtual void commit_files(const ParallelFor& in_parallel) = 0;
+  virtual void end_commit() = 0;
+};
+
+struct FolderEntry {
+  std::string name;
+  std::optional<FileStatus> status{};  // set if the listing tells it, which saves a request
+};
+
 // Every path is given whole, with its scheme.
 class FileSystem {
  public:
@@ -83,21 +114,35 @@ class FileSystem {
 
   // Empty if nothing is at the path.
   virtual std::optional<FileStatus> status(const std::string& path) = 0;
-  // The names in a folder, in any order.
-  virtual std::vector<std::string> list(const std::string& folder) = 0;
+  // The entries of a folder, in any order.
+  virtual std::vector<FolderEntry> list(const std::string& folder) = 0;
   virtual std::shared_ptr<const ReadableFile> open(const std::string& path) = 0;
+  // The same for a file that has been listed, which a remote store need not ask about again.
+  virtual std::shared_ptr<const ReadableFile> reopen(const std::string& path,
+                                                     const FileStatus& /*listed*/) {
+    return open(path);
+  }
   // Throws now, before any record is computed, if the commit is bound to fail.
   virtual std::unique_ptr<StagedFile> create(const std::string& path) = 0;
+  // The same for a folder, which must be absent or empty unless it is to be overwritten. By default
+  // both throw.
+  virtual std::unique_ptr<StagedFolder> create_folder(const std::string& path, bool overwrites);
+  virtual std::unique_ptr<StagedFolder> join_folder(const std::string& path,
+                                                    const std::string& token);
 
   // The path that an output will have, with links followed and no slash at its end.
   virtual std::string resolve(const std::string& path);
-  // The path as the operating system knows it, which a folder of parts and ADIOS2 need. By default
-  // it throws.
-  virtual std::string local_path(const std::string& path);
 };
 
 // Throws if the path has a scheme that no file system serves.
 FileSystem& file_system_of(const std::string& path);
+bool is_local(const std::string& path);
+
+// Throws for a URL with a user or a password in it, before a plan or a message can show those.
+void refuse_credentials(const std::string& path);
+
+[[noreturn]] void throw_changed(const std::string& name);
+
 // Adds a row to the table of file systems. No other thread may be using HMR meanwhile.
 void register_file_system(const std::string& scheme, std::shared_ptr<FileSystem> file_system);
 

@@ -29,16 +29,12 @@ FileStatus status_of_input(const std::string& path) {
   throw_system_error("cannot read", path);
 }
 
-[[noreturn]] void throw_changed(const std::string& name) {
-  throw Error(name + " has changed while it was being read: run the job again when it is complete");
-}
-
 // A file that must keep its version. A write sets a file's times before it changes the bytes, so a
 // check after each read is enough.
 class UnchangedFile final : public ReadableFile {
  public:
-  explicit UnchangedFile(const std::string& path)
-      : path_(path), file_(file_system_of(path).open(path)), status_(file_->status()) {}
+  UnchangedFile(const std::string& path, const FileStatus& listed)
+      : path_(path), file_(file_system_of(path).reopen(path, listed)), status_(file_->status()) {}
 
   void read_at(std::uint64_t offset, void* out, std::size_t size) const override {
     file_->read_at(offset, out, size);
@@ -104,35 +100,63 @@ bool take_own_versions(const std::vector<InputFile*>& files) {
   return differs;
 }
 
-// `ancestors` are the folders that lead to `path`, by which a cycle of links is noticed.
-void add_files(const std::string& path, std::vector<FileStatus>& ancestors,
-               std::vector<InputFile>& files) {
-  if (FileStatus status = status_of_input(path); status.kind == FileStatus::kFolder) {
-    if (std::ranges::find(ancestors, status.id(), &FileStatus::id) != ancestors.end()) {
+// Lists the files of one path that the user has given.
+class Listing {
+ public:
+  Listing(const std::string& path, const PathFilter& admits, std::vector<InputFile>& files)
+      : given_bytes_(is_pattern(path) ? path.rfind('/', path.find_first_of("*?[{")) + 1
+                                      : path.size()),
+        admits_(admits),
+        files_(files) {}
+
+  void add(const FolderEntry& entry) {
+    const std::string& path = entry.name;
+    FileStatus status = entry.status ? *entry.status : status_of_input(path);
+    const bool is_folder = status.kind == FileStatus::kFolder;
+    if (is_local(path) && !is_folder && is_stream(path))
+      return files_.push_back(copy_of_stream(path));
+    if (admits_ && !admits_(is_folder ? path + "/" : path, given_bytes_)) {
+      has_left_out_ = true;
+    } else if (is_folder) {
+      add_folder(path, status);
+    } else {
+      // Opening the file shows that it can be read, and makes NFS refresh its attributes.
+      status = UnchangedFile(path, status).status();
+      files_.push_back({.name = path,
+                        .size = status.size,
+                        .device = status.device,
+                        .version = status.version,
+                        .is_version_local = true,
+                        .given_bytes = given_bytes_});
+      wait_for_tick_after(status.version.changed);
+    }
+  }
+
+  [[nodiscard]] bool has_left_out() const { return has_left_out_; }
+
+ private:
+  void add_folder(const std::string& path, const FileStatus& status) {
+    if (std::ranges::find(ancestors_, status.id(), &FileStatus::id) != ancestors_.end()) {
       throw Error(fmt::format("cannot read {}: it links to a folder that holds it", path));
     }
-    ancestors.push_back(status);
-    for (const std::string& entry : folder_entries(path)) add_files(entry, ancestors, files);
-    ancestors.pop_back();
-  } else if (is_stream(path)) {
-    files.push_back(copy_of_stream(path));
-  } else {
-    // Opening the file shows that it can be read, and makes NFS refresh its attributes.
-    status = UnchangedFile(path).status();
-    files.push_back({.name = path,
-                     .size = status.size,
-                     .device = status.device,
-                     .version = status.version,
-                     .is_version_local = true});
-    wait_for_tick_after(status.version.changed);
+    ancestors_.push_back(status);
+    for (const FolderEntry& entry : folder_entries(path)) add(entry);
+    ancestors_.pop_back();
   }
-}
+
+  std::size_t given_bytes_;
+  const PathFilter& admits_;
+  std::vector<InputFile>& files_;
+  std::vector<FileStatus> ancestors_;  // by which a cycle of links is noticed
+  bool has_left_out_ = false;
+};
 
 }  // namespace
 
 std::shared_ptr<const ReadableFile> InputFile::open() const {
   if (is_copied()) return copy;
-  auto file = std::make_shared<UnchangedFile>(name);
+  auto file =
+      std::make_shared<UnchangedFile>(name, FileStatus{FileStatus::kFile, size, version, device});
   if (is_version_local && file->status().version != version) throw_changed(name);
   if (const std::uint64_t now = file->status().size; now != size) {
     throw Error(
@@ -170,25 +194,27 @@ std::uint64_t stamp_of(const std::vector<InputFile>& files) {
       stamp = checksum_of(chunk.text(), stamp);
     }
     if (file.is_copied()) continue;
-    const auto [inode, modified, changed] = status_of_input(file.name).version;
+    const auto [inode, modified, changed] =
+        is_local(file.name) ? status_of_input(file.name).version : file.version;
     stamp = checksum_of(fmt::format("{} {} {} {}", file.name, inode, modified, changed), stamp);
   }
   return stamp;
 }
 
-std::vector<InputFile> list_input_files(const std::vector<std::string>& paths) {
+std::vector<InputFile> list_input_files(const std::vector<std::string>& paths,
+                                        const PathFilter& admits) {
   std::vector<InputFile> files;
-  std::vector<FileStatus> ancestors;
   for (const std::string& path : paths) {
     const std::size_t listed = files.size();
     if (path.empty()) throw Error("the name of an input is empty");
+    Listing listing(path, admits, files);
     if (path == "-") {
       files.push_back(copy_of_stream(path));
     } else {
-      for (const std::string& match : expand_pattern(path)) add_files(match, ancestors, files);
+      for (const std::string& match : expand_pattern(path)) listing.add({match});
     }
     // A job that has no rows to write may leave only its success marker.
-    if (files.size() == listed && !try_status(path + "/_SUCCESS")) {
+    if (files.size() == listed && !listing.has_left_out() && !try_status(path + "/_SUCCESS")) {
       throw Error(fmt::format("there are no files in {}", path));
     }
   }

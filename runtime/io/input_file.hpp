@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <tuple>
@@ -25,7 +26,10 @@ struct InputFile {
   // False on the other ranks until `adopt_versions`, since their host may have its own replica.
   bool is_version_local = false;
 
-  auto fields() { return std::tie(name, size, holder, device, version); }
+  // How much of the name the user has spelt out. Listing a folder or a glob has found the rest.
+  std::uint64_t given_bytes = 0;
+
+  auto fields() { return std::tie(name, size, holder, device, version, given_bytes); }
 
   [[nodiscard]] bool is_copied() const { return holder != kAnyNode; }
   // Throws if the file has changed since it was listed, and so does every later read.
@@ -38,9 +42,14 @@ struct InputFile {
 // rank's host. Throws if one has changed since it was listed.
 void adopt_versions(Channel& channel, const std::vector<InputFile*>& files);
 
+// Whether a file, or a folder if the path ends with a slash, may hold wanted records. The second
+// argument is as InputFile::given_bytes.
+using PathFilter = std::function<bool(const std::string& path, std::size_t given_bytes)>;
+
 // For rank 0. The paths keep their order, and the files of a folder or a glob are in bytewise
 // order. A folder is read with its subfolders, without the names that `folder_entries` hides.
-std::vector<InputFile> list_input_files(const std::vector<std::string>& paths);
+std::vector<InputFile> list_input_files(const std::vector<std::string>& paths,
+                                        const PathFilter& admits = {});
 
 struct DecodeOptions {
   std::string encoding{};  // of text that has no byte-order mark, as iconv names it
@@ -56,9 +65,13 @@ struct InputPaths {
   std::string bad_row_log{};      // the path to which the reader sets bad rows aside
   std::vector<InputFile> kept{};  // the first listing, on rank 0, if it has used up a stream
 
-  std::vector<InputFile> list() {
+  std::vector<InputFile> list(const PathFilter& admits = {}) {
     if (!kept.empty()) return kept;
-    std::vector<InputFile> files = list_input_files(paths);
+    // A listing that is kept must serve every later action.
+    const bool may_be_kept = admits && std::ranges::any_of(paths, [](const std::string& path) {
+                               return is_local(path) && is_stream(path);
+                             });
+    std::vector<InputFile> files = list_input_files(paths, may_be_kept ? PathFilter() : admits);
     if (std::ranges::any_of(files, &InputFile::is_copied)) kept = files;
     return files;
   }

@@ -28,12 +28,21 @@ std::optional<FileStatus> find_file(const std::string& path, int standard_stream
 
 // An input that cannot be listed gets its error from its reader, if it is still to be read.
 template <class List>
-std::vector<std::string> or_nothing(const List& list, const std::string& path) {
+auto or_nothing(const List& list, const std::string& path) -> decltype(list(path)) {
   try {
     return list(path);
   } catch (const Error&) {
     return {};
   }
+}
+
+// The path without links, and with a slash at its end.
+std::string canonical_folder(const std::string& path) {
+  std::error_code ignored;
+  const std::string resolved = file_system_of(path).resolve(path);
+  return (is_local(path) ? std::filesystem::weakly_canonical(resolved, ignored).native()
+                         : resolved) +
+         "/";
 }
 
 class OverlapCheck {
@@ -49,7 +58,8 @@ class OverlapCheck {
 
   void check(const std::string& input) {
     if (existing_ && existing_->kind == FileStatus::kOther) return;
-    for (const std::string& path : or_nothing(expand_pattern, input)) visit(path);
+    if (is_local(input) != is_local(output_.path)) return;
+    for (const std::string& path : or_nothing(expand_pattern, input)) visit({path});
     if (!folder_ || !is_pattern(input)) return;
     for (const std::string& glob : expand_braces(input)) {
       for (std::size_t depth = 1; depth <= names_.size(); ++depth) {
@@ -59,15 +69,21 @@ class OverlapCheck {
   }
 
  private:
-  void visit(const std::string& path) {
-    const std::optional<FileStatus> found = find_file(path);
+  void visit(const FolderEntry& input) {
+    const std::string& path = input.name;
+    const std::optional<FileStatus> found = input.status ? input.status : find_file(path);
     if (!found) return;
     if (existing_ && found->id() == existing_->id()) {
       throw Error(fmt::format("cannot write {}: it is the input {}; write to another path",
                               shown_output(), path == "-" ? "on standard input" : path));
     }
+    if (existing_ && output_.overwrites && path != "-" &&
+        canonical_folder(path).starts_with(canonical_folder(output_.path))) {
+      throw Error(fmt::format("cannot write {}: it holds the input {}; write to another path",
+                              output_.path, path));
+    }
     if (found->kind != FileStatus::kFolder || !visited_.insert(found->id()).second) return;
-    for (const std::string& entry : or_nothing(folder_entries, path)) visit(entry);
+    for (const FolderEntry& entry : or_nothing(folder_entries, path)) visit(entry);
     if (folder_ && found->id() == folder_->id() && !names_.front().starts_with('.')) {
       refuse_new_input(path);
     }
@@ -118,10 +134,7 @@ void refuse_overlap(const PlannedOutput& output, const std::vector<std::string>&
 
 bool outputs_collide(const std::string& one, const std::string& other) {
   const auto resolved = [](const std::string& path) {
-    if (is_stream(path)) return std::string();
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(file_system_of(path).resolve(path), ignored).native() +
-           "/";
+    return is_stream(path) ? "" : canonical_folder(path);
   };
   const std::string first = resolved(one);
   const std::string second = resolved(other);

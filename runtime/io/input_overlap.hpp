@@ -11,6 +11,7 @@ namespace hmr::detail {
 struct PlannedOutput {
   std::string path;
   std::string first_part{};  // the name of a file in it, if it is a folder of parts
+  bool overwrites = false;   // it removes all that the folder holds
 };
 
 // Throws if `output` is among the files that `inputs` stand for, or would be once it is written.

@@ -52,8 +52,9 @@ std::optional<BraceGroup> first_brace_group(const std::string& pattern) {
   return std::nullopt;
 }
 
-bool is_output_of_job(const std::vector<std::string>& names) {
-  return std::ranges::any_of(names, [](const std::string& name) {
+bool is_output_of_job(const std::vector<FolderEntry>& entries) {
+  return std::ranges::any_of(entries, [](const FolderEntry& entry) {
+    const std::string& name = entry.name;
     // As part-00000 or part-r-00000, and not part-one.
     const std::size_t number = name.find_first_not_of("mr-", std::string_view("part").size());
     const bool is_part = name.starts_with("part-") && number != std::string::npos &&
@@ -70,7 +71,7 @@ bool is_hidden_in_output(const std::string& name) {
 // A Delta table keeps the files of its earlier versions, and only its log says which those are.
 void refuse_changed_delta_table(const std::filesystem::path& folder) {
   FileSystem& file_system = file_system_of(folder);
-  for (const std::string& name : file_system.list(folder / "_delta_log")) {
+  for (const auto& [name, status] : file_system.list(folder / "_delta_log")) {
     bool may_remove = name.ends_with(".parquet");  // a summary of entries that may be gone
     if (name.ends_with(".json") && !name.starts_with('.')) {
       const auto entry = file_system.open(folder / "_delta_log" / name);
@@ -101,12 +102,14 @@ void add_matches(const std::string& prefix, std::string_view glob,
   const std::string wanted(glob.substr(begin, end - begin));
   // A missing folder has no matches. One that cannot be read might hide some, so that is an error.
   if (!folder.empty() && !file_system.status(folder)) return;
-  const std::vector<std::string> names = file_system.list(folder.empty() ? "." : folder);
+  const std::vector<FolderEntry> entries = file_system.list(folder.empty() ? "." : folder);
   // A name that starts with _ is wanted if the glob starts with that character too.
-  const bool hides = wanted.find_first_of(kWildcards) == 0 && is_output_of_job(names);
-  for (const std::string& name : names) {
+  const bool hides = wanted.find_first_of(kWildcards) == 0 && is_output_of_job(entries);
+  for (const auto& [name, status] : entries) {
     if (fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
-    if (!hides || !is_hidden_in_output(name)) add_matches(folder + name, glob.substr(end), matches);
+    if (hides && is_hidden_in_output(name)) continue;
+    status&& end == glob.size() ? matches.push_back(folder + name)
+                                : add_matches(folder + name, glob.substr(end), matches);
   }
 }
 
@@ -166,16 +169,17 @@ std::vector<std::string> expand_pattern(const std::string& path) {
   return matches;
 }
 
-std::vector<std::string> folder_entries(const std::string& folder) {
-  std::vector<std::string> names = file_system_of(folder).list(folder);
-  if (std::ranges::find(names, "_delta_log") != names.end()) refuse_changed_delta_table(folder);
-  const bool is_output = is_output_of_job(names);
-  std::erase_if(names, [&](const std::string& name) {
-    return name.starts_with('.') || (is_output && is_hidden_in_output(name));
+std::vector<FolderEntry> folder_entries(const std::string& folder) {
+  std::vector<FolderEntry> entries = file_system_of(folder).list(folder);
+  if (std::ranges::count(entries, "_delta_log", &FolderEntry::name) != 0)
+    refuse_changed_delta_table(folder);
+  const bool is_output = is_output_of_job(entries);
+  std::erase_if(entries, [&](const FolderEntry& entry) {
+    return entry.name.starts_with('.') || (is_output && is_hidden_in_output(entry.name));
   });
-  std::ranges::sort(names);
-  for (std::string& name : names) name = std::filesystem::path(folder) / name;
-  return names;
+  std::ranges::sort(entries, {}, &FolderEntry::name);
+  for (FolderEntry& entry : entries) entry.name = std::filesystem::path(folder) / entry.name;
+  return entries;
 }
 
 bool is_job_metadata(std::string_view name) {

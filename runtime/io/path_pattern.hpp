@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file_system.hpp"
+
 namespace hmr::detail {
 
 // Whether `path` has wildcards or braces, and no file has that very name.
@@ -18,9 +20,10 @@ std::vector<std::string> expand_braces(const std::string& pattern);
 // not match.
 std::vector<std::string> expand_pattern(const std::string& path);
 
-// The paths of a folder's entries in bytewise order. It hides the names that start with a dot and
-// those of job metadata. In a folder that a job has written, it hides all that start with _.
-std::vector<std::string> folder_entries(const std::string& folder);
+// A folder's entries in bytewise order, each named by its whole path. It hides the names that start
+// with a dot and those of job metadata. In a folder that a job has written, it hides all that start
+// with _.
+std::vector<FolderEntry> folder_entries(const std::string& folder);
 
 // Whether this is the name of metadata that Hadoop or Spark writes beside an output's parts.
 bool is_job_metadata(std::string_view name);

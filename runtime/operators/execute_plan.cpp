@@ -35,10 +35,15 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
   for (const auto& [stored, edge] : std::exchange(plan.stored, {})) {
     edge->stored = records_of(*stored);
   }
+  const auto reads_files = [](const plan::Stage& stage) {
+    return stage.source && std::get<SourceOp>(stage.source->op).files;
+  };
+  if (std::ranges::any_of(plan.stages, reads_files))
+    plan::push_predicates_down(plan, engine.context());
   const PhaseRunner runner(engine);
   for (plan::Stage& stage : plan.stages) {
     if (const NodePtr source = std::exchange(stage.source, nullptr)) {
-      stage.scan.listed = std::get<SourceOp>(source->op).open(runner);
+      stage.scan.listed = std::get<SourceOp>(source->op).open(runner, stage.scan.spec.predicate);
     }
   }
   plan::optimize_plan(plan, engine.context());

@@ -13,6 +13,7 @@
 
 #include "io/input_file.hpp"
 #include "plan/partitioning.hpp"
+#include "source/predicate.hpp"
 #include "source/stored_batches.hpp"
 
 #include <hmr/runtime/operators.hpp>
@@ -87,8 +88,9 @@ struct SourceOp {
   std::string name;      // the call that made it, such as "read_lines"
   std::string what;      // names its arguments, to complete "the ranks differ in ..."
   std::uint64_t digest;  // of those arguments
-  // Collective. Lists the input, which each action does anew.
-  std::function<std::shared_ptr<UncutSource>(const TaskRunner&)> open;
+  // Collective. Lists the input, which each action does anew. It may leave out files in which no
+  // record satisfies `wanted`.
+  std::function<std::shared_ptr<UncutSource>(const TaskRunner&, const Predicate& wanted)> open;
   std::shared_ptr<InputPaths> files{};  // null unless it reads files
   bool is_custom = false;
 };

@@ -12,7 +12,7 @@
 namespace hmr::detail {
 
 NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end) {
-  const auto open = [=](const TaskRunner& /*runner*/) {
+  const auto open = [=](const TaskRunner& /*runner*/, const Predicate& /*wanted*/) {
     return std::make_shared<IntegerSource>(begin, end);
   };
   return source_node(engine, {},
@@ -21,7 +21,8 @@ NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end
 
 NodePtr custom_node(const EnginePtr& engine, CustomReader reader) {
   const Schema schema = reader.schema;
-  const auto open = [reader = std::move(reader)](const TaskRunner& runner) {
+  const auto open = [reader = std::move(reader)](const TaskRunner& runner,
+                                                 const Predicate& /*wanted*/) {
     return open_custom_source(runner.channel(), reader);
   };
   return source_node(engine, schema,

@@ -22,6 +22,7 @@ struct FileScan {
   const TaskRunner& runner;
   InputPaths& input;
   Schema schema;
+  PathFilter admits{};
 };
 
 // A Layout is what inspecting one file has found. It is sent to all ranks with `pack`, and its
@@ -70,7 +71,7 @@ class FileSource : public UncutSource {
     Channel& channel = scan.runner.channel();
     std::vector<std::uint64_t> encoded;  // the parts that must be decoded before they are inspected
     const auto listing = on_root(channel, [&] {
-      for (const InputFile& file : scan.input.list()) {
+      for (const InputFile& file : scan.input.list(scan.admits)) {
         const bool is_encoded = needs_decoding(file, scan.input.decoding);
         if (is_encoded) encoded.push_back(parts_.size());
         parts_.push_back({file, is_encoded ? Layout() : inspect(file)});
@@ -133,7 +134,10 @@ class FileSource : public UncutSource {
     std::vector<Decoded> mine;
     runner.run("decompress", std::move(tasks), [&](std::uint64_t task) {
       Decoded decoded{encoded[task], {}};
-      for (const InputFile& file : decoder.decode(parts_[encoded[task]].file, rank)) {
+      const InputFile& packed = parts_[encoded[task]].file;
+      for (InputFile& file : decoder.decode(packed, rank)) {
+        // No filter has seen the folders within an archive, but they count like any others.
+        file.given_bytes = packed.given_bytes;
         decoded.parts.push_back({file, inspect(file)});
       }
       const std::scoped_lock lock(mutex);

@@ -21,7 +21,7 @@ class MemoryFileSystem final : public FileSystem {
     return files_.contains(path) ? std::optional(files_[path]->status()) : std::nullopt;
   }
 
-  std::vector<std::string> list(const std::string& folder) override {
+  std::vector<FolderEntry> list(const std::string& folder) override {
     const std::string prefix = resolve(folder) + '/';
     const std::scoped_lock lock(mutex_);
     std::set<std::string> names;
@@ -29,7 +29,10 @@ class MemoryFileSystem final : public FileSystem {
       if (!path.starts_with(prefix)) continue;
       names.insert(path.substr(prefix.size(), path.find('/', prefix.size()) - prefix.size()));
     }
-    return {names.begin(), names.end()};
+    std::vector<FolderEntry> entries;
+    entries.reserve(names.size());
+    for (const std::string& name : names) entries.push_back({name});
+    return entries;
   }
 
   std::shared_ptr<const ReadableFile> open(const std::string& path) override {
@@ -108,7 +111,7 @@ TEST(ANewFileSystem, RefusesWhatWouldLoseDataOrCannotWork) {
     };
     EXPECT_THAT(error_writing("mem://bucket/in/a"), HasSubstr("it is the input"));
     EXPECT_THAT(error_writing("mem://bucket/in/b"), HasSubstr("a part of the input"));
-    EXPECT_THAT(error_writing("mem://bucket/parts/"), HasSubstr("is not local"));
+    EXPECT_THAT(error_writing("mem://bucket/parts/"), HasSubstr("takes only single files"));
     EXPECT_THAT(error_writing("other://bucket/a"), HasSubstr("no file system for other://"));
     EXPECT_THAT(error_of([&] { cx.range(0, 3).write_npy("mem://bucket/array"); }),
                 HasSubstr("write_npy needs"));

@@ -16,13 +16,14 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanit
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB fuzzed CONFIGURE_DEPENDS RELATIVE ${runtime}
   ${runtime}/formats/delimited/*.cpp ${runtime}/formats/json/*.cpp ${runtime}/formats/parquet/*.cpp
-  ${runtime}/formats/sequence/*.cpp)
-list(FILTER fuzzed EXCLUDE REGEX _writer)
+  ${runtime}/formats/nested/*.cpp ${runtime}/formats/sequence/*.cpp)
+list(FILTER fuzzed EXCLUDE REGEX "_writer|json_text")
 list(APPEND fuzzed
   base/buffer.cpp data/batch.cpp data/batch_layout.cpp data/select_rows.cpp net/channel.cpp
   checkpoint/manifest.cpp
   io/byte_stream.cpp io/encoding.cpp io/text_file.cpp io/decoding_reader.cpp source/decoded_files.cpp
-  formats/binary/npy.cpp formats/field_texts.cpp formats/fields.cpp formats/parse_values.cpp)
+  formats/binary/npy.cpp formats/field_texts.cpp formats/fields.cpp formats/parse_values.cpp
+  formats/timestamps.cpp)
 list(TRANSFORM fuzzed PREPEND --include=)
 add_custom_command(OUTPUT readers.o DEPENDS readers.cpp DEPFILE readers.d COMMAND_EXPAND_LISTS VERBATIM
   COMMAND ${fuzz_compiler} -std=c++20 -w -D_GLIBCXX_ASSERTIONS -gline-tables-only ${sanitizers} ${fuzzed}

@@ -3,7 +3,9 @@
 // the splits.
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstdlib>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,31 +21,16 @@
 #include "decoders.hpp"
 #include "formats/fields.hpp"
 #include "io/file.hpp"
-#include "net/local_transport.hpp"
 #include "plan/node.hpp"
+#include "source/single_worker.hpp"
 
 namespace hmr::detail {
 namespace {
 
-class OneWorker final : public TaskRunner {
- public:
-  [[nodiscard]] Channel& channel() const override { return channel_; }
-  [[nodiscard]] BufferManager& buffer_manager() const override { return buffer_manager_; }
-  [[nodiscard]] int workers() const override { return 1; }
-  void run(const std::string& /*name*/, std::vector<SplitRun> tasks,
-           const std::function<void(std::uint64_t)>& work) const override {
-    for (const SplitRun& each : tasks) {
-      for (std::uint64_t task = each.splits.begin; task < each.splits.end; ++task) work(task);
-    }
-  }
-
- private:
-  mutable Channel channel_{std::move(make_local_transports(1, 0).front()), {4096, 2}};
-  mutable BufferManager buffer_manager_{Budget(), temporary_folder()};
-};
-
 using Row = std::tuple<long, Str, std::optional<double>, std::optional<Date>,
                        std::optional<Decimal<2>>, std::vector<int>>;
+using Nested = std::tuple<std::vector<std::optional<std::pair<Str, std::vector<int>>>>,
+                          std::map<Str, std::chrono::sys_seconds>>;
 using Pair = std::pair<Str, Str>;
 using Numbered = std::tuple<long, short, bool, Decimal<2>, Str, std::optional<double>>;
 
@@ -61,6 +48,8 @@ NodePtr reader_node(char choice) {
       return parquet_node(nullptr, {},
                           {kSchema<Numbered>, {"id", "small", "flag", "money", "text", "", "real"}},
                           {});
+    case 13: return json_node(nullptr, {}, named, {});
+    case 14: return jsonl_node(nullptr, {}, named_schema<Nested>(), {});
     default: return edges_node(nullptr, {}, kSchema<Edge>, {});
   }
 }
@@ -68,12 +57,12 @@ NodePtr reader_node(char choice) {
 // Each field of each record, or nothing if the file is refused.
 std::optional<std::vector<std::string>> read_all(char choice, const InputFile& file,
                                                  std::size_t split_bytes) {
-  static const OneWorker runner;
+  static const SingleWorker runner;
   const SourceOp reader = std::get<SourceOp>(reader_node(choice)->op);
   reader.files->kept = {file};
   std::vector<std::string> cells;
   try {
-    const std::shared_ptr<UncutSource> source = reader.open(runner);
+    const std::shared_ptr<UncutSource> source = reader.open(runner, {});
     if (choice == 12 && source->guess_rows() > 100'000)
       return std::nullopt;  // a few bytes can hold billions
     source->cut({split_bytes, 1});
@@ -123,7 +112,7 @@ bool is_sound(char choice, std::string_view bytes, std::size_t part_bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   if (size < 2) return -1;
   const auto byte = [&](int index) { return static_cast<unsigned char>(bytes[index]); };
-  if (!hmr::detail::is_sound(static_cast<char>(byte(0) % 13), {bytes + 2, size - 2},
+  if (!hmr::detail::is_sound(static_cast<char>(byte(0) % 15), {bytes + 2, size - 2},
                              1 + byte(1) % 32))
     std::abort();
   return 0;

@@ -7,10 +7,11 @@
 #include <utility>
 
 #include "base/arithmetic.hpp"
+#include "base/plugin.hpp"
 #include "formats/adios/adios_plugin.hpp"
 #include "formats/file_node.hpp"
 #include "formats/number_rows.hpp"
-#include "base/plugin.hpp"
+#include "io/local_copy.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -62,9 +63,9 @@ class AdiosSource final : public UncutSource {
               std::optional<std::size_t> step, Schema schema)
       : name_(fmt::format("{}, variable {}", path, in_quotes(variable))), schema_(schema) {
     on_all_ranks(runner.channel(), [&] {
-      reader_ = call_plugin(name_, [&] {
-        return adios_plugin().read(file_system_of(path).local_path(path), variable, step);
-      });
+      if (!is_local(path)) copy_.emplace().download(path);
+      reader_ = call_plugin(
+          name_, [&] { return adios_plugin().read(copy_ ? copy_->path() : path, variable, step); });
       shape_ = reader_->shape();
       if (shape_.width == 0 && shape_.rows != 0)
         throw Error(name_ + ": the array's rows are empty");
@@ -143,6 +144,7 @@ class AdiosSource final : public UncutSource {
   std::string name_;
   Schema schema_;
   mutable std::mutex mutex_;
+  std::optional<LocalCopy> copy_;
   std::unique_ptr<AdiosReader> reader_;
   AdiosShape shape_;
   std::uint64_t split_rows_ = 1;
@@ -152,7 +154,8 @@ class AdiosSource final : public UncutSource {
 
 NodePtr adios_node(const EnginePtr& engine, const std::string& path, const std::string& variable,
                    std::optional<std::size_t> step, Schema row) {
-  const auto open = [=](const TaskRunner& runner) {
+  refuse_credentials(path);
+  const auto open = [=](const TaskRunner& runner, const Predicate& /*wanted*/) {
     return std::make_shared<AdiosSource>(runner, path, variable, step, row);
   };
   return source_node(

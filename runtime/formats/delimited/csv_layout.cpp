@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -23,7 +24,9 @@ ParseOptions parse_options_of(const FieldTexts& texts, std::span<const Field> fi
                               Dialect dialect, const CsvOptions& options) {
   long for_comma = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].is_text() || fields[i].type.logical_type == LogicalType::kDate) continue;
+    if (fields[i].is_text() || fields[i].type.logical_type == LogicalType::kDate ||
+        fields[i].value.scalar.clock != Clock::kNone)
+      continue;
     for (const std::string_view text : texts.by_field[i]) {
       if (const auto mark = mark_shown_by(trim_blanks(text))) {
         for_comma += mark == ParseOptions::kComma ? 1 : -1;
@@ -52,7 +55,12 @@ struct Candidate {
 class CsvInspector {
  public:
   CsvInspector(const InputFile& file, std::span<const Field> fields, const CsvOptions& options)
-      : file_(file), fields_(fields), options_(options), text_(inspect_text(file, options.quotes)) {
+      : file_(file),
+        record_(fields),
+        origins_(file, fields),
+        fields_(origins_.held_among(fields)),
+        options_(options),
+        text_(inspect_text(file, options.quotes)) {
     sample_ =
         read_lines(file, text_, text_.start, text_.start + kCsvSampleBytes, scratch_, kMaxRowBytes)
             .text;
@@ -66,11 +74,20 @@ class CsvInspector {
   }
 
   CsvLayout inspect() {
-    const bool by_name = all_have_names(fields_);
+    const bool by_name = all_have_names(record_);
     const bool has_columns = !options_.columns.empty();
+    if (has_columns) keep_only_named_columns();
     std::optional<Candidate> first;
     if (by_name && options_.header.value_or(true) && !(has_columns && options_.header)) {
       first = find_header();
+      if (first && !has_columns) {
+        drop_lacking([&](const Field& field) { return names_field(*first, field); });
+        // A line that names no field is a header only if folders give all the fields.
+        if (first->named_fields == 0 &&
+            !origins_.missing.value_or(std::vector<std::string>()).empty()) {
+          fields_.assign(record_.begin(), record_.end());
+        }
+      }
     }
     if (first && first->named_fields != fields_.size()) {
       if (!has_columns) refuse_header(*first);
@@ -80,18 +97,18 @@ class CsvInspector {
     const bool has_header = options_.header.value_or(binds_by_header);
     const std::size_t width = has_columns ? options_.columns.size() : fields_.size();
     if (!first) first = find_first_row(width);
-    if (!first) return {{{file_.size, text_.newline}}};
+    if (!first) return {{{file_.size, text_.newline}, {}, origins_}};
 
     const std::string location = location_of(file_, text_, text_.start + first->start);
     if (has_header && !first->fault.empty()) throw Error(location + ": " + first->fault);
     const TextSpan titles{sample_.substr(0, binds_by_header ? first->start : 0), text_.start};
     if (has_header) skip(first->end);
     const std::vector<std::string>& names = binds_by_header ? first->cells : options_.columns;
-    CsvLayout layout{{text_}, first->dialect, binds_by_header ? names.size() : width};
-    layout.may_have_comments = true;
+    CsvLayout layout{{text_, {}, origins_}, first->dialect, binds_by_header ? names.size() : width};
+
     for (const Field& field : fields_) {
       const std::size_t column =
-          names.empty() ? layout.sources.size() : find_column(field, names, location);
+          names.empty() ? layout.sources.size() : find_column(field.name, names, location);
       layout.sources.push_back(column);
       layout.labels.push_back(fmt::format("column {}", column + 1) +
                               (field.name.empty() ? "" : " (" + field.name + ")"));
@@ -111,7 +128,53 @@ class CsvInspector {
     return layout;
   }
 
+  // The row whose width most of the rows from it on have. A title has few cells, and so loses.
+  [[nodiscard]] std::vector<std::string> likely_header() const {
+    std::vector<std::string> best;
+    std::pair<std::size_t, std::size_t> most{0, 0};
+    for (std::size_t start = 0, left = kMaxTitleLines; start < sample_.size() && left != 0;
+         start = next_line(start)) {
+      if (is_blank_line(start)) continue;
+      if (left-- == kMaxTitleLines) best = read_at(start, text_.newline).cells;
+      for (const char separator : separators_) {
+        Tokenizer tokenizer(sample_.substr(start), dialect_with(separator));
+        const std::size_t width = tokenizer.next_row() ? tokenizer.fields() : 0;
+        const Candidate candidate = read_at(start, separator);
+        if (candidate.cells.size() < 2 || 2 * candidate.cells.size() < width) continue;
+        const CsvSample rest{sample_.substr(start), sample_of(width).ends_file, width};
+        const std::pair merit(
+            fit_of(rest, with_escape(dialect_with(separator), width)).fitting_rows, width);
+        // A few rows with a comma do not make a file of one column into one of two.
+        const bool is_typical =
+            start == 0 || (merit.first > 1 && 2 * merit.first >= lines_from(start));
+        if (merit <= most || !is_typical) continue;
+        most = merit;
+        best = candidate.cells;
+      }
+    }
+    return best;
+  }
+
  private:
+  [[nodiscard]] std::size_t lines_from(std::size_t start) const {
+    return std::ranges::count(sample_.substr(start), text_.newline);
+  }
+
+  void drop_lacking(const std::function<bool(const Field&)>& has_column) {
+    origins_.drop_lacking(record_, has_column);
+    fields_ = origins_.held_among(record_);
+  }
+
+  void keep_only_named_columns() {
+    const auto is_named = [&](const Field& field) {
+      return find_column(field.name, options_.columns, "read_csv") != kNoColumn;
+    };
+    drop_lacking(is_named);
+    const auto unnamed = std::ranges::find_if_not(fields_, is_named);
+    if (unnamed != fields_.end())
+      throw Error(fmt::format("read_csv: `columns` has no {}", in_quotes(unnamed->name)));
+  }
+
   void skip(std::size_t bytes) {
     sample_.remove_prefix(bytes);
     text_.start = std::min(text_.start + bytes, file_.size);
@@ -294,7 +357,10 @@ class CsvInspector {
   }
 
   const InputFile& file_;
-  std::span<const Field> fields_;
+  std::span<const Field> record_;
+  FieldOrigins origins_;
+  std::vector<Field> fields_;  // those that the file holds
+
   const CsvOptions& options_;
   TextLayout text_;
   Buffer scratch_;
@@ -307,6 +373,11 @@ class CsvInspector {
 CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
                       const CsvOptions& options) {
   return CsvInspector(file, fields, options).inspect();
+}
+
+std::vector<std::string> first_csv_row(const InputFile& file) {
+  const CsvOptions options;
+  return CsvInspector(file, {}, options).likely_header();
 }
 
 }  // namespace hmr::detail

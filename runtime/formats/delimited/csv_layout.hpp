@@ -17,7 +17,7 @@ namespace hmr::detail {
 struct CsvLayout : FieldLayout {
   Dialect dialect{};
   std::uint64_t columns = 0;           // without nameless ones at the end
-  std::vector<std::size_t> sources{};  // each field's column
+  std::vector<std::size_t> sources{};  // each held field's column
   bool skips_comments = false;         // a line that starts with # and has no separator is no row
   bool spreads_list = false;           // the record is one list, with a column for each number
 
@@ -29,6 +29,10 @@ struct CsvLayout : FieldLayout {
 
 CsvLayout inspect_csv(const InputFile& file, std::span<const Field> fields,
                       const CsvOptions& options);
+
+// The cells of the line that is most likely the header of a file whose columns are not known, or
+// else of its first row.
+std::vector<std::string> first_csv_row(const InputFile& file);
 
 // Finds the texts of the fields in `rows`, which is padded as the Tokenizer needs. It leaves out
 // comments, and blank rows that cannot be records.

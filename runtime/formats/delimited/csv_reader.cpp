@@ -30,12 +30,8 @@ void check_options(const CsvOptions& options, std::span<const Field> fields) {
   require(!options.comment || (is_free(*options.comment) && options.comment != '"'),
           "`comment` cannot be the separator, a quote, a line end or a zero");
   check_first_year("read_csv", options.first_year);
-  if (options.columns.empty()) return;
-  require(all_have_names(fields), "`columns` is for a struct, whose fields have names");
-  for (const Field& field : fields) {
-    if (find_column(field, options.columns, "read_csv") != kNoColumn) continue;
-    throw Error(fmt::format("read_csv: `columns` has no {}", in_quotes(field.name)));
-  }
+  require(options.columns.empty() || all_have_names(fields),
+          "`columns` is for a struct, whose fields have names");
 }
 
 class CsvSource final : public FieldSource<CsvLayout> {
@@ -128,8 +124,16 @@ class CsvSource final : public FieldSource<CsvLayout> {
     return {lines.text.substr(first, own + rest - first), lines.offset + first};
   }
 
-  FieldTexts find_texts(std::string_view rows, const CsvLayout& layout) const override {
-    return split_csv_rows(rows, layout, fields());
+  FieldTexts find_texts(std::string_view rows, const CsvLayout& layout,
+                        std::span<const Field> held) const override {
+    return split_csv_rows(rows, layout, held);
+  }
+
+  void note_parsed(std::uint64_t /*split*/, const TextSpan& /*rows*/,
+                   std::vector<BadRow>& bad) const override {
+    for (BadRow& row : bad) {
+      if (row.text.starts_with('#')) row.why += "; if it is a comment, set the option `comment`";
+    }
   }
 
   std::size_t whole_rows(std::string_view lines, const CsvLayout& layout) const override {
@@ -154,7 +158,7 @@ NodePtr csv_node(const EnginePtr& engine, std::vector<std::string> paths, const 
                  const CsvOptions& options) {
   const std::vector<Field> fields = fields_to_read("read_csv", record, options.renamed);
   check_options(options, fields);
-  return file_node<CsvSource>(
+  return fields_node<CsvSource>(
       engine, "read_csv",
       {std::move(paths), {options.encoding}, options.bad_rows.hmr_parts().second}, record.schema,
       fields, options);

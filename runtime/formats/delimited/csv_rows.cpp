@@ -60,8 +60,8 @@ class RowSplitter {
     if (!tokenizer_.is_blank_from(0, needs_value_)) return false;
     if (needs_value_ || tokenizer_.fields() < layout_.columns) return true;
     // A lone text that is absent is written as a blank, since an empty line would be skipped.
-    const bool is_absent_text =
-        fields_[0].is_text() && fields_[0].is_optional() && !tokenizer_.row().empty();
+    const bool is_absent_text = !fields_.empty() && fields_[0].is_text() &&
+                                fields_[0].is_optional() && !tokenizer_.row().empty();
     return tokenizer_.fields() == 1 && !is_absent_text;
   }
 

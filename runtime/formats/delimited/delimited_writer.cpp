@@ -17,7 +17,7 @@ class DelimitedFormat final : public OutputFormat {
   explicit DelimitedFormat(const Writing& writing)
       : format_(writing.format),
         options_(writing.csv),
-        fields_(list_fields(writing.record)),
+        fields_(fields_to_write(writing)),
         separator_(format_ == Writing::kLines ? ' '
                    : format_ == Writing::kTsv ? '\t'
                                               : options_.separator) {
@@ -76,13 +76,13 @@ class DelimitedFormat final : public OutputFormat {
           next_field();
         }
       } else if (spreads) {
-        add_numbers(out, field.type, bytes, false, next_field);
+        add_numbers(out, field.value.scalar, bytes, false, next_field);
       } else if (next_field(); field.is_text()) {
         add_text(out, bytes, field.is_optional());
       } else {
         if (bytes.empty() && field.is_optional()) append(out, "[]");
         bool has_item = false;
-        add_numbers(out, field.type, bytes, false,
+        add_numbers(out, field.value.scalar, bytes, false,
                     [&] { append(out, std::exchange(has_item, true) ? " " : ""); });
       }
     }

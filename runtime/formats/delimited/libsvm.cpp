@@ -27,7 +27,7 @@ void append_value(ColumnBuffers::Column& column, std::string_view text,
   if (text.empty()) throw InvalidRow(what + " has no value");
   throw InvalidRow(fmt::format("{} is {}, which is not {}", what, in_quotes(text),
                                error == std::errc::result_out_of_range
-                                   ? describe_type({ElementKind::kFloat, sizeof(T), 1})
+                                   ? describe_type(ColumnType{ElementKind::kFloat, sizeof(T), 1})
                                    : "a number"));
 }
 

@@ -1,15 +1,12 @@
 #include "formats/delimited/tokenizer.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include <hmr/abi/kernel.hpp>
 
+#include "formats/byte_masks.hpp"
 #include "formats/parse_values.hpp"
 #include "formats/text_source.hpp"
 
@@ -17,26 +14,7 @@ namespace hmr::detail {
 namespace {
 
 constexpr auto kNever = std::string_view::npos;
-constexpr std::size_t kBlock = kTextPadding;
 constexpr std::size_t kMarksAtATime = 1024;
-
-// A mask with a bit for each of the kBlock bytes that equals `a`, `b` or `c`.
-std::uint64_t matches_in(const char* block, char a, char b, char c) {
-  std::uint64_t bits = 0;
-#ifdef __SSE2__
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < kBlock; at += sizeof(__m128i)) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
-    const auto equal = [&](char wanted) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)); };
-    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal(a) | equal(b) | equal(c))) << at;
-  }
-#else
-  for (std::size_t at = 0; at < kBlock; ++at) {
-    bits |= std::uint64_t{block[at] == a || block[at] == b || block[at] == c} << at;
-  }
-#endif
-  return bits;
-}
 
 bool starts_field(std::string_view text, std::size_t at, Dialect dialect) {
   const auto is_blank = [&](char c) {
@@ -118,7 +96,10 @@ std::size_t bytes_of_whole_rows(std::string_view lines, Dialect dialect) {
 }
 
 Tokenizer::Tokenizer(std::string_view text, Dialect dialect, std::size_t max_columns)
-    : text_(text), dialect_(dialect), max_columns_(max_columns), marks_(kMarksAtATime + kBlock) {}
+    : text_(text),
+      dialect_(dialect),
+      max_columns_(max_columns),
+      marks_(kMarksAtATime + kMaskBytes) {}
 
 bool Tokenizer::find_marks() {
   constexpr int kUsual = 8;  // marks that are stored at once, wanted or not, to spare the branches
@@ -126,9 +107,9 @@ bool Tokenizer::find_marks() {
   std::size_t* const marks = marks_.data();
   std::size_t found = 0;
   std::size_t at = searched_;
-  for (; at < text_.size() && found + kUsual <= kMarksAtATime; at += kBlock) {
+  for (; at < text_.size() && found + kUsual <= kMarksAtATime; at += kMaskBytes) {
     std::uint64_t bits = matches_in(text_.data() + at, dialect_.separator, dialect_.newline, quote);
-    if (text_.size() - at < kBlock) bits &= (std::uint64_t{1} << (text_.size() - at)) - 1;
+    if (text_.size() - at < kMaskBytes) bits &= (std::uint64_t{1} << (text_.size() - at)) - 1;
     while (bits != 0) {
 #pragma GCC unroll 8
       for (int i = 0; i < kUsual; ++i) {

@@ -1,34 +1,22 @@
 // write_jsonl, which writes a JSON value for each record.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
 #include "base/fault.hpp"
-#include "formats/field_texts.hpp"
+#include "formats/json/json_text.hpp"
 #include "formats/output_format.hpp"
 #include "formats/value_text.hpp"
 
 namespace hmr::detail {
 namespace {
 
-void add_json_string(TextBuffer& out, std::string_view text) {
-  if (!is_utf8(text)) {
-    throw Error(fmt::format("write_jsonl: {} is not UTF-8, which JSON must be", in_quotes(text)));
-  }
-  const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
-  if (std::ranges::any_of(text, needs_escape)) return append(out, nlohmann::json(text).dump());
-  out.push_back('"');
-  append(out, text);
-  out.push_back('"');
-}
-
 // A record is an object if all its fields have names, and nests as its structs do. Otherwise it is
 // an array, or a lone value.
 class JsonlFormat final : public OutputFormat {
  public:
-  explicit JsonlFormat(const NamedSchema& record)
-      : fields_(list_fields(record)), structs_(optional_structs(fields_)) {
+  explicit JsonlFormat(const Writing& writing)
+      : fields_(fields_to_write(writing)), structs_(optional_structs(fields_)) {
     if (all_have_names(fields_)) {
       std::set<std::string> names;
       for (const Field& field : fields_) {
@@ -110,12 +98,7 @@ class JsonlFormat final : public OutputFormat {
   static void add_value(TextBuffer& out, const Field& field, const BatchView& batch,
                         std::size_t row) {
     if (!field.is_present(batch, row)) return append(out, "null");
-    if (field.is_text()) return add_json_string(out, field.bytes(batch, row));
-    if (field.is_list()) out.push_back('[');
-    bool has_item = false;
-    add_numbers(out, field.type, field.bytes(batch, row), true,
-                [&] { append(out, std::exchange(has_item, true) ? "," : ""); });
-    if (field.is_list()) out.push_back(']');
+    append_json(out, field, field.bytes(batch, row));
   }
 
   std::vector<Field> fields_;
@@ -126,7 +109,7 @@ class JsonlFormat final : public OutputFormat {
 }  // namespace
 
 std::unique_ptr<OutputFormat> jsonl_format(const Writing& writing) {
-  return std::make_unique<JsonlFormat>(writing.record);
+  return std::make_unique<JsonlFormat>(writing);
 }
 
 }  // namespace hmr::detail

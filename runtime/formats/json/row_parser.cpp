@@ -1,264 +1,212 @@
-// read_jsonl. simdjson finds the text of each field, and FieldSource converts it.
-#include <fmt/core.h>
-#include <simdjson.h>
+#include "formats/json/row_parser.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <utility>
+#include <functional>
 
 #include "base/fault.hpp"
-#include "formats/field_source.hpp"
-#include "formats/file_node.hpp"
+#include "formats/text_source.hpp"
 
 namespace hmr::detail {
-namespace {
 
-namespace json = simdjson::ondemand;
-
-static_assert(simdjson::SIMDJSON_PADDING <= kTextPadding);
-
-// Python writes NaN and Infinity without quotes. simdjson has no type for those.
-json::json_type type_of(json::value value) {
-  const std::string_view token = value.raw_json_token();
-  const bool is_not_finite = (token.starts_with('N') || token.starts_with('I')) &&
-                             (trim_blanks(token) == "NaN" || trim_blanks(token) == "Infinity");
-  return is_not_finite ? json::json_type::number : value.type().value();
-}
-
-// Finds the texts of a record's fields in one line. What no field asks for is only skipped.
-class LineParser {
- public:
-  LineParser(std::span<const Field> fields, std::span<const std::string> labels, FieldTexts& found)
-      : fields_(fields),
-        labels_(labels),
-        found_(found),
-        by_name_(all_have_names(fields)),
-        structs_(optional_structs(fields)) {
-    for (const Field& field : fields) loose_names_.push_back(loose_name(field.name));
-  }
-
-  void add(std::string_view line) {
-    texts_.assign(fields_.size(), {});
-    is_exact_.assign(fields_.size(), false);
-    met_structs_.clear();
-    try {
-      parse(line);
-      for (std::size_t i = 0; i < fields_.size(); ++i) {
-        if (texts_[i].data() == nullptr && is_required(fields_[i])) {
-          throw InvalidRow(labels_[i] + " is missing or null");
-        }
-        found_.by_field[i].push_back(texts_[i]);
-      }
-      for (const std::size_t flag : met_structs_)
-        found_.present.emplace_back(found_.rows.size(), flag);
-      found_.rows.push_back(line);
-    } catch (const simdjson::simdjson_error& error) {
-      found_.reject(line,
-                    fmt::format("{} is not one JSON value: {}", in_quotes(line), error.what()));
-    } catch (const InvalidRow& invalid) {
-      found_.reject(line, invalid.what());
-    }
-  }
-
- private:
-  struct Target {
-    std::size_t field = kNoColumn;
-    bool is_exact = false;
-    bool leads_on = false;                  // some field's name starts with it
-    const OptionalStruct* whole = nullptr;  // if it names one
-  };
-
-  // A field within an optional struct is required if that struct is there.
-  [[nodiscard]] bool is_required(const Field& field) const {
-    if (!field.is_optional()) return true;
-    const std::size_t flag = field.flags.back();
-    if (std::ranges::find(met_structs_, flag) != met_structs_.end()) return true;
-    // The fields that a flag guards lie side by side.
-    const auto is_guarded = [&](std::size_t i) {
-      return i < fields_.size() &&
-             std::ranges::find(fields_[i].flags, flag) != fields_[i].flags.end();
-    };
-    std::size_t first = &field - fields_.data();
-    while (is_guarded(first - 1)) --first;
-    for (std::size_t i = first; is_guarded(i); ++i) {
-      if (texts_[i].data() != nullptr) return true;
-    }
-    return false;
-  }
-
-  void parse(std::string_view line) {
-    // simdjson takes a lone scalar in another way than one within an array.
-    const bool is_whole = !by_name_ && fields_.size() == 1;
-    if (is_whole) {
-      line = found_.owned.emplace_back(fmt::format("[{}]{:{}}", line, "", kTextPadding));
-      line.remove_suffix(kTextPadding);
-    }
-    json::document document = parser_.iterate(line.data(), line.size(), line.size() + kTextPadding);
-    if (document.type().value() != (by_name_ ? json::json_type::object : json::json_type::array)) {
-      throw InvalidRow(fmt::format("expected a JSON {} on each line, but found {}",
-                                   by_name_ ? "object" : "array", in_quotes(line)));
-    }
-    path_.clear();
-    by_name_ ? parse_object(document.get_object().value())
-             : parse_array(document.get_array().value());
-    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-      throw InvalidRow(fmt::format("{} goes on after its JSON value", in_quotes(line)));
-    }
-  }
-
-  void parse_array(json::array array) {
-    std::size_t count = 0;
-    for (auto element : array) {
-      const std::string_view text = text_of(element.value());
-      if (count < texts_.size()) texts_[count] = text;
-      ++count;
-    }
-    if (count != fields_.size()) {
-      throw InvalidRow(fmt::format("expected {} values, but found {}", fields_.size(), count));
-    }
-  }
-
-  void parse_object(json::object object) {
-    const std::size_t outer = path_.size();
-    for (auto member : object) {
-      path_.resize(outer);
-      path_ += member.unescaped_key().value();
-      const Target target = target_of_path(outer);
-      json::value value = member.value().value();
-      if (target.field != kNoColumn && (target.is_exact || !is_exact_[target.field])) {
-        if (texts_[target.field].data() != nullptr && target.is_exact == is_exact_[target.field]) {
-          throw InvalidRow(labels_[target.field] + " is given twice");
-        }
-        is_exact_[target.field] = target.is_exact;
-        texts_[target.field] = text_of(value);
-        ++(texts_[target.field].data() == nullptr ? null_keys_ : other_keys_);
-      } else if (target.whole != nullptr) {
-        parse_optional_struct(*target.whole, value);
-      } else if (target.leads_on && type_of(value) == json::json_type::object) {
-        path_ += '.';
-        parse_object(value.get_object().value());
-      }
-    }
-  }
-
-  void parse_optional_struct(const OptionalStruct& whole, json::value value) {
-    if (type_of(value) != json::json_type::object) {
-      if (text_of(value).data() == nullptr) return;
-      throw InvalidRow(fmt::format("key {} is neither an object nor null", in_quotes(whole.name)));
-    }
-    const auto [nulls, others] = std::pair(null_keys_, other_keys_);
-    path_ += '.';
-    parse_object(value.get_object().value());
-    // Programs that flatten a struct write an absent one as an object of nulls.
-    if (whole.needs_value && null_keys_ != nulls && other_keys_ == others) return;
-    met_structs_.push_back(whole.flag);
-    ++other_keys_;
-  }
-
-  // The path's last key starts at `key_start`. A path leads on only if that key has brought it
-  // nearer to a field's name, so those names limit the depth.
-  const Target& target_of_path(std::size_t key_start) {
-    const auto [entry, is_new] = targets_.try_emplace(path_);
-    Target& target = entry->second;
-    if (!is_new) return target;
-    const std::string loose = loose_name(path_);
-    const bool key_counts = !loose_name(std::string_view(path_).substr(key_start)).empty();
-    for (const OptionalStruct& each : structs_) {
-      if (each.name == path_ || (key_counts && loose_name(each.name) == loose))
-        target.whole = &each;
-    }
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (fields_[i].name == path_ ||
-          (!target.is_exact && !loose.empty() && loose_names_[i] == loose)) {
-        target.field = i;
-        target.is_exact = fields_[i].name == path_;
-      }
-      target.leads_on |=
-          (key_counts && loose_names_[i].size() > loose.size() &&
-           loose_names_[i].starts_with(loose)) ||
-          (fields_[i].name.starts_with(path_) && fields_[i].name[path_.size()] == '.');
-    }
-    return target;
-  }
-
-  // A string's content, or else the JSON as it is written.
-  std::string_view text_of(json::value value) {
-    const std::string_view token = value.raw_json_token();
-    switch (type_of(value)) {
-      case json::json_type::object:
-        return trim_blanks(value.get_object().value().raw_json().value());
-      case json::json_type::array: return trim_blanks(value.get_array().value().raw_json().value());
-      case json::json_type::string: {
-        const std::string_view text = value.get_string().value();
-        if (token.substr(1).starts_with(text)) return token.substr(1, text.size());
-        return found_.owned.emplace_back(text);
-      }
-      default: return trim_blanks(token) == "null" ? std::string_view() : trim_blanks(token);
-    }
-  }
-
-  std::span<const Field> fields_;
-  std::span<const std::string> labels_;
-  FieldTexts& found_;
-  bool by_name_;
-  std::vector<OptionalStruct> structs_;
-  std::vector<std::string> loose_names_;
-  json::parser parser_;
-  std::map<std::string, Target> targets_;  // by path, as far as those have been met
-  std::string path_;
-  std::vector<std::string_view> texts_;
-  std::vector<bool> is_exact_;
-  std::vector<std::size_t> met_structs_;  // the flags of those that this line has
-  std::size_t null_keys_ = 0;             // both count the keys that were bound to fields
-  std::size_t other_keys_ = 0;
-};
-
-FieldLayout inspect_jsonl(const InputFile& file, std::span<const Field> fields,
-                          const JsonlOptions& options) {
-  FieldLayout layout{inspect_text(file),
-                     {ParseOptions::kPoint, options.date_order, options.first_year}};
-  const bool by_name = all_have_names(fields);
+RowParser::RowParser(std::span<const Field> fields, const FieldLayout& layout, Rows rows)
+    : fields_(fields),
+      labels_(layout.labels),
+      rows_(rows),
+      by_name_(all_have_names(fields)),
+      found_(fields.size()),
+      structs_(optional_structs(fields)),
+      is_met_(fields.size()),
+      root_{.inner = std::make_unique<KeyCache<Target>>()} {
   for (const Field& field : fields) {
-    layout.labels.push_back(by_name ? "key " + in_quotes(field.name)
-                                    : fmt::format("value {}", layout.labels.size() + 1));
+    loose_names_.push_back(loose_name(field.name));
+    const std::string name = by_name_ ? field.name : fmt::format("[{}]", nested_.size());
+    nested_.push_back(
+        field.is_nested()
+            ? std::make_unique<NestedParser>(
+                  field.value, fields.size() == 1 && !by_name_ ? "" : name, layout.parsing)
+            : nullptr);
   }
-  return layout;
+  for (std::size_t i = 0; i < layout.origins.is_held.size(); ++i) {
+    if (layout.origins.holds(i)) defaults_.push_back(layout.origins.text_from_folder(i));
+  }
 }
 
-class JsonlSource final : public FieldSource<FieldLayout> {
- public:
-  JsonlSource(const FileScan& scan, const std::vector<Field>& fields, const JsonlOptions& options)
-      : FieldSource(
-            scan, [&](const InputFile& file) { return inspect_jsonl(file, fields, options); },
-            fields, options.bad_rows) {}
+void RowParser::add(std::string_view row) try {
+  texts_.assign(fields_.size(), {});
+  is_exact_.assign(fields_.size(), 0);
+  met_structs_.clear();
+  parse(row);
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (texts_[i].data() == nullptr && is_exact_[i] == 0) texts_[i] = defaults_[i];
+    if (texts_[i].data() == nullptr && is_required(i))
+      throw InvalidRow(labels_[i] + " is missing or null");
+    found_.by_field[i].push_back(texts_[i]);
+  }
+  for (const std::size_t flag : met_structs_) found_.present.emplace_back(found_.rows.size(), flag);
+  found_.rows.push_back(row);
+} catch (const simdjson::simdjson_error& error) {
+  const char* advice = rows_ == kLines && row.starts_with('[') && !row.ends_with(']')
+                           ? "; read_json reads a file that is one array"
+                           : "";
+  found_.reject(row,
+                fmt::format("{} is not one JSON value: {}{}", in_quotes(row), error.what(), advice),
+                rows_ == kElements);
+} catch (const InvalidRow& invalid) {
+  found_.reject(row, invalid.what());
+} catch (const AmbiguousValue& ambiguous) {
+  found_.reject(row, ambiguous.why, true);
+}
 
- private:
-  FieldTexts find_texts(std::string_view rows, const FieldLayout& layout) const override {
-    FieldTexts texts(fields().size());
-    LineParser parser(fields(), layout.labels, texts);
-    for (TextSpan rest{rows}; !rest.text.empty();) {
-      const std::string_view line = trim_blanks(rest.take_line(layout.newline).text);
-      if (!line.empty()) parser.add(line);
+void RowParser::add_keys_to(OptionalKeys& keys) const {
+  for (std::size_t i = 0; i < fields_.size() && !found_.rows.empty(); ++i) {
+    if (nested_[i]) nested_[i]->add_keys_to(keys);
+    const Field& field = fields_[i];
+    if (!by_name_ || !field.is_optional()) continue;
+    const bool is_found = is_met_[i] || defaults_[i].data() != nullptr;
+    // The members of an optional struct are missing whenever that is.
+    if (field.flag_names.front() == field.name || is_found)
+      (is_found ? keys.found : keys.wanted).insert(field.name);
+  }
+}
+
+// A field within an optional struct is required if that struct is there.
+bool RowParser::is_required(std::size_t field) const {
+  if (!fields_[field].is_optional()) return true;
+  const std::size_t flag = fields_[field].flags.back();
+  if (std::ranges::find(met_structs_, flag) != met_structs_.end()) return true;
+  // The fields that a flag guards lie side by side.
+  const auto is_guarded = [&](std::size_t i) {
+    return i < fields_.size() &&
+           std::ranges::find(fields_[i].flags, flag) != fields_[i].flags.end();
+  };
+  std::size_t first = field;
+  while (is_guarded(first - 1)) --first;
+  for (std::size_t i = first; is_guarded(i); ++i) {
+    if (texts_[i].data() != nullptr) return true;
+  }
+  return false;
+}
+
+void RowParser::parse(std::string_view row) {
+  // simdjson takes a lone scalar in another way than one within an array.
+  if (!by_name_ && fields_.size() == 1) {
+    row = found_.owned.emplace_back(fmt::format("[{}]{:{}}", row, "", kTextPadding));
+    row.remove_suffix(kTextPadding);
+  }
+  row_ = row;
+  json::document document = parser_.iterate(row.data(), row.size(), row.size() + kTextPadding);
+  if (document.type().value() != (by_name_ ? json::json_type::object : json::json_type::array)) {
+    throw InvalidRow(fmt::format(
+        "expected a JSON {} {}, but found {}{}", by_name_ ? "object" : "array",
+        rows_ == kLines ? "on each line" : "as each element", in_quotes(row),
+        rows_ == kLines && row.starts_with('[') ? "; read_json reads a file that is one array"
+                                                : ""));
+  }
+  by_name_ ? parse_object(document.get_object().value(), root_)
+           : parse_array(document.get_array().value());
+  if (document.current_location().error() == simdjson::OUT_OF_BOUNDS) return;
+  if (rows_ == kElements) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+  throw InvalidRow(fmt::format("{} goes on after its JSON value", in_quotes(row)));
+}
+
+void RowParser::parse_array(json::array array) {
+  std::size_t count = 0;
+  for (auto element : array) {
+    json::value value = element.value();
+    if (count < texts_.size()) texts_[count] = value_of(count, value);
+    ++count;
+  }
+  if (count != fields_.size())
+    throw InvalidRow(fmt::format("expected {} values, but found {}", fields_.size(), count));
+}
+
+void RowParser::parse_object(json::object object, const Target& outer) {
+  auto* entry = outer.inner->start();
+  for (json::field member : object) {
+    entry = outer.inner->find(entry, member, [&](std::string_view key) {
+      return target_of(&outer == &root_ ? "" : outer.path + '.', key);
+    });
+    const Target& target = entry->target;
+    const std::size_t field = target.field;
+    json::value& value = member.value();
+    if (field != kNoColumn && (target.is_exact || is_exact_[field] == 0)) {
+      if (texts_[field].data() != nullptr && target.is_exact == (is_exact_[field] != 0))
+        throw InvalidRow(labels_[field] + " is given twice");
+      is_exact_[field] = target.is_exact ? 1 : 0;
+      texts_[field] = value_of(field, value);
+      ++(texts_[field].data() == nullptr ? null_keys_ : other_keys_);
+    } else if (target.whole != nullptr) {
+      parse_optional_struct(target, value);
+    } else if (target.inner && first_of(value) == '{') {
+      parse_object(value.get_object().value(), target);
     }
-    return texts;
   }
-};
-
-}  // namespace
-
-template <>
-void add_members(ArgumentDigest& digest, const JsonlOptions& options) {
-  const auto& [date_order, first_year, renamed, bad_rows] = options;
-  digest.add_all(date_order, first_year, renamed, bad_rows.hmr_parts());
 }
 
-NodePtr jsonl_node(const EnginePtr& engine, std::vector<std::string> paths,
-                   const NamedSchema& record, const JsonlOptions& options) {
-  check_first_year("read_jsonl", options.first_year);
-  return file_node<JsonlSource>(
-      engine, "read_jsonl", {std::move(paths), {}, options.bad_rows.hmr_parts().second},
-      record.schema, fields_to_read("read_jsonl", record, options.renamed, /*has_objects=*/true),
-      options);
+void RowParser::parse_optional_struct(const Target& target, json::value& value) {
+  const OptionalStruct& whole = *target.whole;
+  if (first_of(value) != '{') {
+    if (text_of(value).data() == nullptr) return;
+    throw InvalidRow(fmt::format("key {} is neither an object nor null", in_quotes(whole.name)));
+  }
+  const auto [nulls, others] = std::pair(null_keys_, other_keys_);
+  parse_object(value.get_object().value(), target);
+  // Programs that flatten a struct write an absent one as an object of nulls.
+  if (whole.needs_value && null_keys_ != nulls && other_keys_ == others) return;
+  met_structs_.push_back(whole.flag);
+  ++other_keys_;
+}
+
+// A path leads on only if its last key has brought it nearer to a field's name, so those names
+// limit the depth.
+RowParser::Target RowParser::target_of(const std::string& outer, std::string_view key) {
+  Target target{outer + std::string(key)};
+  const std::string& path = target.path;
+  const std::string loose = loose_name(path);
+  const bool key_counts = !loose_name(key).empty();
+  for (const OptionalStruct& each : structs_) {
+    if (each.name == path || (key_counts && loose_name(each.name) == loose)) target.whole = &each;
+  }
+  bool leads_on = target.whole != nullptr;
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (fields_[i].name == path ||
+        (!target.is_exact && !loose.empty() && loose_names_[i] == loose)) {
+      target.field = i;
+      target.is_exact = fields_[i].name == path;
+    }
+    leads_on |= (key_counts && loose_names_[i].size() > loose.size() &&
+                 loose_names_[i].starts_with(loose)) ||
+                (fields_[i].name.starts_with(path) && fields_[i].name[path.size()] == '.');
+  }
+  if (target.field != kNoColumn) is_met_[target.field] = true;
+  if (leads_on) target.inner = std::make_unique<KeyCache<Target>>();
+  return target;
+}
+
+std::string_view RowParser::value_of(std::size_t field, json::value& value) {
+  if (nested_[field] &&
+      (first_of(value) != 'n' || fields_[field].value.kind == ValueType::kOptional)) {
+    cell_.clear();
+    nested_[field]->parse(value, cell_);
+    return keep(cell_.text());
+  }
+  const std::string_view text = text_of(value);
+  const bool is_in_row =
+      std::less_equal()(row_.begin(), text.begin()) && std::less_equal()(text.end(), row_.end());
+  return is_in_row || text.data() == nullptr ? text : keep(text);
+}
+
+// Many texts share one string, which never grows beyond what it has reserved.
+std::string_view RowParser::keep(std::string_view text) {
+  constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
+  if (chunk_ == nullptr || chunk_->capacity() - chunk_->size() < text.size()) {
+    chunk_ = &found_.owned.emplace_back();
+    chunk_->reserve(std::max(kChunkBytes, text.size()));
+  }
+  const std::size_t start = chunk_->size();
+  return std::string_view(chunk_->append(text)).substr(start);
 }
 
 }  // namespace hmr::detail

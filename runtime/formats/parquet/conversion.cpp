@@ -58,7 +58,7 @@ std::pair<Int128, Int128> limits_of(ColumnType type) {
 std::optional<Conversion> Conversion::between(const Footer& footer, const Column& column,
                                               const Field& field) {
   const ColumnType to = field.type;
-  if (column.is_nested || field.is_list() || column.annotation == Annotation::kOther)
+  if (column.is_nested || !field.is_single() || column.annotation >= Annotation::kNull)
     return std::nullopt;
   Conversion conversion(column, to);
   const bool is_plain = column.annotation == Annotation::kNone;
@@ -71,7 +71,7 @@ std::optional<Conversion> Conversion::between(const Footer& footer, const Column
     exists = column.type == PhysicalType::kBoolean;
   } else if (holds_integers(column)) {
     exists = conversion.scales_to(field, !footer.arrow_schema.empty());
-  } else if (to.kind == ElementKind::kFloat && is_plain && field.period.num == 0) {
+  } else if (to.kind == ElementKind::kFloat && is_plain && field.period().num == 0) {
     exists = (column.type == PhysicalType::kFloat && to.element_bytes <= sizeof(double)) ||
              (column.type == PhysicalType::kDouble && to.element_bytes == sizeof(double));
   }
@@ -84,7 +84,7 @@ bool Conversion::scales_to(const Field& field, bool may_be_duration) {
   const bool is_real = to_.kind == ElementKind::kFloat;
   const bool is_long = to_.kind == ElementKind::kSigned && to_.element_bytes == kWord &&
                        to_.logical_type == LogicalType::kNumber;
-  const TickPeriod period = field.period;
+  const TickPeriod period = field.period();
   if (to_.logical_type == LogicalType::kDate || annotation == Annotation::kDate) {
     if (to_.logical_type != LogicalType::kDate || annotation != Annotation::kDate) return false;
   } else if (annotation == Annotation::kTimestamp) {

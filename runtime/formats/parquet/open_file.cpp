@@ -5,17 +5,23 @@
 
 #include <algorithm>
 
-#include "formats/parquet/hybrid_encoding.hpp"
 #include "base/plugin.hpp"
+#include "formats/parquet/hybrid_encoding.hpp"
+#include "formats/parquet/nested_source.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {
 
 std::vector<std::size_t> match_columns(const Footer& footer, std::span<const Field> fields,
-                                       const std::string& file) {
-  std::vector<std::string> names(footer.columns.size());
-  std::ranges::transform(footer.columns, names.begin(), &Column::name);
+                                       const std::string& file, FieldOrigins& origins) {
+  std::vector<std::string> names(footer.schema.columns.size());
+  std::ranges::transform(footer.schema.columns, names.begin(), &Column::name);
   const bool is_by_name = all_have_names(fields);
+  if (is_by_name)
+    origins.drop_lacking(fields, [&](const Field& field) {
+      return find_column(field.name, names, file) != kNoColumn;
+    });
+  if (!is_by_name) origins = FieldOrigins({}, fields);
   if (!is_by_name && names.size() != fields.size()) {
     throw Error(
         fmt::format("{} has {} columns, but the record has {} fields, and no names to choose by",
@@ -23,8 +29,8 @@ std::vector<std::size_t> match_columns(const Footer& footer, std::span<const Fie
   }
   std::vector<std::size_t> columns;
   for (const Field& field : fields) {
-    columns.push_back(is_by_name ? find_column(field, names, file) : columns.size());
-    if (columns.back() != kNoColumn) continue;
+    columns.push_back(is_by_name ? find_column(field.name, names, file) : columns.size());
+    if (columns.back() != kNoColumn || !origins.holds(columns.size() - 1)) continue;
     throw Error(fmt::format("{} has no column {}: choose one with the option `renamed`. It has {}",
                             file, in_quotes(field.name), fmt::join(names, ", ")));
   }
@@ -43,10 +49,32 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
       fields_(fields),
       file_(input.open()),
       footer_(call_plugin(input.name, [&] { return Footer::read(*file_); })),
-      columns_(match_columns(footer_, fields, input.name)) {
+      origins_(input, fields),
+      columns_(match_columns(footer_, fields, input.name, origins_)) {
   for (std::size_t field = 0; field < fields.size(); ++field) {
-    conversions_.push_back(Conversion::between(footer_, column_of(field), fields[field]));
+    conversions_.push_back(origins_.holds(field)
+                               ? Conversion::between(footer_, column_of(field), fields[field])
+                               : std::nullopt);
+    if (!is_assembled(field)) continue;
+    NestedSource source(*this, 0, false);
+    const std::vector<std::string> missing =
+        call_plugin(input.name, [&] { return bind(field, source).missing(); });
+    if (!origins_.missing) origins_.missing.emplace();
+    origins_.missing->insert(origins_.missing->end(), missing.begin(), missing.end());
   }
+}
+
+BoundColumn OpenFile::bind(std::size_t field, ForeignSource& source) const {
+  const Field& wanted = fields_[field];
+  return {wanted, wanted.name.empty() ? column_of(field).name : wanted.name,
+          *column_of(field).path.back(), source};
+}
+
+std::span<const Chunk> OpenFile::chunks_of(std::size_t group, std::size_t field) const {
+  if (!origins_.holds(field)) return {};
+  const NodeLevels& node = footer_.schema.levels[column_of(field).path.back()->id];
+  return std::span(footer_.groups[group].chunks)
+      .subspan(node.first_leaf, node.end_leaf - node.first_leaf);
 }
 
 std::string OpenFile::locate(std::size_t group, std::uint64_t row) const {
@@ -58,21 +86,120 @@ std::string OpenFile::name_chunk(std::size_t group, std::size_t field) const {
   const Field& named = fields_[field];
   return fmt::format("{}, row group {}, column {}, as {}{}", input_.name, group + 1,
                      named.name.empty() ? std::to_string(field + 1) : in_quotes(named.name),
-                     named.is_list() ? "lists of " : "", describe_type(named.type));
+                     named.is_list() ? "lists of " : "",
+                     named.is_nested() ? "nested values" : describe_type(named.type));
 }
 
 const ParquetFooter& OpenFile::arrow_footer() const {
   const std::scoped_lock lock(mutex_);
   if (arrow_footer_) return *arrow_footer_;
   auto footer = call_plugin(input_.name, [&] { return plugin().read_footer(*file_); });
-  if (!std::ranges::equal(footer->columns(), footer_.columns, {}, {}, &Column::name)) {
+  if (!std::ranges::equal(footer->columns(), footer_.schema.columns, {}, {}, &Column::name)) {
     throw Error(input_.name + ": its schema has a kind of nesting that HMR does not know");
   }
   return *(arrow_footer_ = std::move(footer));
 }
 
-TickPeriod OpenFile::arrow_period_of(std::size_t field) const {
-  return arrow_footer().period_of(columns_[field]);
+TickPeriod OpenFile::arrow_period_of(std::size_t leaf) const {
+  return arrow_footer().period_of_leaf(leaf);
+}
+
+Leaf OpenFile::read_leaf(std::size_t group, std::size_t leaf, const ForeignType& type,
+                         bool wants_values) const {
+  const Column& column = footer_.schema.leaves[leaf];
+  try {
+    return decode_leaf(*file_, column, type, footer_.groups[group].chunks[leaf], wants_values);
+  } catch (const NeedsPlugin&) {
+    return decode_leaf(arrow_footer().read_leaf(*file_, group, leaf), column, type);
+  }
+}
+
+void OpenFile::check_assembled(std::size_t group, std::size_t field) const {
+  in_column(group, field, [&] {
+    NestedSource source(*this, group, false);
+    BoundColumn bound = bind(field, source);
+    const bool has_nulls = std::ranges::any_of(chunks_of(group, field),
+                                               [](const Chunk& chunk) { return chunk.nulls != 0; });
+    if (bound.may_fail(has_nulls)) bound.load(0, footer_.groups[group].rows, {}, true);
+  });
+}
+
+std::vector<std::uint8_t> OpenFile::struct_presence(std::size_t group, std::size_t field,
+                                                    const std::string& name) const {
+  const std::vector<const ForeignType*>& path = column_of(field).path;
+  std::string loose;
+  for (const ForeignType* node : path) {
+    if ((loose += loose_name(node->name)) != loose_name(name) || node->kind != ForeignType::kStruct)
+      continue;
+    return in_column(group, field, [&] {
+      const std::size_t rows = footer_.groups[group].rows;
+      ForeignArray array =
+          NestedSource(*this, group, false).load({*node, *path.back(), 0, rows, false});
+      if (array.size != rows)
+        throw std::runtime_error("it has not as many rows as the footer says");
+      array.is_valid.resize(rows, 1);
+      return std::move(array.is_valid);
+    });
+  }
+  return {};
+}
+
+// The leaves are decoded now, and the rows of each page are put together when it is asked for.
+Pages OpenFile::assembled_pages(std::size_t group, std::size_t field) const {
+  const auto rows = static_cast<std::uint32_t>(footer_.groups[group].rows);
+  const auto source = std::make_shared<NestedSource>(*this, group, true);
+  const auto bound = std::make_shared<BoundColumn>(bind(field, *source));
+  bound->load(0, rows, {}, false);
+  return {rows, [source, bound, is_variable = fields_[field].type.is_variable(),
+                 expected = std::size_t{0}](std::uint32_t first, std::uint32_t count) mutable {
+            Page page{first, count};
+            WireBuffer cells;
+            cells.reserve(expected);
+            std::vector<std::size_t> ends;
+            ends.reserve(count);
+            for (std::uint32_t row = first; row < first + count; ++row) {
+              bound->put_cell(row, cells);
+              ends.push_back(cells.size());
+              if (bound->is_present(row)) continue;
+              page.is_present.resize(count, 1);
+              page.is_present[row - first] = 0;
+            }
+            expected = cells.size() * 3 / 4;
+            cells.reserve(kSlack);
+            Values values{count, cells.bytes()};
+            for (std::size_t start = 0;
+                 const std::size_t end : is_variable ? std::span<const std::size_t>(ends)
+                                                     : std::span<const std::size_t>()) {
+              values.runs.push_back(cells.text().substr(start, end - start));
+              start = end;
+            }
+            page.values = std::make_shared<Values>(std::move(values));
+            return page;
+          }};
+}
+
+// Every row has the value of a folder, or none.
+Pages OpenFile::constant_pages(std::size_t group, std::size_t field) const {
+  const FolderValue* const folder = origins_.folder_value(field);
+  const ColumnType type = fields_[field].type;
+  const std::string bytes = folder != nullptr
+                                ? folder->bytes
+                                : std::string(type.is_variable() ? 0 : type.row_bytes(), '\0');
+  const auto values = std::make_shared<Values>(Values{1, with_slack(bytes.size())});
+  std::ranges::copy(bytes, values->bytes.chars());
+  values->runs.push_back(values->bytes.text());
+  const bool is_present = folder != nullptr && folder->text;
+  return {static_cast<std::uint32_t>(footer_.groups[group].rows),
+          [=](std::uint32_t first, std::uint32_t count) {
+            Page page{first,
+                      count,
+                      values,
+                      true,
+                      with_slack(count * sizeof(std::uint32_t)),
+                      std::vector<std::uint8_t>(is_present ? 0 : count)};
+            std::fill_n(page.indices.data(), page.indices.size(), std::byte{0});
+            return page;
+          }};
 }
 
 Page OpenFile::read_by_plugin(std::size_t group, std::size_t field) const {
@@ -89,10 +216,9 @@ Page OpenFile::read_by_plugin(std::size_t group, std::size_t field) const {
     const std::uint64_t size = column.offsets[row + 1] - start;
     if (!is_padded) values.runs.emplace_back(values.bytes.chars() + start, size);
     if (!is_padded || !column.is_present(row)) continue;
-    if (size > room || (size < room && !wanted.is_text())) {
+    if (size > room) {
       throw Error(fmt::format("{}: {} has length {}, but the field's is {}", locate(group, row),
-                              in_quotes(wanted.name), size / wanted.type.element_bytes,
-                              wanted.type.elements));
+                              in_quotes(wanted.name), size, wanted.type.elements));
     }
     std::ranges::copy(column.values.subspan(start, size), values.bytes.data() + row * room);
   }
@@ -103,6 +229,8 @@ Page OpenFile::read_by_plugin(std::size_t group, std::size_t field) const {
 
 Pages OpenFile::pages_of(std::size_t group, std::size_t field, bool converts_all) const {
   return in_column(group, field, [&] {
+    if (!origins_.holds(field)) return constant_pages(group, field);
+    if (is_assembled(field)) return assembled_pages(group, field);
     try {
       const Conversion* conversion = conversion_of(field);
       if (conversion == nullptr) return Pages(read_by_plugin(group, field));

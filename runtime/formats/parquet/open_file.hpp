@@ -11,6 +11,9 @@
 
 #include <hmr/runtime/error.hpp>
 
+#include "formats/field_origins.hpp"
+#include "formats/nested/bound_column.hpp"
+#include "formats/parquet/leaf.hpp"
 #include "formats/parquet/pages.hpp"
 #include "formats/parquet/parquet_plugin.hpp"
 #include "io/input_file.hpp"
@@ -22,24 +25,46 @@ const ParquetPlugin& plugin();
 
 class OpenFile {
  public:
-  // Both arguments must outlive it. Throws if a field has no column.
+  // Both arguments must outlive it. Throws if a field that needs a column has none.
   OpenFile(const InputFile& input, std::span<const Field> fields);
 
   [[nodiscard]] const Footer& footer() const { return footer_; }
+  [[nodiscard]] const FieldOrigins& origins() const { return origins_; }
+  // A field that the file does not hold has a blank column and blank chunks.
   [[nodiscard]] const Column& column_of(std::size_t field) const {
-    return footer_.columns[columns_[field]];
+    static const Column none;
+    return origins_.holds(field) ? footer_.schema.columns[columns_[field]] : none;
   }
   [[nodiscard]] const Chunk& chunk_of(std::size_t group, std::size_t field) const {
-    return footer_.groups[group].chunks[column_of(field).leaf];
+    static const Chunk none;
+    return origins_.holds(field) ? footer_.groups[group].chunks[column_of(field).leaf] : none;
   }
+  // Those of all its leaves.
+  [[nodiscard]] std::span<const Chunk> chunks_of(std::size_t group, std::size_t field) const;
+  // Whether the field's values are put together from the levels of a nested column.
+  [[nodiscard]] bool is_assembled(std::size_t field) const {
+    return origins_.holds(field) && (column_of(field).is_nested || !fields_[field].is_single());
+  }
+
   // Null if only the plugin can convert the field's column.
   [[nodiscard]] const Conversion* conversion_of(std::size_t field) const {
     const std::optional<Conversion>& conversion = conversions_[field];
     return conversion ? &*conversion : nullptr;
   }
 
-  // The unit of a column of times, as Arrow sees it. This needs the plugin.
-  [[nodiscard]] TickPeriod arrow_period_of(std::size_t field) const;
+  // The unit of a leaf of times, as Arrow sees it. This needs the plugin.
+  [[nodiscard]] TickPeriod arrow_period_of(std::size_t leaf) const;
+
+  [[nodiscard]] Leaf read_leaf(std::size_t group, std::size_t leaf, const ForeignType& type,
+                               bool wants_values) const;
+
+  // Throws if an assembled field, which nothing reads, could not hold some value of the row group.
+  void check_assembled(std::size_t group, std::size_t field) const;
+
+  // Whether the struct of this name around a field's column is there in each row. It is empty if
+  // the file has no such struct.
+  [[nodiscard]] std::vector<std::uint8_t> struct_presence(std::size_t group, std::size_t field,
+                                                          const std::string& name) const;
 
   // Returns a field's pages in a row group. With `converts_all`, it throws now for a bad value.
   [[nodiscard]] Pages pages_of(std::size_t group, std::size_t field, bool converts_all) const;
@@ -54,6 +79,8 @@ class OpenFile {
       return work();
     } catch (const Error&) {
       throw;
+    } catch (const BadForeignRow& bad) {
+      throw Error(locate(group, bad.row) + ": " + bad.why);
     } catch (const NeedsPlugin&) {
       throw Error(name_chunk(group, field) +
                   ": a value lies outside the bounds that the file states");
@@ -66,11 +93,15 @@ class OpenFile {
   [[nodiscard]] std::string name_chunk(std::size_t group, std::size_t field) const;
   [[nodiscard]] const ParquetFooter& arrow_footer() const;
   [[nodiscard]] Page read_by_plugin(std::size_t group, std::size_t field) const;
+  [[nodiscard]] Pages assembled_pages(std::size_t group, std::size_t field) const;
+  [[nodiscard]] Pages constant_pages(std::size_t group, std::size_t field) const;
+  [[nodiscard]] BoundColumn bind(std::size_t field, ForeignSource& source) const;
 
   const InputFile& input_;
   std::span<const Field> fields_;
   std::shared_ptr<const ReadableFile> file_;
   Footer footer_;
+  FieldOrigins origins_;
   std::vector<std::size_t> columns_;                    // by field
   std::vector<std::optional<Conversion>> conversions_;  // by field
   mutable std::mutex mutex_;

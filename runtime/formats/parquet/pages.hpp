@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "formats/parquet/conversion.hpp"
+#include "formats/parquet/page_reader.hpp"
 
 namespace hmr::detail::parquet_file {
 
@@ -35,6 +37,10 @@ class Pages {
   // A column that is decoded already.
   explicit Pages(Page whole) : pages_(1, {.decoded = std::move(whole)}) {}
 
+  // A column whose pages `make(first_row, rows)` gives when they are asked for.
+  using MakePage = std::function<Page(std::uint32_t first_row, std::uint32_t rows)>;
+  Pages(std::uint32_t rows, MakePage make);
+
   // Converts every value of the chunk, so that NeedsPlugin is thrown now if ever.
   void convert_all();
 
@@ -45,23 +51,15 @@ class Pages {
  private:
   struct Entry {
     Page decoded{};  // it has no values until it is asked for
-    Buffer body{};
-    std::uint64_t decompressed_bytes = 0;
-    std::optional<std::uint32_t> checksum{};
-    std::int64_t encoding = 0;
-    bool is_compressed = true;
-    // Set in the second version of a data page, whose levels are not compressed.
-    std::optional<std::uint64_t> level_bytes{};
+    RawPage raw{};
   };
 
-  void add_page(Buffer& rest);
-  [[nodiscard]] Buffer decompress(const Entry& entry) const;
   const std::shared_ptr<const Values>& dictionary();
-  std::size_t read_levels(Entry& entry, Buffer& content) const;
+  std::size_t read_levels(Page& page, const Buffer& encoded) const;
   void decode(Entry& entry);
 
   int max_definition_level_ = 0;
-  std::int64_t codec_ = 0;
+  MakePage make_;
   std::optional<Conversion> conversion_;
   std::optional<Entry> dictionary_;
   std::vector<Entry> pages_;

@@ -15,15 +15,6 @@
 namespace hmr::detail::parquet_file {
 namespace {
 
-const char* unit_name(TickPeriod period) {
-  switch (period.den) {
-    case 1: return period.num == 1 ? "seconds" : "days";
-    case 1000: return "milliseconds";
-    case 1'000'000: return "microseconds";
-    default: return "nanoseconds";
-  }
-}
-
 // What all ranks know of one field in one file.
 struct FieldSummary {
   std::uint64_t bytes = 0;  // when decompressed
@@ -37,9 +28,10 @@ struct FileSummary {
   std::uint64_t groups = 0;
   std::uint64_t rows = 0;
   std::uint64_t arrow_schema = 0;  // a checksum
+  FieldOrigins origins{};
   std::vector<FieldSummary> by_field{};
 
-  auto fields() { return std::tie(groups, rows, arrow_schema, by_field); }
+  auto fields() { return std::tie(groups, rows, arrow_schema, origins, by_field); }
 };
 
 FileSummary summarize(const InputFile& input, std::span<const Field> fields) {
@@ -49,7 +41,8 @@ FileSummary summarize(const InputFile& input, std::span<const Field> fields) {
   const OpenFile file(input, fields);
   const Footer& footer = file.footer();
   FileSummary summary{.groups = footer.groups.size(),
-                      .arrow_schema = checksum_of(footer.arrow_schema)};
+                      .arrow_schema = checksum_of(footer.arrow_schema),
+                      .origins = file.origins()};
   for (const RowGroup& group : footer.groups) summary.rows += group.rows;
   for (std::size_t field = 0; field < fields.size(); ++field) {
     const Column& column = file.column_of(field);
@@ -59,7 +52,7 @@ FileSummary summarize(const InputFile& input, std::span<const Field> fields) {
     const Conversion* conversion = file.conversion_of(field);
     for (std::size_t group = 0; group < footer.groups.size(); ++group) {
       const Chunk& chunk = file.chunk_of(group, field);
-      own.bytes += chunk.decompressed_bytes;
+      for (const Chunk& leaf : file.chunks_of(group, field)) own.bytes += leaf.decompressed_bytes;
       // A sample of the row groups is enough to guess from.
       const bool is_sampled =
           group % (footer.groups.size() / 16 + 1) == 0 || group + 1 == footer.groups.size();
@@ -87,6 +80,12 @@ class ParquetSource final : public FileSource<FileSummary> {
       }
     }
     if (parts().size() > 1) on_root(scan.runner.channel(), [&] { require_one_unit(); });
+  }
+
+  [[nodiscard]] MissingFields missing_fields() const {
+    MissingFields missing;
+    for (const auto& [file, summary] : parts()) missing.add(file.name, summary.origins);
+    return missing;
   }
 
   std::uint64_t bytes() const override {
@@ -171,7 +170,7 @@ class ParquetSource final : public FileSource<FileSummary> {
     std::vector<FieldFilter> filters;
     for (std::size_t field = 0; field < fields_.size() && !predicate.is_true(); ++field) {
       const Field& each = fields_[field];
-      const auto filter = ColumnFilter::of(predicate, each.column, each.type, each.period);
+      const auto filter = ColumnFilter::of(predicate, each.column, each.type, each.period());
       if (filter)
         filters.push_back({field, filter, nullptr, filter->selectivity(totals_[field].bounds)});
     }
@@ -198,13 +197,14 @@ class ParquetSource final : public FileSource<FileSummary> {
     for (const Part& part : parts()) {
       for (std::size_t field = 0; field < part.layout.by_field.size(); ++field) {
         const Field& wanted = fields_[field];
-        if (wanted.period.num != 0 || wanted.is_text() ||
+        if (wanted.period().num != 0 || wanted.is_text() || wanted.is_nested() ||
             wanted.type.logical_type == LogicalType::kDate)
           continue;
         const FieldSummary& summary = part.layout.by_field[field];
-        const TickPeriod period = summary.may_be_duration && !are_alike
-                                      ? open(part)->arrow_period_of(field)
-                                      : summary.period;
+        const TickPeriod period =
+            summary.may_be_duration && !are_alike
+                ? open(part)->arrow_period_of(open(part)->column_of(field).leaf)
+                : summary.period;
         if (period.num == 0) continue;
         if (first[field].first == nullptr) first[field] = {&part, period};
         if (period == first[field].second) continue;
@@ -212,8 +212,8 @@ class ParquetSource final : public FileSource<FileSummary> {
             fmt::format("column {} counts {} in {}, but {} in {}: read it into a std::chrono time "
                         "point or duration",
                         wanted.name.empty() ? std::to_string(field + 1) : in_quotes(wanted.name),
-                        unit_name(first[field].second), first[field].first->file.name,
-                        unit_name(period), part.file.name));
+                        describe_unit(first[field].second), first[field].first->file.name,
+                        describe_unit(period), part.file.name));
       }
     }
   }
@@ -260,9 +260,9 @@ namespace hmr::detail {
 NodePtr parquet_node(const EnginePtr& engine, std::vector<std::string> paths,
                      const NamedSchema& record, const ParquetOptions& options) {
   const auto& [renamed] = options;  // the digest has it by way of the fields
-  return file_node<parquet_file::ParquetSource>(
+  return fields_node<parquet_file::ParquetSource>(
       engine, "read_parquet", {std::move(paths), {.is_enabled = false}}, record.schema,
-      fields_to_read("read_parquet", record, renamed));
+      fields_to_read("read_parquet", record, renamed, /*has_objects=*/true));
 }
 
 }  // namespace hmr::detail

@@ -5,11 +5,12 @@
 #include <cstring>
 #include <utility>
 
+#include "base/plugin.hpp"
 #include "data/select_rows.hpp"
+#include "formats/arrow/record_exporter.hpp"
 #include "formats/output_format.hpp"
 #include "formats/parquet/open_file.hpp"
 #include "formats/parquet/thrift.hpp"
-#include "base/plugin.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {
@@ -81,6 +82,15 @@ class Splicer {
   ThriftValue footer_;
 };
 
+std::string encode_file(std::span<const Field> fields, std::span<const BatchView> batches) {
+  return call_plugin(kAction, [&] {
+    RecordExporter exporter(fields);
+    Released<ArrowSchema> schema = exporter.schema();
+    Released<ArrowArray> rows = exporter.convert(batches);
+    return plugin().encode_file(&schema, &rows);
+  });
+}
+
 class ParquetPieces final : public PieceWriter {
  public:
   ParquetPieces(WritableFile& file, Schema schema, const std::vector<Field>& fields,
@@ -117,7 +127,7 @@ class ParquetPieces final : public PieceWriter {
     encoders_.in_parallel(parts.size(), [&](std::size_t group) {
       std::vector<BatchView> views(groups_[group].size());
       std::ranges::transform(groups_[group], views.begin(), &Batch::view);
-      parts[group] = call_plugin(kAction, [&] { return plugin().encode_file(fields_, views); });
+      parts[group] = encode_file(fields_, views);
     });
     for (const std::string& part : parts) splicer_.add(part);
     groups_.clear();
@@ -135,14 +145,12 @@ class ParquetPieces final : public PieceWriter {
 
 class ParquetFormat final : public OutputFormat {
  public:
-  ParquetFormat(const NamedSchema& record, Encoders encoders)
-      : schema_(record.schema), fields_(list_fields(record)), encoders_(std::move(encoders)) {
-    plugin();
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (fields_[i].name.empty()) fields_[i].name = fmt::format("column_{}", i + 1);
-    }
+  ParquetFormat(const Writing& writing, Encoders encoders)
+      : schema_(writing.record.schema),
+        fields_(fields_to_write(writing)),
+        encoders_(std::move(encoders)) {
     // A field that Parquet has no type for is refused before any record is computed.
-    call_plugin(kAction, [&] { return plugin().encode_file(fields_, {}); });
+    encode_file(fields_, {});
   }
 
   [[nodiscard]] const char* extension() const override { return "parquet"; }
@@ -163,7 +171,7 @@ class ParquetFormat final : public OutputFormat {
 namespace hmr::detail {
 
 std::unique_ptr<OutputFormat> parquet_format(const Writing& writing, const Encoders& encoders) {
-  return std::make_unique<parquet_file::ParquetFormat>(writing.record, encoders);
+  return std::make_unique<parquet_file::ParquetFormat>(writing, encoders);
 }
 
 }  // namespace hmr::detail

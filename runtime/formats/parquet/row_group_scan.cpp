@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 #include "base/fault.hpp"
@@ -40,8 +41,10 @@ class RowGroupScan {
         readers_(plan.fields.size()) {
     for (std::size_t field = 0; field < plan.fields.size(); ++field) {
       const Conversion* conversion = file.conversion_of(field);
-      if (conversion == nullptr || !conversion->is_safe_for(file.chunk_of(group, field)))
-        open(field, true);
+      const bool is_safe = conversion != nullptr
+                               ? conversion->is_safe_for(file.chunk_of(group, field))
+                               : !file.origins().holds(field);
+      if (!is_safe && !file.is_assembled(field)) open(field, true);
       if (!may_have_forbidden_null(field)) continue;
       checks_nulls_ = true;
       columns_.add(plan.fields[field].column);
@@ -60,6 +63,7 @@ class RowGroupScan {
     }
     for (const std::size_t flag : flags_) columns_.add(flag);
     if (!checks_nulls_) order_tests();
+    check_unread_assembled_fields();
   }
 
   void run(const ChunkVisitor& visit) {
@@ -110,7 +114,43 @@ class RowGroupScan {
     const Column& column = file_.column_of(field);
     if (column.max_definition_level == 0 || file_.chunk_of(group_, field).nulls == 0) return false;
     const std::vector<std::size_t>& flags = plan_.fields[field].flags;
-    return flags.empty() || plan_.schema.columns[flags.back()].guarded != 1;
+    // Loading an assembled field finds its nulls, unless an optional struct around it may allow
+    // them.
+    return flags.empty() ? !file_.is_assembled(field)
+                         : plan_.schema.columns[flags.back()].guarded != 1;
+  }
+
+  // Those that are wanted are opened, since a filter may leave no row to read.
+  void check_unread_assembled_fields() {
+    const bool may_be_read = checks_nulls_ || may_have_rows(plan_, file_, group_);
+    for (std::size_t field = 0; field < plan_.fields.size(); ++field) {
+      if (!file_.is_assembled(field)) continue;
+      may_be_read&& std::ranges::count(read_, field) != 0 ? void(open(field))
+                                                          : file_.check_assembled(group_, field);
+    }
+  }
+
+  // A struct whose members are all optional can be there without any of them.
+  void add_present_structs(Selection rows, const Batch& batch) {
+    for (const OptionalStruct& each : plan_.structs) {
+      if (each.needs_value || !batch.has(each.flag)) continue;
+      const auto [known, is_new] = struct_presence_.try_emplace(each.flag);
+      for (std::size_t field = 0; is_new && known->second.empty() && field < plan_.fields.size();
+           ++field) {
+        if (std::ranges::count(plan_.fields[field].flags, each.flag) != 0)
+          known->second = file_.struct_presence(group_, field, each.name);
+      }
+      const std::vector<std::uint8_t>& is_there = known->second;
+      // The optionals around it are then present too.
+      const auto inner = std::ranges::find_if(plan_.fields, [&](const Field& field) {
+        return std::ranges::count(field.flags, each.flag) != 0;
+      });
+      for (const std::size_t flag : inner->flags) {
+        for (std::size_t row = 0; flag <= each.flag && !is_there.empty() && row < rows.size();
+             ++row)
+          batch.values(flag)[row] |= std::byte{is_there[rows[row]]};
+      }
+    }
   }
 
   // A filter comes early if its column is cheap to decode, and if it drops many rows.
@@ -184,6 +224,7 @@ class RowGroupScan {
         std::ranges::transform(is_present_, std::span(flags, rows.size()), flags, std::bit_or());
       }
     }
+    add_present_structs(rows, batch);
     for (const std::size_t field : read_) {
       const Field& checked = plan_.fields[field];
       const bool may_be_null =
@@ -207,6 +248,7 @@ class RowGroupScan {
   std::vector<Test> tests_;
   std::vector<std::optional<ColumnReader>> readers_;  // by field, opened when first needed
   std::vector<std::uint8_t> is_present_;
+  std::map<std::size_t, std::vector<std::uint8_t>> struct_presence_;  // by flag
 };
 
 }  // namespace

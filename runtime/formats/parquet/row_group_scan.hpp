@@ -28,6 +28,7 @@ struct FieldFilter {
 struct ScanPlan {
   Schema schema;
   std::span<const Field> fields;
+  std::vector<OptionalStruct> structs = optional_structs(fields);
   ColumnSet columns{};
   std::vector<FieldFilter> filters{};
 };

@@ -8,6 +8,7 @@
 #include "base/fault.hpp"
 #include "io/file.hpp"
 #include "io/local/local_staged_file.hpp"
+#include "io/local/local_staged_folder.hpp"
 #include "io/local/staging.hpp"
 
 namespace hmr::detail {
@@ -31,14 +32,14 @@ class LocalFileSystem final : public FileSystem {
   }
 
   // libstdc++'s directory_iterator ends the process if an allocation fails, so it is not used.
-  std::vector<std::string> list(const std::string& folder) override {
+  std::vector<FolderEntry> list(const std::string& folder) override {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) throw_system_error("cannot read", folder);
-    std::vector<std::string> names;
+    std::vector<FolderEntry> names;
     const dirent* entry = nullptr;
     for (errno = 0; (entry = readdir(listing.get())) != nullptr; errno = 0) {
       const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
+      if (name != "." && name != "..") names.push_back({std::string(name)});
     }
     if (errno != 0) throw_system_error("cannot read", folder);
     return names;
@@ -52,8 +53,15 @@ class LocalFileSystem final : public FileSystem {
     return std::make_unique<LocalStagedFile>(path);
   }
 
+  std::unique_ptr<StagedFolder> create_folder(const std::string& path, bool overwrites) override {
+    return create_local_folder(path, overwrites);
+  }
+  std::unique_ptr<StagedFolder> join_folder(const std::string& path,
+                                            const std::string& token) override {
+    return join_local_folder(path, token);
+  }
+
   std::string resolve(const std::string& path) override { return final_path_of(path); }
-  std::string local_path(const std::string& path) override { return path; }
 };
 
 }  // namespace
@@ -62,7 +70,8 @@ std::shared_ptr<FileSystem> make_local_file_system() { return std::make_shared<L
 
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) try {
   std::vector<std::filesystem::path> entries;
-  for (const std::string& name : LocalFileSystem().list(folder)) entries.push_back(folder / name);
+  for (const FolderEntry& entry : LocalFileSystem().list(folder))
+    entries.push_back(folder / entry.name);
   return entries;
 } catch (const Error&) {
   return {};

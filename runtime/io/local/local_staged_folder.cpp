@@ -1,19 +1,27 @@
 #include "io/local/local_staged_folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
+#include <iterator>
+#include <mutex>
+#include <set>
 #include <vector>
 
-#include "base/checksum.hpp"
+#include <hmr/runtime/error.hpp>
+
 #include "base/fault.hpp"
-#include "base/job_identity.hpp"
+#include "base/temp_path.hpp"
+#include "io/attempt_note.hpp"
 #include "io/local/local_file_system.hpp"
+#include "io/local/local_staged_file.hpp"
 #include "io/local/staging.hpp"
 
 namespace hmr::detail {
@@ -39,123 +47,175 @@ class PartFile final : public StagedFile {
   File file_;
 };
 
-// This file has a digest of the folder's listing, and then a line "attempt identity" for each way
-// in which the job may be started again. Readers pass over it, since its name starts with a dot.
-constexpr const char* kAttemptFile = ".hmr-attempt";
-
-// It covers names and sizes only, since the hosts of a shared file system may disagree on times.
-std::uint64_t digest_of_listing(const std::filesystem::path& folder) {
+std::uint64_t digest_of_listing(const std::filesystem::path& folder,
+                                const std::string& prefix = "") {
   std::uint64_t sum = 0;
   for (const std::filesystem::path& entry : entries_of(folder)) {
-    const std::string name = entry.filename();
-    std::error_code has_no_size;
-    if (name != kAttemptFile) sum += checksum_of(name, file_size(entry, has_no_size));
+    const std::string name = prefix + entry.filename().string();
+    std::error_code ignored;
+    sum += digest_of_entry(name, file_size(entry, ignored));
+    if (is_directory(symlink_status(entry, ignored))) sum += digest_of_listing(entry, name + "/");
   }
   return sum;
 }
 
-void note_attempt(const std::filesystem::path& folder, const std::string& name) {
-  const std::vector<JobAttempt> attempts = job_attempts();
-  if (attempts.empty()) return;
-  std::string text = fmt::format("{}\n", digest_of_listing(folder));
-  for (const auto& [job, number] : attempts) text += fmt::format("{} {}\n", number, job);
-  PartFile file(folder / kAttemptFile, name);
-  file.write(text);
-  file.commit();
-}
-
 bool is_from_earlier_attempt(const std::filesystem::path& folder) {
   std::ifstream file(folder / kAttemptFile);
-  if (std::uint64_t digest = 0; !(file >> digest) || digest != digest_of_listing(folder)) {
-    return false;
-  }
-  for (JobAttempt writer; std::getline(file >> writer.number >> std::ws, writer.job);) {
-    for (const JobAttempt& own : job_attempts()) {
-      if (own.job == writer.job && own.number > writer.number) return true;
+  return is_note_of_earlier_attempt({std::istreambuf_iterator(file), {}},
+                                    [&] { return digest_of_listing(folder); });
+}
+
+// What every rank does in the staging folder.
+class LocalFolder : public StagedFolder {
+ public:
+  LocalFolder(std::string name, std::string staging_path)
+      : name_(std::move(name)), staging_path_(std::move(staging_path)), temp_path_(staging_path_) {}
+
+  [[nodiscard]] std::string token() const override { return staging_path_; }
+  [[nodiscard]] std::string local_path() const override { return staging_path_; }
+
+  std::unique_ptr<StagedFile> create(const std::string& name) override {
+    for (std::size_t end = name.find('/'); end != std::string::npos;
+         end = name.find('/', end + 1)) {
+      std::string subfolder = staging_path_ + "/" + name.substr(0, end);
+      if (mkdir(subfolder.c_str(), ACCESSPERMS) != 0 && errno != EEXIST)
+        throw_system_error("cannot write", name_ + name);
+      const std::scoped_lock lock(mutex_);
+      subfolders_.insert(std::move(subfolder));
     }
+    return std::make_unique<PartFile>(staging_path_ + "/" + name, name_ + name);
   }
-  return false;
+
+  void commit_files(const ParallelFor& in_parallel) override {
+    const std::vector<std::string> paths(subfolders_.begin(), subfolders_.end());
+    in_parallel(paths.size(), [&](std::size_t i) { sync_path(paths[i], name_); });
+  }
+
+  void end_commit() override {}
+
+ protected:
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;  // as the user gave it
+  std::string staging_path_;
+  TempPath temp_path_;
+  std::mutex mutex_;
+  std::set<std::string> subfolders_;
+};
+
+// On rank 0 it also makes the staging folder, and renames it.
+class OwnedLocalFolder final : public LocalFolder {
+ public:
+  OwnedLocalFolder(const std::string& path, const std::filesystem::path& target, bool overwrites)
+      : LocalFolder(path, staging_path_for(target)), target_(target), overwrites_(overwrites) {}
+  OwnedLocalFolder(const OwnedLocalFolder&) = delete;
+  OwnedLocalFolder& operator=(const OwnedLocalFolder&) = delete;
+  ~OwnedLocalFolder() override {
+    std::error_code ignored;
+    std::filesystem::remove_all(LocalFolder::local_path(), ignored);
+  }
+
+  // The permissions come before the parts, which inherit the group and the default access list.
+  void make(bool replaces_folder) const {
+    const std::string staged = local_path();
+    if (mkdir(staged.c_str(), replaces_folder ? S_IRWXU : ACCESSPERMS) != 0)
+      throw_system_error("cannot write", name());
+    if (replaces_folder)
+      copy_permissions(target_,
+                       File(open(staged.c_str(), O_RDONLY | O_CLOEXEC), name(), "cannot write"));
+  }
+
+  void end_commit() override {
+    const std::string staged = local_path();
+    if (const std::string note = attempt_note([&] { return digest_of_listing(staged); });
+        !note.empty()) {
+      PartFile file(staged + "/" + kAttemptFile, name());
+      file.write(note);
+      file.commit();
+    }
+    sync_path(staged, name());
+    std::error_code ignored;
+    if (is_directory(target_, ignored) && (overwrites_ || is_from_earlier_attempt(target_))) {
+      swap_with_target(staged);
+    } else if (std::rename(staged.c_str(), target_.c_str()) != 0) {
+      throw_system_error("cannot write", name());
+    }
+    sync_path(target_.parent_path(), name());
+  }
+
+ private:
+  // The old folder ends at the staging path, where it is removed. A file system that cannot
+  // exchange two names, such as NFS, has neither folder under the name for a moment, but loses
+  // neither.
+  void swap_with_target(const std::string& staged) const {
+    if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
+      return;
+    const std::string aside = staging_path_for(target_);
+    if (std::rename(target_.c_str(), aside.c_str()) != 0)
+      throw_system_error("cannot write", name());
+    if (std::rename(staged.c_str(), target_.c_str()) != 0) {
+      const int cause = errno;
+      std::rename(aside.c_str(), target_.c_str());
+      errno = cause;
+      throw_system_error("cannot write", name());
+    }
+    std::rename(aside.c_str(), staged.c_str());
+  }
+
+  std::filesystem::path target_;
+  bool overwrites_;
+};
+
+bool holds_working_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  for (auto inner = std::filesystem::current_path(error); !equivalent(folder, inner, error);
+       inner = inner.parent_path()) {
+    if (!inner.has_relative_path()) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-OutputFolder::OutputFolder(const std::string& path)
-    : name_(path), target_(final_path_of(file_system_of(path).local_path(path))) {
+std::unique_ptr<StagedFolder> create_local_folder(const std::string& path, bool overwrites) {
+  const std::filesystem::path target = final_path_of(path);
   std::error_code error;
-  const bool exists = std::filesystem::exists(target_, error);
-  if (exists && !(is_directory(target_, error) && is_empty(target_, error)) &&
-      !is_from_earlier_attempt(target_)) {
+  const bool exists = std::filesystem::exists(target, error);
+  const bool is_folder = is_directory(target, error);
+  if (exists &&
+      !(is_folder && (overwrites || is_empty(target, error) || is_from_earlier_attempt(target)))) {
     throw Error(fmt::format(
-        "cannot write {}: it is there already, and is no empty folder; remove it first", path));
+        "cannot write {}: it is there already, and is no empty folder; remove it first{}", path,
+        is_folder ? ", or set the option `overwrite`" : ""));
   }
-  if (exists && equivalent(target_, ".", error)) {
-    throw Error(fmt::format(
-        "cannot write {}: it is the working folder, which cannot be replaced; name a new one",
-        path));
+  if (exists && holds_working_folder(target)) {
+    throw Error(
+        fmt::format("cannot write {}: it is the working folder or holds it, so it cannot be "
+                    "replaced; name a new one",
+                    path));
   }
-  check_can_replace(target_, path);
-
-  const std::string staged = staging_path_for(target_);
-  temp_path_.emplace(staged);
-  if (mkdir(staged.c_str(), exists ? S_IRWXU : ACCESSPERMS) != 0) {
-    throw_system_error("cannot write", path);
-  }
-  staging_path_ = staged;
-  if (!exists) return;
-  // This comes before the parts, which inherit the folder's group and its default access list.
-  try {
-    copy_permissions(target_,
-                     File(open(staged.c_str(), O_RDONLY | O_CLOEXEC), path, "cannot write"));
-  } catch (const Error&) {
-    std::filesystem::remove(staged, error);
-    throw;
-  }
+  check_can_replace(target, path);
+  auto folder = std::make_unique<OwnedLocalFolder>(path, target, overwrites);
+  folder->make(exists);
+  return folder;
 }
 
-OutputFolder::~OutputFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(staging_path_, ignored);
+std::unique_ptr<StagedFolder> join_local_folder(const std::string& path, const std::string& token) {
+  if (access(token.c_str(), W_OK) != 0)
+    throw_system_error("all ranks must see a folder of parts, but one cannot write", path);
+  return std::make_unique<LocalFolder>(path, token);
 }
 
-void OutputFolder::move_up(const std::string& subfolder) const try {
-  const std::filesystem::path inner = std::filesystem::path(staging_path_) / subfolder;
-  for (const std::string& name : file_system_of(inner).list(inner)) {
-    sync_path(inner / name, name_);
-    rename(inner / name, inner.parent_path() / name);
+void move_files_up(const std::string& subfolder, const std::string& name) try {
+  const std::filesystem::path inner = subfolder;
+  for (const FolderEntry& entry : file_system_of(inner).list(inner)) {
+    sync_path(inner / entry.name, name);
+    rename(inner / entry.name, inner.parent_path() / entry.name);
   }
   remove(inner);
 } catch (const std::filesystem::filesystem_error& error) {
-  throw Error(fmt::format("cannot write {}: {}", name_, error.code().message()));
-}
-
-void OutputFolder::commit() {
-  note_attempt(staging_path_, name_);
-  sync_path(staging_path_, name_);
-  if (is_from_earlier_attempt(target_)) {
-    replace_earlier_attempt();
-  } else if (std::rename(staging_path_.c_str(), target_.c_str()) != 0) {
-    throw_system_error("cannot write", name_);
-  }
-  sync_path(target_.parent_path(), name_);
-}
-
-// The old folder is renamed before it is emptied, so that no reader sees a part of it.
-void OutputFolder::replace_earlier_attempt() {
-  const std::string old = staging_path_for(target_);
-  const TempPath temp_path(old);
-  if (std::rename(target_.c_str(), old.c_str()) != 0) throw_system_error("cannot write", name_);
-  if (std::rename(staging_path_.c_str(), target_.c_str()) != 0) {
-    const int cause = errno;
-    std::rename(old.c_str(), target_.c_str());
-    errno = cause;
-    throw_system_error("cannot write", name_);
-  }
-  std::error_code ignored;
-  std::filesystem::remove_all(old, ignored);
-}
-
-std::unique_ptr<StagedFile> create_part(const std::string& path, const std::string& name) {
-  return std::make_unique<PartFile>(path, name);
+  throw Error(fmt::format("cannot write {}: {}", name, error.code().message()));
 }
 
 }  // namespace hmr::detail

@@ -90,7 +90,7 @@ std::vector<std::string> check_job_records(const Config& settings) {
                        std::string_view mark) {
     if (!path || is_stream(*path)) return;
     refuse_other_content(*path, setting, mark);
-    paths.push_back(std::filesystem::absolute(*path));
+    paths.push_back(is_local(*path) ? std::filesystem::absolute(*path).string() : *path);
   };
   add(settings.report, "HMR_REPORT", ": HMR report</title>");
   add(settings.trace, "HMR_TRACE", R"("traceEvents")");

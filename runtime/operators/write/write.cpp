@@ -13,8 +13,12 @@
 #include "formats/adios/adios.hpp"
 #include "formats/output_format.hpp"
 #include "io/local/local_staged_folder.hpp"
+#include "io/local_copy.hpp"
+#include "io/output_file.hpp"
 #include "net/on_all_ranks.hpp"
+#include "operators/write/write_partitions.hpp"
 
+#include "io/local/local_staged_file.hpp"
 #include "operators/write/protect_inputs.hpp"
 
 namespace hmr::detail {
@@ -111,27 +115,13 @@ class OneFile final : public Destination {
   std::uint64_t end_;
 };
 
-std::string name_of_part(std::uint64_t part, const OutputFormat& format) {
-  return fmt::format("part-{:08}.{}", part, format.extension());
-}
-
 // A folder with one part file for each run of pieces that one rank has produced. The parts' names
 // sort in the order of the records.
 class FolderOfParts final : public Destination {
  public:
-  FolderOfParts(Channel& channel, const std::string& path, const OutputFormat& format)
-      : channel_(channel), path_(path), format_(format) {
-    draft_ = on_root(channel, [&] {
-      folder_ = std::make_unique<OutputFolder>(path);
-      return folder_->staging_path();
-    });
-    temp_path_.emplace(draft_);
-    on_all_ranks(channel, [&] {
-      if (access(draft_.c_str(), W_OK) != 0) {
-        throw_system_error("all ranks must see a folder of parts, but one cannot write", path);
-      }
-    });
-  }
+  FolderOfParts(Engine& engine, const std::string& path, const OutputFormat& format,
+                bool overwrites)
+      : channel_(engine.channel()), format_(format), folder_(engine, path, overwrites) {}
 
   void add(const Pieces& window) override {
     const std::vector<PieceLabel> all = list_pieces(channel_, window);
@@ -152,26 +142,20 @@ class FolderOfParts final : public Destination {
   void commit() override {
     on_root(channel_, [&] {
       if (parts_ == 0) write_part({});
-      folder_->commit();
     });
+    folder_.commit();
   }
 
  private:
   void write_part(std::span<const BufferedBlock> pieces) const {
-    const std::string name = name_of_part(parts_, format_);
-    const auto file = create_part(draft_ + "/" + name, path_ + name);
-    const std::unique_ptr<PieceWriter> writer = format_.start(*file);
-    for (const BufferedBlock& piece : pieces) writer->add(piece.bytes.load());
-    writer->finish();
-    file->commit();
+    folder_.write_part("", parts_, format_, [&](PieceWriter& writer) {
+      for (const BufferedBlock& piece : pieces) writer.add(piece.bytes.load());
+    });
   }
 
   Channel& channel_;
-  std::string path_;
   const OutputFormat& format_;
-  std::unique_ptr<OutputFolder> folder_;  // on rank 0
-  std::string draft_;
-  std::optional<TempPath> temp_path_;
+  SharedOutputFolder folder_;
   std::uint64_t parts_ = 0;
 };
 
@@ -179,13 +163,14 @@ class FolderOfParts final : public Destination {
 class AdiosFile final : public Destination {
  public:
   AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
-      : channel_(channel) {
+      : channel_(channel), path_(path) {
     on_root(channel, [&] {
       if (has_compressed_suffix(path)) {
         throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
       }
-      folder_ = std::make_unique<OutputFolder>(path);
-      writer_ = adios_writer(folder_->staging_path() + "/" + kName, variable);
+      folder_ = file_system_of(path).create_folder(path, false);
+      draft_ = is_local(path) ? folder_->local_path() + "/draft.bp" : copy_.emplace().path();
+      writer_ = adios_writer(draft_, variable);
     });
   }
 
@@ -200,16 +185,20 @@ class AdiosFile final : public Destination {
   void commit() override {
     on_root(channel_, [&] {
       writer_->finish();
-      folder_->move_up(kName);
-      folder_->commit();
+      copy_ ? copy_->upload(*folder_) : move_files_up(draft_, path_);
+      folder_->begin_commit();
+      folder_->commit_files(one_by_one);
+      folder_->end_commit();
     });
   }
 
  private:
-  static constexpr const char* kName = "draft.bp";
-
   Channel& channel_;
-  std::unique_ptr<OutputFolder> folder_;
+  std::string path_;
+  std::unique_ptr<StagedFolder> folder_;
+  std::optional<LocalCopy> copy_;  // if the folder is remote
+  std::string draft_;              // where ADIOS2 writes
+
   std::unique_ptr<PieceWriter> writer_;
 };
 
@@ -230,20 +219,37 @@ std::uint64_t splits_per_window(const Engine& engine, const plan::Scan& scan, bo
 
 void write_all(Engine& engine, const NodePtr& node, const std::string& path, const Writing& writing,
                const std::function<void(const RunLastStage&)>& evaluate) {
+  const std::vector<Field> keys = partition_fields(writing);
+  if (!keys.empty() && !path.ends_with('/')) {
+    throw Error(fmt::format(
+        "cannot write {}: `partition_by` makes a folder, so end the path with a slash", path));
+  }
   std::unique_ptr<OutputFormat> format;
   if (writing.format != Writing::kAdios) {
-    const Encoders encoders{std::bind_front(&Funnel::in_parallel, &engine.funnel()),
-                            engine.funnel().slots().size(), engine.budget().for_records / 8};
+    // Each file of a partition has a worker to itself.
+    Encoders encoders{.most_bytes = engine.budget().per_worker / 4};
+    if (keys.empty()) {
+      encoders = {std::bind_front(&Funnel::in_parallel, &engine.funnel()),
+                  engine.funnel().slots().size(), engine.budget().for_records / 8};
+    }
     on_all_ranks(engine.channel(), [&] { format = output_format(writing, path, encoders); });
   }
   const bool has_parts = format && path.ends_with('/');
-  protect_inputs(node, PlannedOutput{path, has_parts ? name_of_part(0, *format) : ""});
+  protect_inputs(node,
+                 PlannedOutput{path, has_parts ? SharedOutputFolder::name_of_part(0, *format) : "",
+                               has_parts && writing.folder.overwrite});
+  if (!keys.empty()) {
+    const SharedOutputFolder folder(engine, path, writing.folder.overwrite);
+    evaluate(
+        [&](const plan::Stage& stage) { write_partitions(engine, stage, keys, *format, folder); });
+    return folder.commit();
+  }
 
   std::unique_ptr<Destination> destination;
   if (!format) {
     destination = std::make_unique<AdiosFile>(engine.channel(), path, writing.record);
   } else if (has_parts) {
-    destination = std::make_unique<FolderOfParts>(engine.channel(), path, *format);
+    destination = std::make_unique<FolderOfParts>(engine, path, *format, writing.folder.overwrite);
   } else {
     destination = std::make_unique<OneFile>(engine, path, *format);
   }

@@ -56,12 +56,6 @@ TickPeriod period_of_unit(arrow::TimeUnit::type unit) {
   }
 }
 
-// The timestamps of a column that may have them in lists, without regard to their unit.
-ArrayPtr leaf_counts(ArrayPtr array) {
-  while (arrow::is_list(array->type_id())) array = arrow::MakeArray(array->data()->child_data[0]);
-  return checked(array->View(arrow::int64()));
-}
-
 }  // namespace
 
 ArrayPtr cast_exactly(ArrayPtr from, const std::shared_ptr<arrow::DataType>& to) {
@@ -100,7 +94,6 @@ ArrayPtr cast_exactly(ArrayPtr from, const std::shared_ptr<arrow::DataType>& to)
 
 TickPeriod period_of_type(const arrow::DataType& type) {
   constexpr std::int64_t kSecondsOfDay = 86'400;
-  if (arrow::is_list(type.id())) return period_of_type(*type.field(0)->type());
   switch (type.id()) {
     case arrow::Type::DATE32: return {kSecondsOfDay, 1};
     case arrow::Type::DATE64: return period_of_unit(arrow::TimeUnit::MILLI);
@@ -150,8 +143,8 @@ ArrayPtr count_ticks(const ArrayPtr& times, TickPeriod period, bool is_floating)
 }
 
 ArrayPtr exact_int96(const ArrayPtr& nanos, const ArrayPtr& micros) {
-  const ArrayPtr fine_counts = leaf_counts(nanos);
-  const ArrayPtr coarse_counts = leaf_counts(micros);
+  const ArrayPtr fine_counts = checked(nanos->View(arrow::int64()));
+  const ArrayPtr coarse_counts = checked(micros->View(arrow::int64()));
   const auto& fine = static_cast<const arrow::Int64Array&>(*fine_counts);
   const auto& coarse = static_cast<const arrow::Int64Array&>(*coarse_counts);
   bool overflows = false;

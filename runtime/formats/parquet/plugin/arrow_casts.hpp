@@ -15,7 +15,7 @@ using ArrayPtr = std::shared_ptr<arrow::Array>;
 // the rounding to a floating-point type is allowed here.
 ArrayPtr cast_exactly(ArrayPtr from, const std::shared_ptr<arrow::DataType>& to);
 
-// Zero unless the type, or that of its list's elements, is a date, a time or a duration.
+// Zero unless the type is a date, a time or a duration.
 TickPeriod period_of_type(const arrow::DataType& type);
 
 // Dates, times or durations as counts of `period`, in 64-bit integers or in doubles.

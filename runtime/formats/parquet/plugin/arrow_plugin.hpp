@@ -26,6 +26,6 @@ T checked(arrow::Result<T> result) {
 std::shared_ptr<arrow::DataType> arrow_element(ColumnType type);
 
 std::unique_ptr<ParquetFooter> read_parquet_footer(const ReadableFile& file);
-std::string encode_parquet_file(std::span<const Field> fields, std::span<const BatchView> batches);
+std::string encode_parquet_file(ArrowSchema* schema, ArrowArray* rows);
 
 }  // namespace hmr::detail

@@ -7,6 +7,7 @@
 #include <arrow/table.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
 #include "formats/parquet/plugin/arrow_casts.hpp"
@@ -95,14 +96,6 @@ void take_elements(ArrayPtr array, ColumnType type, TickPeriod period, ParquetCo
   column.owner = array;
 }
 
-template <class Runs>
-void take_offsets(const Runs& runs, std::size_t element_bytes, ParquetColumn& column) {
-  column.offsets.assign(runs.length() + 1, 0);
-  for (std::int64_t row = 0; row < runs.length(); ++row) {
-    column.offsets[row + 1] = column.offsets[row] + runs.value_length(row) * element_bytes;
-  }
-}
-
 ParquetColumn take_column(const ArrayPtr& array, ColumnType type, TickPeriod period) {
   ParquetColumn column;
   if (array->null_count() != 0) {
@@ -117,26 +110,55 @@ ParquetColumn take_column(const ArrayPtr& array, ColumnType type, TickPeriod per
         cast_exactly(array, is_bytes && !arrow::is_decimal(array->type_id()) ? arrow::large_binary()
                                                                              : arrow::large_utf8());
     const auto& texts = static_cast<const arrow::LargeBinaryArray&>(*cast);
-    take_offsets(texts, 1, column);
+    column.offsets.assign(texts.length() + 1, 0);
+    for (std::int64_t row = 0; row < texts.length(); ++row)
+      column.offsets[row + 1] = column.offsets[row] + texts.value_length(row);
     if (texts.length() != 0)
       column.values =
           std::as_bytes(std::span(texts.raw_data() + texts.value_offset(0), column.offsets.back()));
     column.owner = cast;
-  } else if (arrow::is_list(array->type_id()) == (type.elements == 1)) {
-    throw std::runtime_error("its type is " + array->type()->ToString());
-  } else if (type.elements == 1) {
-    take_elements(array, type, period, column);
   } else {
-    const ArrayPtr cast = cast_exactly(array, arrow::large_list(array->type()->field(0)));
-    const auto& lists = static_cast<const arrow::LargeListArray&>(*cast);
-    take_offsets(lists, type.element_bytes, column);
-    const ArrayPtr elements = lists.values()->Slice(
-        lists.length() == 0 ? 0 : lists.value_offset(0),
-        static_cast<std::int64_t>(column.offsets.back() / type.element_bytes));
-    if (elements->null_count() != 0) throw std::runtime_error("a list has a null in it");
-    take_elements(elements, type, period, column);
+    take_elements(array, type, period, column);
   }
   return column;
+}
+
+template <class Type>
+ParquetLeaf read_plain(parquet::ColumnReader& untyped) {
+  using Value = typename Type::c_type;
+  constexpr std::int64_t kBatch = 4096;
+  auto& reader = static_cast<parquet::TypedColumnReader<Type>&>(untyped);
+  const parquet::ColumnDescriptor& column = *reader.descr();
+  ParquetLeaf leaf;
+  std::vector<std::int16_t> repetition(kBatch);
+  std::vector<std::int16_t> definition(kBatch);
+  const auto values = std::make_unique<std::array<Value, kBatch>>();
+  const auto put = [&](const void* bytes, std::size_t size) {
+    leaf.plain.append(static_cast<const char*>(bytes), size);
+  };
+  while (reader.HasNext()) {
+    std::int64_t count = 0;
+    const std::int64_t levels =
+        reader.ReadBatch(kBatch, definition.data(), repetition.data(), values->data(), &count);
+    if (column.max_repetition_level() != 0)
+      leaf.repetition.insert(leaf.repetition.end(), repetition.begin(),
+                             repetition.begin() + levels);
+    if (column.max_definition_level() != 0)
+      leaf.definition.insert(leaf.definition.end(), definition.begin(),
+                             definition.begin() + levels);
+    leaf.count += count;
+    for (const Value& value : std::span(*values).first(count)) {
+      if constexpr (std::is_same_v<Value, parquet::ByteArray>) {
+        put(&value.len, sizeof(value.len));
+        put(value.ptr, value.len);
+      } else if constexpr (std::is_same_v<Value, parquet::FixedLenByteArray>) {
+        put(value.ptr, column.type_length());
+      } else {
+        put(&value, sizeof(value));
+      }
+    }
+  }
+  return leaf;
 }
 
 class ArrowFooter final : public ParquetFooter {
@@ -149,18 +171,37 @@ class ArrowFooter final : public ParquetFooter {
 
   [[nodiscard]] std::vector<std::string> columns() const override { return names_; }
 
-  [[nodiscard]] TickPeriod period_of(std::size_t column) const override { return periods_[column]; }
+  [[nodiscard]] TickPeriod period_of_leaf(std::size_t leaf) const override {
+    return periods_.at(leaf);
+  }
+
+  [[nodiscard]] ParquetLeaf read_leaf(const ReadableFile& file, std::size_t group,
+                                      std::size_t leaf) const override {
+    const auto whole = open_reader(file, metadata_);
+    const auto row_group = whole->parquet_reader()->RowGroup(static_cast<int>(group));
+    const auto reader = row_group->Column(static_cast<int>(leaf));
+    switch (reader->type()) {
+      case parquet::Type::BOOLEAN: return read_plain<parquet::BooleanType>(*reader);
+      case parquet::Type::INT32: return read_plain<parquet::Int32Type>(*reader);
+      case parquet::Type::INT64: return read_plain<parquet::Int64Type>(*reader);
+      case parquet::Type::INT96: return read_plain<parquet::Int96Type>(*reader);
+      case parquet::Type::FLOAT: return read_plain<parquet::FloatType>(*reader);
+      case parquet::Type::DOUBLE: return read_plain<parquet::DoubleType>(*reader);
+      case parquet::Type::BYTE_ARRAY: return read_plain<parquet::ByteArrayType>(*reader);
+      default: return read_plain<parquet::FLBAType>(*reader);
+    }
+  }
 
   [[nodiscard]] ParquetColumn read(const ReadableFile& file, std::size_t group, std::size_t column,
                                    const Field& field) const override {
     ArrayPtr array = read_array(file, group, column, arrow::TimeUnit::NANO);
-    TickPeriod period = field.period;
-    if (periods_[column].num != 0 &&
-        metadata_->schema()->Column(leaves_[column][0])->physical_type() == parquet::Type::INT96) {
+    TickPeriod period = field.period();
+    if (const int leaf = leaves_[column][0];
+        periods_[leaf].num != 0 &&
+        metadata_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
       array = exact_int96(array, read_array(file, group, column, arrow::TimeUnit::MICRO));
       // A plain number counts nanoseconds in every row group.
-      if (period.num == 0 && field.type.logical_type != LogicalType::kDate)
-        period = periods_[column];
+      if (period.num == 0 && field.type.logical_type != LogicalType::kDate) period = periods_[leaf];
     }
     return take_column(array, field.type, period);
   }
@@ -191,19 +232,21 @@ class ArrowFooter final : public ParquetFooter {
       }
     } else {
       names_.push_back(prefix + field.field->name());
-      periods_.push_back(period_of_type(*field.field->type()));
       list_leaves(field, leaves_.emplace_back());
     }
   }
 
-  static void list_leaves(const SchemaField& field, std::vector<int>& leaves) {
-    if (field.is_leaf()) leaves.push_back(field.column_index);
+  void list_leaves(const SchemaField& field, std::vector<int>& leaves) {
+    if (field.is_leaf()) {
+      leaves.push_back(field.column_index);
+      periods_.push_back(period_of_type(*field.field->type()));
+    }
     for (const SchemaField& child : field.children) list_leaves(child, leaves);
   }
 
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::vector<std::string> names_;
-  std::vector<TickPeriod> periods_;
+  std::vector<TickPeriod> periods_;       // by leaf
   std::vector<std::vector<int>> leaves_;  // the file's own columns under each name
 };
 

@@ -1,0 +1,173 @@
+#include "formats/arrow/imported_stream.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <stdexcept>
+#include <system_error>
+#include <vector>
+
+#include "base/plugin.hpp"
+#include "formats/arrow/arrow_columns.hpp"
+#include "formats/nested/bound_column.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// Turns ranges of a record batch into batches. The members of a struct are columns of their own,
+// such as "from.city".
+class RecordImporter {
+ public:
+  RecordImporter(const NamedSchema& record, ArrowColumns& source)
+      : schema_(record.schema),
+        fields_(fields_to_read("from_arrow", record, {}, /*has_objects=*/true)),
+        source_(source) {
+    if (source.root().kind != ForeignType::kStruct)
+      throw std::runtime_error("the stream is not one of record batches");
+    list_columns({&source.root()}, "");
+    const bool is_by_name = all_have_names(fields_);
+    if (!is_by_name && names_.size() != fields_.size()) {
+      throw std::runtime_error(fmt::format(
+          "the stream has {} columns, but the record has {} fields, and no names to choose by",
+          names_.size(), fields_.size()));
+    }
+    for (const Field& field : fields_) {
+      const std::size_t column =
+          is_by_name ? find_column(field.name, names_, "from_arrow") : bound_.size();
+      if (column == kNoColumn)
+        throw std::runtime_error(fmt::format("the stream has no column {}. It has {}",
+                                             in_quotes(field.name), fmt::join(names_, ", ")));
+      columns_.push_back(column);
+      const BoundColumn& bound =
+          bound_.emplace_back(field, names_[column], *paths_[column].back(), source);
+      if (!bound.missing().empty())
+        throw std::runtime_error("the stream has no " + in_quotes(bound.missing().front()));
+    }
+  }
+
+  // Throws a BadForeignRow.
+  Batch convert(std::size_t first, std::size_t rows) {
+    std::vector<WireBuffer> cells(schema_.size);
+    std::vector<std::vector<std::uint64_t>> offsets(schema_.size);
+    std::vector<std::vector<std::uint8_t>> flags(schema_.size);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      const Field& field = fields_[i];
+      for (const std::size_t flag : field.flags) flags[flag].resize(rows);
+      load(i, first, rows, flags);
+      offsets[field.column].push_back(0);
+      for (std::size_t row = 0; row < rows; ++row) {
+        bound_[i].put_cell(row, cells[field.column]);
+        if (field.type.is_variable()) offsets[field.column].push_back(cells[field.column].size());
+        for (const std::size_t flag : field.flags)
+          flags[flag][row] |= bound_[i].is_present(row) ? 1 : 0;
+      }
+    }
+    std::vector<std::uint64_t> bytes(schema_.size);
+    std::ranges::transform(cells, bytes.begin(), &WireBuffer::size);
+    Batch batch(schema_, rows, bytes, false);
+    for (std::size_t column = 0; column < schema_.size; ++column) {
+      std::ranges::copy(cells[column].text(), reinterpret_cast<char*>(batch.values(column)));
+      std::ranges::copy(flags[column], reinterpret_cast<std::uint8_t*>(batch.values(column)));
+      if (schema_.columns[column].is_variable())
+        std::ranges::copy(offsets[column], batch.offsets(column));
+    }
+    require_values(batch);
+    return batch;
+  }
+
+ private:
+  void list_columns(const std::vector<const ForeignType*>& path, const std::string& prefix) {
+    for (const ForeignType& child : path.back()->children) {
+      std::vector<const ForeignType*> longer = path;
+      longer.push_back(&child);
+      if (child.kind == ForeignType::kStruct) {
+        list_columns(longer, prefix + child.name + ".");
+      } else {
+        names_.push_back(prefix + child.name);
+        paths_.push_back(std::move(longer));
+      }
+    }
+  }
+
+  // Goes down through the structs around a field's column. One that is valid makes its optional
+  // present.
+  void load(std::size_t index, std::size_t first, std::size_t rows,
+            std::vector<std::vector<std::uint8_t>>& flags) {
+    const Field& field = fields_[index];
+    const std::vector<const ForeignType*>& path = paths_[columns_[index]];
+    std::vector<std::uint8_t> is_used(rows, 1);
+    std::string name;
+    for (const ForeignType* outer : std::span(path).first(path.size() - 1)) {
+      const ForeignArray array = source_.load({*outer, *path.back(), first, rows, false});
+      std::ranges::transform(array.is_valid, is_used, is_used.begin(), std::bit_and());
+      first = array.first_of_children;
+      name += outer != path.front() ? loose_name(outer->name) : "";
+      for (const OptionalStruct& each : structs_) {
+        const bool is_around = std::ranges::count(field.flags, each.flag) != 0;
+        if (is_around && !each.needs_value && !name.empty() && loose_name(each.name) == name)
+          flags[each.flag] = is_used;
+      }
+    }
+    bound_[index].load(first, rows, is_used, false);
+  }
+
+  void require_values(const Batch& batch) const {
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      for (std::size_t row = 0; row < batch.rows(); ++row) {
+        if (bound_[i].is_present(row) || !fields_[i].is_present(batch.view(), row)) continue;
+        throw BadForeignRow{
+            row, in_quotes(names_[columns_[i]]) + " is null, which only a std::optional can be"};
+      }
+    }
+  }
+
+  Schema schema_;
+  std::vector<Field> fields_;
+  std::vector<OptionalStruct> structs_ = optional_structs(fields_);
+  ArrowColumns& source_;
+  std::vector<std::string> names_;                      // by column
+  std::vector<std::vector<const ForeignType*>> paths_;  // by column, from the root
+  std::vector<std::size_t> columns_;                    // by field
+  std::deque<BoundColumn> bound_;                       // by field
+};
+
+}  // namespace
+
+void ImportedStream::require_success(int status) {
+  if (status == 0) return;
+  const char* why = stream_.get_last_error(&stream_);
+  throw std::runtime_error("the stream has failed: " +
+                           (why != nullptr ? why : std::generic_category().message(status)));
+}
+
+void ImportedStream::read(const NamedSchema& record, const BatchSink& take) {
+  constexpr std::size_t kRowsPerBatch = 16 << 10;
+  if (stream_.release == nullptr)
+    throw Error("from_arrow: the stream is null, or has been released");
+  std::uint64_t rows_before = 0;
+  try {
+    call_plugin("from_arrow", [&] {
+      Released<ArrowSchema> schema;
+      require_success(stream_.get_schema(&stream_, &schema));
+      ArrowColumns source(schema);
+      RecordImporter importer(record, source);
+      while (true) {
+        Released<ArrowArray> array;
+        require_success(stream_.get_next(&stream_, &array));
+        if (array.release == nullptr) return;
+        source.start(array);
+        for (std::size_t first = 0, rows = array.length; first < rows; first += kRowsPerBatch) {
+          const Batch batch = importer.convert(first, std::min(kRowsPerBatch, rows - first));
+          rows_before += batch.rows();
+          take(batch);
+        }
+      }
+    });
+  } catch (const BadForeignRow& bad) {
+    throw Error(fmt::format("from_arrow: row {}: {}", rows_before + bad.row + 1, bad.why));
+  }
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,196 @@
+#include "formats/nested/scalar_conversion.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include <hmr/runtime/support.hpp>
+
+#include "base/fault.hpp"
+#include "data/batch_layout.hpp"
+#include "formats/fields.hpp"
+#include "formats/value_readers.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using Foreign = ForeignType;
+
+template <class T>
+T load_unaligned(const std::byte* in) {
+  T value;
+  std::memcpy(&value, in, sizeof(value));
+  return value;
+}
+
+double real_at(const std::byte* in, std::size_t bytes) {
+  return bytes == sizeof(float) ? load_unaligned<float>(in) : load_unaligned<double>(in);
+}
+
+Int128 ten_to_the(int exponent) {
+  Int128 power = 1;
+  for (; exponent > 0; --exponent) power *= 10;
+  return power;
+}
+
+Int128 common_divisor(Int128 a, Int128 b) { return b == 0 ? a : common_divisor(b, a % b); }
+
+std::pair<Int128, Int128> range_of(bool is_signed, std::size_t bytes) {
+  if (bytes == sizeof(Int128)) return {-kMostWideUnits, kMostWideUnits};
+  const Int128 values = Int128{1} << 8 * bytes;
+  return is_signed ? std::pair(-values / 2, values / 2 - 1) : std::pair(Int128{0}, values - 1);
+}
+
+}  // namespace
+
+std::string describe_type(const ForeignType& type) {
+  switch (type.kind) {
+    case Foreign::kNull: return "null";
+    case Foreign::kBool: return "a boolean";
+    case Foreign::kSigned:
+    case Foreign::kUnsigned: return "an integer";
+    case Foreign::kFloat: return "a floating-point number";
+    case Foreign::kDecimal: return "a decimal";
+    case Foreign::kDate: return "a date";
+    case Foreign::kTimestamp: return "a timestamp";
+    case Foreign::kDuration: return "a time";
+    case Foreign::kText: return "text";
+    case Foreign::kList: return "a list";
+    case Foreign::kMap: return "a map";
+    case Foreign::kStruct: return "a struct";
+    default: return "of a type that HMR does not read";
+  }
+}
+
+std::optional<ScalarConversion> ScalarConversion::between(const ForeignType& from,
+                                                          const ScalarType& to) {
+  const ColumnType column = to.column;
+  const bool is_date = column.logical_type == LogicalType::kDate;
+  const bool is_real = column.kind == ElementKind::kFloat;
+  ScalarConversion made(from, to);
+  if (from.kind > Foreign::kText || (is_real && column.element_bytes > sizeof(double)))
+    return std::nullopt;
+  if (from.kind == Foreign::kText || from.kind == Foreign::kNull) {
+    made.method_ = kThroughText;
+    return made;
+  }
+  const bool suits_date = from.kind == Foreign::kDate || from.kind == Foreign::kTimestamp;
+  const bool suits_time = from.is_time() ? column.logical_type != LogicalType::kDecimal
+                                         : from.kind != Foreign::kDecimal || to.period.num == 0;
+  if ((from.kind == Foreign::kBool) != (column.kind == ElementKind::kBool) ||
+      (is_date && !suits_date) || !suits_time)
+    return std::nullopt;
+  if (from.kind == Foreign::kBool || from.kind == Foreign::kFloat) {
+    const bool is_kept =
+        from.kind == Foreign::kBool || (is_real && from.bytes == column.element_bytes);
+    made.method_ = is_kept ? kKeep : is_real ? kToReal : kThroughText;
+    made.is_total_ = is_kept || (is_real && from.bytes < column.element_bytes);
+    return made;
+  }
+  // A plain number takes a time as the column counts it, and the other way round.
+  const TickPeriod unit = is_date ? TickPeriod{86'400, 1} : to.period;
+  const bool has_units = from.is_time() && unit.num != 0;
+  made.factor_ = has_units ? Int128{from.period.num} * unit.den : ten_to_the(column.scale);
+  made.divisor_ = has_units ? Int128{from.period.den} * unit.num : ten_to_the(from.scale);
+  const Int128 common = common_divisor(made.factor_, made.divisor_);
+  made.factor_ /= common;
+  made.divisor_ /= common;
+  const bool is_signed = from.kind != Foreign::kUnsigned;
+  const auto [least, most] = range_of(column.kind == ElementKind::kSigned, column.element_bytes);
+  const auto [own_least, own_most] = range_of(is_signed, from.bytes);
+  made.least_ = least / made.factor_;
+  made.most_ = most / made.factor_;
+  made.is_total_ =
+      !is_real && made.divisor_ == 1 && own_least >= made.least_ && own_most <= made.most_;
+  const bool is_kept = made.is_total_ && made.factor_ == 1 && from.bytes == column.element_bytes;
+  made.method_ = is_real ? kToReal : is_kept ? kKeep : kScale;
+  return made;
+}
+
+Int128 ScalarConversion::integer_at(const std::byte* in) const {
+  if (from_.bytes == sizeof(Int128)) return load_unaligned<Int128>(in);
+  return with_number_type(
+      from_.kind == Foreign::kUnsigned ? ElementKind::kUnsigned : ElementKind::kSigned, from_.bytes,
+      [&]<class T>(T /*zero*/) { return static_cast<Int128>(load_unaligned<T>(in)); });
+}
+
+bool ScalarConversion::scale(Int128 number, std::byte* out) const {
+  if (divisor_ != 1) {
+    if (number % divisor_ != 0) return false;
+    number /= divisor_;
+  }
+  if (number < least_ || number > most_) return false;
+  number *= factor_;
+  with_width(to_.column.element_bytes, [&](auto width) { std::memcpy(out, &number, width); });
+  return true;
+}
+
+bool ScalarConversion::to_real(const std::byte* in, std::byte* out) const {
+  const auto convert = [&]<class Real>(Real real) {
+    bool fits = true;
+    if (from_.kind == Foreign::kFloat) {
+      const double wide = real_at(in, from_.bytes);
+      fits = !std::isfinite(wide) || std::abs(wide) <= std::numeric_limits<Real>::max();
+      real = fits ? static_cast<Real>(wide) : 0;
+    } else if (const Int128 number = integer_at(in);
+               divisor_ == 1 && from_.kind <= Foreign::kDecimal) {
+      real = static_cast<Real>(number);
+      fits = std::abs(real) < 0x1p127 && static_cast<Int128>(real) == number;
+    } else {
+      real = static_cast<Real>(static_cast<double>(number) * static_cast<double>(factor_) /
+                               static_cast<double>(divisor_));
+    }
+    std::memcpy(out, &real, sizeof(real));
+    return fits;
+  };
+  return to_.column.element_bytes == sizeof(float) ? convert(0.0F) : convert(0.0);
+}
+
+std::string ScalarConversion::text_at(const ForeignArray& array, std::size_t index) const {
+  if (from_.kind == Foreign::kText) return std::string(array.texts[index]);
+  const std::byte* in = array.numbers + index * from_.bytes;
+  if (from_.kind != Foreign::kFloat) return decimal_text(integer_at(in), from_.scale);
+  return from_.bytes == sizeof(float) ? fmt::to_string(load_unaligned<float>(in))
+                                      : fmt::to_string(load_unaligned<double>(in));
+}
+
+void ScalarConversion::apply(ForeignArray& array, std::span<const std::uint8_t> is_used) const {
+  if (method_ == kKeep) return;
+  const std::size_t width = to_.column.element_bytes;
+  const Buffer converted(array.size * width);
+  const auto convert_all = [&](const auto& convert) {
+    for (std::size_t i = 0; i < array.size; ++i) {
+      std::byte* const out = converted.data() + i * width;
+      if (!is_used.empty() && is_used[i] == 0) {
+        std::memset(out, 0, width);
+      } else if (!convert(i, out)) {
+        throw BadForeignValue{
+            i, fmt::format("{} is not {}", in_quotes(text_at(array, i)), describe_type(to_))};
+      }
+    }
+  };
+  if (method_ == kThroughText) {
+    const ScalarReader read = scalar_reader(to_);
+    convert_all([&](std::size_t i, std::byte* out) {
+      try {
+        return read(text_at(array, i), out);
+      } catch (const AmbiguousValue&) {
+        return false;
+      }
+    });
+  } else if (method_ == kToReal) {
+    convert_all([&](std::size_t i, std::byte* out) {
+      return to_real(array.numbers + i * from_.bytes, out);
+    });
+  } else {
+    convert_all([&](std::size_t i, std::byte* out) {
+      return scale(integer_at(array.numbers + i * from_.bytes), out);
+    });
+  }
+  array.numbers = converted.data();
+  array.owners.push_back(converted);
+}
+
+}  // namespace hmr::detail

@@ -1,0 +1,189 @@
+#include "formats/parquet/leaf.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include <hmr/abi/spelling.hpp>
+
+#include "base/arithmetic.hpp"
+#include "data/batch_layout.hpp"
+#include "formats/nested/wire_form.hpp"
+#include "formats/parquet/hybrid_encoding.hpp"
+#include "formats/parquet/page_reader.hpp"
+
+namespace hmr::detail::parquet_file {
+namespace {
+
+// A decimal in a byte array has its most significant byte first.
+Int128 decimal_of(std::string_view bytes) {
+  Uint128 units = !bytes.empty() && (bytes.front() & 0x80) != 0 ? ~Uint128{0} : 0;
+  for (const char byte : bytes) {
+    if (static_cast<Int128>(units << 8) >> 8 != static_cast<Int128>(units))
+      throw std::runtime_error("a decimal has over 38 digits");
+    units = units << 8 | static_cast<unsigned char>(byte);
+  }
+  return static_cast<Int128>(units);
+}
+
+// An INT96 has the nanoseconds of the day, and then the Julian day.
+Int128 nanoseconds_of_int96(std::string_view bytes) {
+  constexpr std::int64_t kJulianDayOf1970 = 2'440'588;
+  std::int64_t of_day = 0;
+  std::int32_t day = 0;
+  std::memcpy(&of_day, bytes.data(), sizeof(of_day));
+  std::memcpy(&day, bytes.data() + sizeof(of_day), sizeof(day));
+  return Int128{day - kJulianDayOf1970} * 86'400'000'000'000 + of_day;
+}
+
+// Collects the values of a dictionary or of a leaf's pages.
+class LeafValues {
+ public:
+  LeafValues(const Column& column, const ForeignType& type) : column_(column), type_(type) {}
+
+  [[nodiscard]] std::size_t size() const { return array_.size; }
+
+  void reserve(std::size_t count) {
+    type_.kind == ForeignType::kText ? array_.texts.reserve(count)
+                                     : numbers_.reserve(count * type_.bytes / 2);
+  }
+
+  void add_plain(const Buffer& plain, std::size_t count) {
+    std::string_view rest = plain.text();
+    const auto take = [&](std::size_t size) {
+      if (size > rest.size()) throw Damaged("a page");
+      return std::exchange(rest, rest.substr(size)).substr(0, size);
+    };
+    array_.size += count;
+    const bool is_text = type_.kind == ForeignType::kText;
+    if (column_.type == PhysicalType::kBoolean) {
+      const std::string_view bits = take(divide_up(count, 8));
+      for (std::size_t i = 0; i < count; ++i) numbers_.put_flag((bits[i / 8] >> i % 8 & 1) != 0);
+    } else if (!is_text && type_.bytes != sizeof(Int128)) {
+      numbers_.put(take(count * type_.bytes));
+    } else {
+      if (is_text) array_.owners.push_back(plain);
+      const bool is_int96 = column_.type == PhysicalType::kInt96;
+      for (std::size_t i = 0; i < count; ++i) {
+        std::uint32_t size = is_int96 ? 12 : column_.fixed_bytes;
+        if (column_.type == PhysicalType::kByteArray)
+          std::memcpy(&size, take(sizeof(size)).data(), sizeof(size));
+        if (is_text) {
+          array_.texts.push_back(take(size));
+          continue;
+        }
+        const Int128 number = is_int96 ? nanoseconds_of_int96(take(size)) : decimal_of(take(size));
+        std::memcpy(numbers_.extend(sizeof(number)), &number, sizeof(number));
+      }
+    }
+  }
+
+  // Booleans that take a byte or an index each.
+  template <class Flags>
+  void add_flags(const Flags& flags) {
+    array_.size += flags.size();
+    for (const auto flag : flags) numbers_.put_flag(flag != 0);
+  }
+
+  void add_entries(const LeafValues& dictionary, std::span<const std::uint32_t> indices) {
+    array_.size += indices.size();
+    if (type_.kind == ForeignType::kText) {
+      for (const std::uint32_t index : indices)
+        array_.texts.push_back(dictionary.array_.texts[index]);
+      array_.owners.insert(array_.owners.end(), dictionary.array_.owners.begin(),
+                           dictionary.array_.owners.end());
+      return;
+    }
+    std::byte* out = numbers_.extend(indices.size() * type_.bytes);
+    with_width(type_.bytes, [&, entries = dictionary.numbers_.text().data()](auto width) {
+      for (const std::uint32_t index : indices)
+        std::memcpy(std::exchange(out, out + width), entries + index * width, width);
+    });
+  }
+
+  ForeignArray finish() && {
+    array_.numbers = array_.owners.emplace_back(numbers_.bytes()).data();
+    return std::move(array_);
+  }
+
+ private:
+  const Column& column_;
+  const ForeignType& type_;
+  ForeignArray array_;
+  WireBuffer numbers_;
+};
+
+// Appends a page's levels. `scratch` has room for them.
+void add_levels(const Buffer& encoded, std::size_t count, int most, std::uint32_t* scratch,
+                std::vector<std::uint8_t>& levels) {
+  const auto highest = static_cast<std::uint32_t>(most);
+  if (most == 0 || is_one_run(encoded.text(), count, highest))
+    return levels.resize(levels.size() + count, highest);
+  if (decode_hybrid(encoded.text(), std::bit_width(highest), count, scratch) > highest)
+    throw Damaged("a page");
+  levels.insert(levels.end(), scratch, scratch + count);
+}
+
+}  // namespace
+
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ForeignType& type,
+                 const Chunk& chunk, bool wants_values) {
+  constexpr std::uint64_t kMostReserved = std::uint64_t{1} << 24;  // the footer may be damaged
+  Leaf leaf;
+  LeafValues values(column, type);
+  LeafValues dictionary(column, type);
+  const std::size_t expected = std::min(chunk.values, kMostReserved);
+  leaf.repetition.reserve(expected);
+  leaf.definition.reserve(expected);
+  if (wants_values) values.reserve(expected);
+  PageReader reader(file, column, chunk);
+  for (Buffer scratch; leaf.definition.size() < chunk.values;) {
+    const RawPage page = reader.next();
+    if (page.is_dictionary) {
+      if (wants_values) dictionary.add_plain(decompress(page, 0, 0).values, page.values);
+      continue;
+    }
+    if (page.values > chunk.values - leaf.definition.size()) throw Damaged("a page's header");
+    const PageContent content =
+        decompress(page, column.max_repetition_level, column.max_definition_level);
+    scratch.grow(page.values * sizeof(std::uint32_t) + kSlack);
+    auto* const numbers = reinterpret_cast<std::uint32_t*>(scratch.data());
+    add_levels(content.repetition, page.values, column.max_repetition_level, numbers,
+               leaf.repetition);
+    add_levels(content.definition, page.values, column.max_definition_level, numbers,
+               leaf.definition);
+    const std::size_t count =
+        std::ranges::count(std::span(leaf.definition).last(page.values),
+                           static_cast<std::uint8_t>(column.max_definition_level));
+    if (!wants_values || count == 0) continue;
+    if (page.encoding == kPlain) {
+      values.add_plain(content.values, count);
+    } else if (page.uses_dictionary()) {
+      decode_indices(page, content.values, count, dictionary.size(), numbers);
+      values.add_entries(dictionary, {numbers, count});
+    } else {
+      if (column.type != PhysicalType::kBoolean) throw Damaged("a page");
+      decode_indices(page, content.values, count, 2, numbers);
+      values.add_flags(std::span(numbers, count));
+    }
+  }
+  leaf.values = std::move(values).finish();
+  return leaf;
+}
+
+Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ForeignType& type) {
+  Leaf leaf{{plain.repetition.begin(), plain.repetition.end()},
+            {plain.definition.begin(), plain.definition.end()}};
+  if (column.max_definition_level == 0) leaf.definition.resize(plain.count);
+  leaf.repetition.resize(leaf.definition.size());
+  LeafValues values(column, type);
+  if (type.kind != ForeignType::kNull) {
+    column.type == PhysicalType::kBoolean
+        ? values.add_flags(plain.plain)
+        : values.add_plain(Buffer::copy_of(plain.plain), plain.count);
+  }
+  leaf.values = std::move(values).finish();
+  return leaf;
+}
+
+}  // namespace hmr::detail::parquet_file

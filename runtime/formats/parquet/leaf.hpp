@@ -1,0 +1,28 @@
+// Decodes one leaf of a nested column, for a whole row group.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "formats/parquet/footer.hpp"
+#include "formats/parquet/parquet_plugin.hpp"
+
+namespace hmr::detail::parquet_file {
+
+struct Leaf {
+  // An entry is a value, a null or an empty list. Each list of levels has one for every entry.
+  std::vector<std::uint8_t> repetition{};
+  std::vector<std::uint8_t> definition{};
+  // The values without the nulls, as ForeignArray has them. It has none unless they were wanted.
+  ForeignArray values{};
+};
+
+// Throws NeedsPlugin for a rare encoding or codec.
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ForeignType& type,
+                 const Chunk& chunk, bool wants_values);
+// The same from what the plugin has read.
+Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ForeignType& type);
+
+}  // namespace hmr::detail::parquet_file

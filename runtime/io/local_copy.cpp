@@ -1,0 +1,57 @@
+#include "io/local_copy.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/buffer.hpp"
+#include "base/fault.hpp"
+#include "base/random_word.hpp"
+#include "io/file.hpp"
+#include "io/input_file.hpp"
+
+namespace hmr::detail {
+namespace {
+
+template <class Create>
+void copy_files(const std::string& folder, const Create& create) {
+  const Buffer chunk(std::size_t{8} << 20);
+  for (const InputFile& file : list_input_files({folder})) {
+    const auto from = file.open();
+    const std::unique_ptr<StagedFile> to = create(file.name.substr(file.name.rfind('/') + 1));
+    for (std::uint64_t at = 0; at < file.size; at += chunk.size()) {
+      const std::size_t count = std::min<std::uint64_t>(chunk.size(), file.size - at);
+      from->read_at(at, chunk.data(), count);
+      to->write(chunk.text().substr(0, count));
+    }
+    to->commit();
+  }
+}
+
+}  // namespace
+
+LocalCopy::LocalCopy()
+    : parent_(fmt::format("{}/hmr-{:016x}", temporary_folder(), random_word())),
+      temp_path_(parent_) {
+  if (mkdir(parent_.c_str(), S_IRWXU) != 0) throw_system_error("cannot write", parent_);
+}
+
+LocalCopy::~LocalCopy() {
+  std::error_code ignored;
+  std::filesystem::remove_all(parent_, ignored);
+}
+
+void LocalCopy::download(const std::string& folder) const {
+  if (mkdir(path().c_str(), S_IRWXU) != 0) throw_system_error("cannot write", path());
+  copy_files(folder, [&](const std::string& name) {
+    return file_system_of(path()).create(path() + "/" + name);
+  });
+}
+
+void LocalCopy::upload(StagedFolder& folder) const {
+  copy_files(path(), [&](const std::string& name) { return folder.create(name); });
+}
+
+}  // namespace hmr::detail
