@@ -28,7 +28,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 # hmrc links every program against the runtime, and those with kernels against more.
-add_dependencies(hmrc hmr_runtime hmr_plugins)
+add_dependencies(hmrc hmr_runtime hmr_plugins hmr-struct)
 if(TARGET hmr_cuda)
   _hmr_add_gpu_targets($<LINK_ONLY:hmr_cuda> $<LINK_ONLY:hmr_emulator>)
   add_dependencies(hmrc hmr_cuda)

@@ -34,8 +34,10 @@ function(hmr_runtime_module name)
   target_link_libraries(hmr_runtime PRIVATE hmr_${name} hmr_fmt ${arg_USES})
 endfunction()
 
-hmr_runtime_module(base USES PkgConfig::hwloc)
+hmr_runtime_module(base USES PkgConfig::hwloc ${CMAKE_DL_LIBS})
 target_include_directories(hmr_base SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
+hmr_runtime_module(values USES PkgConfig::re2 PkgConfig::absl_time)
+set_target_properties(hmr_values PROPERTIES UNITY_BUILD OFF)  # a program links only what it uses
 hmr_runtime_module(sched)
 hmr_runtime_module(data)
 hmr_runtime_module(net USES MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
@@ -68,6 +70,15 @@ hmr_runtime_module(dislib)
 set_source_files_properties(
   context/command_line.cpp exec/rate_files.cpp exec/stats.cpp checkpoint/manifest.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
+
+# What `hmrc --struct` runs.
+file(GLOB sources CONFIGURE_DEPENDS struct_printer/*.cpp)
+add_executable(hmr-struct ${sources})
+set_target_properties(hmr-struct PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/hmr> INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_options(hmr-struct PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+target_include_directories(hmr-struct PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(hmr-struct PRIVATE hmr_runtime hmr_warnings hmr_fmt simdjson::simdjson)
 
 add_subdirectory(formats)  # the plugins
 if(CUDAToolkit_FOUND)

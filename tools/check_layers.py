@@ -9,6 +9,7 @@ RUNTIME = [
     "abi",
     "api",
     "base",
+    "values",
     "sched",
     "data",
     "net",
@@ -29,6 +30,7 @@ RUNTIME = [
     "context",
     "graph",
     "dislib",
+    "struct_printer",
 ]
 PUBLIC = {"runtime/abi", "runtime/api"}
 
@@ -53,7 +55,7 @@ ALLOWED: dict[str, set[str]] = {
     "dsl/cpu": PUBLIC | {"dsl/core"},
     "dsl/cuda": PUBLIC | {"dsl/core"},
     "dsl/api": PUBLIC | {"dsl/core", "dsl/cpu"},
-    "dsl": PUBLIC | {"dsl/core", "dsl/api"},
+    "dsl": PUBLIC | {"dsl/core", "dsl/cpu", "dsl/api"},
     "compiler/model": {"runtime/abi"},
     **{name: {"compiler/model", *ANALYSIS[:i]} for i, name in enumerate(ANALYSIS)},
     "compiler/emit": {"compiler/model"},
@@ -74,8 +76,9 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "xxhash.h": ("runtime/gpu/", "runtime/base/checksum.cpp", "compiler/emit/file_constants.cpp"),
     "lz4.h": ("runtime/memory/block_file.cpp",),
     "simdjson.h": (
-        "runtime/formats/json/jsonl_reader.cpp",
+        "runtime/formats/json/",
         "runtime/formats/field_texts.cpp",
+        "runtime/struct_printer/",
         "runtime/report/text.cpp",
     ),
     "zlib.h": ("runtime/io/compression.cpp",),
@@ -83,6 +86,9 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
     "archive.h": ("runtime/io/archive.cpp",),
     "archive_entry.h": ("runtime/io/archive.cpp",),
     "iconv.h": ("runtime/io/encoding.cpp",),
+    "re2/": ("runtime/values/compiled_regex.cpp",),
+    "absl/": ("runtime/values/zone_rules.cpp",),
+    "aws/": ("runtime/io/s3/plugin/",),
     "arrow/": ("runtime/formats/parquet/plugin/",),
     "parquet/": ("runtime/formats/parquet/plugin/",),
     "adios2.h": ("runtime/formats/adios/plugin/",),

@@ -19,6 +19,10 @@ bool build(Options options) {
   const auto self = std::filesystem::canonical("/proc/self/exe");
   const auto prefix = self.parent_path().parent_path();
   if (options.wants_doctor) return examine_host(options, prefix);
+  if (!options.struct_arguments.empty()) {  // that takes the runtime's readers, which hmrc lacks
+    return run(Arguments{prefix / "lib/hmr/hmr-struct"} + options.struct_arguments,
+               options.verbose);
+  }
   if (const auto command = pass_through(options, prefix)) return run(*command, options.verbose);
 
   apply_flag_rules(options);

@@ -40,6 +40,7 @@ that includes HMR.
   --nvcc=PATH           default: the one on the PATH, or in $CUDA_HOME/bin
   --keep                leave the generated sources and their objects in OUTPUT.hmrc
   -v                    print each command that is run
+  --struct NAME FILE    print a struct NAME that reads this CSV, JSON or Parquet file
   --doctor              say which compiler, MPI, CUDA and devices there are, and what is missing
   --help, --version
 
@@ -178,6 +179,10 @@ class Parser {
       options_.device.push_back(current_);
     } else if (current_ == "--keep") {
       options_.keeps_files = true;
+    } else if (const auto name = value_of("--struct")) {
+      options_.struct_arguments = {*name};
+      options_.struct_arguments.insert(options_.struct_arguments.end(), rest_.begin(), rest_.end());
+      rest_.clear();
     } else if (current_ == "--doctor") {
       options_.wants_doctor = true;
     } else if (current_ == "--version") {

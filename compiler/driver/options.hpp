@@ -34,6 +34,7 @@ struct Options {
   std::string emit_dir;
   std::string host_compiler;
   std::string nvcc;
+  Arguments struct_arguments;  // all that follows --struct
   bool compile_only = false;
   bool syntax_only = false;
   bool makes_no_object = false;  // as with -E, -M and -dumpversion

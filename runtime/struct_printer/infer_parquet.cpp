@@ -1,0 +1,94 @@
+// Infers the fields of Parquet files from their footers. Writers declare nearly every column as
+// nullable, so a field is optional only if the statistics allow it a null.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/plugin.hpp"
+#include "formats/parquet/footer.hpp"
+#include "io/input_file.hpp"
+#include "struct_printer/inferred_type.hpp"
+
+namespace hmr::detail {
+namespace {
+
+using parquet_file::Footer;
+
+std::string chrono_unit(TickPeriod period) {
+  return period.den == 1000        ? "std::chrono::milliseconds"
+         : period.den == 1'000'000 ? "std::chrono::microseconds"
+                                   : "std::chrono::nanoseconds";
+}
+
+// Empty for a type that HMR does not read.
+std::string spelling_of(const ForeignType& type, const parquet_file::Column& leaf) {
+  constexpr int kMostDecimalDigits = 18;
+  switch (type.kind) {
+    case ForeignType::kBool: return "bool";
+    case ForeignType::kSigned: return type.bytes == 4 ? "int" : "long";
+    case ForeignType::kUnsigned: return type.bytes == 4 ? "unsigned" : "unsigned long";
+    case ForeignType::kFloat: return type.bytes == 4 ? "float" : "double";
+    case ForeignType::kDecimal:
+      if (type.scale > kMostDecimalDigits) return "double";
+      return fmt::format("hmr::{}Decimal<{}>",
+                         leaf.precision > kMostDecimalDigits + 1 ? "Wide" : "", type.scale);
+    case ForeignType::kDate: return "hmr::Date";
+    case ForeignType::kTimestamp:
+      return fmt::format("std::chrono::{}_time<{}>", leaf.is_local_time ? "local" : "sys",
+                         chrono_unit(type.period));
+    case ForeignType::kDuration: return chrono_unit(type.period);
+    case ForeignType::kNull:
+    case ForeignType::kText: return "hmr::Str";
+    default: return {};
+  }
+}
+
+bool may_have_null(const Footer& footer, const ForeignType& type) {
+  const parquet_file::NodeLevels& node = footer.schema.levels[type.id];
+  // A null counts in every leaf within it.
+  const auto is_in_all_leaves = [&](const parquet_file::RowGroup& group) {
+    const auto chunks =
+        std::span(group.chunks).subspan(node.first_leaf, node.end_leaf - node.first_leaf);
+    return std::ranges::all_of(chunks,
+                               [](const parquet_file::Chunk& chunk) { return chunk.nulls != 0; });
+  };
+  return type.is_nullable && std::ranges::any_of(footer.groups, is_in_all_leaves);
+}
+
+// The first file decides the types. A member that some file lacks is optional.
+void add_node(const Footer& footer, const ForeignType& node, InferredType& type) {
+  type.is_optional |= may_have_null(footer, node);
+  if (type.instances++ == 0) {
+    type.kind = node.kind == ForeignType::kStruct ? InferredType::kStruct
+                : node.kind == ForeignType::kMap  ? InferredType::kMap
+                : node.kind == ForeignType::kList ? InferredType::kList
+                                                  : InferredType::kScalar;
+    if (type.kind == InferredType::kScalar)
+      type.spelling =
+          spelling_of(node, footer.schema.leaves[footer.schema.levels[node.id].first_leaf]);
+  }
+  const std::vector<ForeignType>& children =
+      node.kind == ForeignType::kMap ? node.children.front().children : node.children;
+  for (const ForeignType& child : children) {
+    if (child.kind == ForeignType::kOther && type.kind == InferredType::kStruct) continue;
+    const std::string name =
+        type.kind == InferredType::kStruct ? child.name : std::to_string(&child - children.data());
+    const auto known = std::ranges::find(type.members, name, &InferredType::name);
+    add_node(footer, child,
+             known != type.members.end() ? *known : type.members.emplace_back(InferredType{name}));
+  }
+  for (InferredType& member : type.members) member.is_optional |= member.instances < type.instances;
+}
+
+}  // namespace
+
+InferredType infer_parquet(const std::string& path) {
+  InferredType record;
+  for (const InputFile& file : list_input_files({path})) {
+    const Footer footer = call_plugin(file.name, [&] { return Footer::read(*file.open()); });
+    add_node(footer, footer.schema.root, record);
+  }
+  return record;
+}
+
+}  // namespace hmr::detail
