@@ -18,6 +18,7 @@ add_executable(large_report support/large_report.cpp)
 target_include_directories(large_report PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 set(cluster_sources
+  cluster/aggregates_test.cpp
   cluster/failures_test.cpp cluster/files_test.cpp cluster/groups_test.cpp cluster/keyed_test.cpp
   cluster/operators_test.cpp cluster/overflow_test.cpp cluster/repeated_actions_test.cpp
   cluster/plan_test.cpp cluster/records_test.cpp
@@ -51,6 +52,7 @@ target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
 hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
   formats/foreign_test.cpp formats/parquet_test.cpp formats/table_test.cpp
+  formats/hive_test.cpp formats/nested_test.cpp
   extending/file_system.cpp extending/format.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(format_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
