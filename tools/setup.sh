@@ -11,6 +11,7 @@ build_packages=(
   llvm-19-dev libclang-19-dev libclang-cpp19-dev
   libopenmpi-dev openmpi-bin libtbb-dev libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
   libxxhash-dev libsimdjson-dev liblz4-dev libzstd-dev zlib1g-dev libarchive-dev
+  libre2-dev libabsl-dev tzdata
 )
 # shellcheck disable=SC2034 # for the scripts that run tests
 test_packages=(
@@ -72,17 +73,28 @@ python_environment() {
   echo "$folder/bin"
 }
 
-# Installs the libraries of the optional formats into $formats. Fails if it has no means to.
-install_formats() {
-  local packages=('libparquet>=24' 'libadios2 >=2.11 nompi*') installer
-  [[ $(cat "$formats/wanted" 2>/dev/null) != "${packages[*]}" ]] || return 0
+# conda_environment FOLDER PACKAGE... fails if there is no means to install them.
+conda_environment() {
+  local folder=$1 installer
+  shift
+  [[ $(cat "$folder/wanted" 2>/dev/null) != "$*" ]] || return 0
   installer=$(command -v micromamba mamba conda | head -n 1)
   [[ -n $installer ]] || return 1
-  say "installing from conda-forge, into $formats: ${packages[*]}"
-  rm -rf "$formats"
-  "$installer" create --quiet --yes --prefix "$formats" --override-channels \
-    --channel conda-forge "${packages[@]}" </dev/null >&2 &&
-    echo "${packages[*]}" >"$formats/wanted"
+  say "installing from conda-forge, into $folder: $*"
+  rm -rf "$folder"
+  "$installer" create --quiet --yes --prefix "$folder" --override-channels \
+    --channel conda-forge "$@" </dev/null >&2 &&
+    echo "$*" >"$folder/wanted"
+}
+
+# Installs the libraries of the optional formats and of S3 into $formats.
+install_formats() {
+  conda_environment "$formats" 'libparquet>=24' 'libadios2 >=2.11 nompi*' aws-sdk-cpp
+}
+
+# The generator of TPC-H's tables, and the tools that must read HMR's files alike.
+test_tools() {
+  python_environment test-tools tpchgen-cli==4.0.0 duckdb==2.0.1 polars==2.2.0 pyarrow==27.0.0
 }
 
 # build_targets [-DOPTION=VALUE | -UOPTION]... TARGET...

@@ -14,6 +14,7 @@ here = Path(__file__).parent
 root = here.parents[1]
 build = Path(parameters["build"])
 tools = build / "test-tools/bin"
+server = build / "s3-server/bin"
 
 config.name = "HMR"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -22,7 +23,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "test/lit")
 # The samples come last, since sort and sum are also system commands.
-path = [build / "bin", build / "test", os.environ["PATH"], parameters["llvm_bin"], tools]
+path = [build / "bin", build / "test", os.environ["PATH"], parameters["llvm_bin"], tools, server]
 config.environment["PATH"] = os.pathsep.join(map(str, [*path, build / "samples"]))
 config.environment["HMR_CACHE_DIR"] = str(build / "test/cache")
 
@@ -32,7 +33,9 @@ if has_cuda:
 if (build / "lib/hmr/libhmr_parquet.so").exists():
     config.available_features.add("formats")
 if (tools / "tpchgen-cli").exists():
-    config.available_features.add("tpchgen")
+    config.available_features.update(["tpchgen", "peers"])
+if (server / "weed").exists():
+    config.available_features.add("weed")
 if len(os.sched_getaffinity(0)) > 1:
     config.available_features.add("multicore")
 config.available_features.update(filter(shutil.which, ["chromium", "strace", "valgrind"]))
@@ -53,6 +56,7 @@ config.substitutions += [
     ("%mpirun", parameters["mpirun"]),
     ("%build", str(build)),
     ("%python", sys.executable),
+    ("%peer_python", f"{tools}/python -B"),
     ("%root", str(root)),
 ]
 
