@@ -2,31 +2,27 @@
 
 namespace tpch {
 
-ByKey<Nation> Database::all_nations() const { return nations().key_by(kNationKey); }
+ByKey<Nation> Database::all_nations() const { return nations().key_by(&Nation::n_nationkey); }
 
 ByKey<Nation> Database::nations_named(Str one, Str other) const {
   return nations()
       .filter([one, other] HMR_FN(const Nation& each) {
         return each.n_name == one || each.n_name == other;
       })
-      .key_by(kNationKey);
+      .key_by(&Nation::n_nationkey);
 }
 
 ByKey<Nation> Database::nations_in(Str region) const {
-  const auto named =
-      read<Region>("region")
-          .filter([region] HMR_FN(const Region& each) { return each.r_name == region; })
-          .key_by([] HMR_FN(const Region& each) { return each.r_regionkey; });
+  const auto named = read<Region>("region").filter(
+      [region] HMR_FN(const Region& each) { return each.r_name == region; });
   return nations()
-      .key_by([] HMR_FN(const Nation& nation) { return nation.n_regionkey; })
-      .semi_join(named)
-      .values()
-      .key_by(kNationKey);
+      .semi_join_on(named, &Nation::n_regionkey, &Region::r_regionkey)
+      .key_by(&Nation::n_nationkey);
 }
 
 ByKey<std::pair<Supplier, Nation>> Database::suppliers_of(const ByKey<Nation>& some) const {
   return suppliers()
-      .key_by(kSupplierNation)
+      .key_by(&Supplier::s_nationkey)
       .join(some)
       .values()
       .key_by([] HMR_FN(const std::pair<Supplier, Nation>& each) { return each.first.s_suppkey; });
@@ -34,7 +30,7 @@ ByKey<std::pair<Supplier, Nation>> Database::suppliers_of(const ByKey<Nation>& s
 
 ByKey<std::pair<Customer, Nation>> Database::customers_of(const ByKey<Nation>& some) const {
   return customers()
-      .key_by(kCustomerNation)
+      .key_by(&Customer::c_nationkey)
       .join(some)
       .values()
       .key_by([] HMR_FN(const std::pair<Customer, Nation>& each) { return each.first.c_custkey; });

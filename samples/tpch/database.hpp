@@ -14,6 +14,7 @@
 
 namespace tpch {
 
+namespace agg = hmr::agg;
 using hmr::Date;
 using hmr::Descending;
 using hmr::Str;
@@ -30,6 +31,7 @@ struct Item {
   Str l_shipinstruct, l_shipmode, l_comment;
 
   [[nodiscard]] hmr::Decimal<4> revenue() const { return l_extendedprice * (1 - l_discount); }
+  [[nodiscard]] bool is_late() const { return l_commitdate < l_receiptdate; }
 };
 
 struct Order {
@@ -87,31 +89,6 @@ struct Region {
   long r_regionkey;
   Str r_name, r_comment;
 };
-
-// The keys that tables are joined by. Each takes the records that have such a column.
-inline constexpr auto kItemOrder = [] HMR_FN(const Item& item) { return item.l_orderkey; };
-inline constexpr auto kItemPart = [] HMR_FN(const Item& item) { return item.l_partkey; };
-inline constexpr auto kItemSupplier = [] HMR_FN(const Item& item) { return item.l_suppkey; };
-inline constexpr auto kOrderKey = [] HMR_FN(const Order& order) { return order.o_orderkey; };
-inline constexpr auto kOrderCustomer = [] HMR_FN(const Order& order) { return order.o_custkey; };
-inline constexpr auto kCustomerKey = [] HMR_FN(const Customer& each) { return each.c_custkey; };
-inline constexpr auto kCustomerNation = [] HMR_FN(const Customer& each) {
-  return each.c_nationkey;
-};
-inline constexpr auto kPartKey = [] HMR_FN(const Part& part) { return part.p_partkey; };
-inline constexpr auto kOfferPart = [] HMR_FN(const Offer& offer) { return offer.ps_partkey; };
-inline constexpr auto kOfferSupplier = [] HMR_FN(const Offer& offer) { return offer.ps_suppkey; };
-inline constexpr auto kSupplierKey = [] HMR_FN(const Supplier& each) { return each.s_suppkey; };
-inline constexpr auto kSupplierNation = [] HMR_FN(const Supplier& each) {
-  return each.s_nationkey;
-};
-inline constexpr auto kNationKey = [] HMR_FN(const Nation& nation) { return nation.n_nationkey; };
-
-// SQL's `text like '%first%second%'`.
-inline bool has_in_order(Str text, Str first, Str second) {
-  const std::size_t start = text.find(first);
-  return start != Str::npos && text.find(second, start + first.size()) != Str::npos;
-}
 
 template <class Row>
 using ByKey = hmr::Dataset<std::pair<long, Row>>;

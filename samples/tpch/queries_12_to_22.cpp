@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <climits>
 
 #include "queries.hpp"
@@ -13,16 +12,13 @@ void shipping_modes(const Database& db) {
                item.l_commitdate < item.l_receiptdate && item.l_shipdate < item.l_commitdate &&
                item.l_receiptdate >= Date(1994, 1, 1) && item.l_receiptdate < Date(1995, 1, 1);
       })
-      .key_by(kItemOrder)
-      .join(db.orders().key_by(kOrderKey))
-      .values()
+      .join_on(db.orders(), &Item::l_orderkey, &Order::o_orderkey)
       .map([] HMR_FN(const std::pair<Item, Order>& each) {
         const Str priority = each.second.o_orderpriority;
         const bool is_high = priority == "1-URGENT" || priority == "2-HIGH";
         return std::pair(each.first.l_shipmode, is_high ? Counts(1, 0) : Counts(0, 1));
       })
-      .reduce_by_key(
-          [] HMR_FN(Counts a, Counts b) { return Counts(a.first + b.first, a.second + b.second); })
+      .reduce_by_key(hmr::plus)
       .sort_by_key()
       .write_tsv(db.output);
 }
@@ -30,12 +26,12 @@ void shipping_modes(const Database& db) {
 void customer_distribution(const Database& db) {
   const auto counts = db.orders()
                           .filter([] HMR_FN(const Order& order) {
-                            return !has_in_order(order.o_comment, "special", "requests");
+                            return !hmr::like(order.o_comment, "%special%requests%");
                           })
-                          .key_by(kOrderCustomer)
+                          .key_by(&Order::o_custkey)
                           .count_by_key();
   db.customers()
-      .key_by(kCustomerKey)
+      .key_by(&Customer::c_custkey)
       .left_join(counts)
       .values()
       .key_by([] HMR_FN(const auto& each) { return each.second.value_or(0); })
@@ -45,19 +41,13 @@ void customer_distribution(const Database& db) {
 }
 
 void promotion_effect(const Database& db) {
-  using Share = std::pair<Revenue, Revenue>;
   const auto [promoted, all] =
       db.items_shipped({1995, 9, 1}, {1995, 10, 1})
-          .key_by(kItemPart)
-          .join(db.parts().key_by(kPartKey))
-          .values()
-          .map([] HMR_FN(const std::pair<Item, Part>& each) {
-            const auto& [item, part] = each;
-            return Share(part.p_type.starts_with("PROMO") ? item.revenue() : 0, item.revenue());
-          })
-          .reduce({}, [] HMR_FN(const Share& a, const Share& b) {
-            return Share(a.first + b.first, a.second + b.second);
-          });
+          .join_on(db.parts(), &Item::l_partkey, &Part::p_partkey)
+          .summarize(agg::sum([] HMR_FN(const auto& each) {
+                       return each.second.p_type.starts_with("PROMO") ? each.first.revenue() : 0;
+                     }),
+                     agg::sum([] HMR_FN(const auto& each) { return each.first.revenue(); }));
   db.print(std::vector{100 * static_cast<double>(promoted) / static_cast<double>(all)});
 }
 
@@ -69,7 +59,7 @@ void top_supplier(const Database& db) {
           .cache();
   const auto most = revenues.values().max().value_or(0);
   db.suppliers()
-      .key_by(kSupplierKey)
+      .key_by(&Supplier::s_suppkey)
       .join(revenues.filter([most] HMR_FN(const auto& each) { return each.second == most; }))
       .map_values([] HMR_FN(const auto& each) {
         const auto& [supplier, revenue] = each;
@@ -80,58 +70,40 @@ void top_supplier(const Database& db) {
 }
 
 void parts_supplier_relationship(const Database& db) {
-  const auto parts = db.parts()
-                         .filter([] HMR_FN(const Part& part) {
-                           const int size = part.p_size;
-                           return part.p_brand != "Brand#45" &&
-                                  !part.p_type.starts_with("MEDIUM POLISHED") &&
-                                  (size == 49 || size == 14 || size == 23 || size == 45 ||
-                                   size == 19 || size == 3 || size == 36 || size == 9);
-                         })
-                         .key_by(kPartKey);
-  const auto blamed = db.suppliers()
-                          .filter([] HMR_FN(const Supplier& each) {
-                            return has_in_order(each.s_comment, "Customer", "Complaints");
-                          })
-                          .key_by(kSupplierKey);
+  const auto parts = db.parts().filter([] HMR_FN(const Part& part) {
+    const int size = part.p_size;
+    return part.p_brand != "Brand#45" && !hmr::like(part.p_type, "MEDIUM POLISHED%") &&
+           (size == 49 || size == 14 || size == 23 || size == 45 || size == 19 || size == 3 ||
+            size == 36 || size == 9);
+  });
+  const auto blamed = db.suppliers().filter([] HMR_FN(const Supplier& each) {
+    return hmr::like(each.s_comment, "%Customer%Complaints%");
+  });
   db.offers()
-      .key_by(kOfferSupplier)
-      .anti_join(blamed)
-      .values()
-      .key_by(kOfferPart)
-      .join(parts)
-      .values()
+      .anti_join_on(blamed, &Offer::ps_suppkey, &Supplier::s_suppkey)
+      .join_on(parts, &Offer::ps_partkey, &Part::p_partkey)
       .map([] HMR_FN(const std::pair<Offer, Part>& each) {
         const auto& [offer, part] = each;
         return std::pair(std::tuple(part.p_brand, part.p_type, part.p_size), offer.ps_suppkey);
       })
-      .distinct()
-      .count_by_key()
+      .summarize_by_key(agg::count_distinct())
       .sort_by([](const auto& row) { return std::pair(Descending{row.second}, row.first); })
       .write_tsv(db.output);
 }
 
 void small_quantity_order_revenue(const Database& db) {
-  using Mean = std::pair<Money, long>;
-  const auto boxes = db.parts()
-                         .filter([] HMR_FN(const Part& part) {
-                           return part.p_brand == "Brand#23" && part.p_container == "MED BOX";
-                         })
-                         .key_by(kPartKey);
-  const auto items = db.items().key_by(kItemPart).semi_join(boxes);
-  const auto means =
-      items.map_values([] HMR_FN(const Item& item) { return Mean(item.l_quantity, 1); })
-          .reduce_by_key(
-              [] HMR_FN(Mean a, Mean b) { return Mean(a.first + b.first, a.second + b.second); });
-  const auto lost =
-      items.join(means)
-          .values()
-          .filter([] HMR_FN(const std::pair<Item, Mean>& each) {
-            const auto& [sum, count] = each.second;
-            return each.first.l_quantity * 5 * count < sum;
-          })
-          .map([] HMR_FN(const std::pair<Item, Mean>& each) { return each.first.l_extendedprice; })
-          .sum();
+  const auto boxes = db.parts().filter([] HMR_FN(const Part& part) {
+    return part.p_brand == "Brand#23" && part.p_container == "MED BOX";
+  });
+  const auto items = db.items().key_by(&Item::l_partkey).semi_join(boxes.key_by(&Part::p_partkey));
+  const auto [lost] = items.join(items.summarize_by_key(agg::sum(&Item::l_quantity), agg::count()))
+                          .values()
+                          .filter([] HMR_FN(const auto& each) {
+                            const auto& [sum, count] = each.second;
+                            return Total(each.first.l_quantity) * 5 * count < sum;
+                          })
+                          .keys()
+                          .summarize(agg::sum(&Item::l_extendedprice));
   db.print(std::vector{static_cast<double>(lost) / 7});
 }
 
@@ -143,11 +115,11 @@ void large_volume_customer(const Database& db) {
           .filter([] HMR_FN(const std::pair<long, Money>& each) { return each.second > 300; });
   db.print(
       db.orders()
-          .key_by(kOrderKey)
+          .key_by(&Order::o_orderkey)
           .join(large)
           .values()
           .key_by([] HMR_FN(const std::pair<Order, Money>& each) { return each.first.o_custkey; })
-          .join(db.customers().key_by(kCustomerKey))
+          .join(db.customers().key_by(&Customer::c_custkey))
           .map([] HMR_FN(const auto& match) {
             const auto& [order, quantity] = match.second.first;
             return std::tuple(match.second.second.c_name, match.first, order.o_orderkey,
@@ -165,9 +137,7 @@ void discounted_revenue(const Database& db) {
             return (item.l_shipmode == "AIR" || item.l_shipmode == "AIR REG") &&
                    item.l_shipinstruct == "DELIVER IN PERSON";
           })
-          .key_by(kItemPart)
-          .join(db.parts().key_by(kPartKey))
-          .values()
+          .join_on(db.parts(), &Item::l_partkey, &Part::p_partkey)
           .filter([] HMR_FN(const std::pair<Item, Part>& each) {
             const Money quantity = each.first.l_quantity;
             const Part& part = each.second;
@@ -188,9 +158,7 @@ void discounted_revenue(const Database& db) {
 
 void potential_part_promotion(const Database& db) {
   const auto forest =
-      db.parts()
-          .filter([] HMR_FN(const Part& part) { return part.p_name.starts_with("forest"); })
-          .key_by(kPartKey);
+      db.parts().filter([] HMR_FN(const Part& part) { return part.p_name.starts_with("forest"); });
   const auto shipped =
       db.items_shipped({1994, 1, 1}, {1995, 1, 1})
           .map([] HMR_FN(const Item& item) {
@@ -198,9 +166,7 @@ void potential_part_promotion(const Database& db) {
           })
           .reduce_by_key(hmr::plus);
   const auto in_excess = db.offers()
-                             .key_by(kOfferPart)
-                             .semi_join(forest)
-                             .values()
+                             .semi_join_on(forest, &Offer::ps_partkey, &Part::p_partkey)
                              .key_by([] HMR_FN(const Offer& offer) {
                                return std::pair(offer.ps_partkey, offer.ps_suppkey);
                              })
@@ -210,7 +176,7 @@ void potential_part_promotion(const Database& db) {
                                return 2 * each.first.ps_availqty > each.second;
                              })
                              .keys()
-                             .key_by(kOfferSupplier);
+                             .key_by(&Offer::ps_suppkey);
   db.suppliers_of(db.nations_named("CANADA"))
       .semi_join(in_excess)
       .map([] HMR_FN(const auto& match) {
@@ -222,72 +188,58 @@ void potential_part_promotion(const Database& db) {
 
 void suppliers_who_kept_orders_waiting(const Database& db) {
   // The least and the greatest supplier of all an order's items, and of its late ones.
-  struct Suppliers {
-    long least, most, least_late, most_late;
-  };
   const auto by_order =
       db.items()
-          .map([] HMR_FN(const Item& item) {
-            const long key = item.l_suppkey;
-            const bool is_late = item.l_receiptdate > item.l_commitdate;
-            return std::pair(item.l_orderkey, Suppliers{key, key, is_late ? key : LONG_MAX,
-                                                        is_late ? key : LONG_MIN});
-          })
-          .reduce_by_key([] HMR_FN(const Suppliers& a, const Suppliers& b) {
-            return Suppliers{std::min(a.least, b.least), std::max(a.most, b.most),
-                             std::min(a.least_late, b.least_late),
-                             std::max(a.most_late, b.most_late)};
-          });
+          .key_by(&Item::l_orderkey)
+          .summarize_by_key(agg::min(&Item::l_suppkey), agg::max(&Item::l_suppkey),
+                            agg::min([] HMR_FN(const Item& item) {
+                              return item.is_late() ? item.l_suppkey : LONG_MAX;
+                            }),
+                            agg::max([] HMR_FN(const Item& item) {
+                              return item.is_late() ? item.l_suppkey : LONG_MIN;
+                            }));
   const auto failed =
       db.orders()
           .filter([] HMR_FN(const Order& order) { return order.o_orderstatus == 'F'; })
-          .key_by(kOrderKey);
-  db.print(
-      db.items()
-          .filter([] HMR_FN(const Item& item) { return item.l_receiptdate > item.l_commitdate; })
-          .key_by(kItemSupplier)
-          .join(db.suppliers_of(db.nations_named("SAUDI ARABIA")))
-          .map([] HMR_FN(const auto& match) {
-            const auto& [item, seller] = match.second;
-            return std::pair(item.l_orderkey, seller.first.s_name);
-          })
-          .semi_join(failed)
-          .join(by_order)
-          .values()
-          .filter([] HMR_FN(const std::pair<Str, Suppliers>& each) {
-            return each.second.least != each.second.most &&
-                   each.second.least_late == each.second.most_late;
-          })
-          .count_by_key()
-          .top_k(100,
-                 [](const auto& row) { return std::pair(row.second, Descending{row.first}); }));
+          .key_by(&Order::o_orderkey);
+  db.print(db.items()
+               .filter(&Item::is_late)
+               .key_by(&Item::l_suppkey)
+               .join(db.suppliers_of(db.nations_named("SAUDI ARABIA")))
+               .map([] HMR_FN(const auto& match) {
+                 const auto& [item, seller] = match.second;
+                 return std::pair(item.l_orderkey, seller.first.s_name);
+               })
+               .semi_join(failed)
+               .join(by_order)
+               .values()
+               .filter([] HMR_FN(const auto& each) {
+                 const auto& [least, most, least_late, most_late] = each.second;
+                 return least != most && least_late == most_late;
+               })
+               .count_by_key()
+               .top_k(100, [](const auto& row) {
+                 return std::pair(row.second, Descending{row.first});
+               }));
 }
 
 void global_sales_opportunity(const Database& db) {
-  using Sum = std::pair<long, Total>;
-  const auto add = [] HMR_FN(const Sum& a, const Sum& b) {
-    return Sum(a.first + b.first, a.second + b.second);
-  };
   const auto abroad = db.customers().filter([] HMR_FN(const Customer& each) {
     const Str phone = each.c_phone;
     return phone.starts_with("13") || phone.starts_with("31") || phone.starts_with("23") ||
            phone.starts_with("29") || phone.starts_with("30") || phone.starts_with("18") ||
            phone.starts_with("17");
   });
-  const Sum positive = abroad.filter([] HMR_FN(const Customer& each) { return each.c_acctbal > 0; })
-                           .map([] HMR_FN(const Customer& each) { return Sum(1, each.c_acctbal); })
-                           .reduce({}, add);
+  const auto positive =
+      abroad.filter([] HMR_FN(const Customer& each) { return each.c_acctbal > 0; })
+          .summarize(agg::count(), agg::sum(&Customer::c_acctbal));
   abroad
       .filter([positive] HMR_FN(const Customer& each) {
-        return Total(each.c_acctbal) * positive.first > positive.second;
+        return Total(each.c_acctbal) * get<0>(positive) > get<1>(positive);
       })
-      .key_by(kCustomerKey)
-      .anti_join(db.orders().key_by(kOrderCustomer))
-      .values()
-      .map([] HMR_FN(const Customer& each) {
-        return std::pair(each.c_phone.substr(0, 2), Sum(1, each.c_acctbal));
-      })
-      .reduce_by_key(add)
+      .anti_join_on(db.orders(), &Customer::c_custkey, &Order::o_custkey)
+      .key_by([] HMR_FN(const Customer& each) { return each.c_phone.substr(0, 2); })
+      .summarize_by_key(agg::count(), agg::sum(&Customer::c_acctbal))
       .sort_by_key()
       .write_tsv(db.output);
 }

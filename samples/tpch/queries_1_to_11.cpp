@@ -18,10 +18,7 @@ void pricing_summary(const Database& db) {
                          Sums{item.l_quantity, item.l_discount, item.l_extendedprice,
                               item.revenue(), item.revenue() * (1 + item.l_tax), 1});
       })
-      .reduce_by_key([] HMR_FN(const Sums& a, const Sums& b) {
-        return Sums{a.quantity + b.quantity,     a.discount + b.discount, a.price + b.price,
-                    a.discounted + b.discounted, a.charge + b.charge,     a.count + b.count};
-      })
+      .reduce_by_key(hmr::plus)
       .sort_by_key()
       .map_values([](const Sums& all) {
         const auto mean = [&](hmr::WideDecimal<6> sum) { return sum / all.count; };
@@ -38,60 +35,45 @@ void minimum_cost_supplier(const Database& db) {
     Supplier supplier;
     Str nation;
   };
-  const auto brass = db.parts()
-                         .filter([] HMR_FN(const Part& part) {
-                           return part.p_size == 15 && part.p_type.ends_with("BRASS");
-                         })
-                         .key_by(kPartKey);
-  const auto bids =
-      db.offers()
-          .key_by(kOfferPart)
-          .join(brass)
+  const auto brass = db.parts().filter([] HMR_FN(const Part& part) {
+    return part.p_size == 15 && hmr::like(part.p_type, "%BRASS");
+  });
+  const auto bids = db.offers()
+                        .join_on(brass, &Offer::ps_partkey, &Part::p_partkey)
+                        .key_by([] HMR_FN(const auto& each) { return each.first.ps_suppkey; })
+                        .join(db.suppliers_of(db.nations_in("EUROPE")))
+                        .map([] HMR_FN(const auto& match) {
+                          const auto& [offer, part] = match.second.first;
+                          const auto& [supplier, nation] = match.second.second;
+                          return std::pair(part.p_partkey,
+                                           Bid{offer.ps_supplycost, part, supplier, nation.n_name});
+                        });
+  db.print(
+      bids.join(bids.summarize_by_key(agg::min(&Bid::cost)))
           .values()
-          .key_by([] HMR_FN(const std::pair<Offer, Part>& each) { return each.first.ps_suppkey; })
-          .join(db.suppliers_of(db.nations_in("EUROPE")))
-          .map([] HMR_FN(const auto& match) {
-            const auto& [offer, part] = match.second.first;
-            const auto& [supplier, nation] = match.second.second;
-            return std::pair(part.p_partkey,
-                             Bid{offer.ps_supplycost, part, supplier, nation.n_name});
-          });
-  const auto lowest =
-      bids.map_values([] HMR_FN(const Bid& bid) { return bid.cost; }).reduce_by_key(hmr::minimum);
-  db.print(bids.join(lowest)
-               .values()
-               .filter([] HMR_FN(const std::pair<Bid, Money>& each) {
-                 return each.first.cost == each.second;
-               })
-               .map([] HMR_FN(const std::pair<Bid, Money>& each) {
-                 const auto& [cost, part, from, nation] = each.first;
-                 return std::tuple(from.s_acctbal, from.s_name, nation, part.p_partkey, part.p_mfgr,
-                                   from.s_address, from.s_phone, from.s_comment);
-               })
-               .top_k(100, [](const auto& row) {
-                 return std::pair(get<0>(row),
-                                  Descending{std::tuple(get<2>(row), get<1>(row), get<3>(row))});
-               }));
+          .filter([] HMR_FN(const auto& each) { return each.first.cost == get<0>(each.second); })
+          .map([] HMR_FN(const auto& each) {
+            const auto& [cost, part, from, nation] = each.first;
+            return std::tuple(from.s_acctbal, from.s_name, nation, part.p_partkey, part.p_mfgr,
+                              from.s_address, from.s_phone, from.s_comment);
+          })
+          .top_k(100, [](const auto& row) {
+            return std::pair(get<0>(row),
+                             Descending{std::tuple(get<2>(row), get<1>(row), get<3>(row))});
+          }));
 }
 
 void shipping_priority(const Database& db) {
   const Date day(1995, 3, 15);
-  const auto builders =
-      db.customers()
-          .filter([] HMR_FN(const Customer& each) { return each.c_mktsegment == "BUILDING"; })
-          .key_by(kCustomerKey);
+  const auto builders = db.customers().filter(
+      [] HMR_FN(const Customer& each) { return each.c_mktsegment == "BUILDING"; });
   const auto placed =
       db.orders()
           .filter([day] HMR_FN(const Order& order) { return order.o_orderdate < day; })
-          .key_by(kOrderCustomer)
-          .semi_join(builders)
-          .values()
-          .key_by(kOrderKey);
+          .semi_join_on(builders, &Order::o_custkey, &Customer::c_custkey);
   db.print(db.items()
                .filter([day] HMR_FN(const Item& item) { return item.l_shipdate > day; })
-               .key_by(kItemOrder)
-               .join(placed)
-               .values()
+               .join_on(placed, &Item::l_orderkey, &Order::o_orderkey)
                .map([] HMR_FN(const std::pair<Item, Order>& each) {
                  const auto& [item, order] = each;
                  return std::pair(
@@ -109,44 +91,35 @@ void shipping_priority(const Database& db) {
 }
 
 void order_priority_checking(const Database& db) {
-  const auto late =
-      db.items()
-          .filter([] HMR_FN(const Item& item) { return item.l_commitdate < item.l_receiptdate; })
-          .key_by(kItemOrder);
+  const auto late = db.items().filter(&Item::is_late);
   db.orders_placed({1993, 7, 1}, {1993, 10, 1})
-      .key_by(kOrderKey)
-      .semi_join(late)
-      .values()
-      .key_by([] HMR_FN(const Order& order) { return order.o_orderpriority; })
+      .semi_join_on(late, &Order::o_orderkey, &Item::l_orderkey)
+      .key_by(&Order::o_orderpriority)
       .count_by_key()
       .sort_by_key()
       .write_tsv(db.output);
 }
 
 void local_supplier_volume(const Database& db) {
-  using Buyer = std::pair<Customer, Nation>;
-  const auto orders =
-      db.orders_placed({1994, 1, 1}, {1995, 1, 1})
-          .key_by(kOrderCustomer)
-          .join(db.customers_of(db.nations_in("ASIA")))
-          .map([] HMR_FN(const std::pair<long, std::pair<Order, Buyer>>& match) {
-            return std::pair(match.second.first.o_orderkey, match.second.second.second);
-          });
-  const auto suppliers = db.suppliers().key_by(
-      [] HMR_FN(const Supplier& each) { return std::pair(each.s_suppkey, each.s_nationkey); });
+  const auto destinations = db.orders_placed({1994, 1, 1}, {1995, 1, 1})
+                                .key_by(&Order::o_custkey)
+                                .join(db.customers_of(db.nations_in("ASIA")))
+                                .map([] HMR_FN(const auto& match) {
+                                  const auto& [order, buyer] = match.second;
+                                  return std::pair(order.o_orderkey, buyer.second);
+                                });
   db.items()
-      .key_by(kItemOrder)
-      .join(orders)
+      .key_by(&Item::l_orderkey)
+      .join(destinations)
       .values()
-      .key_by([] HMR_FN(const std::pair<Item, Nation>& each) {
-        return std::pair(each.first.l_suppkey, each.second.n_nationkey);
-      })
-      .semi_join(suppliers)
-      .map([] HMR_FN(const auto& match) {
-        const auto& [item, nation] = match.second;
-        return std::pair(nation.n_name, Revenue(item.revenue()));
-      })
-      .reduce_by_key(hmr::plus)
+      .semi_join_on(
+          db.suppliers(),
+          [] HMR_FN(const auto& each) {
+            return std::pair(each.first.l_suppkey, each.second.n_nationkey);
+          },
+          [] HMR_FN(const Supplier& each) { return std::pair(each.s_suppkey, each.s_nationkey); })
+      .map([] HMR_FN(const auto& each) { return std::pair(each.second.n_name, each.first); })
+      .summarize_by_key(agg::sum(&Item::revenue))
       .sort_by([](const auto& row) { return Descending{row.second}; })
       .write_tsv(db.output);
 }
@@ -165,14 +138,14 @@ void forecasting_revenue_change(const Database& db) {
 void volume_shipping(const Database& db) {
   const auto both = db.nations_named("FRANCE", "GERMANY");
   const auto destinations = db.orders()
-                                .key_by(kOrderCustomer)
+                                .key_by(&Order::o_custkey)
                                 .join(db.customers_of(both))
                                 .map([] HMR_FN(const auto& match) {
                                   const auto& [order, buyer] = match.second;
                                   return std::pair(order.o_orderkey, buyer.second.n_name);
                                 });
   db.items_shipped({1995, 1, 1}, {1997, 1, 1})
-      .key_by(kItemSupplier)
+      .key_by(&Item::l_suppkey)
       .join(db.suppliers_of(both))
       .map([] HMR_FN(const auto& match) {
         const auto& [item, seller] = match.second;
@@ -183,33 +156,25 @@ void volume_shipping(const Database& db) {
       .filter([] HMR_FN(const auto& each) { return each.first.second != each.second; })
       .map([] HMR_FN(const auto& each) {
         const auto& [item, origin] = each.first;
-        return std::pair(std::tuple(origin, each.second, item.l_shipdate.year()),
-                         Revenue(item.revenue()));
+        return std::pair(std::tuple(origin, each.second, item.l_shipdate.year()), item.revenue());
       })
-      .reduce_by_key(hmr::plus)
+      .summarize_by_key(agg::sum())
       .sort_by_key()
       .write_tsv(db.output);
 }
 
 void national_market_share(const Database& db) {
   using Share = std::pair<Revenue, Revenue>;
-  const auto steel =
-      db.parts()
-          .filter([] HMR_FN(const Part& part) { return part.p_type == "ECONOMY ANODIZED STEEL"; })
-          .key_by(kPartKey);
+  const auto steel = db.parts().filter(
+      [] HMR_FN(const Part& part) { return part.p_type == "ECONOMY ANODIZED STEEL"; });
   const auto orders = db.orders_placed({1995, 1, 1}, {1997, 1, 1})
-                          .key_by(kOrderCustomer)
+                          .key_by(&Order::o_custkey)
                           .semi_join(db.customers_of(db.nations_in("AMERICA")))
-                          .values()
-                          .key_by(kOrderKey);
+                          .values();
   db.items()
-      .key_by(kItemPart)
-      .semi_join(steel)
-      .values()
-      .key_by(kItemOrder)
-      .join(orders)
-      .values()
-      .key_by([] HMR_FN(const std::pair<Item, Order>& each) { return each.first.l_suppkey; })
+      .semi_join_on(steel, &Item::l_partkey, &Part::p_partkey)
+      .join_on(orders, &Item::l_orderkey, &Order::o_orderkey)
+      .key_by([] HMR_FN(const auto& each) { return each.first.l_suppkey; })
       .join(db.suppliers_of(db.all_nations()))
       .map([] HMR_FN(const auto& match) {
         const auto& [item, order] = match.second.first;
@@ -217,9 +182,7 @@ void national_market_share(const Database& db) {
         return std::pair(order.o_orderdate.year(),
                          Share(is_brazilian ? item.revenue() : 0, item.revenue()));
       })
-      .reduce_by_key([] HMR_FN(const Share& a, const Share& b) {
-        return Share(a.first + b.first, a.second + b.second);
-      })
+      .reduce_by_key(hmr::plus)
       .sort_by_key()
       .map_values([](const Share& share) {
         return static_cast<double>(share.first) / static_cast<double>(share.second);
@@ -229,14 +192,10 @@ void national_market_share(const Database& db) {
 
 void product_type_profit(const Database& db) {
   const auto green =
-      db.parts()
-          .filter([] HMR_FN(const Part& part) { return part.p_name.find("green") != Str::npos; })
-          .key_by(kPartKey);
+      db.parts().filter([] HMR_FN(const Part& part) { return part.p_name.contains("green"); });
   const auto costs = db.offers()
-                         .key_by(kOfferPart)
-                         .semi_join(green)
-                         .values()
-                         .key_by(kOfferSupplier)
+                         .semi_join_on(green, &Offer::ps_partkey, &Part::p_partkey)
+                         .key_by(&Offer::ps_suppkey)
                          .join(db.suppliers_of(db.all_nations()))
                          .map([] HMR_FN(const auto& match) {
                            const auto& [offer, seller] = match.second;
@@ -252,12 +211,12 @@ void product_type_profit(const Database& db) {
         return std::pair(item.l_orderkey,
                          std::pair(nation, item.revenue() - cost * item.l_quantity));
       })
-      .join(db.orders().key_by(kOrderKey))
+      .join(db.orders().key_by(&Order::o_orderkey))
       .map([] HMR_FN(const auto& match) {
         const auto& [profit, order] = match.second;
-        return std::pair(std::pair(profit.first, order.o_orderdate.year()), Revenue(profit.second));
+        return std::pair(std::pair(profit.first, order.o_orderdate.year()), profit.second);
       })
-      .reduce_by_key(hmr::plus)
+      .summarize_by_key(agg::sum())
       .sort_by(
           [](const auto& row) { return std::pair(row.first.first, Descending{row.first.second}); })
       .write_tsv(db.output);
@@ -266,9 +225,8 @@ void product_type_profit(const Database& db) {
 void returned_item_reporting(const Database& db) {
   const auto lost = db.items()
                         .filter([] HMR_FN(const Item& item) { return item.l_returnflag == 'R'; })
-                        .key_by(kItemOrder)
-                        .join(db.orders_placed({1993, 10, 1}, {1994, 1, 1}).key_by(kOrderKey))
-                        .values()
+                        .join_on(db.orders_placed({1993, 10, 1}, {1994, 1, 1}), &Item::l_orderkey,
+                                 &Order::o_orderkey)
                         .map([] HMR_FN(const std::pair<Item, Order>& each) {
                           return std::pair(each.second.o_custkey, each.first.revenue());
                         })
@@ -289,7 +247,7 @@ void returned_item_reporting(const Database& db) {
 void important_stock(const Database& db) {
   const auto values =
       db.offers()
-          .key_by(kOfferSupplier)
+          .key_by(&Offer::ps_suppkey)
           .semi_join(db.suppliers_of(db.nations_named("GERMANY")))
           .values()
           .map([] HMR_FN(const Offer& offer) {
