@@ -73,6 +73,31 @@ def tpch_tables(folder: Path, scale: int) -> Path:
     return made_folder(folder / f"tpch-{scale}", write)
 
 
+def nested_orders(folder: Path) -> Path:
+    """Two million orders with lists of structs, lists of text, a map and an optional struct."""
+    import duckdb
+
+    orders = """
+        SELECT i AS id,
+          make_timestamp(1700000000000000 + (hash(i) % 10000000000000)::BIGINT) AS placed,
+          [{'sku': 'sku-' || hash(i, j) % 100000, 'quantity': (hash(j, i) % 20)::INT,
+            'tags': ['tag-' || hash(i, j, k) % 50 FOR k IN range((hash(i, j) % 3)::INT)]}
+           FOR j IN range((hash(i, 1) % 6)::INT)] AS lines,
+          map_from_entries([('fee-' || j, (hash(i, j) % 999)::BIGINT)
+                            FOR j IN range(i % 3)]) AS fees,
+          if(i % 4 = 0, {'city': 'city-' || hash(i) % 999, 'zip': i % 99999}, NULL) AS gift_to
+        FROM range(2000000) numbers(i)"""
+
+    def write(draft: Path) -> None:
+        draft.mkdir(exist_ok=True)
+        for name, options in {"jsonl": "", "json": "(ARRAY true)", "parquet": ""}.items():
+            duckdb.execute(
+                f"COPY ({orders}) TO $path {options}", {"path": f"{draft}/orders.{name}"}
+            )
+
+    return made_folder(folder / "orders", write)
+
+
 def h2o_tables(folder: Path) -> Path:
     """The tables of H2O's db-benchmark with 10 M rows, no missing values and no order."""
     import polars as pl

@@ -15,6 +15,7 @@ import keys
 import numeric
 import queries
 import scaling
+import tables
 import text
 from channels import measure_channels
 from graphs import measure_graphs
@@ -121,6 +122,8 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "tpch10": lambda bench: queries.tpch(bench, 10),
     "tpch_ranks": queries.tpch_on_ranks,
     "h2o": queries.h2o,
+    "nested": tables.nested,
+    "summaries": tables.summaries,
     "keys": keys.sum_by_key,
     "join": keys.join,
     "sort": lambda bench: measure_sorting(bench.tools / "timed_sort", bench.repeats),

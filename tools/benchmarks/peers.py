@@ -166,9 +166,33 @@ def join(count: str, keys: str) -> str:
     return query_pairs(tables, "SELECT xor(k, many.v * few.v) AS n FROM many JOIN few USING (k)")
 
 
+def nested(path: str) -> str:
+    """DuckDB is told the types of the JSON, as HMR is."""
+    import duckdb
+
+    columns = """{id: 'BIGINT', placed: 'TIMESTAMP', fees: 'MAP(VARCHAR, BIGINT)',
+        lines: 'STRUCT(sku VARCHAR, quantity INT, tags VARCHAR[])[]',
+        gift_to: 'STRUCT(city VARCHAR, zip BIGINT)'}"""
+    source = (
+        "read_parquet($path)"
+        if path.endswith(".parquet")
+        else f"read_json($path, columns = {columns})"
+    )
+    query = f"""
+        SELECT sum(id + epoch_us(placed) % 1000) + sum(strlen(gift_to.city) + gift_to.zip)
+          + sum(list_sum([strlen(line.sku) + line.quantity FOR line IN lines]))
+          + sum(list_sum([strlen(tag) FOR tag IN flatten([line.tags FOR line IN lines])]))
+          + sum(list_sum([strlen(fee.key) + fee.value FOR fee IN map_entries(fees)]))
+        FROM {source}"""
+    database = duckdb.connect()
+    start = time.perf_counter()
+    [(total,)] = database.execute(query, {"path": path}).fetchall()
+    return f"{time.perf_counter() - start} {total}"
+
+
 JOBS: list[Callable[..., float | str]] = [
     *(wordcount, wordcount_polars, wordcount_spark, stations, tpch),
-    *(kmeans, logreg, uniform, generated, zipf, join),
+    *(kmeans, logreg, uniform, generated, zipf, join, nested),
 ]
 
 if __name__ == "__main__":
