@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include <hmr/core/aggregators.hpp>
 #include <hmr/core/record.hpp>
@@ -34,6 +36,41 @@ auto common_key() {
         WidensTo<A, std::int64_t> && WidensTo<B, std::int64_t>, std::int64_t, void>>();
   }
 }
+
+// As in SQL, a key that is absent, or has an absent part, matches no other.
+template <class Key>
+inline constexpr bool kMayBeAbsent = kIsA<Key, std::optional>;
+template <class A, class B>
+inline constexpr bool kMayBeAbsent<std::pair<A, B>> = kMayBeAbsent<A> || kMayBeAbsent<B>;
+template <class... Parts>
+inline constexpr bool kMayBeAbsent<std::tuple<Parts...>> = (kMayBeAbsent<Parts> || ...);
+
+struct HasWholeKey : MovesFields {
+  template <class Key, class Value>
+  HMR_PORTABLE bool operator()(const std::pair<Key, Value>& record) const {
+    return is_whole(record.first);
+  }
+
+ private:
+  template <class Key>
+  HMR_PORTABLE static bool is_whole([[maybe_unused]] const Key& key) {
+    if constexpr (kIsA<Key, std::optional>) {
+      return key.has_value() && is_whole(*key);
+    } else if constexpr (kMayBeAbsent<Key>) {
+      return are_whole(key, std::make_index_sequence<std::tuple_size_v<Key>>());
+    } else {
+      return true;
+    }
+  }
+
+  template <class Key, std::size_t... I>
+  HMR_PORTABLE static bool are_whole(const Key& key, std::index_sequence<I...> /*all*/) {
+    return (is_whole(std::get<I>(key)) && ...);
+  }
+};
+
+template <class Before, class F, class U>
+using KeepIf = Filter<Before, F>;
 
 template <class A, class B>
 using CommonKey = typename decltype(common_key<A, B>())::type;

@@ -281,7 +281,14 @@ class KeyedOperators {
             detail::extend<KeyBy, std::pair<Key, T>>(self(), detail::bind<T>(std::move(key), line));
         const auto right = detail::extend<KeyBy, std::pair<Key, U>>(
             other, detail::bind<U>(std::move(other_key), line));
-        return left.template joined<Kind>(name, right, line).values(line);
+        if constexpr (kMayBeAbsent<MapResult<F, T>> && kMayBeAbsent<MapResult<G, U>>) {
+          using Pair = std::pair<Key, U>;
+          return left
+              .template joined<Kind>(name, detail::extend<KeepIf, Pair>(right, HasWholeKey()), line)
+              .values(line);
+        } else {
+          return left.template joined<Kind>(name, right, line).values(line);
+        }
       } else {
         return Rejected();
       }
