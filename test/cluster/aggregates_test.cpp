@@ -22,6 +22,7 @@ struct Ticket {
   std::string clerk;
 
   [[nodiscard]] bool is_long() const { return minutes > 40; }
+  [[nodiscard]] std::string greeting() const { return "hello " + clerk; }
   auto operator<=>(const Ticket&) const = default;
 };
 
@@ -200,6 +201,17 @@ TEST(JoinOn, MatchesKeysOfDifferentTypes) {
               2 * matched.size());
     EXPECT_EQ(all.left_join_on(desks, &Ticket::desk, &Desk::number).count(),
               2 * matched.size() + unmatched.size());
+  });
+}
+
+TEST(JoinOn, AnAbsentKeyMatchesNothing) {
+  on_cluster_of(2, {}, [](const Context& cx) {
+    const auto some = cx.parallelize(
+        std::vector<Ticket>{{1, 0, {}, 0, "a"}, {1, 0, {}, 0, "b"}, {1, 0, 2.5, 0, "c"}});
+    EXPECT_EQ(some.left_join_on(some, &Ticket::score, &Ticket::score).count(), 3);
+    const auto key = [] HMR_FN(const Ticket& each) { return std::pair(each.desk, each.score); };
+    const auto alone = some.anti_join_on(some, key, key).map(&Ticket::greeting).sort().collect();
+    EXPECT_EQ(to_vector(alone), (std::vector<std::string>{"hello a", "hello b"}));
   });
 }
 

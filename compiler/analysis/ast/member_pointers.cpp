@@ -11,14 +11,18 @@ namespace {
 
 using namespace clang;
 
-// A field is returned by reference, so that a string or a vector is not copied.
+// A field is returned by reference, so that a string or a vector is not copied. A method whose
+// result owns memory can run only on CPUs.
 std::string lambda_for(const std::string& pointer, const ValueDecl* member) {
-  const bool is_method = isa<CXXMethodDecl>(member);
+  const auto* method = dyn_cast<CXXMethodDecl>(member);
+  const bool is_method = method != nullptr;
+  const bool is_portable =
+      !is_method || method->getReturnType().isDestructedType() == QualType::DK_none;
   return fmt::format(
-      "[] HMR_FN (const ::hmr::detail::ClassOf<decltype({})>& hmr_record) -> {} {{ return "
+      "[] {} (const ::hmr::detail::ClassOf<decltype({})>& hmr_record) -> {} {{ return "
       "hmr_record.{}{}; }}",
-      pointer, is_method ? "decltype(auto)" : "const auto&", member->getNameAsString(),
-      is_method ? "()" : "");
+      is_portable ? "HMR_FN" : "", pointer, is_method ? "decltype(auto)" : "const auto&",
+      member->getNameAsString(), is_method ? "()" : "");
 }
 
 }  // namespace
