@@ -100,7 +100,9 @@ ValueType describe_value() {
             {member_of_type<typename T::key_type>("key"),
              member_of_type<typename T::mapped_type>("value")}};
   } else if constexpr (Container<T>) {
-    return {ValueType::kList, {}, kVariable, {member_of_type<typename T::value_type>()}};
+    constexpr bool kIsSet =
+        requires(T& set, typename T::key_type key) { set.insert(std::move(key)).second; };
+    return {ValueType::kList, {}, kVariable, {member_of_type<typename T::value_type>()}, kIsSet};
   } else if constexpr (ScalarArray<T>) {
     return sequence_of<typename ArrayShape<T>::Element>(ArrayShape<T>::kSize);
   } else if constexpr (Array<T>) {

@@ -51,6 +51,7 @@ struct ValueType {
   ScalarType scalar{};
   std::uint32_t length = ColumnType::kVariable;
   std::vector<Member> members{};
+  bool is_set = false;  // a list that holds each value once
 
   [[nodiscard]] bool has_count() const { return length == ColumnType::kVariable; }
 };

@@ -24,8 +24,8 @@ inline void add_value_type(ArgumentDigest& digest, const ValueType& type,
   if (number != std::ssize(seen)) return;
   seen.push_back(&type);
   const auto& [column, period, clock] = type.scalar;
-  digest.add_all(type.kind, column, period.num, period.den, clock, type.length,
-                 type.members.size());
+  digest.add_all(type.kind, column, period.num, period.den, clock, type.length, type.members.size(),
+                 type.is_set);
   for (const ValueType::Member& member : type.members) {
     digest.add_all(member.name);
     add_value_type(digest, member.type(), seen);

@@ -146,6 +146,7 @@ void NestedParser::parse_array(Node& node, json::array array, WireBuffer& out, i
     ++count;
   }
   if (has_count) out.set_count(place, count);
+  if (type.is_set) drop_repeated_elements(type, place, out);
   if (!has_count && count != length)
     throw BadPart{fmt::format(" has length {}, but the field's is {}", count, length)};
   if (type.kind == ValueType::kMap)

@@ -239,9 +239,10 @@ void BoundColumn::put_parts(Node& node, std::size_t index, WireBuffer& out) {
   const std::uint64_t begin = node.array.offsets[index];
   const std::uint64_t end = node.array.offsets[index + 1];
   Node& elements = node.children.front();
-  if (node.type->has_count()) out.put_count(end - begin);
+  const std::size_t place = node.type->has_count() ? out.put_count(end - begin) : 0;
   if (node.kind() == ValueType::kList) {
     for (std::uint64_t i = begin; i < end; ++i) put(elements, i, out);
+    if (node.type->is_set) drop_repeated_elements(*node.type, place, out);
     return;
   }
   node.keys.clear();

@@ -1,5 +1,8 @@
 #include "formats/nested/wire_form.hpp"
 
+#include <string>
+#include <unordered_set>
+
 namespace hmr::detail {
 
 void copy_value(const ValueType& type, WireCursor& in, WireBuffer& out) {
@@ -15,6 +18,31 @@ void copy_value(const ValueType& type, WireCursor& in, WireBuffer& out) {
   for (; times != 0; --times) {
     for (const ValueType::Member& member : type.members) copy_value(member.type(), in, out);
   }
+}
+
+void drop_repeated_elements(const ValueType& set, std::size_t place, WireBuffer& out) {
+  const ValueType& element = set.members[0].type();
+  WireCursor in(out.text().data() + place);
+  std::vector<std::string> elements(in.take_length(set));
+  if (elements.size() < 2) return;
+  // Equal elements have equal bytes only where each starts at a cell's alignment.
+  WireBuffer aligned;
+  for (std::string& bytes : elements) {
+    aligned.clear();
+    copy_value(element, in, aligned);
+    bytes = aligned.text();
+  }
+  out.truncate(place);
+  out.put_count(0);
+  std::unordered_set<std::string_view> seen;
+  for (const std::string& bytes : elements) {
+    if (!seen.insert(bytes).second) continue;
+    aligned.clear();
+    aligned.put(bytes);
+    WireCursor one(aligned.text().data());
+    copy_value(element, one, out);
+  }
+  out.set_count(place, seen.size());
 }
 
 std::optional<std::string_view> MapKeys::find_repeated(const WireBuffer& buffer) {

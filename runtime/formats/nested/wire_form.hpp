@@ -28,6 +28,7 @@ class WireBuffer {
   [[nodiscard]] std::string_view text() const { return {bytes_.chars(), size_}; }
   [[nodiscard]] const Buffer& bytes() const { return bytes_; }
   void clear() { size_ = 0; }
+  void truncate(std::size_t size) { size_ = size; }
 
   void reserve(std::size_t count) {
     if (size_ + count > bytes_.size()) [[unlikely]]
@@ -116,6 +117,10 @@ inline bool fits_text(const ValueType& type, std::size_t size) {
 
 // Copies one value to another place, where its runs may need other padding.
 void copy_value(const ValueType& type, WireCursor& in, WireBuffer& out);
+
+// Leaves each element once in the set that ends the buffer, whose count is at `place`. A column can
+// reach a writer without ever having been a std::set.
+void drop_repeated_elements(const ValueType& set, std::size_t place, WireBuffer& out);
 
 // Notices a key that a map has twice, of which a std::map would silently keep one.
 class MapKeys {
