@@ -218,7 +218,7 @@ std::string describe_type(ColumnType type) {
 
 std::string describe_type(const ScalarType& type) {
   if (type.clock == Clock::kNone) return describe_type(type.column);
-  return fmt::format("a {} in whole {} that fits the field",
+  return fmt::format("a valid {}, in whole {} that fit the field",
                      type.clock == Clock::kUtc ? "timestamp" : "timestamp without a zone",
                      describe_unit(type.period));
 }

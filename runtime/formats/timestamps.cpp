@@ -125,6 +125,19 @@ std::optional<std::int64_t> Timestamp::ticks_of(const ScalarType& type) const {
                                           : std::nullopt;
 }
 
+void refuse_compact_date(std::string_view digits) {
+  const bool may_be_date = (digits.size() == 8 || digits.size() == 14) &&
+                           (digits.starts_with("19") || digits.starts_with("20"));
+  if (!may_be_date || !iso_date(fmt::format("{}-{}-{}", digits.substr(0, 4), digits.substr(4, 2),
+                                            digits.substr(6, 2))))
+    return;
+  Timestamp stamp;
+  if (digits.size() == 8 || TimeParser(digits.substr(8)).add_to(stamp)) {
+    throw AmbiguousValue{
+        "could be a date or a number of ticks: read it into an hmr::Date or an integer"};
+  }
+}
+
 std::string_view date_of_timestamp(std::string_view text) {
   const std::size_t time = start_of_time(text);
   if (time == text.size() || time == 0) return text.substr(0, time);

@@ -26,6 +26,10 @@ struct Timestamp {
 std::optional<Timestamp> parse_timestamp(std::string_view text, const ParseOptions& parsing,
                                          const DateOrderSearch& order_of_file);
 
+// Throws an AmbiguousValue if a number of ticks could also be a date from 1900 to 2099, with or
+// without a time, as 20240229 and 20240229130500 could.
+void refuse_compact_date(std::string_view digits);
+
 // The text before the time of day, which is all of it if it has none.
 std::string_view date_of_timestamp(std::string_view text);
 

@@ -88,7 +88,10 @@ struct TimestampReader {
   bool operator()(std::string_view text, Ticks& value) const {
     text = trim_blanks(text);
     const bool has_time = text.find(':') != std::string_view::npos;
-    if (!has_time && NumberReader<Ticks>{parsing.mark}(text, value)) return true;
+    if (!has_time && NumberReader<Ticks>{parsing.mark}(text, value)) {
+      refuse_compact_date(text);
+      return true;
+    }
     const std::optional<Timestamp> stamp = parse_timestamp(text, parsing, order_of_file);
     const std::optional<std::int64_t> ticks = stamp ? stamp->ticks_of(type) : std::nullopt;
     value = static_cast<Ticks>(ticks.value_or(0));

@@ -1,6 +1,7 @@
 // Nested records and timestamps, through JSON, Parquet and Arrow streams.
 #include <chrono>
 #include <map>
+#include <set>
 
 #include <hmr/arrow.hpp>
 
@@ -95,6 +96,24 @@ TEST(Nested, AnErrorNamesTheLineAndThePathOfTheField) {
   });
 }
 
+TEST(Nested, ASetHoldsEachElementOnce) {
+  struct AsSet {
+    std::set<std::vector<long>> routes;
+  };
+  struct AsList {
+    std::vector<std::vector<long>> routes;
+  };
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::string path = folder.file("a.jsonl", R"({"routes":[[1],[1],[],[2,3],[]]})");
+    ArrowArrayStream stream;
+    cx.read_jsonl<AsList>(path).to_arrow(&stream);
+    for (const auto& sets : {cx.read_jsonl<AsSet>(path), cx.from_arrow<AsSet>(&stream)}) {
+      sets.write_jsonl(folder.path("b.jsonl"));
+      EXPECT_EQ(read_file(folder.path("b.jsonl")), "{\"routes\":[[1],[],[2,3]]}\n");
+    }
+  });
+}
+
 struct Comment {
   int votes;
   std::vector<Comment> replies;
@@ -155,8 +174,9 @@ TEST(Timestamps, EveryFormOfIso8601IsTheSameInstant) {
           "2024-02-29 04:00:00.5-08", "2024-03-01T01:00:00.5+1300"}) {
       EXPECT_EQ(to_vector(read(text).collect()), std::vector<Arrival>{{noon}}) << text;
     }
-    for (const char* text : {"2023-02-29T12:00:00Z", "2024-02-29T25:00:00",
-                             "2024-02-29T12:00:00 CET", "02/03/2024 12:00"}) {
+    for (const char* text :
+         {"2023-02-29T12:00:00Z", "2024-02-29T25:00:00", "2024-02-29T12:00:00 CET",
+          "02/03/2024 12:00", "20240229", "20240229120000"}) {
       EXPECT_THAT(error_of([&] { read(text).count(); }), HasSubstr("a.csv:2: ")) << text;
     }
     read("1969-12-31 23:59:59.25").write_csv(folder.path("b.csv"));
