@@ -37,7 +37,6 @@ std::string spelling_of(const ForeignType& type, const parquet_file::Column& lea
       return fmt::format("std::chrono::{}_time<{}>", leaf.is_local_time ? "local" : "sys",
                          chrono_unit(type.period));
     case ForeignType::kDuration: return chrono_unit(type.period);
-    case ForeignType::kNull:
     case ForeignType::kText: return "hmr::Str";
     default: return {};
   }
@@ -55,17 +54,40 @@ bool may_have_null(const Footer& footer, const ForeignType& type) {
   return type.is_nullable && std::ranges::any_of(footer.groups, is_in_all_leaves);
 }
 
-// The first file decides the types. A member that some file lacks is optional.
+// Of two files' types, the one that holds the values of both. If neither does, the reader says so.
+std::string wider_of(const std::string& first, const std::string& second) {
+  const std::vector<std::vector<std::string_view>> ladders{
+      {"int", "long", "double"},
+      {"unsigned", "long"},
+      {"unsigned", "unsigned long"},
+      {"float", "double"},
+      {"milliseconds", "microseconds", "nanoseconds"}};
+  for (const auto& ladder : ladders) {
+    const auto step_of = [&](const std::string& spelling) {
+      return std::ranges::find_if(ladder, [&](std::string_view step) {
+        return spelling == step ||
+               (step.ends_with("seconds") && spelling.find(step) != std::string::npos);
+      });
+    };
+    if (step_of(first) < step_of(second) && step_of(second) != ladder.end()) return second;
+  }
+  return first;
+}
+
+// The first file decides the shapes. A member that some file lacks is optional.
 void add_node(const Footer& footer, const ForeignType& node, InferredType& type) {
   type.is_optional |= may_have_null(footer, node);
-  if (type.instances++ == 0) {
+  if (type.instances++ == 0 || (type.kind == InferredType::kScalar && type.spelling.empty())) {
     type.kind = node.kind == ForeignType::kStruct ? InferredType::kStruct
                 : node.kind == ForeignType::kMap  ? InferredType::kMap
                 : node.kind == ForeignType::kList ? InferredType::kList
                                                   : InferredType::kScalar;
-    if (type.kind == InferredType::kScalar)
-      type.spelling =
-          spelling_of(node, footer.schema.leaves[footer.schema.levels[node.id].first_leaf]);
+  }
+  if (type.kind == InferredType::kScalar && node.children.empty() &&
+      (node.kind != ForeignType::kNull)) {
+    const std::string spelling =
+        spelling_of(node, footer.schema.leaves[footer.schema.levels[node.id].first_leaf]);
+    type.spelling = type.spelling.empty() ? spelling : wider_of(type.spelling, spelling);
   }
   const std::vector<ForeignType>& children =
       node.kind == ForeignType::kMap ? node.children.front().children : node.children;

@@ -60,7 +60,8 @@ Inference infer(const std::string& path) {
   const bool is_array =
       head[start] == '[' && std::string_view("{[]\"").find(head[second]) != std::string_view::npos;
   if (is_array) return {infer_json(path, true), "read_json"};
-  if (head[start] == '{') return {infer_json(path, false), "read_jsonl"};
+  if (head[start] == '{' || first_file(path).name.find(".json") != std::string::npos)
+    return {infer_json(path, false), "read_jsonl"};
   return {infer_csv(path), "read_csv"};
 }
 

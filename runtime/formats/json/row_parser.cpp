@@ -47,9 +47,14 @@ void RowParser::add(std::string_view row) try {
   for (const std::size_t flag : met_structs_) found_.present.emplace_back(found_.rows.size(), flag);
   found_.rows.push_back(row);
 } catch (const simdjson::simdjson_error& error) {
-  const char* advice = rows_ == kLines && row.starts_with('[') && !row.ends_with(']')
-                           ? "; read_json reads a file that is one array"
-                           : "";
+  const char* advice = "";
+  if (rows_ == kLines && row.starts_with('[') && !row.ends_with(']')) {
+    advice = "; read_json reads a file that is one array";
+  } else if (rows_ == kLines && row == "{") {
+    advice = "; give one object on each line, or one array of objects to read_json";
+  } else if (rows_ == kElements && row.empty()) {
+    advice = "; the array has a comma too many";
+  }
   found_.reject(row,
                 fmt::format("{} is not one JSON value: {}{}", in_quotes(row), error.what(), advice),
                 rows_ == kElements);
