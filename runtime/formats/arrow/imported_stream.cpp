@@ -34,8 +34,7 @@ class RecordImporter {
           names_.size(), fields_.size()));
     }
     for (const Field& field : fields_) {
-      const std::size_t column =
-          is_by_name ? find_column(field.name, names_, "from_arrow") : bound_.size();
+      const std::size_t column = is_by_name ? column_of(field) : bound_.size();
       if (column == kNoColumn)
         throw std::runtime_error(fmt::format("the stream has no column {}. It has {}",
                                              in_quotes(field.name), fmt::join(names_, ", ")));
@@ -78,6 +77,17 @@ class RecordImporter {
   }
 
  private:
+  // A column of Arrow's type null also stands for a struct that is never there.
+  [[nodiscard]] std::size_t column_of(const Field& field) const {
+    std::size_t column = find_column(field.name, names_, "from_arrow");
+    for (std::size_t dot = field.name.find('.'); column == kNoColumn && dot != std::string::npos;
+         dot = field.name.find('.', dot + 1)) {
+      const std::size_t outer = find_column(field.name.substr(0, dot), names_, "from_arrow");
+      if (outer != kNoColumn && paths_[outer].back()->kind == ForeignType::kNull) column = outer;
+    }
+    return column;
+  }
+
   void list_columns(const std::vector<const ForeignType*>& path, const std::string& prefix) {
     for (const ForeignType& child : path.back()->children) {
       std::vector<const ForeignType*> longer = path;

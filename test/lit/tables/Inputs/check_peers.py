@@ -135,6 +135,16 @@ class Peers(unittest.TestCase):
         self.expect_orders(pl.DataFrame(hmr_stream("stream.jsonl")))
         self.expect_orders(database.from_arrow(hmr_stream("stream.jsonl")))
 
+    def test_a_column_of_nulls_fits_any_optional(self):
+        rows = [
+            row | {"gift_to": None, "due": None, "shop": None} for row in ORDERS[:5].to_pylist()
+        ]
+        table = pa.Table.from_pylist(rows, SCHEMA)
+        for name in ("gift_to", "due", "shop"):
+            table = table.drop_columns(name).append_column(name, pa.nulls(5))
+        hmr_write(table, "nulls.jsonl")
+        self.assertEqual(rows_of(hmr_stream("nulls.jsonl")), rows_of(table))
+
     def test_an_error_has_the_row_and_the_path(self):
         rows = ORDERS[:3].to_pylist()
         rows[2]["lines"] = [{"sku": "a", "tags": []}, {"sku": "b", "tags": [["c", None]]}]
@@ -168,7 +178,10 @@ class Peers(unittest.TestCase):
         database.execute(
             "COPY orders TO 'printed.jsonl'; COPY orders TO 'printed.json' (ARRAY true)"
         )
-        pq.write_to_dataset(ORDERS, "printed", ["year"])
+        narrow = ORDERS[:1].cast(SCHEMA.set(0, pa.field("id", pa.int32())))
+        wide = ORDERS[1:].set_column(0, "id", pa.array(range(2**40, 2**40 + 2999)))
+        pq.write_to_dataset(narrow, "printed/batch=1", ["year"])
+        pq.write_to_dataset(wide, "printed/batch=2", ["year"])
         Path("printed.csv").write_text(
             "Order ID;class;2nd price;when;*/ \\\n"
             "007;a;1,5;2024-01-02 03:04:05;true\n8;;2;2024-01-02T03:04:05Z;false\n"
