@@ -22,7 +22,11 @@ class Str {
   constexpr Str() = default;
   HMR_PORTABLE constexpr Str(const char* data, std::size_t size) : data_(data), size_(size) {}
   HMR_PORTABLE constexpr Str(const char* terminated) : data_(terminated) {
+#ifdef __CUDACC__
     while (terminated[size_] != '\0') ++size_;
+#else
+    size_ = __builtin_strlen(terminated);  // which, unlike a loop, is a constant for any literal
+#endif
   }
   constexpr Str(std::string_view text) : data_(text.data()), size_(text.size()) {}
   Str(const std::string& text) : data_(text.data()), size_(text.size()) {}
