@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 
+#include <hmr/core/reducers.hpp>
 #include <hmr/cpu/sinks.hpp>
 #include <hmr/cpu/table.hpp>
 
@@ -87,10 +89,19 @@ class TableConsumer {
   }
   // NOLINTEND(performance-unnecessary-value-param)
 
+  // Adding fields where they lie saves copying the whole value through the stack.
+  void merge(V& held, const V& value) const {
+    if constexpr (std::is_same_v<F, Plus> && SumsByField<V>) {
+      detail::add_into(held, value);
+    } else {
+      detail::replace(held, reduce_into(f_, held, value));
+    }
+  }
+
   void add(std::uint64_t hash, TableKey<K>& key, const V& value) {
     table_.add(
-        hash, key, [&](V& held) { detail::replace(held, reduce_into(f_, held, value)); },
-        [&] { return detail::copy_of(value); }, out_);
+        hash, key, [&](V& held) { merge(held, value); }, [&] { return detail::copy_of(value); },
+        out_);
   }
 
   void empty_queue() {
@@ -118,7 +129,7 @@ class TableConsumer {
     std::size_t left = waiting.size() - found;
     for (std::size_t i = 0; i < found; ++i) {
       if (slots[i]->key == hits[i]->key) [[likely]] {
-        detail::replace(slots[i]->value, reduce_into(f_, slots[i]->value, hits[i]->value));
+        merge(slots[i]->value, hits[i]->value);
       } else {
         others[left++] = hits[i];
       }
