@@ -58,8 +58,8 @@ Selection ColumnReader::positions_of(const Page& page, Selection rows) {
   return {out, rows.size()};
 }
 
-void ColumnReader::test_values(const ValueTest& test, const Values& values, Selection positions,
-                               std::uint8_t* passes) const {
+[[gnu::flatten]] void ColumnReader::test_values(const ValueTest& test, const Values& values,
+                                                Selection positions, std::uint8_t* passes) const {
   if (type_.kind == ElementKind::kChar) {
     std::ranges::transform(positions, passes, [&](std::uint32_t at) {
       const std::string_view text =

@@ -31,6 +31,15 @@ bool may_pass(const FieldFilter& filter, const Field& field, const Conversion* c
                           : !filter.keys->range().within(*bounds).is_empty();
 }
 
+// As std::iota, in blocks of a fixed length, which g++ vectorizes at -O2.
+void number_from(std::uint32_t first, std::span<std::uint32_t> rows) {
+  constexpr std::uint32_t kBlock = 16;
+  for (; rows.size() >= kBlock; rows = rows.subspan(kBlock), first += kBlock) {
+    for (std::uint32_t i = 0; i < kBlock; ++i) rows[i] = first + i;
+  }
+  std::iota(rows.begin(), rows.end(), first);
+}
+
 class RowGroupScan {
  public:
   RowGroupScan(const ScanPlan& plan, const OpenFile& file, std::size_t group)
@@ -75,7 +84,7 @@ class RowGroupScan {
     for (std::uint32_t next = 0; next < group_rows;) {
       const std::uint32_t count =
           std::min(next == 0 && !tests_.empty() ? kTrialRows : kWindowRows, group_rows - next);
-      std::iota(rows + waiting, rows + waiting + count, next);
+      number_from(next, {rows + waiting, count});
       next += count;
       Selection passed(rows, waiting + filter({rows + waiting, count}));
       while (passed.size() >= kChunkRows || (next == group_rows && !passed.empty())) {
