@@ -72,7 +72,7 @@ void top_supplier(const Database& db) {
 void parts_supplier_relationship(const Database& db) {
   const auto parts = db.parts().filter([] HMR_FN(const Part& part) {
     const int size = part.p_size;
-    return part.p_brand != "Brand#45" && !hmr::like(part.p_type, "MEDIUM POLISHED%") &&
+    return part.p_brand != "Brand#45" && !part.p_type.starts_with("MEDIUM POLISHED") &&
            (size == 49 || size == 14 || size == 23 || size == 45 || size == 19 || size == 3 ||
             size == 36 || size == 9);
   });

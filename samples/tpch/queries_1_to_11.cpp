@@ -35,9 +35,8 @@ void minimum_cost_supplier(const Database& db) {
     Supplier supplier;
     Str nation;
   };
-  const auto brass = db.parts().filter([] HMR_FN(const Part& part) {
-    return part.p_size == 15 && hmr::like(part.p_type, "%BRASS");
-  });
+  const auto brass = db.parts().filter(
+      [] HMR_FN(const Part& part) { return part.p_size == 15 && part.p_type.ends_with("BRASS"); });
   const auto bids = db.offers()
                         .join_on(brass, &Offer::ps_partkey, &Part::p_partkey)
                         .key_by([] HMR_FN(const auto& each) { return each.first.ps_suppkey; })
