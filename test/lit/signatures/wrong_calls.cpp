@@ -124,16 +124,23 @@ void wrong_keys(const Numbers& numbers, const Pairs& pairs, const hmr::Dataset<s
 
 void wrong_reducers(const Numbers& numbers, const Pairs& pairs, const hmr::Dataset<hmr::Str>& lines) {
   using Tuple = std::tuple<long, double>;
-  // error: reduce_by_key: hmr::plus needs an operator+
-  Keyed<Tuple>().reduce_by_key(hmr::plus).sort_by_key().write_tsv("-");
-  // error: reduce_by_key: hmr::plus needs an operator+
-  Keyed<Point>().reduce_by_key(hmr::plus).count();
-  // error: reduce: hmr::plus needs an operator+
-  pairs.reduce({}, hmr::plus);
-  // error: prefix_sum: hmr::plus needs an operator+
-  hmr::Dataset<std::array<int, 2>>().prefix_sum().count();
-  // error: aggregate_by_key: hmr::plus needs an operator+
-  pairs.aggregate_by_key(std::pair(0, 0), [](auto sum, long) { return sum; }, hmr::plus).count();
+  using Named = std::pair<long, hmr::Text<3>>;
+  // error: reduce_by_key: hmr::plus needs numbers
+  Keyed<std::tuple<long, hmr::Str>>().reduce_by_key(hmr::plus).sort_by_key().write_tsv("-");
+  // error: reduce_by_key: hmr::plus needs numbers
+  Keyed<hmr::Date>().reduce_by_key(hmr::plus).count();
+  // error: reduce: hmr::plus needs numbers
+  hmr::Dataset<Named>().reduce({}, hmr::plus);
+  // error: prefix_sum: hmr::plus needs numbers
+  hmr::Dataset<std::array<hmr::Span<int>, 2>>().prefix_sum().count();
+  // error: aggregate_by_key: hmr::plus needs numbers
+  pairs.aggregate_by_key(std::optional<int>(), [](auto sum, long) { return sum; }, hmr::plus).count();
+  // error: summarize_by_key: the records must be std::pair<Key, Value>
+  numbers.summarize_by_key(hmr::agg::count()).show();
+  // error: summarize_by_key: pass aggregates of hmr::agg
+  pairs.summarize_by_key(hmr::agg::sum([](hmr::Str text) { return text.size(); })).show();
+  // error: join_on: the two keys must have one type
+  numbers.join_on(lines, [](long i) { return i; }, [](hmr::Str line) { return line; }).count();
   // error: hmr::plus cannot add bools: count with an integer
   pairs.map_values([](long i) { return i > 0; }).reduce_by_key(hmr::plus).count();
   // error: reduce_by_key: the lambda must take two values and return one
