@@ -69,7 +69,7 @@ auto summarize_files(const hmr::Context& cx, const std::vector<std::string>& inp
     hmr::Decimal<1> temperature;
   };
   hmr::CsvOptions options{.columns = {"station", "temperature"}};
-  if (first_rows[first_rows.size() - 1].find(';') != hmr::Str::npos) options.separator = ';';
+  if (first_rows[first_rows.size() - 1].contains(';')) options.separator = ';';
   return summarize(cx.read_csv<Reading>(inputs, options).map([] HMR_FN(const Reading& reading) {
     if (reading.temperature <= -1'000'000 || reading.temperature >= 1'000'000) {
       hmr::fail("the temperature is out of range");

@@ -136,7 +136,7 @@ class SummaryPlan {
   // Adds a Measure step for each aggregate.
   template <class Records, class First, class... Rest>
   static auto measure(const Records& records, First first, Rest... rest) {
-    const auto longer = detail::extend<MeasureStep, T>(
+    auto longer = detail::extend<MeasureStep, T>(
         records, detail::bind<ScopeValue<Scope, T>>(std::move(first.f), first.line));
     if constexpr (sizeof...(Rest) == 0) {
       return longer;
@@ -190,7 +190,7 @@ class SummaryPlan {
   // A is aggregator number I, and Later are those after it.
   template <std::size_t I, class A, class... Later, class Summaries, class Pairs>
   [[nodiscard]] auto with_distinct_counts(const Summaries& summaries, const Pairs& inputs) const {
-    const auto complete = [&] {
+    auto complete = [&] {
       if constexpr (A::kAggregation == Aggregation::kDistinct) {
         return summaries.join(distinct_counts<I>(inputs), line_)
             .map_values(ReplaceElement<I>(), line_);

@@ -29,7 +29,8 @@ HMR_PORTABLE inline bool like_any_pattern(Str text, Str pattern, char escape) {
       detail::require(++in_pattern < pattern.size(), "like: the pattern ends with its escape");
     const bool has_both = has_next && in_text < text.size();
     if (has_next && !is_escaped && pattern[in_pattern] == '%') {
-      if ((after_percent = in_pattern + 1) == pattern.size()) return true;
+      after_percent = in_pattern + 1;
+      if (after_percent == pattern.size()) return true;
       taken = in_text;
     } else if (has_both && !is_escaped && pattern[in_pattern] == '_') {
       in_text = detail::end_of_character(text, in_text);

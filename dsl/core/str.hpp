@@ -91,8 +91,10 @@ class Str {
     return npos;
   }
 
+  // NOLINTBEGIN(readability-container-contains)
   [[nodiscard]] HMR_PORTABLE bool contains(char byte) const { return find(byte) != npos; }
   [[nodiscard]] HMR_PORTABLE bool contains(Str needle) const { return find(needle) != npos; }
+  // NOLINTEND(readability-container-contains)
 
   [[nodiscard]] HMR_PORTABLE constexpr std::size_t rfind(char byte, std::size_t last = npos) const {
     return rfind(Str(&byte, 1), last);

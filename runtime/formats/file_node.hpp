@@ -42,7 +42,7 @@ inline void add_members(ArgumentDigest& digest, const Field& field) {
 // `open(scan, wanted)` lists the files for one action.
 template <class Open>
 NodePtr node_of_files(const EnginePtr& engine, const std::string& name, InputPaths input,
-                      Schema schema, std::uint64_t digest, Open open) {
+                      Schema schema, std::uint64_t digest, const Open& open) {
   for (const std::string& path : input.paths) refuse_credentials(path);
   refuse_credentials(input.bad_row_log);
   const auto files = std::make_shared<InputPaths>(std::move(input));

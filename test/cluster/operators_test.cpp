@@ -163,7 +163,7 @@ TEST(Operators, OneRecordMayEmitMoreThanABatch) {
 
 TEST(Operators, RandomNumbersAreThoseOfASerialLoop) {
   const auto draw = [] HMR_FN(std::int64_t stream) {
-    Random random(7, stream);
+    hmr::Random random(7, stream);
     const std::int64_t die = random.below(6);
     const double uniform = random.uniform();
     return std::tuple(die, uniform, random.normal() > 0.5);

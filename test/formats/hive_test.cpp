@@ -59,7 +59,7 @@ TEST(Hive, AFilterOpensOnlyTheMatchingFiles) {
     std::ignore = folder.file("year=2024/city=Oslo/a.csv", "\037\213 is no gzip");
     std::ignore = folder.file("year=2024/city=Rome/a.csv", "id\n7\n");
     const auto visits = cx.read_csv<Visit>(folder.path());
-    const int since = 2024;
+    const int since = std::stoi("2024");  // known only at run time
     const auto recent = visits.filter(
         [since] HMR_FN(const Visit& visit) { return visit.year >= since && visit.city == "Rome"; });
     const auto none = visits.filter([] HMR_FN(const Visit& visit) { return visit.year == 1999; });

@@ -146,10 +146,10 @@ TEST(ReadJson, AnArrayIsReadAtAnySplit) {
 
 TEST(ReadJson, NoDamagedArrayIsTaken) {
   with_folder([](const Context& cx, const SharedFolder& folder) {
-    const std::string row = R"({"id":1,"parcels":[]})";
-    for (const std::string& text :
-         {"[" + row, "[" + row + ",", "[" + row + row + "]", "[" + row + "] x",
-          "[" + row + "][" + row + "]", "[," + row + "]", row + "\n" + row, "[" + row + "}"}) {
+    // Each # stands for a good row.
+    for (std::string text : {"[#", "[#,", "[##]", "[#] x", "[#][#]", "[,#]", "#\n#", "[#}"}) {
+      while (text.find('#') != std::string::npos)
+        text.replace(text.find('#'), 1, R"({"id":1,"parcels":[]})");
       SCOPED_TRACE(text);
       expect_error_at_any_split(cx.read_json<Basket>(folder.file("a.json", text)), "a.json");
     }

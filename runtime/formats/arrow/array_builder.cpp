@@ -17,6 +17,17 @@
 namespace hmr::detail {
 namespace {
 
+// Arrow's letter for the unit of which a second has so many, or 0 if it has none.
+char letter_of_unit(std::int64_t per_second) {
+  switch (per_second) {
+    case 1: return 's';
+    case 1000: return 'm';
+    case 1'000'000: return 'u';
+    case 1'000'000'000: return 'n';
+    default: return 0;
+  }
+}
+
 // What an exported struct points at. Its `private_data` owns this.
 template <class Struct>
 struct Exported {
@@ -124,14 +135,10 @@ void ArrayBuilder::describe_scalar() {
                                 : 1'000'000 % den == 0 ? 1'000'000
                                                        : 1'000'000'000;
     tick_factor_ = finest / den * num;
-    format_ = fmt::format("ts{}:{}",
-                          finest == 1000        ? 'm'
-                          : finest == 1'000'000 ? 'u'
-                                                : 'n',
-                          scalar_.clock == Clock::kUtc ? "UTC" : "");
-  } else if (is_long && num == 1 &&
-             (den == 1 || den == 1000 || den == 1'000'000 || den == 1'000'000'000)) {
-    format_ = den == 1 ? "tDs" : den == 1000 ? "tDm" : den == 1'000'000 ? "tDu" : "tDn";
+    format_ =
+        fmt::format("ts{}:{}", letter_of_unit(finest), scalar_.clock == Clock::kUtc ? "UTC" : "");
+  } else if (is_long && num == 1 && letter_of_unit(den) != 0) {
+    format_ = fmt::format("tD{}", letter_of_unit(den));
   } else if (column.logical_type != LogicalType::kNumber) {
     format_ = column.logical_type == LogicalType::kDate
                   ? "tdD"

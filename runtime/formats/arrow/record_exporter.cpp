@@ -58,7 +58,7 @@ void RecordExporter::fill(const BatchView& batch, const Origin& origin, ArrayBui
     if (!field.is_present(batch, row)) {
       builder.append_absent();
     } else if (field.is_nested()) {
-      WireCursor in(field.bytes(batch, row).data());
+      WireCursor in(field.bytes(batch, row));
       builder.append(in);
     } else {
       builder.append_flat(field.bytes(batch, row));

@@ -94,7 +94,7 @@ class JsonWriter {
 void append_json(TextBuffer& out, const Field& field, std::string_view bytes, BadText bad_text) {
   JsonWriter writer(out, bad_text);
   if (!field.is_nested()) return writer.add_flat(field.value, bytes);
-  WireCursor in(bytes.data());
+  WireCursor in(bytes);
   writer.add(field.value, in, 0);
 }
 

@@ -233,7 +233,7 @@ void NestedParser::put_early_member(const Node& node, std::size_t member, const 
                                     WireBuffer& out) {
   const ValueType& type = node.members[member]->type;
   if (!level.places.empty() && level.places[member] != kNoMember) {
-    WireCursor in(level.early.text().data() + level.places[member]);
+    WireCursor in(level.early.text().substr(level.places[member]));
     return copy_value(type, in, out);
   }
   if (type.kind != ValueType::kOptional)

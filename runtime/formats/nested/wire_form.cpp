@@ -22,7 +22,7 @@ void copy_value(const ValueType& type, WireCursor& in, WireBuffer& out) {
 
 void drop_repeated_elements(const ValueType& set, std::size_t place, WireBuffer& out) {
   const ValueType& element = set.members[0].type();
-  WireCursor in(out.text().data() + place);
+  WireCursor in(out.text().substr(place));
   std::vector<std::string> elements(in.take_length(set));
   if (elements.size() < 2) return;
   // Equal elements have equal bytes only where each starts at a cell's alignment.
@@ -39,7 +39,7 @@ void drop_repeated_elements(const ValueType& set, std::size_t place, WireBuffer&
     if (!seen.insert(bytes).second) continue;
     aligned.clear();
     aligned.put(bytes);
-    WireCursor one(aligned.text().data());
+    WireCursor one(aligned.text());
     copy_value(element, one, out);
   }
   out.set_count(place, seen.size());

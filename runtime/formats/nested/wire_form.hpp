@@ -71,7 +71,7 @@ class WireBuffer {
 // The bytes that it reads must be aligned as a cell is.
 class WireCursor {
  public:
-  explicit WireCursor(const char* at) : at_(at) {}
+  explicit WireCursor(std::string_view bytes) : at_(bytes.data()) {}
 
   std::string_view take(std::size_t count) { return {std::exchange(at_, at_ + count), count}; }
   bool take_flag() { return take(1).front() != 0; }

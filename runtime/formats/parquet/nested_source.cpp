@@ -15,14 +15,15 @@ void find_nulls(const Leaf& leaf, const NodeLevels& node, ForeignArray& array) {
   const std::uint8_t* const definition = leaf.definition.data();
   const std::size_t entries = leaf.definition.size();
   const auto starts_value = [=](std::size_t i) {
-    return (repetition[i] <= node.repetition) & (definition[i] >= node.existing);
+    return std::size_t{repetition[i] <= node.repetition} &
+           std::size_t{definition[i] >= node.existing};
   };
   std::size_t values = 0;
   std::size_t nulls = 0;
 #pragma omp simd reduction(+ : values, nulls)
   for (std::size_t i = 0; i < entries; ++i) {
     values += starts_value(i);
-    nulls += starts_value(i) & (definition[i] < node.defined);
+    nulls += starts_value(i) & std::size_t{definition[i] < node.defined};
   }
   array.size = values;
   if (nulls == 0) return;
@@ -44,8 +45,8 @@ void find_offsets(const Leaf& leaf, const NodeLevels& list, const NodeLevels& el
     const int repetition = leaf.repetition[i];
     const int definition = leaf.definition[i];
     *out = elements;
-    out += (repetition <= list.repetition) & (definition >= list.existing);
-    elements += (repetition <= element.repetition) & (definition >= element.existing);
+    out += int{repetition <= list.repetition} & int{definition >= list.existing};
+    elements += int{repetition <= element.repetition} & int{definition >= element.existing};
   }
   *out = elements;
   if (array.offsets.front() != 0) throw Damaged("a page");

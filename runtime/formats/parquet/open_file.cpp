@@ -129,8 +129,8 @@ std::vector<std::uint8_t> OpenFile::struct_presence(std::size_t group, std::size
   const std::vector<const ForeignType*>& path = column_of(field).path;
   std::string loose;
   for (const ForeignType* node : path) {
-    if ((loose += loose_name(node->name)) != loose_name(name) || node->kind != ForeignType::kStruct)
-      continue;
+    loose += loose_name(node->name);
+    if (loose != loose_name(name) || node->kind != ForeignType::kStruct) continue;
     return in_column(group, field, [&] {
       const std::size_t rows = footer_.groups[group].rows;
       ForeignArray array =

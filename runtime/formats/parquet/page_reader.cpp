@@ -29,6 +29,14 @@ Buffer take_counted(Buffer& rest) {
   return take_front(rest, size);
 }
 
+// Whether HMR itself decodes a page's levels, whose encoding comes next, and its values.
+bool reads_levels(ThriftReader& in, int max_level) {
+  return in.integer() == kRunLength || max_level == 0;
+}
+bool reads_values(const RawPage& page) {
+  return page.encoding == kPlain || page.encoding == kRunLength || page.uses_dictionary();
+}
+
 }  // namespace
 
 Buffer with_slack(std::size_t size) {
@@ -66,9 +74,9 @@ std::optional<RawPage> PageReader::next_of_any_type() {
     if (field == 1) page.values = std::min<std::uint64_t>(in.count(), UINT32_MAX);
     if (field == (is_v2 ? 4 : 2)) page.encoding = in.integer();
     if (field == 3 && type == kDataPage)
-      is_supported &= in.integer() == kRunLength || leaf_.max_definition_level == 0;
+      is_supported &= reads_levels(in, leaf_.max_definition_level);
     if (field == 4 && type == kDataPage)
-      is_supported &= in.integer() == kRunLength || leaf_.max_repetition_level == 0;
+      is_supported &= reads_levels(in, leaf_.max_repetition_level);
     if (field == 5 && is_v2) page.definition_bytes = in.count();
     if (field == 6 && is_v2) page.repetition_bytes = in.count();
     if (field == 7 && is_v2 && !in.boolean()) page.codec = kUncompressed;
@@ -83,9 +91,7 @@ std::optional<RawPage> PageReader::next_of_any_type() {
   take_front(rest_, rest_.size() - in.rest().size());
   page.body = take_front(rest_, body_bytes);
   if (page.decompressed_bytes > INT32_MAX) throw Damaged("a page's header");
-  if (!is_supported ||
-      !(page.encoding == kPlain || page.encoding == kRunLength || page.uses_dictionary()))
-    throw NeedsPlugin();
+  if (!is_supported || !reads_values(page)) throw NeedsPlugin();
   page.is_dictionary = type == kDictionaryPage;
   if (page.is_dictionary && (std::exchange(has_dictionary_, true) || page.encoding == kRunLength))
     throw Damaged("a page's header");

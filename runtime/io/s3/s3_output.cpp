@@ -20,12 +20,12 @@ auto write_s3(const std::string& url, const Request& request) {
   return ask_s3("cannot write", url, request);
 }
 
-// For a destructor, whose job has failed with another error already.
+// For a destructor, whose job has failed with another error already. What is left stays hidden or
+// marked.
 template <class Request>
 void try_s3(const std::string& url, const Request& request) noexcept try {
   write_s3(url, request);
-} catch (
-    const std::exception&) {  // NOLINT(bugprone-empty-catch): what is left stays hidden or marked
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
 }
 
 // An upload that is aborted unless it has been completed.
