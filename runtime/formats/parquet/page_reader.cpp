@@ -29,6 +29,12 @@ Buffer take_counted(Buffer& rest) {
   return take_front(rest, size);
 }
 
+void read_version_2_field(ThriftReader& in, int field, RawPage& page) {
+  if (field == 5) page.definition_bytes = in.count();
+  if (field == 6) page.repetition_bytes = in.count();
+  if (field == 7 && !in.boolean()) page.codec = kUncompressed;
+}
+
 // Whether HMR itself decodes a page's levels, whose encoding comes next, and its values.
 bool reads_levels(ThriftReader& in, int max_level) {
   return in.integer() == kRunLength || max_level == 0;
@@ -77,9 +83,7 @@ std::optional<RawPage> PageReader::next_of_any_type() {
       is_supported &= reads_levels(in, leaf_.max_definition_level);
     if (field == 4 && type == kDataPage)
       is_supported &= reads_levels(in, leaf_.max_repetition_level);
-    if (field == 5 && is_v2) page.definition_bytes = in.count();
-    if (field == 6 && is_v2) page.repetition_bytes = in.count();
-    if (field == 7 && is_v2 && !in.boolean()) page.codec = kUncompressed;
+    if (is_v2) read_version_2_field(in, field, page);
   };
   in.for_each_field([&](int field) {
     if (field == 1) type = in.integer();
