@@ -10,6 +10,7 @@
 
 #include "base/fault.hpp"
 #include "data/batch_layout.hpp"
+#include "formats/binary_numbers.hpp"
 #include "formats/fields.hpp"
 #include "formats/value_readers.hpp"
 
@@ -18,21 +19,8 @@ namespace {
 
 using Foreign = ForeignType;
 
-template <class T>
-T load_unaligned(const std::byte* in) {
-  T value;
-  std::memcpy(&value, in, sizeof(value));
-  return value;
-}
-
 double real_at(const std::byte* in, std::size_t bytes) {
   return bytes == sizeof(float) ? load_unaligned<float>(in) : load_unaligned<double>(in);
-}
-
-Int128 ten_to_the(int exponent) {
-  Int128 power = 1;
-  for (; exponent > 0; --exponent) power *= 10;
-  return power;
 }
 
 Int128 common_divisor(Int128 a, Int128 b) { return b == 0 ? a : common_divisor(b, a % b); }
@@ -92,8 +80,8 @@ std::optional<ScalarConversion> ScalarConversion::between(const ForeignType& fro
   // A plain number takes a time as the column counts it, and the other way round.
   const TickPeriod unit = is_date ? TickPeriod{86'400, 1} : to.period;
   const bool has_units = from.is_time() && unit.num != 0;
-  made.factor_ = has_units ? Int128{from.period.num} * unit.den : ten_to_the(column.scale);
-  made.divisor_ = has_units ? Int128{from.period.den} * unit.num : ten_to_the(from.scale);
+  made.factor_ = has_units ? Int128{from.period.num} * unit.den : wide_power_of_ten(column.scale);
+  made.divisor_ = has_units ? Int128{from.period.den} * unit.num : wide_power_of_ten(from.scale);
   const Int128 common = common_divisor(made.factor_, made.divisor_);
   made.factor_ /= common;
   made.divisor_ /= common;

@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "data/batch_layout.hpp"
+#include "formats/binary_numbers.hpp"
 #include "formats/parquet/hybrid_encoding.hpp"
 #include "formats/parquet/thrift.hpp"
 
@@ -14,25 +15,13 @@ namespace {
 
 constexpr int kMostScale = 18;
 
-Int128 ten_to(std::int64_t exponent) {
-  Int128 power = 1;
-  for (; exponent > 0; --exponent) power *= 10;
-  return power;
-}
-
-template <class T>
-T load(const std::byte* from) {
-  T value;
-  std::memcpy(&value, from, sizeof(value));
-  return value;
-}
-
 // A decimal in a byte array has its most significant byte first.
 Int128 load_big_endian(const std::byte* from, std::size_t bytes) {
-  const auto first = static_cast<std::int64_t>(__builtin_bswap64(load<std::uint64_t>(from)));
+  const auto first =
+      static_cast<std::int64_t>(__builtin_bswap64(load_unaligned<std::uint64_t>(from)));
   if (bytes <= kWord) return first >> 8 * (kWord - bytes);
   return Int128{first >> 8 * (2 * kWord - bytes)} << 64 |
-         __builtin_bswap64(load<std::uint64_t>(from + bytes - kWord));
+         __builtin_bswap64(load_unaligned<std::uint64_t>(from + bytes - kWord));
 }
 
 bool holds_integers(const Column& column) {
@@ -94,9 +83,9 @@ bool Conversion::scales_to(const Field& field, bool may_be_duration) {
   } else if (period.num != 0) {
     if (annotation != Annotation::kNone || may_be_duration || is_real) return false;
   } else if (annotation == Annotation::kNone || annotation == Annotation::kDecimal) {
-    factor_ = static_cast<std::int64_t>(ten_to(to_.scale));
-    divisor_ =
-        static_cast<std::int64_t>(ten_to(annotation == Annotation::kDecimal ? column_->scale : 0));
+    factor_ = static_cast<std::int64_t>(wide_power_of_ten(to_.scale));
+    divisor_ = static_cast<std::int64_t>(
+        wide_power_of_ten(annotation == Annotation::kDecimal ? column_->scale : 0));
   } else {
     return false;
   }
@@ -136,7 +125,7 @@ Values Conversion::read_texts(const Buffer& plain, std::size_t count) const {
   std::size_t end = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t start = end + sizeof(std::uint32_t);
-    end = start + load<std::uint32_t>(plain.data() + end);
+    end = start + load_unaligned<std::uint32_t>(plain.data() + end);
     if (end > page.size()) throw Damaged("a page");
     texts.runs[i] = {page.data() + start, end - start};
   }
@@ -171,7 +160,7 @@ void Conversion::convert_integers(const std::byte* from, std::size_t count, std:
     });
   };
   const auto convert_each = [&]<class T>(T /*zero*/) {
-    convert_all([from](std::size_t i) { return load<T>(from + i * sizeof(T)); });
+    convert_all([from](std::size_t i) { return load_unaligned<T>(from + i * sizeof(T)); });
   };
   if (column_->type == PhysicalType::kFixedByteArray) {
     convert_all([from, bytes = plain_bytes()](std::size_t i) {
@@ -202,7 +191,7 @@ Values Conversion::apply(const Buffer& plain, std::size_t count) const {
     convert_integers(plain.data(), count, out);
   } else {
     for (std::size_t i = 0; i < count; ++i) {
-      reinterpret_cast<double*>(out)[i] = load<float>(plain.data() + i * sizeof(float));
+      reinterpret_cast<double*>(out)[i] = load_unaligned<float>(plain.data() + i * sizeof(float));
     }
   }
   return values;
@@ -229,7 +218,7 @@ bool Conversion::is_safe_for(const Chunk& chunk) const {
   if (divisor_ != 1 && to_.kind != ElementKind::kFloat) return false;
   const bool is_decimal = column_->annotation == Annotation::kDecimal;
   if (is_decimal && column_->precision > 0 && column_->precision <= 38 && least_ != 0 &&
-      ten_to(column_->precision) - 1 <= most_) {
+      wide_power_of_ten(column_->precision) - 1 <= most_) {
     return true;
   }
   const bool widens =
@@ -243,7 +232,8 @@ std::optional<OrdinalRange> Conversion::bounds_of(const Chunk& chunk) const {
   if (!least || !most || !has_ordinals(to_)) return std::nullopt;
   OrdinalRange bounds;
   with_ordinal_type(to_, [&]<class T>(T /*zero*/) {
-    bounds = {ordinal_of(load<T>(least->bytes.data())), ordinal_of(load<T>(most->bytes.data()))};
+    bounds = {ordinal_of(load_unaligned<T>(least->bytes.data())),
+              ordinal_of(load_unaligned<T>(most->bytes.data()))};
   });
   // Older writers let a NaN spoil the bounds.
   const bool has_nan = to_.kind == ElementKind::kFloat && bounds.most == INT64_MAX;
