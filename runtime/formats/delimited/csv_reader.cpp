@@ -2,12 +2,12 @@
 // is within quotes, so a first pass over all splits finds that out.
 #include <fmt/core.h>
 
-#include <mutex>
 #include <utility>
 
 #include "formats/delimited/csv_layout.hpp"
 #include "formats/field_source.hpp"
 #include "formats/file_node.hpp"
+#include "formats/scan_splits.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -44,31 +44,20 @@ class CsvSource final : public FieldSource<CsvLayout> {
 
   // Finds how each split ends for either way that it could start, and then chains those results.
   void prepare(const TaskRunner& runner, std::uint64_t end) override {
-    struct Found {
-      std::uint64_t split;
-      QuoteEffect effect;
-    };
-
     const std::uint64_t first = quoting_.size();
     if (end <= first) return;
     quoting_.resize(end);
     if (!has_quotes_) return;
-    std::mutex mutex;
-    std::vector<Found> mine;
-    runner.run("find quotes", clipped(runs(), {first, end}), [&](std::uint64_t split) {
+    const auto scan = [&](std::uint64_t split) -> std::optional<QuoteEffect> {
       static thread_local Buffer scratch;
       const auto [file, layout, begin, stop] = split_at(split);
       const QuoteEffect effect = quote_effect(
           read_lines(file, layout, begin, stop, scratch, kMaxRowBytes).text, layout.dialect);
-      if (!effect.from_outside && effect.from_inside) return;
-      const std::scoped_lock lock(mutex);
-      mine.push_back({split, effect});
-    });
-
-    std::vector<QuoteEffect> effects(end - first);
-    for (const std::vector<Found>& of_rank : all_gather(runner.channel(), std::move(mine))) {
-      for (const auto [split, effect] : of_rank) effects[split - first] = effect;
-    }
+      if (!effect.from_outside && effect.from_inside) return std::nullopt;
+      return effect;
+    };
+    const std::vector<QuoteEffect> effects =
+        scan_splits<QuoteEffect>(runner, "find quotes", runs(), first, end, scan);
     for (std::uint64_t split = first; split < end; ++split) {
       const bool starts_inside = find_part(split).second != 0 && quoting_[split - 1].ends_inside;
       quoting_[split] = {starts_inside, effects[split - first].ends_inside(starts_inside)};

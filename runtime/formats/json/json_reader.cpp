@@ -6,6 +6,7 @@
 
 #include "formats/json/json_source.hpp"
 #include "formats/json/json_structure.hpp"
+#include "formats/scan_splits.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -80,23 +81,11 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
         stops_at_bad_row_(options.bad_rows.hmr_parts().first == 0) {}
 
   void prepare(const TaskRunner& runner, std::uint64_t end) override {
-    struct Found {
-      std::uint64_t split;
-      JsonEffect effect;
-    };
     const std::uint64_t first = splits_.size();
     if (end <= first) return;
-    std::mutex mutex;
-    std::vector<Found> mine;
-    runner.run("find elements", clipped(runs(), {first, end}), [&](std::uint64_t split) {
-      const Found found{split, effect_of_split(split)};
-      const std::scoped_lock lock(mutex);
-      mine.push_back(found);
-    });
-    std::vector<JsonEffect> effects(end - first);
-    for (const std::vector<Found>& of_rank : all_gather(runner.channel(), std::move(mine))) {
-      for (const auto& [split, effect] : of_rank) effects[split - first] = effect;
-    }
+    const std::vector<JsonEffect> effects =
+        scan_splits<JsonEffect>(runner, "find elements", runs(), first, end,
+                                [&](std::uint64_t split) { return effect_of_split(split); });
     for (const JsonEffect& effect : effects) {
       const bool is_first = find_part(splits_.size()).second == 0;
       JsonState state =
