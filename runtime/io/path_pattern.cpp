@@ -108,8 +108,11 @@ void add_matches(const std::string& prefix, std::string_view glob,
   for (const auto& [name, status] : entries) {
     if (fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
     if (hides && is_hidden_in_output(name)) continue;
-    status&& end == glob.size() ? matches.push_back(folder + name)
-                                : add_matches(folder + name, glob.substr(end), matches);
+    if (status && end == glob.size()) {
+      matches.push_back(folder + name);
+    } else {
+      add_matches(folder + name, glob.substr(end), matches);
+    }
   }
 }
 

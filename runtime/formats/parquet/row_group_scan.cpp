@@ -129,13 +129,17 @@ class RowGroupScan {
                          : plan_.schema.columns[flags.back()].guarded != 1;
   }
 
-  // Those that are wanted are opened, since a filter may leave no row to read.
+  // Opening a nested field checks its values. That is done now, since a filter may leave no row to
+  // read, and a field that is not read is checked without being decoded.
   void check_unread_assembled_fields() {
     const bool may_be_read = checks_nulls_ || may_have_rows(plan_, file_, group_);
     for (std::size_t field = 0; field < plan_.fields.size(); ++field) {
       if (!file_.is_assembled(field)) continue;
-      may_be_read&& std::ranges::count(read_, field) != 0 ? void(open(field))
-                                                          : file_.check_assembled(group_, field);
+      if (may_be_read && std::ranges::count(read_, field) != 0) {
+        open(field);
+      } else {
+        file_.check_assembled(group_, field);
+      }
     }
   }
 
