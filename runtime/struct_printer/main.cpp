@@ -48,7 +48,8 @@ struct Inference {
 };
 
 Inference infer(const std::string& path) {
-  const std::string raw = first_file(path).head(4096);
+  const InputFile first = first_file(path);
+  const std::string raw = first.head(4096);
   if (raw.starts_with(parquet_file::kMagic) && raw.find('\0') != std::string::npos)
     return {infer_parquet(path), "read_parquet"};
   const std::string head = head_of_input(path).head(std::size_t{64} << 10);
@@ -60,7 +61,8 @@ Inference infer(const std::string& path) {
   const bool is_array =
       head[start] == '[' && std::string_view("{[]\"").find(head[second]) != std::string_view::npos;
   if (is_array) return {infer_json(path, true), "read_json"};
-  if (head[start] == '{' || first_file(path).name.find(".json") != std::string::npos)
+  if (head[start] == '{' ||
+      first.name.find(".json", first.name.rfind('/') + 1) != std::string::npos)
     return {infer_json(path, false), "read_jsonl"};
   return {infer_csv(path), "read_csv"};
 }

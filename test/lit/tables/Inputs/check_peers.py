@@ -182,7 +182,8 @@ class Peers(unittest.TestCase):
         wide = ORDERS[1:].set_column(0, "id", pa.array(range(2**40, 2**40 + 2999)))
         pq.write_to_dataset(narrow, "printed/batch=1", ["year"])
         pq.write_to_dataset(wide, "printed/batch=2", ["year"])
-        Path("printed.csv").write_text(
+        Path("not.json").mkdir()
+        Path("not.json/printed.csv").write_text(
             "Order ID;class;2nd price;when;*/ \\\n"
             "007;a;1,5;2024-01-02 03:04:05;true\n8;;2;2024-01-02T03:04:05Z;false\n"
         )
@@ -192,7 +193,7 @@ class Peers(unittest.TestCase):
             "jsonl": "printed.jsonl",
             "json": "printed.json",
             "parquet": "printed",
-            "csv": "printed.csv",
+            "csv": "not.json/printed.csv",
         }.items():
             printed = subprocess.check_output(["hmrc", "--struct", reader.title(), path], text=True)
             source += printed
