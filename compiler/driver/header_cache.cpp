@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
@@ -17,6 +16,7 @@
 #include "driver/build_config.hpp"
 #include "driver/dependency_file.hpp"
 #include "driver/scratch_folder.hpp"
+#include "model/scope_exit.hpp"
 
 namespace hmrc {
 namespace {
@@ -145,7 +145,7 @@ std::optional<std::string> HeaderCache::find(const HeaderRecipe& recipe) const t
                                       llvm::sys::fs::CD_OpenAlways, llvm::sys::fs::OF_Append)) {
     return std::nullopt;
   }
-  const auto unlock = llvm::make_scope_exit([&] { close(misses); });
+  const ScopeExit unlock([&] { close(misses); });
   // While one process makes the entry, the others go without it.
   if (llvm::sys::fs::tryLockFile(misses) || write(misses, ".", 1) != 1) return std::nullopt;
   if (is_up_to_date(entry)) return entry / kHeader;
@@ -169,7 +169,7 @@ bool HeaderCache::make(const HeaderRecipe& recipe, const fs::path& entry) const 
   const fs::path rule = entry / "new.d";
   write_file(rule, "");
   const auto start = fs::last_write_time(rule);
-  const auto tidy = llvm::make_scope_exit([&] {
+  const ScopeExit tidy([&] {
     std::error_code ignored;
     fs::remove(output, ignored);
     fs::remove(rule, ignored);

@@ -60,7 +60,7 @@ find_program(HMR_LLVM_CONFIG DOC "llvm-config of the LLVM and Clang that hmrc is
 if(NOT HMR_LLVM_CONFIG)
   message(FATAL_ERROR "hmrc needs LLVM and Clang 19 or later: set HMR_LLVM_CONFIG to their llvm-config")
 endif()
-foreach(query version bindir includedir libdir has-rtti)
+foreach(query version prefix bindir includedir libdir has-rtti)
   execute_process(COMMAND ${HMR_LLVM_CONFIG} --${query} COMMAND_ERROR_IS_FATAL ANY
     OUTPUT_VARIABLE llvm_${query} OUTPUT_STRIP_TRAILING_WHITESPACE)
 endforeach()
@@ -69,9 +69,17 @@ if(llvm_major LESS 19)
   message(FATAL_ERROR "hmrc needs LLVM and Clang 19 or later, but ${HMR_LLVM_CONFIG} is ${llvm_version}")
 endif()
 unset(clang_libraries)
+unset(clang_resource_dir)
 foreach(name clang-cpp LLVM)
   find_library(hmr_found_${name} NAMES ${name} ${name}-${llvm_major}
     PATHS ${llvm_libdir} NO_DEFAULT_PATH NO_CACHE REQUIRED)
   list(APPEND clang_libraries ${hmr_found_${name}})
 endforeach()
-set(clang_resource_dir ${llvm_libdir}/clang/${llvm_major})
+# RHEL and Fedora keep LLVM's libraries in lib64, and Clang's own headers under lib.
+find_path(clang_resource_dir include/stddef.h NO_DEFAULT_PATH NO_CACHE
+  PATHS ${llvm_libdir} ${llvm_prefix}/lib ${llvm_prefix}/../../lib
+  PATH_SUFFIXES clang/${llvm_major})
+if(NOT clang_resource_dir)
+  message(FATAL_ERROR "Clang's own headers are not in ${llvm_libdir}/clang/${llvm_major} or "
+    "${llvm_prefix}/lib/clang/${llvm_major}: install the Clang of ${HMR_LLVM_CONFIG}")
+endif()

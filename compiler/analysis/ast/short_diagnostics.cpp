@@ -5,6 +5,7 @@
 #include <clang/Frontend/TextDiagnostic.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/unit.hpp"
 
 namespace hmrc {
@@ -164,7 +165,7 @@ void ShortDiagnostics::report_at_call(const OperatorCall& call, const Diagnostic
   const StringRef subject = StringRef(message).split(": ").first;
   const bool names_operator = !subject.contains(' ') && subject.contains(name);
   if (!name.empty() && !names_operator) message = name + ": " + message;
-  TextDiagnostic(llvm::errs(), compiler_.getLangOpts(), &compiler_.getDiagnosticOpts())
+  TextDiagnostic(llvm::errs(), compiler_.getLangOpts(), as_argument(compiler_.getDiagnosticOpts()))
       .emitDiagnostic(FullSourceLoc(call.innermost, compiler_.getSourceManager()),
                       DiagnosticsEngine::Error, message, {}, {});
   notes_ = Notes::kOnlyUsers;

@@ -2,6 +2,8 @@
 
 #include <clang/Lex/Lexer.h>
 
+#include "analysis/ast/clang_versions.hpp"
+
 namespace hmrc {
 
 using namespace clang;
@@ -141,7 +143,7 @@ void for_each_tag(QualType type, llvm::function_ref<void(const TagDecl*)> visit)
     return for_each_tag(function->getReturnType(), visit);
   }
   if (const auto* member = type->getAs<MemberPointerType>()) {
-    for_each_tag(QualType(member->getMostRecentCXXRecordDecl()->getTypeForDecl(), 0), visit);
+    for_each_tag(type_of_tag(member->getMostRecentCXXRecordDecl()), visit);
   }
   if (!type->getPointeeType().isNull()) return for_each_tag(type->getPointeeType(), visit);
   if (const ArrayType* array = type->getAsArrayTypeUnsafe()) {
@@ -152,7 +154,7 @@ void for_each_tag(QualType type, llvm::function_ref<void(const TagDecl*)> visit)
   const auto* closure = dyn_cast<CXXRecordDecl>(tag);
   const auto* outer = dyn_cast<TagDecl>(tag->getDeclContext());
   if (outer != nullptr && (closure == nullptr || !closure->isLambda())) {
-    for_each_tag(QualType(outer->getTypeForDecl(), 0), visit);
+    for_each_tag(type_of_tag(outer), visit);
   }
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
     for (const TemplateArgument& each : instance->getTemplateArgs().asArray()) {

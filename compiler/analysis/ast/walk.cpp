@@ -2,6 +2,8 @@
 
 #include <clang/AST/RecursiveASTVisitor.h>
 
+#include "analysis/ast/clang_versions.hpp"
+
 namespace hmrc {
 namespace {
 
@@ -67,10 +69,8 @@ class Walker : public RecursiveASTVisitor<Walker> {
   bool TraverseNestedNameSpecifierLoc(NestedNameSpecifierLoc qualifier) {
     if (!qualifier) return true;
     if (callbacks_.on_qualifier) callbacks_.on_qualifier(qualifier);
-    name(qualifier.getNestedNameSpecifier()->getAsNamespaceAlias());
-    name(qualifier.getNestedNameSpecifier()->getAsNamespace());
-    if (qualifier.getPrefix()) TraverseNestedNameSpecifierLoc(qualifier.getPrefix());
-    return !qualifier.getTypeLoc() || TraverseTypeLoc(qualifier.getTypeLoc());
+    const auto [space, type, rest] = last_step(qualifier);
+    return name(space) && TraverseNestedNameSpecifierLoc(rest) && TraverseTypeLoc(type);
   }
   bool TraverseTemplateName(TemplateName spelt) {
     return template_name(spelt) && RecursiveASTVisitor::TraverseTemplateName(spelt);
@@ -79,12 +79,17 @@ class Walker : public RecursiveASTVisitor<Walker> {
   bool VisitTagTypeLoc(TagTypeLoc type) { return name(type.getDecl()); }
   bool VisitInjectedClassNameTypeLoc(InjectedClassNameTypeLoc type) { return name(type.getDecl()); }
   bool VisitTemplateTypeParmTypeLoc(TemplateTypeParmTypeLoc type) { return name(type.getDecl()); }
-  bool VisitTypedefTypeLoc(TypedefTypeLoc type) { return name(type.getTypedefNameDecl()); }
+  bool VisitTypedefTypeLoc(TypedefTypeLoc type) { return name(type.getTypePtr()->getDecl()); }
   bool VisitUnresolvedUsingTypeLoc(UnresolvedUsingTypeLoc type) { return name(type.getDecl()); }
   bool VisitUsingTypeLoc(UsingTypeLoc type) {
-    return name(type.getFoundDecl()) && name(type.getFoundDecl()->getTargetDecl());
+    return name(found_by(type)) && name(found_by(type)->getTargetDecl());
+  }
+  // From Clang 22, the traversal of these two does not show the `using` that found the template.
+  bool VisitDeducedTemplateSpecializationTypeLoc(DeducedTemplateSpecializationTypeLoc type) {
+    return name(type.getTypePtr()->getTemplateName().getAsUsingShadowDecl());
   }
   bool VisitTemplateSpecializationTypeLoc(TemplateSpecializationTypeLoc type) {
+    name(type.getTypePtr()->getTemplateName().getAsUsingShadowDecl());
     return type.getType()->isDependentType() || name(type.getType()->getAsCXXRecordDecl());
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/instantiation.hpp"
 #include "analysis/ast/walk.hpp"
 
@@ -215,7 +216,7 @@ std::vector<QualType> StandIn::types_at(const Decl* instance) const {
     for (const ValueDecl* each : variables_for(variable, instance))
       types.push_back(each->getType());
   } else if (member.empty()) {
-    types.emplace_back(class_of_this(instance)->getTypeForDecl(), 0);
+    types.push_back(type_of_tag(class_of_this(instance)));
   } else if (const FieldDecl* field = find_field(class_of_this(instance), member)) {
     types.push_back(field->getType());
   }

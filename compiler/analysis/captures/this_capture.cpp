@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "analysis/ast/call_graph.hpp"
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/instantiation.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/records/records.hpp"
@@ -135,9 +136,7 @@ class ThisRewriter {
                           .is_const = pointer->getPointeeType().isConstQualified()};
     const std::string name = name_in_body(capture);
     add(capture,
-        {name, nullptr, "",
-         owner_->isDependentContext() ? QualType() : QualType(owner_->getTypeForDecl(), 0)},
-        self);
+        {name, nullptr, "", owner_->isDependentContext() ? QualType() : type_of_tag(owner_)}, self);
     const auto range = own_text(implicit != nullptr ? implicit->getBeginLoc() : self);
     if (!range) return;
     if (implicit == nullptr) return lambda_.edits.push_back({*range, "(&" + name + ")"});

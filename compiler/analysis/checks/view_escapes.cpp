@@ -8,6 +8,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/code_index.hpp"
 #include "analysis/ast/library_shapes.hpp"
 #include "analysis/checks/view_types.hpp"
@@ -176,9 +177,8 @@ class EscapeFinder {
   LocalObjects member(const MemberExpr* access) {
     const LocalObjects object = value(access->getBase());
     const auto* field = dyn_cast<FieldDecl>(access->getMemberDecl());
-    if (field == nullptr ||
-        (holds_address(field->getType()) &&
-         has_several_addresses(unit_.ast().getRecordType(field->getParent())))) {
+    if (field == nullptr || (holds_address(field->getType()) &&
+                             has_several_addresses(type_of_tag(field->getParent())))) {
       return {};
     }
     return field->getType()->isReferenceType() ? load(object) : object;

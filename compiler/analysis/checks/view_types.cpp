@@ -1,5 +1,6 @@
 #include "analysis/checks/view_types.hpp"
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/library_shapes.hpp"
 
 namespace hmrc {
@@ -25,7 +26,7 @@ bool manages_its_memory(const CXXRecordDecl* record) {
 }
 
 std::vector<QualType> member_types(const CXXRecordDecl* record) {
-  if (is_owning_library_class(record)) return part_types(QualType(record->getTypeForDecl(), 0));
+  if (is_owning_library_class(record)) return part_types(type_of_tag(record));
   std::vector<QualType> types;
   for (const CXXBaseSpecifier& base : record->bases()) types.push_back(base.getType());
   for (const FieldDecl* field : record->fields()) types.push_back(field->getType());

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/device/empty_folds.hpp"
 #include "analysis/device/name_resolutions.hpp"
 
@@ -103,7 +104,7 @@ void parse_again(const std::string& text, const CompilerInvocation& flags, Front
   const InputKind language = own.getFrontendOpts().Inputs.front().getKind();
   own.getFrontendOpts().Inputs = {
       FrontendInputFile(llvm::MemoryBufferRef(text, "<kernels>"), language)};
-  compiler.createDiagnostics(&errors, false);
+  report_to(compiler, errors);
   compiler.getDiagnostics().setErrorsAsFatal(true);  // Clang's recovery is where it is apt to crash
   compiler.ExecuteAction(action);
 }

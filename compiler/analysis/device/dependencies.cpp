@@ -5,6 +5,7 @@
 #include <clang/AST/TypeLoc.h>
 
 #include "analysis/ast/call_graph.hpp"
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/instantiation.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/device/class_extras.hpp"
@@ -200,8 +201,7 @@ class DependencyFinder {
     }
     if (as_closure(instance) == nullptr) {
       add_text(around.written);
-      for (const TagDecl* each : {around.written, instance})
-        add_whole(QualType(each->getTypeForDecl(), 0));
+      for (const TagDecl* each : {around.written, instance}) add_whole(type_of_tag(each));
     }
     if (llvm::is_contained(needed_.hoisted, &around)) return;
     // The text of a lambda names the types that were hoisted out of it.
@@ -213,12 +213,11 @@ class DependencyFinder {
   }
 
   void add_arguments(const TagDecl* instance, const LambdaEnvironment& around) {
-    if (around.home != nullptr) spell(QualType(home_of(instance)->getTypeForDecl(), 0));
+    if (around.home != nullptr) spell(type_of_tag(home_of(instance)));
     for (const NamedDecl* parameter : around.parameters) {
       const TemplateArgument argument = argument_for(parameter, instance);
       spell(argument);
-      for_each_tag(argument,
-                   [&](const TagDecl* tag) { add_whole(QualType(tag->getTypeForDecl(), 0)); });
+      for_each_tag(argument, [&](const TagDecl* tag) { add_whole(type_of_tag(tag)); });
     }
     for (const StandIn& each : around.stand_ins) {
       for (const QualType type : each.types_at(instance)) add_stand_in(each, type);

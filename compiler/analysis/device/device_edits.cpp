@@ -3,6 +3,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/Lex/Lexer.h>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/instantiation.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/device/class_extras.hpp"
@@ -131,7 +132,7 @@ class DeviceEditor {
 
   // In CUDA code, the user's global declarations are inside a namespace.
   void qualifier(const NestedNameSpecifierLoc& qualifier) {
-    if (qualifier.getNestedNameSpecifier()->getKind() != NestedNameSpecifier::Global) return;
+    if (!is_global(qualifier.getNestedNameSpecifier())) return;
     const SourceLocation spelt = unit_.sources().getSpellingLoc(qualifier.getBeginLoc());
     const auto next = Lexer::findNextToken(spelt, unit_.sources(), unit_.ast().getLangOpts());
     if (!next || !next->is(tok::raw_identifier) || !unit_.is_users(spelt)) return;
@@ -146,8 +147,22 @@ class DeviceEditor {
     if (const auto range = unit_.editable(qualifier.getBeginLoc())) add({*range, "hmr_program::"});
   }
 
+  // From Clang 21, a declaration starts at its `[[attributes]]`, which must stay in front.
+  [[nodiscard]] SourceLocation after_attributes(SourceLocation place) const {
+    const SourceManager& sources = unit_.sources();
+    for (int depth = 0; place.isFileID();) {
+      const char first = *sources.getCharacterData(place);
+      if (depth == 0 && first != '[') break;
+      depth += (first == '[' ? 1 : 0) - (first == ']' ? 1 : 0);
+      const auto next = Lexer::findNextToken(place, sources, unit_.ast().getLangOpts());
+      if (!next) break;
+      place = next->getLocation();
+    }
+    return place;
+  }
+
   void prefix(const DeclaratorDecl* decl, const std::string& words) {
-    const SourceLocation start = decl->getInnerLocStart();
+    const SourceLocation start = after_attributes(decl->getInnerLocStart());
     const auto range =
         decl->getLocation().isFileID() ? unit_.expansion(start) : unit_.editable(start);
     if (range) add({{range->file, range->begin, range->begin}, words});

@@ -111,7 +111,7 @@ class KernelCall {
                                                      const std::vector<Column>& arguments) const {
     const ASTContext& ast = unit_.ast();
     const auto to_const = [&](QualType type) { return ast.getPointerType(type.withConst()); };
-    std::vector<QualType> parameters{ast.getSizeType()};
+    std::vector<QualType> parameters{ast.getCanonicalType(ast.getSizeType())};
     for (const auto& [element, is_variable, elements, is_opaque] : read) {
       parameters.push_back(to_const(element));
       if (is_variable) parameters.push_back(to_const(ast.getIntTypeForBitwidth(64, 0)));
@@ -119,7 +119,7 @@ class KernelCall {
     for (const Column& column : written) parameters.push_back(ast.getPointerType(column.element));
     for (const auto& [element, is_variable, elements, is_opaque] : arguments) {
       parameters.push_back(is_variable ? to_const(element) : element);
-      if (is_variable) parameters.push_back(ast.getSizeType());
+      if (is_variable) parameters.push_back(ast.getCanonicalType(ast.getSizeType()));
     }
     return parameters;
   }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/device/device_library.hpp"
 
 namespace hmrc {
@@ -27,7 +28,7 @@ void LibraryNames::note_use(const Stmt* statement) {
   if (name.empty() || name.starts_with("__") || unit_.is_users(function) ||
       isa<CXXMethodDecl>(function))
     return;
-  if (use->hasQualifier() && use->getQualifier()->getKind() != NestedNameSpecifier::Global) return;
+  if (use->hasQualifier() && !is_global(use->getQualifier())) return;
   const DeclContext* scope = function->getDeclContext()->getRedeclContext();
   if (!scope->isTranslationUnit() && !scope->isStdNamespace()) return;
   functions_.insert(name);

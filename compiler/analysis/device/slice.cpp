@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/ast/call_graph.hpp"
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/library_shapes.hpp"
 #include "analysis/device/device_edits.hpp"
 #include "analysis/device/hoist.hpp"
@@ -44,7 +45,7 @@ bool is_portable(const Unit& unit, QualType part, const LiftedLambdas& lambdas) 
   const std::vector<QualType> arguments = type_arguments(record);
   if (record->getName() == "Bound") {
     if (const auto* member = arguments.front()->getAs<MemberPointerType>()) {
-      const QualType owner(member->getMostRecentCXXRecordDecl()->getTypeForDecl(), 0);
+      const QualType owner = type_of_tag(member->getMostRecentCXXRecordDecl());
       return member->isMemberDataPointer() && is_portable(unit, owner, lambdas);
     }
     const CXXRecordDecl* closure = arguments.front()->getAsCXXRecordDecl();
@@ -88,7 +89,7 @@ std::vector<const Decl*> slice_stages(Unit& unit, const LiftedLambdas& lambdas,
                                       EnvironmentFinder& finder, bool wants_remarks) {
   std::vector<QualType> stages;
   for (const auto* stage : unit.instantiations("Stage")) {
-    const QualType type(stage->getTypeForDecl(), 0);
+    const QualType type = type_of_tag(stage);
     if (is_portable(unit, type, lambdas)) stages.push_back(type);
   }
   if (stages.empty()) return {};

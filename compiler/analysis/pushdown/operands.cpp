@@ -2,6 +2,7 @@
 
 #include <llvm/Support/Regex.h>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/pushdown/record_layouts.hpp"
 
@@ -77,7 +78,7 @@ bool is_harmless(const FunctionDecl* callee) {
   }
   const auto* owner = dyn_cast<CXXRecordDecl>(callee->getLexicalDeclContext());
   if (owner == nullptr) return false;
-  const QualType type(owner->getTypeForDecl(), 0);
+  const QualType type = type_of_tag(owner);
   return is_class(type, "hmr", {"Date", "Decimal"}) ||
          (is_text(type) && isa<CXXConstructorDecl, CXXConversionDecl>(callee));
 }

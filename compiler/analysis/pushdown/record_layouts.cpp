@@ -2,10 +2,9 @@
 
 #include <clang/AST/DeclTemplate.h>
 
-#include <llvm/ADT/ScopeExit.h>
-
 #include "analysis/ast/library_shapes.hpp"
 #include "analysis/records/columns.hpp"
+#include "model/scope_exit.hpp"
 
 namespace hmrc::pushdown {
 
@@ -30,7 +29,7 @@ bool RecordLayouts::is_plain(QualType type) {
   if (record == nullptr) return !type.isVolatileQualified();
   if (llvm::is_contained(open_, record)) return true;  // it holds a container of itself
   open_.push_back(record);
-  const auto leave = llvm::make_scope_exit([&] { open_.pop_back(); });
+  const ScopeExit leave([&] { open_.pop_back(); });
   if (const auto shape = library_shape(record)) {
     return llvm::all_of(shape->parts, [&](const auto& part) { return is_plain(part.type); });
   }

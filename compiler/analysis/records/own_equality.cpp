@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/ast/clang_versions.hpp"
+
 // The operator is read as it is written, since that of a template may never be instantiated.
 
 namespace hmrc {
@@ -191,7 +193,7 @@ bool OwnEquality::compares(const CXXBaseSpecifier& base) const {
 
 std::optional<OwnEquality> find_own_equality(const CodeIndex& code_index,
                                              const CXXRecordDecl* record) {
-  const Decl* family = family_of(QualType(record->getTypeForDecl(), 0));
+  const Decl* family = family_of(type_of_tag(record));
   for (const FunctionDecl* function : code_index.equality_operators) {
     if (!takes_two_of(function, family)) continue;
     if (function->getMostRecentDecl()->isDefaulted()) return std::nullopt;

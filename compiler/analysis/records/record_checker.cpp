@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/records/own_equality.hpp"
 
 namespace hmrc {
@@ -117,9 +118,8 @@ void list_bases(const Unit& unit, const CXXRecordDecl* record,
       return each.getBeginLoc() != base.getBeginLoc() || own->compares(each);
     });
     const auto kind = base.isPackExpansion() ? Field::Kind::kBasePack : Field::Kind::kBase;
-    const bool is_dependent_name =
-        isa<DependentNameType, DependentTemplateSpecializationType>(base.getType());
-    described.fields.push_back({unit.text(*spelt), kind, is_key, is_dependent_name});
+    described.fields.push_back(
+        {unit.text(*spelt), kind, is_key, is_dependent_member(base.getType())});
   }
 }
 

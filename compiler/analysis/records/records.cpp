@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/records/own_equality.hpp"
 #include "analysis/records/record_checker.hpp"
 #include "analysis/records/record_uses.hpp"
@@ -22,7 +23,7 @@ struct ClassWalk {
   void from(QualType type, const std::string& path) {
     const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
     if (record == nullptr || !seen.insert(record->getCanonicalDecl()).second) return;
-    const TypeFacts facts = facts_of(unit, QualType(record->getTypeForDecl(), 0));
+    const TypeFacts facts = facts_of(unit, type_of_tag(record));
     record = record->getDefinition();
     if (record == nullptr || !visit(record, facts, path)) return;
     if (!facts.stand_in.isNull()) return from(facts.stand_in, path + ".save()");

@@ -2,6 +2,8 @@
 
 #include <clang/Sema/Sema.h>
 
+#include "analysis/ast/clang_versions.hpp"
+
 namespace hmrc {
 namespace {
 
@@ -17,7 +19,7 @@ const CXXRecordDecl* instantiate_facts(Sema& sema, ClassTemplateDecl* facts, Qua
   const SourceLocation place = facts->getLocation();
   TemplateArgumentListInfo arguments(place, place);
   arguments.addArgument(sema.getTrivialTemplateArgumentLoc(type, QualType(), place));
-  const QualType instance = sema.CheckTemplateIdType(TemplateName(facts), place, arguments);
+  const QualType instance = apply_template(sema, facts, arguments);
   if (instance.isNull() || !sema.isCompleteType(place, instance)) return nullptr;
   const CXXRecordDecl* record = instance->getAsCXXRecordDecl();
   return record->isInvalidDecl() ? nullptr : record;

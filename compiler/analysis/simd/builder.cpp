@@ -1,12 +1,13 @@
 #include "analysis/simd/builder.hpp"
 
 #include <fmt/format.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <cmath>
 
+#include "analysis/ast/clang_versions.hpp"
 #include "analysis/ast/unit.hpp"
+#include "model/scope_exit.hpp"
 
 namespace hmrc::lanes {
 namespace {
@@ -172,7 +173,7 @@ void Builder::fill(Block& block, Action action) {
 
 void Builder::branch(Id condition, Action then, Action otherwise) {
   Branch made{condition, {}, {}};
-  const auto add = llvm::make_scope_exit([&] { block_->emplace_back(std::move(made)); });
+  const ScopeExit add([&] { block_->emplace_back(std::move(made)); });
   fill(made.then, then);
   fill(made.otherwise, otherwise);
 }
@@ -255,7 +256,7 @@ Value Builder::member(const Value& object, const FieldDecl* field) {
     // The lambda stands in a method, and so may name what is private.
     if (whole && self->holder.empty()) return Place{whole->root, false, {name}};
   }
-  const QualType owner = ast_.getRecordType(field->getParent());
+  const QualType owner = type_of_tag(field->getParent());
   const auto* place = object.as<Place>();
   const std::optional<Sequence> sequence = as_sequence(owner, ast_);
   if (place != nullptr && sequence && sequence->is_view) {

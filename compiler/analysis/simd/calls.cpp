@@ -1,9 +1,9 @@
 #include <clang/Basic/Builtins.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <llvm/ADT/ScopeExit.h>
 
 #include "analysis/simd/translator.hpp"
+#include "model/scope_exit.hpp"
 
 namespace hmrc::lanes {
 namespace {
@@ -87,7 +87,8 @@ std::optional<Value> Translator::builtin(const CallExpr* expression) {
   const unsigned id = expression->getDirectCallee()->getBuiltinID();
   if (id == 0) return std::nullopt;
   const Builtin::Context& builtins = unit_.ast().BuiltinInfo;
-  StringRef name = builtins.getName(id);
+  const std::string spelt(builtins.getName(id));
+  StringRef name = spelt;
   name.consume_front("__builtin_");
   if (llvm::is_contained({"move", "forward", "move_if_noexcept", "as_const", "expect"}, name)) {
     return evaluate(expression->getArg(0));
@@ -198,7 +199,7 @@ Value Translator::construct(const CXXConstructExpr* expression) {
     refuse("it makes a '" + unit_.name_of(type) + "'");
   }
   Frame& frame = frames_.emplace_back(enter(constructor, Object(), arguments));
-  const auto leave_frame = llvm::make_scope_exit([&] { frames_.pop_back(); });
+  const ScopeExit leave_frame([&] { frames_.pop_back(); });
   const auto* definition = llvm::cast<CXXConstructorDecl>(frame.function);
   frame.self = definition->isDelegatingConstructor()
                    ? evaluate((*definition->init_begin())->getInit())
@@ -267,7 +268,7 @@ Translator::Frame Translator::enter(const FunctionDecl* function, const Value& o
 // A function with one `return`, at its end, may give anything. Any other assigns to a result.
 Value Translator::inline_body(Frame entered) {
   Frame& frame = frames_.emplace_back(std::move(entered));
-  const auto leave_frame = llvm::make_scope_exit([&] { frames_.pop_back(); });
+  const ScopeExit leave_frame([&] { frames_.pop_back(); });
   const auto* body = dyn_cast<CompoundStmt>(frame.function->getBody());
   if (body == nullptr) refuse("it has a goto, a label or a try");
   const auto* last = dyn_cast_or_null<ReturnStmt>(body->body_back());

@@ -1,6 +1,7 @@
-#include <llvm/ADT/ScopeExit.h>
 
 #include "analysis/simd/translator.hpp"
+
+#include "model/scope_exit.hpp"
 
 namespace hmrc::lanes {
 namespace {
@@ -157,7 +158,7 @@ void Translator::repeat(const Stmt* loop) {
   bool may_repeat = true;
   build_.scope([&](Label end) {
     frame.loops.emplace_back(end, 0);
-    const auto leave_loop = llvm::make_scope_exit([&] { frame.loops.pop_back(); });
+    const ScopeExit leave_loop([&] { frame.loops.pop_back(); });
     const auto test = [&] {
       execute(parts.declaration);
       if (parts.condition == nullptr) return;
