@@ -52,7 +52,7 @@ target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
 hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
   formats/foreign_test.cpp formats/parquet_test.cpp formats/table_test.cpp
-  formats/hive_test.cpp formats/nested_test.cpp
+  formats/hdf5_test.cpp formats/hive_test.cpp formats/nested_test.cpp
   extending/file_system.cpp extending/format.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(format_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
@@ -60,9 +60,9 @@ target_link_libraries(format_tests PRIVATE PkgConfig::zstd ZLIB::ZLIB hmr_fmt)
 target_compile_definitions(format_tests PRIVATE $<$<TARGET_EXISTS:hmr_parquet>:HMR_HAS_FORMATS>)
 set(made_inputs ${CMAKE_CURRENT_BINARY_DIR}/made_inputs)
 target_compile_definitions(format_tests PRIVATE HMR_MADE_INPUTS="${made_inputs}")
-if(TARGET hmr_parquet AND TARGET hmr_adios)
+if(TARGET hmr_parquet AND TARGET hmr_adios AND TARGET hmr_hdf5)
   add_executable(make_inputs formats/make_inputs.cpp)
-  foreach(plugin hmr_parquet hmr_adios)
+  foreach(plugin hmr_parquet hmr_adios hmr_hdf5)
     get_target_property(libraries ${plugin} LINK_LIBRARIES)
     target_link_libraries(make_inputs PRIVATE ${libraries})
     target_include_directories(make_inputs SYSTEM PRIVATE $<TARGET_PROPERTY:${plugin},INCLUDE_DIRECTORIES>)

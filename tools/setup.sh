@@ -89,7 +89,7 @@ conda_environment() {
 
 # Installs the libraries of the optional formats and of S3 into $formats.
 install_formats() {
-  conda_environment "$formats" 'libparquet>=24' 'libadios2 >=2.11 nompi*' aws-sdk-cpp
+  conda_environment "$formats" 'libparquet>=24' 'libadios2 >=2.11 nompi*' 'hdf5 >=1.12.1 nompi*' aws-sdk-cpp
 }
 
 # The generator of TPC-H's tables, and the tools that must read HMR's files alike.

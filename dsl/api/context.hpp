@@ -171,6 +171,15 @@ class Context {
         detail::adios_node(engine_, path, variable, step, detail::kSchema<Span<T>>));
   }
 
+  // The same for a dataset of an HDF5 file, or a variable of a NetCDF-4 file.
+  template <class T>
+  [[nodiscard]] Dataset<Span<T>> read_hdf5(const std::string& path,
+                                           const std::string& dataset) const {
+    static_assert(std::is_arithmetic_v<T> && detail::kIsArrayRow<T> && !std::is_same_v<T, bool>,
+                  "read_hdf5<T>: T must be an integer, float or double");
+    return Dataset<Span<T>>(detail::hdf5_node(engine_, path, dataset, detail::kSchema<Span<T>>));
+  }
+
   // Reads the rows of a numeric text table or a .npy file. All rows must have the same width.
   template <class T>
   [[nodiscard]] Dataset<Span<T>> read_table(detail::Paths paths,

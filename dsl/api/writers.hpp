@@ -63,6 +63,13 @@ class Writers {
     write(path, {"write_adios", Writing::kAdios, {kSchema<T>, {variable}}}, line);
   }
 
+  // Writes that array as a dataset of an HDF5 file. The file's other datasets are kept.
+  void write_hdf5(const std::string& path, const std::string& dataset,
+                  SourceLine line = SourceLine::here()) const {
+    static_assert(kIsArrayRow<T>, "write_hdf5: the records must be numbers, or rows of numbers");
+    write(path, {"write_hdf5", Writing::kHdf5, {kSchema<T>, {dataset}}}, line);
+  }
+
   // Prints the first records as a table, on the standard output of rank 0.
   void show(std::size_t count = 20, SourceLine line = SourceLine::here()) const {
     show_rows(node(line), named_schema<T>(), count, line);

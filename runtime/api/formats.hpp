@@ -125,8 +125,17 @@ NodePtr sequences_node(const EnginePtr& engine, std::vector<std::string> paths, 
 NodePtr adios_node(const EnginePtr& engine, const std::string& path, const std::string& variable,
                    std::optional<std::size_t> step, Schema row);
 
+NodePtr hdf5_node(const EnginePtr& engine, const std::string& path, const std::string& dataset,
+                  Schema row);
+
+// Both read `count` records of the caller's in every action, from host memory or from a GPU's.
+NodePtr host_view_node(const EnginePtr& engine, const void* records, std::size_t count,
+                       Schema record, const BinaryLayout& layout);
+NodePtr device_view_node(const EnginePtr& engine, const void* records, std::size_t count,
+                         Schema record, const BinaryLayout& layout);
+
 struct Writing {
-  enum Format : std::uint8_t { kLines, kTsv, kCsv, kJsonl, kBinary, kNpy, kParquet, kAdios };
+  enum Format : std::uint8_t { kLines, kTsv, kCsv, kJsonl, kBinary, kNpy, kParquet, kAdios, kHdf5 };
 
   const char* action;
   Format format;

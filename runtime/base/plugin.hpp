@@ -10,8 +10,10 @@
 
 namespace hmr::detail {
 
-// What `hmr_plugin()` of libhmr_NAME.so returns. If there is none, the error says how to get it.
-const void* load_plugin(const std::string& name, const std::string& format);
+// What `hmr_plugin()` of libhmr_NAME.so returns. If there is none, the error says how to get it. If
+// the process has `rival_symbol` already, the plugin is bound to its own libraries first.
+const void* load_plugin(const std::string& name, const std::string& format,
+                        const char* rival_symbol = nullptr);
 
 // Turns an exception from a plugin into an hmr::Error that starts with `location`.
 template <class Call>

@@ -50,7 +50,7 @@ std::unique_ptr<OutputFormat> npy_format(const Writing& writing);
 std::unique_ptr<OutputFormat> parquet_format(const Writing& writing, const Encoders& encoders);
 
 // Throws for options that do not fit the record, and for a compression that the format cannot have.
-// ADIOS2 writes a folder, and so has no OutputFormat.
+// ADIOS2 and HDF5 write their own files, and so have no OutputFormat.
 std::unique_ptr<OutputFormat> output_format(const Writing& writing, const std::string& path,
                                             const Encoders& encoders = {});
 

@@ -17,20 +17,24 @@ namespace {
 
 template <class Create>
 void copy_files(const std::string& folder, const Create& create) {
-  const Buffer chunk(std::size_t{8} << 20);
   for (const InputFile& file : list_input_files({folder})) {
-    const auto from = file.open();
     const std::unique_ptr<StagedFile> to = create(file.name.substr(file.name.rfind('/') + 1));
-    for (std::uint64_t at = 0; at < file.size; at += chunk.size()) {
-      const std::size_t count = std::min<std::uint64_t>(chunk.size(), file.size - at);
-      from->read_at(at, chunk.data(), count);
-      to->write(chunk.text().substr(0, count));
-    }
+    copy_bytes(file, *to);
     to->commit();
   }
 }
 
 }  // namespace
+
+void copy_bytes(const InputFile& from, WritableFile& to) {
+  const Buffer chunk(std::size_t{8} << 20);
+  const auto opened = from.open();
+  for (std::uint64_t at = 0; at < from.size; at += chunk.size()) {
+    const std::size_t count = std::min<std::uint64_t>(chunk.size(), from.size - at);
+    opened->read_at(at, chunk.data(), count);
+    to.write(chunk.text().substr(0, count));
+  }
+}
 
 LocalCopy::LocalCopy()
     : parent_(fmt::format("{}/hmr-{:016x}", temporary_folder(), random_word())),
@@ -43,11 +47,13 @@ LocalCopy::~LocalCopy() {
   std::filesystem::remove_all(parent_, ignored);
 }
 
-void LocalCopy::download(const std::string& folder) const {
+std::string LocalCopy::download(const std::string& remote) const {
   if (mkdir(path().c_str(), S_IRWXU) != 0) throw_system_error("cannot write", path());
-  copy_files(folder, [&](const std::string& name) {
+  copy_files(remote, [&](const std::string& name) {
     return file_system_of(path()).create(path() + "/" + name);
   });
+  const bool is_file = try_status(remote).value_or(FileStatus()).kind == FileStatus::kFile;
+  return is_file ? path() + "/" + remote.substr(remote.rfind('/') + 1) : path();
 }
 
 void LocalCopy::upload(StagedFolder& folder) const {

@@ -5,11 +5,11 @@
 #include <string>
 
 #include "base/temp_path.hpp"
-#include "io/file_system.hpp"
+#include "io/input_file.hpp"
 
 namespace hmr::detail {
 
-// It copies the files of one folder, without subfolders.
+// It has no subfolders.
 class LocalCopy {
  public:
   LocalCopy();
@@ -20,12 +20,16 @@ class LocalCopy {
   // The folder, which does not exist until something makes it.
   [[nodiscard]] std::string path() const { return parent_ + "/copy.bp"; }
 
-  void download(const std::string& folder) const;
+  // Copies a folder's files, or one file. Returns the path of the copy.
+  [[nodiscard]] std::string download(const std::string& remote) const;
   void upload(StagedFolder& folder) const;
 
  private:
   std::string parent_;  // which only this user can enter
   TempPath temp_path_;
 };
+
+// Copies all the bytes of a file.
+void copy_bytes(const InputFile& from, WritableFile& to);
 
 }  // namespace hmr::detail

@@ -1,13 +1,15 @@
-// make_inputs FOLDER: writes, with Arrow and ADIOS2 themselves, the files that HMR's writers never
-// would. foreign_test.cpp and parquet_test.cpp read them.
+// make_inputs FOLDER: writes, with Arrow, ADIOS2 and HDF5 themselves, the files that HMR's writers
+// never would. The tests of those formats read them.
 #include <adios2.h>
 #include <arrow/io/file.h>
 #include <arrow/json/from_string.h>
 #include <arrow/table.h>
 #include <arrow/util/decimal.h>
+#include <hdf5.h>
 #include <parquet/arrow/writer.h>
 
 #include <filesystem>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -91,6 +93,34 @@ void write_adios_with_gaps() {
   engine.Close();
 }
 
+// Element i of each dataset is i.
+void write_hdf5() {
+  const hid_t file = H5Fcreate("foreign.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  std::vector<int> numbers(600);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto add = [&](const char* name, hid_t type, const std::vector<hsize_t>& sizes,
+                       hid_t creation) {
+    const hid_t space = H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr);
+    const hid_t dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers.data());
+    return dataset;
+  };
+  const hid_t deflated = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_chunk(deflated, 3, std::vector<hsize_t>{7, 1, 2}.data());
+  H5Pset_deflate(deflated, 1);
+  add("cube", H5T_IEEE_F32BE, {100, 2, 3}, deflated);
+
+  const hid_t packed = add("packed", H5T_STD_I16LE, {3}, H5P_DEFAULT);
+  for (const auto& [name, value] :
+       {std::pair("scale_factor", 0.5), {"add_offset", 10}, {"_FillValue", 1}}) {
+    const hid_t type = name[0] == '_' ? H5T_STD_I16LE : H5T_IEEE_F64LE;
+    H5Awrite(H5Acreate2(packed, name, type, H5Screate(H5S_SCALAR), H5P_DEFAULT, H5P_DEFAULT),
+             H5T_NATIVE_DOUBLE, &value);
+  }
+  H5Dcreate2(file, "text", H5T_C_S1, H5Screate(H5S_SCALAR), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  H5close();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -121,4 +151,5 @@ int main(int argc, char** argv) {
     write_numbered("short_" + layout, layout, *table->Slice(0, 12));
   }
   write_adios_with_gaps();
+  write_hdf5();
 }

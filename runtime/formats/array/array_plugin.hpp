@@ -1,4 +1,5 @@
-// The interface of libhmr_adios.so. One thread at a time may call a reader or a writer.
+// The interface of libhmr_adios.so and libhmr_hdf5.so, which read and write named arrays of
+// numbers. One thread at a time may call a reader or a writer.
 #pragma once
 
 #include <cstddef>
@@ -6,38 +7,46 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <hmr/abi/batch.hpp>
 
 namespace hmr::detail {
 
 // The dimensions after the first are one row.
-struct AdiosShape {
+struct ArrayLayout {
   std::uint64_t rows = 0;
   std::uint64_t width = 1;
   ColumnType number{};
+  std::uint64_t chunk_rows = 1;  // reading a part of a chunk costs as much as reading all of it
+  bool may_have_holes = false;   // a read leaves alone the elements that were never written
+
+  // NetCDF's conventions: a stored number stands for number * scale + offset, or for no value.
+  double scale = 1;
+  double offset = 0;
+  std::vector<std::string> missing{};  // each is the bytes of a stored number
 };
 
-class AdiosReader {
+class ArrayReader {
  public:
-  virtual ~AdiosReader() = default;
-  [[nodiscard]] virtual AdiosShape shape() const = 0;
+  virtual ~ArrayReader() = default;
+  [[nodiscard]] virtual ArrayLayout layout() const = 0;
   virtual void read(std::uint64_t first_row, std::uint64_t rows, std::byte* out) = 0;
 };
 
-class AdiosWriter {
+class ArrayWriter {
  public:
-  virtual ~AdiosWriter() = default;
+  virtual ~ArrayWriter() = default;
   // Without a width, the array has one dimension. All calls must give the same width.
   virtual void add(const std::byte* numbers, std::uint64_t rows,
                    std::optional<std::uint64_t> width) = 0;
   virtual void finish() = 0;
 };
 
-struct AdiosPlugin {
-  std::unique_ptr<AdiosReader> (*read)(const std::string& path, const std::string& variable,
+struct ArrayPlugin {
+  std::unique_ptr<ArrayReader> (*read)(const std::string& path, const std::string& name,
                                        std::optional<std::size_t> step);
-  std::unique_ptr<AdiosWriter> (*write)(const std::string& path, const std::string& variable,
+  std::unique_ptr<ArrayWriter> (*write)(const std::string& path, const std::string& name,
                                         ColumnType number);
 };
 

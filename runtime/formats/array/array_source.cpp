@@ -1,14 +1,15 @@
-#include "formats/adios/adios.hpp"
+// read_adios and read_hdf5. A split is a range of rows, and its rank reads no others.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "base/arithmetic.hpp"
-#include "base/plugin.hpp"
-#include "formats/adios/adios_plugin.hpp"
+#include "formats/array/array_formats.hpp"
 #include "formats/file_node.hpp"
 #include "formats/number_rows.hpp"
 #include "io/local_copy.hpp"
@@ -17,85 +18,78 @@
 namespace hmr::detail {
 namespace {
 
-const AdiosPlugin& adios_plugin() {
-  static const auto* plugin = static_cast<const AdiosPlugin*>(load_plugin("adios", "ADIOS2"));
-  return *plugin;
-}
-
-class AdiosPieces final : public PieceWriter {
- public:
-  AdiosPieces(const std::string& path, const NamedSchema& variable)
-      : schema_(variable.schema), writer_(call_plugin(kAction, [&] {
-          return adios_plugin().write(path, variable.names.at(0), variable.schema.columns[0]);
-        })) {}
-
-  void add(const Buffer& piece) override {
-    const Batch batch = Batch::decode(schema_, piece);
-    width_of_rows(batch, width_, kAction);
-    if (batch.rows() != 0) put(batch.values(0), batch.rows());
-  }
-
-  void finish() override {
-    if (is_empty_) put(nullptr, 0);
-    call_plugin(kAction, [&] { writer_->finish(); });
-  }
-
- private:
-  static constexpr const char* kAction = "write_adios";
-
-  void put(const std::byte* numbers, std::uint64_t rows) {
-    is_empty_ = false;
-    call_plugin(kAction, [&] {
-      writer_->add(numbers, rows, schema_.columns[0].elements == 1 ? std::nullopt : width_);
-    });
-  }
-
-  Schema schema_;
-  std::unique_ptr<AdiosWriter> writer_;
-  std::optional<std::uint64_t> width_;
-  bool is_empty_ = true;
+struct ArrayName {
+  std::string path;
+  std::string array;
+  std::optional<std::size_t> step{};
 };
 
+template <class Real>
+void unpack_numbers(const ArrayLayout& layout, const std::byte* stored, std::span<Real> numbers) {
+  const std::size_t bytes = layout.number.element_bytes;
+  for (Real& number : numbers) {
+    const std::string_view bits(reinterpret_cast<const char*>(stored), bytes);
+    stored += bytes;
+    if (std::ranges::find(layout.missing, bits) != layout.missing.end()) {
+      number = std::numeric_limits<Real>::quiet_NaN();
+    } else if (layout.scale != 1 || layout.offset != 0) {
+      number = static_cast<Real>(number * layout.scale + layout.offset);
+    }
+  }
+}
+
 // Every rank opens the file.
-class AdiosSource final : public UncutSource {
+class ArraySource final : public UncutSource {
  public:
-  AdiosSource(const TaskRunner& runner, const std::string& path, const std::string& variable,
-              std::optional<std::size_t> step, Schema schema)
-      : name_(fmt::format("{}, variable {}", path, in_quotes(variable))), schema_(schema) {
-    on_all_ranks(runner.channel(), [&] {
-      if (!is_local(path)) copy_.emplace().download(path);
-      reader_ = call_plugin(
-          name_, [&] { return adios_plugin().read(copy_ ? copy_->path() : path, variable, step); });
-      shape_ = reader_->shape();
-      if (shape_.width == 0 && shape_.rows != 0)
+  ArraySource(Channel& channel, const ArrayPlugin& (*plugin)(), const ArrayName& name,
+              Schema schema)
+      : name_(fmt::format("{}, {} {}", name.path, plugin == hdf5_plugin ? "dataset" : "variable",
+                          in_quotes(name.array))),
+        schema_(schema) {
+    on_all_ranks(channel, [&] {
+      const std::string path =
+          is_local(name.path) ? name.path : copy_.emplace().download(name.path);
+      reader_ = call_plugin(name_, [&] { return plugin().read(path, name.array, name.step); });
+      layout_ = reader_->layout();
+      if (layout_.width == 0 && layout_.rows != 0)
         throw Error(name_ + ": the array's rows are empty");
     });
   }
 
-  std::uint64_t bytes() const override { return shape_.rows * row_bytes(); }
+  std::uint64_t bytes() const override { return layout_.rows * row_bytes(); }
   std::uint64_t split_bytes() const override { return split_rows_ * row_bytes(); }
   bool has_locations() const override { return true; }
 
   void cut(const SplitSizing& sizing) override {
-    if (shape_.rows != 0) split_rows_ = divide_up(sizing.bytes_per_split(bytes()), row_bytes());
+    if (layout_.rows == 0) return;
+    // A chunk may be a whole column of the array, and a split must still fit in memory.
+    constexpr std::uint64_t kMostChunkedBytes = std::uint64_t{64} << 20;
+    const std::uint64_t unit =
+        std::min(layout_.chunk_rows, divide_up(kMostChunkedBytes, row_bytes()));
+    split_rows_ = round_up(divide_up(sizing.bytes_per_split(bytes()), row_bytes()), unit);
   }
 
   std::vector<SplitRun> runs() const override {
-    return {{{0, divide_up(shape_.rows, split_rows_)}, kAnyNode}};
+    return {{{0, divide_up(layout_.rows, split_rows_)}, kAnyNode}};
   }
 
   SplitData read(std::uint64_t split, Buffer& scratch) const override {
     const std::uint64_t first = split * split_rows_;
-    const std::uint64_t rows = std::min(split_rows_, shape_.rows - first);
+    const std::uint64_t rows = std::min(split_rows_, layout_.rows - first);
     scratch.grow(rows * row_bytes());
-    read_written(split, rows, scratch.data());
-    Batch batch = make_number_rows(schema_, rows, shape_.width);
+    if (layout_.may_have_holes) {
+      read_written(split, rows, scratch.data());
+    } else {
+      read_rows(split, rows, scratch.data());
+    }
+    Batch batch = make_number_rows(schema_, rows, layout_.width);
     if (const std::size_t row =
-            convert_numbers({scratch.data(), shape_.number, shape_.width, false}, batch);
+            convert_numbers({scratch.data(), layout_.number, layout_.width, false}, batch);
         row != rows) {
       throw Error(fmt::format("{} has a number that does not fit {}", locate(split, row),
                               describe_type(schema_.columns[0])));
     }
+    unpack(scratch.data(), batch);
     return {.batch = std::move(batch)};
   }
 
@@ -104,20 +98,37 @@ class AdiosSource final : public UncutSource {
   }
 
  private:
-  std::uint64_t row_bytes() const { return shape_.width * shape_.number.element_bytes; }
+  std::uint64_t row_bytes() const { return layout_.width * layout_.number.element_bytes; }
+
+  void read_rows(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
+    call_plugin(name_, [&] {
+      const std::scoped_lock lock(mutex_);
+      reader_->read(split * split_rows_, rows, out);
+    });
+  }
+
+  // An integer gets the numbers as they are stored.
+  void unpack(const std::byte* stored, const Batch& batch) const {
+    const ColumnType type = schema_.columns[0];
+    const bool is_packed = layout_.scale != 1 || layout_.offset != 0 || !layout_.missing.empty();
+    if (!is_packed || type.kind != ElementKind::kFloat) return;
+    const std::size_t count = batch.rows() * layout_.width;
+    if (type.element_bytes == sizeof(float)) {
+      unpack_numbers(layout_, stored, std::span(reinterpret_cast<float*>(batch.values(0)), count));
+    } else {
+      unpack_numbers(layout_, stored, std::span(reinterpret_cast<double*>(batch.values(0)), count));
+    }
+  }
 
   // ADIOS2 leaves alone the elements that no block covers. So the buffer is filled first, and if an
   // element still has that filling, a second read over another one tells whether it is a real
   // value.
   void read_written(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
-    const std::size_t count = rows * shape_.width;
+    const std::size_t count = rows * layout_.width;
     const auto check = [&]<class Bits>(Bits /*zero*/) {
       const auto read_over = [&](Bits filling, Bits* elements) {
         std::fill_n(elements, count, filling);
-        call_plugin(name_, [&] {
-          const std::scoped_lock lock(mutex_);
-          reader_->read(split * split_rows_, rows, reinterpret_cast<std::byte*>(elements));
-        });
+        read_rows(split, rows, reinterpret_cast<std::byte*>(elements));
       };
       constexpr auto kUnusual = static_cast<Bits>(0xa5c3'96e1'd2b4'87a5);
       Bits* const first = reinterpret_cast<Bits*>(out);
@@ -130,10 +141,10 @@ class AdiosSource final : public UncutSource {
       if (unwritten == count) return;
       throw Error(
           fmt::format("{} was never written{}: the file's blocks do not cover the array's {} rows",
-                      locate(split, unwritten / shape_.width), shape_.width == 1 ? "" : " in full",
-                      shape_.rows));
+                      locate(split, unwritten / layout_.width),
+                      layout_.width == 1 ? "" : " in full", layout_.rows));
     };
-    switch (shape_.number.element_bytes) {
+    switch (layout_.number.element_bytes) {
       case 1: return check(std::uint8_t());
       case 2: return check(std::uint16_t());
       case 4: return check(std::uint32_t());
@@ -145,27 +156,33 @@ class AdiosSource final : public UncutSource {
   Schema schema_;
   mutable std::mutex mutex_;
   std::optional<LocalCopy> copy_;
-  std::unique_ptr<AdiosReader> reader_;
-  AdiosShape shape_;
+  std::unique_ptr<ArrayReader> reader_;
+  ArrayLayout layout_;
   std::uint64_t split_rows_ = 1;
 };
+
+NodePtr array_node(const EnginePtr& engine, const std::string& call, const ArrayPlugin& (*plugin)(),
+                   const ArrayName& name, Schema row) {
+  refuse_credentials(name.path);
+  const auto open = [=](const TaskRunner& runner, const Predicate& /*wanted*/) {
+    return std::make_shared<ArraySource>(runner.channel(), plugin, name, row);
+  };
+  return source_node(
+      engine, row,
+      {call, "the arguments of " + call, digest_of_all(name.path, name.array, name.step), open,
+       std::make_shared<InputPaths>(InputPaths{{name.path}})});
+}
 
 }  // namespace
 
 NodePtr adios_node(const EnginePtr& engine, const std::string& path, const std::string& variable,
                    std::optional<std::size_t> step, Schema row) {
-  refuse_credentials(path);
-  const auto open = [=](const TaskRunner& runner, const Predicate& /*wanted*/) {
-    return std::make_shared<AdiosSource>(runner, path, variable, step, row);
-  };
-  return source_node(
-      engine, row,
-      {"read_adios", "the arguments of read_adios", digest_of_all(path, variable, step), open,
-       std::make_shared<InputPaths>(InputPaths{{path}})});
+  return array_node(engine, "read_adios", adios_plugin, {path, variable, step}, row);
 }
 
-std::unique_ptr<PieceWriter> adios_writer(const std::string& path, const NamedSchema& variable) {
-  return std::make_unique<AdiosPieces>(path, variable);
+NodePtr hdf5_node(const EnginePtr& engine, const std::string& path, const std::string& dataset,
+                  Schema row) {
+  return array_node(engine, "read_hdf5", hdf5_plugin, {path, dataset}, row);
 }
 
 }  // namespace hmr::detail

@@ -1,4 +1,4 @@
-// read_adios and write_adios, for the arrays of ADIOS2 BP files. Such a file is a local folder.
+// The writers behind write_adios and write_hdf5. Their libraries take only local paths.
 #pragma once
 
 #include <memory>
@@ -8,6 +8,6 @@
 
 namespace hmr::detail {
 
-std::unique_ptr<PieceWriter> adios_writer(const std::string& path, const NamedSchema& variable);
+std::unique_ptr<PieceWriter> array_writer(const std::string& path, const Writing& writing);
 
 }  // namespace hmr::detail

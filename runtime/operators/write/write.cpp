@@ -10,7 +10,7 @@
 #include "base/status_line.hpp"
 #include "exec/gather_sink.hpp"
 #include "exec/maps.hpp"
-#include "formats/adios/adios.hpp"
+#include "formats/array/array_writer.hpp"
 #include "formats/output_format.hpp"
 #include "io/local/local_staged_folder.hpp"
 #include "io/local_copy.hpp"
@@ -162,7 +162,7 @@ class FolderOfParts final : public Destination {
 // ADIOS2 makes a folder, and writes it itself.
 class AdiosFile final : public Destination {
  public:
-  AdiosFile(Channel& channel, const std::string& path, const NamedSchema& variable)
+  AdiosFile(Channel& channel, const std::string& path, const Writing& writing)
       : channel_(channel), path_(path) {
     on_root(channel, [&] {
       if (has_compressed_suffix(path)) {
@@ -170,7 +170,7 @@ class AdiosFile final : public Destination {
       }
       folder_ = file_system_of(path).create_folder(path, false);
       draft_ = is_local(path) ? folder_->local_path() + "/draft.bp" : copy_.emplace().path();
-      writer_ = adios_writer(draft_, variable);
+      writer_ = array_writer(draft_, writing);
     });
   }
 
@@ -202,6 +202,50 @@ class AdiosFile final : public Destination {
   std::unique_ptr<PieceWriter> writer_;
 };
 
+// The library writes to a temporary copy of the file, so a failure leaves the old one as it was.
+class Hdf5File final : public Destination {
+ public:
+  Hdf5File(Channel& channel, const std::string& path, const Writing& writing) : channel_(channel) {
+    on_root(channel, [&] {
+      if (has_compressed_suffix(path) || path.ends_with('/')) {
+        throw Error(fmt::format("cannot write {}: write_hdf5 makes one plain file", path));
+      }
+      output_ = file_system_of(path).create(path);
+      const std::optional<FileStatus> old = is_stream(path) ? std::nullopt : try_status(path);
+      const LocalCopy& copy = copy_.emplace();
+      draft_ = old && old->size != 0 ? copy.download(path) : copy.path();
+      try {
+        writer_ = array_writer(draft_, writing);
+      } catch (const Error& error) {
+        throw Error(fmt::format("cannot write {}: {}", path, error.what()));
+      }
+    });
+  }
+
+  [[nodiscard]] bool is_on_root() const override { return true; }
+
+  void add(const Pieces& window) override {
+    on_root(channel_, [&] {
+      for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
+    });
+  }
+
+  void commit() override {
+    on_root(channel_, [&] {
+      writer_->finish();
+      copy_bytes(list_input_files({draft_}).front(), *output_);
+      output_->commit();
+    });
+  }
+
+ private:
+  Channel& channel_;
+  std::unique_ptr<StagedFile> output_;
+  std::optional<LocalCopy> copy_;
+  std::string draft_;
+  std::unique_ptr<PieceWriter> writer_;
+};
+
 std::uint64_t splits_per_window(const Engine& engine, const plan::Scan& scan, bool is_on_root) {
   // Each rank holds one run of a partitioned dataset, so a shorter window would leave ranks idle.
   // Their encoded pieces spill if they exceed the budget.
@@ -225,7 +269,7 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& path, con
         "cannot write {}: `partition_by` makes a folder, so end the path with a slash", path));
   }
   std::unique_ptr<OutputFormat> format;
-  if (writing.format != Writing::kAdios) {
+  if (writing.format != Writing::kAdios && writing.format != Writing::kHdf5) {
     // Each file of a partition has a worker to itself.
     Encoders encoders{.most_bytes = engine.budget().per_worker / 4};
     if (keys.empty()) {
@@ -246,8 +290,10 @@ void write_all(Engine& engine, const NodePtr& node, const std::string& path, con
   }
 
   std::unique_ptr<Destination> destination;
-  if (!format) {
-    destination = std::make_unique<AdiosFile>(engine.channel(), path, writing.record);
+  if (writing.format == Writing::kHdf5) {
+    destination = std::make_unique<Hdf5File>(engine.channel(), path, writing);
+  } else if (!format) {
+    destination = std::make_unique<AdiosFile>(engine.channel(), path, writing);
   } else if (has_parts) {
     destination = std::make_unique<FolderOfParts>(engine, path, *format, writing.folder.overwrite);
   } else {

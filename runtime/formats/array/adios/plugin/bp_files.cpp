@@ -1,5 +1,5 @@
 // The ADIOS2 plugin, which reads and writes the arrays of BP files.
-#include "formats/adios/adios_plugin.hpp"
+#include "formats/array/array_plugin.hpp"
 
 #include <adios2.h>
 #include <unistd.h>
@@ -47,10 +47,10 @@ struct BpFile {
 };
 
 template <class T>
-class ArrayReader final : public AdiosReader {
+class BpReader final : public ArrayReader {
  public:
-  ArrayReader(std::unique_ptr<BpFile> file, adios2::Variable<T> variable,
-              std::optional<std::size_t> step)
+  BpReader(std::unique_ptr<BpFile> file, adios2::Variable<T> variable,
+           std::optional<std::size_t> step)
       : file_(std::move(file)), variable_(variable) {
     if (variable_.ShapeID() != adios2::ShapeID::GlobalArray &&
         variable_.ShapeID() != adios2::ShapeID::JoinedArray) {
@@ -64,15 +64,15 @@ class ArrayReader final : public AdiosReader {
     variable_.SetStepSelection({step.value_or(0), 1});
     dimensions_ = variable_.Shape();
   }
-  ArrayReader(const ArrayReader&) = delete;
-  ArrayReader& operator=(const ArrayReader&) = delete;
-  ~ArrayReader() override { file_->close_reader(); }
+  BpReader(const BpReader&) = delete;
+  BpReader& operator=(const BpReader&) = delete;
+  ~BpReader() override { file_->close_reader(); }
 
-  [[nodiscard]] AdiosShape shape() const override {
+  [[nodiscard]] ArrayLayout layout() const override {
     return {
         dimensions_[0],
         std::reduce(dimensions_.begin() + 1, dimensions_.end(), std::size_t{1}, std::multiplies()),
-        kNumber<T>};
+        kNumber<T>, 1, true};
   }
 
   void read(std::uint64_t first_row, std::uint64_t rows, std::byte* out) override {
@@ -91,9 +91,9 @@ class ArrayReader final : public AdiosReader {
 
 // ADIOS2 joins the blocks into one array, whose length need not be known beforehand.
 template <class T>
-class ArrayWriter final : public AdiosWriter {
+class BpWriter final : public ArrayWriter {
  public:
-  ArrayWriter(const std::string& path, std::string name)
+  BpWriter(const std::string& path, std::string name)
       : file_(path, adios2::Mode::Write), name_(std::move(name)) {
     file_.engine.BeginStep();
   }
@@ -127,16 +127,16 @@ class ArrayWriter final : public AdiosWriter {
   std::size_t held_bytes_ = 0;
 };
 
-std::unique_ptr<AdiosReader> read_array(const std::string& path, const std::string& name,
+std::unique_ptr<ArrayReader> read_array(const std::string& path, const std::string& name,
                                         std::optional<std::size_t> step) {
   if (!std::filesystem::exists(path)) throw std::runtime_error("there is no such file");
   auto file = std::make_unique<BpFile>(path, adios2::Mode::ReadRandomAccess);
   const std::string type = file->io.VariableType(name);
-  std::unique_ptr<AdiosReader> reader;
+  std::unique_ptr<ArrayReader> reader;
   const auto try_as = [&]<class T>(T /*number*/) {
     if (type != adios2::GetType<T>()) return;
     const auto variable = file->io.InquireVariable<T>(name);
-    reader = std::make_unique<ArrayReader<T>>(std::move(file), variable, step);
+    reader = std::make_unique<BpReader<T>>(std::move(file), variable, step);
   };
   std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
   if (reader) return reader;
@@ -149,12 +149,12 @@ std::unique_ptr<AdiosReader> read_array(const std::string& path, const std::stri
   throw std::runtime_error(why);
 }
 
-std::unique_ptr<AdiosWriter> write_array(const std::string& path, const std::string& name,
+std::unique_ptr<ArrayWriter> write_array(const std::string& path, const std::string& name,
                                          ColumnType number) {
-  std::unique_ptr<AdiosWriter> writer;
+  std::unique_ptr<ArrayWriter> writer;
   const auto try_as = [&]<class T>(T /*number*/) {
     if (number.kind == kNumber<T>.kind && number.element_bytes == sizeof(T)) {
-      writer = std::make_unique<ArrayWriter<T>>(path, name);
+      writer = std::make_unique<BpWriter<T>>(path, name);
     }
   };
   std::apply([&](auto... numbers) { (try_as(numbers), ...); }, Numbers());
@@ -165,7 +165,7 @@ std::unique_ptr<AdiosWriter> write_array(const std::string& path, const std::str
 }  // namespace
 
 extern "C" const void* hmr_plugin() {
-  static constexpr AdiosPlugin kPlugin{read_array, write_array};
+  static constexpr ArrayPlugin kPlugin{read_array, write_array};
   return &kPlugin;
 }
 
