@@ -5,6 +5,7 @@ find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit 
 add_executable(unit_tests
   unit/any_order_test.cpp unit/balancer_test.cpp unit/batch_test.cpp unit/channel_test.cpp
   unit/combiner_switch_test.cpp unit/exchange_test.cpp unit/gpu_test.cpp unit/hash_test.cpp
+  unit/limits_test.cpp
   unit/parse_test.cpp unit/phase_test.cpp unit/point_set_test.cpp unit/rates_test.cpp
   unit/reliability_test.cpp unit/report_test.cpp
   unit/routes_test.cpp unit/settings_test.cpp unit/str_test.cpp unit/topology_test.cpp

@@ -1,5 +1,6 @@
 #include "base/topology.hpp"
 
+#include <dlfcn.h>
 #include <hwloc.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/fault.hpp"
+#include "base/limits.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -62,19 +64,44 @@ std::vector<Cpus> cut_by(hwloc_obj_type_t type, hwloc_const_bitmap_t mask) {
   return {parts.begin(), parts.end()};
 }
 
+// With OMP_PROC_BIND or OMP_PLACES, OpenMP binds the main thread to its first place, and g++'s does
+// so before `main`. The places together are the mask that the process was given.
+void add_openmp_places(hwloc_bitmap_t mask) {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (std::ranges::none_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"},
+                           is_set)) {
+    return;
+  }
+  auto* const count_places = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_get_num_places"));
+  auto* const count_cpus =
+      reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "omp_get_place_num_procs"));
+  auto* const list_cpus =
+      reinterpret_cast<void (*)(int, int*)>(dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids"));
+  if (count_places == nullptr || count_cpus == nullptr || list_cpus == nullptr) return;
+  for (int place = 0; place < count_places(); ++place) {
+    Cpus cpus(count_cpus(place));
+    list_cpus(place, cpus.data());
+    for (const int cpu : cpus) hwloc_bitmap_set(mask, cpu);
+  }
+}
+
 Placement read_placement() {
   const hwloc_const_bitmap_t allowed = hwloc_topology_get_allowed_cpuset(topology());
   const Bitmap mask = empty_bitmap();
   if (hwloc_get_cpubind(topology(), mask.get(), HWLOC_CPUBIND_THREAD) != 0) {
     hwloc_bitmap_copy(mask.get(), allowed);
   }
+  const int own_cpus = hwloc_bitmap_weight(mask.get());
+  add_openmp_places(mask.get());
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   return {.host = host.data(),
           .cpus = common_cpus(allowed, mask.get()),
           .host_cpus = static_cast<std::size_t>(hwloc_bitmap_weight(allowed)),
           .cores = cut_by(HWLOC_OBJ_CORE, mask.get()).size(),
-          .numa_nodes = cut_by(HWLOC_OBJ_NUMANODE, mask.get())};
+          .numa_nodes = cut_by(HWLOC_OBJ_NUMANODE, mask.get()),
+          .quota = usable_cores(),
+          .is_thread_bound = hwloc_bitmap_weight(mask.get()) != own_cpus};
 }
 
 bool overlap(const Placement& a, const Placement& b) {
@@ -96,6 +123,10 @@ void bind_this_thread(const Cpus& cpus) {
   hwloc_set_cpubind(topology(), mask.get(), HWLOC_CPUBIND_THREAD);  // a refusal costs only speed
 }
 
+void unbind_this_thread() {
+  if (this_placement().is_thread_bound) bind_this_thread(this_placement().cpus);
+}
+
 std::vector<CpuGroup> cpu_groups(const std::vector<Placement>& ranks, std::size_t rank,
                                  std::optional<int> threads) {
   const Placement& mine = ranks[rank];
@@ -108,11 +139,14 @@ std::vector<CpuGroup> cpu_groups(const std::vector<Placement>& ranks, std::size_
   }
   const std::size_t share = share_start(mine.cpus.size(), sharers, sharers_before + 1) -
                             share_start(mine.cpus.size(), sharers, sharers_before);
-  const int count = threads.value_or(std::max(1, static_cast<int>(share)));
+  const auto on_host = std::ranges::count(ranks, mine.host, &Placement::host);
+  const std::size_t allowed = std::min(share, mine.quota / on_host);
+  const int count = threads.value_or(std::max(1, static_cast<int>(allowed)));
 
   // Ranks that share a mask would all bind to the same nodes, so they leave it to the system.
   const std::size_t nodes = mine.numa_nodes.size();
-  if (sharers > 1 || nodes < 2 || static_cast<std::size_t>(count) < nodes) return {{count, {}}};
+  if (sharers > 1 || nodes < 2 || static_cast<std::size_t>(count) < nodes)
+    return {{count, mine.is_thread_bound ? mine.cpus : Cpus()}};
   std::vector<CpuGroup> groups;
   groups.reserve(nodes);
   for (const Cpus& node : mine.numa_nodes) groups.push_back({1, node});

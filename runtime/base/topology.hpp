@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -18,12 +19,19 @@ struct Placement {
   std::size_t cores = 0;         // in the mask
   std::vector<Cpus> numa_nodes;  // the mask, divided by NUMA node
 
-  auto fields() { return std::tie(host, cpus, host_cpus, cores, numa_nodes); }
+  std::size_t quota = SIZE_MAX;  // the cores that the ranks of the host may keep busy together
+  bool is_thread_bound = false;  // OpenMP has bound the main thread, and so all that it starts
+
+  auto fields() {
+    return std::tie(host, cpus, host_cpus, cores, numa_nodes, quota, is_thread_bound);
+  }
 };
 
 // The placement is read once for each process.
 const Placement& this_placement();
 void bind_this_thread(const Cpus& cpus);
+// For a thread that HMR has started: undoes the binding that it has inherited from OpenMP.
+void unbind_this_thread();
 
 // Workers that share a NUMA node. `cpus` is empty if they are not to be bound.
 struct CpuGroup {

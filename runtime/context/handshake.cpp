@@ -7,6 +7,7 @@
 #include <set>
 #include <string_view>
 
+#include "base/limits.hpp"
 #include "base/settings.hpp"
 #include "base/status_line.hpp"
 #include "net/mpi_transport.hpp"

@@ -6,6 +6,7 @@
 #include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <exception>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -34,8 +35,13 @@ class Binder final : public tbb::task_scheduler_observer {
   Binder& operator=(const Binder&) = delete;
   ~Binder() override { observe(false); }
 
-  void on_scheduler_entry(bool /*is_worker*/) override { bind_this_thread(cpus_); }
-  void on_scheduler_exit(bool /*is_worker*/) override { bind_this_thread(this_placement().cpus); }
+  // A thread of the program's that takes part keeps its own binding.
+  void on_scheduler_entry(bool is_worker) override {
+    if (is_worker) bind_this_thread(cpus_);
+  }
+  void on_scheduler_exit(bool is_worker) override {
+    if (is_worker) bind_this_thread(this_placement().cpus);
+  }
 
  private:
   Cpus cpus_;
@@ -64,7 +70,13 @@ class Funnel::Group {
 
 // The helpers have their own arena, since a group's workers may be busy until the phase ends.
 class Funnel::Helpers : public tbb::task_arena {
-  using task_arena::task_arena;
+ public:
+  explicit Helpers(int threads) : task_arena(threads) {
+    if (this_placement().is_thread_bound) binder_.emplace(*this, this_placement().cpus);
+  }
+
+ private:
+  std::optional<Binder> binder_;
 };
 
 Funnel::Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes) {

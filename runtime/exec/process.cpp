@@ -9,7 +9,7 @@
 #include <deque>
 #include <exception>
 #include <iostream>
-#include <limits>
+
 #include <mutex>
 #include <thread>
 
@@ -127,12 +127,23 @@ void prepare_for_the_end(int rank, int ranks) {
   });
 }
 
-// Linking with -ffast-math makes a process round subnormal numbers to zero, which no GPU does.
-// The workers take their floating-point mode from this thread.
-void keep_subnormals() {
-  const volatile float least_normal = std::numeric_limits<float>::min();
-  const volatile float half = least_normal / 2;
-  if (half == 0) std::fesetenv(FE_DFL_ENV);
+// The others learn that this rank has left, so none waits for it at an action. If an exception is
+// on its way, they may be in a call of the program's own, and are not waited for long.
+void leave_as_guest(Engine& engine) {
+  if (!is_mpi_running()) return write_report(engine, std::nullopt);
+  const bool is_unwinding = std::uncaught_exceptions() != 0;
+  const bool is_recorded = engine.observer().recorder() != nullptr;
+  try {
+    engine.cluster().leave(
+        std::nullopt, is_unwinding ? std::chrono::steady_clock::now() + kExitTimeout : Deadline(),
+        is_recorded ? engine.observer().own_record() : "");
+    engine.channel().close();
+  } catch (const Error&) {
+    // MPI may still use the buffers of its messages, so they are never freed.
+    [[gnu::used]] static auto& abandoned = *new std::vector<std::shared_ptr<const void>>();
+    abandoned.push_back(engine.shared_cluster());
+  }
+  write_report(engine, std::nullopt, is_unwinding);
 }
 
 }  // namespace

@@ -2,12 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 namespace hmr::detail {
-
-// The host's memory, or the limit of this process's cgroup if that is less. `root` stands for "/".
-std::uint64_t usable_memory(const std::string& root = "");
 
 struct Budget {
   // A worker needs about this much for a split, its batches and a table.

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/checksum.hpp"
+#include "base/limits.hpp"
 #include "checkpoint/manifest.hpp"
 #include "memory/budget.hpp"
 #include "memory/external_partitioner.hpp"
