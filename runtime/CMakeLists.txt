@@ -2,6 +2,9 @@
 add_library(hmr_runtime STATIC)
 set_target_properties(hmr_runtime PROPERTIES OUTPUT_NAME hmr)
 target_link_libraries(hmr_runtime PUBLIC hmr_headers)
+# These are for <hmr/mpi.hpp>. HMR is not linked with MPI's C++ bindings.
+target_include_directories(hmr_runtime SYSTEM INTERFACE ${MPI_C_INCLUDE_DIRS})
+target_compile_definitions(hmr_runtime INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 if(HMR_SANITIZE)
   set(sanitizing -fsanitize=${HMR_SANITIZE} -fno-sanitize-recover=all)
   add_compile_options(${sanitizing} -O1 -g1)

@@ -68,7 +68,7 @@ ALLOWED: dict[str, set[str]] = {
 
 # Where each library may be included.
 LIBRARIES: dict[str, tuple[str, ...]] = {
-    "mpi.h": ("runtime/net/mpi_transport.cpp",),
+    "mpi.h": ("runtime/net/mpi_transport.cpp", "dsl/mpi.hpp", "samples/heat.cpp"),
     "oneapi/": ("runtime/device/funnel.cpp",),
     "hwloc.h": ("runtime/base/topology.cpp",),
     "cuda": ("runtime/cuda/", "dsl/cuda/"),

@@ -189,6 +189,7 @@ bool examine_host(const Options& options, const std::filesystem::path& prefix) {
   tell("GPUs", false, [&] { return examine_gpus(options); });
   tell("Parquet", false, [&] { return examine_plugin(prefix / "lib/hmr/libhmr_parquet.so"); });
   tell("ADIOS2", false, [&] { return examine_plugin(prefix / "lib/hmr/libhmr_adios.so"); });
+  tell("HDF5", false, [&] { return examine_plugin(prefix / "lib/hmr/libhmr_hdf5.so"); });
   tell("S3", false, [&] { return examine_plugin(prefix / "lib/hmr/libhmr_s3.so"); });
   fmt::print("{}\n", can_build ? "Programs can be built. What is absent is optional."
                                : "Programs cannot be built.");

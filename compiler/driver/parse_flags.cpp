@@ -101,6 +101,10 @@ Arguments system_folder_flags(const HostCompiler& host) {
     flags += {"-isystem", is_builtin ? builtin : folder};
     if (is_builtin) replaced += {"-idirafter", folder};
   }
+  // Eigen is a library even if -I names its folder.
+  for (const std::string prefix : {"Eigen/", "eigen3/", "unsupported/Eigen/"}) {
+    flags.push_back("--system-header-prefix=" + prefix);
+  }
   return flags + Arguments{"-isystem", builtin} + replaced;
 }
 

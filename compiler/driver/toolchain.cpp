@@ -112,13 +112,19 @@ Arguments Toolchain::dependencies(const std::string& target) const {
   return flags;
 }
 
-Arguments Toolchain::c_flags() const {
-  Arguments flags =
-      Arguments{options_.c_standard} + Arguments(kDislibFlags.begin(), kDislibFlags.end());
+// They come last, so that a program may name the same MPI's folders, or another's. HMR is not
+// linked with MPI's C++ bindings.
+Arguments Toolchain::mpi_headers() const {
+  Arguments flags{"-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"};
   for (const std::string folder : kMpiIncludeFolders) {
-    if (!folder.empty() && !host_.searches(folder)) flags += {"-isystem", folder};
+    if (!folder.empty() && !host_.searches(folder)) flags += {"-idirafter", folder};
   }
   return flags;
+}
+
+Arguments Toolchain::c_flags() const {
+  return Arguments{options_.c_standard} + Arguments(kDislibFlags.begin(), kDislibFlags.end()) +
+         mpi_headers();
 }
 
 Arguments Toolchain::c(const std::string& source, const std::string& object,
@@ -132,7 +138,7 @@ Arguments Toolchain::c(const std::string& source, const std::string& object,
 
 Arguments Toolchain::clang_flags() const {
   return Arguments{kClang, "-fsyntax-only"} + language_flags(options_, host_) +
-         options_.preprocessor + own_headers() + system_folder_flags(host_);
+         options_.preprocessor + own_headers() + system_folder_flags(host_) + mpi_headers();
 }
 
 Arguments Toolchain::analysis(const std::string& source, const std::string& target) const {
@@ -202,7 +208,7 @@ Arguments Toolchain::host_flags() const {
   const Arguments arithmetic{"-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math",
                              "-ffp-contract=off", "-fno-lto"};
   return command + options_.platform + options_.code + arithmetic + options_.preprocessor +
-         own_headers();
+         own_headers() + mpi_headers();
 }
 
 // They would be named after the host's object, which may be a scratch file.
@@ -282,14 +288,15 @@ Arguments Toolchain::link(const Arguments& inputs, const std::string& output) co
 
 Arguments Toolchain::list_macros(const std::string& source) const {
   Arguments command = Arguments{host_.path, options_.standard, "-w", "-E", "-dM"} +
-                      options_.platform + options_.code + options_.preprocessor + own_headers();
+                      options_.platform + options_.code + options_.preprocessor + own_headers() +
+                      mpi_headers();
   for (const std::string& header : options_.forced_includes) command += {"-include", header};
   return command + Arguments{"-x", "c++", source};
 }
 
 Arguments Toolchain::host_alone() const {
-  const Arguments language =
-      options_.has_c_source() ? c_flags() + Arguments{"-x", "c"} : Arguments{options_.standard};
+  const Arguments language = options_.has_c_source() ? c_flags() + Arguments{"-x", "c"}
+                                                     : Arguments{options_.standard} + mpi_headers();
   return Arguments{host_.path, "-O2"} + language + options_.compiler_flags + own_headers();
 }
 

@@ -52,6 +52,7 @@ class Toolchain {
   [[nodiscard]] Arguments host_flags() const;
   [[nodiscard]] Arguments host_precompiled_header(const std::string& source) const;
   [[nodiscard]] Arguments own_headers() const;
+  [[nodiscard]] Arguments mpi_headers() const;
   [[nodiscard]] Arguments dependencies(const std::string& target) const;
   [[nodiscard]] Arguments c_flags() const;
   [[nodiscard]] Arguments side_files(const std::string& target) const;

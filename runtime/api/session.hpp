@@ -32,6 +32,8 @@ struct Tuning {
 
 // Joins the other ranks if a launcher started this process. Collective.
 EnginePtr start_engine(const Config& config, const Tuning& tuning = {});
+// The same among the ranks of a communicator of the program's, given as the address of an MPI_Comm.
+EnginePtr start_guest_engine(const void* communicator, const Config& config);
 // Writes the summary, if one was asked for.
 void finish_engine(Engine& engine) noexcept;
 

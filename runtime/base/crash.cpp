@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 #include "base/exit_in_task.hpp"
@@ -19,6 +20,7 @@ struct FatalSignal {
   int number;
   const char* logical_type;
   struct sigaction before{};
+  bool is_programs = false;
 };
 
 std::array<FatalSignal, 5> fatal_signals{{{SIGSEGV, "a segmentation fault"},
@@ -81,6 +83,16 @@ void on_fatal_signal(int number, siginfo_t* cause, void* /*context*/) {
 
 }  // namespace
 
+void note_programs_handlers() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (FatalSignal& each : fatal_signals) {
+      struct sigaction now{};
+      each.is_programs = sigaction(each.number, nullptr, &now) == 0 && now.sa_handler != SIG_DFL;
+    }
+  });
+}
+
 void report_crashes(int rank, int ranks) {
   if (crash_opening[0] != '\0') return;
   reports_any_crash = ranks > 1;
@@ -89,11 +101,15 @@ void report_crashes(int rank, int ranks) {
   struct sigaction action{};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (FatalSignal& each : fatal_signals) sigaction(each.number, &action, &each.before);
+  for (FatalSignal& each : fatal_signals) {
+    if (!each.is_programs) sigaction(each.number, &action, &each.before);
+  }
 }
 
 CrashScope::CrashScope(const std::string& place) : outer_(crash_place) {
-  static thread_local const SpareStack spare;
+  if (crash_opening[0] != '\0') {
+    static thread_local const SpareStack spare;
+  }
   watch_for_exit(&crash_place);
   crash_place = place.c_str();
 }

@@ -6,6 +6,10 @@
 
 namespace hmr::detail {
 
+// A signal that has a handler at the first call is left to that, since it may mend the fault. This
+// comes before MPI is started, whose handlers only print.
+void note_programs_handlers();
+
 // With one rank, only a crash within a CrashScope is reported. Later calls do nothing.
 void report_crashes(int rank, int ranks);
 

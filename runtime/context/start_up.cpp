@@ -74,8 +74,11 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
   context_.settings = settings_of_job(handshakes);
   if (const auto kind = context_.settings.stages.channel)
     check_exchange_options(channel(), exchange_options(*kind));
-  if (!cluster_->watch(context_.settings.heartbeat) && settings.heartbeat && rank() == 0) {
-    print_warning("HMR_HEARTBEAT has no effect, since MPI was started without MPI_THREAD_MULTIPLE");
+  static std::atomic_flag has_warned;
+  if (!cluster_->watch(context_.settings.heartbeat) && rank() == 0 && !has_warned.test_and_set()) {
+    print_warning(
+        "there is no heartbeat, so a lost rank may hang the job: start MPI with "
+        "MPI_THREAD_MULTIPLE, or set HMR_HEARTBEAT=0 to do without");
   }
   if (rank() == 0) print_warnings(handshakes);
 
@@ -98,7 +101,7 @@ Engine::Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tun
   fit_into_memory(settings.spill_dir);
   adopt(handshakes.front().profile);
   observer_ = std::make_unique<Observer>(channel(), settings, context_, ranks());
-  if (rank() != 0 || settings.threads) return;
+  if (rank() != 0 || settings.threads || cluster_->is_guest()) return;
   if (const std::optional<std::string> binding = describe_binding(handshakes)) {
     print_warning(*binding);
     observer_->note({report::Finding::Kind::kBoundRank, *binding});

@@ -11,8 +11,8 @@
 
 namespace hmr::detail {
 
-Cluster::Cluster(std::unique_ptr<Transport> transport)
-    : channel_(std::move(transport), {Tuning().frame_bytes, Tuning().credits}) {}
+Cluster::Cluster(std::unique_ptr<Transport> transport, Role role)
+    : channel_(std::move(transport), {Tuning().frame_bytes, Tuning().credits}), role_(role) {}
 
 bool Cluster::watch(int seconds) {
   return channel_.watch(seconds, [this, seconds](int rank) {

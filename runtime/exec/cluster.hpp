@@ -19,7 +19,12 @@ namespace hmr::detail {
 
 class Cluster {
  public:
-  explicit Cluster(std::unique_ptr<Transport> transport);
+  // A guest runs inside another program, which owns the process and MPI.
+  enum Role : bool { kOwner, kGuest };
+
+  explicit Cluster(std::unique_ptr<Transport> transport, Role role = kOwner);
+
+  [[nodiscard]] bool is_guest() const { return role_ == kGuest; }
 
   [[nodiscard]] Channel& channel() { return channel_; }
 
@@ -63,6 +68,7 @@ class Cluster {
   static void compare_with_first(const std::vector<Announcement>& announcements, std::size_t rank);
 
   Channel channel_;
+  Role role_;
   std::mutex mutex_;
   std::string last_action_;
   std::optional<Ending> ending_;

@@ -38,6 +38,7 @@ class Engine {
   Engine(std::shared_ptr<Cluster> cluster, const Config& config, const Tuning& tuning);
 
   [[nodiscard]] Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] const std::shared_ptr<Cluster>& shared_cluster() const { return cluster_; }
   [[nodiscard]] Channel& channel() const { return cluster_->channel(); }
   [[nodiscard]] int rank() const { return channel().rank(); }
   [[nodiscard]] int size() const { return channel().size(); }

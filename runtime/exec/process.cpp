@@ -14,8 +14,10 @@
 #include <thread>
 
 #include "base/crash.hpp"
+#include "base/subnormals.hpp"
 #include "base/temp_path.hpp"
 #include "exec/engine.hpp"
+#include "exec/recovery.hpp"
 #include "net/local_transport.hpp"
 #include "net/mpi_transport.hpp"
 
@@ -150,7 +152,8 @@ void leave_as_guest(Engine& engine) {
 
 EnginePtr start_engine(const Config& config, const Tuning& tuning) {
   if (is_worker_thread()) throw Error("a Context cannot be made inside a lambda");
-  keep_subnormals();
+  if (SubnormalScope::is_flushing()) std::fesetenv(FE_DFL_ENV);
+  note_programs_handlers();
   if (!is_mpi_job()) {
     prepare_for_the_end(0, 1);
     auto alone = std::make_shared<Cluster>(std::move(make_local_transports(1, 0).front()));
@@ -168,8 +171,32 @@ EnginePtr start_engine(const Config& config, const Tuning& tuning) {
   return remember(std::make_shared<Engine>(mpi_job->cluster, config, tuning));
 }
 
+EnginePtr start_guest_engine(const void* communicator, const Config& config) {
+  if (is_worker_thread()) throw Error("a Context cannot be made inside a lambda");
+  const SubnormalScope subnormals;
+  const auto cluster = std::make_shared<Cluster>(join_mpi(communicator), Cluster::kGuest);
+  try {
+    return remember(std::make_shared<Engine>(cluster, config, Tuning()));
+  } catch (const Error&) {  // it has been thrown on all ranks
+    cluster->channel().close();
+    throw;
+  }
+}
+
 void finish_engine(Engine& engine) noexcept {
   engine.write_files();
+  const CheckpointState& checkpoints = engine.checkpoint_state();
+  if (checkpoints.recovery && !checkpoints.has_last_action_failed &&
+      std::uncaught_exceptions() == 0) {
+    checkpoints.recovery->finish();
+  }
+  if (engine.cluster().is_guest()) {
+    try {
+      return leave_as_guest(engine);
+    } catch (...) {
+      abandon_job();
+    }
+  }
   if (engine.observer().recorder() == nullptr) return;
   const bool uses_mpi = mpi_job != nullptr && mpi_job->cluster.get() == &engine.cluster();
   try {

@@ -50,6 +50,7 @@ class Channel {
   bool watch(int seconds, const std::function<void(int)>& report) {
     return transport_->watch(seconds, report);
   }
+  void close() { transport_->close(); }
   void set_limits(FlowLimits limits) { limits_ = limits; }
   // The exchange caches here which of these ranks share memory.
   std::shared_ptr<const Neighbours>& neighbours() { return neighbours_; }

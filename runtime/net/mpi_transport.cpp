@@ -73,22 +73,25 @@ bool has_cuda_switched_off() {
   return is_built != nullptr && is_on != nullptr && *is_built && !*is_on;
 }
 
-// This is freed when MPI is finalized, and not at exit, when MPI may be gone.
-Heartbeat* heartbeat = nullptr;
+// A heartbeat must end before MPI does, and the program may finalize MPI itself. That first deletes
+// the attributes of MPI_COMM_SELF, so one of those owns the heartbeat.
+struct RunningHeartbeat {
+  MPI_Comm ring;
+  std::optional<Heartbeat> heartbeat{};
 
-void stop_heartbeat() { delete std::exchange(heartbeat, nullptr); }
-
-// The program may finalize MPI itself, which first deletes the attributes of MPI_COMM_SELF.
-void stop_heartbeat_with_mpi() {
-  const auto on_delete = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/,
-                            void* /*extra*/) -> int {
-    stop_heartbeat();
-    return MPI_SUCCESS;
-  };
-  int key = 0;
-  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
-  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-}
+  // Returns the attribute's key.
+  static int hand_to_mpi(std::unique_ptr<RunningHeartbeat> running) {
+    const auto on_delete = [](MPI_Comm /*self*/, int /*key*/, void* value, void* /*extra*/) -> int {
+      const std::unique_ptr<RunningHeartbeat> ending(static_cast<RunningHeartbeat*>(value));
+      ending->heartbeat.reset();
+      return MPI_Comm_free(&ending->ring);
+    };
+    int key = 0;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, running.release());
+    return key;
+  }
+};
 
 // A beat is an empty message, whose tag gives its kind.
 Heartbeat::Ring ring_of(MPI_Comm ring, int before, int after, const std::shared_ptr<GpuInUse>& gpu,
@@ -117,13 +120,16 @@ Heartbeat::Ring ring_of(MPI_Comm ring, int before, int after, const std::shared_
           }};
 }
 
-// MPI's errors keep their default handler, which ends the job with MPI's own message.
+// An error in MPI ends the job with MPI's own message, whatever handler the program has for its
+// communicator.
 class MpiTransport final : public Transport {
  public:
-  MpiTransport() {
-    MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
+  explicit MpiTransport(MPI_Comm ranks) {
+    MPI_Comm_dup(ranks, &communicator_);
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(communicator_, &rank_);
     MPI_Comm_size(communicator_, &size_);
+    frames_sent_.resize(size_);
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -146,13 +152,27 @@ class MpiTransport final : public Transport {
     MPI_Query_thread(&threading);
     MPI_Allreduce(MPI_IN_PLACE, &threading, 1, MPI_INT, MPI_MIN, communicator_);
     if (threading < MPI_THREAD_MULTIPLE) return false;
-    MPI_Comm ring{};
-    MPI_Comm_dup(communicator_, &ring);
-    stop_heartbeat_with_mpi();
-    heartbeat =
-        new Heartbeat(ring_of(ring, (rank_ + size_ - 1) % size_, (rank_ + 1) % size_, gpu_, report),
-                      Heartbeat::Seconds(seconds));
+    auto running = std::make_unique<RunningHeartbeat>();
+    MPI_Comm_dup(communicator_, &running->ring);
+    running->heartbeat.emplace(
+        ring_of(running->ring, (rank_ + size_ - 1) % size_, (rank_ + 1) % size_, gpu_, report),
+        Heartbeat::Seconds(seconds));
+    heartbeat_key_ = RunningHeartbeat::hand_to_mpi(std::move(running));
     return true;
+  }
+
+  // A message that is left behind could reach the next communicator that gets this one's number.
+  void close() override {
+    std::uint64_t expected = 0;
+    MPI_Request counting{};
+    MPI_Ireduce_scatter_block(frames_sent_.data(), &expected, 1, MPI_UINT64_T, MPI_SUM,
+                              communicator_, &counting);
+    for (int is_known = 0; is_known == 0 || frames_received_ != expected || is_busy();) {
+      if (!poll()) std::this_thread::yield();
+      if (is_known == 0) MPI_Test(&counting, &is_known, MPI_STATUS_IGNORE);
+    }
+    stop_heartbeat();
+    MPI_Comm_free(&communicator_);
   }
 
   void send(Frame frame) override {
@@ -160,6 +180,7 @@ class MpiTransport final : public Transport {
     const auto selected = gpu_->select();
     Transfer& transfer = sends_.emplace_back(Transfer{std::move(frame)});
     const auto& [peer, traffic_class, bytes, is_whole_body] = transfer.frame;
+    ++frames_sent_[peer];
     MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer,
               is_whole_body ? kWholeBodyTag : static_cast<int>(traffic_class), communicator_,
               &transfer.request);
@@ -175,6 +196,7 @@ class MpiTransport final : public Transport {
       if (queue.empty() || !queue.front().test()) continue;
       Frame frame = std::move(queue.front().frame);
       queue.pop_front();
+      ++frames_received_;
       return frame;
     }
     return std::nullopt;
@@ -194,6 +216,12 @@ class MpiTransport final : public Transport {
       return done != 0;
     }
   };
+
+  void stop_heartbeat() {
+    if (heartbeat_key_ == MPI_KEYVAL_INVALID) return;
+    MPI_Comm_delete_attr(MPI_COMM_SELF, heartbeat_key_);
+    MPI_Comm_free_keyval(&heartbeat_key_);
+  }
 
   bool start_receive(bool has_gpu) {
     int found = 0;
@@ -219,6 +247,9 @@ class MpiTransport final : public Transport {
   int size_ = 1;
   int seconds_ = 0;                                               // how long a rank may be silent
   std::shared_ptr<GpuInUse> gpu_ = std::make_shared<GpuInUse>();  // the heartbeat shares it
+  int heartbeat_key_ = MPI_KEYVAL_INVALID;
+  std::vector<std::uint64_t> frames_sent_;  // by rank
+  std::uint64_t frames_received_ = 0;
   std::vector<Transfer> sends_;
   std::array<std::deque<Transfer>, kTrafficClasses> receives_;
 };
@@ -244,17 +275,29 @@ std::unique_ptr<Transport> start_mpi(bool is_watched) {
                     &provided);
     started_by_us = true;
   }
-  auto transport = std::make_unique<MpiTransport>();
+  auto transport = std::make_unique<MpiTransport>(MPI_COMM_WORLD);
   if (unconnected && transport->size() == 1) throw Error(*unconnected);
   return transport;
+}
+
+std::unique_ptr<Transport> join_mpi(const void* communicator) {
+  if (!is_mpi_running())
+    throw Error("make_context: MPI must be initialized, and not yet finalized");
+  MPI_Comm ranks = *static_cast<const MPI_Comm*>(communicator);
+  if (ranks == MPI_COMM_NULL) throw Error("make_context: the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(ranks, &joins_two_groups);
+  if (joins_two_groups != 0) {
+    throw Error(
+        "make_context: that is an intercommunicator; join its groups with MPI_Intercomm_merge");
+  }
+  return std::make_unique<MpiTransport>(ranks);
 }
 
 bool is_mpi_running() { return ask(MPI_Initialized) && !ask(MPI_Finalized); }
 
 void finish_mpi() {
-  if (!started_by_us || !is_mpi_running()) return;
-  stop_heartbeat();
-  MPI_Finalize();
+  if (started_by_us && is_mpi_running()) MPI_Finalize();
 }
 
 void abort_mpi() {

@@ -14,6 +14,10 @@ bool is_mpi_job();
 // heartbeat needs MPI_THREAD_MULTIPLE, so that is requested only if `is_watched`.
 std::unique_ptr<Transport> start_mpi(bool is_watched);
 
+// Collective. Connects the ranks of a communicator of the program's, given as the address of an
+// MPI_Comm.
+std::unique_ptr<Transport> join_mpi(const void* communicator);
+
 // False once the program has finalized MPI.
 bool is_mpi_running();
 // Finalizes MPI if start_mpi started it. Collective.

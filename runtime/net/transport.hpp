@@ -53,6 +53,10 @@ class Transport {
     return true;
   }
 
+  // Collective. Waits for the frames in flight, and frees what the transport has taken. It cannot
+  // be used afterwards.
+  virtual void close() {}
+
   virtual void send(Frame frame) = 0;
   virtual std::optional<Frame> poll() = 0;
   // Whether a frame is in flight that makes no progress unless this rank polls.
