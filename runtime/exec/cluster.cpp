@@ -41,7 +41,7 @@ bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline,
   if (ending_) {
     return error && (error != ending_->message || ending_->reporter == channel_.rank());
   }
-  const auto announcements = exchange({{}, {}, error, std::move(record)}, deadline);
+  const auto announcements = exchange({{}, {}, error}, std::move(record), deadline);
   ending_ = find_ending(announcements);
   // The first of the ranks that end with this message prints it.
   return error &&
@@ -51,23 +51,44 @@ bool Cluster::leave(const std::optional<std::string>& error, Deadline deadline,
 
 std::optional<std::string> Cluster::end_context(std::string record) {
   if (ending_) return ending_->message;
-  for (Announcement& announcement : exchange({{}, {}, {}, std::move(record), true})) {
+  for (Announcement& announcement : exchange({{}, {}, {}, true}, std::move(record))) {
     if (announcement.error) return std::move(announcement.error);
   }
   return {};
 }
 
-std::vector<Cluster::Announcement> Cluster::exchange(const Announcement& own, Deadline deadline) {
+std::vector<Cluster::Announcement> Cluster::exchange(Announcement own, std::string record,
+                                                     Deadline deadline) {
   while (true) {
+    own.has_record = !record.empty();
     std::vector<Announcement> announcements = all_gather(channel_, own, deadline);
-    for (std::size_t rank = 0; channel_.rank() == 0 && rank < announcements.size(); ++rank) {
-      if (announcements[rank].record.empty()) continue;
-      records_.resize(announcements.size());
-      records_[rank] = std::move(announcements[rank].record);
-    }
+    carry_records(announcements, std::exchange(record, {}), deadline);
     if (own.ends_context || std::ranges::none_of(announcements, &Announcement::ends_context))
       return announcements;
   }
+}
+
+void Cluster::carry_records(const std::vector<Announcement>& announcements, std::string own,
+                            Deadline deadline) {
+  auto awaited = std::ranges::count_if(announcements, &Announcement::has_record);
+  if (awaited == 0) return;
+  Port port(channel_);
+  if (channel_.rank() != 0) {
+    if (!own.empty()) port.send(TrafficClass::kBulk, {.peer = 0, .body = Buffer::copy_of(own)});
+    return poll_until(channel_, [&] { return channel_.all_sent(); }, deadline);
+  }
+  records_.resize(announcements.size());
+  if (!own.empty()) {
+    records_.front() = std::move(own);
+    --awaited;
+  }
+  const auto have_all_come = [&] {
+    for (std::optional<Message> message; (message = port.receive()); --awaited) {
+      records_[message->peer] = message->body.text();
+    }
+    return awaited == 0;
+  };
+  poll_until(channel_, have_all_come, deadline);
 }
 
 std::optional<Cluster::Ending> Cluster::find_ending(

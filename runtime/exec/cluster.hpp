@@ -51,10 +51,10 @@ class Cluster {
     std::string action;  // empty if the rank is leaving
     std::vector<Mark> plan;
     std::optional<std::string> error;
-    std::string record{};
     bool ends_context = false;
+    bool has_record = false;  // which goes to rank 0 alone
 
-    auto fields() { return std::tie(action, plan, error, record, ends_context); }
+    auto fields() { return std::tie(action, plan, error, ends_context, has_record); }
   };
 
   // Why the job cannot go on, and which rank prints that.
@@ -63,7 +63,10 @@ class Cluster {
     int reporter;
   };
 
-  std::vector<Announcement> exchange(const Announcement& own, Deadline deadline = {});
+  std::vector<Announcement> exchange(Announcement own, std::string record = {},
+                                     Deadline deadline = {});
+  void carry_records(const std::vector<Announcement>& announcements, std::string own,
+                     Deadline deadline);
   static std::optional<Ending> find_ending(const std::vector<Announcement>& announcements);
   static void compare_with_first(const std::vector<Announcement>& announcements, std::size_t rank);
 
