@@ -105,6 +105,7 @@ class StagedFolder {
 struct FolderEntry {
   std::string name;
   std::optional<FileStatus> status{};  // set if the listing tells it, which saves a request
+  bool is_plain_file = false;          // the listing tells that much, though not its status
 };
 
 // Every path is given whole, with its scheme.

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
-#include <filesystem>
+
 #include <thread>
 #include <utility>
 
@@ -18,7 +18,7 @@
 #include "base/fault.hpp"
 #include "io/file.hpp"
 #include "io/path_pattern.hpp"
-#include "net/collectives.hpp"
+#include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -80,14 +80,17 @@ InputFile copy_of_stream(const std::string& path) {
   return {.name = name, .size = copy ? copy->size() : 0, .holder = 0, .copy = copy};
 }
 
-// Returns whether any version differs from rank 0's. To spare a shared file system, only the first
-// file of a folder is examined, provided that it is the very file that rank 0 saw.
-bool take_own_versions(const std::vector<InputFile*>& files) {
+// Returns whether any version differs from its examiner's. To spare a shared file system, only the
+// first of a rank's files in a folder is looked at, provided that it is the very file that it saw.
+bool take_own_versions(int rank, const std::vector<InputFile*>& files) {
   bool differs = false;
-  std::optional<std::pair<std::uint64_t, std::filesystem::path>> shared_folder;
+  std::optional<std::tuple<int, std::uint64_t, std::string_view>> shared_folder;
   for (InputFile* file : files) {
     if (file->is_copied()) continue;
-    const std::pair folder(file->device, std::filesystem::path(file->name).parent_path());
+    file->is_version_local = true;
+    if (file->examiner == rank) continue;
+    const std::tuple folder(file->examiner, file->device,
+                            std::string_view(file->name).substr(0, file->name.rfind('/') + 1));
     // A file that is missing here is an error only if it is read here.
     if (const auto status = folder != shared_folder ? try_status(file->name) : std::nullopt) {
       const FileVersion own = status->version;
@@ -95,7 +98,6 @@ bool take_own_versions(const std::vector<InputFile*>& files) {
       differs |= own != file->version;
       file->version = own;
     }
-    file->is_version_local = true;
   }
   return differs;
 }
@@ -111,24 +113,24 @@ class Listing {
 
   void add(const FolderEntry& entry) {
     const std::string& path = entry.name;
-    FileStatus status = entry.status ? *entry.status : status_of_input(path);
+    const bool is_known_file =
+        entry.is_plain_file && !path.starts_with("/proc/") && !path.starts_with("/sys/");
+    const FileStatus status = is_known_file  ? FileStatus()
+                              : entry.status ? *entry.status
+                                             : status_of_input(path);
     const bool is_folder = status.kind == FileStatus::kFolder;
-    if (is_local(path) && !is_folder && is_stream(path))
+    if (!is_known_file && is_local(path) && !is_folder && is_stream(path))
       return files_.push_back(copy_of_stream(path));
     if (admits_ && !admits_(is_folder ? path + "/" : path, given_bytes_)) {
       has_left_out_ = true;
     } else if (is_folder) {
       add_folder(path, status);
     } else {
-      // Opening the file shows that it can be read, and makes NFS refresh its attributes.
-      status = UnchangedFile(path, status).status();
       files_.push_back({.name = path,
                         .size = status.size,
                         .device = status.device,
                         .version = status.version,
-                        .is_version_local = true,
                         .given_bytes = given_bytes_});
-      wait_for_tick_after(status.version.changed);
     }
   }
 
@@ -153,6 +155,18 @@ class Listing {
 
 }  // namespace
 
+// Opening the file shows that it can be read, and makes NFS refresh its attributes.
+void InputFile::examine() {
+  if (is_copied() || is_version_local) return;
+  const FileStatus status =
+      UnchangedFile(name, {FileStatus::kFile, size, version, device}).status();
+  size = status.size;
+  device = status.device;
+  version = status.version;
+  is_version_local = true;
+  wait_for_tick_after(version.changed);
+}
+
 std::shared_ptr<const ReadableFile> InputFile::open() const {
   if (is_copied()) return copy;
   auto file =
@@ -160,20 +174,21 @@ std::shared_ptr<const ReadableFile> InputFile::open() const {
   if (is_version_local && file->status().version != version) throw_changed(name);
   if (const std::uint64_t now = file->status().size; now != size) {
     throw Error(
-        fmt::format("{} has {} bytes, but had {} when rank 0 listed it: an input must not "
+        fmt::format("{} has {} bytes, but had {} when rank {} listed it: an input must not "
                     "change, and must be the same on every host",
-                    name, now, size));
+                    name, now, size, examiner));
   }
   return file;
 }
 
 void adopt_versions(Channel& channel, const std::vector<InputFile*>& files) {
-  if (channel.size() == 1) return;
-  const bool differs = channel.rank() != 0 && take_own_versions(files);
+  const bool differs = take_own_versions(channel.rank(), files);
   if (!holds_on_any_rank(channel, differs)) return;
-  // Either some host has its own replica, or the file has changed. Rank 0 can tell which.
-  on_root(channel, [&] {
-    for (const InputFile* file : files) std::ignore = file->open();
+  // Either some host has its own replica, or the file has changed. Its examiner can tell which.
+  on_all_ranks(channel, [&] {
+    for (const InputFile* file : files) {
+      if (file->examiner == channel.rank()) std::ignore = file->open();
+    }
   });
 }
 
@@ -202,6 +217,13 @@ std::uint64_t stamp_of(const std::vector<InputFile>& files) {
 }
 
 std::vector<InputFile> list_input_files(const std::vector<std::string>& paths,
+                                        const PathFilter& admits) {
+  std::vector<InputFile> files = name_input_files(paths, admits);
+  for (InputFile& file : files) file.examine();
+  return files;
+}
+
+std::vector<InputFile> name_input_files(const std::vector<std::string>& paths,
                                         const PathFilter& admits) {
   std::vector<InputFile> files;
   for (const std::string& path : paths) {

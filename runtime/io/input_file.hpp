@@ -21,24 +21,28 @@ struct InputFile {
   // The copy of a stream, and the content of a compressed file, exist on this one rank only.
   int holder = kAnyNode;
   std::shared_ptr<const ReadableFile> copy{};  // on that rank
-  std::uint64_t device = 0;                    // on rank 0's host
+  std::uint64_t device = 0;
   FileVersion version{};
   // False on the other ranks until `adopt_versions`, since their host may have its own replica.
   bool is_version_local = false;
 
+  int examiner = 0;  // the rank whose host `size`, `device` and `version` were taken on
+
   // How much of the name the user has spelt out. Listing a folder or a glob has found the rest.
   std::uint64_t given_bytes = 0;
 
-  auto fields() { return std::tie(name, size, holder, device, version, given_bytes); }
+  auto fields() { return std::tie(name, size, holder, device, version, examiner, given_bytes); }
 
   [[nodiscard]] bool is_copied() const { return holder != kAnyNode; }
+  // Takes the size and the version of a file that has only been named. Throws if it cannot be read.
+  void examine();
   // Throws if the file has changed since it was listed, and so does every later read.
   [[nodiscard]] std::shared_ptr<const ReadableFile> open() const;
   // The file's first `bytes`, or all of it if it is shorter.
   [[nodiscard]] std::string head(std::size_t bytes) const;
 };
 
-// Collective, on the files that rank 0 has listed. Gives each the version that it has on this
+// Collective, on the files that have been examined. Gives each the version that it has on this
 // rank's host. Throws if one has changed since it was listed.
 void adopt_versions(Channel& channel, const std::vector<InputFile*>& files);
 
@@ -50,6 +54,10 @@ using PathFilter = std::function<bool(const std::string& path, std::size_t given
 // order. A folder is read with its subfolders, without the names that `folder_entries` hides.
 std::vector<InputFile> list_input_files(const std::vector<std::string>& paths,
                                         const PathFilter& admits = {});
+// The same without opening the files, so that this can be spread over the ranks. Each that is not
+// copied must then be examined.
+std::vector<InputFile> name_input_files(const std::vector<std::string>& paths,
+                                        const PathFilter& admits);
 
 struct DecodeOptions {
   std::string encoding{};  // of text that has no byte-order mark, as iconv names it
@@ -65,14 +73,22 @@ struct InputPaths {
   std::string bad_row_log{};      // the path to which the reader sets bad rows aside
   std::vector<InputFile> kept{};  // the first listing, on rank 0, if it has used up a stream
 
-  std::vector<InputFile> list(const PathFilter& admits = {}) {
+  std::vector<InputFile> list() {
+    std::vector<InputFile> files = names({});
+    for (InputFile& file : files) file.examine();
+    return files;
+  }
+
+  std::vector<InputFile> names(const PathFilter& admits) {
     if (!kept.empty()) return kept;
     // A listing that is kept must serve every later action.
     const bool may_be_kept = admits && std::ranges::any_of(paths, [](const std::string& path) {
                                return is_local(path) && is_stream(path);
                              });
-    std::vector<InputFile> files = list_input_files(paths, may_be_kept ? PathFilter() : admits);
-    if (std::ranges::any_of(files, &InputFile::is_copied)) kept = files;
+    std::vector<InputFile> files = name_input_files(paths, may_be_kept ? PathFilter() : admits);
+    if (std::ranges::none_of(files, &InputFile::is_copied)) return files;
+    for (InputFile& file : files) file.examine();
+    kept = files;
     return files;
   }
 };

@@ -71,7 +71,7 @@ bool is_hidden_in_output(const std::string& name) {
 // A Delta table keeps the files of its earlier versions, and only its log says which those are.
 void refuse_changed_delta_table(const std::filesystem::path& folder) {
   FileSystem& file_system = file_system_of(folder);
-  for (const auto& [name, status] : file_system.list(folder / "_delta_log")) {
+  for (const auto& [name, status, is_plain_file] : file_system.list(folder / "_delta_log")) {
     bool may_remove = name.ends_with(".parquet");  // a summary of entries that may be gone
     if (name.ends_with(".json") && !name.starts_with('.')) {
       const auto entry = file_system.open(folder / "_delta_log" / name);
@@ -105,10 +105,10 @@ void add_matches(const std::string& prefix, std::string_view glob,
   const std::vector<FolderEntry> entries = file_system.list(folder.empty() ? "." : folder);
   // A name that starts with _ is wanted if the glob starts with that character too.
   const bool hides = wanted.find_first_of(kWildcards) == 0 && is_output_of_job(entries);
-  for (const auto& [name, status] : entries) {
+  for (const auto& [name, status, is_plain_file] : entries) {
     if (fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
     if (hides && is_hidden_in_output(name)) continue;
-    if (status && end == glob.size()) {
+    if ((status || is_plain_file) && end == glob.size()) {
       matches.push_back(folder + name);
     } else {
       add_matches(folder + name, glob.substr(end), matches);

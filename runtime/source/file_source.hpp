@@ -1,9 +1,10 @@
-// The base of the sources that read files. Rank 0 lists and inspects the files and tells the other
-// ranks, all workers decode the files that need it, and each file is cut into splits of one size.
+// The base of the sources that read files. Rank 0 lists the files, all workers inspect them and
+// decode those that need it, and each file is cut into splits of one size.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -70,18 +71,30 @@ class FileSource : public UncutSource {
   FileSource(const FileScan& scan, const Inspect& inspect) : schema_(scan.schema) {
     Channel& channel = scan.runner.channel();
     std::vector<std::uint64_t> encoded;  // the parts that must be decoded before they are inspected
+    const auto examine = [&](std::uint64_t index) {
+      Part& part = parts_[index];
+      part.file.examine();
+      part.file.examiner = channel.rank();
+      if (needs_decoding(part.file, scan.input.decoding)) return true;
+      part.layout = inspect(part.file);
+      return false;
+    };
+    const auto is_spread = [&] {
+      const auto is_copied = [](const Part& part) { return part.file.is_copied(); };
+      return parts_.size() > kMostFilesForOneRank && std::ranges::none_of(parts_, is_copied);
+    };
     const auto listing = on_root(channel, [&] {
-      for (const InputFile& file : scan.input.list(scan.admits)) {
-        const bool is_encoded = needs_decoding(file, scan.input.decoding);
-        if (is_encoded) encoded.push_back(parts_.size());
-        parts_.push_back({file, is_encoded ? Layout() : inspect(file)});
+      for (InputFile& file : scan.input.names(scan.admits)) parts_.push_back({std::move(file), {}});
+      for (std::uint64_t i = 0, end = is_spread() ? 0 : parts_.size(); i < end; ++i) {
+        if (examine(i)) encoded.push_back(i);
       }
-      return std::vector{pack(parts_), pack(encoded)};
+      return channel.size() == 1 ? Buffers() : Buffers{pack(parts_), pack(encoded)};
     });
     if (channel.rank() != 0) {
       parts_ = unpack<std::vector<Part>>(listing[0]);
       encoded = unpack<std::vector<std::uint64_t>>(listing[1]);
     }
+    if (is_spread()) encoded = examine_on_all_ranks(scan.runner, examine);
     std::vector<InputFile*> files(parts_.size());
     std::ranges::transform(parts_, files.begin(), [](Part& part) { return &part.file; });
     adopt_versions(channel, files);
@@ -109,6 +122,47 @@ class FileSource : public UncutSource {
   }
 
  private:
+  // Up to this many take less time than a phase does.
+  static constexpr std::size_t kMostFilesForOneRank = 64;
+
+  struct Examined {
+    std::vector<Part> parts;
+    std::vector<std::uint64_t> encoded;
+
+    auto fields() { return std::tie(parts, encoded); }
+  };
+
+  // Each rank takes an equal range of the files. Returns those for which `examine` is true.
+  template <class Examine>
+  std::vector<std::uint64_t> examine_on_all_ranks(const TaskRunner& runner,
+                                                  const Examine& examine) {
+    Channel& channel = runner.channel();
+    std::vector<SplitRun> shares;
+    shares.reserve(channel.size());
+    for (int rank = 0; rank < channel.size(); ++rank) {
+      shares.push_back({{share_start(parts_.size(), channel.size(), rank),
+                         share_start(parts_.size(), channel.size(), rank + 1)},
+                        rank});
+    }
+    const Partition own = shares[channel.rank()].splits;
+    std::vector<std::uint8_t> is_encoded(own.size());
+    runner.run("inspect files", shares, [&](std::uint64_t index) {
+      is_encoded[index - own.begin] = examine(index) ? 1 : 0;
+    });
+    Examined mine;
+    for (std::uint64_t index = own.begin; index < own.end; ++index) {
+      mine.parts.push_back(std::move(parts_[index]));
+      if (is_encoded[index - own.begin] != 0) mine.encoded.push_back(index);
+    }
+    parts_.clear();
+    std::vector<std::uint64_t> encoded;
+    for (Examined& of_rank : all_gather(channel, std::move(mine))) {
+      std::ranges::move(of_rank.parts, std::back_inserter(parts_));
+      encoded.insert(encoded.end(), of_rank.encoded.begin(), of_rank.encoded.end());
+    }
+    return encoded;
+  }
+
   struct Decoded {
     std::uint64_t index = 0;
     std::vector<Part> parts;  // an archive has several

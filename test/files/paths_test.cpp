@@ -11,6 +11,10 @@
 namespace hmr::test {
 namespace {
 
+struct Numbered {
+  long id;
+};
+
 // Each file holds its own name. Returns the lines that the path gives, or the error.
 std::string listed_by(const std::vector<std::string>& files, const std::string& path) {
   std::string result;
@@ -26,6 +30,28 @@ std::string listed_by(const std::vector<std::string>& files, const std::string& 
     }
   });
   return result;
+}
+
+TEST(Paths, AFileAmongManyIsInspectedByAnyRank) {
+  on_clusters({}, [](const Context& cx) {
+    const SharedFolder folder(cx);
+    std::vector<long> numbers;
+    for (long i = 1000; i < 1200; ++i) {
+      // The files differ in their columns, so each needs its own header.
+      const std::string text = std::to_string(i);
+      if (cx.is_root())
+        write_file(folder.path(text + ".csv"),
+                   i % 2 == 0 ? "id,x\n" + text + ",0\n" : "x;id\n0;" + text + "\n");
+      numbers.push_back(i);
+    }
+    barrier(cx);
+    const auto ids = [&] {
+      return to_vector(cx.read_csv<Numbered>(folder.path()).map(&Numbered::id).collect());
+    };
+    EXPECT_EQ(ids(), numbers);
+    const std::string odd = folder.file("1190.csv", "x,y\n1,2\n");
+    EXPECT_THAT(error_of(ids), testing::HasSubstr(odd));
+  });
 }
 
 TEST(Paths, EveryNameInBracesMustBeThere) {

@@ -39,7 +39,8 @@ class LocalFileSystem final : public FileSystem {
     const dirent* entry = nullptr;
     for (errno = 0; (entry = readdir(listing.get())) != nullptr; errno = 0) {
       const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.push_back({std::string(name)});
+      if (name != "." && name != "..")
+        names.push_back({std::string(name), {}, entry->d_type == DT_REG});
     }
     if (errno != 0) throw_system_error("cannot read", folder);
     return names;
