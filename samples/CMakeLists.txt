@@ -32,7 +32,7 @@ foreach(sample gemv kmeans kmers logreg matmul scale_points sessions sort statio
   endif()
 endforeach()
 
-foreach(sample bfs components graph500 mis pagerank sssp)
+foreach(sample bfs components graph500 heat mis pagerank sssp)
   hmr_add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE hmr_warnings)
 endforeach()

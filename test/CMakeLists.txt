@@ -25,10 +25,10 @@ set(cluster_sources
   cluster/plan_test.cpp cluster/records_test.cpp
   cluster/reproducible_test.cpp
   cluster/scheduling_test.cpp cluster/sequences_test.cpp cluster/serialization_test.cpp
-  cluster/sources_test.cpp cluster/tables_test.cpp)
+  cluster/sources_test.cpp cluster/tables_test.cpp cluster/views_test.cpp)
 set(gpu_sources
   gpu/accumulate_test.cpp gpu/kernels_test.cpp gpu/rows_test.cpp gpu/runtime_test.cpp
-  gpu/table_test.cpp gpu/csv_test.cpp gpu/operators_test.cpp)
+  gpu/table_test.cpp gpu/csv_test.cpp gpu/operators_test.cpp gpu/views_test.cpp)
 set(programs unit_tests large_report cluster_tests message_tests format_tests)
 if(TARGET hmr_cuda)
   set(HMR_GPU emulated)

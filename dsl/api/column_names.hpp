@@ -70,7 +70,7 @@ inline constexpr bool kHasFixedLayout = [] {
   for (const ColumnType& column : kColumnTypes<T>) {
     if (column.is_variable() || column.guarded != 0) return false;
   }
-  return std::is_trivially_copyable_v<T> && !contents_of<T>().hooked;
+  return std::is_trivially_destructible_v<T> && HasBlank<T> && !contents_of<T>().hooked;
 }();
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -49,6 +50,14 @@ LocalRecords local_records(const std::vector<T>& records) {
     for (std::size_t i = begin; i < end; ++i) write_row<T>(out, 0, all[i]);
   };
   return {kSchema<T>, &records, records.size(), write};
+}
+
+template <class T>
+LocalRecords local_records(const T* records, std::size_t count) {
+  const auto write = [](const void* first, std::size_t begin, std::size_t end, Output& out) {
+    for (std::size_t i = begin; i < end; ++i) write_row(out, 0, static_cast<const T*>(first)[i]);
+  };
+  return {kSchema<T>, records, count, write};
 }
 
 // Runs `call`, and adds the line of the user's lambda to any exception that it throws.
@@ -97,6 +106,32 @@ class Context {
   template <class T>
   [[nodiscard]] Dataset<T> from_local(const std::vector<T>& records) const {
     return Dataset<T>(detail::local_node(engine_, detail::local_records(records)));
+  }
+
+  // Like from_local, but with no copy: each action reads the memory as it then is. The memory must
+  // stay valid for as long as actions read it, and must not change during one.
+  template <class T>
+  [[nodiscard]] Dataset<T> view_local(std::span<const T> records) const {
+    if constexpr (detail::kHasFixedLayout<T>) {
+      return Dataset<T>(detail::host_view_node(engine_, records.data(), records.size(),
+                                               detail::kSchema<T>, detail::binary_layout<T>()));
+    } else {
+      return Dataset<T>(
+          detail::view_node(engine_, detail::local_records(records.data(), records.size())));
+    }
+  }
+  // Takes a vector, an array or any other span, but no temporary that owns its records.
+  template <class Records, class Span = decltype(std::span(std::declval<Records&>()))>
+    requires std::is_lvalue_reference_v<Records> || std::is_same_v<Records, Span>
+  [[nodiscard]] auto view_local(Records&& records) const {
+    return view_local(std::span<const typename Span::value_type>(records));
+  }
+
+  // The same for records in the memory of a GPU. Each action first waits for that GPU's work.
+  template <class T>
+  [[nodiscard]] Dataset<T> view_device(const T* records, std::size_t count) const {
+    return Dataset<T>(detail::device_view_node(engine_, records, count, detail::kSchema<T>,
+                                               detail::binary_layout<T>()));
   }
 
   // Like from_local, but each rank passes an Arrow stream, whose columns are matched by name. It is

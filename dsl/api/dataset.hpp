@@ -257,6 +257,12 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     return Collected<T>(gather(records(line), count, line));
   }
 
+  // Returns this rank's part of the records. The parts of ranks 0, 1 and so on are the dataset in
+  // its order.
+  Collected<T> collect_local(SourceLine line = SourceLine::here()) const {
+    return Collected<T>(gather_local(records(line), line));
+  }
+
   // NOLINTEND(modernize-use-nodiscard)
 
  private:

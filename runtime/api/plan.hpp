@@ -40,7 +40,7 @@ struct Captured {
   std::vector<SourceLine> lambdas;
 };
 
-// Records in the caller's memory. They are copied before the call returns.
+// Records in the caller's memory. `write` appends some of them to a batch.
 struct LocalRecords {
   Schema schema;
   const void* container;
@@ -61,6 +61,8 @@ NodePtr edges_node(const EnginePtr& engine, std::vector<std::string> paths, Sche
 
 NodePtr replicated_node(const EnginePtr& engine, LocalRecords records, std::uint64_t digest);
 NodePtr local_node(const EnginePtr& engine, LocalRecords records);
+// Reads `records` again in every action. They must outlive the node.
+NodePtr view_node(const EnginePtr& engine, LocalRecords records);
 NodePtr map_node(NodePtr input, Step step);
 NodePtr reduce_by_key_node(NodePtr input, Step combine, Step merge, const Keying& keying);
 NodePtr cache_node(NodePtr input, SourceLine line);
@@ -80,6 +82,8 @@ Rows gather(const NodePtr& node, std::uint64_t limit, SourceLine line);
 // The first `limit` rows by `ordering`, with only their last columns, which are those of `result`.
 Rows gather_top(const NodePtr& node, std::uint64_t limit, const Ordering& ordering, Schema result,
                 SourceLine line);
+// The rows of this rank. Those of all ranks, by rank, are the dataset in its order.
+Rows gather_local(const NodePtr& node, SourceLine line);
 // Reduces all of `partials` with `merge`, which may be given its own results. The final merge runs
 // on rank 0.
 Rows fold(const NodePtr& partials, const Step& merge, SourceLine line);

@@ -182,19 +182,13 @@ void print_plan_of(const NodePtr& node, Explain format, SourceLine line) {
 Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
   return act(node, call.name, call.line, [&](const Engine& owner, const std::string& action) {
     if (&owner != &engine) throw Error(action + ": the dataset belongs to another Context");
-    const bool is_kept = std::holds_alternative<StoredOp>(node->op) ||
-                         std::holds_alternative<CacheOp>(node->op) ||
-                         std::holds_alternative<LocalOp>(node->op);
-    const NodePtr kept = is_kept ? node : cache_node(node, call.line);
-    resolve_checkpoints(kept);
-    const StoredBatches& stored = *compute(kept, action)->data;
-    std::vector<Buffer> mine;
-    on_all_ranks(owner.channel(), [&] {
-      for (const StoredBatches::Entry& entry : stored.entries().held()) {
-        mine.push_back(entry.piece.batch().bytes());
-      }
-    });
-    return rows_of(stored.schema(), mine);
+    return own_rows(owner, *store(node, action, call.line)->data);
+  });
+}
+
+Rows gather_local(const NodePtr& node, SourceLine line) {
+  return act(node, "collect_local", line, [&](Engine& engine, const std::string& action) {
+    return own_rows(engine, *in_rank_order(engine, action, store(node, action, line))->data);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -60,6 +61,19 @@ class CudaDriver final : public Driver {
   std::shared_ptr<void> select(int gpu) override {
     CUcontext context = context_of(gpu);
     return context != nullptr ? std::make_shared<ContextScope>(context) : nullptr;
+  }
+
+  std::optional<int> wait_for_owner(const void* memory) override {
+    cudaPointerAttributes found{};
+    check_cuda(cudaPointerGetAttributes(&found, memory), "cudaPointerGetAttributes");
+    if (found.type != cudaMemoryTypeDevice && found.type != cudaMemoryTypeManaged) return {};
+    if (context_of(found.device) == nullptr) {
+      // Another thread finds the context, since this one must keep its device.
+      std::async(std::launch::async, [&] { attach(found.device, {}, 0); }).get();
+    }
+    const ContextScope scope(context_of(found.device));
+    check_cuda(cudaDeviceSynchronize(), "the program's own work on the GPU");
+    return found.device;
   }
 
   // The library stays loaded, as the program's own kernels do.

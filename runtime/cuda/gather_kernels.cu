@@ -35,6 +35,16 @@ __device__ void write_cells(const CellCopies& copies, std::uint64_t to, std::uin
   }
 }
 
+template <class Unit>
+HMR_KERNEL copy_field(HMR_ARGUMENT CopyField task) {
+  const std::uint64_t units = task.field_bytes / sizeof(Unit);
+  for_each_in_grid(task.rows * units, [&](std::uint64_t i) {
+    const std::uint64_t row = units == 1 ? i : i / units;
+    const auto* const field = reinterpret_cast<const Unit*>(task.first + row * task.record_bytes);
+    reinterpret_cast<Unit*>(task.to)[i] = field[i - row * units];
+  });
+}
+
 HMR_KERNEL copy_listed_cells(HMR_ARGUMENT CopyListedCells task) {
   for_each_in_grid(task.lists.count, [&](std::uint64_t i) {
     write_cells(task.copies, i, row_at(task.lists.rows[0], i), row_at(task.lists.rows[1], i));
@@ -167,6 +177,16 @@ HMR_KERNEL choose_sample(HMR_ARGUMENT ChooseSample task) {
 }
 
 }  // namespace
+
+template <>
+void launch(Queue queue, const CopyField& kernel) {
+  const std::uint64_t alignment =
+      reinterpret_cast<std::uintptr_t>(kernel.first) | kernel.record_bytes | kernel.field_bytes;
+  auto* const copy = alignment % 8 == 0   ? copy_field<std::uint64_t>
+                     : alignment % 4 == 0 ? copy_field<std::uint32_t>
+                                          : copy_field<std::byte>;
+  launch_over(copy, queue, kernel.rows, kernel);
+}
 
 template <>
 void launch(Queue queue, const CopyListedCells& kernel) {

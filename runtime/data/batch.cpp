@@ -50,6 +50,15 @@ Batch Batch::borrow_columns(Schema schema, const int* sources, const ColumnSet& 
   return batch;
 }
 
+Batch Batch::borrow_values(Schema schema, std::size_t rows, const std::byte* values) {
+  Batch batch;
+  batch.schema_ = schema;
+  batch.rows_ = rows;
+  batch.columns_ = {{values, nullptr}};
+  batch.borrowed_ = {true};
+  return batch;
+}
+
 Batch Batch::of_own(Schema schema, Buffer bytes) {
   const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
   if (!layout) throw_damaged();

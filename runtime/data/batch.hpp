@@ -40,6 +40,8 @@ class Batch {
   // kept.
   [[nodiscard]] Batch borrow_columns(Schema schema, const int* sources,
                                      const ColumnSet& wanted) const;
+  // The same for one fixed column in memory that is not a batch's.
+  static Batch borrow_values(Schema schema, std::size_t rows, const std::byte* values);
   [[nodiscard]] bool is_borrowed() const { return !borrowed_.empty(); }
 
   [[nodiscard]] Schema schema() const { return schema_; }

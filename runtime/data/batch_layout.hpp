@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -27,6 +28,16 @@ void with_width(std::size_t bytes, const Visit& visit) {
     case 1: return visit(std::integral_constant<std::size_t, 1>());
     default: return visit(bytes);
   }
+}
+
+// Copies `count` cells of `bytes` each, such as one field of an array of structs.
+inline void copy_strided(std::byte* to, std::size_t to_stride, const std::byte* from,
+                         std::size_t from_stride, std::size_t bytes, std::size_t count) {
+  with_width(bytes, [&](auto size) {
+    for (std::size_t i = 0; i < count; ++i) {
+      std::memcpy(to + i * to_stride, from + i * from_stride, size);
+    }
+  });
 }
 
 // The layout of a batch's one allocation, on the host or on a GPU: a header, the tags, and each

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -64,13 +65,17 @@ class Driver {
   // attached to it.
   virtual std::shared_ptr<void> select(int /*gpu*/) { return nullptr; }
 
+  // Returns the GPU that has this memory, if any, once all its work has ended. Any thread may then
+  // `read` from it.
+  virtual std::optional<int> wait_for_owner(const void* /*memory*/) { return std::nullopt; }
+
   // Compiles PTX, and returns a kernel of it that a Stream of any GPU can launch.
   virtual const void* load_kernel(const char* ptx, const char* name) = 0;
 
   // Allocates on the calling thread's GPU. Returns null if that is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void free(std::byte* memory) noexcept = 0;
-  // Copies to pinned memory concurrently with the streams, and waits once for all copies.
+  // Copies to host memory concurrently with the streams, and waits once for all copies.
   virtual void read(int gpu, std::span<const HostRead> reads) = 0;
   virtual std::byte* allocate_pinned(std::size_t bytes) = 0;
   virtual void free_pinned(std::byte* memory) noexcept = 0;

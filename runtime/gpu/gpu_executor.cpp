@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/topology.hpp"
 #include "gpu/start.hpp"
 
 namespace hmr::detail {
@@ -38,6 +39,7 @@ void GpuExecutor::launch(Work work) {
   queue_.push_back(std::move(work));
   if (!thread_.joinable()) {
     thread_ = std::thread([this] {
+      unbind_this_thread();
       feed();
       // They are freed here, since on another thread CUDA would first create a context on GPU 0.
       gpu_.captures = {};

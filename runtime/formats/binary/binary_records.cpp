@@ -10,15 +10,6 @@
 namespace hmr::detail {
 namespace {
 
-void copy_strided(std::byte* to, std::size_t to_stride, const std::byte* from,
-                  std::size_t from_stride, std::size_t bytes, std::size_t count) {
-  with_width(bytes, [&](auto size) {
-    for (std::size_t i = 0; i < count; ++i) {
-      std::memcpy(to + i * to_stride, from + i * from_stride, size);
-    }
-  });
-}
-
 struct BinaryFileLayout {
   std::uint64_t start = 0;
 };

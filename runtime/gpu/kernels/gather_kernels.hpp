@@ -29,6 +29,15 @@ struct ScanWords {
   Scratch scratch{};
 };
 
+// Copies one field of an array of structs into a column.
+struct CopyField {
+  const std::byte* first;
+  std::uint64_t record_bytes;
+  std::uint64_t field_bytes;
+  std::uint64_t rows;
+  std::byte* to;
+};
+
 // A row of a result is made of two rows, such as a probe row and its match. Each is on a side.
 inline constexpr std::size_t kSides = 2;
 

@@ -13,9 +13,9 @@
 namespace hmr::detail {
 
 using UntypedKernel =
-    std::variant<ScanWords, CopyListedCells, CopyChosenCells, MeasureRuns, CopyRuns, MeasurePacked,
-                 WritePacked, ChooseSample, MeasureOrderWords, WriteOrderWords, WriteHashWords,
-                 ChooseFirstOfKeys, BoundGroups, FindHashBuckets, FindRangeBuckets,
+    std::variant<ScanWords, CopyField, CopyListedCells, CopyChosenCells, MeasureRuns, CopyRuns,
+                 MeasurePacked, WritePacked, ChooseSample, MeasureOrderWords, WriteOrderWords,
+                 WriteHashWords, ChooseFirstOfKeys, BoundGroups, FindHashBuckets, FindRangeBuckets,
                  FindBucketBounds, RadixSort, MergeSort, InsertKeys, FindSlots, LinkRuns,
                  ChooseMatches, CountMatches, ListMatches, ChooseByMarks, ParseCsv>;
 

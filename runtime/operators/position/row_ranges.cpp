@@ -64,6 +64,24 @@ std::uint64_t average_piece_rows(const StoredBatches& data) {
   return std::max<std::uint64_t>(1, data.rows() / std::max<std::uint64_t>(1, data.splits()));
 }
 
+DatasetPtr in_rank_order(Engine& engine, const std::string& action, const DatasetPtr& dataset) {
+  const StoredBatches& data = *dataset->data;
+  if (std::ranges::is_sorted(data.runs(), {}, &SplitRun::holder)) return dataset;
+  std::uint64_t own_rows = 0;
+  for (const StoredBatches::Entry& entry : data.entries().held()) own_rows += entry.piece.rows;
+  const std::vector<std::uint64_t> rows = all_gather(engine.channel(), own_rows);
+  RowRanges ranges;
+  std::uint64_t next = 0;
+  for (int rank = 0; rank < engine.size(); ++rank) {
+    for (const std::uint64_t end = next + rows[rank]; next < end;) {
+      const std::uint64_t first =
+          std::exchange(next, std::min(next + average_piece_rows(data), end));
+      ranges.add({first, next}, rank);
+    }
+  }
+  return ranges.recut({engine, action, data.schema()}, dataset->data);
+}
+
 void fix_cuts(Engine& engine, const std::string& action, MaterializedDataset& dataset) {
   constexpr std::uint64_t kLeastPieces = 256;  // so that this many workers can share the dataset
   if (dataset.has_fixed_cuts) return;

@@ -37,6 +37,10 @@ class RowRanges {
 
 std::uint64_t average_piece_rows(const StoredBatches& data);
 
+// Collective. Returns the same records such that each rank has one range of them, as many as it
+// had, and the ranges are in the order of the ranks.
+DatasetPtr in_rank_order(Engine& engine, const std::string& action, const DatasetPtr& dataset);
+
 // Collective. For reproducible mode, cuts a dataset into new pieces, at rows that depend only on
 // the number and the size of its records.
 void fix_cuts(Engine& engine, const std::string& action, MaterializedDataset& dataset);
