@@ -165,13 +165,10 @@ class SequenceOperators {
       if (length == 0 || step == 0 || length > INT32_MAX || step > INT32_MAX) {
         refuse_argument("window", line, "the length and the step must be from 1 to 2147483647");
       }
-      // A chunk has enough windows that less than half of it overlaps the next chunk.
-      const std::uint64_t windows = std::max<std::uint64_t>(64, length) / step + 1;
+
       using U = RecordFrom<F, Group<T>&>;
       return opened_by<U>(
-          apply_operator<Packed>(
-              {"window", line, chunk_operator(windows * step, (windows - 1) * step + length)},
-              self()),
+          apply_operator<Packed>({"window", line, window_operator(length, step)}, self()),
           MapWindows<Bound<F>, U, T>{{std::move(f), line}, {length, step}});
     } else {
       return Rejected();

@@ -15,6 +15,9 @@ namespace detail {
 // Rows that are packed into one cell, as <hmr/abi/batch.hpp> describes.
 using Packed = Span<std::uint64_t>;
 
+template <class F, class U, class T>
+struct MapWindows;
+
 }  // namespace detail
 
 // The values of one key, or the records of a window or a partition. It is a view, which is valid
@@ -61,6 +64,13 @@ class Group {
     constexpr std::size_t kPadding = detail::packing_of(detail::kSchema<T>);
     const std::byte* at = reinterpret_cast<const std::byte*>(packed.data()) + kPadding;
 #ifndef __CUDA_ARCH__
+    if ((size_ & detail::kIsInPlace) != 0) {
+      size_ &= ~detail::kIsInPlace;
+      const auto* columns = std::bit_cast<const detail::ColumnView*>(packed[1]);
+      for (std::size_t i = 0; i != columns_.size(); ++i) columns_[i] = columns[i];
+      first_ = packed[2];
+      return;
+    }
     if ((size_ & detail::kIsMapped) != 0) {
       size_ &= ~detail::kIsMapped;
       mapped_ = std::bit_cast<const detail::MappedRows*>(packed[1]);
@@ -112,6 +122,18 @@ class Group {
   }
 
  private:
+  template <class, class, class>
+  friend struct detail::MapWindows;
+
+  // With no check and no mapped file, a loop over windows can be vectorized.
+  [[nodiscard]] HMR_PORTABLE Group window(std::size_t start, std::size_t count) const {
+    Group part = *this;
+    part.first_ += start;
+    part.size_ = count;
+    part.mapped_ = nullptr;
+    return part;
+  }
+
   std::array<detail::ColumnView, detail::kColumnCount<T>> columns_{};
   std::size_t first_ = 0;
   std::size_t size_;

@@ -77,13 +77,28 @@ struct MapWindows {
   F f;
   WindowShape argument;
 
+  using Window = Group<T>;
+
+  [[nodiscard]] HMR_PORTABLE std::size_t windows_in(const Window& chunk) const {
+    return chunk.size() < argument.length ? 0
+                                          : (chunk.size() - argument.length) / argument.step + 1;
+  }
+  HMR_PORTABLE static Window window_of(const Window& chunk, std::size_t start, std::size_t length) {
+    return chunk.window(start, length);
+  }
+
   template <class Next>
   HMR_PORTABLE void push(Packed packed, const Next& next) const {
-    const Group<T> chunk(packed);
-    for (std::size_t start = 0; start + argument.length <= chunk.size(); start += argument.step) {
-      Group<T> window = chunk.subgroup(start, argument.length);
-      Returns::call<U>(f, next, window);
+    const Window chunk(packed);
+    for (std::size_t i = 0, count = windows_in(chunk); i < count; ++i) {
+      push(window_of(chunk, i * argument.step, argument.length), next);
     }
+  }
+
+  // A CPU cuts the chunks itself, and gives one window at a time.
+  template <class Next>
+  HMR_PORTABLE void push(Window window, const Next& next) const {
+    Returns::call<U>(f, next, window);
   }
 };
 

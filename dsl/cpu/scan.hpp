@@ -16,7 +16,7 @@
 namespace hmr::detail {
 
 // The try block costs nothing until something throws, and vanishes if nothing can.
-template <class Read, class Steps, class Consumer>
+template <Yield Each, class Read, class Steps, class Consumer>
 void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& steps,
                   Consumer& consumer) {
   const auto push = [&](std::size_t index, const auto& next) {
@@ -27,16 +27,16 @@ void scan_indices(Task& task, std::size_t count, const Read& read, const Steps& 
       throw;
     }
   };
-  if constexpr (kYield<Steps> == Yield::kOne && requires { consumer.take_all(count, push); }) {
+  if constexpr (Each == Yield::kOne && requires { consumer.take_all(count, push); }) {
     return consumer.take_all(count, push);
   }
-  if constexpr (kYield<Steps> != Yield::kAny && requires { consumer.take_some(count, push); }) {
+  if constexpr (Each != Yield::kAny && requires { consumer.take_some(count, push); }) {
     return consumer.take_some(count, push);
   }
   std::size_t index = 0;
   if constexpr (requires { requires Consumer::kLanes > 1; }) {
     for (; count - index >= Consumer::kLanes; index += Consumer::kLanes) {
-      consumer.take_lanes(std::bool_constant<kYield<Steps> == Yield::kOne>(),
+      consumer.take_lanes(std::bool_constant<Each == Yield::kOne>(),
                           [&](std::size_t lane, const auto& next) { push(index + lane, next); });
     }
   }
@@ -47,7 +47,7 @@ template <class Steps, class Consumer>
 void scan(RangeSource /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
   const std::int64_t first = task.input.range.first;
   const auto read = [&](std::size_t index) { return first + static_cast<std::int64_t>(index); };
-  scan_indices(task, task.input.range.count, read, steps, consumer);
+  scan_indices<kYield<Steps>>(task, task.input.range.count, read, steps, consumer);
 }
 
 // Returns a local copy, so that the compiler knows that no store in a loop changes it.
@@ -118,7 +118,54 @@ template <class T, class Steps, class Consumer>
 void scan(BatchSource<T> /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
   const auto columns = columns_of_input<T>(task);
   const auto read = [&](std::size_t row) { return read_row<T>(columns.data(), row); };
-  scan_indices(task, task.input.batch.rows, read, steps, consumer);
+  scan_indices<kYield<Steps>>(task, task.input.batch.rows, read, steps, consumer);
+}
+
+template <class Steps>
+const auto& first_step(const Steps& steps) {
+  if constexpr (requires { steps.before; }) {
+    return first_step(steps.before);
+  } else {
+    return steps;
+  }
+}
+
+// For a chain that starts with MapWindows: the chain of its other steps.
+template <class Steps>
+struct AfterWindows {};
+template <class F, class U, class T>
+struct AfterWindows<MapWindows<F, U, T>> {
+  using Type = NoSteps;
+};
+template <template <class...> class Step, class Before, class... Rest>
+  requires requires { typename AfterWindows<Before>::Type; }
+struct AfterWindows<Step<Before, Rest...>> {
+  using Type = Step<typename AfterWindows<Before>::Type, Rest...>;
+};
+
+// Each window is fed like a record, so a stencil gets the loops that a map does. For the usual
+// lengths, the lambda's own loops unroll and its checks fold away.
+template <class Steps, class Consumer, class Rest = typename AfterWindows<Steps>::Type>
+void scan(BatchSource<Packed> /*source*/, Task& task, const Steps& steps, Consumer& consumer) {
+  const auto& windows = first_step(steps);
+  using Window = typename std::remove_cvref_t<decltype(windows)>::Window;
+  const auto [length, step] = windows.argument;
+  for (std::size_t row = 0; row < task.input.batch.rows; ++row) {
+    const Window chunk(read_row<Packed>(task.input.batch.columns, row));
+    const auto scan_chunk = [&](auto known_length, auto known_step) {
+      const auto read = [&](std::size_t i) {
+        return windows.window_of(chunk, i * known_step, known_length);
+      };
+      scan_indices<kYield<Rest>>(task, windows.windows_in(chunk), read, steps, consumer);
+    };
+    constexpr std::integral_constant<std::size_t, 1> kOne;
+    switch (step == 1 ? length : 0) {
+      case 2: scan_chunk(std::integral_constant<std::size_t, 2>(), kOne); break;
+      case 3: scan_chunk(std::integral_constant<std::size_t, 3>(), kOne); break;
+      case 5: scan_chunk(std::integral_constant<std::size_t, 5>(), kOne); break;
+      default: scan_chunk(length, step);
+    }
+  }
 }
 
 template <class T, class Steps, class Consumer>

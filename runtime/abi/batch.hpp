@@ -54,6 +54,10 @@ struct MappedRows {
   void (*note_read)(const MappedRows&);
 };
 
+// A cell may also stand for rows that stay in a batch of the same rank. It then has three words:
+// their number with this bit, the address of the batch's ColumnViews, and the first of the rows.
+inline constexpr std::uint64_t kIsInPlace = std::uint64_t{1} << 62;
+
 // In a variable column, row i is the bytes from offsets[i] up to offsets[i + 1].
 struct ColumnView {
   const std::byte* values;

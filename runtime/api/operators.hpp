@@ -47,6 +47,8 @@ OperatorPtr sample_operator(double fraction, std::uint64_t seed);
 OperatorPtr repartition_operator(std::uint64_t parts);
 // Row i of the result packs `length` rows from i * stride on, or as many as are left.
 OperatorPtr chunk_operator(std::uint64_t stride, std::uint64_t length);
+// Each row of the result packs the rows of some consecutive windows, of which the first starts it.
+OperatorPtr window_operator(std::uint64_t length, std::uint64_t step);
 
 struct OperatorCall {
   const char* name;  // as the user has called it

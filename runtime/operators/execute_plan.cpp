@@ -15,6 +15,7 @@
 #include "plan/passes.hpp"
 #include "plan/predict.hpp"
 #include "plan/printer.hpp"
+#include "source/memory_view.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -77,6 +78,13 @@ OperatorInput input_of(const DatasetPtr& dataset, Partitioning partitioning) {
                  : OperatorInput();
 }
 
+// Returns the view that the stage reads, unless it applies a lambda to its records.
+const MemoryView* bare_view_of(const plan::Stage& stage) {
+  const bool is_bare =
+      std::ranges::all_of(stage.maps, [](const plan::MapWork& map) { return map.steps.empty(); });
+  return is_bare ? dynamic_cast<const MemoryView*>(stage.scan.listed.get()) : nullptr;
+}
+
 DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
   OperatorContext context{
       engine,
@@ -90,6 +98,9 @@ DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
   const OperatorPtr op = stage.op;
   const Partitioning expected = stage.expected_partitioning();
   const bool may_stream = stage.result->may_stream;
+  if (const MemoryView* view = bare_view_of(stage)) {
+    if (DatasetPtr result = op->execute_on_view(context, *view, stage.schema)) return result;
+  }
   DatasetPtr first = store_maps(engine, stage);
   context.input = plan::input_of_operator(
       stage, plan::input_of({.name = {}, .stored = first, .bytes = first->bytes}));

@@ -15,6 +15,7 @@
 
 namespace hmr::detail {
 
+class MemoryView;
 struct OperatorContext;
 
 struct OperatorInput {
@@ -98,6 +99,12 @@ class PhysicalOperator {
   // Collective. `right` is empty for an operator with one input.
   [[nodiscard]] virtual DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                            OperatorInput right) const = 0;
+  // The same without storing the input first. Returns null if it must be stored.
+  [[nodiscard]] virtual DatasetPtr execute_on_view(const OperatorContext& /*context*/,
+                                                   const MemoryView& /*view*/,
+                                                   Schema /*schema*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace hmr::detail

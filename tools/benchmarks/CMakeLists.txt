@@ -9,7 +9,7 @@ endif()
 
 set(HMR_GPU none)
 foreach(program large_jobs message_rate timed_graphs timed_jobs timed_keys timed_numbers
-    timed_questions timed_sort timed_tables)
+    timed_questions timed_sort timed_tables timed_views)
   hmr_add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE hmr_warnings)
   set_target_properties(${program} PROPERTIES

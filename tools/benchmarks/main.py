@@ -34,6 +34,7 @@ from messages import measure_messages
 from passes import measure_passes
 from scheduling import measure_scheduling
 from sorting import measure_sorting
+from views import measure_views
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -129,6 +130,7 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "sort": lambda bench: measure_sorting(bench.tools / "timed_sort", bench.repeats),
     "kmeans": numeric.kmeans,
     "textbook": numeric.textbook,
+    "views": measure_views,
     "logreg": numeric.logreg,
     "bandwidth": numeric.bandwidth,
     "ranks": scaling.ranks,

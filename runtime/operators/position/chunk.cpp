@@ -10,11 +10,12 @@
 #include "data/select_rows.hpp"
 #include "gpu/operators/gather.hpp"
 #include "operators/position/row_ranges.hpp"
+#include "operators/position/windows_in_place.hpp"
 
 namespace hmr::detail {
 namespace {
 
-class Chunk final : public PositionalOperator {
+class Chunk : public PositionalOperator {
  public:
   Chunk(std::uint64_t stride, std::uint64_t length) : stride_(stride), length_(length) {}
 
@@ -68,7 +69,40 @@ class Chunk final : public PositionalOperator {
   std::uint64_t length_;
 };
 
+class Windows final : public Chunk {
+ public:
+  explicit Windows(WindowSpec spec)
+      : Chunk(per_chunk(spec) * spec.step, (per_chunk(spec) - 1) * spec.step + spec.length),
+        spec_(spec) {}
+
+  [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
+                                   OperatorInput right) const override {
+    if (can_leave_in_place(context, *left.data, spec_)) {
+      return windows_in_place(context, *left.data, spec_);
+    }
+    return Chunk::execute(context, std::move(left), std::move(right));
+  }
+
+  [[nodiscard]] DatasetPtr execute_on_view(const OperatorContext& context, const MemoryView& view,
+                                           Schema schema) const override {
+    return can_leave_in_place(context, view, spec_) ? windows_in_place(context, view, schema, spec_)
+                                                    : nullptr;
+  }
+
+ private:
+  // A chunk has enough windows that less than half of it overlaps the next chunk.
+  static std::uint64_t per_chunk(WindowSpec spec) {
+    return std::max<std::uint64_t>(64, spec.length) / spec.step + 1;
+  }
+
+  WindowSpec spec_;
+};
+
 }  // namespace
+
+OperatorPtr window_operator(std::uint64_t length, std::uint64_t step) {
+  return std::make_shared<Windows>(WindowSpec{length, step});
+}
 
 OperatorPtr chunk_operator(std::uint64_t stride, std::uint64_t length) {
   return std::make_shared<Chunk>(stride, length);
