@@ -8,7 +8,7 @@ add_executable(hmrc
   analysis/analyze.cpp
   analysis/ast/call_graph.cpp analysis/ast/code_index.cpp analysis/ast/expand_macros.cpp
   analysis/ast/instantiation.cpp analysis/ast/library_shapes.cpp analysis/ast/member_pointers.cpp
-  analysis/ast/operator_calls.cpp
+  analysis/ast/eigen_types.cpp analysis/ast/operator_calls.cpp
   analysis/ast/short_diagnostics.cpp analysis/ast/source_recorder.cpp analysis/ast/unit.cpp
   analysis/ast/walk.cpp
   analysis/records/columns.cpp analysis/records/own_equality.cpp analysis/records/record_checker.cpp

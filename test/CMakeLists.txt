@@ -206,6 +206,11 @@ list(FILTER lit_programs EXCLUDE REGEX "/lit/(cmake|diagnostics|records|signatur
 add_library(lit_programs_for_tools OBJECT EXCLUDE_FROM_ALL ${lit_programs})
 target_link_libraries(lit_programs_for_tools PRIVATE hmr_headers)
 target_include_directories(lit_programs_for_tools PRIVATE lit/lift/Inputs/system)
+find_path(EIGEN_HEADERS Eigen/Core PATH_SUFFIXES eigen3)
+if(EIGEN_HEADERS)
+  target_include_directories(lit_programs_for_tools SYSTEM PRIVATE ${EIGEN_HEADERS})
+endif()
+target_link_libraries(lit_programs_for_tools PRIVATE HMR::runtime)
 add_library(lit_c_programs_for_tools OBJECT EXCLUDE_FROM_ALL lit/dislib/misuse.c lit/dislib/promises.c)
 target_link_libraries(lit_c_programs_for_tools PRIVATE HMR::dislib)
 

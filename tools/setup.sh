@@ -16,7 +16,7 @@ build_packages=(
 # shellcheck disable=SC2034 # for the scripts that run tests
 test_packages=(
   libgtest-dev libgmock-dev llvm-19-tools python3-venv make clangd-19 dpkg-dev file graphviz
-  clang-19 libclang-rt-19-dev zstd iproute2 strace valgrind chromium fonts-dejavu-core
+  clang-19 libclang-rt-19-dev zstd iproute2 strace valgrind chromium fonts-dejavu-core libeigen3-dev
 )
 
 say() { echo "hmr: $*" >&2; }

@@ -20,6 +20,10 @@
 namespace hmrc {
 namespace {
 
+// Marks the constructors of std::pair as device code. <hmr/cuda/holders.cuh> says why.
+constexpr std::string_view kPairsForTheDevice =
+    "-Dexplicit(...)=__host__ __device__ explicit(__VA_ARGS__)";
+
 namespace fs = std::filesystem;
 
 class Driver {
@@ -64,6 +68,7 @@ class Driver {
     std::string cuda;                               // empty if there are no kernels
     std::map<std::string, std::string> wrappers{};  // for each of the user's .cu files
     std::set<std::string> kernel_files{};           // those and the .ptx files
+    bool has_eigen = false;
   };
 
   std::string object_for(const std::string& source) {
@@ -85,6 +90,7 @@ class Driver {
     if (!program) return std::nullopt;
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     const CudaFile cuda = cuda_file(*program);
+    files.has_eigen = cuda.has_eigen;
     write_file(files.host, host_file(*program, cuda.key));
     if (!files.cuda.empty()) write_file(files.cuda, cuda.text);
     for (const auto& [path, text] : hand_kernel_files(*program)) {
@@ -110,8 +116,9 @@ class Driver {
     const std::string kernels = stem + ".device.o";
     std::future<bool> device;
     if (!files->cuda.empty()) {
-      device = std::async(std::launch::async, run, tools_.device(files->cuda, kernels),
-                          options_.verbose, log);
+      Arguments command = tools_.device(files->cuda, kernels);
+      if (files->has_eigen) command.emplace_back(kPairsForTheDevice);
+      device = std::async(std::launch::async, run, command, options_.verbose, log);
     }
     if (!compile_host(source, files->host, objects[0])) return false;
     if (device.valid()) {

@@ -10,6 +10,7 @@ namespace hmrc {
 struct CudaFile {
   std::string text;
   std::uint64_t key;  // tells its kernels from those of the program's other files
+  bool has_eigen;
 };
 
 // The program's slice, and a kernel for each of its stages.

@@ -192,6 +192,13 @@ struct HandKernel {
   std::vector<HandSignature> signatures;
 };
 
+// Eigen counts as a library, so CUDA code includes its headers and gets no copy of their text.
+struct EigenUse {
+  std::vector<std::string> headers;   // the real paths of those that the user's files include
+  std::vector<std::string> settings;  // the EIGEN_ macros at the first of those, as in a #define
+  bool is_called_by_lambdas = false;
+};
+
 struct Program {
   std::vector<SourceFile> files;  // the source file is the first
   std::vector<Macro> macros;
@@ -203,6 +210,7 @@ struct Program {
   Slice slice;
   std::vector<HandKernel> hand_kernels;
   std::vector<StageFlow> flows;
+  EigenUse eigen;
 };
 
 // Without the enumerator's k, as "Sum".

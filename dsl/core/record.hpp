@@ -100,6 +100,22 @@ concept Optional = kIsA<T, std::optional> || kIsA<T, std::variant>;
 template <class T>
 concept Owning = !HasFieldList<T> && requires(const T& value) { value.hmr_records(); };
 
+// Eigen's Matrix or Array of a fixed size, and a Quaternion or a Transform, which holds one.
+template <class T>
+concept FixedMatrix = requires(T& matrix) {
+  matrix.conservativeResize(0, 0);
+  requires T::SizeAtCompileTime > 0 && !HasFieldList<T>;
+};
+template <class T>
+concept Quaternion = requires(const T& rotation) {
+  requires FixedMatrix<std::remove_cvref_t<decltype(rotation.coeffs())>>;
+};
+template <class T>
+concept Transform = requires {
+  T::HDim;
+  requires FixedMatrix<typename T::MatrixType>;
+};
+
 // std::complex, and std::chrono's durations and time points, without their slow headers.
 template <class T>
 concept Complex = requires(const T& number) {
@@ -165,6 +181,13 @@ HMR_PORTABLE auto fields_of(const T& record) {
     return record.hmr_fields();
   } else if constexpr (std::is_empty_v<T>) {
     return Fields<>();
+  } else if constexpr (FixedMatrix<T>) {
+    using Coefficients = typename T::Scalar[T::SizeAtCompileTime];
+    return std::tie(*reinterpret_cast<const Coefficients*>(record.data()));
+  } else if constexpr (Quaternion<T>) {
+    return detail::fields_of(record.coeffs());
+  } else if constexpr (Transform<T>) {
+    return detail::fields_of(record.matrix());
   } else if constexpr (Complex<T>) {
     const auto* parts = reinterpret_cast<const typename T::value_type*>(std::addressof(record));
     return std::tie(parts[0], parts[1]);

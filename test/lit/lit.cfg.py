@@ -34,6 +34,8 @@ if (build / "lib/hmr/libhmr_parquet.so").exists():
     config.available_features.add("formats")
 if (tools / "tpchgen-cli").exists():
     config.available_features.update(["tpchgen", "peers"])
+if Path("/usr/include/eigen3").exists():
+    config.available_features.add("eigen")
 if (server / "weed").exists():
     config.available_features.add("weed")
 if len(os.sched_getaffinity(0)) > 1:

@@ -1,5 +1,7 @@
 #include "analysis/ast/library_shapes.hpp"
 
+#include "analysis/ast/eigen_types.hpp"
+
 namespace hmrc {
 namespace {
 
@@ -39,7 +41,8 @@ std::optional<LibraryShape> library_shape(const CXXRecordDecl* record) {
   if (is_std({"array"})) return Shape{kFields, {{types[0], "[]"}}};
   if (is_std({"duration"})) return Shape{kFields, {{types[0], ".count()"}}};
   if (is_std({"time_point"})) return Shape{kFields, {{types[1], ".time_since_epoch()"}}};
-  if (is_std({"complex"})) return Shape{kComplex, {{types[0], ".real()"}}};
+  if (is_std({"complex"})) return Shape{kFields, {{types[0], ".real()"}}};
+  if (const auto number = fixed_eigen_coefficient(record)) return Shape{kFields, {{*number, "[]"}}};
   if (is_std({"optional"})) return Shape{kAlternatives, {{types[0], ".value()"}}};
   if (is_std({"variant"})) return Shape{kAlternatives, numbered_parts(types)};
   if (is_hmr({"Str", "Text", "Edge", "Sequence", "Document", "Decimal", "WideDecimal", "Date",

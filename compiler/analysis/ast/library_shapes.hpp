@@ -14,7 +14,6 @@ struct LibraryShape {
   enum class Kind : std::uint8_t {
     kFields,        // it holds all of its parts, as a pair or an array does
     kAlternatives,  // it holds at most one of them
-    kComplex,
     kView,
     kSequence,  // it owns its elements contiguously
     kLinked,    // it owns them in nodes

@@ -20,6 +20,28 @@ bool is_library_header(StringRef name, StringRef path) {
          llvm::is_contained(kOfC, name) || path.contains("/c++/") || path.contains("/lib/clang/");
 }
 
+bool is_eigen_header(StringRef name) {
+  return name.starts_with("Eigen/") || name.starts_with("eigen3/") ||
+         name.starts_with("unsupported/Eigen/");
+}
+
+StringRef definition_of(const MacroInfo* info, const Preprocessor& preprocessor) {
+  return Lexer::getSourceText(
+      CharSourceRange::getTokenRange(info->getDefinitionLoc(), info->getDefinitionEndLoc()),
+      preprocessor.getSourceManager(), preprocessor.getLangOpts());
+}
+
+std::vector<std::string> eigen_settings(const Preprocessor& preprocessor) {
+  std::vector<std::string> settings;
+  for (const auto& [name, state] : preprocessor.macros(false)) {
+    const MacroInfo* info = preprocessor.getMacroInfo(name);
+    if (info == nullptr || !name->getName().starts_with("EIGEN_")) continue;
+    settings.push_back(definition_of(info, preprocessor).str());
+  }
+  llvm::sort(settings);
+  return settings;
+}
+
 bool is_worth_including_in_cuda(StringRef name) {
   return name.find_first_of("./") == StringRef::npos ||
          llvm::is_contained({"bits/stdc++.h", "inttypes.h", "sys/param.h", "sys/types.h"}, name);
@@ -60,13 +82,17 @@ void SourceRecorder::InclusionDirective(SourceLocation hash, const Token& /*keyw
                                         const Module* /*module*/, bool /*is_imported*/,
                                         SrcMgr::CharacteristicKind kind) {
   auto directive = range_of(hash, hash);
+  const bool is_eigen = file && is_eigen_header(name);
   const bool is_library =
-      !file || (kind != SrcMgr::C_User && is_library_header(name, file->getName()));
+      !file || is_eigen || (kind != SrcMgr::C_User && is_library_header(name, file->getName()));
   enters_users_file_ = directive && !is_library;
   if (!directive) return;
 
   SourceFile& includer = program_.files[directive->file];
-  if (is_library) {
+  if (is_eigen) {
+    if (program_.eigen.headers.empty()) program_.eigen.settings = eigen_settings(preprocessor_);
+    program_.eigen.headers.push_back(real_path(*file));
+  } else if (is_library) {
     if (is_worth_including_in_cuda(name)) includer.standard_headers.push_back(name.str());
   } else {
     // The name may come from a macro; the directive then ends with its line.
@@ -94,11 +120,8 @@ void SourceRecorder::note_macro(const Token& name, const MacroDefinition& macro)
     const SourceLocation defined = info->getDefinitionLoc();
     const auto home = range_of(defined, defined);
     if (spelt == "HMR_ANALYSIS" || (!home && !sources.isWrittenInCommandLineFile(defined))) return;
-    const StringRef definition =
-        Lexer::getSourceText(CharSourceRange::getTokenRange(defined, info->getDefinitionEndLoc()),
-                             sources, preprocessor_.getLangOpts());
     known = macros_.emplace(info, program_.macros.size()).first;
-    program_.macros.push_back({spelt.str(), definition.str(), home});
+    program_.macros.push_back({spelt.str(), definition_of(info, preprocessor_).str(), home});
   }
   program_.macro_uses.push_back({*place, known->second});
 }

@@ -3,6 +3,7 @@
 #include <clang/AST/ExprCXX.h>
 
 #include "analysis/ast/call_graph.hpp"
+#include "analysis/ast/eigen_types.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/checks/host_only.hpp"
 #include "analysis/device/device_library.hpp"
@@ -29,6 +30,20 @@ void keep_weightier(std::optional<Fault>& kept, std::optional<Fault> other) {
   if (other && (!kept || other->what.weight > kept->what.weight)) kept = std::move(other);
 }
 
+// nvcc takes a constexpr function for host code if its result, a parameter or a variable is not
+// literal, and drops a call of it. dsl/cuda/holders.cuh says what is done for constructors.
+bool has_eigen_values(const FunctionDecl* function) {
+  const auto holds = [](const ValueDecl* value) { return holds_eigen_object(value->getType()); };
+  bool found =
+      holds_eigen_object(function->getReturnType()) || llvm::any_of(function->parameters(), holds);
+  if (function->isDefaulted() || !function->hasBody()) return found;
+  const auto on_declaration = [&](const Decl* decl) {
+    found |= isa<VarDecl>(decl) && holds(cast<VarDecl>(decl));
+  };
+  walk(function->getBody(), {.on_declaration = on_declaration});
+  return found;
+}
+
 class CallChecker {
  public:
   explicit CallChecker(Unit& unit) : unit_(unit) {}
@@ -45,10 +60,16 @@ class CallChecker {
   std::optional<Fault> first_fault(const FunctionDecl* function) {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (is_within(function, "hmr")) return hmr_function(function);
+    unit_.program().eigen.is_called_by_lambdas |= is_within(function, "Eigen");
     if (is_provided_everywhere(function)) return std::nullopt;
     if ((!function->hasBody() && !function->isDefaulted()) ||
         (method != nullptr && method->isVirtual() && !isa<CXXDestructorDecl>(method))) {
       return Fault{host_only_function(function)};
+    }
+    if (is_within(function, "std") && has_eigen_values(function)) {
+      return Fault{{"pass one of Eigen's objects by value through '" + short_name(function) +
+                        "', which nvcc would leave out",
+                    "write the step out, as in std::pair(a, b) for std::make_pair(a, b)"}};
     }
     std::optional<Fault> found;
     for (const FunctionDecl* implied : implied_callees(function)) {

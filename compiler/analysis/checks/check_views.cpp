@@ -2,6 +2,7 @@
 
 #include <clang/AST/ExprCXX.h>
 
+#include "analysis/ast/eigen_types.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/checks/view_escapes.hpp"
 #include "analysis/checks/view_types.hpp"
@@ -11,9 +12,33 @@ namespace {
 
 using namespace clang;
 
+// An expression over the arguments is fine if those are references, since it is evaluated while
+// they are alive. Only a reducer gets that far: an expression cannot be a record.
+void check_eigen_result(Unit& unit, const FunctionDecl* body) {
+  if (!is_eigen_expression(body->getReturnType()->getAsCXXRecordDecl())) return;
+  bool may_dangle = false;
+  const auto on_name = [&](const NamedDecl* name) {
+    const auto* variable = dyn_cast<VarDecl>(name);
+    may_dangle |= variable != nullptr && variable->getDeclContext() == body &&
+                  variable->getType()->isRecordType();
+  };
+  const auto on_statement = [&](const Stmt* statement) {
+    const auto* temporary = dyn_cast<MaterializeTemporaryExpr>(statement);
+    may_dangle |=
+        temporary != nullptr && fixed_eigen_coefficient(temporary->getType()->getAsCXXRecordDecl());
+  };
+  walk(body->getBody(), {.on_statement = on_statement, .on_name = on_name});
+  if (!may_dangle) return;
+  unit.error(body->getLocation(),
+             "the lambda returns an expression of Eigen's, whose operands end before it is "
+             "evaluated: call .eval() on it, or give the lambda a matrix as its return type");
+}
+
 void check_function(Unit& unit, const FunctionDecl* function) {
   const FunctionDecl* body = function->getDefinition();
-  if (body == nullptr || !unit.is_users(body) || !holds_address(body->getReturnType())) return;
+  if (body == nullptr || !unit.is_users(body) || body->isDependentContext()) return;
+  check_eigen_result(unit, body);
+  if (!holds_address(body->getReturnType())) return;
   for (const auto& [returned, variable] : find_view_escapes(unit, body)) {
     const std::string what = variable == nullptr
                                  ? "a temporary"

@@ -6,6 +6,8 @@
 
 #include "analysis/ast/call_graph.hpp"
 #include "analysis/ast/code_index.hpp"
+#include "analysis/ast/eigen_types.hpp"
+#include "analysis/ast/library_shapes.hpp"
 #include "analysis/device/device_library.hpp"
 
 namespace hmrc {
@@ -71,8 +73,16 @@ std::optional<HostOnly> host_only_type(QualType type) {
                     "use double"};
   }
   if (type->isAnyComplexType()) {
-    return HostOnly{"compute with std::complex, whose products nvcc gets wrong",
-                    "use a struct of two numbers"};
+    return HostOnly{"compute with C's _Complex, whose products nvcc gets wrong",
+                    "use std::complex"};
+  }
+  if (is_dynamic_eigen_matrix(type->getAsCXXRecordDecl())) {
+    return HostOnly{"use an Eigen matrix of a dynamic size, which allocates memory",
+                    std::string("use a fixed size or an Eigen::Map") + kOrStayOnCpu};
+  }
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record != nullptr && is_one_of(record, "std", {"complex"})) {
+    return host_only_type(type_arguments(record).front());
   }
   if (type->isVectorType()) {
     return HostOnly{"use a SIMD type, which a GPU does not have",

@@ -2,6 +2,9 @@
 
 #include <llvm/ADT/StringSet.h>
 
+#include "analysis/ast/eigen_types.hpp"
+#include "analysis/ast/library_shapes.hpp"
+
 namespace hmrc {
 namespace {
 
@@ -87,9 +90,30 @@ bool reads_a_container(const CXXMethodDecl* method) {
                              plain_name(method)));
 }
 
+bool is_std_complex(QualType type) {
+  const CXXRecordDecl* record = type.getNonReferenceType()->getAsCXXRecordDecl();
+  return record != nullptr && is_one_of(record, "std", {"complex"});
+}
+
+// From dsl/cuda/complex.cuh, which has all of <complex> but for streams.
+bool is_complex_arithmetic(const FunctionDecl* function) {
+  if (!is_within(function, "std")) return false;
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function)) {
+    return plain_name(method->getParent()) == "complex";
+  }
+  const auto is_number = [](QualType type) {
+    return is_std_complex(type) || type.getNonReferenceType()->isArithmeticType();
+  };
+  const SourceManager& sources = function->getASTContext().getSourceManager();
+  return sources.getFilename(sources.getFileLoc(function->getLocation())).ends_with("/complex") &&
+         is_number(function->getReturnType());
+}
+
 }  // namespace
 
 bool is_provided_everywhere(const FunctionDecl* function) {
+  // Eigen marks its own functions for CUDA, and nvcc refuses a call of any other.
+  if (is_within(function, "Eigen") || is_complex_arithmetic(function)) return true;
   if (function->isTrivial() || function->isConsteval()) return true;
   if (const auto* method = dyn_cast<CXXMethodDecl>(function)) return reads_a_container(method);
   StringRef name = plain_name(function);
@@ -133,6 +157,7 @@ bool exists_on_device(const TagDecl* library_type) {
            llvm::is_contained({"Bound", "Collected"}, name);
   }
   const auto* record = dyn_cast<CXXRecordDecl>(library_type);
+  if (is_within(library_type, "Eigen")) return !is_dynamic_eigen_matrix(record);
   return record == nullptr || (record->hasDefinition() && record->hasTrivialDestructor()) ||
          llvm::is_contained(
              {"allocator", "array", "basic_string", "basic_string_view", "char_traits", "optional",

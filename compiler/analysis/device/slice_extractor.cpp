@@ -59,7 +59,8 @@ void SliceExtractor::extract_local(const Decl* decl, SlicePiece& piece) {
 
 std::string SliceExtractor::directive(const UsingDirectiveDecl* directive) {
   const NamespaceDecl* space = directive->getNominatedNamespace();
-  const bool exists = is_within(space, "std") || is_within(space, "hmr") || unit_.is_users(space);
+  const bool exists = is_within(space, "std") || is_within(space, "hmr") ||
+                      is_within(space, "Eigen") || unit_.is_users(space);
   return exists ? "using namespace " + names_.qualified(space) + ";" : "";
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/ast/clang_versions.hpp"
+#include "analysis/ast/eigen_types.hpp"
 #include "analysis/records/own_equality.hpp"
 
 namespace hmrc {
@@ -72,9 +73,7 @@ std::optional<Refusal> library_refusal(const Unit& unit, const CXXRecordDecl* re
   if (is_capture && shape.kind == kLinked) {
     return Refusal{"is a std::" + name, "a GPU cannot follow its links; use a sorted std::vector"};
   }
-  if (is_capture && shape.kind == kComplex) {
-    return Refusal{"is a std::complex", "it has no GPU form; use a struct of two numbers"};
-  }
+
   if (is_capture && name == "basic_string" && shape.parts[0].type != ast.CharTy) {
     return Refusal{"is a string of wide characters", "use a std::string or a std::vector"};
   }
@@ -284,6 +283,15 @@ void RecordChecker::member(const Part& part, const FieldDecl* field) {
 }
 
 void RecordChecker::unknown(const Part& part) {
+  const CXXRecordDecl* record = part.type->getAsCXXRecordDecl();
+  if (is_eigen_expression(record)) {
+    return refuse(part, "is an expression of Eigen's, and refers to its operands",
+                  "call .eval() on it, or store it in a matrix");
+  }
+  if (is_dynamic_eigen_matrix(record)) {
+    return refuse(part, "is an Eigen matrix of a dynamic size",
+                  "use a fixed size, or keep its numbers in a std::vector and use Eigen::Map");
+  }
   const bool may_hook = !is_capture() && part.type->isRecordType();
   refuse(part, "has the type '" + unit_.name_of(part.type) + "'",
          std::string("HMR does not know how to copy that to another rank or device; take what you "

@@ -151,8 +151,7 @@ bool holds_container(const Unit& unit, QualType type) {
   bool found = false;
   const auto look = [&](const CXXRecordDecl* record, const TypeFacts& facts, const std::string&) {
     const auto shape = library_shape(record);
-    found |= facts.serializer.isValid() ||
-             (shape && (shape->owns_memory() || shape->kind == LibraryShape::Kind::kComplex));
+    found |= facts.serializer.isValid() || (shape && shape->owns_memory());
     return !found;
   };
   ClassWalk{unit, look}.from(type, "");

@@ -16,8 +16,8 @@ void describe_records(Unit& unit, const CodeIndex& code_index);
 void describe_capture(Unit& unit, const CodeIndex& code_index, clang::QualType type,
                       const std::string& name, clang::SourceLocation place);
 
-// Whether a record of this type can exist only on the host: it owns memory, is hooked by an
-// hmr::Serializer, or holds a std::complex.
+// Whether a record of this type can exist only on the host: it owns memory, or is hooked by an
+// hmr::Serializer.
 bool holds_container(const Unit& unit, clang::QualType type);
 
 }  // namespace hmrc
