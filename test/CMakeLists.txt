@@ -1,3 +1,5 @@
+option(HMR_SLOW_TESTS "Also test under Slurm, and build hmrc with other versions of LLVM" OFF)
+
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(LIT REQUIRED NAMES lit.py lit PATHS ${llvm_bindir}/../build/utils/lit ${llvm_bindir})
@@ -184,6 +186,11 @@ set_tests_properties(lit PROPERTIES COST 1000)
 set_tests_properties(cluster differential PROPERTIES COST 50)
 if(TARGET hmr_cuda)
   set_tests_properties(cluster_gpu gpu_counts PROPERTIES COST 300)
+endif()
+
+if(HMR_SLOW_TESTS)
+  add_test(NAME llvm COMMAND ${PROJECT_SOURCE_DIR}/tools/check-llvm 19 22)  # the oldest and the newest
+  set_tests_properties(llvm PROPERTIES TIMEOUT 3600 PROCESSORS 2 SKIP_RETURN_CODE 77)
 endif()
 
 add_subdirectory(fuzz)

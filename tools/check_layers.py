@@ -59,7 +59,7 @@ ALLOWED: dict[str, set[str]] = {
     "compiler/model": {"runtime/abi"},
     **{name: {"compiler/model", *ANALYSIS[:i]} for i, name in enumerate(ANALYSIS)},
     "compiler/emit": {"compiler/model"},
-    "compiler/driver": {"compiler/analysis", "compiler/emit"},
+    "compiler/driver": {"compiler/analysis", "compiler/emit", "compiler/model"},
     "samples": {"dsl", "samples/dislib", "samples/graph"},
     "samples/dislib": set(),
     "samples/graph": {"dsl"},
