@@ -37,6 +37,7 @@ if(TARGET hmr_cuda)
   set(HMR_FLAGS --keep)  # tools/gpu-check links the same objects for a real GPU
   hmr_add_executable(gpu_tests ${gpu_sources})
   set_target_properties(gpu_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
+  target_include_directories(gpu_tests SYSTEM PRIVATE $<TARGET_PROPERTY:hmr_cuda,INCLUDE_DIRECTORIES>)
   hmr_add_executable(counted_jobs gpu/counts/jobs.cpp)
   list(APPEND programs gpu_tests counted_jobs)
 endif()

@@ -26,6 +26,9 @@ struct Tuning {
   std::uint64_t first_table_keys = std::uint64_t{1} << 20;  // caps the first guess of a GPU's table
   std::uint64_t device_hash_mask = UINT64_MAX;              // the hash bits that a GPU's tables use
 
+  double unsaved_seconds = 1;  // a job stores nothing by itself before it has run this long
+  double saving_share = 0.04;  // of a job's time, for what it stores by itself
+
   std::size_t parcel_bytes = std::size_t{32} << 10;   // thousands of messages, yet within a cache
   std::size_t mailbox_bytes = std::size_t{32} << 20;  // one mailbox's open parcels on one rank
 };

@@ -68,16 +68,6 @@ std::string claim_run_of_job(const fs::path& checkpoint_dir, std::uint64_t proce
   }
 }
 
-// Collective. Claims a run's number once for each engine.
-std::string run_of_job(Engine& engine) {
-  std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
-  if (run) return *run;
-  const std::uint64_t process = digest_of(digest_process(engine.channel()));
-  return run.emplace(on_root(engine.channel(), [&] {
-    return claim_run_of_job(engine.context().settings.checkpoint_dir, process);
-  }));
-}
-
 }  // namespace
 
 struct CheckpointDirectory::Candidate {
@@ -86,6 +76,15 @@ struct CheckpointDirectory::Candidate {
 
   auto fields() { return std::tie(folder, round); }
 };
+
+std::string run_of_job(Engine& engine) {
+  std::optional<std::string>& run = engine.checkpoint_state().run_of_job;
+  if (run) return *run;
+  const std::uint64_t process = digest_of(digest_process(engine.channel()));
+  return run.emplace(on_root(engine.channel(), [&] {
+    return claim_run_of_job(engine.context().settings.checkpoint_dir, process);
+  }));
+}
 
 CheckpointName name_checkpoint(Engine& engine, const char* call, const std::string& name,
                                SourceLine line) {
@@ -198,11 +197,6 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
   return candidates;
 }
 
-Manifest CheckpointDirectory::read_manifest(const fs::path& folder) const {
-  const std::string text = on_root(engine_.channel(), [&] { return text_of_manifest(folder); });
-  return decode_manifest(text, folder / kManifestName);
-}
-
 std::string CheckpointDirectory::difference_from(const Manifest& manifest) const {
   const auto [code, captures, inputs] = manifest.digest;
   if (code != digest_.code) return "it was made by other code";
@@ -235,7 +229,7 @@ std::optional<Checkpoint> CheckpointDirectory::find(std::span<const Schema> sche
   const auto candidates = on_root(engine_.channel(), [&] { return list_candidates(last_round); });
   for (const auto& [folder, round] : candidates) {
     try {
-      Checkpoint found{folder, round, Checkpoint::kSameLineage, read_manifest(folder)};
+      Checkpoint found{folder, round, Checkpoint::kSameLineage, read_manifest(engine_, folder)};
       std::string doubt = difference_from(found.manifest);
       if (is_only_use_of_job_ && folder == folder_of_round(own_folder_, round)) {
         found.basis = Checkpoint::kEarlierAttempt;
@@ -267,7 +261,7 @@ std::optional<Checkpoint> CheckpointDirectory::find_round(const Checkpoint& late
                                                           std::span<const Schema> schemas) const
     try {
   const fs::path folder = folder_of_round(later.folder.parent_path(), round);
-  Checkpoint found{folder, round, later.basis, read_manifest(folder)};
+  Checkpoint found{folder, round, later.basis, read_manifest(engine_, folder)};
   found.datasets = read_snapshot(engine_, folder, found.manifest, schemas);
   return found;
 } catch (const Error&) {

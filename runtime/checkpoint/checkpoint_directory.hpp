@@ -58,7 +58,7 @@ class CheckpointDirectory {
 
   [[nodiscard]] std::string folder_name() const;
   [[nodiscard]] std::vector<Candidate> list_candidates(std::int64_t last_round) const;
-  [[nodiscard]] Manifest read_manifest(const std::filesystem::path& folder) const;
+
   // Describes how the checkpoint's lineage differs from this one. Empty if HMR sees no difference.
   [[nodiscard]] std::string difference_from(const Manifest& manifest) const;
   void warn(const std::string& message) const;
@@ -75,6 +75,9 @@ class CheckpointDirectory {
   bool is_only_use_of_job_ = false;
   std::unique_ptr<File> lock_;  // on rank 0
 };
+
+// Names the job, and this run within its attempt. It is empty outside hmr-retry and Slurm.
+std::string run_of_job(Engine& engine);
 
 // Counts one more use of a name. Throws if the name cannot be a folder's.
 CheckpointName name_checkpoint(Engine& engine, const char* call, const std::string& name,

@@ -1,5 +1,6 @@
 #include "checkpoint/checkpoints.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <ranges>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 
 #include "checkpoint/checkpoint_directory.hpp"
 #include "checkpoint/lineage_digest.hpp"
+#include "checkpoint/saved_progress.hpp"
 #include "exec/collective_call.hpp"
 #include "operators/execute_plan.hpp"
 #include "plan/fingerprint.hpp"
@@ -132,6 +134,12 @@ void resolve_checkpoints(const NodePtr& node) {
     }
     return;
   }
+  // Only a cache keeps a digest, and that of a view reads all of its records.
+  const auto is_cache = [](const NodePtr& each) {
+    return std::holds_alternative<CacheOp>(each->op);
+  };
+  if (reads_view(node) && std::ranges::none_of(lineage_of(node), is_cache)) return;
+  start_saving_progress(*node->engine);
   digest_lineage(node);
   compute_counted_caches(node);
   CheckpointResolver(node).run();

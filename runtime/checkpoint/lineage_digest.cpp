@@ -1,14 +1,20 @@
 #include "checkpoint/lineage_digest.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <numeric>
-#include <unordered_map>
 
 #include "base/checksum.hpp"
 #include "base/program.hpp"
+#include "exec/phase_runner.hpp"
+#include "exec/recovery.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/execute_plan.hpp"
 #include "plan/fingerprint.hpp"
+#include "source/memory_view.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -21,10 +27,26 @@ LineageDigest opaque_digest(const Node& node, const LineageDigest& known, std::s
   return digest;
 }
 
+// A view is identified by the records that it has now.
+std::uint64_t digest_of_view(Engine& engine, const SourceOp& op) {
+  const PhaseRunner runner(engine);
+  const auto view = std::static_pointer_cast<MemoryView>(op.open(runner, {}));
+  view->cut(engine.sizing());
+  std::atomic<std::uint64_t> sum = 0;
+  runner.run("digest " + op.name, view->runs(), [&](std::uint64_t split) {
+    Buffer scratch;
+    sum +=
+        digest_of_rows(view->read(split, scratch).batch.value_or(Batch()), view->first_row(split));
+  });
+  const std::vector<std::uint64_t> sums = all_gather(engine.channel(), sum.load());
+  return checksum_of(view->guess_rows(), std::reduce(sums.begin(), sums.end()));
+}
+
 LineageDigest digest_source(const Node& node, const SourceOp& op) {
   Engine& engine = *node.engine;
   LineageDigest digest{.code = checksum_of(op.name), .inputs = op.digest};
   if (op.is_custom) return opaque_digest(node, digest, "it reads a source of the program's own");
+  if (op.is_view) return joined(digest, {.inputs = digest_of_view(engine, op)});
   if (!op.files) return digest;
   const std::uint64_t stamp = on_root(engine.channel(), [&] { return stamp_of(op.files->list()); });
   engine.checkpoint_state().files_read.insert_or_assign(op.files->paths, stamp);
@@ -63,6 +85,27 @@ LineageDigest digest_node(Node& node) {
       [](const ConfigureOp& /*op*/) { return LineageDigest(); },
   };
   return std::visit(digest_op, node.op);
+}
+
+bool is_skipped_cache(const NodePtr& node) {
+  return node->is_skipped && std::holds_alternative<CacheOp>(node->op);
+}
+
+// The node's inputs must have been updated.
+void update_digest(Node& node) {
+  LineageDigest digest = digest_node(node);
+  if (node.other) digest = joined(node.other->last_digest, digest);
+  if (node.input) digest = joined(node.input->last_digest, digest);
+  if (const auto* cache = std::get_if<CacheOp>(&node.op)) {
+    if (node.is_skipped && digest_of(digest) != digest_of(node.last_digest)) {
+      throw Error(fmt::format(
+          "the input of the cache at {} has changed since this run skipped it, as an earlier run "
+          "had done that work: run the job again, which will start from the beginning",
+          to_string(cache->line)));
+    }
+    node.digest = digest;
+  }
+  node.last_digest = std::move(digest);
 }
 
 }  // namespace
@@ -116,17 +159,17 @@ LineageDigest digest_process(Channel& channel) {
 }
 
 LineageDigest digest_lineage(const NodePtr& node) {
-  std::unordered_map<const Node*, LineageDigest> digests{{nullptr, {}}};
-  for (const NodePtr& each : lineage_of(node)) {
-    const LineageDigest& input = digests[each->input.get()];
-    const LineageDigest& other = digests[each->other.get()];
-    LineageDigest digest = digest_node(*each);
-    if (each->other) digest = joined(other, digest);
-    if (each->input) digest = joined(input, digest);
-    if (std::holds_alternative<CacheOp>(each->op)) each->digest = digest;
-    digests[each.get()] = digest;
+  const std::vector<NodePtr> lineage = lineage_of(node);
+  try {
+    for (const NodePtr& each : lineage) update_digest(*each);
+  } catch (const Error&) {
+    // The next attempt must compute a skipped cache at its proper time, while its input is there.
+    if (std::ranges::any_of(lineage, is_skipped_cache)) {
+      node->engine->checkpoint_state().recovery->finish();
+    }
+    throw;
   }
-  return digests[node.get()];
+  return node->last_digest;
 }
 
 }  // namespace hmr::detail

@@ -154,6 +154,12 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
   }
 }
 
+Manifest read_manifest(Engine& engine, const fs::path& folder) {
+  const fs::path path = folder / kManifestName;
+  const auto read_text = [&] { return list_input_files({path}).front().head(SIZE_MAX); };
+  return decode_manifest(on_root(engine.channel(), read_text), path);
+}
+
 Buffer read_round_log(Engine& engine, const fs::path& folder, const Manifest& manifest) {
   if (!manifest.round_log) return {};
   const Manifest::SavedPiece& log = *manifest.round_log;

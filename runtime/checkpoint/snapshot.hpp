@@ -19,7 +19,7 @@ inline constexpr const char* kManifestName = "manifest";
 
 struct SnapshotContent {
   std::span<const StoredBatches* const> datasets;
-  Buffer round_log{};  // empty unless the checkpoint is a loop's
+  Buffer round_log{};  // a loop's log, or what a job has noted with its saved progress
 };
 
 // Creates a folder that only its owner can enter, and syncs it so that it survives a power cut.
@@ -29,6 +29,9 @@ void make_private_folder(const std::filesystem::path& folder);
 // valid until the new one is complete.
 void write_snapshot(Engine& engine, const std::filesystem::path& folder, Manifest manifest,
                     const SnapshotContent& content);
+
+// Throws if the folder has no manifest, or a damaged one.
+Manifest read_manifest(Engine& engine, const std::filesystem::path& folder);
 
 // Returns an empty buffer if the checkpoint has no log. Throws if the log is damaged.
 Buffer read_round_log(Engine& engine, const std::filesystem::path& folder,

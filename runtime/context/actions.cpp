@@ -12,6 +12,7 @@
 #include "base/status_line.hpp"
 #include "checkpoint/checkpoints.hpp"
 #include "checkpoint/round_log.hpp"
+#include "checkpoint/saved_progress.hpp"
 #include "data/select_rows.hpp"
 #include "exec/collective_call.hpp"
 #include "exec/gather_sink.hpp"
@@ -21,11 +22,19 @@
 #include "net/on_all_ranks.hpp"
 #include "operators/aggregate/fold.hpp"
 #include "operators/execute_plan.hpp"
+#include "operators/position/row_ranges.hpp"
 #include "operators/sort/top_k.hpp"
 #include "operators/write/write.hpp"
+#include "plan/argument_digest.hpp"
 
 namespace hmr::detail {
 namespace {
+
+std::uint64_t digest_of_options(const Writing& writing) {
+  const CsvOutput& csv = writing.csv;
+  return digest_of_all(writing.format, writing.record.names, writing.folder.partition_by,
+                       csv.separator, csv.header, csv.columns, csv.for_spreadsheet);
+}
 
 template <class Body>
 auto act(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
@@ -35,17 +44,32 @@ auto act(const NodePtr& node, const std::string& name, SourceLine line, const Bo
       engine, action, [&] { return fingerprint(node); }, [&] { return body(engine, action); });
 }
 
-void evaluate(const NodePtr& node, const plan::Action& action, const RunLastStage& run_last_stage) {
-  resolve_checkpoints(node);
-  execute_plan(node, action, run_last_stage);
-}
-
 Rows rows_of(Schema schema, const std::vector<Buffer>& encoded) {
   const auto batches = std::make_shared<std::vector<Batch>>();
   for (const Buffer& bytes : encoded) batches->push_back(Batch::decode(schema, bytes));
   Rows rows{{}, batches};
   for (const Batch& batch : *batches) rows.batches.push_back(batch.view());
   return rows;
+}
+
+// Computes the records, unless they are stored already.
+DatasetPtr store(const NodePtr& node, const std::string& action, SourceLine line) {
+  const bool is_kept = std::holds_alternative<StoredOp>(node->op) ||
+                       std::holds_alternative<CacheOp>(node->op) ||
+                       std::holds_alternative<LocalOp>(node->op);
+  const NodePtr kept = is_kept ? node : cache_node(node, line);
+  resolve_checkpoints(reads_view(node) ? node : kept);  // a view is digested only if it must be
+  return compute(kept, action);
+}
+
+Rows own_rows(const Engine& engine, const StoredBatches& stored) {
+  std::vector<Buffer> mine;
+  on_all_ranks(engine.channel(), [&] {
+    for (const StoredBatches::Entry& entry : stored.entries().held()) {
+      mine.push_back(entry.piece.batch().bytes());
+    }
+  });
+  return rows_of(stored.schema(), mine);
 }
 
 // Runs windows of splits that grow fourfold, until they have yielded `limit` records.
@@ -87,10 +111,16 @@ Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, pl
                Schema schema, const Finish& finish) {
   return act(node, name, line, [&](Engine& engine, const std::string& with_line) {
     action.name = with_line;
-    const auto run = [&] {
+    const auto compute_result = [&] {
       Buffers result;
-      evaluate(node, action, [&](const plan::Stage& stage) { result = finish(engine, stage); });
+      execute_plan(node, action, [&](const plan::Stage& stage) { result = finish(engine, stage); });
       return result;
+    };
+    const auto run = [&] {
+      resolve_checkpoints(node);
+      SavedProgress* const progress = saved_progress_for(node);
+      return progress != nullptr ? progress->gather(node, with_line, compute_result)
+                                 : compute_result();
     };
     RoundLog* const log = engine.checkpoint_state().round_log;
     return rows_of(schema, log != nullptr ? log->gather(node, with_line, schema, run) : run());
@@ -127,10 +157,16 @@ void write_rows(const NodePtr& node, const std::string& path, const Writing& wri
                 SourceLine line) {
   refuse_credentials(path);
   act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
-    const auto run = [&] {
+    const auto write = [&] {
       write_all(engine, node, path, writing, [&](const RunLastStage& write_stage) {
-        evaluate(node, {plan::Ending::kWrite, action}, write_stage);
+        execute_plan(node, {plan::Ending::kWrite, action}, write_stage);
       });
+    };
+    const auto run = [&] {
+      resolve_checkpoints(node);
+      SavedProgress* const progress = saved_progress_for(node);
+      progress != nullptr ? progress->write(node, action, path, digest_of_options(writing), write)
+                          : write();
     };
     RoundLog* const log = engine.checkpoint_state().round_log;
     log != nullptr ? log->write(node, fmt::format("{} to {}", action, path), run) : run();

@@ -1,5 +1,6 @@
 // Starts an engine: the ranks agree on their settings, and each sets up its workers and GPUs.
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <iterator>

@@ -3,13 +3,17 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <hmr/abi/kernel.hpp>
+
 namespace hmr::detail {
 
+class Recovery;
 class RoundLog;
 
 // The value of each hmr::Counter, or a difference of two values, by the counter's id.
@@ -26,6 +30,19 @@ inline CounterSums operator-(CounterSums sums, const CounterSums& less) {
   return sums;
 }
 
+// These convert to and from a list that can be packed.
+inline std::vector<CounterSum> listed(const CounterSums& sums) {
+  std::vector<CounterSum> list;
+  list.reserve(sums.size());
+  for (const auto& [id, sum] : sums) list.push_back({id, sum});
+  return list;
+}
+inline CounterSums summed(const std::vector<CounterSum>& list) {
+  CounterSums sums;
+  for (const auto [id, sum] : list) sums[id] += sum;
+  return sums;
+}
+
 struct CheckpointState {
   // The stamp of each list of paths, when it was last read.
   std::map<std::vector<std::string>, std::uint64_t> files_read;
@@ -39,6 +56,9 @@ struct CheckpointState {
   std::uint64_t plans_run = 0;
   // The log of the innermost loop's round, while that round is being recorded or checked.
   RoundLog* round_log = nullptr;
+  // It is made by the first action of a job that has a checkpoint folder.
+  std::shared_ptr<Recovery> recovery;
+  bool has_last_action_failed = false;
 };
 
 }  // namespace hmr::detail

@@ -62,6 +62,7 @@ std::string last_record() {
 
 void write_report(Engine& engine, const std::optional<std::string>& error,
                   bool is_unwinding = false) {
+  if (engine.observer().recorder() == nullptr) return;
   if (error) engine.observer().note_error(*error);
   engine.observer().write(
       error || is_unwinding ? report::Job::State::kFailed : report::Job::State::kDone,

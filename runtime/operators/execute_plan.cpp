@@ -7,6 +7,7 @@
 #include "base/status_line.hpp"
 #include "exec/maps.hpp"
 #include "exec/phase_runner.hpp"
+#include "exec/recovery.hpp"
 #include "operators/aggregate/reduce_by_key.hpp"
 #include "operators/join/join_keys.hpp"
 #include "operators/position/row_ranges.hpp"
@@ -140,6 +141,8 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
   protect_inputs(node);
   plan::Plan plan = prepare_plan(node, action);
   ++engine.checkpoint_state().plans_run;
+  Recovery* const job = engine.checkpoint_state().recovery.get();
+  const std::unique_ptr<PlanRecovery> recovery = job != nullptr ? job->resume(node, plan) : nullptr;
   Observer& observer = engine.observer();
   observer.note_plan(node, action.reads_all);
   const std::size_t stages = plan.stages.size();
@@ -172,13 +175,16 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
     }
     const std::shared_ptr<plan::StageEdge> result = stage.result;
     const NodePtr cache = stage.cache;
-    result->stored = run_stage(engine, std::move(stage));
-    if (result->stored->streamed) {
-      result->stored->bytes =
-          plan::scaled(MaterializedDataset::kGuessedRowBytes, result->estimate.rows);
-    } else {
-      conclude_sources(engine, sources);
-    }
+    const auto run = [&] {
+      DatasetPtr made = run_stage(engine, std::move(stage));
+      if (made->streamed) {
+        made->bytes = plan::scaled(MaterializedDataset::kGuessedRowBytes, result->estimate.rows);
+      } else {
+        conclude_sources(engine, sources);
+      }
+      return made;
+    };
+    result->stored = recovery ? recovery->run_stage(*result, run) : run();
     if (cache) materialize(*cache, result->stored);
   }
 }

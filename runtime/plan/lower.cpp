@@ -70,6 +70,7 @@ class Lowering {
           stage.maps.push_back(work_of<MapWork>(op.combine));
           stage.schema = node->schema;
           stage.keying = op.keying;
+          stage.last = node.get();
           stage.order_is_observed = observed_.contains(node.get());
           stage.shuffle.emplace();
           stage.reduce = work_of<ReduceWork>(op.merge);
@@ -84,6 +85,7 @@ class Lowering {
         [&](const CacheOp& op) {
           Stage stage = stage_up_to(node->input);
           stage.cache = node;
+          stage.last = node.get();
           made_[node.get()] =
               end(std::move(stage), Ending::kCache, "cache at " + to_string(op.line));
         },
@@ -125,6 +127,7 @@ class Lowering {
     Stage stage = source != nullptr
                       ? Stage{.source = origin, .scan = Scan{source->name}, .schema = last->schema}
                       : reading(made_.at(origin.get()), last->schema);
+    stage.last = last.get();
     for (const Op* op : std::views::reverse(narrow)) {
       if (const auto* map = std::get_if<MapOp>(op)) {
         stage.maps.push_back(work_of<MapWork>(map->step));
@@ -193,6 +196,7 @@ class Lowering {
 
   Records end_in_operator(Stage stage, Node& node, const OperatorCall& call) {
     stage.op = call.op;
+    stage.last = call.op->is_associative() ? nullptr : &node;
     if (node.other) stage.other_schema = node.other->schema;
     stage.result_schema = node.schema;
     stage.reduce = ReduceWork{.has_kernels = call.op->why_not_on_gpus().empty()};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <unordered_set>
 #include <utility>
@@ -112,6 +113,13 @@ NodePtr cache_node(NodePtr input, SourceLine line) {
 NodePtr configure_node(NodePtr input, const StageConfig& config, SourceLine line) {
   const Schema schema = checked(input).schema;
   return make_after(std::move(input), schema, ConfigureOp{config, line});
+}
+
+bool reads_view(const NodePtr& node) {
+  return std::ranges::any_of(lineage_of(node), [](const NodePtr& each) {
+    const auto* source = std::get_if<SourceOp>(&each->op);
+    return source != nullptr && source->is_view;
+  });
 }
 
 }  // namespace hmr::detail

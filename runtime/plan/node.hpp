@@ -41,6 +41,7 @@ struct CheckpointName {
 
 using StoredPtr = std::shared_ptr<const StoredBatches>;
 
+struct Backing;
 struct MaterializedDataset;
 
 // Records that are made as their one reader scans them, and so are never stored.
@@ -72,6 +73,7 @@ struct MaterializedDataset {
   std::shared_ptr<const void> anchor{};
   bool has_fixed_cuts = false;  // the bounds of its pieces depend on the records alone
   std::optional<StreamedRecords> streamed{};
+  std::shared_ptr<const Backing> backing{};  // of a cache, if the job saves its progress
 
   static std::shared_ptr<MaterializedDataset> of(StoredPtr data);
 
@@ -93,6 +95,7 @@ struct SourceOp {
   std::function<std::shared_ptr<UncutSource>(const TaskRunner&, const Predicate& wanted)> open;
   std::shared_ptr<InputPaths> files{};  // null unless it reads files
   bool is_custom = false;
+  bool is_view = false;  // `open` returns a MemoryView, whose records may differ in every action
 };
 
 // This rank's records, until an action tells the other ranks about them.
@@ -163,7 +166,11 @@ struct Node {
   NodePtr other;  // the second input of an operator that has two
   Schema schema;  // of its records, unless they are raw lines or integers
   Op op;
-  std::optional<LineageDigest> digest;       // of a cache, if the job has a checkpoint folder
+  std::optional<LineageDigest> digest;  // of a cache, if the job has a checkpoint folder
+  LineageDigest last_digest;            // of any node, as the latest action has found it
+  // Set for a cache that an earlier attempt of the job has computed, and that this one has skipped.
+  // What computing it adds to counters has been added already.
+  bool is_skipped = false;
   std::optional<CheckpointName> checkpoint;  // set until the checkpoint is written or read back
   std::shared_ptr<JoinChoices> join_choices;
   std::uint64_t times_computed = 0;  // counts the actions that read all of it, for the report
@@ -172,6 +179,9 @@ struct Node {
 };
 
 NodePtr source_node(const EnginePtr& engine, Schema schema, SourceOp op);
+
+// Whether the node's records are made from a view of the program's memory that has yet to be read.
+bool reads_view(const NodePtr& node);
 
 // Throws if the node is that of a Dataset that was never assigned.
 Node& checked(const NodePtr& node);

@@ -199,8 +199,9 @@ struct Stage {
   Ending ending = Ending::kCollect;
   std::string output{};  // names the call that ends the stage, with its line
   NodePtr cache{};       // for kCache: the node that keeps the records, if they outlast the action
-  Keying keying{};       // for kReduceByKey
-  OperatorPtr op{};      // for kOperator, as are the next four
+  const Node* last = nullptr;  // whose records it makes, if any; valid until the first stage runs
+  Keying keying{};             // for kReduceByKey
+  OperatorPtr op{};            // for kOperator, as are the next four
   Schema other_schema{};
   Schema result_schema{};
   ColumnSet wanted{};  // of the result

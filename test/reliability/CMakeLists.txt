@@ -1,5 +1,6 @@
 set(HMR_GPU none)
-hmr_add_executable(reliability_tests checkpoint_test.cpp loop_test.cpp memory_test.cpp)
+hmr_add_executable(reliability_tests checkpoint_test.cpp loop_test.cpp memory_test.cpp
+  progress_test.cpp)
 set_target_properties(reliability_tests PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(reliability_tests PRIVATE HMR_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 target_link_libraries(reliability_tests PRIVATE GTest::gmock_main)

@@ -25,13 +25,20 @@ class AsAttempt {
   }
 };
 
+// So that no test depends on whether a job lasts long enough to save its progress.
+inline constexpr detail::Tuning kUnsaved = [] {
+  detail::Tuning tuning = kTiny;
+  tuning.saving_share = 0;
+  return tuning;
+}();
+
 class Checkpoints : public testing::Test {
  protected:
   void TearDown() override { std::filesystem::remove_all(folder); }
 
   // What it prints on standard error.
   std::string run(int ranks, const std::function<void(const Context&)>& job,
-                  Resume resume = Resume::kMatching) {
+                  Resume resume = Resume::kMatching, const detail::Tuning& tuning = kUnsaved) {
     testing::internal::CaptureStderr();
     const std::string error = error_of([&] {
       on_cluster_of(ranks,
@@ -40,7 +47,7 @@ class Checkpoints : public testing::Test {
                       .memory = 40000,
                       .checkpoint_dir = checkpoints,
                       .resume = resume},
-                     kTiny},
+                     tuning},
                     job);
     });
     return testing::internal::GetCapturedStderr() + (error == "no error" ? "" : error);

@@ -90,6 +90,19 @@ expect wait "$launcher"
 expect grep -qx $right_sum result
 expect test "$(grep '^round' log | xargs)" = "round 0 round 1 round 2 round 2 round 3"
 
+begin "a rank that is lost in the ninth of ten stages, in a program without checkpoints"
+touch hold
+"$build/bin/hmr-retry" --wait 0 "${job[@]}" stages >log 2>&1 &
+launcher=$!
+expect await grep -qsx 9 stages
+kill -KILL "$(cat pid.2)"
+expect await bash "$(dirname "$self")/../lit/Inputs/all_have_ended.sh" pid.2
+rm hold
+expect wait "$launcher"
+expect grep -qx 2019000 result
+expect test "$(wc -l <stages)" -le 12
+expect test -z "$(find checkpoints -type f)"
+
 begin "a stopped rank"
 start_and_hold "${job[@]}" rounds
 kill -STOP "$(cat pid.1)"

@@ -47,6 +47,27 @@ void run_rounds(const hmr::Context& cx) {
   cx.parallelize(std::vector{pairs.values().sum()}).write_tsv("result");
 }
 
+// Ten shuffles in one action, with no checkpoint of the program's. The ninth waits for as long as
+// the file "hold" is there. Each notes in the file "stages" that it has started.
+void run_stages(const hmr::Context& cx) {
+  constexpr long kKeys = 2000;
+  hmr::Dataset<Pair> pairs = cx.range(0, kKeys).map([] HMR_FN(long i) { return Pair(i, i); });
+  for (long stage = 1; stage <= 10; ++stage) {
+    pairs = pairs
+                .map([stage](Pair pair) {
+                  if (pair.first == 0) {
+                    std::ofstream("stages", std::ios::app) << stage << "\n";
+                    std::this_thread::sleep_for(1s);
+                    while (stage == 9 && access("hold", F_OK) == 0)
+                      std::this_thread::sleep_for(20ms);
+                  }
+                  return Pair(pair.first * 7 % kKeys, pair.second + 1);
+                })
+                .reduce_by_key(hmr::plus);
+  }
+  cx.parallelize(std::vector{pairs.values().sum()}).write_tsv("result");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -71,4 +92,5 @@ int main(int argc, char** argv) {
         .sort()
         .write_binary("result");
   if (name == "rounds") run_rounds(cx);
+  if (name == "stages") run_stages(cx);
 }

@@ -1,0 +1,200 @@
+#include "checkpoint/saved_stages.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <unordered_map>
+#include <utility>
+
+#include "base/checksum.hpp"
+#include "operators/execute_plan.hpp"
+#include "plan/fingerprint.hpp"
+
+namespace hmr::detail {
+namespace {
+
+// What one stage has added to the counters. A snapshot has these for all the stages before it.
+struct StageGains {
+  std::uint64_t stage = 0;
+  std::vector<CounterSum> gains;
+
+  auto fields() { return std::tie(stage, gains); }
+};
+
+// A cache has all its records, so any action may use its snapshot. Another stage leaves out the
+// rows and columns that its action does not need, so its snapshot serves that action alone.
+class SavedStages final : public PlanRecovery {
+ public:
+  SavedStages(SavedProgress& progress, const Node* root, plan::Plan& plan)
+      : progress_(progress), engine_(progress.engine()) {
+    const std::optional<std::uint64_t> plan_key =
+        root != nullptr ? progress.key_for(root->last_digest, kWholePlan) : std::nullopt;
+    for (const plan::Stage& stage : plan.stages) describe(stage, root != nullptr, plan_key);
+    Result& last = results_[plan.stages.back().result.get()];
+    last.key.reset();
+    last.is_needed = last.adds_counts = true;
+    // A stage's readers come after it, so what they need is known by its turn.
+    for (plan::Stage& stage : std::views::reverse(plan.stages)) decide(stage);
+    for (const plan::Stage& stage : plan.stages) {
+      if (!results_[stage.result.get()].runs) skip(stage);
+    }
+    std::erase_if(plan.stages,
+                  [&](const plan::Stage& stage) { return !results_[stage.result.get()].runs; });
+  }
+
+  DatasetPtr run_stage(const plan::StageEdge& edge,
+                       const std::function<DatasetPtr()>& run) override {
+    Result& result = results_.at(&edge);
+    const CounterSums before = engine_.counters();
+    const double began = progress_.folder().now();
+    DatasetPtr dataset = run();
+    result.in_action.seconds += progress_.folder().now() - began;
+    result.lasting.seconds += progress_.folder().now() - began;
+    const CounterSums gains = engine_.counters() - before;
+    if (!gains.empty()) gains_[result.stage] = listed(gains);
+    if (!result.adds_counts) engine_.restore_counters(before);
+
+    if (result.key && !dataset->streamed && !dataset->is_anchored) {
+      const double work = (result.is_cache ? result.lasting : result.in_action).seconds;
+      if (const SnapshotHold hold =
+              progress_.folder().save(*result.key, *dataset->data, work, note()))
+        result.rest_on(hold);
+    }
+    hand_on(result, *dataset);
+    return dataset;
+  }
+
+ private:
+  struct Result {
+    std::uint64_t stage = 0;  // identifies the work, whatever plan it is in
+    std::optional<std::uint64_t> key;
+    bool is_cache = false;
+    bool is_opaque = false;
+    bool is_needed = false;
+    bool runs = false;
+    bool adds_counts = false;  // it has a reader that no earlier attempt has counted already
+    bool feeds_skipped_cache = false;
+    std::vector<const plan::StageEdge*> readers;  // their results
+    // A snapshot that only this action can use does not count for a cache, which outlasts it.
+    Backing in_action;
+    Backing lasting;
+
+    void rest_on(const SnapshotHold& hold) {
+      in_action = {{hold}};
+      if (is_cache) lasting = in_action;
+    }
+  };
+
+  static auto inputs_of(const plan::Stage& stage) {
+    return std::array{stage.input.get(), stage.other.get()};
+  }
+
+  void describe(const plan::Stage& stage, bool saves, std::optional<std::uint64_t> plan_key) {
+    Result& result = results_[stage.result.get()];
+    for (const plan::StageEdge* input : inputs_of(stage)) {
+      if (input == nullptr) continue;
+      results_[input].readers.push_back(stage.result.get());
+      if (!input->stored || !input->stored->backing) continue;
+      result.in_action.add_input(*input->stored->backing);
+      result.lasting.add_input(*input->stored->backing);
+    }
+    result.is_cache = stage.cache != nullptr;
+    if (stage.last == nullptr || !saves) return;
+    const LineageDigest& digest = stage.last->last_digest;
+    result.is_opaque = digest.is_opaque();
+    result.stage = checksum_of(static_cast<std::uint64_t>(stage.ending) + 8 * stage.maps.size(),
+                               digest_of(digest));
+    if (stage.cache) {
+      // The user's own checkpoint is about to be written.
+      if (!stage.cache->checkpoint) result.key = progress_.key_for(digest, kCachedRecords);
+      if (stage.input && stage.maps.empty()) results_[stage.input.get()].key.reset();
+    } else if (plan_key) {
+      result.key = checksum_of(result.stage + (stage.order_is_observed ? 1 : 0), *plan_key);
+    }
+  }
+
+  void decide(plan::Stage& stage) {
+    Result& result = results_[stage.result.get()];
+    if (stage.cache && stage.cache->is_skipped) {
+      result.adds_counts = false;
+      result.feeds_skipped_cache = true;
+    }
+    // See SavedProgress::replay.
+    result.is_needed |= result.is_cache && result.is_opaque;
+    result.runs = result.is_needed && !restore(stage, result);
+    for (const plan::StageEdge* edge : inputs_of(stage)) {
+      if (edge == nullptr) continue;
+      Result& input = results_[edge];
+      input.is_needed |= result.runs;
+      input.adds_counts |= result.adds_counts;
+      input.feeds_skipped_cache |= result.feeds_skipped_cache;
+    }
+  }
+
+  // A cache that the saving attempt had computed did not keep any columns alive in this action.
+  bool restore(plan::Stage& stage, Result& result) {
+    if (!result.key || (result.feeds_skipped_cache && !result.is_cache)) return false;
+    const Schema schema = stage.op ? stage.result_schema : stage.schema;
+    const auto restored = progress_.folder().restore(*result.key, schema);
+    if (!restored) return false;
+    for (StageGains& each : unpack<std::vector<StageGains>>(restored->note)) {
+      gains_[each.stage] = std::move(each.gains);
+    }
+    result.rest_on(restored->hold);
+    stage.result->stored = restored->dataset;
+    stage.result->stage = 0;
+    return true;
+  }
+
+  void skip(const plan::Stage& stage) {
+    Result& result = results_[stage.result.get()];
+    if (const auto gains = gains_.find(result.stage); gains != gains_.end() && result.adds_counts) {
+      engine_.restore_counters(engine_.counters() + summed(gains->second));
+    }
+    if (const DatasetPtr& restored = stage.result->stored) {
+      hand_on(result, *restored);
+      if (stage.cache) materialize(*stage.cache, restored);
+    } else if (stage.cache) {
+      stage.cache->is_skipped = true;
+    }
+  }
+
+  // From now on, the snapshots behind a result are held only by its readers and by a cache.
+  void hand_on(Result& result, MaterializedDataset& dataset) {
+    for (const plan::StageEdge* edge : result.readers) {
+      Result& reader = results_.at(edge);
+      if (!reader.runs) continue;
+      reader.in_action.add_input(result.in_action);
+      reader.lasting.add_input(result.lasting);
+    }
+    if (result.is_cache) dataset.backing = std::make_shared<Backing>(result.lasting);
+    if (result.is_cache && result.is_opaque) progress_.keep(result.lasting.snapshots);
+    result.in_action = result.lasting = {};
+  }
+
+  [[nodiscard]] Buffer note() const {
+    std::vector<StageGains> all;
+    all.reserve(gains_.size());
+    for (const auto& [stage, gains] : gains_) all.push_back({stage, gains});
+    return pack(std::move(all));
+  }
+
+  SavedProgress& progress_;
+  Engine& engine_;
+  std::unordered_map<const plan::StageEdge*, Result> results_;
+  std::map<std::uint64_t, std::vector<CounterSum>> gains_;
+};
+
+}  // namespace
+
+void Backing::add_input(const Backing& input) {
+  snapshots.insert(input.snapshots.begin(), input.snapshots.end());
+  seconds = std::max(seconds, input.seconds);
+}
+
+std::unique_ptr<PlanRecovery> resume_stages(SavedProgress& progress, const Node* root,
+                                            plan::Plan& plan) {
+  return std::make_unique<SavedStages>(progress, root, plan);
+}
+
+}  // namespace hmr::detail
