@@ -21,6 +21,8 @@ struct StageGains {
   auto fields() { return std::tie(stage, gains); }
 };
 
+using Gains = std::map<std::uint64_t, std::vector<CounterSum>>;  // by stage
+
 // A cache has all its records, so any action may use its snapshot. Another stage leaves out the
 // rows and columns that its action does not need, so its snapshot serves that action alone.
 class SavedStages final : public PlanRecovery {
@@ -33,6 +35,7 @@ class SavedStages final : public PlanRecovery {
     Result& last = results_[plan.stages.back().result.get()];
     last.key.reset();
     last.is_needed = last.adds_counts = true;
+    for (const plan::Stage& stage : std::views::reverse(plan.stages)) name_streams_by_reader(stage);
     // A stage's readers come after it, so what they need is known by its turn.
     for (plan::Stage& stage : std::views::reverse(plan.stages)) decide(stage);
     for (const plan::Stage& stage : plan.stages) {
@@ -40,19 +43,20 @@ class SavedStages final : public PlanRecovery {
     }
     std::erase_if(plan.stages,
                   [&](const plan::Stage& stage) { return !results_[stage.result.get()].runs; });
+    counted_ = engine_.counters();
   }
 
   DatasetPtr run_stage(const plan::StageEdge& edge,
                        const std::function<DatasetPtr()>& run) override {
     Result& result = results_.at(&edge);
-    const CounterSums before = engine_.counters();
     const double began = progress_.folder().now();
     DatasetPtr dataset = run();
     result.in_action.seconds += progress_.folder().now() - began;
     result.lasting.seconds += progress_.folder().now() - began;
-    const CounterSums gains = engine_.counters() - before;
-    if (!gains.empty()) gains_[result.stage] = listed(gains);
-    if (!result.adds_counts) engine_.restore_counters(before);
+    // The gains of a streamed input belong to its reader, even if it was stored just before that.
+    gains_[result.stage] = listed(engine_.counters() - counted_);
+    if (!result.adds_counts) engine_.restore_counters(counted_);
+    counted_ = engine_.counters();
 
     if (result.key && !dataset->streamed && !dataset->is_anchored) {
       const double work = (result.is_cache ? result.lasting : result.in_action).seconds;
@@ -69,11 +73,13 @@ class SavedStages final : public PlanRecovery {
     std::uint64_t stage = 0;  // identifies the work, whatever plan it is in
     std::optional<std::uint64_t> key;
     bool is_cache = false;
+    bool is_counted = false;  // it is a cache whose work an earlier attempt has counted
     bool is_opaque = false;
     bool is_needed = false;
     bool runs = false;
     bool adds_counts = false;  // it has a reader that no earlier attempt has counted already
     bool feeds_skipped_cache = false;
+    std::vector<const plan::StageEdge*> inputs;
     std::vector<const plan::StageEdge*> readers;  // their results
     // A snapshot that only this action can use does not count for a cache, which outlasts it.
     Backing in_action;
@@ -94,16 +100,21 @@ class SavedStages final : public PlanRecovery {
     for (const plan::StageEdge* input : inputs_of(stage)) {
       if (input == nullptr) continue;
       results_[input].readers.push_back(stage.result.get());
+      result.inputs.push_back(input);
       if (!input->stored || !input->stored->backing) continue;
       result.in_action.add_input(*input->stored->backing);
       result.lasting.add_input(*input->stored->backing);
     }
     result.is_cache = stage.cache != nullptr;
+    result.is_counted = result.is_cache && stage.cache->is_skipped;
     if (stage.last == nullptr || !saves) return;
     const LineageDigest& digest = stage.last->last_digest;
     result.is_opaque = digest.is_opaque();
-    result.stage = checksum_of(static_cast<std::uint64_t>(stage.ending) + 8 * stage.maps.size(),
-                               digest_of(digest));
+    // The number of steps tells where the stage starts, which may differ from plan to plan.
+    std::uint64_t steps = 0;
+    for (const plan::MapWork& map : stage.maps) steps += map.steps.size();
+    result.stage =
+        checksum_of(static_cast<std::uint64_t>(stage.ending) + 8 * steps, digest_of(digest));
     if (stage.cache) {
       // The user's own checkpoint is about to be written.
       if (!stage.cache->checkpoint) result.key = progress_.key_for(digest, kCachedRecords);
@@ -113,9 +124,19 @@ class SavedStages final : public PlanRecovery {
     }
   }
 
+  // The same work may be streamed to one reader and stored for another, and then gains differently.
+  void name_streams_by_reader(const plan::Stage& reader) {
+    std::uint64_t place = results_[reader.result.get()].stage;
+    for (const plan::StageEdge* edge : inputs_of(reader)) {
+      ++place;
+      if (edge == nullptr || !edge->may_stream || results_[edge].stage == 0) continue;
+      results_[edge].stage = checksum_of(place, results_[edge].stage);
+    }
+  }
+
   void decide(plan::Stage& stage) {
     Result& result = results_[stage.result.get()];
-    if (stage.cache && stage.cache->is_skipped) {
+    if (result.is_counted) {
       result.adds_counts = false;
       result.feeds_skipped_cache = true;
     }
@@ -136,13 +157,36 @@ class SavedStages final : public PlanRecovery {
     if (!result.key || (result.feeds_skipped_cache && !result.is_cache)) return false;
     const Schema schema = stage.op ? stage.result_schema : stage.schema;
     const auto restored = progress_.folder().restore(*result.key, schema);
-    if (!restored) return false;
-    for (StageGains& each : unpack<std::vector<StageGains>>(restored->note)) {
-      gains_[each.stage] = std::move(each.gains);
-    }
+    if (!restored || !adopt_gains(result, restored->note)) return false;
     result.rest_on(restored->hold);
     stage.result->stored = restored->dataset;
     stage.result->stage = 0;
+    return true;
+  }
+
+  // Takes from a snapshot's note what `last` and the stages before it have gained. Returns false if
+  // the counters would lack some, since the plan that has saved it was cut into other stages.
+  bool adopt_gains(const Result& last, const Buffer& note) {
+    Gains noted;
+    for (StageGains& each : unpack<std::vector<StageGains>>(note))
+      noted[each.stage] = std::move(each.gains);
+    const bool needs_all = engine_.counters_made() != 0 && last.adds_counts;
+    Gains adopted;
+    std::set<const Result*> seen{&last};
+    for (std::vector pending{&last}; !pending.empty();) {
+      const Result& result = *pending.back();
+      pending.pop_back();
+      if (result.is_counted) continue;
+      if (const auto gains = noted.find(result.stage); gains != noted.end()) {
+        adopted.insert(*gains);
+      } else if (needs_all && result.stage != 0) {
+        return false;
+      }
+      for (const plan::StageEdge* edge : result.inputs) {
+        if (seen.insert(&results_.at(edge)).second) pending.push_back(&results_.at(edge));
+      }
+    }
+    gains_.merge(adopted);
     return true;
   }
 
@@ -182,7 +226,8 @@ class SavedStages final : public PlanRecovery {
   SavedProgress& progress_;
   Engine& engine_;
   std::unordered_map<const plan::StageEdge*, Result> results_;
-  std::map<std::uint64_t, std::vector<CounterSum>> gains_;
+  Gains gains_;
+  CounterSums counted_;  // when the last stage ended
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <random>
 
 #include "reliability/checkpoint_fixture.hpp"
 
@@ -137,6 +138,81 @@ TEST_F(Progress, UncheckedCodeIsTrustedOnlyForItsFirstUseWithinOneJob) {
       for (hidden = 0; hidden < 3; ++hidden) EXPECT_EQ(sum_of_hidden(cx), 10 * hidden);
       if (number == 1) end_badly(cx);
     });
+  }
+}
+
+using Keyed = Dataset<std::pair<long, long>>;
+
+Keyed apply_one_of_eight(std::uint64_t choice, const Keyed& pairs, const Keyed& other) {
+  using Entry = std::pair<long, long>;
+  switch (choice % 8) {
+    case 0: return pairs.reduce_by_key(plus);
+    case 1:
+      return pairs.join(other.reduce_by_key(maximum)).map_values([] HMR_FN(Entry both) {
+        return both.first + both.second;
+      });
+    case 2: return pairs.sort();
+    case 3: return pairs.cache();
+    case 4:
+      return pairs.map_groups(
+          [] HMR_FN(long key, auto& values) { return Entry(key, values.size()); });
+    case 5: return pairs.union_with(other).distinct();
+    case 6:
+      return pairs.sort().window(
+          2, [] HMR_FN(auto& two) { return Entry(two[0].first, two[1].second); });
+    default: return pairs.reduce_by_key(plus).cache();
+  }
+}
+
+// Returns what the actions and a counter of a random job give. With an even seed, the job fails
+// within an action, once unchecked lambdas have taken `fuse` down to 0. With an odd one, all its
+// code is checked, and it fails between actions.
+std::vector<long> random_job(const Context& cx, unsigned seed, std::atomic<long>& fuse) {
+  using Entry = std::pair<long, long>;
+  std::mt19937_64 random(seed);
+  const Counter seen(cx);
+  std::vector<long> results;
+  std::vector<Keyed> made{cx.range(0, 300).map([] HMR_FN(long i) { return Entry(i % 97, i); })};
+  for (long step = 0; step < 10; ++step) {
+    Keyed pairs = random() % 3 != 0 ? made.back() : made[random() % made.size()];
+    const Keyed other = made[random() % made.size()];
+    if (seed % 2 != 0 && cx.broadcast(cx.is_root() && --fuse == 0)) end_badly(cx);
+    if (seed % 2 == 0 && random() % 2 == 0) {
+      pairs = pairs.map([&](Entry pair) {
+        if (--fuse == 0) fail("lost");
+        return pair;
+      });
+    }
+    pairs = pairs.map([=] HMR_FN(Entry pair) {
+      ++seen;
+      return Entry((pair.first * 7 + step) % 89, (pair.second + step) % 1000);
+    });
+    made.push_back(apply_one_of_eight(random(), pairs, other));
+    if (random() % 3 != 0 && step != 9) continue;
+    results.push_back(made.back().values().sum());
+    results.push_back(seen.value());
+  }
+  return results;
+}
+
+TEST_F(Progress, ARandomJobThatFailsTwiceGivesTheResultsAndCountsOfOneThatDoesNot) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    std::atomic<long> fuse = 0;
+    std::vector<long> results;
+    const auto job = [&](const Context& cx) {
+      std::vector<long> own = random_job(cx, seed, fuse);
+      if (cx.is_root()) results = std::move(own);
+    };
+    run(1, job);
+    const std::vector<long> wanted = std::exchange(results, {});
+    const long chances = 1 - fuse;
+    std::mt19937 random(seed);
+    for (int number = 1; number <= 3 && results.empty(); ++number) {
+      fuse = number == 3 ? 0 : static_cast<long>(random() % chances);
+      attempt_of(std::to_string(seed), number, static_cast<int>(1 + random() % 3), job);
+    }
+    EXPECT_EQ(results, wanted) << "seed " << seed;
+    EXPECT_THAT(wanted, testing::Not(testing::IsEmpty()));
   }
 }
 
