@@ -40,6 +40,14 @@ Pairs add_matches(const Pairs& left, const Pairs& right) {
   return left.join(right).map_values([] HMR_FN(Pair both) { return both.first + both.second; });
 }
 
+Pairs shuffle_often(Pairs pairs) {
+  for (int stage = 0; stage < 100; ++stage) {
+    pairs = pairs.map([] HMR_FN(Pair pair) { return Pair(scramble(pair.first), pair.second); })
+                .reduce_by_key(hmr::plus);
+  }
+  return pairs;
+}
+
 // A polynomial in the values, which so depends on their order.
 Word digest_in_order(const Pairs& pairs) {
   return pairs.map([] HMR_FN(Pair pair) { return Pair(pair.second, 1'000'003); })
@@ -57,7 +65,8 @@ int main(int argc, char** argv) {
   std::string job;
   long count = 0;
   hmr::CommandLine("Runs a job over pairs of 16 bytes, and prints a digest of its result.")
-      .required("JOB", job, "reduce, group, one-group, join, one-key-join, distinct, sort or cache")
+      .required("JOB", job,
+                "reduce, group, one-group, join, one-key-join, distinct, sort, cache or stages")
       .required("PAIRS", count, "How many")
       .parse(argc, argv);
   const auto pairs = [&](long keys) { return make_pairs(cx, count, keys); };
@@ -73,6 +82,7 @@ int main(int argc, char** argv) {
       {"one-key-join", [&] { return digest_of(add_matches(pairs(1), make_pairs(cx, 2, 1))); }},
       {"distinct", [&] { return digest_of(pairs(count).distinct()); }},
       {"sort", [&] { return digest_in_order(pairs(count).sort_by_key()); }},
+      {"stages", [&] { return digest_of(shuffle_often(pairs(count))); }},
       {"cache",
        [&] {
          const Pairs cached = pairs(count).cache();

@@ -62,6 +62,12 @@ def recording(bench: Bench) -> list[Result]:
     return measure_setting("recorded", setting, 1.02, mixed_jobs(bench), bench.repeats)
 
 
+def saving(bench: Bench) -> list[Result]:
+    job: Command = [bench.tools / "large_jobs", "stages", "5000000"]
+    setting = f"HMR_CHECKPOINT_DIR={bench.data / 'checkpoints'}"
+    return measure_setting("saving", setting, 1.05, {"100 shuffles": job}, bench.repeats)
+
+
 def simulated(bench: Bench) -> list[Result]:
     _, findings = run_process([bench.tools / "simulator"])
     return [Result(line, "") for line in findings.splitlines()]
@@ -138,6 +144,7 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Result]]] = {
     "spill": lambda bench: measure_spilling(bench.tools / "large_jobs", bench.repeats),
     "reproducible": reproducible,
     "recording": recording,
+    "saving": saving,
     "passes": lambda bench: measure_passes(bench.tools / "plan_jobs", bench.ours, bench.repeats),
     "channels": lambda bench: measure_channels(bench.tools / "timed_jobs", bench.repeats),
     "scheduling": lambda bench: measure_scheduling(bench.tools / "timed_jobs", bench.repeats),
