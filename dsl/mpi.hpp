@@ -12,7 +12,7 @@ namespace hmr {
 // Collective. Returns a Context whose ranks are those of `communicator`. It uses a duplicate of
 // that, and neither starts nor ends MPI. Its destructor is collective too.
 [[nodiscard]] inline Context make_context(MPI_Comm communicator, const Config& config = {}) {
-  return Context(detail::start_guest_engine(&communicator, config));
+  return Context(detail::start_guest_engine(static_cast<const void*>(&communicator), config));
 }
 
 }  // namespace hmr

@@ -8,7 +8,7 @@ namespace hmr::detail {
 namespace {
 
 template <class Open>
-NodePtr node_of_view(const EnginePtr& engine, const char* call, Schema record, Open open) {
+NodePtr node_of_view(const EnginePtr& engine, const char* call, Schema record, const Open& open) {
   const auto open_source = [=](const TaskRunner& runner, const Predicate& /*wanted*/) {
     return open(runner.channel());
   };

@@ -43,6 +43,7 @@ TEST(DeviceViews, AreReadWhereTheyLieAndAsTheyThenAre) {
 
 TEST(DeviceViews, OfStructsSuitEveryDevice) {
   std::vector<Cell> cells;
+  cells.reserve(2000);
   for (short i = 0; i < 2000; ++i) cells.push_back({static_cast<char>(i % 7), 0.5 * i, {1, i, 3}});
   for (const Devices devices : {Devices::kGpu, Devices::kHybrid, Devices::kCpu}) {
     run_job({devices, 2, kTiny}, [&](const Context& cx) {
