@@ -159,11 +159,29 @@ class FolderOfParts final : public Destination {
   std::uint64_t parts_ = 0;
 };
 
+// An array that rank 0 writes through the library of its format.
+class ArrayDestination : public Destination {
+ public:
+  [[nodiscard]] bool is_on_root() const override { return true; }
+
+  void add(const Pieces& window) override {
+    on_root(channel_, [&] {
+      for (const BufferedBlock& piece : window) writer().add(piece.bytes.load());
+    });
+  }
+
+ protected:
+  explicit ArrayDestination(Channel& channel) : channel_(channel) {}
+  virtual PieceWriter& writer() = 0;
+
+  Channel& channel_;
+};
+
 // ADIOS2 makes a folder, and writes it itself.
-class AdiosFile final : public Destination {
+class AdiosFile final : public ArrayDestination {
  public:
   AdiosFile(Channel& channel, const std::string& path, const Writing& writing)
-      : channel_(channel), path_(path) {
+      : ArrayDestination(channel), path_(path) {
     on_root(channel, [&] {
       if (has_compressed_suffix(path)) {
         throw Error(fmt::format("cannot write {}: write_adios makes a plain folder", path));
@@ -171,14 +189,6 @@ class AdiosFile final : public Destination {
       folder_ = file_system_of(path).create_folder(path, false);
       draft_ = is_local(path) ? folder_->local_path() + "/draft.bp" : copy_.emplace().path();
       writer_ = array_writer(draft_, writing);
-    });
-  }
-
-  [[nodiscard]] bool is_on_root() const override { return true; }
-
-  void add(const Pieces& window) override {
-    on_root(channel_, [&] {
-      for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
     });
   }
 
@@ -193,7 +203,8 @@ class AdiosFile final : public Destination {
   }
 
  private:
-  Channel& channel_;
+  PieceWriter& writer() override { return *writer_; }
+
   std::string path_;
   std::unique_ptr<StagedFolder> folder_;
   std::optional<LocalCopy> copy_;  // if the folder is remote
@@ -203,9 +214,10 @@ class AdiosFile final : public Destination {
 };
 
 // The library writes to a temporary copy of the file, so a failure leaves the old one as it was.
-class Hdf5File final : public Destination {
+class Hdf5File final : public ArrayDestination {
  public:
-  Hdf5File(Channel& channel, const std::string& path, const Writing& writing) : channel_(channel) {
+  Hdf5File(Channel& channel, const std::string& path, const Writing& writing)
+      : ArrayDestination(channel) {
     on_root(channel, [&] {
       if (has_compressed_suffix(path) || path.ends_with('/')) {
         throw Error(fmt::format("cannot write {}: write_hdf5 makes one plain file", path));
@@ -222,14 +234,6 @@ class Hdf5File final : public Destination {
     });
   }
 
-  [[nodiscard]] bool is_on_root() const override { return true; }
-
-  void add(const Pieces& window) override {
-    on_root(channel_, [&] {
-      for (const BufferedBlock& piece : window) writer_->add(piece.bytes.load());
-    });
-  }
-
   void commit() override {
     on_root(channel_, [&] {
       writer_->finish();
@@ -239,7 +243,8 @@ class Hdf5File final : public Destination {
   }
 
  private:
-  Channel& channel_;
+  PieceWriter& writer() override { return *writer_; }
+
   std::unique_ptr<StagedFile> output_;
   std::optional<LocalCopy> copy_;
   std::string draft_;
