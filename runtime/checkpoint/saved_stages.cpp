@@ -124,7 +124,8 @@ class SavedStages final : public PlanRecovery {
     }
   }
 
-  // The same work may be streamed to one reader and stored for another, and then gains differently.
+  // A streamed stage adds to the counters as part of its reader, so its id must include the
+  // reader's.
   void name_streams_by_reader(const plan::Stage& reader) {
     std::uint64_t place = results_[reader.result.get()].stage;
     for (const plan::StageEdge* edge : inputs_of(reader)) {
@@ -152,7 +153,7 @@ class SavedStages final : public PlanRecovery {
     }
   }
 
-  // A cache that the saving attempt had computed did not keep any columns alive in this action.
+  // A snapshot may lack the columns that only a skipped cache reads, so it cannot feed that cache.
   bool restore(plan::Stage& stage, Result& result) {
     if (!result.key || (result.feeds_skipped_cache && !result.is_cache)) return false;
     const Schema schema = stage.op ? stage.result_schema : stage.schema;
