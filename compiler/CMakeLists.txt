@@ -33,7 +33,8 @@ add_executable(hmrc
   analysis/simd/builder.cpp analysis/simd/calls.cpp analysis/simd/expressions.cpp
   analysis/simd/shortcuts.cpp analysis/simd/statements.cpp analysis/simd/vectorize.cpp
   driver/clang_flags.cpp driver/dependency_file.cpp driver/doctor.cpp driver/driver.cpp
-  driver/flag_rules.cpp driver/forced_includes.cpp driver/gpu_architectures.cpp
+  driver/flag_rules.cpp driver/forced_includes.cpp driver/fused_sums.cpp
+  driver/gpu_architectures.cpp
   driver/header_cache.cpp driver/host_compiler.cpp driver/main.cpp driver/options.cpp
   driver/parse_flags.cpp driver/pass_through.cpp driver/process.cpp driver/scratch_folder.cpp
   driver/toolchain.cpp

@@ -10,6 +10,7 @@
 #include "analysis/analyze.hpp"
 #include "driver/dependency_file.hpp"
 #include "driver/forced_includes.hpp"
+#include "driver/fused_sums.hpp"
 #include "driver/process.hpp"
 #include "driver/scratch_folder.hpp"
 #include "driver/toolchain.hpp"
@@ -69,7 +70,6 @@ class Driver {
     std::map<std::string, std::string> wrappers{};  // for each of the user's .cu files
     std::set<std::string> kernel_files{};           // those and the .ptx files
     bool has_eigen = false;
-    bool may_multiply_complex = false;
   };
 
   std::string object_for(const std::string& source) {
@@ -92,8 +92,6 @@ class Driver {
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     const CudaFile cuda = cuda_file(*program);
     files.has_eigen = cuda.has_eigen;
-    files.may_multiply_complex =
-        program->computes_with_complex || program->eigen.is_called_by_lambdas;
     write_file(files.host, host_file(*program, cuda.key));
     if (!files.cuda.empty()) write_file(files.cuda, cuda.text);
     for (const auto& [path, text] : hand_kernel_files(*program)) {
@@ -112,7 +110,7 @@ class Driver {
     Arguments objects{stem + ".host.o"};
     if (!files || !compile_hand_kernels(*files, target, objects)) return false;
     if (files->cuda.empty() && files->wrappers.empty()) {
-      return compile_host(source, *files, object);
+      return compile_host(source, files->host, object);
     }
 
     const std::string log = stem + ".log";
@@ -123,7 +121,7 @@ class Driver {
       if (files->has_eigen) command.emplace_back(kPairsForTheDevice);
       device = std::async(std::launch::async, run, command, options_.verbose, log);
     }
-    if (!compile_host(source, *files, objects[0])) return false;
+    if (!compile_host(source, files->host, objects[0])) return false;
     if (device.valid()) {
       if (device.get()) {
         objects.push_back(kernels);
@@ -136,15 +134,15 @@ class Driver {
 
   // Some of HMR's static_asserts need the fields of a struct, so only the host compiler reaches
   // them. Its long backtrace is then replaced by Clang's short message.
-  [[nodiscard]] bool compile_host(const std::string& source, const Generated& files,
+  [[nodiscard]] bool compile_host(const std::string& source, const std::string& generated,
                                   const std::string& object) const {
-    const std::string& generated = files.host;
     const std::string log = generated + ".log";
-    Arguments command = tools_.host(source, generated, object);
-    // The vectorizer of g++ 12 fuses the terms of a complex product despite -ffp-contract=off, and
-    // then it rounds differently than on a GPU.
-    if (files.may_multiply_complex) command.emplace_back("-fno-tree-vectorize");
-    const bool succeeded = run(command, options_.verbose, log);
+    const Arguments command = tools_.host(source, generated, object);
+    bool succeeded = run(command, options_.verbose, log);
+    if (succeeded && has_fused_sums(tools_.host_compiler(), object)) {
+      const Arguments scalar{"-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"};
+      succeeded = run(command + scalar, options_.verbose, log);
+    }
     const std::string messages = read_file(log);
     const bool is_shortened = !succeeded && !options_.full_errors &&
                               messages.find("static assertion failed") != std::string::npos &&

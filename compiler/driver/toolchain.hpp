@@ -23,6 +23,7 @@ class Toolchain {
   [[nodiscard]] bool has_cuda() const;
   [[nodiscard]] const std::string& what_cuda_needs() const { return why_no_cuda_; }
   [[nodiscard]] const std::filesystem::path& nvcc() const { return nvcc_; }
+  [[nodiscard]] const HostCompiler& host_compiler() const { return host_; }
   // Throws unless all that --gpu asks for is there.
   void require_cuda() const;
 

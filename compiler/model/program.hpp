@@ -211,7 +211,6 @@ struct Program {
   std::vector<HandKernel> hand_kernels;
   std::vector<StageFlow> flows;
   EigenUse eigen;
-  bool computes_with_complex = false;  // an HMR_FN lambda calls a function that returns one
 };
 
 // Without the enumerator's k, as "Sum".

@@ -4,7 +4,6 @@
 
 #include "analysis/ast/call_graph.hpp"
 #include "analysis/ast/eigen_types.hpp"
-#include "analysis/ast/library_shapes.hpp"
 #include "analysis/ast/walk.hpp"
 #include "analysis/checks/host_only.hpp"
 #include "analysis/device/device_library.hpp"
@@ -62,10 +61,6 @@ class CallChecker {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     if (is_within(function, "hmr")) return hmr_function(function);
     unit_.program().eigen.is_called_by_lambdas |= is_within(function, "Eigen");
-    const CXXRecordDecl* result =
-        function->getReturnType().getNonReferenceType()->getAsCXXRecordDecl();
-    unit_.program().computes_with_complex |=
-        result != nullptr && is_one_of(result, "std", {"complex"});
     if (is_provided_everywhere(function)) return std::nullopt;
     if ((!function->hasBody() && !function->isDefaulted()) ||
         (method != nullptr && method->isVirtual() && !isa<CXXDestructorDecl>(method))) {
