@@ -1,7 +1,7 @@
 # <hmr/...> is a folder of links into the source tree, to the DSL and the runtime's public headers.
 set(include_dir ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${include_dir}/hmr)
-foreach(entry api core cpu cuda arrow.hpp hmr.hpp mpi.hpp)
+foreach(entry api core cpu cuda graph arrow.hpp hmr.hpp mpi.hpp)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${include_dir}/hmr/${entry} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/abi ${include_dir}/hmr/abi SYMBOLIC)

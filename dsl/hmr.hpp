@@ -6,14 +6,11 @@
 #include <hmr/api/collected.hpp>
 #include <hmr/api/context.hpp>
 #include <hmr/api/dataset.hpp>
-#include <hmr/api/graph.hpp>
-#include <hmr/api/graph_part.hpp>
 #include <hmr/api/kernel.hpp>
 #include <hmr/api/loop.hpp>
 #include <hmr/api/mailbox.hpp>
 #include <hmr/api/per_worker.hpp>
 #include <hmr/api/source.hpp>
-#include <hmr/api/vertex_values.hpp>
 #include <hmr/api/worker.hpp>
 #include <hmr/core/counter.hpp>
 #include <hmr/core/date.hpp>
@@ -38,6 +35,9 @@
 #include <hmr/core/time_zone.hpp>
 #include <hmr/core/wide_decimal.hpp>
 #include <hmr/cpu/regex.hpp>
+#include <hmr/graph/graph.hpp>
+#include <hmr/graph/graph_part.hpp>
+#include <hmr/graph/vertex_values.hpp>
 #include <hmr/runtime/command_line.hpp>
 #include <hmr/runtime/config.hpp>
 #include <hmr/runtime/error.hpp>

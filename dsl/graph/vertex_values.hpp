@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <hmr/api/graph.hpp>
+#include <hmr/graph/graph.hpp>
 
 namespace hmr {
 namespace detail {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <hmr/api/context.hpp>
-#include <hmr/api/graph_part.hpp>
 #include <hmr/api/mailbox.hpp>
 #include <hmr/core/edge.hpp>
+#include <hmr/graph/graph_part.hpp>
 #include <hmr/runtime/graph.hpp>
 
 namespace hmr {
