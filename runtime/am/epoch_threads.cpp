@@ -1,8 +1,27 @@
 #include "am/epoch_threads.hpp"
 
+#include <chrono>
+
+#include "base/spin_wait.hpp"
 #include "device/funnel.hpp"
+#include "sched/delays.hpp"
 
 namespace hmr::detail {
+
+namespace {
+
+// A search runs thousands of short epochs, and waking a thread takes longer than one of them. So a
+// thread spins for a moment before it sleeps. Returns false if `done` has not come to hold.
+template <class Done>
+bool spin_until(const Done& done) {
+  using Clock = std::chrono::steady_clock;
+  for (const Clock::time_point start = Clock::now(); !done(); spin_wait()) {
+    if (wait_after(std::chrono::duration<double>(Clock::now() - start).count()) != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 EpochThreads::EpochThreads(const std::vector<CpuGroup>& groups) {
   std::size_t index = 0;
@@ -25,17 +44,23 @@ void EpochThreads::run(const Work& work) {
   lock.unlock();
   started_.notify_all();
   Funnel::run_here([&] { work(0); });
+  const auto has_finished = [&] { return busy_ == 0; };
+  if (spin_until(has_finished)) return;
   lock.lock();
-  finished_.wait(lock, [&] { return busy_ == 0; });
+  finished_.wait(lock, has_finished);
 }
 
 void EpochThreads::stand_by(const std::stop_token& stop, std::size_t index) {
-  std::unique_lock lock(mutex_);
-  for (std::uint64_t done = 0; started_.wait(lock, stop, [&] { return round_ != done; }); ++done) {
-    lock.unlock();
+  for (std::uint64_t done = 0;; ++done) {
+    const auto has_started = [&] { return round_ != done; };
+    if (!spin_until(has_started)) {
+      std::unique_lock lock(mutex_);
+      if (!started_.wait(lock, stop, has_started)) return;
+    }
     Funnel::run_here([&] { (*work_)(index); });
-    lock.lock();
-    if (--busy_ == 0) finished_.notify_one();
+    if (--busy_ != 0) continue;
+    const std::scoped_lock lock(mutex_);
+    finished_.notify_one();
   }
 }
 

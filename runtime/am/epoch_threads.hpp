@@ -2,6 +2,7 @@
 // thread for the whole epoch, which a task pool does not guarantee. Worker 0 is the caller.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -31,8 +32,8 @@ class EpochThreads {
   std::condition_variable_any started_;
   std::condition_variable finished_;
   const Work* work_ = nullptr;
-  std::uint64_t round_ = 0;
-  std::size_t busy_ = 0;
+  std::atomic<std::uint64_t> round_ = 0;
+  std::atomic<std::size_t> busy_ = 0;
   std::vector<std::jthread> threads_;
 };
 
