@@ -33,9 +33,11 @@ std::unique_ptr<Epoch> MessageRuntime::begin_epoch() const {
   return std::make_unique<Epoch>(channel_, routes_, boxes(), credits_);
 }
 
-void MessageRuntime::run_epoch(const std::function<void(const WorkerInfo&)>& body) {
+std::vector<WorkerEffort> MessageRuntime::run_epoch(
+    const std::function<void(const WorkerInfo&)>& body) {
   EpochThreads& crew = threads_ ? *threads_ : threads_.emplace(groups_);
   const std::unique_ptr<Epoch> epoch = begin_epoch();
+  std::vector<WorkerEffort> efforts(routes_.workers_here());
   crew.run([&](std::size_t index) noexcept {
     MessageWorker worker(*epoch, index);
     worker_of_thread = index + 1;
@@ -45,9 +47,11 @@ void MessageRuntime::run_epoch(const std::function<void(const WorkerInfo&)>& bod
       epoch->fail(current_fault());
     }
     worker.serve_to_end();
+    efforts[index] = worker.effort();
     worker_of_thread = 0;
   });
   epoch->conclude();
+  return efforts;
 }
 
 }  // namespace hmr::detail

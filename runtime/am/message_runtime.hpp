@@ -13,6 +13,7 @@
 #include "am/epoch_threads.hpp"
 #include "am/mailbox_state.hpp"
 #include "am/routes.hpp"
+#include "am/worker_effort.hpp"
 
 namespace hmr::detail {
 
@@ -32,8 +33,9 @@ class MessageRuntime {
   // Collective. Starts an epoch for a caller that is its rank's only worker, and has its own
   // MessageWorker.
   [[nodiscard]] std::unique_ptr<Epoch> begin_epoch() const;
-  // Collective. An exception in any body or handler becomes an hmr::Error on all ranks.
-  void run_epoch(const std::function<void(const WorkerInfo&)>& body);
+  // Collective. An exception in any body or handler becomes an hmr::Error on all ranks. The
+  // result is by worker.
+  std::vector<WorkerEffort> run_epoch(const std::function<void(const WorkerInfo&)>& body);
 
  private:
   Channel& channel_;

@@ -25,6 +25,16 @@ T read_unaligned(const std::byte* at) {
   return value;
 }
 
+std::size_t count_messages(const MailboxState& box, const Buffer& parcel) {
+  if (box.message_bytes != kFramed) return parcel.size() / box.message_bytes;
+  std::size_t count = 0;
+  for (std::size_t at = 0; at != parcel.size();
+       at += read_unaligned<FrameSize>(parcel.data() + at)) {
+    ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 MessageWorker::MessageWorker(Epoch& epoch, std::size_t index)
@@ -70,6 +80,10 @@ void MessageWorker::serve_to_end() {
   is_body_done_ = true;
   epoch_.end_work();
   serve_until([&] { return epoch_.is_over(); });
+}
+
+WorkerEffort MessageWorker::effort() const {
+  return {Seconds(Clock::now() - start_ - idle_).count(), effort_.messages, effort_.bytes};
 }
 
 bool MessageWorker::pack(MailboxState& box, std::size_t to, const void* message,
@@ -140,8 +154,6 @@ bool MessageWorker::serve() {
 }
 
 void MessageWorker::serve_until(const std::function<bool()>& done) {
-  using Clock = std::chrono::steady_clock;
-  using Seconds = std::chrono::duration<double>;
   std::optional<Clock::time_point> quiet_since;
   while (!done()) {
     if (serve() || (is_body_done_ && ship_the_rest())) {
@@ -158,6 +170,7 @@ void MessageWorker::serve_until(const std::function<bool()>& done) {
       // Worker 0 must also poll the network and the termination waves, which send no wake-up.
       epoch_.inbox(info_.index).wait(info_.index == 0 ? std::optional(nap) : std::nullopt);
     }
+    idle_ += Clock::now() - now;
   }
 }
 
@@ -170,6 +183,8 @@ void MessageWorker::handle(const Packet& parcel) {
       throw Error(fmt::format("a message has come for {}, which has no handler on rank {}",
                               box.name, info_.rank));
     }
+    effort_.messages += count_messages(box, parcel.messages);
+    effort_.bytes += parcel.messages.size();
     box.handler(info_, {parcel.messages.data(), parcel.messages.size()});
   });
   flow_.end_handling();

@@ -2,6 +2,7 @@
 // ones to their handlers. Handlers run one at a time on its thread, so they need no locks.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -12,6 +13,7 @@
 
 #include "am/epoch.hpp"
 #include "am/flow_control.hpp"
+#include "am/worker_effort.hpp"
 
 namespace hmr::detail {
 
@@ -30,8 +32,12 @@ class alignas(Buffer::kAlignment) MessageWorker {
   void as_handler(const std::function<void()>& handle);
   // Handles messages, after the body has ended, until the epoch is over.
   void serve_to_end();
+  [[nodiscard]] WorkerEffort effort() const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
+
   struct OpenBuffer {
     MailboxState* box;
     std::size_t link;
@@ -56,6 +62,9 @@ class alignas(Buffer::kAlignment) MessageWorker {
   std::vector<Packet> packets_;
   bool is_in_handler_ = false;
   bool is_body_done_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::duration idle_{};
+  WorkerEffort effort_;
 };
 
 }  // namespace hmr::detail

@@ -8,6 +8,7 @@
 #include <hmr/runtime/support.hpp>
 
 #include "am/message_worker.hpp"
+#include "context/run_epoch.hpp"
 #include "exec/collective_call.hpp"
 
 namespace hmr::detail {
@@ -85,13 +86,19 @@ WorkerRange workers_of_rank(const Engine& engine, int rank) {
   return {routes.first_workers()[rank], routes.workers_of(rank)};
 }
 
-void run_epoch(Engine& engine, const Call& call,
-               const std::function<void(const WorkerInfo&)>& body) {
+void run_epoch_and_then(Engine& engine, const Call& call,
+                        const std::function<void(const WorkerInfo&)>& body,
+                        const std::function<void()>& conclude) {
   MessageRuntime& messages = engine.message_runtime();
   run_collective_call(engine, call, mark_of_mailboxes(messages), [&] {
-    messages.run_epoch(body);
-    engine.observer().note_epoch();
+    engine.observer().note_epoch(messages.run_epoch(body));
+    conclude();
   });
+}
+
+void run_epoch(Engine& engine, const Call& call,
+               const std::function<void(const WorkerInfo&)>& body) {
+  run_epoch_and_then(engine, call, body, [] {});
 }
 
 void reduce_bytes(Engine& engine, const Call& call, std::string_view mine,

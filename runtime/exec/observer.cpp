@@ -100,8 +100,7 @@ Observer::Observer(Channel& channel, const Config& own, const plan::PlanContext&
 
 Observer::ActionScope::ActionScope(Observer& observer, const std::string& name)
     : observer_(observer) {
-  if (observer.depth_ == 0 && (observer.recorder_ || observer.progress_))
-    observer.begin_action(name);
+  if (observer.depth_ == 0 && observer.is_watched()) observer.begin_action(name);
   ++observer.depth_;
 }
 
@@ -186,17 +185,16 @@ void Observer::note_phase(const PhaseLabel& label, const std::vector<Counters>& 
   if (seconds > 1 && recorder_->now() >= next_writing_) write_meanwhile();
 }
 
-void Observer::note_epoch() {
-  if (!recorder_) return;
-  const double now = recorder_->now();
-  const std::vector<report::Track>& tracks = recorder_->record().tracks;
-  for (const report::Track& track : tracks) {
-    if (track.kind == report::Track::Kind::kCore)
-      recorder_->add_task(track.number, 0, activity_, action_began_, now);
-  }
+void Observer::note_epoch(std::span<const WorkerEffort> efforts) {
+  if (recorder_) recorder_->add_epoch(activity_, efforts, action_began_, recorder_->now());
+}
+
+void Observer::note_step_alone() {
+  if (recorder_) recorder_->add_task(0, 0, activity_, action_began_, recorder_->now());
 }
 
 void Observer::note(report::Finding finding) {
+  finding.action = action_;
   const auto known = std::ranges::find(job_.findings, finding.subject, &report::Finding::subject);
   if (known == job_.findings.end()) return job_.findings.push_back(std::move(finding));
   *known = std::move(finding);

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "am/worker_effort.hpp"
 #include "exec/stats.hpp"
 #include "net/channel.hpp"
 #include "plan/stage.hpp"
@@ -27,6 +29,7 @@ class Observer {
   // Each is null if it is not wanted. Only rank 0 has a progress display.
   [[nodiscard]] report::Recorder* recorder() const { return recorder_.get(); }
   [[nodiscard]] report::Progress* progress() const { return progress_.get(); }
+  [[nodiscard]] bool is_watched() const { return recorder_ || progress_; }
 
   // Marks the duration of an action or a collective. A nested scope is ignored.
   class ActionScope {
@@ -45,8 +48,9 @@ class Observer {
   void note_plan(const NodePtr& last, bool reads_all);
   void note_stage(const plan::Stage& stage, std::size_t stages);
   void note_phase(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
-  // Records all workers as busy since the action began.
-  void note_epoch();
+  // Both record the time since the action began. `efforts` is by worker.
+  void note_epoch(std::span<const WorkerEffort> efforts);
+  void note_step_alone();
   void note(report::Finding finding);
   void note_error(const std::string& message) { job_.error = message; }
 

@@ -14,7 +14,7 @@ using plan::Bytes;
 using plan::Seconds;
 
 Advice advice_on(const Finding& finding) {
-  const auto& [kind, subject, instance, amount] = finding;
+  const auto& [kind, subject, instance, amount, action] = finding;
   if (kind == Finding::Kind::kBoundRank)
     return {"Ranks are bound to one core", "Here " + subject + "."};
   if (kind == Finding::Kind::kHotKey) {
@@ -30,8 +30,29 @@ Advice advice_on(const Finding& finding) {
                       amount, subject, instance)};
 }
 
-// A smaller loss is noise, or not worth acting on.
+// Advice must be worth a tenth of the job. Less than a tenth of a second is noise.
 bool matters(double seconds, const Job& job) { return seconds > 0.1 && seconds > job.seconds / 10; }
+
+// Returns about how much time the job would save if the finding were mended.
+double worth_of(const Finding& finding, const Job& job) {
+  if (finding.kind == Finding::Kind::kBoundRank) return job.seconds_in_actions() / 2;
+  const Action& action = job.actions[finding.action];
+  if (finding.kind == Finding::Kind::kHotKey) return action.seconds * finding.amount;
+  return action.seconds / static_cast<double>(action.runs) * (finding.amount - 1);
+}
+
+void advise_on_epochs(const Job& job, std::vector<Advice>& advice) {
+  for (const Epochs& epochs : job.epochs()) {
+    if (!matters(epochs.lost_seconds(), job)) continue;
+    advice.push_back(
+        {"One worker holds up the others",
+         fmt::format("In {}, a worker of rank {} was busy {:.1f} times as long as the mean. Spread "
+                     "messages with Worker::owner_of, and combine those for a frequent key before "
+                     "sending them. If a graph's busy vertices have neighbouring ids, number them "
+                     "at random.",
+                     epochs.name, epochs.busiest_rank, epochs.imbalance())});
+  }
+}
 
 void advise_on_balance(const Job& job, const Phase& phase, std::vector<Advice>& advice) {
   double busy = 0;
@@ -60,7 +81,11 @@ void advise_on_balance(const Job& job, const Phase& phase, std::vector<Advice>& 
 void advise_on_memory(const Job& job, std::vector<Advice>& advice) {
   std::uint64_t spilled = 0;
   for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) spilled += job.spilled_by(rank);
-  if (spilled == 0) return;
+  double seconds = 0;
+  for (const Phase& phase : job.phases) {
+    if (std::ranges::any_of(phase.ranks, &RankShare::spilled_bytes)) seconds += phase.seconds;
+  }
+  if (!matters(seconds, job)) return;
   advice.push_back(
       {"Records went to disk",
        fmt::format("{} did not fit in a budget of {} for each rank. Raise HMR_MEMORY, add hosts, "
@@ -72,9 +97,12 @@ void advise_on_memory(const Job& job, std::vector<Advice>& advice) {
 
 std::vector<Advice> advise(const Job& job) {
   std::vector<Advice> advice;
-  std::ranges::transform(job.findings, std::back_inserter(advice), advice_on);
+  for (const Finding& finding : job.findings) {
+    if (matters(worth_of(finding, job), job)) advice.push_back(advice_on(finding));
+  }
   std::set<std::string> reasons;
   for (const Action& action : job.actions) {
+    if (!matters(action.seconds, job)) continue;
     for (const StagePicture& stage : action.stages) {
       if (stage.kept_off_gpus.empty() || !reasons.insert(stage.kept_off_gpus).second) continue;
       advice.push_back({"A lambda is kept off the GPU",
@@ -82,12 +110,15 @@ std::vector<Advice> advise(const Job& job) {
     }
   }
   for (const Phase& phase : job.phases) advise_on_balance(job, phase, advice);
+  advise_on_epochs(job, advice);
   advise_on_memory(job, advice);
   const double outside = job.seconds - job.seconds_in_actions();
   if (outside > job.seconds / 2 && matters(outside, job)) {
     advice.push_back(
         {"Most of the time is outside HMR",
-         fmt::format("Of {}, the program spent {} between its actions, where the workers are idle.",
+         fmt::format("Of {}, the program spent {} between its actions, where the workers are idle. "
+                     "Move that work into the lambdas of a dataset or an epoch, instead of looping "
+                     "over collected records.",
                      Seconds{job.seconds}, Seconds{outside})});
   }
   return advice;

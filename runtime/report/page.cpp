@@ -92,8 +92,9 @@ class Page {
 )",
                        as_html(job_.program), kStyle) +
            heading() + section("Advice", advice()) + section("Timeline", timelines()) +
-           section("Plans", plans()) + section("Phases", phases()) + section("Devices", devices()) +
-           section("Memory", memory()) + section("Between ranks", traffic()) + "</body></html>\n";
+           section("Plans", plans()) + section("Phases", phases()) + section("Epochs", epochs()) +
+           section("Devices", devices()) + section("Memory", memory()) +
+           section("Between ranks", traffic()) + "</body></html>\n";
   }
 
  private:
@@ -220,6 +221,23 @@ class Page {
                "The longest task is a share of the phase's time. Skew is the busiest rank's time "
                "over the mean.") +
            left_out(rows.size(), job_.phases.size());
+  }
+
+  [[nodiscard]] std::string epochs() const {
+    const std::vector<Epochs> all = job_.epochs();
+    std::vector<Cells> rows;
+    for (const std::size_t place : longest_of(all, 40)) {
+      const Epochs& each = all[place];
+      rows.push_back({palette_.swatch(each.name), std::to_string(each.runs),
+                      time_text(each.seconds), std::to_string(each.messages),
+                      bytes_or_dash(each.bytes),
+                      percent(each.busy_seconds, each.seconds * each.workers),
+                      fmt::format("{:.2f}", each.imbalance())});
+    }
+    if (rows.empty()) return "";
+    return table({"Call", "Epochs", "Time", "Messages", "Their size", "Busy", "Imbalance"}, rows) +
+           note("The imbalance is the busiest worker's time over the mean.") +
+           left_out(rows.size(), all.size());
   }
 
   [[nodiscard]] std::string devices() const {

@@ -31,6 +31,21 @@ void Recorder::add_task(std::size_t core, std::uint64_t splits, std::uint32_t ac
   add(track, activity, begin, end);
 }
 
+void Recorder::add_epoch(std::uint32_t activity, std::span<const WorkerEffort> efforts,
+                         double begin, double end) {
+  if (record_.epochs.size() <= activity) record_.epochs.resize(activity + 1);
+  EpochTotals& totals = record_.epochs[activity];
+  ++totals.runs;
+  totals.seconds += end - begin;
+  totals.busiest_seconds += std::ranges::max(efforts, {}, &WorkerEffort::busy_seconds).busy_seconds;
+  for (std::size_t track = 1; const auto& [busy, messages, bytes] : efforts) {
+    totals.busy_seconds += busy;
+    totals.messages += messages;
+    totals.bytes += bytes;
+    record_.tracks[track++].add({begin, end, busy, activity, 1, messages}, most_spans_);
+  }
+}
+
 void Recorder::add_gpu_task(int gpu, const void* stream, std::uint64_t splits,
                             std::uint32_t activity, double begin, double end) {
   std::vector<Track>& tracks = record_.tracks;

@@ -3,9 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <unordered_map>
 
+#include "am/worker_effort.hpp"
 #include "report/record.hpp"
 
 namespace hmr::detail::report {
@@ -27,6 +29,8 @@ class Recorder {
   void add_action(std::uint32_t activity, double begin, double end);
   void add_task(std::size_t core, std::uint64_t splits, std::uint32_t activity, double begin,
                 double end);
+  void add_epoch(std::uint32_t activity, std::span<const WorkerEffort> efforts, double begin,
+                 double end);
   // `stream` is any pointer that tells a GPU's streams apart.
   void add_gpu_task(int gpu, const void* stream, std::uint64_t splits, std::uint32_t activity,
                     double begin, double end);

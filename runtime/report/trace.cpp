@@ -33,14 +33,15 @@ std::string trace_of(const Job& job) {
       fmt::format_to(
           out, R"(,{}{{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})",
           '\n', rank, thread, name_of(track));
-      for (const auto& [begin, end, busy, activity, tasks] : track.spans) {
+      for (const auto& [begin, end, busy, activity, tasks, messages] : track.spans) {
         fmt::format_to(
             out, R"(,{}{{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f})",
             '\n', names[activity], category, rank, thread, microseconds(begin),
             microseconds(end) - microseconds(begin));
-        text += tasks == 1 ? "}"
-                           : fmt::format(R"(,"args":{{"joined":{},"busy_us":{:.3f}}}}})", tasks,
-                                         busy * 1e6);
+        text += tasks == 1 && messages == 0 && busy == end - begin
+                    ? "}"
+                    : fmt::format(R"(,"args":{{"joined":{},"busy_us":{:.3f},"messages":{}}}}})",
+                                  tasks, busy * 1e6, messages);
       }
     }
   }

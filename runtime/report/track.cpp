@@ -9,8 +9,12 @@ namespace {
 void append(std::vector<Span>& spans, Span span, double sizing) {
   if (spans.empty() || span.end - spans.back().begin >= sizing) return spans.push_back(span);
   Span& last = spans.back();
-  last = {last.begin, span.end, last.busy + span.busy,
-          span.busy > last.busy ? span.activity : last.activity, last.tasks + span.tasks};
+  last = {last.begin,
+          span.end,
+          last.busy + span.busy,
+          span.busy > last.busy ? span.activity : last.activity,
+          last.tasks + span.tasks,
+          last.messages + span.messages};
 }
 
 }  // namespace

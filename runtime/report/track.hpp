@@ -13,6 +13,7 @@ struct Span {
   double busy;  // less than its length if it merges several spans
   std::uint32_t activity;
   std::uint32_t tasks;
+  std::uint64_t messages = 0;  // that were handled, if it is of an epoch
 };
 
 struct Track {

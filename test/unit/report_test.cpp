@@ -77,6 +77,30 @@ TEST(Advice, FollowsTheNumbers) {
               ElementsAre("Records went to disk"));
   EXPECT_THAT(titles_after([](Job& job) { job.seconds = 30; }),
               ElementsAre("Most of the time is outside HMR"));
+  const auto with_epochs = [](double busiest) {
+    return [=](Job& job) {
+      for (Rank& rank : job.ranks)
+        rank.record = {.activities = {"epoch"}, .epochs = {{5, 9, 2, 2}}};
+      job.ranks[2].record.epochs = {{5, 9, busiest, busiest}};
+    };
+  };
+  EXPECT_THAT(titles_after(with_epochs(8)), ElementsAre("One worker holds up the others"));
+  EXPECT_THAT(titles_after(with_epochs(3)), ElementsAre());
+
+  // The same findings count only in an action that is a tenth of the job.
+  const auto with_findings = [](double seconds) {
+    return [=](Job& job) {
+      job.actions = {{"sum", 1, 10 - seconds}, {"count", 1, seconds, {{{}, {}, "no HMR_FN"}}}};
+      job.phases.push_back(
+          {"route", 1, seconds, 0, 4, 0, 0, std::vector(4, RankShare{seconds, 1})});
+      job.findings = {{Finding::Kind::kHotKey, "map_groups", "7", 0.5, 1},
+                      {Finding::Kind::kComputedAgain, "lines", "count", 2, 1}};
+    };
+  };
+  EXPECT_THAT(titles_after(with_findings(3)),
+              ElementsAre("A hot key", "A dataset is computed more than once",
+                          "A lambda is kept off the GPU", "Records went to disk"));
+  EXPECT_THAT(titles_after(with_findings(0.9)), ElementsAre());
 }
 
 }  // namespace

@@ -16,6 +16,8 @@
 // DONE: Plans
 // DONE: return std::pair<hmr::Str, long>(line, 1);
 // DONE: Phases
+// DONE: Epochs
+// DONE: epoch (report.cpp:{{[0-9]+}}){{[[:space:]]+}}7{{[[:space:]].*[[:space:]]}}4200{{[[:space:]]}}
 // DONE: Rank 2: 2 cores
 // DONE: Between ranks
 // DONE: from rank 2
@@ -25,6 +27,7 @@
 // TRACE: rank 0 on {{.*}}, core
 // TRACE: rank 2 on {{.*}}, actions: count
 // TRACE: rank 2 on {{.*}}, core
+// RUN: grep -c '"messages":600}' done.json | grep -x 7
 //
 // A job that fails has a report too: alone, on all ranks, and on one.
 // RUN: echo bad >> '<img src=x>.txt'
@@ -46,6 +49,8 @@
 // LARGE: One rank holds up the others. {{.*}} rank 617 on host617
 // LARGE: Cores and streams of rank 617
 // RUN: test $(wc -c < large.html) -lt 500000
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include <hmr/hmr.hpp>
@@ -53,10 +58,19 @@
 int main(int argc, char** argv) {
   const hmr::Context cx(argc, argv);
   if (argc > 2 && cx.rank() == 1) throw hmr::Error("from main");
-  const auto pairs = cx.read_lines(argv[1]).map([](hmr::Str line) {
+  const auto pairs = cx.read_lines(argv[1]).map([ranks = cx.size()](hmr::Str line) {
+    // Advice is given only on actions that take time.
+    if (line == "1" && ranks == 3) std::this_thread::sleep_for(std::chrono::seconds(1));
     if (line == "bad") hmr::fail("a bad line");
     return std::pair<hmr::Str, long>(line, 1);
   });
   pairs.count();
   pairs.map_groups([](hmr::Str, auto& ones) { return ones.size(); }).count();
+
+  const hmr::Mailbox<long> ones(cx, [](hmr::Worker&, long) {});
+  for (int round = 0; round < 7; ++round) {
+    cx.epoch([&](hmr::Worker& me) {
+      for (int i = 0; i < 100; ++i) ones.send_to_worker(me, 0, 1);
+    });
+  }
 }
