@@ -6,6 +6,7 @@
 #include <hmr/api/collected.hpp>
 #include <hmr/api/context.hpp>
 #include <hmr/api/dataset.hpp>
+#include <hmr/api/distributed.hpp>
 #include <hmr/api/kernel.hpp>
 #include <hmr/api/loop.hpp>
 #include <hmr/api/mailbox.hpp>

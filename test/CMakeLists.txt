@@ -50,7 +50,7 @@ unset(HMR_FLAGS)
 hmr_add_executable(message_tests
   messages/mailbox_test.cpp messages/misuse_test.cpp messages/pressure_test.cpp
   messages/edge_files_test.cpp messages/algorithms_test.cpp messages/graph500_test.cpp
-  messages/graph_test.cpp)
+  messages/graph_test.cpp messages/distributed_test.cpp)
 set_target_properties(message_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
