@@ -36,6 +36,10 @@
 #include <hmr/core/time_zone.hpp>
 #include <hmr/core/wide_decimal.hpp>
 #include <hmr/cpu/regex.hpp>
+#include <hmr/graph/algorithms.hpp>
+#include <hmr/graph/arcs.hpp>
+#include <hmr/graph/edge_map.hpp>
+#include <hmr/graph/frontier.hpp>
 #include <hmr/graph/graph.hpp>
 #include <hmr/graph/graph_part.hpp>
 #include <hmr/graph/vertex_values.hpp>

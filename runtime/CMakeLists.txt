@@ -66,6 +66,8 @@ hmr_runtime_module(operators)
 hmr_runtime_module(checkpoint USES nlohmann_json::nlohmann_json)
 hmr_runtime_module(context USES CLI11::CLI11 Threads::Threads)
 hmr_runtime_module(graph)
+hmr_runtime_module(algorithms)
+set_target_properties(hmr_algorithms PROPERTIES UNITY_BUILD OFF)  # a program links only what it uses
 hmr_runtime_module(dislib)
 
 # These run once per process, and are slow to optimize. With -O0, the linker would take their copies

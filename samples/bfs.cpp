@@ -3,7 +3,6 @@
 
 #include <hmr/hmr.hpp>
 
-#include "graph/bfs.hpp"
 #include "graph/files.hpp"
 
 int main(int argc, char** argv) {
@@ -14,15 +13,6 @@ int main(int argc, char** argv) {
   command.required("--source", source, "The vertex to start from").parse(argc, argv);
 
   const hmr::Graph graph = files.read();
-  graphs::BreadthFirst bfs(graph);
-  bfs.search(files.find_source(graph, source));
-
-  hmr::VertexMap<std::uint64_t> levels(graph, INT64_MAX);
-  cx.epoch([&](hmr::Worker& me) {
-    for (const hmr::Vertex vertex : graph.part(me)) {
-      const std::uint32_t level = bfs.levels()[vertex];
-      if (level != graphs::BreadthFirst::kUnreached) levels[vertex] = level;
-    }
-  });
-  files.write(levels);
+  files.require_source(graph, source);
+  files.write(hmr::graph::bfs(graph, source));
 }

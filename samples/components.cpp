@@ -1,7 +1,6 @@
 // Weakly connected components, each named by its least vertex.
 #include <hmr/hmr.hpp>
 
-#include "graph/components.hpp"
 #include "graph/files.hpp"
 
 int main(int argc, char** argv) {
@@ -10,5 +9,5 @@ int main(int argc, char** argv) {
   graphs::Files files(cx, command);
   command.parse(argc, argv);
 
-  files.write(graphs::Components(files.read({.undirected = true})).find());
+  files.write(hmr::graph::components(files.read({.undirected = true})));
 }

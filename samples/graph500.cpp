@@ -9,14 +9,13 @@
 
 #include <hmr/hmr.hpp>
 
-#include "graph/bfs.hpp"
 #include "graph/kronecker.hpp"
 #include "graph/report.hpp"
-#include "graph/sssp.hpp"
 #include "graph/validate.hpp"
 
 namespace {
 
+using graphs::Id;
 using Search = graphs::Validator::Search;
 
 // Times the whole job. It starts once all ranks have arrived, and reports the slowest rank's time.
@@ -42,13 +41,12 @@ class Stopwatch {
 };
 
 // Picks random roots among the vertices that have an edge to another vertex.
-std::vector<std::uint32_t> choose_roots(const hmr::Graph& graph, std::uint64_t seed,
-                                        std::size_t count) {
-  using Ids = std::vector<std::uint32_t>;
+std::vector<Id> choose_roots(const hmr::Graph& graph, std::uint64_t seed, std::size_t count) {
+  using Ids = std::vector<Id>;
   const auto keep_first = [&](Ids ids) {
     const auto kept = static_cast<std::ptrdiff_t>(std::min(count, ids.size()));
     std::ranges::partial_sort(ids, ids.begin() + kept, {},
-                              [&](std::uint32_t id) { return hmr::Random(seed + 1, id)(); });
+                              [&](Id id) { return hmr::Random(seed + 1, id)(); });
     ids.resize(kept);
     return ids;
   };
@@ -66,17 +64,39 @@ std::vector<std::uint32_t> choose_roots(const hmr::Graph& graph, std::uint64_t s
   });
 }
 
+using Claims = hmr::PerWorker<std::vector<graphs::Claim>>;
+
+void search_breadth_first(const hmr::Graph& graph, Id root, Claims& claims) {
+  hmr::VertexMap<hmr::Vertex> parents(graph, hmr::kNoVertex);
+  hmr::VertexMap<std::uint32_t> levels(graph);
+  hmr::Frontier frontier = hmr::Frontier::of(graph, root);
+  vertex_map(frontier, [&](hmr::VertexRef vertex) { parents[vertex] = vertex.vertex(); });
+  for (std::uint32_t level = 1; !frontier.empty(); ++level) {
+    frontier = edge_map(
+        frontier, parents, [](hmr::Arc arc) { return arc.from; }, hmr::minimum,
+        [](hmr::Vertex parent) { return parent == hmr::kNoVertex; });
+    vertex_map(frontier, [&](hmr::VertexRef vertex) { levels[vertex] = level; });
+  }
+  const auto path_of = [&](hmr::Vertex vertex) {
+    return hmr::graph::PathEnd{static_cast<double>(levels[vertex]), parents[vertex]};
+  };
+  graphs::collect_claims(graph, path_of, claims);
+}
+
+void search_shortest_paths(const hmr::Graph& graph, Id root, Claims& claims) {
+  const hmr::VertexMap<hmr::graph::PathEnd> paths = hmr::graph::shortest_paths(graph, root);
+  graphs::collect_claims(graph, [&](hmr::Vertex vertex) { return paths[vertex]; }, claims);
+}
+
 // The time of a search includes finding its root, and converting its tree to ids.
-template <class Searcher, class Distance>
-graphs::SearchFigures measure(const hmr::Graph& graph, const std::vector<std::uint32_t>& roots,
-                              Searcher& searcher, const hmr::VertexMap<Distance>& distances,
+graphs::SearchFigures measure(const hmr::Graph& graph, const std::vector<Id>& roots,
                               graphs::Validator& validator, Search search) {
   graphs::SearchFigures figures;
-  hmr::PerWorker<std::vector<graphs::Claim>> claims(graph.context());
-  for (const std::uint32_t root : roots) {
+  Claims claims(graph.context());
+  for (const Id root : roots) {
     Stopwatch watch(graph.context());
-    searcher.search(graph.find(root).value_or(hmr::kNoVertex));
-    graphs::collect_claims(graph, searcher.parents(), distances, claims);
+    (search == Search::kBreadthFirst ? search_breadth_first : search_shortest_paths)(graph, root,
+                                                                                     claims);
     figures.seconds.push_back(watch.lap());
     figures.edges.push_back(static_cast<double>(validator.validate(search, root, claims)));
     figures.seconds_to_validate.push_back(watch.lap());
@@ -99,21 +119,21 @@ int main(int argc, char** argv) {
       .option("--seed", kronecker.seed, "Chooses the graph and the roots")
       .option("-o", output, "The file to write; - is standard output")
       .parse(argc, argv);
-  if (kronecker.scale < 1 || kronecker.scale > 31) throw hmr::Error("--scale must be from 1 to 31");
+  if (kronecker.scale < 1 || kronecker.scale > 42) throw hmr::Error("--scale must be from 1 to 42");
   if (root_count < 1) throw hmr::Error("--roots must be at least 1");
-  if (edge_factor < 1) throw hmr::Error("--edge-factor must be at least 1");
+  if (edge_factor < 1 || edge_factor > 1 << 20)
+    throw hmr::Error("--edge-factor must be from 1 to 2^20");
 
   Stopwatch watch(cx);
   hmr::Dataset<hmr::Edge> edges = kronecker.edges(cx, edge_factor);
   const auto edge_count = static_cast<double>(edges.count());
   const double generation_time = watch.lap();
   const hmr::Graph graph(cx, edges, {.undirected = true, .weighted = true});
-  graphs::BreadthFirst bfs(graph);
-  graphs::ShortestPaths sssp(graph);
+
   const double construction_time = watch.lap();
 
   graphs::Validator validator(cx, std::exchange(edges, {}), kronecker.vertices());
-  const std::vector<std::uint32_t> roots = choose_roots(graph, kronecker.seed, root_count);
+  const std::vector<Id> roots = choose_roots(graph, kronecker.seed, root_count);
   if (roots.empty())
     throw hmr::Error("the graph has only loops, so there is no root to search from");
 
@@ -125,9 +145,7 @@ int main(int argc, char** argv) {
   report.add("num_mpi_processes", cx.size());
   report.add("construction_time", construction_time);
   report.add("bytes_per_edge", static_cast<double>(graph.bytes()) / edge_count);
-  report.add_searches("bfs  ",
-                      measure(graph, roots, bfs, bfs.levels(), validator, Search::kBreadthFirst));
-  report.add_searches(
-      "sssp ", measure(graph, roots, sssp, sssp.distances(), validator, Search::kShortestPaths));
+  report.add_searches("bfs  ", measure(graph, roots, validator, Search::kBreadthFirst));
+  report.add_searches("sssp ", measure(graph, roots, validator, Search::kShortestPaths));
   cx.from_local(cx.is_root() ? report.lines() : std::vector<std::string>()).write_lines(output);
 }

@@ -2,7 +2,6 @@
 #include <hmr/hmr.hpp>
 
 #include "graph/files.hpp"
-#include "graph/pagerank.hpp"
 
 int main(int argc, char** argv) {
   hmr::Context cx(argc, argv);
@@ -12,5 +11,5 @@ int main(int argc, char** argv) {
   command.required("--iterations", iterations, "How many rounds to run").parse(argc, argv);
   if (iterations < 0) throw hmr::Error("--iterations must not be negative");
 
-  files.write(graphs::pagerank(files.read(), iterations));
+  files.write(hmr::graph::pagerank(files.read(), iterations));
 }

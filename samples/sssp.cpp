@@ -1,10 +1,9 @@
-// The length of the shortest path from a source to each vertex, by delta-stepping.
+// The length of the shortest path from a source to each vertex.
 #include <cstdint>
 
 #include <hmr/hmr.hpp>
 
 #include "graph/files.hpp"
-#include "graph/sssp.hpp"
 
 int main(int argc, char** argv) {
   hmr::Context cx(argc, argv);
@@ -14,7 +13,6 @@ int main(int argc, char** argv) {
   command.required("--source", source, "The vertex to start from").parse(argc, argv);
 
   const hmr::Graph graph = files.read({.weighted = true});
-  graphs::ShortestPaths paths(graph);
-  paths.search(files.find_source(graph, source));
-  files.write(paths.distances());
+  files.require_source(graph, source);
+  files.write(hmr::graph::sssp(graph, source));
 }

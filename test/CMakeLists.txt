@@ -30,7 +30,8 @@ set(cluster_sources
   cluster/sources_test.cpp cluster/tables_test.cpp cluster/views_test.cpp)
 set(gpu_sources
   gpu/accumulate_test.cpp gpu/kernels_test.cpp gpu/rows_test.cpp gpu/runtime_test.cpp
-  gpu/table_test.cpp gpu/csv_test.cpp gpu/operators_test.cpp gpu/views_test.cpp)
+  gpu/table_test.cpp gpu/csv_test.cpp gpu/operators_test.cpp gpu/views_test.cpp
+  gpu/graph_test.cpp)
 set(programs unit_tests large_report cluster_tests message_tests format_tests)
 if(TARGET hmr_cuda)
   set(HMR_GPU emulated)
@@ -50,7 +51,7 @@ unset(HMR_FLAGS)
 hmr_add_executable(message_tests
   messages/mailbox_test.cpp messages/misuse_test.cpp messages/pressure_test.cpp
   messages/edge_files_test.cpp messages/algorithms_test.cpp messages/graph500_test.cpp
-  messages/graph_test.cpp messages/distributed_test.cpp)
+  messages/graph_test.cpp messages/frontier_test.cpp messages/distributed_test.cpp)
 set_target_properties(message_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 

@@ -29,6 +29,7 @@ RUNTIME = [
     "checkpoint",
     "context",
     "graph",
+    "algorithms",
     "dislib",
     "struct_printer",
 ]
@@ -51,6 +52,8 @@ ANALYSIS = [
 ALLOWED: dict[str, set[str]] = {
     **{f"runtime/{name}": {f"runtime/{n}" for n in RUNTIME[:i]} for i, name in enumerate(RUNTIME)},
     "runtime/cuda": PUBLIC | {"runtime/base", "runtime/gpu", "dsl/core", "dsl/cuda"},
+    # The graph algorithms are users of the DSL that are compiled once, into the library.
+    "runtime/algorithms": PUBLIC | {"runtime/graph", "dsl/api", "dsl/graph"},
     "dsl/core": PUBLIC,
     "dsl/cpu": PUBLIC | {"dsl/core"},
     "dsl/cuda": PUBLIC | {"dsl/core"},

@@ -21,6 +21,7 @@
 #include <hmr/core/decimal.hpp>
 #include <hmr/core/document.hpp>
 #include <hmr/core/edge.hpp>
+#include <hmr/core/edge_rule.hpp>
 #include <hmr/core/example.hpp>
 #include <hmr/core/group_steps.hpp>
 #include <hmr/core/like.hpp>

@@ -42,6 +42,7 @@ class Graph {
   static Graph read(const Context& cx, detail::Paths edges, GraphOptions options = {},
                     detail::Paths vertices = std::vector<std::string>(), Line line = Line::here()) {
     const auto open = [&](detail::Paths& paths, detail::EdgeReading reading) {
+      reading.budget = detail::graph_budget(*detail::engine_of(cx));
       return detail::edges_node(detail::engine_of(cx), std::move(paths.all), detail::kSchema<Edge>,
                                 reading);
     };
@@ -58,10 +59,13 @@ class Graph {
   // The memory that the graph takes on all ranks together.
   [[nodiscard]] std::uint64_t bytes() const { return data_->bytes; }
 
+  // A hash of the edges and vertices that it was built from, whatever their order.
+  [[nodiscard]] std::uint64_t digest() const { return data_->digest; }
+
   // Both return the id of the owning worker.
   [[nodiscard]] std::size_t owner_of(Vertex vertex) const { return data_->numbering.owner(vertex); }
   [[nodiscard]] std::size_t owner_of_id(std::uint64_t id) const {
-    return detail::owner_of_id(id, data_->numbering.vertices.size());
+    return data_->numbering.owner_of_id(id);
   }
   // A hub has so many arcs that all workers share them.
   [[nodiscard]] bool is_hub(Vertex vertex) const { return data_->numbering.is_hub(vertex); }
@@ -71,9 +75,9 @@ class Graph {
   // This is collective: all ranks must call it with the same id.
   [[nodiscard]] std::optional<Vertex> find(std::uint64_t id, Line line = Line::here()) const {
     const std::size_t worker = owner_of_id(id);
-    const std::size_t index = worker - cx_->first_worker_of(cx_->rank());
+    const std::size_t index = worker - data_->first_worker;
     const std::optional<Vertex> mine =
-        index < data_->parts.size() ? GraphPart(*data_, index).find(id) : std::nullopt;
+        index < data_->workers_here ? GraphPart(*data_, index).find(id) : std::nullopt;
     const Vertex found = cx_->all_reduce(
         mine.value_or(kNoVertex), [](Vertex a, Vertex b) { return a < b ? a : b; }, line);
     return found == kNoVertex ? std::nullopt : std::optional(found);

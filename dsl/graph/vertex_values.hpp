@@ -5,6 +5,9 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -20,13 +23,64 @@ struct VertexCell {
   T value;
 };
 
-// One more than the greatest vertex of the workers up to and including `last`.
-inline std::size_t vertex_bound(const Graph& graph, std::size_t last) {
-  const Numbering& numbering = data_of(graph).numbering;
-  return std::size_t{numbering.first_of(last)} + numbering.vertices[last];
-}
+// An array that counts against the memory budget.
+template <class T>
+class VertexArray {
+ public:
+  VertexArray(const GraphData& graph, std::size_t size, const char* what, const T& initial = T())
+      : engine_(graph.engine.get()),
+        what_(what),
+        claim_(claim_memory(*engine_, size * sizeof(T), what)),
+        cells_(size, {initial}) {}
+  VertexArray(const VertexArray& other)
+      : engine_(other.engine_),
+        what_(other.what_),
+        claim_(claim_memory(*engine_, other.cells_.size() * sizeof(T), what_)),
+        cells_(other.cells_) {}
+  VertexArray(VertexArray&&) noexcept = default;
+  VertexArray& operator=(const VertexArray& other) {
+    if (this != &other) *this = VertexArray(other);
+    return *this;
+  }
+  VertexArray& operator=(VertexArray&&) noexcept = default;
+  ~VertexArray() = default;
+
+  T& operator[](std::size_t index) { return cells_[index].value; }
+  const T& operator[](std::size_t index) const { return cells_[index].value; }
+  [[nodiscard]] VertexCell<T>* data() { return cells_.data(); }
+  [[nodiscard]] const VertexCell<T>* data() const { return cells_.data(); }
+
+ private:
+  const Engine* engine_;
+  const char* what_;
+  std::shared_ptr<const void> claim_;
+  std::conditional_t<alignof(T) <= 64, LargeVector<VertexCell<T>>, std::vector<VertexCell<T>>>
+      cells_;
+};
+
+struct VertexAccess;
 
 }  // namespace detail
+
+// A vertex in a call of vertex_map or vertex_reduce, which may use its value in any VertexMap.
+class VertexRef {
+ public:
+  VertexRef(const detail::GraphData& graph, Vertex vertex) : graph_(&graph), vertex_(vertex) {}
+
+  [[nodiscard]] Vertex vertex() const { return vertex_; }
+  [[nodiscard]] std::uint64_t id() const { return graph_->ids[vertex_ - graph_->here.first]; }
+  [[nodiscard]] std::uint64_t out_degree() const { return graph_->degree(graph_->out, vertex_); }
+  [[nodiscard]] std::uint64_t in_degree() const {
+    return graph_->degree(graph_->arc_set(true), vertex_);
+  }
+
+ private:
+  template <class>
+  friend class VertexMap;
+
+  const detail::GraphData* graph_;
+  Vertex vertex_;
+};
 
 // A view of the values of one worker's vertices in a VertexMap. Any other vertex is an error.
 template <class T>
@@ -67,14 +121,11 @@ class VertexMap {
  public:
   explicit VertexMap(Graph graph, const T& initial = T())
       : graph_(std::move(graph)),
-        first_worker_(graph_.context().first_worker_of(graph_.context().rank())),
-        first_(detail::data_of(graph_).numbering.first_of(first_worker_)),
-        cells_(detail::vertex_bound(graph_, first_worker_ + parts() - 1) - first_, {initial}),
+        cells_(data(), data().here.size, "a VertexMap", initial),
         views_(make_views()) {}
   VertexMap(const VertexMap& other)
       : graph_(other.graph_),
-        first_worker_(other.first_worker_),
-        first_(other.first_),
+
         cells_(other.cells_),
         views_(make_views()) {}
   VertexMap(VertexMap&&) noexcept = default;
@@ -88,6 +139,11 @@ class VertexMap {
   T& operator[](Vertex vertex) { return views_[detail::worker_of_thread][vertex]; }
   const T& operator[](Vertex vertex) const { return views_[detail::worker_of_thread][vertex]; }
 
+  T& operator[](VertexRef vertex) { return cells_[offset_of(vertex)]; }
+  const T& operator[](VertexRef vertex) const { return cells_[offset_of(vertex)]; }
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+
   // Returns a view that is faster in a loop, since it looks up the worker's range only once.
   [[nodiscard]] OwnedValues<T> of(const Worker& me) { return views_[me.index() + 1]; }
   [[nodiscard]] OwnedValues<const T> of(const Worker& me) const {
@@ -95,37 +151,76 @@ class VertexMap {
     return {view.numbering_, view.cells_, view.first_, view.size_};
   }
 
-  // Returns a snapshot that pairs each vertex's id with its value.
+  // Returns a snapshot that pairs each vertex's id with its value, in ascending order of id.
   [[nodiscard]] Dataset<std::pair<std::uint64_t, T>> to_dataset() const {
+    const detail::GraphData& graph = data();
     std::vector<std::pair<std::uint64_t, T>> mine;
-    for (std::size_t index = 0; index < parts(); ++index) {
-      const GraphPart part(detail::data_of(graph_), index);
-      for (const Vertex vertex : part) mine.emplace_back(part.id(vertex), (*this)[vertex]);
+    mine.reserve(graph.here.size);
+    for (std::size_t index = 0; index < graph.workers_here; ++index) {
+      const detail::VertexRange owned = graph.owned_by(index);
+      const Vertex start = owned.first - graph.here.first;
+      for (const std::uint32_t place : std::span(&graph.by_id[start], owned.size)) {
+        mine.emplace_back(graph.ids[start + place], cells_[start + place]);
+      }
     }
     return graph_.context().from_local(mine);
   }
 
+  // An action that sets the values of the vertices with these ids, each of which may come once.
+  void assign(const Dataset<std::pair<std::uint64_t, T>>& values,
+              detail::SourceLine line = detail::SourceLine::here()) {
+    using Entry = std::pair<std::uint64_t, T>;
+    VertexMap<bool> is_set(graph_);
+    const auto set = [&](Worker& me, const Entry& entry) {
+      const std::optional<Vertex> vertex = graph_.part(me).find(entry.first);
+      if (!vertex || std::exchange(is_set[*vertex], true)) {
+        detail::refuse_id({"VertexMap::assign", line}, entry.first, vertex.has_value());
+      }
+      (*this)[*vertex] = entry.second;
+    };
+    const Mailbox<Entry> entries(graph_.context(), set, line);
+    const auto send = [&](Worker& me, const Entry& entry) {
+      entries.send_to_worker(me, graph_.owner_of_id(entry.first), entry);
+    };
+    graph_.context().epoch(values, send, line);
+  }
+
  private:
-  [[nodiscard]] std::size_t parts() const { return detail::data_of(graph_).parts.size(); }
+  friend detail::VertexAccess;
+
+  [[nodiscard]] const detail::GraphData& data() const { return detail::data_of(graph_); }
+
+  [[nodiscard]] std::size_t offset_of(VertexRef vertex) const {
+    if (vertex.graph_ != &data()) detail::refuse_other_graph();
+    return vertex.vertex_ - vertex.graph_->here.first;
+  }
 
   [[nodiscard]] std::vector<OwnedValues<T>> make_views() {
-    const detail::Numbering& numbering = detail::data_of(graph_).numbering;
-    std::vector<OwnedValues<T>> views;
-    views.push_back({&numbering, cells_.data(), first_, static_cast<Vertex>(cells_.size())});
-    for (std::size_t worker = first_worker_; worker < first_worker_ + parts(); ++worker) {
-      const Vertex first = numbering.first_of(worker);
-      views.push_back(
-          {&numbering, cells_.data() + (first - first_), first, numbering.vertices[worker]});
+    const detail::GraphData& graph = data();
+    const auto view_of = [&](detail::VertexRange range) {
+      return OwnedValues<T>(&graph.numbering, cells_.data() + (range.first - graph.here.first),
+                            range.first, range.size);
+    };
+    std::vector<OwnedValues<T>> views{view_of(graph.here)};
+    for (std::size_t index = 0; index < graph.workers_here; ++index) {
+      views.push_back(view_of(graph.owned_by(index)));
     }
     return views;
   }
 
   Graph graph_;
-  std::size_t first_worker_;
-  Vertex first_;
-  std::vector<detail::VertexCell<T>> cells_;
-  std::vector<OwnedValues<T>>
-      views_;  // by detail::worker_of_thread: the rank's, then each worker's
+  detail::VertexArray<T> cells_;
+  // By detail::worker_of_thread: the rank's view, and then each worker's.
+  std::vector<OwnedValues<T>> views_;
+};
+
+// The values of a rank's vertices as one array, for the steps of vertex_map and edge_map.
+struct detail::VertexAccess {
+  template <class Map>
+  static auto* cells_of(Map& map, const GraphData& graph) {
+    if (&map.data() != &graph) refuse_other_graph();
+    return map.cells_.data();
+  }
 };
 
 // A copy of all vertices' values on every rank, which all its workers may read.
@@ -137,26 +232,26 @@ class VertexReplica {
  public:
   explicit VertexReplica(Graph graph)
       : graph_(std::move(graph)),
-        cells_(detail::vertex_bound(graph_, graph_.context().workers() - 1)) {}
+        cells_(detail::data_of(graph_), detail::data_of(graph_).numbering.bound(),
+               "a VertexReplica") {}
 
-  const T& operator[](Vertex vertex) const { return cells_[vertex].value; }
+  const T& operator[](Vertex vertex) const { return cells_[vertex]; }
 
   // This is collective. Each vertex's owner computes `value_of(const GraphPart&, Vertex)`.
   template <class ValueOf>
   void assign(const ValueOf& value_of, detail::SourceLine line = detail::SourceLine::here()) {
     const auto fill = [&](Worker& me) {
       const GraphPart part = graph_.part(me);
-      for (const Vertex vertex : part) cells_[vertex].value = value_of(part, vertex);
+      for (const Vertex vertex : part) cells_[vertex] = value_of(part, vertex);
     };
     graph_.context().epoch(fill, line);
-    detail::share_vertex_values(*detail::engine_of(graph_.context()), {"assign", line},
-                                detail::data_of(graph_).numbering, sizeof(T) * CHAR_BIT,
+    detail::share_vertex_values(detail::data_of(graph_), {"assign", line}, sizeof(T) * CHAR_BIT,
                                 cells_.data());
   }
 
  private:
   Graph graph_;
-  std::vector<detail::VertexCell<T>> cells_;
+  detail::VertexArray<T> cells_;
 };
 
 // Like VertexReplica, but with one bit for each vertex.
@@ -166,7 +261,8 @@ class VertexBitmap {
  public:
   explicit VertexBitmap(Graph graph)
       : graph_(std::move(graph)),
-        words_(detail::vertex_bound(graph_, graph_.context().workers() - 1) / kBits + 1) {}
+        words_(detail::data_of(graph_), detail::data_of(graph_).numbering.bound() / kBits,
+               "a VertexBitmap") {}
 
   bool operator[](Vertex vertex) const {
     return (words_[vertex / kBits] >> vertex % kBits & 1) != 0;
@@ -176,12 +272,12 @@ class VertexBitmap {
   void assign(const IsSet& is_set, detail::SourceLine line = detail::SourceLine::here()) {
     const auto fill = [&](Worker& me) {
       const GraphPart part = graph_.part(me);
-      const std::size_t end = *part.end();
-      for (std::size_t first = *part.begin(); first < end; first += kBits) {
+      const Vertex end = *part.end();
+      for (Vertex first = *part.begin(); first < end; first += kBits) {
         // Each bit is shifted in from the top, which avoids a shift by a variable count.
-        const auto stop = static_cast<Vertex>(std::min(first + kBits, end));
+        const Vertex stop = std::min(first + kBits, end);
         std::uint64_t word = 0;
-        for (auto vertex = static_cast<Vertex>(first); vertex != stop; ++vertex) {
+        for (Vertex vertex = first; vertex != stop; ++vertex) {
           const bool value = is_set(part, vertex);
           word = word >> 1 | std::uint64_t{value} << (kBits - 1);
         }
@@ -189,13 +285,12 @@ class VertexBitmap {
       }
     };
     graph_.context().epoch(fill, line);
-    detail::share_vertex_values(*detail::engine_of(graph_.context()), {"assign", line},
-                                detail::data_of(graph_).numbering, 1, words_.data());
+    detail::share_vertex_values(detail::data_of(graph_), {"assign", line}, 1, words_.data());
   }
 
  private:
   Graph graph_;
-  std::vector<std::uint64_t> words_;
+  detail::VertexArray<std::uint64_t> words_;
 };
 
 }  // namespace hmr

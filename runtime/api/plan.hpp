@@ -52,9 +52,10 @@ NodePtr range_node(const EnginePtr& engine, std::int64_t begin, std::int64_t end
 NodePtr lines_node(const EnginePtr& engine, std::vector<std::string> paths);
 
 struct EdgeReading {
-  bool needs_weights = false;      // on all lines or on none, and not negative
-  bool declares_vertices = false;  // a matrix also yields a loop for each of its indices
-  bool is_vertex_list = false;     // each line has one id, and yields a loop
+  bool needs_weights = false;         // on all lines or on none, and not negative
+  bool declares_vertices = false;     // a matrix also yields a loop for each of its indices
+  bool is_vertex_list = false;        // each line has one id, and yields a loop
+  std::uint64_t budget = UINT64_MAX;  // in bytes, for the loops of the declared vertices
 };
 NodePtr edges_node(const EnginePtr& engine, std::vector<std::string> paths, Schema edge,
                    EdgeReading reading);

@@ -31,6 +31,7 @@ struct Tuning {
 
   std::size_t parcel_bytes = std::size_t{32} << 10;   // thousands of messages, yet within a cache
   std::size_t mailbox_bytes = std::size_t{32} << 20;  // one mailbox's open parcels on one rank
+  std::uint64_t narrow_vertices = UINT32_MAX;  // a graph with more stores 64 bits for each arc
 };
 
 // Joins the other ranks if a launcher started this process. Collective.

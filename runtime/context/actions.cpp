@@ -13,6 +13,7 @@
 #include "checkpoint/checkpoints.hpp"
 #include "checkpoint/round_log.hpp"
 #include "checkpoint/saved_progress.hpp"
+#include "context/stored_records.hpp"
 #include "data/select_rows.hpp"
 #include "exec/collective_call.hpp"
 #include "exec/gather_sink.hpp"
@@ -215,11 +216,16 @@ void print_plan_of(const NodePtr& node, Explain format, SourceLine line) {
   if (node->engine->rank() == 0) std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
+std::shared_ptr<const StoredBatches> stored_records(const Engine& engine, const NodePtr& node,
+                                                    const Call& call) {
   return act(node, call.name, call.line, [&](const Engine& owner, const std::string& action) {
     if (&owner != &engine) throw Error(action + ": the dataset belongs to another Context");
-    return own_rows(owner, *store(node, action, call.line)->data);
+    return store(node, action, call.line)->data;
   });
+}
+
+Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
+  return own_rows(engine, *stored_records(engine, node, call));
 }
 
 Rows gather_local(const NodePtr& node, SourceLine line) {

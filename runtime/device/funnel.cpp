@@ -96,13 +96,18 @@ void Funnel::launch(const Slot& slot, std::function<void()> work) {
   groups_[slot.group]->launch(std::move(work));
 }
 
-void Funnel::run_here(const std::function<void()>& work) try {
+void Funnel::run_here(const std::function<void()>& work) try { run_as_task(work); } catch (...) {
+  // A task's own exceptions have been caught, so the scheduler has run out of memory.
+  std::terminate();
+}
+
+void Funnel::run_as_task(const std::function<void()>& work) try {
   in_task = true;
   work();
   in_task = false;
 } catch (...) {
-  // A task's own exceptions have been caught, so the scheduler has run out of memory.
-  std::terminate();
+  in_task = false;
+  throw;
 }
 
 void Funnel::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {

@@ -36,6 +36,8 @@ class Funnel {
   void launch(const Slot& slot, std::function<void()> work);
   // Runs `work` on this thread, which counts as a worker meanwhile.
   static void run_here(const std::function<void()>& work);
+  // The same for work that may throw.
+  static void run_as_task(const std::function<void()>& work);
   // A parallel loop for a GPU executor, which takes part and waits. The workers need no slot for
   // it.
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);

@@ -1,65 +1,86 @@
-// Gives sparse ids the numbers 0, 1, 2 and so on as they appear, and keeps a degree for each.
+// A map from 64-bit keys, such as ids, to words that are not zero. If the keys lie close together,
+// as they do in most files, it is a plain array. Otherwise it is a hash table with linear probing.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <utility>
 
-#include <hmr/runtime/error.hpp>
 #include <hmr/runtime/graph.hpp>
+
+#include "base/arithmetic.hpp"
 
 namespace hmr::detail {
 
-class IdTable {
+class alignas(64) IdTable {
  public:
-  struct Entry {
-    std::uint64_t id;
-    std::uint64_t degree;
-  };
+  IdTable() = default;
+  // The table will be used about `uses` times, with keys from `least` to `greatest`.
+  IdTable(const Engine& engine, std::uint64_t least, std::uint64_t greatest, std::uint64_t uses)
+      : engine_(&engine), least_(least), is_direct_(greatest - least < uses) {
+    allocate(is_direct_ ? greatest - least + 1 : 2 * kFirstSlots);
+  }
 
-  std::uint32_t add(std::uint64_t id, std::uint64_t degree) {
-    if (2 * entries_.size() >= slots_.size()) grow();
-    Slot& slot = slot_for(id);
-    if (slot.number == kFree) {
-      if (entries_.size() == kFree) throw Error("a graph has too many vertices");
-      slot = {id, static_cast<std::uint32_t>(entries_.size())};
-      entries_.push_back({id, 0});
+  // The word of a new key is zero, and the caller must change it.
+  std::uint64_t& operator[](std::uint64_t key) {
+    if (is_direct_) return words_[key - least_];
+    if (4 * keys_ >= words_.size()) grow();
+    const std::size_t slot = slot_of(key);
+    keys_ += words_[slot] == 0 ? 1 : 0;
+    words_[slot + 1] = key;
+    return words_[slot];
+  }
+
+  [[nodiscard]] std::uint64_t at(std::uint64_t key) const {
+    return words_[is_direct_ ? key - least_ : slot_of(key)];
+  }
+
+  void prefetch(std::uint64_t key) const {
+    __builtin_prefetch(&words_[is_direct_ ? key - least_ : home_of(key)]);
+  }
+
+  // Calls `visit(key, word)` for each key.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (std::size_t at = 0; at < words_.size(); at += is_direct_ ? 1 : 2) {
+      if (words_[at] != 0) visit(is_direct_ ? least_ + at : words_[at + 1], words_[at]);
     }
-    entries_[slot.number].degree += degree;
-    return slot.number;
   }
-
-  void prefetch(std::uint64_t id) const {
-    __builtin_prefetch(&slots_[scramble(id) & (slots_.size() - 1)]);
-  }
-
-  // By number.
-  [[nodiscard]] const LargeVector<Entry>& entries() const { return entries_; }
 
  private:
-  static constexpr std::uint32_t kFree = UINT32_MAX;
+  static constexpr std::size_t kFirstSlots = 64;
 
-  struct Slot {
-    std::uint64_t id = 0;
-    std::uint32_t number = kFree;
-  };
+  void allocate(std::size_t words) {
+    claim_ = claim_memory(*engine_, words * kWord, "a table of vertices");
+    words_ = LargeVector<std::uint64_t>(words);
+  }
 
-  // The low bits choose the slot, since all ids of one owner have nearly the same high bits.
-  Slot& slot_for(std::uint64_t id) {
-    for (std::size_t place = scramble(id);; ++place) {
-      Slot& slot = slots_[place & (slots_.size() - 1)];
-      if (slot.number == kFree || slot.id == id) return slot;
+  // A slot of the hash table is a word and then its key.
+  [[nodiscard]] std::size_t home_of(std::uint64_t key) const {
+    return scrambled(key) & (words_.size() - 2);
+  }
+
+  [[nodiscard]] std::size_t slot_of(std::uint64_t key) const {
+    std::size_t slot = home_of(key);
+    while (words_[slot] != 0 && words_[slot + 1] != key) slot = (slot + 2) & (words_.size() - 2);
+    return slot;
+  }
+
+  [[gnu::noinline]] void grow() {
+    const LargeVector<std::uint64_t> old = std::move(words_);
+    allocate(2 * old.size());
+    for (std::size_t from = 0; from < old.size(); from += 2) {
+      if (old[from] != 0) std::copy_n(&old[from], 2, &words_[slot_of(old[from + 1])]);
     }
   }
 
-  void grow() {
-    slots_.assign(2 * slots_.size(), {});
-    for (std::uint32_t number = 0; const Entry& entry : entries_) {
-      slot_for(entry.id) = {entry.id, number++};
-    }
-  }
-
-  LargeVector<Slot> slots_{64};
-  LargeVector<Entry> entries_;
+  const Engine* engine_ = nullptr;
+  std::uint64_t least_ = 0;
+  bool is_direct_ = true;
+  std::size_t keys_ = 0;
+  LargeVector<std::uint64_t> words_;
+  std::shared_ptr<const void> claim_;
 };
 
 }  // namespace hmr::detail

@@ -1,16 +1,16 @@
-// The errors for a worker that uses a vertex which is not its own, or only a share of a hub's arcs.
+// The errors for a vertex, an arc or a value that is used where it does not belong.
 #include <fmt/core.h>
 
 #include <hmr/runtime/error.hpp>
 #include <hmr/runtime/graph.hpp>
 
+#include "base/fault.hpp"
+
 namespace hmr::detail {
 namespace {
 
 void require_vertex(const Numbering& numbering, Vertex vertex) {
-  const std::size_t owner = numbering.owner(vertex);
-  if (owner >= numbering.vertices.size() ||
-      vertex - numbering.first_of(owner) >= numbering.vertices[owner]) {
+  if (!numbering.is_vertex(vertex)) {
     throw Error(fmt::format(
         "{} is no hmr::Vertex of this graph: Graph::find gives the vertex of an id", vertex));
   }
@@ -33,6 +33,15 @@ void refuse_arcs(const Numbering& numbering, Vertex vertex) {
       fmt::format("vertex {} is a hub, whose arcs are shared among all workers, so this one has "
                   "only some of them: read them in an hmr::ArcVisitor or in for_each_row",
                   vertex));
+}
+
+void refuse_id(const Call& call, std::uint64_t id, bool is_repeated) {
+  throw Error(fmt::format("{} ({}): the id {} {}", call.name, to_string(call.line), id,
+                          is_repeated ? "comes more than once" : "is not in the graph"));
+}
+
+void refuse_other_graph() {
+  throw Error("a Frontier was used with a VertexMap or a Frontier of another Graph");
 }
 
 }  // namespace hmr::detail

@@ -1,181 +1,240 @@
 // Turns ids into vertices. A worker asks about each id once, however many of its edges have it, so
 // a hub costs its owner one message from each worker.
+//
+// An owner numbers its vertices by descending class of degree, and within a class by id. So the few
+// vertices that most arcs of a skewed graph lead to share cache lines, while the vertices of a road
+// network, which are all of one class, keep the order of the input.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
-#include <tuple>
 
+#include "graph/bucket_sort.hpp"
 #include "graph/build_context.hpp"
-#include "graph/id_table.hpp"
+#include "graph/degree_class.hpp"
 
 namespace hmr::detail {
 namespace {
 
+// How often one worker has seen an id at either end of an edge, in one word that is never zero.
+struct Uses {
+  static constexpr std::uint64_t kSeen = 1;
+  static constexpr std::uint64_t kOneOut = 2;
+  static constexpr std::uint64_t kOneIn = std::uint64_t{1} << 33;
+  static constexpr std::uint64_t kOverflow = std::uint64_t{1} << 32 | std::uint64_t{1} << 63;
+
+  std::uint64_t word;
+
+  [[nodiscard]] std::uint64_t out() const { return word % kOneIn / kOneOut; }
+  [[nodiscard]] std::uint64_t in() const { return word / kOneIn; }
+};
+
 struct IdQuestion {
   std::uint64_t id;
-  std::uint64_t degree;
-  std::uint32_t asker;
-  std::uint32_t askers_number;
+  Uses uses;
+  std::uint64_t asker;
+
+  [[nodiscard]] double key() const { return static_cast<double>(id); }
+  bool operator<(const IdQuestion& other) const { return id < other.id; }
 };
 
 struct IdAnswer {
-  std::uint32_t askers_number;
+  std::uint64_t id;
   Vertex vertex;
 };
 
-struct alignas(Buffer::kAlignment) NumberingState {
-  struct Asked {
-    std::uint32_t number;
-    std::uint32_t asker;
-    std::uint32_t askers_number;
+// What a worker knows of the ids that it owns.
+class alignas(Buffer::kAlignment) Owner {
+ public:
+  static constexpr std::size_t kHubClass = kDegreeClasses;
+
+  void add(const Engine& engine, std::span<const IdQuestion> more) {
+    if (const std::size_t size = questions_.size() + more.size(); size > questions_.capacity()) {
+      // The second half of the claim is for sorting them.
+      claim_ = claim_memory(engine, 2 * size * sizeof(IdQuestion), "numbering the vertices");
+      questions_.reserve(2 * size);
+    }
+    questions_.insert(questions_.end(), more.begin(), more.end());
+  }
+
+  void count_classes(std::uint64_t hub_degree) {
+    hub_degree_ = hub_degree;
+    if (!std::is_sorted(questions_.begin(), questions_.end())) {
+      BucketSorter<IdQuestion>().sort(questions_);
+    }
+    for_each_id([&](const Id& id) { ++class_sizes_[id.degree_class]; });
+  }
+
+  [[nodiscard]] std::uint64_t vertices() const {
+    return std::reduce(class_sizes_.begin(), class_sizes_.end());
+  }
+  [[nodiscard]] std::uint64_t hubs() const { return class_sizes_[kHubClass]; }
+
+  void answer(GraphData& graph, const WorkerInfo& info, const RawMailbox& answers) const {
+    std::array<std::uint64_t, kHubClass + 1> next_places{};
+    std::exclusive_scan(class_sizes_.rbegin(), class_sizes_.rend(), next_places.rbegin(),
+                        std::uint64_t{0});
+    const Vertex first = graph.owned_by(info.index).first;
+    const Vertex start = first - graph.here.first;
+    std::uint32_t* by_id = &graph.by_id[start];
+    for_each_id([&](const Id& id) {
+      const std::uint64_t place = next_places[id.degree_class]++;
+      graph.ids[start + place] = id.questions.front().id;
+      *by_id++ = static_cast<std::uint32_t>(place);
+      if (id.degree_class != kHubClass) {
+        graph.out.rows.starts[start + place] = id.out + (graph.options.undirected ? id.in : 0);
+        if (!graph.options.undirected) graph.in.rows.starts[start + place] = id.in;
+      }
+      for (const IdQuestion& question : id.questions) {
+        answers.send_plain(info, question.asker, IdAnswer{question.id, first + place});
+      }
+    });
+  }
+
+ private:
+  struct Id {
+    std::span<const IdQuestion> questions;
+    std::uint64_t out = 0;
+    std::uint64_t in = 0;
+    std::size_t degree_class = 0;
   };
 
-  // The state of a worker as a requester.
-  Ends ends;
-  std::vector<Vertex> answers;
-  // The state of a worker as an owner.
-  IdTable owned;
-  std::vector<Asked> asked;
-  std::vector<std::uint32_t> places;  // by number in `owned`
+  // In ascending order.
+  template <class Visit>
+  void for_each_id(const Visit& visit) const {
+    for (auto next = questions_.begin(); next != questions_.end();) {
+      const auto first = next;
+      Id id;
+      for (; next != questions_.end() && next->id == first->id; ++next) {
+        id.out += next->uses.out();
+        id.in += next->uses.in();
+      }
+      id.questions = {first, next};
+      id.degree_class = id.out + id.in >= hub_degree_ ? kHubClass : degree_class(id.out + id.in);
+      visit(id);
+    }
+  }
+
+  LargeVector<IdQuestion> questions_;
+  std::shared_ptr<const void> claim_;
+  std::uint64_t hub_degree_ = 0;
+  std::array<std::uint64_t, kHubClass + 1> class_sizes_{};
 };
 
-void ask_owners(const BuildContext& context, std::vector<NumberingState>& registrars) {
-  const RawMailbox questions =
-      context.mailbox<IdQuestion>([&](const WorkerInfo& info, IdQuestion question) {
-        NumberingState& me = registrars[info.index];
-        me.asked.push_back(
-            {me.owned.add(question.id, question.degree), question.asker, question.askers_number});
-      });
-  context.epoch([&](const WorkerInfo& info) {
-    NumberingState& me = registrars[info.index];
-    IdTable seen;
-    for_share_of(context.edges, info, [&](const BatchView& batch, std::size_t row) {
-      if (const std::size_t soon = row + 16; soon < batch.rows) {
-        seen.prefetch(value_at<std::uint64_t>(batch, 0, soon));
-        seen.prefetch(value_at<std::uint64_t>(batch, 1, soon));
-      }
-      const auto from = value_at<std::uint64_t>(batch, 0, row);
-      const auto to = value_at<std::uint64_t>(batch, 1, row);
-      if (const auto weight = value_at<double>(batch, 2, row);
-          context.options.weighted && !(weight >= 0)) {
-        throw Error(
-            fmt::format("{} ({}): the edge from {} to {} has the weight {}, but none may "
-                        "be negative or NaN",
-                        context.call.name, to_string(context.call.line), from, to, weight));
-      }
-      const std::uint64_t degree = from == to ? 0 : 1;
-      const auto start = seen.add(from, degree);
-      me.ends.emplace_back(start, seen.add(to, degree));
-    });
-    for_share_of(context.vertices, info, [&](const BatchView& batch, std::size_t row) {
-      seen.add(value_at<std::uint64_t>(batch, 0, row), 0);
-    });
-    me.answers.resize(seen.entries().size());
-    for (std::uint32_t number = 0; const auto [id, degree] : seen.entries()) {
-      questions.send_plain(info, owner_of_id(id, info.workers),
-                           IdQuestion{id, degree, static_cast<std::uint32_t>(info.id), number++});
+void count_uses(const BuildContext& context, const WorkerInfo& info, IdTable& seen) {
+  const auto add = [&](std::uint64_t id, std::uint64_t use) {
+    std::uint64_t& word = seen[id];
+    word = (word | Uses::kSeen) + use;
+    if ((word & Uses::kOverflow) == 0) return;
+    throw Error(fmt::format(
+        "vertex {} has over a billion edges in one worker's share of the input: use more workers",
+        id));
+  };
+  for_each_run(context.edges.get(), info, [&](const EdgeRun& run) {
+    for (std::size_t i = 0; i < run.from.size(); ++i) {
+      run.prefetch_after(i, seen);
+      const bool is_loop = run.from[i] == run.to[i];
+      add(run.from[i], is_loop ? 0 : Uses::kOneOut);
+      add(run.to[i], is_loop ? 0 : Uses::kOneIn);
     }
+  });
+  for_each_run(context.vertices.get(), info, [&](const EdgeRun& run) {
+    for (const std::uint64_t id : run.from) add(id, 0);
   });
 }
 
-// A vertex is a hub if it would be a large share of one worker's arcs, and has enough to divide.
-std::uint64_t least_hub_degree(const BuildContext& context) {
-  constexpr std::uint64_t kSharesOfAWorker = 16;
-  constexpr std::uint64_t kArcsPerMessage = 4;
-  const std::uint64_t workers = context.routes().workers();
-  if (workers == 1) return UINT64_MAX;
-  std::uint64_t edges = 0;
-  for (const BatchView& batch : context.edges.batches) edges += batch.rows;
-  const std::uint64_t degrees = 2 * context.sum({edges}).front();
-  return std::max(degrees / workers / kSharesOfAWorker, kArcsPerMessage * workers);
-}
-
-// Returns how many are hubs.
-std::size_t order_by_degree(NumberingState& me, std::uint64_t hub_degree, PartData& part) {
-  const LargeVector<IdTable::Entry>& owned = me.owned.entries();
-  std::vector<std::uint32_t> order(owned.size());
-  std::iota(order.begin(), order.end(), 0);
-  part.by_id = order;
-  std::ranges::sort(order, {},
-                    [&](std::uint32_t n) { return std::pair(~owned[n].degree, owned[n].id); });
-  me.places.resize(order.size());
-  part.ids.reserve(order.size());
-  for (const std::uint32_t number : order) {
-    me.places[number] = part.ids.size();
-    part.ids.push_back(owned[number].id);
-  }
-  std::ranges::sort(part.by_id, {}, [&](std::uint32_t place) { return part.ids[place]; });
-  return std::ranges::count_if(owned, [&](const auto& each) { return each.degree >= hub_degree; });
-}
-
-Numbering numbering_for(const std::vector<std::uint64_t>& vertices,
-                        const std::vector<std::uint64_t>& hubs) {
-  constexpr std::uint64_t kWordBits = 64;  // so that no two workers share a word of a bitmap
-  const std::uint64_t room = std::bit_ceil(std::max(std::ranges::max(vertices), kWordBits));
-  if (room * (vertices.size() - 1) + vertices.back() >= kNoVertex || room > kNoVertex) {
-    throw Error(fmt::format("a graph can have about 2 billion vertices, and this one has {}",
-                            std::reduce(vertices.begin(), vertices.end())));
-  }
-  Numbering numbering{.shift = static_cast<unsigned>(std::countr_zero(room)),
-                      .vertices = {vertices.begin(), vertices.end()},
-                      .first_hubs = {0},
-                      .hubs = {}};
-  for (std::size_t worker = 0; worker < hubs.size(); ++worker) {
-    for (Vertex hub = 0; hub < hubs[worker]; ++hub) {
-      numbering.hubs.push_back(numbering.first_of(worker) + hub);
-    }
+// Both lists are by worker.
+void lay_out_blocks(const std::vector<std::uint64_t>& vertices,
+                    const std::vector<std::uint64_t>& hubs, Numbering& numbering) {
+  // With this many blocks for each worker, few numbers go unused.
+  constexpr std::uint64_t kBlocksPerWorker = 64;
+  constexpr std::uint64_t kLeastBlock = 64;
+  const std::uint64_t mean = std::reduce(vertices.begin(), vertices.end()) / vertices.size();
+  numbering.shift = std::bit_width(std::max(mean / kBlocksPerWorker, kLeastBlock)) - 1;
+  for (std::uint32_t worker = 0; worker < vertices.size(); ++worker) {
+    const Vertex first = Vertex{numbering.owners.size()} << numbering.shift;
+    numbering.owners.insert(numbering.owners.end(), (vertices[worker] >> numbering.shift) + 1,
+                            worker);
+    numbering.owned.push_back({first, vertices[worker]});
+    numbering.ends_of_hubs.push_back(first + hubs[worker]);
     numbering.first_hubs.push_back(numbering.hubs.size());
-    numbering.ends_of_hubs.push_back(numbering.first_of(worker) + hubs[worker]);
+    for (Vertex hub = 0; hub < hubs[worker]; ++hub) numbering.hubs.push_back(first + hub);
   }
-  return numbering;
+  numbering.owners.push_back(static_cast<std::uint32_t>(vertices.size()));
+  if (std::ranges::max(vertices) + numbering.hubs.size() > UINT32_MAX) {
+    throw Error(fmt::format("a worker can own 4 billion vertices, but one would own {}: use more",
+                            std::ranges::max(vertices)));
+  }
 }
 
-void answer_askers(const BuildContext& context, const Numbering& numbering,
-                   std::vector<NumberingState>& registrars) {
-  const RawMailbox answers =
-      context.mailbox<IdAnswer>([&](const WorkerInfo& info, IdAnswer answer) {
-        registrars[info.index].answers[answer.askers_number] = answer.vertex;
-      });
-  context.epoch([&](const WorkerInfo& info) {
-    const NumberingState& me = registrars[info.index];
-    for (const auto [number, asker, askers_number] : me.asked) {
-      answers.send_plain(info, asker,
-                         IdAnswer{askers_number, numbering.first_of(info.id) + me.places[number]});
-    }
-  });
+void allocate_vertices(const BuildContext& context) {
+  GraphData& graph = context.graph;
+  const Numbering& numbering = graph.numbering;
+  const Vertex first = graph.owned_by(0).first;
+  const Vertex size =
+      round_up(graph.owned_by(graph.workers_here - 1).end() + 1, Vertex{1} << numbering.shift) -
+      first;
+  graph.here = {first, size};
+  graph.is_wide = numbering.bound() > graph.engine->tuning().narrow_vertices;
+  const std::size_t sides = graph.options.undirected ? 1 : 2;
+  context.claim(size * (kWord + sizeof(std::uint32_t) + sides * kWord), "its vertices");
+  graph.ids.resize(size);
+  graph.by_id.resize(size);
+  graph.out.rows.starts.resize(size + 1);
+  if (!graph.options.undirected) graph.in.rows.starts.resize(size + 1);
 }
 
 }  // namespace
 
-std::vector<Ends> number_vertices(const BuildContext& context, GraphData& graph) {
-  std::vector<NumberingState> registrars(graph.parts.size());
-  ask_owners(context, registrars);
+Vertex GraphData::find(std::size_t index, std::uint64_t id) const {
+  const VertexRange owned = owned_by(index);
+  const Vertex start = owned.first - here.first;
+  const std::span places(&by_id[start], owned.size);
+  const auto id_at = [&](std::uint32_t place) { return ids[start + place]; };
+  const auto found = std::ranges::lower_bound(places, id, {}, id_at);
+  return found != places.end() && id_at(*found) == id ? owned.first + *found : kNoVertex;
+}
 
-  const std::uint64_t hub_degree = least_hub_degree(context);
-  std::vector<std::uint64_t> vertices(context.routes().workers());
-  std::vector<std::uint64_t> hubs(vertices.size());
+std::vector<IdTable> number_vertices(const BuildContext& context,
+                                     const std::vector<IdSpread>& spreads) {
+  GraphData& graph = context.graph;
+  std::vector<IdTable> tables(graph.workers_here);
+  std::vector<Owner> owners(graph.workers_here);
+  const RawMailbox questions =
+      context.mailbox<IdQuestion>([&](const WorkerInfo& info, std::span<const IdQuestion> asked) {
+        owners[info.index].add(*graph.engine, asked);
+      });
+  const RawMailbox answers =
+      context.mailbox<IdAnswer>([&](const WorkerInfo& info, std::span<const IdAnswer> told) {
+        for (const auto [id, vertex] : told) tables[info.index][id] = vertex + 1;
+      });
+
   context.epoch([&](const WorkerInfo& info) {
-    hubs[info.id] = order_by_degree(registrars[info.index], hub_degree, graph.parts[info.index]);
-    vertices[info.id] = graph.parts[info.index].ids.size();
+    const auto [least, greatest, uses] = spreads[info.index];
+    IdTable& seen = tables[info.index] = IdTable(*graph.engine, least, greatest, uses);
+    count_uses(context, info, seen);
+    seen.for_each([&](std::uint64_t id, std::uint64_t word) {
+      questions.send_plain(info, graph.numbering.owner_of_id(id), IdQuestion{id, {word}, info.id});
+    });
   });
-  vertices = context.sum(vertices);
+
+  std::vector<std::uint64_t> vertices(context.workers());
+  std::vector<std::uint64_t> hubs(context.workers());
+  context.epoch([&, hub_degree = least_hub_degree(context)](const WorkerInfo& info) {
+    Owner& me = owners[info.index];
+    me.count_classes(hub_degree);
+    vertices[info.id] = me.vertices();
+    hubs[info.id] = me.hubs();
+  });
+  vertices = context.total(vertices);
   graph.vertices = std::reduce(vertices.begin(), vertices.end());
-  graph.numbering = numbering_for(vertices, context.sum(hubs));
+  lay_out_blocks(vertices, context.total(hubs), graph.numbering);
 
-  answer_askers(context, graph.numbering, registrars);
-  std::vector<Ends> ends(registrars.size());
-  context.epoch([&](const WorkerInfo& info) {
-    NumberingState& me = registrars[info.index];
-    for (auto& each : me.ends) each = {me.answers[each.first], me.answers[each.second]};
-    ends[info.index] = std::move(me.ends);
-    PartData& part = graph.parts[info.index];
-    part.owned = {graph.numbering.first_of(info.id), graph.numbering.vertices[info.id]};
-    const Vertex after_hubs = graph.numbering.ends_of_hubs[info.id];
-    part.ordinary = {after_hubs, part.owned.first + part.owned.size - after_hubs};
-  });
-  return ends;
+  context.on_each_rank([&] { allocate_vertices(context); });
+  context.epoch([&](const WorkerInfo& info) { owners[info.index].answer(graph, info, answers); });
+  return tables;
 }
 
 }  // namespace hmr::detail

@@ -1,157 +1,189 @@
-// Sends each arc to the worker that stores it. It is sent twice, the first time only to be counted,
-// so that it goes straight to its place and no worker holds a list of unsorted arcs.
+// Sends each arc to the worker that stores it. The rows' lengths are known by now, so an arc goes
+// straight to its place, unless it is a hub's.
 #include <algorithm>
 #include <numeric>
 #include <span>
 #include <utility>
 
 #include "graph/build_context.hpp"
+#include "graph/sort_rows.hpp"
 
 namespace hmr::detail {
 namespace {
 
-struct LooseArc {
-  Vertex near;
-  Vertex far;
-  double weight;
-};
-
-// Both move the arcs from `begin` to `end` down to `to`, in order and with only the lightest of
-// those that are parallel. They return where the arcs now end.
-std::uint64_t deduplicate_plain_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
-                                    std::uint64_t to) {
-  const std::span<Vertex> row(rows.ends.data() + begin, end - begin);
-  std::ranges::sort(row);
-  for (const Vertex far : row.first(row.size() - std::ranges::unique(row).size())) {
-    rows.ends[to++] = far;
-  }
-  return to;
-}
-
-std::uint64_t deduplicate_weighted_row(Adjacency& rows, std::uint64_t begin, std::uint64_t end,
-                                       std::uint64_t to, std::vector<LooseArc>& row) {
-  row.clear();
-  for (std::uint64_t arc = begin; arc < end; ++arc) {
-    row.push_back({0, rows.ends[arc], rows.weights[arc]});
-  }
-  std::ranges::sort(row, {}, [](LooseArc arc) { return std::pair(arc.far, arc.weight); });
-  row.erase(std::ranges::unique(row, {}, &LooseArc::far).begin(), row.end());
-  std::ranges::sort(row, {}, [](LooseArc arc) { return std::pair(arc.weight, arc.far); });
-  for (const LooseArc arc : row) {
-    rows.weights[to] = arc.weight;
-    rows.ends[to++] = arc.far;
-  }
-  return to;
-}
-
-void deduplicate_rows(Adjacency& rows, bool weighted) {
-  std::vector<LooseArc> scratch;
-  std::uint64_t kept = 0;
-  for (std::size_t number = 0; number + 1 < rows.starts.size(); ++number) {
-    const std::uint64_t begin = std::exchange(rows.starts[number], kept);
-    const std::uint64_t end = rows.starts[number + 1];
-    kept = weighted ? deduplicate_weighted_row(rows, begin, end, kept, scratch)
-                    : deduplicate_plain_row(rows, begin, end, kept);
-  }
-  rows.starts.back() = kept;
-  rows.ends.resize(kept);
-  rows.ends.shrink_to_fit();
-  rows.weights.resize(weighted ? kept : 0);
-  rows.weights.shrink_to_fit();
-}
-
-class RowBuilder {
+template <class Arc>
+class ArcPlacer {
  public:
-  RowBuilder(const BuildContext& context, const std::vector<Ends>& ends, GraphData& graph,
-             Adjacency PartData::* side)
-      : context_(context), ends_(ends), graph_(graph), numbering_(graph.numbering), side_(side) {}
+  ArcPlacer(const BuildContext& context, bool inward)
+      : context_(context),
+        graph_(context.graph),
+        inward_(inward),
+        set_(inward ? graph_.in : graph_.out),
+        hub_arcs_(graph_.workers_here) {}
 
-  // Returns the degrees of the hubs.
-  [[nodiscard]] std::vector<std::uint64_t> build() const {
-    count();
-    fill();
+  void place(const std::vector<IdTable>& vertices) {
+    context_.on_each_rank([&] { allocate_rows(); });
+    const RawMailbox arrivals = context_.mailbox<Arrival>(
+        [&](const WorkerInfo& info, std::span<const Arrival> arcs) { store(info, arcs); });
+    context_.epoch([&](const WorkerInfo& info) { send(info, vertices[info.index], arrivals); });
     context_.epoch([&](const WorkerInfo& info) {
-      deduplicate_rows(rows_of(info), context_.options.weighted);
+      RowSorter<Arc> sorter;
+      const VertexRange own = own_rows(info.index);
+      sorter.sort_rows(set_.rows, own.first, own.end());
+      sorter.sort_rows(gather_hub_share(info.index), 0, graph_.numbering.hubs.size());
     });
-    std::vector<std::uint64_t> degrees;
-    for (const Vertex hub : numbering_.hubs) {
-      std::uint64_t& degree = degrees.emplace_back();
-      for (std::size_t worker = context_.routes().first_here();
-           const PartData& part : graph_.parts) {
-        const std::size_t row = numbering_.row_of(worker++, hub);
-        degree += (part.*side_).starts[row + 1] - (part.*side_).starts[row];
-      }
-    }
-    return context_.sum(degrees);
+    context_.on_each_rank([&] { drop_gaps(); });
   }
 
  private:
-  [[nodiscard]] Adjacency& rows_of(const WorkerInfo& info) const {
-    return graph_.parts[info.index].*side_;
+  using End = decltype(Arc::far);
+  static constexpr std::size_t kArcBytes = sizeof(End) + (Arc::kIsWeighted ? sizeof(double) : 0);
+
+  // The rows of a worker's own vertices are followed by one for each hub.
+  struct Arrival {
+    std::uint32_t row;
+    Arc arc;
+  };
+
+  [[nodiscard]] VertexRange own_rows(std::size_t index) const {
+    const VertexRange owned = graph_.owned_by(index);
+    return {owned.first - graph_.here.first, owned.size};
   }
 
-  // Calls `send(worker, arc)` with the worker that stores each arc.
-  template <class Send>
-  void for_each_arc(const WorkerInfo& info, const Send& send) const {
-    const auto offer = [&](LooseArc arc) {
-      send(numbering_.owner(numbering_.is_hub(arc.near) ? arc.far : arc.near), arc);
-    };
-    auto next = ends_[info.index].begin();
-    for_share_of(context_.edges, info, [&](const BatchView& batch, std::size_t row) {
-      const auto [from, to] = *next++;
-      if (from == to) return;
-      const auto weight = value_at<double>(batch, 2, row);
-      if (side_ == &PartData::out) offer({from, to, weight});
-      if (side_ == &PartData::in || context_.options.undirected) offer({to, from, weight});
-    });
-  }
-
-  void count() const {
-    const RawMailbox counted = context_.mailbox<Vertex>([&](const WorkerInfo& info, Vertex near) {
-      ++rows_of(info).starts[numbering_.row_of(info.id, near)];
-    });
-    context_.epoch([&](const WorkerInfo& info) {
-      rows_of(info).starts.resize(numbering_.vertices[info.id] + numbering_.hubs.size() + 1);
-      for_each_arc(info, [&](std::size_t on_device, LooseArc arc) {
-        counted.send_plain(info, on_device, arc.near);
-      });
-    });
+  static void resize(Adjacency& rows, std::size_t arcs) {
+    ends_of<End>(rows).resize(arcs);
+    if (Arc::kIsWeighted) rows.weights.resize(arcs);
   }
 
   // Each row is filled backwards, so its end offset becomes its start offset.
-  void fill() const {
-    const bool weighted = context_.options.weighted;
-    const RawMailbox placed = context_.mailbox<LooseArc>([&](const WorkerInfo& info, LooseArc arc) {
-      Adjacency& rows = rows_of(info);
-      const std::uint64_t place = --rows.starts[numbering_.row_of(info.id, arc.near)];
-      rows.ends[place] = arc.far;
-      if (weighted) rows.weights[place] = arc.weight;
-    });
-    context_.epoch([&](const WorkerInfo& info) {
-      Adjacency& rows = rows_of(info);
-      std::inclusive_scan(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
-      rows.ends.resize(rows.starts.back());
-      if (weighted) rows.weights.resize(rows.starts.back());
-      for_each_arc(info, [&](std::size_t on_device, LooseArc arc) {
-        placed.send_plain(info, on_device, arc);
-      });
+  void allocate_rows() {
+    LargeVector<std::uint64_t>& starts = set_.rows.starts;
+    std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
+    context_.claim(starts.back() * kArcBytes, "its arcs");
+    resize(set_.rows, starts.back());
+    set_.hub_shares.resize(graph_.workers_here);
+  }
+
+  void send(const WorkerInfo& info, const IdTable& vertices, const RawMailbox& arrivals) const {
+    const Numbering& numbering = graph_.numbering;
+    const auto send_arc = [&](Vertex near, Vertex far, double weight) {
+      std::size_t worker = numbering.owner(near);
+      Vertex row = near - numbering.owned[worker].first;
+      if (near < numbering.ends_of_hubs[worker]) [[unlikely]] {
+        worker = numbering.owner(far);
+        row = numbering.owned[worker].size + numbering.hub_number(near);
+      }
+      arrivals.send_plain(info, worker,
+                          Arrival{static_cast<std::uint32_t>(row), Arc::of(far, weight)});
+    };
+    const bool sends_forward = !inward_;
+    const bool sends_backward = inward_ || graph_.options.undirected;
+    for_each_run(context_.edges.get(), info, [&](const EdgeRun& run) {
+      for (std::size_t i = 0; i < run.from.size(); ++i) {
+        run.prefetch_after(i, vertices);
+        const Vertex from = vertices.at(run.from[i]) - 1;
+        const Vertex to = vertices.at(run.to[i]) - 1;
+        if (from == to) continue;
+        if (sends_forward) send_arc(from, to, run.weights[i]);
+        if (sends_backward) send_arc(to, from, run.weights[i]);
+      }
     });
   }
 
+  void store(const WorkerInfo& info, std::span<const Arrival> arcs) {
+    constexpr std::size_t kAhead = 16;
+    const VertexRange own = own_rows(info.index);
+    Adjacency& rows = set_.rows;
+    std::uint64_t* const places = &rows.starts[own.first];
+    // A hub's row is taken for the unused one after the worker's own.
+    const auto place_of = [&](std::size_t i) {
+      return &places[std::min<Vertex>(arcs[std::min(i, arcs.size() - 1)].row, own.size)];
+    };
+    for (std::size_t i = 0; i < arcs.size(); ++i) {
+      __builtin_prefetch(place_of(i + 2 * kAhead));
+      const std::uint64_t soon = std::max<std::uint64_t>(*place_of(i + kAhead), 1) - 1;
+      __builtin_prefetch(ends_of<End>(rows).data() + soon, 1);
+      if (Arc::kIsWeighted) __builtin_prefetch(rows.weights.data() + soon, 1);
+      if (arcs[i].row < own.size) {
+        arcs[i].arc.store(rows, --places[arcs[i].row]);
+      } else {
+        hub_arcs_[info.index].add(*graph_.engine, arcs[i]);
+      }
+    }
+  }
+
+  Adjacency& gather_hub_share(std::size_t index) {
+    const std::vector<Arrival> arcs = std::move(hub_arcs_[index].arcs);
+    const Vertex first_row = own_rows(index).size;
+    Adjacency& share = set_.hub_shares[index];
+    share.starts.resize(graph_.numbering.hubs.size() + 1);
+    for (const Arrival& each : arcs) ++share.starts[each.row - first_row];
+    std::inclusive_scan(share.starts.begin(), share.starts.end(), share.starts.begin());
+    resize(share, arcs.size());
+    for (const Arrival& each : arcs) each.arc.store(share, --share.starts[each.row - first_row]);
+    return share;
+  }
+
+  // The arcs that were dropped have left a gap after each worker's rows. It is the row of an unused
+  // number, and stays if all gaps are too small to be worth a copy of the graph.
+  void drop_gaps() {
+    Adjacency& rows = set_.rows;
+    for (std::size_t index = 0; index < graph_.workers_here; ++index) {
+      set_.count += rows.starts[own_rows(index).end()] - rows.starts[own_rows(index).first];
+    }
+    if (rows.starts.back() - set_.count > set_.count / 8) {
+      const std::shared_ptr<const void> old_claim = std::move(graph_.claims.back());
+      graph_.claims.back() = claim_memory(*graph_.engine, set_.count * kArcBytes, "its arcs");
+      Adjacency packed;
+      resize(packed, set_.count);
+      std::uint64_t kept = 0;
+      for (std::size_t row = 0; row < graph_.here.size; ++row) {
+        const std::uint64_t start = std::exchange(rows.starts[row], kept);
+        if (!graph_.numbering.is_vertex(graph_.here.first + row)) continue;
+        for (std::uint64_t at = start; at < rows.starts[row + 1]; ++at) {
+          Arc::load(rows, at).store(packed, kept++);
+        }
+      }
+      rows.starts.back() = kept;
+      packed.starts = std::move(rows.starts);
+      rows = std::move(packed);
+    }
+    hub_arcs_.clear();
+    for (const Adjacency& share : set_.hub_shares) {
+      context_.claim(ends_of<End>(share).size() * kArcBytes, "the arcs of its hubs");
+    }
+  }
+
+  struct alignas(Buffer::kAlignment) HubArcs {
+    std::vector<Arrival> arcs;
+    std::shared_ptr<const void> claim;
+
+    void add(const Engine& engine, const Arrival& arc) {
+      if (arcs.size() == arcs.capacity()) {
+        claim = claim_memory(engine, 2 * arcs.size() * sizeof(Arrival), "the arcs of its hubs");
+      }
+      arcs.push_back(arc);
+    }
+  };
+
   const BuildContext& context_;
-  const std::vector<Ends>& ends_;
   GraphData& graph_;
-  const Numbering& numbering_;
-  Adjacency PartData::* side_;
+  bool inward_;
+  ArcSet& set_;
+  std::vector<HubArcs> hub_arcs_;  // by worker
 };
 
 }  // namespace
 
-void place_arcs(const BuildContext& context, const std::vector<Ends>& ends, GraphData& graph) {
-  graph.hub_out_degrees = RowBuilder(context, ends, graph, &PartData::out).build();
-  graph.hub_in_degrees = context.options.undirected
-                             ? graph.hub_out_degrees
-                             : RowBuilder(context, ends, graph, &PartData::in).build();
+void place_arcs(const BuildContext& context, const std::vector<IdTable>& vertices, bool inward) {
+  const auto place = [&]<class End>(End /*type*/) {
+    if (context.graph.options.weighted) {
+      ArcPlacer<WeightedArc<End>>(context, inward).place(vertices);
+    } else {
+      ArcPlacer<PlainArc<End>>(context, inward).place(vertices);
+    }
+  };
+  context.graph.is_wide ? place(Vertex()) : place(std::uint32_t());
 }
 
 }  // namespace hmr::detail

@@ -47,16 +47,16 @@ void gather_in_rounds(Channel& channel, const Routes& routes, const ValuesOf& va
 
 }  // namespace
 
-void share_vertex_values(Engine& engine, const Call& call, const Numbering& numbering,
-                         std::size_t bits, void* values) {
+void share_vertex_values(const GraphData& graph, const Call& call, std::size_t bits, void* values) {
+  if (!graph.spans_ranks()) return;
+  Engine& engine = *graph.engine;
   const auto values_of = [&](std::size_t worker) {
-    return std::span(static_cast<char*>(values) + numbering.first_of(worker) * bits / CHAR_BIT,
-                     divide_up(numbering.vertices[worker] * bits, std::size_t{CHAR_BIT}));
+    const VertexRange owned = graph.numbering.owned[worker];
+    return std::span(static_cast<char*>(values) + owned.first * bits / CHAR_BIT,
+                     divide_up(owned.size * bits, std::size_t{CHAR_BIT}));
   };
   const auto marks = [&] {
-    std::uint64_t shape = bits;
-    for (const std::uint32_t count : numbering.vertices) shape = scramble(shape) + count;
-    return std::vector{Mark{"the graph, or in the type of its values", shape}};
+    return std::vector{Mark{"the graph, or in the type of its values", graph.digest + bits}};
   };
   run_collective(engine, name_action(call.name, call.line), marks, [&] {
     gather_in_rounds(engine.channel(), engine.message_runtime().routes(), values_of);

@@ -53,6 +53,7 @@ class BufferManager {
       : budget_(budget), folder_(std::move(folder)) {}
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
+  [[nodiscard]] std::uint64_t held_bytes() const { return account_->held_bytes; }
   // Keeps the bytes in memory, even beyond the budget.
   [[nodiscard]] ManagedBuffer hold(const Buffer& bytes) const;
   // Charges memory that the caller holds itself to the budget, for as long as the result lives.

@@ -1,11 +1,15 @@
 // The arguments, the input and the output that the graph samples share.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <cstdio>
+
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -13,15 +17,32 @@
 
 namespace graphs {
 
-inline std::string text_of(bool value) { return value ? "1" : "0"; }
-inline std::string text_of(std::uint64_t value) { return std::to_string(value); }
+// A line is an id, a space, and a value of at most 23 characters.
+class Line {
+ public:
+  template <class T>
+  Line(std::uint64_t id, T value) {
+    append(id);
+    *end_++ = ' ';
+    if constexpr (!std::is_floating_point_v<T>) {
+      append(+value);
+    } else if (std::isinf(value)) {
+      end_ = std::ranges::copy(std::string_view("Infinity"), end_).out;
+    } else {
+      append(value, std::chars_format::scientific, 15);
+    }
+  }
 
-inline std::string text_of(double value) {
-  if (std::isinf(value)) return "Infinity";
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.15e", value);
-  return text.data();
-}
+  [[nodiscard]] hmr::Str text() const {
+    return {text_.data(), static_cast<std::size_t>(end_ - text_.data())};
+  }
+
+ private:
+  void append(auto... number) { end_ = std::to_chars(end_, text_.end(), number...).ptr; }
+
+  std::array<char, 48> text_{};
+  char* end_ = text_.data();
+};
 
 class Files {
  public:
@@ -39,20 +60,19 @@ class Files {
         vertices_.empty() ? std::vector<std::string>() : std::vector{vertices_});
   }
 
-  [[nodiscard]] hmr::Vertex find_source(const hmr::Graph& graph, std::uint64_t id) const {
-    if (const auto source = graph.find(id)) return *source;
+  void require_source(const hmr::Graph& graph, std::uint64_t id) const {
+    if (graph.find(id)) return;
     std::string files = edges_.front() + (edges_.size() > 1 ? " or the other edge lists" : "");
     if (!vertices_.empty()) files += ", nor in " + vertices_;
-    throw hmr::Error("--source: there is no vertex " + text_of(id) + " in " + files);
+    throw hmr::Error("--source: there is no vertex " + std::to_string(id) + " in " + files);
   }
 
   // `vertex value` lines, as LDBC Graphalytics writes them.
   template <class T>
   void write(const hmr::VertexMap<T>& values) const {
     values.to_dataset()
-        .sort_by_key()
-        .map([](const std::pair<std::uint64_t, T>& each) {
-          return text_of(each.first) + ' ' + text_of(each.second);
+        .template flat_map<hmr::Str>([](const std::pair<std::uint64_t, T>& each, auto& emit) {
+          emit(Line(each.first, each.second).text());
         })
         .write_lines(output_);
   }

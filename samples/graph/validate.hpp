@@ -14,10 +14,12 @@
 
 namespace graphs {
 
+using Id = std::uint64_t;
+
 // What a search says of a vertex that it has reached.
 struct Claim {
-  std::uint32_t vertex;
-  std::uint32_t parent;
+  Id vertex;
+  Id parent;
   double distance;
 };
 
@@ -25,25 +27,23 @@ class Validator {
  public:
   enum class Search : std::uint8_t { kBreadthFirst, kShortestPaths };
 
-  // The ids are below `vertices`, which is below 2^32. The weights are floats.
+  // The ids are below `vertices`. The weights are floats.
   Validator(const hmr::Context& cx, const hmr::Dataset<hmr::Edge>& edges, std::uint64_t vertices)
       : cx_(cx), vertices_(vertices), workers_(cx.workers()), shares_(cx) {
     const hmr::Mailbox<Edge> kept(
         cx, [&](hmr::Worker& me, const Edge& edge) { shares_[me].edges.push_back(edge); });
     cx.epoch(edges, [&](hmr::Worker& me, const hmr::Edge& edge) {
       kept.send_to_worker(me, owner(edge.from),
-                          {static_cast<std::uint32_t>(edge.from),
-                           static_cast<std::uint32_t>(edge.to), static_cast<float>(edge.weight)});
+                          {edge.from, edge.to, static_cast<float>(edge.weight)});
     });
   }
 
   // Throws if a rule is broken. Returns the number of edges in the root's component.
-  std::uint64_t validate(Search search, std::uint32_t root,
-                         const hmr::PerWorker<std::vector<Claim>>& claims) {
+  std::uint64_t validate(Search search, Id root, const hmr::PerWorker<std::vector<Claim>>& claims) {
     load(root, claims);
     check_for_cycles(root);
     const std::uint64_t edges = check_edges(search);
-    for_each_reached([&](hmr::Worker&, std::uint32_t vertex, const Node& node) {
+    for_each_reached([&](hmr::Worker&, Id vertex, const Node& node) {
       if (vertex == root || node.tie == Tie::kTight) return;
       if (node.tie == Tie::kNone) refuse(5, vertex, "has no edge to its parent");
       refuse(2, vertex, "is not one edge further than its parent");
@@ -52,22 +52,22 @@ class Validator {
   }
 
  private:
-  static constexpr std::uint32_t kNobody = UINT32_MAX;
+  static constexpr Id kNobody = UINT64_MAX;
   static constexpr double kUnreached = std::numeric_limits<double>::infinity();
 
   // The best edge that has been seen between a vertex and its parent.
   enum class Tie : std::uint8_t { kNone, kLoose, kTight };
 
   struct Edge {
-    std::uint32_t from;
-    std::uint32_t to;
+    Id from;
+    Id to;
     float weight;
   };
 
   struct Node {
     double distance = kUnreached;
-    std::uint32_t parent = kNobody;
-    std::uint32_t ancestor = kNobody;
+    Id parent = kNobody;
+    Id ancestor = kNobody;
     Tie tie = Tie::kNone;
   };
 
@@ -84,31 +84,29 @@ class Validator {
   };
 
   struct Pair {
-    std::uint32_t about;
-    std::uint32_t other;
+    Id about;
+    Id other;
   };
 
-  [[noreturn]] static void refuse(int rule, std::uint32_t vertex, const std::string& what) {
+  [[noreturn]] static void refuse(int rule, Id vertex, const std::string& what) {
     throw hmr::Error("validation, rule " + std::to_string(rule) + ": vertex " +
                      std::to_string(vertex) + " " + what);
   }
 
-  [[nodiscard]] std::size_t owner(std::uint32_t vertex) const { return vertex % workers_; }
-  Node& node_of(const hmr::Worker& me, std::uint32_t vertex) {
-    return shares_[me].nodes[vertex / workers_];
-  }
+  [[nodiscard]] std::size_t owner(Id vertex) const { return vertex % workers_; }
+  Node& node_of(const hmr::Worker& me, Id vertex) { return shares_[me].nodes[vertex / workers_]; }
 
   template <class Visit>
   void for_each_reached(const Visit& visit) {
     cx_.epoch([&](hmr::Worker& me) {
       for (std::uint64_t vertex = me.id(); vertex < vertices_; vertex += workers_) {
         const Node& node = node_of(me, vertex);
-        if (node.parent != kNobody) visit(me, static_cast<std::uint32_t>(vertex), node);
+        if (node.parent != kNobody) visit(me, vertex, node);
       }
     });
   }
 
-  void load(std::uint32_t root, const hmr::PerWorker<std::vector<Claim>>& claims) {
+  void load(Id root, const hmr::PerWorker<std::vector<Claim>>& claims) {
     const hmr::Mailbox<Claim> loaded(cx_, [&](hmr::Worker& me, const Claim& claim) {
       if (claim.vertex >= vertices_ || claim.parent >= vertices_ ||
           !(claim.distance < kUnreached)) {
@@ -130,16 +128,16 @@ class Validator {
   }
 
   // Each round at least doubles how far up a vertex has looked.
-  void check_for_cycles(std::uint32_t root) {
+  void check_for_cycles(Id root) {
     const hmr::Mailbox<Pair> answers(
         cx_, [&](hmr::Worker& me, Pair pair) { node_of(me, pair.about).ancestor = pair.other; });
     const hmr::Mailbox<Pair> questions(cx_, [&](hmr::Worker& me, Pair pair) {
-      const std::uint32_t ancestor = node_of(me, pair.about).ancestor;
+      const Id ancestor = node_of(me, pair.about).ancestor;
       if (ancestor == kNobody) refuse(1, pair.about, "is a parent, but is not in the tree");
       answers.send_to_worker(me, owner(pair.other), {pair.other, ancestor});
     });
     for (std::uint64_t height = 1; height < 2 * vertices_; height *= 2) {
-      for_each_reached([&](hmr::Worker& me, std::uint32_t vertex, const Node& node) {
+      for_each_reached([&](hmr::Worker& me, Id vertex, const Node& node) {
         if (node.ancestor == root) return;
         if (height >= vertices_) refuse(1, vertex, "has a cycle among its ancestors");
         questions.send_to_worker(me, owner(node.ancestor), {node.ancestor, vertex});
@@ -183,14 +181,14 @@ class Validator {
 
   const hmr::Context& cx_;
   std::uint64_t vertices_;
-  std::uint32_t workers_;
+  std::size_t workers_;
   hmr::PerWorker<Share> shares_;
 };
 
 // Converts a search's tree from vertices to ids, by asking the owner of each parent for its id.
-template <class Distance>
-void collect_claims(const hmr::Graph& graph, const hmr::VertexMap<hmr::Vertex>& parents,
-                    const hmr::VertexMap<Distance>& distances,
+// `path_of(Vertex)` returns an hmr::graph::PathEnd.
+template <class PathOf>
+void collect_claims(const hmr::Graph& graph, const PathOf& path_of,
                     hmr::PerWorker<std::vector<Claim>>& claims) {
   const hmr::Mailbox<Claim> named(graph.context(), [&](hmr::Worker& me, Claim claim) {
     claim.parent = graph.part(me).id(claim.parent);
@@ -199,14 +197,14 @@ void collect_claims(const hmr::Graph& graph, const hmr::VertexMap<hmr::Vertex>& 
   graph.context().epoch([&](hmr::Worker& me) {
     const hmr::GraphPart part = graph.part(me);
     claims[me].clear();
-    const auto own_parents = parents.of(me);
-    const auto own_distances = distances.of(me);
     for (const hmr::Vertex vertex : part) {
-      const hmr::Vertex parent = own_parents[vertex];
+      const auto [distance, parent] = path_of(vertex);
       if (parent == hmr::kNoVertex) continue;
-      named.send_to_worker(me, graph.owner_of(parent),
-                           {static_cast<std::uint32_t>(part.id(vertex)), parent,
-                            static_cast<double>(own_distances[vertex])});
+      if (part.owns(parent)) {
+        claims[me].push_back({part.id(vertex), part.id(parent), distance});
+      } else {
+        named.send_to_worker(me, graph.owner_of(parent), {part.id(vertex), parent, distance});
+      }
     }
   });
 }

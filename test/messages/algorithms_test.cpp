@@ -1,11 +1,9 @@
-// The samples' algorithms against the textbook's.
+// The library's algorithms and the samples' against the textbook's.
 #include <gmock/gmock.h>
 
-#include "graph/bfs.hpp"
-#include "graph/components.hpp"
+#include <cfloat>
+
 #include "graph/mis.hpp"
-#include "graph/pagerank.hpp"
-#include "graph/sssp.hpp"
 #include "support/model_graph.hpp"
 
 namespace hmr::test {
@@ -13,30 +11,31 @@ namespace {
 
 using GraphCheck = std::function<void(const Graph&, const std::vector<Edge>&)>;
 
-// One dense graph, one that falls apart, and one with a long way through it.
+// A dense graph, one that falls apart, and two with long ways through them. Each has the id 0.
 void on_graphs(GraphOptions options, const GraphCheck& check) {
-  const std::vector<std::vector<Edge>> all{tangle(3, 300, 4000), tangle(4, 400, 250), path(12)};
-  on_clusters({.tuning = kCramped}, [&](const Context& cx) {
+  const std::vector<std::vector<Edge>> all{tangle(3, 300, 6000), tangle(4, 400, 250), path(12),
+                                           grid(14)};
+  const auto check_all = [&](const Context& cx) {
     for (const std::vector<Edge>& edges : all) check(graph_of(cx, edges, options), edges);
-  });
+  };
+  on_clusters({.tuning = kCramped}, check_all);
+  if (!is_mpi_job()) on_cluster_of(2, {.tuning = kWide}, check_all);
 }
 
-Vertex vertex_of(const Graph& graph, std::uint64_t id) {
-  return graph.find(id).value_or(kNoVertex);
+ById<double> levels_from(const Graph& graph, std::uint64_t source) {
+  ById<double> levels;
+  for (const auto& [id, level] : by_id(graph::bfs(graph, source))) {
+    levels[id] = level == INT64_MAX ? kInfinity : static_cast<double>(level);
+  }
+  return levels;
 }
 
 TEST(Algorithms, BreadthFirstSearch) {
   for (const bool undirected : {false, true}) {
     on_graphs({.undirected = undirected}, [](const Graph& graph, const std::vector<Edge>& edges) {
       const ModelGraph model(edges, graph.options());
-      graphs::BreadthFirst bfs(graph);
-      for (const std::uint64_t source : {sparse_id(0), sparse_id(4)}) {
-        bfs.search(vertex_of(graph, source));
-        ById<double> levels;
-        for (const auto [id, level] : by_id(bfs.levels())) {
-          levels[id] = level == graphs::BreadthFirst::kUnreached ? kInfinity : level;
-        }
-        EXPECT_EQ(levels, model.distances_from(source));
+      for (const std::uint64_t source : {std::uint64_t{0}, edges[4].from}) {
+        EXPECT_EQ(levels_from(graph, source), model.distances_from(source));
       }
     });
   }
@@ -46,46 +45,113 @@ TEST(Algorithms, ShortestPaths) {
   for (const bool undirected : {false, true}) {
     on_graphs({undirected, true}, [](const Graph& graph, const std::vector<Edge>& edges) {
       const ModelGraph model(edges, graph.options());
-      graphs::ShortestPaths sssp(graph);
-      for (const std::uint64_t source : {sparse_id(0), sparse_id(4)}) {
-        sssp.search(vertex_of(graph, source));
-        EXPECT_EQ(by_id(sssp.distances()), model.distances_from(source));
+      EXPECT_EQ(by_id(graph::sssp(graph, 0)), model.distances_from(0));
+
+      // The parents lead to the source, by arcs that add up to the distance.
+      const std::uint64_t source = edges[4].from;
+      const VertexMap<graph::PathEnd> paths = graph::shortest_paths(graph, source);
+      VertexReplica<std::uint64_t> ids(graph);
+      ids.assign([](const GraphPart& part, Vertex vertex) { return part.id(vertex); });
+      VertexMap<std::pair<double, std::uint64_t>> named(graph);
+      vertex_map(Frontier::all(graph), [&](VertexRef vertex) {
+        const auto [distance, parent] = paths[vertex];
+        named[vertex] = {distance, parent == kNoVertex ? source : ids[parent]};
+      });
+      const auto tree = by_id(named);
+      for (const auto& [id, distance] : model.distances_from(source)) {
+        EXPECT_EQ(tree.at(id).first, distance);
+        if (distance == kInfinity || id == source) continue;
+        const std::uint64_t parent = tree.at(id).second;
+        EXPECT_EQ(tree.at(parent).first + model.out.at(parent).at(id), distance);
+        std::uint64_t ancestor = id;
+        for (std::size_t step = 0; step < tree.size() && ancestor != source; ++step) {
+          ancestor = tree.at(ancestor).second;
+        }
+        EXPECT_EQ(ancestor, source);
       }
     });
   }
 }
 
-TEST(Algorithms, ShortestPathsPullWhereThatSavesMessages) {
-  const std::vector<Edge> dense = tangle(5, 500, 20'000);
+TEST(Algorithms, ShortestPathsWithWeightsOfEverySize) {
+  const std::vector<Edge> edges{{0, 1, 0},       {1, 2, 5e-324}, {2, 3, 1e-300},    {3, 4, 1e300},
+                                {4, 5, 1e-300},  {0, 6, 1},      {6, 7, kInfinity}, {4, 8, 1.7e308},
+                                {0, 9, DBL_MAX}, {9, 10, 0}};
   on_clusters({}, [&](const Context& cx) {
-    const auto pulled_buckets = [&](const std::vector<Edge>& edges, GraphOptions options) {
-      const Graph graph = graph_of(cx, edges, options);
-      graphs::ShortestPaths sssp(graph);
-      sssp.search(vertex_of(graph, 0));
-      EXPECT_EQ(by_id(sssp.distances()), ModelGraph(edges, options).distances_from(0));
-      return sssp.pulled_buckets();
-    };
-    EXPECT_GT(pulled_buckets(dense, {false, true}), 0);
-    EXPECT_GT(pulled_buckets(dense, {true, true}), 0);
-    EXPECT_EQ(pulled_buckets(path(10), {false, true}), 0);
+    const Graph graph = graph_of(cx, edges, {.weighted = true});
+    EXPECT_EQ(by_id(graph::sssp(graph, 0)), ModelGraph(edges, graph.options()).distances_from(0));
   });
 }
 
-TEST(Algorithms, ShortestPathsWithWeightsOfEverySize) {
-  const std::vector<Edge> edges{{0, 1, 0},      {1, 2, 5e-324}, {2, 3, 1e-300},   {3, 4, 1e300},
-                                {4, 5, 1e-300}, {0, 6, 1},      {6, 7, kInfinity}};
-  on_clusters({}, [&](const Context& cx) {
-    const Graph graph = graph_of(cx, edges, {.weighted = true});
-    graphs::ShortestPaths sssp(graph);
-    sssp.search(vertex_of(graph, 0));
-    EXPECT_EQ(by_id(sssp.distances()), ModelGraph(edges, graph.options()).distances_from(0));
+// These are large enough that the threads of one rank share their steps.
+TEST(InProcessAlgorithms, AgreeWithTheTextbookOnManyThreads) {
+  for (const std::vector<Edge>& edges : {tangle(6, 20'000, 60'000), grid(150)}) {
+    const ModelGraph weighted(edges, {true, true});
+    const ModelGraph plain(edges, {.undirected = true});
+    on_cluster_of(1, {{.threads = 5}}, [&](const Context& cx) {
+      const Graph graph = graph_of(cx, edges, {true, true});
+      EXPECT_EQ(by_id(graph::sssp(graph, 0)), weighted.distances_from(0));
+      EXPECT_EQ(levels_from(graph, 0), plain.distances_from(0));
+      EXPECT_EQ(by_id(graph::components(graph)), plain.components());
+    });
+  }
+}
+
+TEST(Algorithms, RefuseWhatTheyCannotMean) {
+  on_clusters({}, [](const Context& cx) {
+    const Graph graph = graph_of(cx, {{1, 2}}, {});
+    using testing::HasSubstr;
+    EXPECT_THAT(
+        error_of([&] { graph::bfs(graph, 3); }),
+        testing::ContainsRegex("algorithms_test.cpp:[0-9]+.: the id 3 is not in the graph"));
+    EXPECT_THAT(error_of([&] { graph::sssp(graph, 3); }), HasSubstr("the id 3 is not"));
+    EXPECT_THAT(error_of([&] { graph::pagerank(graph, -1); }), HasSubstr("cannot be negative"));
+    EXPECT_THAT(error_of([&] { graph::triangle_count(graph); }), HasSubstr(".undirected = true"));
   });
+}
+
+TEST(Algorithms, AcceptAnEmptyGraph) {
+  on_clusters({}, [](const Context& cx) {
+    const Graph graph = graph_of(cx, {}, {.undirected = true});
+    EXPECT_EQ(graph::triangle_count(graph), 0);
+    EXPECT_EQ(by_id(graph::pagerank(graph, 2)).size() + by_id(graph::components(graph)).size() +
+                  by_id(graph::clustering(graph)).size() +
+                  by_id(graph::label_propagation(graph, 2)).size(),
+              0);
+  });
+}
+
+TEST(Algorithms, LabelPropagation) {
+  for (const bool undirected : {false, true}) {
+    on_graphs({.undirected = undirected}, [](const Graph& graph, const std::vector<Edge>& edges) {
+      EXPECT_EQ(by_id(graph::label_propagation(graph, 2)),
+                ModelGraph(edges, graph.options()).labels(2));
+    });
+  }
+}
+
+TEST(Algorithms, ClusteringAndTriangles) {
+  for (const bool undirected : {false, true}) {
+    on_graphs({undirected, true}, [&](const Graph& graph, const std::vector<Edge>& edges) {
+      ById<double> expected;
+      double corners = 0;
+      for (const auto& [id, counts] : ModelGraph(edges, graph.options()).neighbourhoods()) {
+        const auto [neighbours, arcs] = counts;
+        expected[id] = neighbours < 2 ? 0 : arcs / (neighbours * (neighbours - 1));
+        corners += arcs / 2;
+      }
+      EXPECT_EQ(by_id(graph::clustering(graph)), expected);
+      if (undirected) {
+        EXPECT_EQ(3 * graph::triangle_count(graph), corners);
+      }
+    });
+  }
 }
 
 TEST(Algorithms, PageRank) {
   for (const bool undirected : {false, true}) {
     on_graphs({.undirected = undirected}, [](const Graph& graph, const std::vector<Edge>& edges) {
-      const ById<double> ranks = by_id(graphs::pagerank(graph, 3));
+      const ById<double> ranks = by_id(graph::pagerank(graph, 3));
       for (const auto [id, rank] : ModelGraph(edges, graph.options()).pagerank(3)) {
         EXPECT_NEAR(ranks.at(id), rank, rank * 1e-12);
       }
@@ -94,9 +160,17 @@ TEST(Algorithms, PageRank) {
 }
 
 TEST(Algorithms, Components) {
-  on_graphs({}, [](const Graph& graph, const std::vector<Edge>& edges) {
-    EXPECT_EQ(by_id(graphs::Components(graph).find()),
-              ModelGraph(edges, {.undirected = true}).components());
+  for (const bool undirected : {false, true}) {
+    on_graphs({.undirected = undirected}, [](const Graph& graph, const std::vector<Edge>& edges) {
+      EXPECT_EQ(by_id(graph::components(graph)),
+                ModelGraph(edges, {.undirected = true}).components());
+    });
+  }
+  // Its trees cross the ranks again and again.
+  on_clusters({.tuning = kCramped}, [](const Context& cx) {
+    for (const auto& [id, name] : by_id(graph::components(graph_of(cx, path(3000), {})))) {
+      EXPECT_EQ(name, 0);
+    }
   });
 }
 

@@ -180,7 +180,10 @@ TEST(EdgeFiles, AFaultHasItsPlace) {
       {"% bip unweighted\n1 0\n", "f:2: the file is bipartite"},
       {matrix + "2 2 2\n1 2 1\n", "f:2: 2 entries are declared, but 1 follow"},
       {matrix + "2 2 1\n0 2 1\n", "f:3: the entry (0, 2) is outside the matrix"},
-      {matrix + "99999999999 2 0\n", "f:2: a matrix can have 2147483648 rows and columns at most"},
+      {matrix + "99999999999 2 0\n",
+       "f:2: the 99999999999 vertices that are declared here do not fit"},
+      {matrix + "9999999999999 2 0\n",
+       "f:2: a matrix can have 1099511627776 rows and columns at most"},
       {"%%MatrixMarket matrix array real general\n1 1\n1\n", "f:1: the Matrix Market banner has"},
   };
   with_files([&](const Context& cx, const SharedFolder& folder) {

@@ -184,6 +184,79 @@ TEST(Graph, GivesEveryRankAllBitsOfABitmap) {
   });
 }
 
+TEST(Graph, GivesEachWorkerARangeOfIdsWithItsShareOfTheArcs) {
+  on_clusters({}, [](const Context& cx) {
+    const Graph graph = graph_of(cx, grid(100), {.undirected = true});
+    PerWorker<std::uint64_t> cut(cx);
+    cx.epoch([&](Worker& me) {
+      const GraphPart part = graph.part(me);
+      double arcs = 0;
+      for (const Vertex vertex : part) {
+        arcs += static_cast<double>(part.out_degree(vertex));
+        cut[me] +=
+            std::ranges::count_if(part.out(vertex), [&](Vertex end) { return !part.owns(end); });
+      }
+      EXPECT_NEAR(arcs * static_cast<double>(cx.workers()) / static_cast<double>(graph.arc_count()),
+                  1, 0.1);
+    });
+    EXPECT_LE(sum_of(cx, cut), 2 * 101 * cx.workers());
+  });
+}
+
+// The weights are few, or spread over all magnitudes, and most edges are given several times.
+TEST(Graph, SortsLongRowsAndDropsTheirParallelArcs) {
+  Random random(5);
+  std::vector<Edge> edges;
+  for (int i = 0; i < 30'000; ++i) {
+    const std::uint64_t from = random.below(60);
+    const auto draw = static_cast<int>(random.below(2000));
+    const double weights[]{static_cast<double>(draw % 3), std::ldexp(1, draw - 1000), draw / 7.0,
+                           draw % 9 == 0 ? kInfinity : draw};
+    edges.push_back({from, random.below(300), weights[from % 4]});
+  }
+  for (const detail::Tuning& tuning : {kCramped, kWide}) {
+    on_clusters({.tuning = tuning}, [&](const Context& cx) {
+      for (const bool weighted : {false, true}) {
+        const Graph graph = graph_of(cx, edges, {.weighted = weighted});
+        EXPECT_EQ(arcs_of(graph, false), arcs_of(ModelGraph(edges, graph.options())));
+      }
+    });
+  }
+}
+
+TEST(Graph, AssignsValuesById) {
+  on_clusters({}, [](const Context& cx) {
+    using Entries = std::vector<std::pair<std::uint64_t, std::string>>;
+    VertexMap<std::string> names(graph_of(cx, {{9, 2}, {2, 5}}, {}), "none");
+    names.assign(cx.parallelize(Entries{{9, "nine"}, {2, "two"}}));
+    EXPECT_EQ(to_vector(names.to_dataset().collect()),
+              (Entries{{2, "two"}, {5, "none"}, {9, "nine"}}));
+    EXPECT_THAT(error_of([&] { names.assign(cx.parallelize(Entries{{3, ""}})); }),
+                testing::HasSubstr("the id 3 is not in the graph"));
+    EXPECT_THAT(error_of([&] { names.assign(cx.parallelize(Entries{{5, "a"}, {5, "b"}})); }),
+                testing::HasSubstr("the id 5 comes more than once"));
+  });
+}
+
+TEST(InProcessGraph, MustFitInTheBudgetThoughItsInputNeedNot) {
+  on_cluster_of(2, {{.threads = 1, .memory = 24 << 20}}, [](const Context& cx) {
+    const auto build = [&](long edges, std::uint64_t vertices) {
+      return Graph(cx, cx.range(0, edges).map([=](long i) {
+        hmr::Random random(1, i);
+        const std::uint64_t from = random() % vertices;
+        return Edge{from, random() % vertices};
+      }));
+    };
+    EXPECT_THAT(
+        error_of([&] { build(1'000'000, UINT64_MAX); }),
+        testing::ContainsRegex("a graph must fit in memory, but rank . needs .* HMR_MEMORY"));
+    const Graph graph = build(2'400'000, 50'000);  // 29 MB of edges for each rank
+    EXPECT_EQ(graph.vertex_count(), 50'000);
+    EXPECT_THAT(error_of([&] { VertexReplica<std::array<double, 64>>{graph}; }),
+                testing::HasSubstr("for a VertexReplica"));
+  });
+}
+
 TEST(Graph, RefusesAWeightThatNoSearchCouldUse) {
   on_clusters({}, [](const Context& cx) {
     for (const double weight : {-1.0, std::nan("")}) {

@@ -53,6 +53,19 @@ inline std::vector<Edge> path(std::uint64_t length) {
   return edges;
 }
 
+// Three quarters of the edges of a square, whose ids are dense and go row by row.
+inline std::vector<Edge> grid(std::uint64_t side) {
+  Random random(side);
+  std::vector<Edge> edges{{0, 1, 1}, {0, side, 1}};
+  for (std::uint64_t from = 1; from < side * side; ++from) {
+    for (const std::uint64_t to : {from % side == side - 1 ? from : from + 1, from + side}) {
+      if (to >= side * side || random.below(4) == 0) continue;
+      edges.push_back({from, to, static_cast<double>(1 + random.below(255))});
+    }
+  }
+  return edges;
+}
+
 inline Graph graph_of(const Context& cx, const std::vector<Edge>& edges, GraphOptions options) {
   return {cx, cx.from_local(cx.is_root() ? edges : std::vector<Edge>()), options};
 }
@@ -113,6 +126,45 @@ struct ModelGraph {
       ranks = next;
     }
     return ranks;
+  }
+
+  // The neighbours in both directions. One that is both comes twice, unless the graph is
+  // undirected.
+  [[nodiscard]] ById<std::multiset<std::uint64_t>> neighbours() const {
+    ById<std::multiset<std::uint64_t>> all;
+    for (const auto& [from, arcs] : out) {
+      all[from];
+      for (const auto& [to, weight] : arcs) all[from].insert(to), all[to].insert(from);
+    }
+    return all;
+  }
+
+  [[nodiscard]] ById<std::uint64_t> labels(int rounds) const {
+    ById<std::uint64_t> labels;
+    for (const auto& [id, arcs] : out) labels[id] = id;
+    for (int round = 0; round < rounds; ++round) {
+      const ById<std::uint64_t> before = labels;
+      for (const auto& [id, around] : neighbours()) {
+        ById<int> votes;
+        for (const std::uint64_t other : around) ++votes[before.at(other)];
+        if (votes.empty()) continue;
+        labels[id] = std::ranges::max_element(votes, {}, &ById<int>::value_type::second)->first;
+      }
+    }
+    return labels;
+  }
+
+  // For each vertex, the number of its neighbours and that of the arcs among them.
+  [[nodiscard]] ById<std::pair<double, double>> neighbourhoods() const {
+    ById<std::pair<double, double>> counts;
+    for (const auto& [id, around] : neighbours()) {
+      const std::set<std::uint64_t> distinct(around.begin(), around.end());
+      auto& [size, arcs] = counts[id] = {static_cast<double>(distinct.size()), 0};
+      for (const std::uint64_t from : distinct) {
+        for (const auto& [to, weight] : out.at(from)) arcs += distinct.contains(to) ? 1 : 0;
+      }
+    }
+    return counts;
   }
 
   // Of an undirected graph.

@@ -14,7 +14,7 @@
 
 namespace hmr::detail {
 
-inline constexpr std::uint64_t kMaxDeclaredVertices = std::uint64_t{1} << 31;
+inline constexpr std::uint64_t kMaxDeclaredVertices = std::uint64_t{1} << 40;
 
 using EdgeFields = FieldSplitter::Fields;
 

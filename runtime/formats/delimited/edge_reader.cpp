@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <optional>
 
@@ -89,9 +90,13 @@ class EdgeParser {
     // Where weights do not matter, only some lines need have one.
     const bool may_add_weight = !is_strict && !reading.is_vertex_list;
     most_ = std::max<std::size_t>({least_, layout.columns, may_add_weight ? 3U : 0U});
+    has_plain_columns_ = layout.format == EdgeLayout::Format::kList && layout.from == 0 &&
+                         layout.to == 1 && !layout.has_decimal_comma &&
+                         layout.mirror != EdgeLayout::Mirror::kNegated;
   }
 
   ParsedEdge parse(std::string_view line) {
+    if (const std::optional<ParsedEdge> edge = parse_plain(line)) return *edge;
     const EdgeFields& fields = split_edge(splitter_, line, layout_.separator);
     if (fields.size() < least_ || fields.size() > most_) {
       throw InvalidRow(fmt::format(
@@ -111,6 +116,31 @@ class EdgeParser {
   }
 
  private:
+  // Nearly every line is two ids and perhaps a number, with one separator between them. Such a line
+  // needs no tokenizer.
+  [[nodiscard]] std::optional<ParsedEdge> parse_plain(std::string_view line) const {
+    if (!has_plain_columns_) return std::nullopt;
+    const char* at = line.data();
+    const char* const end = at + line.size();
+    const auto take = [&](auto& number) {
+      const auto [after, error] = std::from_chars(at, end, number);
+      at = after;
+      return error == std::errc();
+    };
+    const auto take_separator = [&] {
+      const bool is_blank = layout_.separator == ' ' || layout_.separator == '\0';
+      if (end - at < 2 || !is_digit(at[1])) return false;
+      const char next = *at++;
+      return is_blank ? next == ' ' || next == '\t' : next == layout_.separator;
+    };
+    ParsedEdge edge{0, 0, 1};
+    if (!take(edge.from) || !take_separator() || !take(edge.to)) return std::nullopt;
+    const bool fits = at == end ? least_ <= 2
+                                : layout_.weight == 2 && least_ <= 3 && most_ >= 3 &&
+                                      take_separator() && take(edge.weight) && at == end;
+    return fits ? std::optional(edge) : std::nullopt;
+  }
+
   [[nodiscard]] std::uint64_t id(std::string_view field) const {
     if (layout_.has_decimal_comma && field.find('.') != std::string_view::npos) {
       throw InvalidRow("the file has decimal commas, so the point in " + in_quotes(field) +
@@ -150,6 +180,7 @@ class EdgeParser {
   EdgeReading reading_;
   std::size_t least_;
   std::size_t most_;
+  bool has_plain_columns_;
   FieldSplitter splitter_;
 };
 
@@ -205,6 +236,11 @@ class EdgeSource final : public TextSource<EdgeLayout> {
         return share_start(count, split.file.size - split.layout.start,
                            offset - split.layout.start);
       };
+      if ((share_from(end) - share_from(begin)) * sizeof(ParsedEdge) > reading_.budget / 2) {
+        fail_at(
+            file, layout, layout.first_row - 1,
+            fmt::format("the {} vertices that are declared here do not fit in HMR_MEMORY", count));
+      }
       for (std::uint64_t id = share_from(begin), last = share_from(end); id++ < last;)
         add({id, id, 0}, layout.first_row - 1);
     }
@@ -256,7 +292,7 @@ std::uint64_t parse_vertex_id(std::string_view field) {
 
 template <>
 void add_members(ArgumentDigest& digest, const EdgeReading& reading) {
-  const auto& [needs_weights, declares_vertices, is_vertex_list] = reading;
+  const auto& [needs_weights, declares_vertices, is_vertex_list, budget] = reading;
   digest.add_all(needs_weights, declares_vertices, is_vertex_list);
 }
 

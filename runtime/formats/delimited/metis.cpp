@@ -7,8 +7,6 @@
 #include <ranges>
 #include <string>
 
-#include <hmr/runtime/graph.hpp>
-
 #include "base/arithmetic.hpp"
 #include "base/fault.hpp"
 #include "formats/delimited/edge_layout.hpp"
@@ -94,7 +92,7 @@ void check_metis(const InputFile& file, std::uint64_t edges, EdgeLayout& layout)
                  vertex, [&](ParsedEdge arc, std::uint64_t /*offset*/) {
                    ++arcs;
                    imbalance +=
-                       scramble(arc.from << 32 | arc.to) - scramble(arc.to << 32 | arc.from);
+                       scrambled(arc.from << 32 | arc.to) - scrambled(arc.to << 32 | arc.from);
                  });
   }
   const std::uint64_t header = layout.first_row - 1;
