@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <exception>
 #include <iterator>
@@ -12,6 +13,10 @@
 #include <hmr/runtime/loop.hpp>
 
 namespace hmr {
+
+class Frontier;
+template <class T>
+class VertexMap;
 
 // A loop that stores its variables in HMR_CHECKPOINT_DIR, so that a rerun goes on where it left
 // off. All ranks go through it together.
@@ -32,8 +37,8 @@ class Loop {
   Loop& operator=(const Loop&) = delete;
   ~Loop() = default;
 
-  // Names all state that one round passes to the next: Datasets, and values that are the same on
-  // every rank.
+  // Names all state that one round passes to the next: Datasets, VertexMaps, Frontiers, and
+  // values that are the same on every rank.
   template <class... Variables>
   Loop& keep(Variables&... variables) {
     refuse_while_running("keep");
@@ -83,7 +88,29 @@ class Loop {
          [&dataset](detail::NodePtr node) { dataset = Dataset<T>(std::move(node)); }});
   }
 
+  // Both are stored by id, so that they can be read into a graph that is partitioned otherwise.
   template <class T>
+  void add(VertexMap<T>& values) {
+    add_by_id<std::pair<std::uint64_t, T>>(values);
+  }
+  template <std::same_as<Frontier> Vertices>
+  void add(Vertices& frontier) {
+    add_by_id<std::uint64_t>(frontier);
+  }
+
+  template <class Record, class Variable>
+  void add_by_id(Variable& variable) {
+    definition_.given.push_back(node_for(variable.graph().digest()));
+    definition_.variables.push_back({detail::kSchema<Record>, false,
+                                     [this, &variable] { return node_for(variable.to_dataset()); },
+                                     [this, &variable](detail::NodePtr node) {
+                                       variable.assign(Dataset<Record>(std::move(node)),
+                                                       definition_.line);
+                                     }});
+  }
+
+  template <class T>
+    requires(!std::same_as<T, Frontier>)
   void add(T& value) {
     constexpr bool kFits = !detail::kHasViews<T> && !std::is_const_v<T> &&
                            !requires { detail::node_of(value, definition_.line); };

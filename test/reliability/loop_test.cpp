@@ -72,6 +72,31 @@ TEST_F(Loops, ARerunChecksTwoRoundsAndGoesOnFromTheLastStoredOne) {
   EXPECT_THAT(messages, HasSubstr("is not used: it was made before " + input + " changed"));
 }
 
+TEST_F(Loops, AGraphJobResumesOnAnyNumberOfRanks) {
+  const auto search = [this](long fails_at, std::uint64_t last_end) {
+    return [=, this](const Context& cx) {
+      std::vector<Edge> edges{{7, last_end}};
+      for (std::uint64_t id = 0; id < 7; ++id) edges.push_back({id, id + 1});
+      const Graph graph(cx, cx.parallelize(edges), {.undirected = true});
+      VertexMap<long> hops(graph, 99);
+      Frontier frontier = Frontier::of(graph, 0);
+      vertex_map(frontier, [&](VertexRef source) { hops[source] = 0; });
+      Loop loop(cx, "search");
+      for (const long round : loop.keep(hops, frontier).rounds(8)) {
+        note_round(cx, round);
+        if (round == fails_at) throw Error("cut short");
+        frontier = edge_map(frontier, hops, hops, [](long from) { return from + 1; }, minimum);
+      }
+      for (const auto& [id, count] : hops.to_dataset().collect()) {
+        EXPECT_EQ(count, last_end == 4 && id > 5 ? std::min(id, 12 - id) : id);
+      }
+    };
+  };
+  EXPECT_THAT(rounds_of(2, search(5, 8)), ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(rounds_of(3, search(-1, 8)), ElementsAre(0, 4, 5, 6, 7)) << messages;
+  EXPECT_EQ(rounds_of(1, search(-1, 4)).size(), 8);
+}
+
 TEST_F(Loops, ALaterAttemptOrARequestRepeatsNoRound) {
   write_file(input, "3\n");
   const auto attempt = [&](const char* job, int number, long fails_at) {
