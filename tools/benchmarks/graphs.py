@@ -1,4 +1,4 @@
-"""The graph samples on two ranks of one thread, beside SciPy, on Graph500's graph of scale 20."""
+"""The graph algorithms on two ranks of one thread, beside SciPy and igraph, on Graph500's graph."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import igraph
 import numpy as np
 from measure import MPIRUN, DisagreementError, Result, Run, run_process, speedup
 from numpy.typing import NDArray
@@ -50,6 +51,21 @@ class SciPyGraph:
             ranks = base + 0.85 * (self.plain @ (ranks / np.maximum(self.degrees, 1)))
         return ranks
 
+    def components(self) -> Values:
+        count, labels = csgraph.connected_components(self.plain, directed=False)
+        least = np.full(count, np.inf)
+        np.minimum.at(least, labels, self.ids)
+        names: Values = least[labels]
+        return names
+
+    def time_triangles_in_igraph(self) -> tuple[float, int]:
+        """It counts them for the transitivity, the share of paths of two edges that close."""
+        starts, stops = self.plain.nonzero()
+        graph = igraph.Graph(len(self.ids), np.column_stack([starts, stops])[starts < stops])
+        seconds, transitivity = timed(graph.transitivity_undirected)
+        degrees = self.degrees.astype(np.int64)
+        return seconds, round(transitivity * int(degrees @ (degrees - 1)) / 6)
+
     def checksum(self, values: Values) -> float:
         return float(np.where(np.isinf(values), 0, values) @ (self.ids % 97 + 1))
 
@@ -66,6 +82,8 @@ def run_scipy(graph: SciPyGraph, job: str, source: int) -> tuple[float, Values]:
         return seconds, graph.levels(*tree)
     if job == "sssp":
         return timed(csgraph.dijkstra, graph.weighted, True, source)
+    if job == "components":
+        return timed(graph.components)
     return timed(graph.pagerank, 10)
 
 
@@ -83,6 +101,7 @@ def measure_graphs(program: Path, graph500: Path, data: Path, repeats: int) -> l
         ("bfs", f"BFS, scale {SCALE}", 4),
         ("sssp", "  shortest paths", None),
         ("pagerank", "  PageRank, 10 rounds", None),
+        ("components", "  components", None),
     ]:
         ours = [report for report in reports if report["job"] == job]
         theirs = [run_scipy(graph, job, source) for source in sources]
@@ -92,6 +111,13 @@ def measure_graphs(program: Path, graph500: Path, data: Path, repeats: int) -> l
         our_run = Run(statistics.median(report["seconds"] for report in ours), 0)
         their_run = Run(statistics.median(seconds for seconds, _ in theirs), 0)
         results.append(speedup(title, our_run, "SciPy", their_run, target))
+
+    _, output = run_process([*TWO_RANKS, program, path, "0", "--only", "triangles"])
+    report = json.loads(output)
+    seconds, triangles = graph.time_triangles_in_igraph()
+    if report["answer"] != triangles:
+        raise DisagreementError("triangles")
+    results.append(speedup("  triangles", Run(report["seconds"], 0), "igraph", Run(seconds, 0), 1))
 
     _, output = run_process([*TWO_RANKS, graph500, "--scale", str(SCALE), "--roots", "1"])
     [size] = [float(line.split()[-1]) for line in output.splitlines() if "bytes_per_edge" in line]
