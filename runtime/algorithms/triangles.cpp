@@ -67,6 +67,29 @@ std::vector<VertexCounts::Term> opposite_arcs(const OrientedGraph& oriented, Ver
   return terms;
 }
 
+// Where all rows are short and on one rank, as in a road network, trying each pair of a vertex's
+// lower neighbours is quicker than orienting the graph.
+bool has_only_short_rows(const GraphData& graph) {
+  constexpr std::uint64_t kShortRow = 12;
+  return graph.out.most_degree <= kShortRow && graph.numbering.hubs.empty() && !graph.spans_ranks();
+}
+
+std::int64_t count_in_short_rows(const Graph& graph, SourceLine line) {
+  const Adjacency& rows = data_of(graph).out.rows;
+  const auto below = [&](VertexRef highest) {
+    const Arcs arcs(rows, highest.vertex());
+    std::int64_t count = 0;
+    for (const Vertex middle : arcs) {
+      if (middle > highest.vertex()) continue;
+      for (const Vertex lowest : arcs) {
+        if (lowest < middle) count += std::ranges::count(Arcs(rows, middle), lowest);
+      }
+    }
+    return count;
+  };
+  return vertex_reduce(Frontier::all(graph), std::int64_t{0}, below, plus, line);
+}
+
 }  // namespace
 }  // namespace hmr::detail
 
@@ -76,6 +99,8 @@ std::int64_t triangle_count(const Graph& graph, detail::SourceLine line) {
   if (!graph.options().undirected) {
     detail::refuse_argument("triangle_count", line, "build the graph with {.undirected = true}");
   }
+  if (detail::has_only_short_rows(detail::data_of(graph)))
+    return detail::count_in_short_rows(graph, line);
   const detail::VertexRange here = detail::data_of(graph).here;
   const detail::OrientedGraph oriented(graph, {"triangle_count", line});
   PerWorker<std::int64_t> counts(graph.context());

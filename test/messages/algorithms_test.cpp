@@ -148,6 +148,16 @@ TEST(Algorithms, ClusteringAndTriangles) {
   }
 }
 
+TEST(Algorithms, TrianglesOfAStrip) {
+  std::vector<Edge> strip;
+  for (std::uint64_t i = 0; i < 500; ++i) {
+    strip.insert(strip.end(), {{sparse_id(i), sparse_id(i + 1)}, {sparse_id(i), sparse_id(i + 2)}});
+  }
+  on_clusters({}, [&](const Context& cx) {
+    EXPECT_EQ(graph::triangle_count(graph_of(cx, strip, {.undirected = true})), 499);
+  });
+}
+
 TEST(Algorithms, PageRank) {
   for (const bool undirected : {false, true}) {
     on_graphs({.undirected = undirected}, [](const Graph& graph, const std::vector<Edge>& edges) {
