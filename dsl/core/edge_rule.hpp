@@ -49,9 +49,17 @@ struct SameMessage : MovesFields {
   }
 };
 
-// A lambda of edge_map may leave out its last parameter. These say which ones it has.
-template <bool MessageTakesArc, bool OpenTakesWeight>
+// A lambda of edge_map may leave out its last parameter, and the first two say which ones it has.
+// `Selects` says that combining two values picks one of them.
+template <bool MessageTakesArc, bool OpenTakesWeight, bool Selects>
 struct EdgeRuleShape {
+  // Whether more messages may matter after those in `sum`, which does not include the target's
+  // value. Only a sum that was selected is such a value: a sum of -1 is no degree.
+  template <class Open, class T>
+  HMR_PORTABLE static bool wants_more(const Open& f, const T& sum, double weight) {
+    return !Selects || is_open(f, sum, weight);
+  }
+
   template <class T, class Message, class S>
   HMR_PORTABLE static T message(const Message& f, const S& source, const Arc& arc) {
     if constexpr (std::is_same_v<S, NoValue>) {
@@ -117,7 +125,7 @@ struct PullChunk {
     for (std::size_t i = 0; i < ends.size(); ++i) {
       const Arc arc{ends[i], to, weights.empty() ? 1 : weights[i]};
       if (limit >= 0 && arc.weight >= limit) break;
-      if (has_message && !Shape::is_open(f, sum, arc.weight)) break;
+      if (has_message && !Shape::wants_more(f, sum, arc.weight)) break;
       if (!has(frontier, arc.from)) continue;
       const S source = sources.empty() ? S{} : sources[arc.from];
       const T message = Shape::template message<T>(before.before.f, source, arc);

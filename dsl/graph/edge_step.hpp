@@ -23,7 +23,7 @@ struct EdgeStep {
   static constexpr bool kCanClose = !std::is_same_v<Open, AlwaysOpen>;
   static constexpr bool kTakesArc = std::is_invocable_v<const Message&, const S&, const Arc&>;
   static constexpr bool kTakesWeight = std::is_invocable_v<const Open&, const T&, double>;
-  using Shape = EdgeRuleShape<kTakesArc, kTakesWeight>;
+  using Shape = EdgeRuleShape<kTakesArc, kTakesWeight, kIsA<Combine, Extreme>>;
 
   const GraphData& graph;
   Call call;

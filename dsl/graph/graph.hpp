@@ -119,6 +119,9 @@ class ArcVisitor {
   // worker before the epoch ends.
   void visit(Worker& me, Vertex vertex, const T& value) const {
     if (!graph_.is_hub(vertex)) return visit_(me, vertex, value);
+    if (graph_.owner_of(vertex) != me.id()) {
+      detail::refuse_foreign_vertex(detail::data_of(graph_).numbering, vertex, "ArcVisitor::visit");
+    }
     const std::pair<Vertex, T> hub(vertex, value);
     for (std::size_t worker = 0; worker < graph_.context().workers(); ++worker) {
       to_hubs_.send_to_worker(me, worker, hub);

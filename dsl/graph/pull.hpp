@@ -89,8 +89,11 @@ class Pull {
       std::uint64_t changes = 0;
       for_each_open(step, first, me.owned.end(), [&](Vertex to) __attribute__((always_inline)) {
         T& cell = step.targets[to - base].value;
-        const T value = fold<HasAll>(step, sources, bits, to, cell, step.arcs_in(rows, to - base));
-        changes |= value == cell ? 0 : bit_of(to);
+        T value = cell;
+        // A NaN differs from itself, but has not changed unless a message has come.
+        const bool has_message =
+            fold<HasAll>(step, sources, bits, to, value, step.arcs_in(rows, to - base));
+        changes |= has_message && !(value == cell) ? bit_of(to) : 0;
         cell = value;
       });
       changed_[(first - base) / kWordBits] = changes;
@@ -120,10 +123,11 @@ class Pull {
     }
   }
 
+  // Returns whether any message has come.
   template <bool HasAll>
-  [[nodiscard, gnu::always_inline]] static T fold(const Step& step, const VertexCell<S>* sources,
-                                                  const std::uint64_t* bits, Vertex to, T value,
-                                                  const Arcs arcs) {
+  [[nodiscard, gnu::always_inline]] static bool fold(const Step& step, const VertexCell<S>* sources,
+                                                     const std::uint64_t* bits, Vertex to, T& value,
+                                                     const Arcs arcs) {
     return arcs.with_ends([&](const auto* ends) __attribute__((always_inline)) {
       const auto along = [&](std::size_t i) __attribute__((always_inline)) {
         return message(step, sources, {ends[i], to, arcs.weight(i)});
@@ -136,13 +140,15 @@ class Pull {
                                                    step.combine(along(i + 2), along(i + 3))));
         }
       }
+      bool has_message = i != 0;
       for (; i < arcs.size(); ++i) {
         if (Step::kTakesWeight && !step.is_open(value, arcs.weight(i))) break;
         if (!HasAll && !has(bits, ends[i])) continue;
         value = step.combine(value, along(i));
+        has_message = true;
         if (!Step::kTakesWeight && !step.is_open(value)) break;
       }
-      return value;
+      return has_message;
     });
   }
 
@@ -151,7 +157,7 @@ class Pull {
       const Arcs arcs = step_.arcs_in(arcs_.hub_shares[me.index], row++);
       std::optional<T> sum;
       for (std::size_t i = 0; i < arcs.size(); ++i) {
-        if (sum && !step_.is_open(*sum, arcs.weight(i))) break;
+        if (sum && !Step::Shape::wants_more(step_.opens, *sum, arcs.weight(i))) break;
         if (!frontier_.bits.empty() && !has(frontier_.bits.data(), arcs[i])) continue;
         const T next = message(step_, frontier_.sources, {arcs[i], hub, arcs.weight(i)});
         sum = sum ? step_.combine(*sum, next) : next;

@@ -237,7 +237,8 @@ class VertexReplica {
 
   const T& operator[](Vertex vertex) const { return cells_[vertex]; }
 
-  // This is collective. Each vertex's owner computes `value_of(const GraphPart&, Vertex)`.
+  // This is collective. Each vertex's owner computes `value_of(const GraphPart&, Vertex)`, which
+  // must not read another vertex's value from this replica.
   template <class ValueOf>
   void assign(const ValueOf& value_of, detail::SourceLine line = detail::SourceLine::here()) {
     const auto fill = [&](Worker& me) {

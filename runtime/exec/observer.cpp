@@ -100,7 +100,8 @@ Observer::Observer(Channel& channel, const Config& own, const plan::PlanContext&
 
 Observer::ActionScope::ActionScope(Observer& observer, const std::string& name)
     : observer_(observer) {
-  if (observer.depth_ == 0 && observer.is_watched()) observer.begin_action(name);
+  if (observer.depth_ == 0 && (observer.recorder_ || observer.progress_))
+    observer.begin_action(name);
   ++observer.depth_;
 }
 

@@ -29,7 +29,6 @@ class Observer {
   // Each is null if it is not wanted. Only rank 0 has a progress display.
   [[nodiscard]] report::Recorder* recorder() const { return recorder_.get(); }
   [[nodiscard]] report::Progress* progress() const { return progress_.get(); }
-  [[nodiscard]] bool is_watched() const { return recorder_ || progress_; }
 
   // Marks the duration of an action or a collective. A nested scope is ignored.
   class ActionScope {

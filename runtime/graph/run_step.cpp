@@ -8,8 +8,10 @@
 namespace hmr::detail {
 namespace {
 
+// The total is computed within the reduction, which makes its failure one on all ranks.
 void combine_over_ranks(Channel& channel, const StepTotal& total) {
   const Buffers all = all_reduce(channel, [&](const std::vector<Buffers>& children) {
+    total.compute();
     for (const Buffers& child : children) {
       total.combine(total.context, total.value, Buffer::copy_of(child.front().text()).data());
     }
@@ -24,7 +26,7 @@ void run_alone(const GraphData& graph, const Call& call,
                const std::function<void(const StepWorker&)>& body) {
   Engine& engine = *graph.engine;
   const auto run = [&] { body({0, 1, graph.here, nullptr}); };
-  if (engine.is_own_thread() && !engine.observer().is_watched()) {
+  if (engine.is_own_thread() && engine.observer().recorder() == nullptr) {
     const SubnormalScope subnormals;
     return Funnel::run_as_task(std::ref(run));
   }
@@ -50,8 +52,7 @@ void run_step(const GraphData& graph, const Call& call, bool runs_alone,
   };
   run_epoch_and_then(*graph.engine, call, run, [&] {
     if (total == nullptr) return;
-    total->compute();
-    if (graph.spans_ranks()) combine_over_ranks(graph.engine->channel(), *total);
+    graph.spans_ranks() ? combine_over_ranks(graph.engine->channel(), *total) : total->compute();
   });
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <numeric>
+#include <climits>
+#include <cmath>
 
 #include "support/model_graph.hpp"
 
@@ -81,6 +82,21 @@ TEST(Frontiers, EdgeMapIsALoopOverTheArcsWhicheverWayItRuns) {
   if (!is_mpi_job()) on_cluster_of(1, {{.threads = 5}, kWide}, check);
 }
 
+// A sum of messages is no value of a vertex, and a NaN that gets no message has not changed.
+TEST(Frontiers, ADenseStepAsksOnlyWhetherValuesAreOpen) {
+  std::vector<Edge> edges{{0, 1}};
+  for (std::uint64_t leaf = 2; leaf < 2002; ++leaf) edges.push_back({leaf, 0});
+  on_clusters({}, [&](const Context& cx) {
+    const Graph graph = graph_of(cx, edges, {});
+    const Frontier all = Frontier::all(graph);
+    VertexMap<int> degrees(graph, 3000);
+    edge_map(all, degrees, [](Arc) { return -1; }, plus, [](int degree) { return degree > 5; });
+    EXPECT_EQ(by_id(degrees).at(0), 1000);
+    VertexMap<double> marks(graph, std::nan(""));
+    EXPECT_EQ(ids_in(edge_map(all, marks, [](Arc) { return 1.0; }, minimum)), (Ids{0, 1}));
+  });
+}
+
 TEST(Frontiers, AreFilteredUnitedAndReduced) {
   const std::vector<Edge> edges = tangle(8, 9000, 9000);
   const ModelGraph model(edges, {});
@@ -136,6 +152,11 @@ TEST(Frontiers, AFailedStepIsAnErrorOnAllRanksAndSpoilsNoLaterOne) {
     EXPECT_THAT(
         error_of([&] { vertex_map(source, [&](VertexRef) { return pick(graph, 2).empty(); }); }),
         HasSubstr("only the thread that made the Context"));
+    const auto overflow = [&] {
+      return vertex_reduce(
+          pick(graph, 1), 0, [](VertexRef v) { return v.id() < 3 ? INT_MAX : 0; }, plus);
+    };
+    EXPECT_THAT(error_of(overflow), HasSubstr("overflow"));
     VertexMap<int> foreign(graph_of(cx, {{1, 2}}, {}));
     EXPECT_THAT(error_of([&] { edge_map(source, foreign, failing, plus); }),
                 HasSubstr("another Graph"));

@@ -95,6 +95,8 @@ TEST(Graph, SharesAHubsArcsAmongAllWorkers) {
       if (graph.owner_of(hub) == me.id()) visitor.visit(me, hub, 1);
     });
     EXPECT_EQ(sum_of(cx, visited), kLeaves);
+    EXPECT_THAT(error_of([&] { cx.epoch([&](Worker& me) { visitor.visit(me, hub, 0); }); }),
+                testing::HasSubstr("belongs to another worker"));
     for (const std::size_t mine : visited) EXPECT_LT(mine, kLeaves * 5 / 4 / cx.workers());
   });
 }
