@@ -71,6 +71,7 @@ class Arcs {
   // Calls `use` with a pointer to the neighbours as they are stored, in 32 bits or 64. It spares a
   // loop over them a test for each.
   template <class Use>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): `use` may return nothing
   [[gnu::always_inline]] auto with_ends(const Use& use) const {
     if (first_.wide_ != nullptr) [[unlikely]]
       return use(first_.wide_ + first_.at_);

@@ -92,8 +92,8 @@ class Push {
   }
 
   auto targets_for(const StepWorker& me) {
-    const auto enqueue_if_due = [this, &me]([[maybe_unused]] Vertex vertex,
-                                            [[maybe_unused]] const T& value) {
+    const auto enqueue_if_due = [&]([[maybe_unused]] Vertex vertex,
+                                    [[maybe_unused]] const T& value) {
       if constexpr (kRunsAhead) {
         if (is_due_(value)) queues_[me.index].waiting.push_back({vertex, value});
       }

@@ -51,7 +51,7 @@ void OrientedGraph::for_each_row(const Visit& visit) const {
       data_.workers_here, {data_, numbering.bound() / kWordBits, "finding triangles"});
 
   const auto visit_row = [&](Worker& me, std::span<const Vertex> row, Vertex lowest) {
-    std::uint64_t* const bits = &bitmaps[me.index()][0];
+    std::uint64_t* const bits = &bitmaps[me.index()].data()->value;
     for (const Vertex end : row) bits[end / kWordBits] |= bit_of(end);
     const auto send_results = visit(me, lowest, row, bits);
     for (const Vertex end : row) bits[end / kWordBits] = 0;

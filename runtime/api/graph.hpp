@@ -54,7 +54,7 @@ struct Numbering {
     return owners[std::min<Vertex>(vertex >> shift, owners.size() - 1)];
   }
   [[nodiscard]] std::size_t owner_of_id(std::uint64_t id) const {
-    return std::upper_bound(splitters.begin(), splitters.end(), id) - splitters.begin();
+    return std::ranges::upper_bound(splitters, id) - splitters.begin();
   }
   [[nodiscard]] bool is_vertex(Vertex number) const {
     return number < bound() && owned[owner(number)].holds(number);

@@ -61,7 +61,7 @@ class alignas(Buffer::kAlignment) Owner {
 
   void count_classes(std::uint64_t hub_degree) {
     hub_degree_ = hub_degree;
-    if (!std::is_sorted(questions_.begin(), questions_.end())) {
+    if (!std::ranges::is_sorted(questions_, {}, &IdQuestion::id)) {
       BucketSorter<IdQuestion>().sort(questions_);
     }
     for_each_id([&](const Id& id) { ++class_sizes_[id.degree_class]; });

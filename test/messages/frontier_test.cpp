@@ -19,7 +19,7 @@ Ids ids_in(const Frontier& frontier) {
 }
 
 bool is_picked(std::uint64_t id, std::uint64_t one_in) {
-  return hmr::Random(9, id).below(one_in) == 0;
+  return hmr::Random(9, id)() % one_in == 0;
 }
 
 Frontier pick(const Graph& graph, std::uint64_t one_in) {
@@ -34,30 +34,39 @@ struct Tally {
   bool operator==(const Tally&) const = default;
 };
 
+long start_of(std::uint64_t id) { return static_cast<long>(id % 11); }
+
+// What a loop over the arcs makes of the start values, if each adds its source's times its weight.
+struct Pushed {
+  ById<long> sums;
+  ById<long> counts;
+  Ids changed;
+
+  Pushed(const ModelGraph& model, std::uint64_t one_in, bool backward, double limit) {
+    for (const auto& [id, arcs] : model.out) sums[id] = start_of(id), counts[id] = 0;
+    for (const auto& [near, arcs] : model.out) {
+      for (const auto& [far, weight] : arcs) {
+        const auto [from, to] = backward ? std::pair(far, near) : std::pair(near, far);
+        if (!is_picked(from, one_in) || weight >= limit) continue;
+        sums[to] += start_of(from) * static_cast<long>(weight);
+        ++counts[to];
+        if (sums[to] != start_of(to)) changed.insert(to);
+      }
+    }
+  }
+};
+
 // The frontiers go from all vertices, which pull, to a few, which push.
 TEST(Frontiers, EdgeMapIsALoopOverTheArcsWhicheverWayItRuns) {
   const std::vector<Edge> edges = tangle(7, 900, 12'000);
   const ModelGraph model(edges, {.weighted = true});
-  const auto start_of = [](std::uint64_t id) { return static_cast<long>(id % 11); };
+
   const auto check = [&](const Context& cx) {
     const Graph graph = graph_of(cx, edges, {.weighted = true});
     for (const std::uint64_t one_in : {1, 2, 9, 200}) {
       for (const bool backward : {false, true}) {
         const double limit = backward ? 9 : kInfinity;
-        ById<long> sums;
-        ById<long> counts;
-        for (const auto& [id, arcs] : model.out) sums[id] = start_of(id), counts[id] = 0;
-        Ids changed;
-        for (const auto& [near, arcs] : model.out) {
-          for (const auto& [far, weight] : arcs) {
-            const auto [from, to] = backward ? std::pair(far, near) : std::pair(near, far);
-            if (!is_picked(from, one_in) || weight >= limit) continue;
-            sums[to] += start_of(from) * static_cast<long>(weight);
-            ++counts[to];
-            if (sums[to] != start_of(to)) changed.insert(to);
-          }
-        }
-
+        auto [sums, counts, changed] = Pushed(model, one_in, backward, limit);
         const Frontier frontier = pick(graph, one_in);
         const FrontierArcs arcs = backward ? frontier.backward().lighter_than(limit) : frontier;
         VertexMap<long> values(graph);
