@@ -33,7 +33,8 @@ class Components {
     for_each_vertex([&](const StepWorker& me, Vertex vertex) {
       link_along(me, vertex, data_.out, 0, kFirstArcs);
     });
-    point_at_roots();
+    point_at_tops();
+    if (data_.spans_ranks()) copy_from_roots();
     const Vertex largest = most_frequent_root();
     for_each_vertex([&](const StepWorker& me, Vertex vertex) {
       if (parent(vertex) == largest) return;
@@ -41,8 +42,9 @@ class Components {
       if (!data_.options.undirected) link_along(me, vertex, data_.in, 0, SIZE_MAX);
     });
     if (!data_.numbering.hubs.empty()) step([&](const StepWorker& me) { link_hubs(me); });
-    point_at_roots();
-    name_by_least_id();
+    point_at_tops();
+    name_roots();
+    copy_from_roots();
     return std::move(forest_);
   }
 
@@ -54,9 +56,16 @@ class Components {
     Vertex b;
   };
 
-  struct Entry {
-    Vertex vertex;
-    std::uint64_t value;  // in a question, the worker that asks
+  // A question goes up a tree from rank to rank, until it comes to the root.
+  struct Question {
+    Vertex top;
+    Vertex reached;
+    std::uint64_t asker;
+  };
+
+  struct Answer {
+    Vertex top;
+    std::uint64_t word;
   };
 
   void step(const std::function<void(const StepWorker&)>& body) const {
@@ -79,6 +88,14 @@ class Components {
   void set_parent(Vertex vertex, Vertex to) const {
     cell(vertex).store(to, std::memory_order_relaxed);
   }
+  [[nodiscard]] std::size_t owner(Vertex vertex) const { return data_.numbering.owner(vertex); }
+  [[nodiscard]] bool is_named(Vertex vertex) const {
+    return (named_[(vertex - here_.first) / kWordBits] & bit_of(vertex)) != 0;
+  }
+  // It holds from point_at_tops until the next link.
+  [[nodiscard]] Vertex top_of(Vertex vertex) const {
+    return is_named(vertex) ? vertex : parent(vertex);
+  }
 
   // Rem's algorithm: the higher of the two climbs, and is hung under the lower on its way.
   [[gnu::always_inline]] void link(const StepWorker& me, Vertex a, Vertex b) const {
@@ -88,7 +105,7 @@ class Components {
       const Vertex high = std::max(a, b);
       b = std::min(a, b);
       if (!here_.holds(high)) {
-        return links_.send_plain(*me.info, data_.numbering.owner(high), Link{high, b});
+        return links_.send_plain(*me.info, owner(high), Link{high, b});
       }
       a = parent(high);
       if (a == high && cell(high).compare_exchange_strong(a, b, std::memory_order_relaxed)) return;
@@ -113,56 +130,50 @@ class Components {
     }
   }
 
-  // Each round doubles how many ranks a vertex has looked through.
-  void point_at_roots() {
-    const auto climb = [&](const StepWorker&, Vertex vertex) {
+  // Points each vertex at its top, which is its root, or else its first ancestor on another rank.
+  void point_at_tops() {
+    for_each_vertex([&](const StepWorker&, Vertex vertex) {
       Vertex top = parent(vertex);
       while (here_.holds(top) && parent(top) != top) top = parent(top);
       set_parent(vertex, top);
-    };
-    for (bool has_moved = true; has_moved;) {
-      for_each_vertex(climb);
-      has_moved = data_.spans_ranks() &&
-                  replace_remote_parents([&](Vertex vertex) { return parent(vertex); });
-    }
-  }
-
-  // Replaces each parent that is on another rank with `value_of(parent)`, which is called there. A
-  // worker asks about each parent once. Returns whether that has changed anything.
-  template <class ValueOf>
-  bool replace_remote_parents(const ValueOf& value_of) {
-    const std::vector<IdTable> values = ask_about_remote_parents(value_of);
-    std::atomic<bool> has_changed = false;
-    for_each_vertex([&](const StepWorker& me, Vertex vertex) {
-      const Vertex old = parent(vertex);
-      if (here_.holds(old) || values[me.index].at(old) - 1 == old) return;
-      set_parent(vertex, values[me.index].at(old) - 1);
-      has_changed.store(true, std::memory_order_relaxed);
     });
-    return graph_.context().all_reduce(has_changed.load(), std::logical_or(), call_.line);
   }
 
-  // The result is by worker, and maps each of those parents to one more than its value.
-  template <class ValueOf>
-  std::vector<IdTable> ask_about_remote_parents(const ValueOf& value_of) {
+  // Gives each vertex the word that its root holds: the root itself, or the name.
+  void copy_from_roots() {
+    const std::vector<IdTable> remote = ask_about_remote_tops();
+    for_each_vertex([&](const StepWorker& me, Vertex vertex) {
+      const Vertex top = top_of(vertex);
+      set_parent(vertex, here_.holds(top) ? parent(top) : remote[me.index].at(top) - 1);
+    });
+  }
+
+  // The result is by worker, and maps each of its tops on other ranks to one more than the root's
+  // word. That cannot overflow, since the greatest id names only a component of one vertex.
+  std::vector<IdTable> ask_about_remote_tops() {
     std::vector<IdTable> tables(data_.workers_here);
+    if (!data_.spans_ranks()) return tables;
     const RawMailbox answers =
-        step_mailbox<Entry>(data_, call_.line, [&](const StepWorker& me, auto told) {
-          for (const auto [vertex, value] : told) tables[me.index][vertex] = value + 1;
+        step_mailbox<Answer>(data_, call_.line, [&](const StepWorker& me, auto told) {
+          for (const auto [top, word] : told) tables[me.index][top] = word + 1;
         });
     const RawMailbox questions =
-        step_mailbox<Entry>(data_, call_.line, [&](const StepWorker& me, auto asked) {
-          for (const auto [vertex, asker] : asked) {
-            answers.send_plain(*me.info, asker, Entry{vertex, value_of(vertex)});
+        step_mailbox<Question>(data_, call_.line, [&](const StepWorker& me, auto asked) {
+          for (const auto [top, reached, asker] : asked) {
+            if (const Vertex next = top_of(reached); here_.holds(next)) {
+              answers.send_plain(*me.info, asker, Answer{top, parent(next)});
+            } else {
+              questions.send_plain(*me.info, owner(next), Question{top, next, asker});
+            }
           }
         });
     step([&](const StepWorker& me) {
       IdTable& table = tables[me.index] = IdTable(*data_.engine, 0, here_.first, me.owned.size);
       for (Vertex vertex = me.owned.first; vertex != me.owned.end(); ++vertex) {
-        const Vertex above = parent(vertex);
-        if (here_.holds(above) || table.at(above) != 0) continue;
-        table[above] = above + 1;
-        questions.send_plain(*me.info, data_.numbering.owner(above), Entry{above, me.info->id});
+        const Vertex top = top_of(vertex);
+        if (here_.holds(top) || table.at(top) != 0) continue;
+        table[top] = 1;
+        questions.send_plain(*me.info, owner(top), Question{top, top, me.info->id});
       }
     });
     return tables;
@@ -177,42 +188,17 @@ class Components {
     return graph_.context().all_reduce(most, maximum, call_.line).second;
   }
 
-  // The names take the place of the parents. A vertex that asks another rank for its name is not
-  // alone in its component, so the name is not the greatest id, and one more than it fits in a
-  // word.
-  void name_by_least_id() {
-    VertexMap<std::uint64_t> names(graph_, UINT64_MAX);
-    VertexCell<std::uint64_t>* const least = VertexAccess::cells_of(names, data_);
-    const auto offer = [&](Vertex root, std::uint64_t id) {
-      const std::atomic_ref name(least[root - here_.first].value);
-      for (std::uint64_t old = name.load(std::memory_order_relaxed);
-           id < old && !name.compare_exchange_weak(old, id, std::memory_order_relaxed);) {
-      }
-    };
-    const RawMailbox offers =
-        step_mailbox<Entry>(data_, call_.line, [&](const StepWorker&, auto offered) {
-          for (const auto [root, id] : offered) offer(root, id);
-        });
-    // A worker goes by ascending id, so only its first vertex under each remote root matters.
+  // Each root takes its component's name in place of a parent. A root is its component's least
+  // vertex, and workers own ascending ranges of ids, so the root's owner also has the least id.
+  void name_roots() {
     step([&](const StepWorker& me) {
-      IdTable has_offered(*data_.engine, 0, here_.first, me.owned.size);
       const Vertex start = me.owned.first - here_.first;
       for (const std::uint32_t place : std::span(&data_.by_id[start], me.owned.size)) {
-        const Vertex root = parent(me.owned.first + place);
-        const std::uint64_t id = data_.ids[start + place];
-        if (here_.holds(root)) {
-          offer(root, id);
-        } else if (std::exchange(has_offered[root], 1) == 0) {
-          offers.send_plain(*me.info, data_.numbering.owner(root), Entry{root, id});
-        }
+        const Vertex root = top_of(me.owned.first + place);
+        if (!me.owned.holds(root) || is_named(root)) continue;
+        named_[(root - here_.first) / kWordBits] |= bit_of(root);
+        set_parent(root, data_.ids[start + place]);
       }
-    });
-    const auto name_of = [&](Vertex root) { return least[root - here_.first].value; };
-    std::vector<IdTable> remote;
-    if (data_.spans_ranks()) remote = ask_about_remote_parents(name_of);
-    for_each_vertex([&](const StepWorker& me, Vertex vertex) {
-      const Vertex root = parent(vertex);
-      set_parent(vertex, here_.holds(root) ? name_of(root) : remote[me.index].at(root) - 1);
     });
   }
 
@@ -222,6 +208,7 @@ class Components {
   Call call_;
   VertexMap<Vertex> forest_;
   VertexCell<Vertex>* parents_;
+  std::vector<std::uint64_t> named_ = std::vector<std::uint64_t>(here_.size / kWordBits);
   RawMailbox links_;
 };
 
