@@ -67,27 +67,71 @@ std::vector<VertexCounts::Term> opposite_arcs(const OrientedGraph& oriented, Ver
   return terms;
 }
 
-// Where all rows are short and on one rank, as in a road network, trying each pair of a vertex's
-// lower neighbours is quicker than orienting the graph.
+// Where all rows are short, as in a road network, trying each pair of a vertex's lower neighbours
+// is quicker than orienting the graph.
 bool has_only_short_rows(const GraphData& graph) {
   constexpr std::uint64_t kShortRow = 12;
-  return graph.out.most_degree <= kShortRow && graph.numbering.hubs.empty() && !graph.spans_ranks();
+  return graph.out.most_degree <= kShortRow && graph.numbering.hubs.empty();
 }
 
-std::int64_t count_in_short_rows(const Graph& graph, SourceLine line) {
-  const Adjacency& rows = data_of(graph).out.rows;
-  const auto below = [&](VertexRef highest) {
-    const Arcs arcs(rows, highest.vertex());
+// Returns the triangles whose middle corner is on this rank, by worker.
+PerWorker<std::int64_t> count_in_short_rows(const Graph& graph, SourceLine line) {
+  struct Pair {
+    Vertex middle;
+    Vertex lowest;
+  };
+  const GraphData& data = data_of(graph);
+  const auto row = [&rows = data.out.rows, first = data.here.first](Vertex vertex) {
+    return Arcs(rows, vertex - first);
+  };
+  const auto arcs_between = [row](Pair pair) {
+    return std::ranges::count(row(pair.middle), pair.lowest);
+  };
+  PerWorker<std::int64_t> counts(graph.context());
+  const Mailbox<Pair> pairs(
+      graph.context(), [&](Worker& me, Pair pair) { counts[me] += arcs_between(pair); }, line);
+  const auto try_pairs = [&](Worker& me) {
     std::int64_t count = 0;
-    for (const Vertex middle : arcs) {
-      if (middle > highest.vertex()) continue;
-      for (const Vertex lowest : arcs) {
-        if (lowest < middle) count += std::ranges::count(Arcs(rows, middle), lowest);
+    for (const Vertex highest : graph.part(me)) {
+      const Arcs arcs = row(highest);
+      for (const Vertex middle : arcs) {
+        if (middle > highest) continue;
+        for (const Vertex lowest : arcs) {
+          if (lowest >= middle) continue;
+          if (data.here.holds(middle)) {
+            count += arcs_between({middle, lowest});
+          } else {
+            pairs.send_to_worker(me, graph.owner_of(middle), {middle, lowest});
+          }
+        }
       }
     }
-    return count;
+    counts[me] += count;
   };
-  return vertex_reduce(Frontier::all(graph), std::int64_t{0}, below, plus, line);
+  graph.context().epoch(try_pairs, line);
+  return counts;
+}
+
+PerWorker<std::int64_t> count_in_oriented_rows(const Graph& graph, SourceLine line) {
+  const VertexRange here = data_of(graph).here;
+  const OrientedGraph oriented(graph, {"triangle_count", line});
+  PerWorker<std::int64_t> counts(graph.context());
+  oriented.for_each_row(
+      [&](Worker& me, Vertex, std::span<const Vertex> row, const std::uint64_t* is_in_row) {
+        std::int64_t count = 0;
+        for (const Vertex middle : row) {
+          if (!here.holds(middle)) continue;
+          const Arcs arcs = oriented.row(middle);
+          arcs.with_ends([&](const auto* ends) {
+            for (std::size_t i = 0; i < arcs.size(); ++i) {
+              count += OrientedGraph::has(is_in_row, ends[i]) ? 1 : 0;
+            }
+          });
+        }
+        counts[me] += count;
+        return [] {};
+      });
+  return counts;
 }
 
 }  // namespace
@@ -99,26 +143,9 @@ std::int64_t triangle_count(const Graph& graph, detail::SourceLine line) {
   if (!graph.options().undirected) {
     detail::refuse_argument("triangle_count", line, "build the graph with {.undirected = true}");
   }
-  if (detail::has_only_short_rows(detail::data_of(graph)))
-    return detail::count_in_short_rows(graph, line);
-  const detail::VertexRange here = detail::data_of(graph).here;
-  const detail::OrientedGraph oriented(graph, {"triangle_count", line});
-  PerWorker<std::int64_t> counts(graph.context());
-  oriented.for_each_row(
-      [&](Worker& me, Vertex, std::span<const Vertex> row, const std::uint64_t* is_in_row) {
-        std::int64_t count = 0;
-        for (const Vertex middle : row) {
-          if (!here.holds(middle)) continue;
-          const Arcs arcs = oriented.row(middle);
-          arcs.with_ends([&](const auto* ends) {
-            for (std::size_t i = 0; i < arcs.size(); ++i) {
-              count += detail::OrientedGraph::has(is_in_row, ends[i]) ? 1 : 0;
-            }
-          });
-        }
-        counts[me] += count;
-        return [] {};
-      });
+  const PerWorker<std::int64_t> counts = detail::has_only_short_rows(detail::data_of(graph))
+                                             ? detail::count_in_short_rows(graph, line)
+                                             : detail::count_in_oriented_rows(graph, line);
   std::int64_t total = 0;
   for (const std::int64_t count : counts) total += count;
   return graph.context().all_reduce(total, plus, line);
