@@ -118,16 +118,15 @@ class OwnedValues {
 // an error.
 template <class T>
 class VertexMap {
+  using Entry = std::pair<std::uint64_t, T>;
+
  public:
   explicit VertexMap(Graph graph, const T& initial = T())
       : graph_(std::move(graph)),
         cells_(data(), data().here.size, "a VertexMap", initial),
         views_(make_views()) {}
   VertexMap(const VertexMap& other)
-      : graph_(other.graph_),
-
-        cells_(other.cells_),
-        views_(make_views()) {}
+      : graph_(other.graph_), cells_(other.cells_), views_(make_views()) {}
   VertexMap(VertexMap&&) noexcept = default;
   VertexMap& operator=(const VertexMap& other) {
     if (this != &other) *this = VertexMap(other);
@@ -153,23 +152,17 @@ class VertexMap {
 
   // Returns a snapshot that pairs each vertex's id with its value, in ascending order of id.
   [[nodiscard]] Dataset<std::pair<std::uint64_t, T>> to_dataset() const {
-    const detail::GraphData& graph = data();
-    std::vector<std::pair<std::uint64_t, T>> mine;
-    mine.reserve(graph.here.size);
-    for (std::size_t index = 0; index < graph.workers_here; ++index) {
-      const detail::VertexRange owned = graph.owned_by(index);
-      const Vertex start = owned.first - graph.here.first;
-      for (const std::uint32_t place : std::span(&graph.by_id[start], owned.size)) {
-        mine.emplace_back(graph.ids[start + place], cells_[start + place]);
-      }
+    std::size_t size = 0;
+    for (std::size_t index = 0; index < data().workers_here; ++index) {
+      size += data().owned_by(index).size;
     }
-    return graph_.context().from_local(mine);
+    return Dataset<Entry>(
+        detail::local_node(data().engine, {detail::kSchema<Entry>, this, size, write_entries}));
   }
 
   // An action that sets the values of the vertices with these ids, each of which may come once.
   void assign(const Dataset<std::pair<std::uint64_t, T>>& values,
               detail::SourceLine line = detail::SourceLine::here()) {
-    using Entry = std::pair<std::uint64_t, T>;
     VertexMap<bool> is_set(graph_);
     const auto set = [&](Worker& me, const Entry& entry) {
       const std::optional<Vertex> vertex = graph_.part(me).find(entry.first);
@@ -193,6 +186,22 @@ class VertexMap {
   [[nodiscard]] std::size_t offset_of(VertexRef vertex) const {
     if (vertex.graph_ != &data()) detail::refuse_other_graph();
     return vertex.vertex_ - vertex.graph_->here.first;
+  }
+
+  // Appends the rank's entries from `begin` to `end`, which are counted in ascending order of id.
+  static void write_entries(const void* map, std::size_t begin, std::size_t end,
+                            detail::Output& out) {
+    const auto& values = *static_cast<const VertexMap*>(map);
+    const detail::GraphData& graph = values.data();
+    for (std::size_t index = 0, before = 0; before < end; ++index) {
+      const detail::VertexRange owned = graph.owned_by(index);
+      const Vertex start = owned.first - graph.here.first;
+      for (; begin < std::min<std::size_t>(end, before + owned.size); ++begin) {
+        const Vertex offset = start + graph.by_id[start + begin - before];
+        detail::write_row<Entry>(out, 0, Entry(graph.ids[offset], values.cells_[offset]));
+      }
+      before += owned.size;
+    }
   }
 
   [[nodiscard]] std::vector<OwnedValues<T>> make_views() {
