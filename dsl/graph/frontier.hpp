@@ -160,7 +160,8 @@ T vertex_reduce(const Frontier& frontier, const T& identity, const F& f, const C
   const bool runs_alone = detail::is_small_visit(graph, frontier.size());
   std::vector<detail::VertexCell<T>> shares(runs_alone ? 1 : graph.workers_here, {identity});
   const auto reduce_share = [&](const detail::StepWorker& me) {
-    detail::as_lambda_at(line, [&] {
+    // It is flattened, so that the share stays in a register.
+    detail::as_lambda_at(line, [&]() __attribute__((flatten)) {
       T share = identity;
       detail::for_share_of(set_of(frontier), graph, me, [&](Vertex vertex) {
         share = detail::call_as<T>(combine, share, detail::call_as<T>(f, VertexRef(graph, vertex)));

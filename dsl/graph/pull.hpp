@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -111,10 +110,13 @@ class Pull {
     const std::size_t count = std::min<Vertex>(end - first, kWordBits);
     const std::size_t start = first - graph_.here.first;
     std::uint64_t groups[Step::kCanClose ? 1 : kLongRow + 1]{};
-    for (std::size_t i = count; i-- != 0;) {
-      if constexpr (Step::kCanClose) {
+    if constexpr (Step::kCanClose) {
+      for (std::size_t i = count; i-- != 0;) {
         groups[0] = 2 * groups[0] + (step.is_open(step.targets[start + i].value) ? 1 : 0);
-      } else {
+      }
+    } else {
+      for (std::size_t i = 0; i < count; ++i) {
+        __builtin_prefetch(&step.targets[start + i]);  // the visits are out of order
         groups[std::min<std::size_t>(arcs_.rows.length(start + i), kLongRow)] |= bit_of(i);
       }
     }
