@@ -23,6 +23,8 @@ class Push {
   using S = typename Step::S;
   using T = typename Step::T;
   using Sender = VertexValue<S>;
+  // A vertex of the frontier, with the value that it had before the step if it sends one.
+  using Listed = std::conditional_t<Step::kHasSources, Sender, Vertex>;
   static constexpr bool kRunsAhead = !std::is_same_v<Due, NeverDue>;
 
  public:
@@ -52,12 +54,8 @@ class Push {
 
   // Returns the vertices that have changed. If it runs ahead, those of the frontier are among them.
   VertexSet run() {
-    std::vector<Sender> senders;
-    senders.reserve(std::min(step_.frontier.size, graph_.here.size));
-    for_share_of(step_.frontier, graph_, {0, 1, graph_.here, nullptr}, [&](Vertex vertex) {
-      senders.push_back(
-          {vertex, Step::kHasSources ? step_.sources[vertex - graph_.here.first].value : S()});
-    });
+    std::vector<Listed> copy;
+    const std::span<const Listed> senders = list_senders(copy);
     return gather([&](const StepWorker& me) { send_from_frontier(me, senders); });
   }
 
@@ -82,6 +80,25 @@ class Push {
     bool is_busy = false;  // a handler that runs within a send must leave it to the sender
     std::uint64_t sends = 0;
   };
+
+  static Sender sender_of(const Sender& listed) { return listed; }
+  static Sender sender_of(Vertex listed) { return {listed, S()}; }
+
+  // The result is the frontier's own list if that will do, and otherwise lies in `copy`.
+  std::span<const Listed> list_senders(std::vector<Listed>& copy) const {
+    if constexpr (!Step::kHasSources) {
+      if (!step_.frontier.is_dense()) return step_.frontier.list;
+    }
+    copy.reserve(std::min(step_.frontier.size, graph_.here.size));
+    for_share_of(step_.frontier, graph_, {0, 1, graph_.here, nullptr}, [&](Vertex vertex) {
+      if constexpr (Step::kHasSources) {
+        copy.push_back({vertex, step_.sources[vertex - graph_.here.first].value});
+      } else {
+        copy.push_back(vertex);
+      }
+    });
+    return copy;
+  }
 
   template <class Body>
   VertexSet gather(const Body& body) {
@@ -110,7 +127,7 @@ class Push {
   // Where degrees differ widely, workers take the frontier in small chunks. Otherwise each takes
   // one, and so stays in one region of the graph from step to step. A worker that runs ahead must
   // also have sent from all its share before it goes further.
-  void send_from_frontier(const StepWorker& me, std::span<const Sender> all) {
+  void send_from_frontier(const StepWorker& me, std::span<const Listed> all) {
     constexpr std::uint64_t kEvenDegrees = 32;
     constexpr std::size_t kChunksPerWorker = 16;
     const bool takes_one = kRunsAhead || me.count == 1 || arcs_.most_degree <= kEvenDegrees;
@@ -144,17 +161,17 @@ class Push {
   }
 
   template <bool IsQueued>
-  [[gnu::flatten, gnu::noinline]] void send(const StepWorker& me, std::span<const Sender> senders) {
+  [[gnu::flatten, gnu::noinline]] void send(const StepWorker& me, std::span<const Listed> senders) {
     constexpr std::size_t kAhead = 4;
     const auto targets = targets_for(me);
     const Adjacency& rows = arcs_.rows;
     const Vertex base = graph_.here.first;
     for (std::size_t i = 0; i < senders.size(); ++i) {
       if (i + 2 * kAhead < senders.size()) {
-        __builtin_prefetch(&rows.starts[senders[i + 2 * kAhead].vertex - base]);
-        Arcs(rows, senders[i + kAhead].vertex - base).prefetch();
+        __builtin_prefetch(&rows.starts[sender_of(senders[i + 2 * kAhead]).vertex - base]);
+        Arcs(rows, sender_of(senders[i + kAhead]).vertex - base).prefetch();
       }
-      const Sender sender = senders[i];
+      const Sender sender = sender_of(senders[i]);
       if constexpr (IsQueued) {
         // If the value has changed again, whoever changed it has queued the vertex again.
         if (!(targets.value_of(sender.vertex) == sender.value)) continue;
