@@ -168,7 +168,10 @@ class Push {
     const Vertex base = graph_.here.first;
     for (std::size_t i = 0; i < senders.size(); ++i) {
       if (i + 2 * kAhead < senders.size()) {
-        __builtin_prefetch(&rows.starts[sender_of(senders[i + 2 * kAhead]).vertex - base]);
+        const Vertex ahead = sender_of(senders[i + 2 * kAhead]).vertex - base;
+        __builtin_prefetch(&rows.starts[ahead]);
+        __builtin_prefetch(&step_.targets[ahead]);  // neighbours often share its cache line
+        if constexpr (!Step::kCanClose) __builtin_prefetch(&graph_.scratch->stamps[ahead]);
         Arcs(rows, sender_of(senders[i + kAhead]).vertex - base).prefetch();
       }
       const Sender sender = sender_of(senders[i]);
