@@ -174,12 +174,12 @@ class Accumulator {
     require(offset <= size_ && count <= size_ - offset,
             "acc.add: the span ends past the size given to accumulate");
     const auto* terms = values.data();
-    std::size_t next = 0;
 #ifdef __CUDA_ARCH__
-    for (; next < count; ++next) add_run<1>(offset + next, terms + next, weight);
+    add_.add_span(offset, count, [&](unsigned i) { return scaled(terms[i], weight); });
 #else
     // Runs of fixed lengths, since a short row would spend its time in a loop's tail.
-    for (; count - next >= 8; next += 8) add_run<8>(offset + next, terms + next, weight);
+    for (std::size_t next = 0; count - next >= 8; next += 8)
+      add_run<8>(offset + next, terms + next, weight);
     if ((count & 4) != 0) add_run<4>(offset + (count & ~7UL), terms + (count & ~7UL), weight);
     if ((count & 2) != 0) add_run<2>(offset + (count & ~3UL), terms + (count & ~3UL), weight);
     if ((count & 1) != 0) add_run<1>(offset + count - 1, terms + count - 1, weight);
@@ -187,15 +187,18 @@ class Accumulator {
   }
 
  private:
+  template <class Term>
+  HMR_PORTABLE static T scaled(Term term, T weight) {
+    return detail::multiply_exactly(detail::convert_exactly<T>(term), weight);
+  }
+
   // All are read before any is added, so that they may be added at once.
   template <std::size_t Count, class Term>
   HMR_PORTABLE void add_run(std::size_t offset, const Term* terms, T weight) const {
-    T scaled[Count];
-    for (std::size_t i = 0; i < Count; ++i) {
-      scaled[i] = detail::multiply_exactly(detail::convert_exactly<T>(terms[i]), weight);
-    }
+    T run[Count];
+    for (std::size_t i = 0; i < Count; ++i) run[i] = scaled(terms[i], weight);
     T* const sums = sums_;
-    for (std::size_t i = 0; i < Count; ++i) add_(sums, offset + i, scaled[i]);
+    for (std::size_t i = 0; i < Count; ++i) add_(sums, offset + i, run[i]);
   }
 
   T* sums_;

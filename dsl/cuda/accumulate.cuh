@@ -39,40 +39,63 @@ __device__ inline void take_lock(unsigned* lock) {
   leave_if_stopped();
 }
 
+// A lane's terms for the indices from `start` on. Those of lane i lie at `first + i * stride`.
+template <class T>
+struct LaneRun {
+  const T* first;
+  unsigned stride;
+  unsigned start;
+  unsigned length;
+};
+
+template <class T, class Add>
+__device__ void add_short_runs(const LaneRun<T>& run, const Add& add) {
+#pragma unroll 1
+  for (unsigned i = 0;; ++i) {
+    const bool has_term = i < run.length && run.length <= kShortRun;
+    const LaneMask lanes = __ballot_sync(kAllLanes, has_term);
+    if (lanes == 0) break;
+    if (has_term) {
+      const LaneMask peers = __match_any_sync(lanes, run.start + i);
+      const T term = fold_peers(lanes, peers, run.first[lane_id() * run.stride + i], AddOrReport());
+      if ((peers & lanes_below()) == 0) add(run.start + i, term);
+    }
+    __syncwarp();
+  }
+}
+
+template <class T, class Add>
+__device__ void add_long_runs(const LaneRun<T>& run, const Add& add) {
+  const unsigned lane = lane_id();
+#pragma unroll 1
+  for (LaneMask left = __ballot_sync(kAllLanes, run.length > kShortRun); left != 0;) {
+    const unsigned owner = last_lane(left);
+    left ^= 1U << owner;
+    const unsigned index = shuffle(run.start, owner) + lane;
+    if (lane < shuffle(run.length, owner)) add(index, run.first[owner * run.stride + lane]);
+    __syncwarp();
+  }
+}
+
 // Adds the runs of all lanes. A lane calls it when its next term does not continue its run, and
 // again and again once its lambda has returned, until that of every lane has. So all 32 lanes take
 // part in every call. It is not inlined, so that they all reach the same instructions.
 template <class T>
-__device__ __noinline__ bool add_runs(RunTarget<T> target, const T* first_run, unsigned stride,
-                                      unsigned start, unsigned length, bool has_returned) {
+__device__ __noinline__ bool add_runs(RunTarget<T> target, LaneRun<T> run, bool has_returned) {
   __syncwarp();
   leave_if_stopped();
   if (target.lock != nullptr) take_lock(target.lock);
-  const auto add = [&](unsigned index, T term) {
-    if (target.is_global) return add_atomically(target.sums[index], term);
-    target.sums[index] = AddOrReport()(target.sums[index], term);
+  run.first = known_to_be_shared(run.first);
+  const auto add_all = [&](const auto& add) {
+    add_short_runs(run, add);
+    leave_if_stopped();
+    add_long_runs(run, add);
   };
-
-#pragma unroll 1
-  for (unsigned i = 0;; ++i) {
-    const bool has_term = i < length && length <= kShortRun;
-    const LaneMask lanes = __ballot_sync(kAllLanes, has_term);
-    if (lanes == 0) break;
-    if (has_term) {
-      const LaneMask peers = __match_any_sync(lanes, start + i);
-      const T term = fold_peers(lanes, peers, first_run[lane_id() * stride + i], AddOrReport());
-      if ((peers & lanes_below()) == 0) add(start + i, term);
-    }
-    __syncwarp();
-  }
-  leave_if_stopped();
-
-#pragma unroll 1
-  for (LaneMask left = __ballot_sync(kAllLanes, length > kShortRun); left != 0; left &= left - 1) {
-    const unsigned owner = first_lane(left);
-    const unsigned index = shuffle(start, owner) + lane_id();
-    if (lane_id() < shuffle(length, owner)) add(index, first_run[owner * stride + lane_id()]);
-    __syncwarp();
+  if (target.is_global) {
+    add_all([&](unsigned index, T term) { add_atomically(target.sums[index], term); });
+  } else {
+    T* const sums = known_to_be_shared(target.sums);
+    add_all([&](unsigned index, T term) { sums[index] = AddOrReport()(sums[index], term); });
   }
   return __all_sync(kAllLanes, has_returned);
 }
@@ -89,17 +112,28 @@ class LaneSums {
     if (layout.copies < block_warps()) lock_ = locks + copy;
   }
 
-  __device__ void add(std::size_t index, T term) {
+  // Adds `term_at(i)` to the sum at `index + i`, for each i below `count`.
+  template <class TermAt>
+  __device__ void add(unsigned index, unsigned count, const TermAt& term_at) {
     if (task_.sums.lanes != 1) {
-      T& sum = sums_[static_cast<unsigned>(index) * kWarpLanes + lane_id()];
-      sum = AddOrReport()(sum, term);
+      for (unsigned i = 0; i < count; ++i) {
+        T& sum = sums_[(index + i) * kWarpLanes + lane_id()];
+        sum = AddOrReport()(sum, term_at(i));
+      }
       return;
     }
-    if (length_ != 0 && (index != start_ + length_ || length_ == task_.sums.run_length)) {
-      flush(false);
+    const unsigned room = task_.sums.run_length;
+#pragma unroll 1
+    for (unsigned done = 0; done < count;) {
+      if (length_ != 0 && (index + done != start_ + length_ || length_ == room)) flush(false);
+      if (length_ == 0) start_ = index + done;
+      const unsigned part = count == 1 ? 1 : min(count - done, room - length_);
+      T* const terms = reinterpret_cast<T*>(lane_buffer(task_)) + length_;
+#pragma unroll 4
+      for (unsigned i = 0; i < part; ++i) terms[i] = term_at(done + i);
+      length_ += part;
+      done += part;
     }
-    if (length_ == 0) start_ = static_cast<unsigned>(index);
-    reinterpret_cast<T*>(lane_buffer(task_))[length_++] = term;
   }
 
   // The whole warp calls it. A warp keeps the lock on its copy for the rest of a tile.
@@ -120,9 +154,10 @@ class LaneSums {
     const RunTarget<T> target{is_global ? static_cast<T*>(task_.entries) : sums_,
                               has_lock_ ? nullptr : lock_, is_global};
     has_lock_ = true;
-    return add_runs(target, reinterpret_cast<const T*>(lane_buffer(task_, 0)),
-                    task_.shared.lane_bytes / sizeof(T), start_, std::exchange(length_, 0U),
-                    has_returned);
+    const LaneRun<T> run{reinterpret_cast<const T*>(lane_buffer(task_, 0)),
+                         task_.shared.lane_bytes / unsigned{sizeof(T)}, start_,
+                         std::exchange(length_, 0U)};
+    return add_runs(target, run, has_returned);
   }
 
   const DeviceTask& task_;
@@ -138,7 +173,11 @@ struct AddThroughLane {
   LaneSums<T>* lane;
 
   __device__ void operator()(T* /*sums*/, std::size_t index, T term) const {
-    lane->add(index, term);
+    add_span(index, 1, [term](unsigned /*i*/) { return term; });
+  }
+  // The accumulator has checked the indices, and its size fits in 32 bits.
+  __device__ void add_span(std::size_t index, std::size_t count, const auto& term_at) const {
+    lane->add(static_cast<unsigned>(index), static_cast<unsigned>(count), term_at);
   }
 };
 

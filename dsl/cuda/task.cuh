@@ -43,6 +43,13 @@ using OutputColumns = ColumnsOf<OutputColumn, T>;
 // The runtime divides it, as DeviceTask::shared says.
 extern __shared__ __align__(kSharedAlignment) std::byte shared_memory[];
 
+// An access through the result takes a 32-bit address, and spares the arithmetic of a generic one.
+template <class T>
+__device__ T* known_to_be_shared(T* address) {
+  __builtin_assume(__isShared(address));
+  return address;
+}
+
 template <class T>
 __device__ T* block_area(const DeviceTask& task) {
   return reinterpret_cast<T*>(shared_memory + task.shared.block_start);

@@ -21,6 +21,7 @@ __device__ inline unsigned warp_id() { return threadIdx.x / kWarpLanes; }
 __device__ inline LaneMask lanes_below() { return (1U << lane_id()) - 1; }
 __device__ inline LaneMask lanes_above() { return ~1U << lane_id(); }
 __device__ inline unsigned first_lane(LaneMask lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
+__device__ inline unsigned last_lane(LaneMask lanes) { return 31 - __clz(static_cast<int>(lanes)); }
 
 // All of `lanes` go on, or all leave the kernel.
 __device__ inline void leave_if_stopped(LaneMask lanes = kAllLanes) {
