@@ -98,12 +98,21 @@ class PointSet {
     [[nodiscard]] HMR_PORTABLE auto hmr_fields() const { return std::tie(lanes); }
   };
 
-  // Four blocks at a time give enough independent sums to hide the latency of an addition.
+#ifdef __CUDACC__
+  using LoadedAxis = Axis;  // nvcc makes a copy with vector loads, but reads lanes one by one
+#else
+  using LoadedAxis = const Axis&;
+#endif
+
   template <class Visit>
   HMR_PORTABLE void for_each_block(Span<T> point, const Visit& visit) const {
     detail::require(point.size() == width_, "hmr::PointSet: the point has another width");
     std::size_t first = 0;
+#ifndef __CUDACC__
+    // Four blocks at a time give enough independent sums to hide the latency of an addition. A GPU
+    // hides it behind other warps, of which more fit if each takes fewer registers.
     for (; first + 3 * kLanes < size_; first += 4 * kLanes) measure<4>(point, first, visit);
+#endif
     for (; first < size_; first += kLanes) measure<1>(point, first, visit);
   }
 
@@ -116,9 +125,10 @@ class PointSet {
       const T coordinate = point[axis];
 #pragma GCC unroll 4
       for (std::size_t block = 0; block < Blocks; ++block) {
+        LoadedAxis loaded = blocks[block * width_ + axis];
 #pragma omp simd
         for (std::size_t lane = 0; lane < kLanes; ++lane) {
-          const T gap = blocks[block * width_ + axis].lanes[lane] - coordinate;
+          const T gap = loaded.lanes[lane] - coordinate;
           sums[block][lane] = is_first ? gap * gap : sums[block][lane] + gap * gap;
         }
       }
