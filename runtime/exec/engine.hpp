@@ -89,6 +89,10 @@ class Engine {
   // Collective, after each phase. Updates the cost model with what the phase has measured.
   void learn(const std::string& key, const plan::Input& input, const Counters& total,
              bool had_choice);
+  // Every rank must pass the same number.
+  void learn_cpu_setup(const std::string& key, double seconds) {
+    context_.profile.cpu_setups[key] = seconds;
+  }
   // Writes the files of HMR_STATS and HMR_PROFILE.
   void write_files() noexcept;
 

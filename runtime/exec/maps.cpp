@@ -1,14 +1,15 @@
 #include "exec/maps.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "exec/cpu/cpu_pipeline.hpp"
-
 #include "exec/gpu/gpu_pipeline.hpp"
 #include "exec/mapped_source.hpp"
+#include "exec/operator_context.hpp"
 #include "exec/phase_runner.hpp"
 #include "exec/store_sink.hpp"
 #include "net/on_all_ranks.hpp"
@@ -55,16 +56,26 @@ PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Ma
   return result;
 }
 
+// This indexes a stream's joins on the host. That can take longer than the GPUs need for the whole
+// phase, so the cost model is told.
+void prepare_for_cpus(Engine& engine, const Source& source, const plan::MapWork& map) {
+  const std::vector<double> seconds = gather_from_all_ranks(engine.channel(), [&] {
+    const auto start = std::chrono::steady_clock::now();
+    if (map.cpu || engine.gpu_executors().empty()) {
+      source.prepare_for_cpus(std::bind_front(&Funnel::in_parallel, &engine.funnel()));
+    }
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  });
+  if (map.cpu) engine.learn_cpu_setup(map.key, std::ranges::max(seconds));
+}
+
 // A barrier among the splits starts a new phase.
 PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
                     StepRunner::Combining combining, Sink& sink, Partition window) {
   window.end = std::min(window.end, scan.splits);
   const Source& source = source_of(scan);
   if (scan.stored && scan.stored->streamed && engine.gpus_in_job() != 0) {
-    on_all_ranks(engine.channel(), [&] {
-      if (!map.cpu && !engine.gpu_executors().empty()) return;
-      source.prepare_for_cpus(std::bind_front(&Funnel::in_parallel, &engine.funnel()));
-    });
+    prepare_for_cpus(engine, source, map);
   }
   PhaseResult all;
   const auto run_until = [&](std::uint64_t end) {
@@ -122,6 +133,29 @@ StreamedRecords stream_of(const DatasetPtr& dataset) {
           .origin = dataset};
 }
 
+// The phase's rates are learned under the key of `copy`, as those of reading this many bytes.
+DatasetPtr store_stream(Engine& engine, const DatasetPtr& dataset, const std::string& name,
+                        std::uint64_t bytes, plan::MapWork copy) {
+  if (!dataset->streamed) return dataset;
+  const StreamedRecords& records = *dataset->streamed;
+  const plan::Scan scan{.name = {},
+                        .stored = dataset,
+                        .bytes = bytes,
+                        .splits = dataset->splits,
+                        .follows_gpus = true};
+  copy.set_use(records.has_kernels ? records.use : DeviceUse::kCpus);
+  if (copy.gpu) {
+    copy.gpu->task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
+                                                  : engine.tuning().streamed_task_bytes;
+  }
+  StoreSink sink(engine, records.schema, copy.gpu.has_value(), name);
+  DatasetPtr stored = sink.finish(
+      run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
+  stored->partitioning = dataset->partitioning;
+  conclude_sources(engine, dataset->streamed->inputs);
+  return stored;
+}
+
 }  // namespace
 
 PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
@@ -165,25 +199,13 @@ void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSourc
 }
 
 DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name) {
-  if (!dataset->streamed) return dataset;
-  const StreamedRecords& records = *dataset->streamed;
-  const plan::Scan scan{.name = {},
-                        .stored = dataset,
-                        .bytes = dataset->bytes,
-                        .splits = dataset->splits,
-                        .follows_gpus = true};
-  plan::MapWork copy{.key = "a stream > " + name, .is_placed = true};
-  copy.set_use(records.has_kernels ? records.use : DeviceUse::kCpus);
-  if (copy.gpu) {
-    copy.gpu->task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
-                                                  : engine.tuning().streamed_task_bytes;
-  }
-  StoreSink sink(engine, records.schema, copy.gpu.has_value(), name);
-  DatasetPtr stored = sink.finish(
-      run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
-  stored->partitioning = dataset->partitioning;
-  conclude_sources(engine, dataset->streamed->inputs);
-  return stored;
+  return store_stream(engine, dataset, name, dataset->bytes,
+                      {.key = "a stream > " + name, .is_placed = true});
+}
+
+DatasetPtr store_streamed(const OperatorContext& context, const DatasetPtr& dataset) {
+  return store_stream(context.engine, dataset, context.name, context.input.bytes,
+                      {.key = context.devices.key, .is_placed = context.devices.is_placed});
 }
 
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {

@@ -8,6 +8,8 @@
 
 namespace hmr::detail {
 
+struct OperatorContext;
+
 inline constexpr Partition kAllSplits{0, UINT64_MAX};
 
 // Runs the splits within `window`, and returns the result of the last map's phase.
@@ -22,6 +24,8 @@ DatasetPtr stream_maps(Engine& engine, const plan::Stage& stage);
 
 // Stores a dataset if it is streamed, in a phase of this name.
 DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name);
+// The same for an operator's result. The phase does the operator's work, so it measures its rates.
+DatasetPtr store_streamed(const OperatorContext& context, const DatasetPtr& dataset);
 
 // Tells sources that they have been read, and adds what they have counted.
 void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSource>> sources);

@@ -116,7 +116,7 @@ DatasetPtr run_operator(Engine& engine, plan::Stage stage) {
   if (op->result_partitioning() == PhysicalOperator::ResultPartitioning::kAsInputs) {
     result->partitioning = expected;
   }
-  return may_stream ? result : store_streamed(engine, result, context.name);
+  return may_stream ? result : store_streamed(context, result);
 }
 
 DatasetPtr run_stage(Engine& engine, plan::Stage stage) {

@@ -48,6 +48,7 @@ struct WorkRates {
 struct Profile {
   std::map<std::string, WorkRates> works{};
   double seconds_on_cpus = 0;  // spent in this job on stages that a GPU could have run
+  std::map<std::string, double> cpu_setups{};  // Forecast::cpu_setup, as this job last measured it
 
   [[nodiscard]] WorkRates rates_of(const std::string& key) const {
     const auto found = works.find(key);

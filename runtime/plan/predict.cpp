@@ -99,6 +99,10 @@ Forecast predict(const std::string& key, const Input& input, const PlanContext& 
                     .gpu_split = is_gpu_rate_known(rates, machine) ? rates.gpu * bytes : 0,
                     .round_trip = machine.link.round_trip,
                     .earlier_runs = rates.runs};
+  if (const auto setup = context.profile.cpu_setups.find(key);
+      setup != context.profile.cpu_setups.end()) {
+    forecast.cpu_setup = setup->second;
+  }
   const double ahead = seconds_ahead(rates, input, machine);
   if (machine.gpu) {
     forecast.upload_again = bytes / machine.gpu->bus;

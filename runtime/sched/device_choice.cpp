@@ -25,7 +25,8 @@ DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workloa
   const bool knows_gpu = forecast.gpu_split != 0;
   const double gpu_split =
       forecast.upload + (knows_gpu ? forecast.gpu_split : workload.least_gpu_split);
-  const double on_cpus = seconds_for(workload.splits, workload.cores, forecast.cpu_split);
+  const double cpu_tasks = seconds_for(workload.splits, workload.cores, forecast.cpu_split);
+  const double on_cpus = forecast.cpu_setup + cpu_tasks;
   const double on_gpus = forecast.gpu_task + seconds_for(workload.splits, workload.gpus, gpu_split);
   const auto choice = [&](DeviceUse use) { return DeviceChoice{use, on_cpus, on_gpus}; };
 
@@ -37,9 +38,10 @@ DeviceChoice choose_device_use(const Forecast& forecast, const Workload& workloa
   }
   const double with_start = forecast.gpu_start + on_gpus;
   const double divisible = on_gpus - forecast.gpu_task;
-  const double saved_by_cpus = with_start * divisible / (divisible + on_cpus);
+  const double saved_by_cpus =
+      with_start * divisible / (divisible + cpu_tasks) - forecast.cpu_setup;
   const bool cpus_help = with_start > forecast.cpu_split &&
-                         with_start >= kLeastUsefulShare * on_cpus &&
+                         with_start >= kLeastUsefulShare * cpu_tasks &&
                          saved_by_cpus > kLaunchesOfSlots * forecast.gpu_task;
   if (!knows_gpu || cpus_help) return choice(DeviceUse::kFastest);
   const double to_overlap = forecast.upload > 0 ? kLaunchesOfSlots * forecast.gpu_task : 0;

@@ -24,6 +24,7 @@ struct Forecast {
   double round_trip = 0;    // between two ranks
   double upload_again = 0;  // of a split that a GPU has had and released
   std::uint64_t earlier_runs = 0;  // of the same phase, in this job
+  double cpu_setup = 0;            // of indexing joins on the host, which any CPU task needs first
 };
 
 // The time for which devices were busy, and the splits that they finished in it. The stream slots

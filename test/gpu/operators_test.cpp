@@ -287,5 +287,17 @@ TEST(GpuOperators, ThePlanSaysWhereAnOperatorRunsAndWhy) {
   EXPECT_EQ(summary["gpu_tasks"], 0);
 }
 
+TEST(GpuOperators, AJoinInPlaceLearnsItsRatesWhenItsResultIsStored) {
+  run_job({Devices::kAuto}, [](const Context& cx) {
+    const auto pairs = cx.parallelize(std::vector<std::pair<int, int>>{{1, 2}, {3, 4}});
+    const auto join = [&] { return pairs.join(pairs).cache(); };
+    const auto has_rates =
+        testing::ContainsRegex("CPUReduce +join at[^\n]*\n +- devices: the CPUs");
+    EXPECT_THAT(join().explanation(), testing::Not(has_rates));
+    EXPECT_EQ(join().count(), 2);
+    EXPECT_THAT(join().explanation(), has_rates);
+  });
+}
+
 }  // namespace
 }  // namespace hmr::test

@@ -59,6 +59,21 @@ TEST(Predict, ALoopPaysOffAGpusStartAndAnUpload) {
   EXPECT_EQ(forecast().upload, 0);
 }
 
+TEST(Predict, TheCpusMustMakeUpForIndexingAJoin) {
+  plan::PlanContext context = facts_with_a_gpu();
+  context.machine.cores = 10;
+  context.machine.gpus_have_started = true;
+  const plan::Input input{.splits = 1000, .bytes = 1'000'000'000, .absent_share = 0};
+  // The cores alone need 4 s, and the GPU 0.5 s. Sharing saves a ninth of that.
+  plan::learn("join", input, {.on_cpus = {4, 100}, .on_gpus = {0.451, 900, 1}}, context);
+  const auto use_with_setup = [&](double seconds) {
+    context.profile.cpu_setups["join"] = seconds;
+    return choose_device_use(plan::predict("join", input, context), {1000, 10, 1}).use;
+  };
+  EXPECT_EQ(use_with_setup(0.01), DeviceUse::kFastest);
+  EXPECT_EQ(use_with_setup(0.1), DeviceUse::kGpus);
+}
+
 TEST(Predict, ASavedProfileCountsTheRoundsToCome) {
   plan::PlanContext context = facts_with_a_gpu();
   const plan::Input input{.splits = 10, .bytes = 1'000'000};

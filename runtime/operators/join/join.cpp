@@ -64,7 +64,7 @@ class Join final : public PhysicalOperator {
     choices.rows = rows;
     // A divided bucket needs the sort too, since where it is divided depends on timing.
     if (!is_sorted(context, choices)) return result;
-    result = store_streamed(context.engine, result, context.name);
+    result = store_streamed(context, result);
     OperatorContext sorting = context;
     sorting.devices.key = "the order of " + context.name;
     return context.engine.context().settings.is_reproducible
