@@ -70,7 +70,8 @@ for program, feature in [("clangd-19", "clangd"), ("ccache", "ccache"), ("dpkg-s
 if "slow" not in parameters:
     config.excludes += ["fetch_content.test", "rebuilds.test"]
 # A test may leave out only its steps under `%if`, so the missing feature itself is reported.
-wanted = {"avx2", "cuda", "formats", "namespaces", "strace"}
+# A run of only some tests names the features that they use.
+wanted = set(parameters.get("features", "avx2,cuda,formats,namespaces,strace").split(","))
 for feature in sorted(wanted - config.available_features):
     print(f"skipped: the steps that need {feature}")
 config.substitutions += [
