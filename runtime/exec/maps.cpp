@@ -50,10 +50,7 @@ PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Ma
     if (on_gpus) on_gpus->add_counts_to(counters);
     sink.add_counts_to(counters);
   };
-
-  PhaseResult result = run_phase(engine, work);
-  engine.learn(map.key, input, result.total, !map.is_placed);
-  return result;
+  return run_phase(engine, work);
 }
 
 // This indexes a stream's joins on the host. That can take longer than the GPUs need for the whole
@@ -69,7 +66,7 @@ void prepare_for_cpus(Engine& engine, const Source& source, const plan::MapWork&
   if (map.cpu) engine.learn_cpu_setup(map.key, std::ranges::max(seconds));
 }
 
-// A barrier among the splits starts a new phase.
+// A barrier among the splits starts a new phase. The rates are learned from all phases together.
 PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
                     StepRunner::Combining combining, Sink& sink, Partition window) {
   window.end = std::min(window.end, scan.splits);
@@ -92,6 +89,7 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
     source.pass_barrier(engine.channel(), barrier);
   }
   run_until(window.end);
+  engine.learn(map.key, plan::input_of(scan), all.total, !map.is_placed);
   return all;
 }
 
