@@ -56,16 +56,16 @@ class Components {
     Vertex b;
   };
 
-  // A question goes up a tree from rank to rank, until it comes to the root.
+  // Asks for the label of the root above `top`. It is forwarded up the tree from rank to rank.
   struct Question {
     Vertex top;
-    Vertex reached;
-    std::uint64_t asker;
+    Vertex ancestor;      // how far it has come
+    std::uint64_t asker;  // a worker
   };
 
   struct Answer {
     Vertex top;
-    std::uint64_t word;
+    std::uint64_t label;
   };
 
   void step(const std::function<void(const StepWorker&)>& body) const {
@@ -92,7 +92,7 @@ class Components {
   [[nodiscard]] bool is_named(Vertex vertex) const {
     return (named_[(vertex - here_.first) / kWordBits] & bit_of(vertex)) != 0;
   }
-  // It holds from point_at_tops until the next link.
+  // Returns what point_at_tops has found. A named root no longer points at itself.
   [[nodiscard]] Vertex top_of(Vertex vertex) const {
     return is_named(vertex) ? vertex : parent(vertex);
   }
@@ -139,7 +139,8 @@ class Components {
     });
   }
 
-  // Gives each vertex the word that its root holds: the root itself, or the name.
+  // Gives each vertex its root's label. That is the root's own number, or after name_roots the
+  // component's name.
   void copy_from_roots() {
     const std::vector<IdTable> remote = ask_about_remote_tops();
     for_each_vertex([&](const StepWorker& me, Vertex vertex) {
@@ -149,18 +150,18 @@ class Components {
   }
 
   // The result is by worker, and maps each of its tops on other ranks to one more than the root's
-  // word. That cannot overflow, since the greatest id names only a component of one vertex.
+  // label. That cannot overflow, since the greatest id names only a component of one vertex.
   std::vector<IdTable> ask_about_remote_tops() {
     std::vector<IdTable> tables(data_.workers_here);
     if (!data_.spans_ranks()) return tables;
     const RawMailbox answers =
         step_mailbox<Answer>(data_, call_.line, [&](const StepWorker& me, auto told) {
-          for (const auto [top, word] : told) tables[me.index][top] = word + 1;
+          for (const auto [top, label] : told) tables[me.index][top] = label + 1;
         });
     const RawMailbox questions =
         step_mailbox<Question>(data_, call_.line, [&](const StepWorker& me, auto asked) {
-          for (const auto [top, reached, asker] : asked) {
-            if (const Vertex next = top_of(reached); here_.holds(next)) {
+          for (const auto [top, ancestor, asker] : asked) {
+            if (const Vertex next = top_of(ancestor); here_.holds(next)) {
               answers.send_plain(*me.info, asker, Answer{top, parent(next)});
             } else {
               questions.send_plain(*me.info, owner(next), Question{top, next, asker});
@@ -172,7 +173,7 @@ class Components {
       for (Vertex vertex = me.owned.first; vertex != me.owned.end(); ++vertex) {
         const Vertex top = top_of(vertex);
         if (here_.holds(top) || table.at(top) != 0) continue;
-        table[top] = 1;
+        table[top] = 1;  // so that it is asked about only once
         questions.send_plain(*me.info, owner(top), Question{top, top, me.info->id});
       }
     });
@@ -208,6 +209,7 @@ class Components {
   Call call_;
   VertexMap<Vertex> forest_;
   VertexCell<Vertex>* parents_;
+  // A bitmap of the roots whose cells hold names, by offset in the rank.
   std::vector<std::uint64_t> named_ = std::vector<std::uint64_t>(here_.size / kWordBits);
   RawMailbox links_;
 };

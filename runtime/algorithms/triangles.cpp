@@ -74,9 +74,10 @@ bool has_only_short_rows(const GraphData& graph) {
   return graph.out.most_degree <= kShortRow && graph.numbering.hubs.empty();
 }
 
-// Returns the triangles whose middle corner is on this rank, by worker.
+// Returns each worker's count. Two lower neighbours of a vertex form a wedge with it, and the rank
+// of the middle one looks for the arc that closes the triangle.
 PerWorker<std::int64_t> count_in_short_rows(const Graph& graph, SourceLine line) {
-  struct Pair {
+  struct Wedge {
     Vertex middle;
     Vertex lowest;
   };
@@ -84,13 +85,13 @@ PerWorker<std::int64_t> count_in_short_rows(const Graph& graph, SourceLine line)
   const auto row = [&rows = data.out.rows, first = data.here.first](Vertex vertex) {
     return Arcs(rows, vertex - first);
   };
-  const auto arcs_between = [row](Pair pair) {
-    return std::ranges::count(row(pair.middle), pair.lowest);
+  const auto closing_arcs = [row](Wedge wedge) {
+    return std::ranges::count(row(wedge.middle), wedge.lowest);
   };
   PerWorker<std::int64_t> counts(graph.context());
-  const Mailbox<Pair> pairs(
-      graph.context(), [&](Worker& me, Pair pair) { counts[me] += arcs_between(pair); }, line);
-  const auto try_pairs = [&](Worker& me) {
+  const Mailbox<Wedge> wedges(
+      graph.context(), [&](Worker& me, Wedge wedge) { counts[me] += closing_arcs(wedge); }, line);
+  const auto close_wedges = [&](Worker& me) {
     std::int64_t count = 0;
     for (const Vertex highest : graph.part(me)) {
       const Arcs arcs = row(highest);
@@ -99,16 +100,16 @@ PerWorker<std::int64_t> count_in_short_rows(const Graph& graph, SourceLine line)
         for (const Vertex lowest : arcs) {
           if (lowest >= middle) continue;
           if (data.here.holds(middle)) {
-            count += arcs_between({middle, lowest});
+            count += closing_arcs({middle, lowest});
           } else {
-            pairs.send_to_worker(me, graph.owner_of(middle), {middle, lowest});
+            wedges.send_to_worker(me, graph.owner_of(middle), {middle, lowest});
           }
         }
       }
     }
     counts[me] += count;
   };
-  graph.context().epoch(try_pairs, line);
+  graph.context().epoch(close_wedges, line);
   return counts;
 }
 

@@ -131,9 +131,9 @@ StreamedRecords stream_of(const DatasetPtr& dataset) {
           .origin = dataset};
 }
 
-// The phase's rates are learned under the key of `copy`, as those of reading this many bytes.
-DatasetPtr store_stream(Engine& engine, const DatasetPtr& dataset, const std::string& name,
-                        std::uint64_t bytes, plan::MapWork copy) {
+// The cost model records the phase under `copy.key`, and divides its time by `bytes` to get a rate.
+DatasetPtr run_stream_into_store(Engine& engine, const DatasetPtr& dataset, const std::string& name,
+                                 std::uint64_t bytes, plan::MapWork copy) {
   if (!dataset->streamed) return dataset;
   const StreamedRecords& records = *dataset->streamed;
   const plan::Scan scan{.name = {},
@@ -197,13 +197,14 @@ void conclude_sources(Engine& engine, std::span<const std::shared_ptr<UncutSourc
 }
 
 DatasetPtr store_streamed(Engine& engine, const DatasetPtr& dataset, const std::string& name) {
-  return store_stream(engine, dataset, name, dataset->bytes,
-                      {.key = "a stream > " + name, .is_placed = true});
+  return run_stream_into_store(engine, dataset, name, dataset->bytes,
+                               {.key = "a stream > " + name, .is_placed = true});
 }
 
 DatasetPtr store_streamed(const OperatorContext& context, const DatasetPtr& dataset) {
-  return store_stream(context.engine, dataset, context.name, context.input.bytes,
-                      {.key = context.devices.key, .is_placed = context.devices.is_placed});
+  return run_stream_into_store(
+      context.engine, dataset, context.name, context.input.bytes,
+      {.key = context.devices.key, .is_placed = context.devices.is_placed});
 }
 
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {
