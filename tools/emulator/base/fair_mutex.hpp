@@ -1,32 +1,37 @@
-// A mutex that serves in order of arrival. A thread that runs a long kernel lets go between steps,
-// and with std::mutex would win it back each time.
+// A mutex that its holder can pass to a waiting thread. A thread that runs a long kernel lets go
+// between steps, and with std::mutex alone would win it back each time.
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <thread>
 
 namespace hmr::emulator {
 
 class FairMutex {
  public:
   void lock() {
-    std::unique_lock guard(mutex_);
-    const std::uint64_t ticket = issued_++;
-    while (serving_ != ticket) turn_.wait(guard);
+    ++asked_;
+    mutex_.lock();
+    ++served_;
   }
 
-  void unlock() {
-    const std::scoped_lock guard(mutex_);
-    ++serving_;
-    turn_.notify_all();
+  void unlock() { mutex_.unlock(); }
+
+  // If any thread waits for the mutex, one gets it before the caller has it again.
+  void give_way() {
+    const std::uint64_t served = served_;
+    if (asked_ == served) return;
+    unlock();
+    while (served_ == served) std::this_thread::yield();
+    lock();
   }
 
  private:
   std::mutex mutex_;
-  std::condition_variable turn_;
-  std::uint64_t issued_ = 0;
-  std::uint64_t serving_ = 0;
+  std::atomic<std::uint64_t> asked_ = 0;
+  std::atomic<std::uint64_t> served_ = 0;
 };
 
 }  // namespace hmr::emulator

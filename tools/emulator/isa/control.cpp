@@ -113,7 +113,11 @@ Next trap(const Instruction* in, Word* /*r*/, Thread& /*thread*/) {
   fault(in, cudaErrorLaunchFailure, {"the kernel trapped"});
 }
 
-Next nap(const Instruction* in, Word* /*r*/, Thread& thread) { return yield(in, thread); }
+// A thread that sleeps often waits for another block, so the sleep uses up its own block's burst.
+Next sleep(const Instruction* in, Word* /*r*/, Thread& thread) {
+  thread.block->advance_clock(kSleepTicks);
+  return yield(in, thread);
+}
 
 void lower_ret(Lowering& in) {
   in.accept(".uni");
@@ -126,7 +130,7 @@ void lower_trap(Lowering& in) { in.emit(trap); }
 void lower_nanosleep(Lowering& in) {
   in.expect(".u32");
   in.read(0);
-  in.emit(nap);
+  in.emit(sleep);
 }
 
 // A launch never overlaps the one before it in its stream.

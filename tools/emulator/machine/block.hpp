@@ -44,6 +44,7 @@ class Block {
   [[nodiscard]] std::span<const std::span<std::byte>> segments() const { return segments_; }
   // Ticks since the block started.
   [[nodiscard]] std::uint64_t clock() const { return clock_; }
+  void advance_clock(int ticks) { clock_ += ticks; }
 
  private:
   void lay_out_shared_memory(Random& random);

@@ -24,6 +24,7 @@ struct Fault {
 // What a turn is measured in. A jump or an access to memory that others can see costs one tick.
 // An atomic or a poll costs more, which moves switches to where they matter and starves spinning.
 inline constexpr int kPollTicks = 16;
+inline constexpr int kSleepTicks = 1024;
 
 struct Thread {
   enum State : std::uint8_t { kReady, kAtWarp, kAtBarrier, kExited, kReturned };

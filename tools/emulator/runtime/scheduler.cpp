@@ -69,8 +69,7 @@ void Scheduler::wait(const std::vector<Mark>& marks) {
     } else {
       step_toward(*mark->stream);
     }
-    mutex_.unlock();
-    mutex_.lock();
+    mutex_.give_way();
   }
 }
 
