@@ -159,6 +159,17 @@ using Alternative = std::remove_cvref_t<decltype(*detail::alternative<I>(std::de
 template <class... Types>
 using Fields = std::tuple<const Types&...>;
 
+// As std::apply, which takes several times as long to compile.
+template <class F, class Tuple, std::size_t... I>
+constexpr auto unpack(const F& f, Tuple& tuple, std::index_sequence<I...> /*all*/) {
+  return f(std::get<I>(tuple)...);
+}
+template <class F, class Tuple>
+constexpr auto unpack(const F& f, Tuple&& tuple) {
+  constexpr std::size_t kSize = std::tuple_size_v<std::remove_cvref_t<Tuple>>;
+  return detail::unpack(f, tuple, std::make_index_sequence<kSize>());
+}
+
 // For a program that was compiled without hmrc. nvcc would drop a call of host code from a kernel,
 // and go on with no record.
 template <class T>
@@ -175,8 +186,10 @@ struct NeedsFields {
 // The fields of whatever has none of the shapes above.
 template <class T>
 HMR_PORTABLE auto fields_of(const T& record) {
-  if constexpr (kIsA<T, std::pair> || kIsA<T, std::tuple>) {
-    return std::apply([](const auto&... fields) { return std::tie(fields...); }, record);
+  if constexpr (kIsA<T, std::pair>) {
+    return std::tie(std::as_const(record.first), std::as_const(record.second));
+  } else if constexpr (kIsA<T, std::tuple>) {
+    return detail::unpack([](const auto&... fields) { return std::tie(fields...); }, record);
   } else if constexpr (HasFieldList<T>) {
     return record.hmr_fields();
   } else if constexpr (std::is_empty_v<T>) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <typeinfo>
 #include <vector>
 
@@ -33,22 +34,28 @@ template <class T>
 concept OwnedOnTheHost = kIsA<T, std::vector> || std::same_as<T, std::string> || Owning<T> ||
                          requires { typename T::StandsForContainer; };
 
-inline std::uint64_t hash_name(const std::string& name) {
+// Keys are computed once for each stage. Inlined, they would be a quarter of a program's code, so
+// the functions here are kept out of line.
+[[gnu::noinline]] inline std::uint64_t hash_name(std::string_view name) {
   return hash_text(kHashSeed, name.data(), name.size());
 }
 
+[[gnu::noinline]] inline std::uint64_t hash_portable_name(const std::type_info& type) {
+  return hash_name(portable_name(type));
+}
+
 template <class T>
-std::uint64_t type_key();
+[[gnu::noinline]] std::uint64_t type_key();
 
 template <class T>
 struct ShapeKey {
-  static std::uint64_t value() { return hash_name(portable_name(typeid(TypeList<T>))); }
+  static std::uint64_t value() { return hash_portable_name(typeid(TypeList<T>)); }
 };
 
 template <template <class...> class Template, class... Arguments>
 struct ShapeKey<Template<Arguments...>> {
   static std::uint64_t value() {
-    std::uint64_t hash = hash_name(portable_name(typeid(TemplateList<Template>)));
+    std::uint64_t hash = hash_portable_name(typeid(TemplateList<Template>));
     ((hash = mix(hash, type_key<Arguments>())), ...);
     return hash;
   }
@@ -79,10 +86,10 @@ std::uint64_t type_key() {
 }
 
 // Two local structs may have one name.
-template <class T>
-std::uint64_t mix_columns(std::uint64_t hash) {
-  for (const ColumnType& column : kColumnTypes<T>) {
-    hash = hash_key(std::tuple(column.kind, column.element_bytes, column.elements), hash);
+[[gnu::noinline]] inline std::uint64_t mix_columns(std::uint64_t hash, Schema schema) {
+  for (std::size_t i = 0; i < schema.size; ++i) {
+    const ColumnType& column = schema.columns[i];
+    hash = mix(mix(mix(hash, canonical_bits(column.kind)), column.element_bytes), column.elements);
   }
   return hash;
 }
@@ -91,7 +98,8 @@ template <class Source, class Steps, class Sink>
 std::uint64_t stage_key() {
   const std::uint64_t hash =
       mix(FileConstants<Sink>::kKernelKey, type_key<Stage<Source, Steps, Sink>>());
-  return mix_columns<typename Sink::Written>(mix_columns<typename Source::Record>(hash));
+  return mix_columns(mix_columns(hash, kSchema<typename Source::Record>),
+                     kSchema<typename Sink::Written>);
 }
 
 }  // namespace hmr::detail

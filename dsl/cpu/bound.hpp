@@ -18,6 +18,14 @@ namespace hmr::detail {
 template <class F>
 inline constexpr bool kIsTransparent = IsLifted<F> || std::is_member_object_pointer_v<F>;
 
+// Takes over `owned`. All types use one control block, so this compiles much faster than
+// std::make_shared.
+template <class T>
+std::shared_ptr<const void> share(const T* owned) {
+  void (*const destroy)(const void*) = [](const void* each) { delete static_cast<const T*>(each); };
+  return {static_cast<const void*>(owned), destroy};
+}
+
 // A value whose views point at copies that it owns.
 template <class T>
 struct Kept {
@@ -108,7 +116,7 @@ class Bound : public BoundTraits<F> {
   // Small captures lie in the stage itself, where the loop can keep them in registers.
   static constexpr bool kInline = std::is_trivially_copy_constructible_v<Callable> &&
                                   sizeof(Callable) <= 256 && !BoundTraits<F>::kHasViews;
-  using Held = std::conditional_t<kInline, Callable, std::shared_ptr<const Callable>>;
+  using Held = std::conditional_t<kInline, Callable, std::shared_ptr<const void>>;
 
   static SourceLine line_of([[maybe_unused]] const F& f, [[maybe_unused]] SourceLine call) {
     if constexpr (IsLifted<F>) {
@@ -132,10 +140,10 @@ class Bound : public BoundTraits<F> {
     if constexpr (kInline) {
       return callable_of(std::move(f));
     } else if constexpr (BoundTraits<F>::kHasViews) {
-      const auto kept = std::make_shared<const Kept<Callable>>(Callable(f.read_captures()));
-      return Held(kept, &kept->value);
+      const auto* kept = new Kept<Callable>(Callable(f.read_captures()));
+      return Held(detail::share(kept), std::addressof(kept->value));
     } else {
-      return std::make_shared<const Callable>(callable_of(std::move(f)));
+      return detail::share(new Callable(callable_of(std::move(f))));
     }
   }
 
@@ -143,7 +151,7 @@ class Bound : public BoundTraits<F> {
     if constexpr (kInline) {
       return held_;
     } else {
-      return *held_;
+      return *static_cast<const Callable*>(held_.get());
     }
   }
 

@@ -101,13 +101,13 @@ struct CpuStage {
   HMR_AVX512 static void run_avx512(const void* stage, Task& task) { run(stage, task); }
 #endif
 
-  static std::uint64_t digest(const void* described) {
+  [[gnu::cold]] static std::uint64_t digest(const void* described) {
     WireDigest out;
     write_arguments(out, *static_cast<const Described*>(described));
     return out.value();
   }
 
-  static void capture(const void* described, Captured& captured) {
+  [[gnu::cold]] static void capture(const void* described, Captured& captured) {
     const auto& stage = *static_cast<const Described*>(described);
     WireWriter out;
     write_arguments(out, stage);
@@ -118,14 +118,14 @@ struct CpuStage {
     for_each_argument(stage, on_lambda, [](const auto&) {});
   }
 
-  static void list_lambdas(const void* described, LambdaList& list) {
+  [[gnu::cold]] static void list_lambdas(const void* described, LambdaList& list) {
     const auto& stage = *static_cast<const Described*>(described);
     list_lambdas_of(stage.steps, list);
     list_lambdas_of(stage.sink, list);
   }
 
   // The key is cached, since every action asks for it and computing it needs a demangler.
-  static std::uint64_t device_key() {
+  [[gnu::cold]] static std::uint64_t device_key() {
     static const std::uint64_t key = stage_key<Source, Steps, Sink>();
     return key;
   }
@@ -187,8 +187,7 @@ Step make_step(Steps steps, Sink sink, SourceLine line) {
       return Cpu::plain();
     }
   }();
-  return {&kKernel, std::make_shared<const Described>(Described{std::move(steps), std::move(sink)}),
-          line};
+  return {&kKernel, detail::share(new Described{std::move(steps), std::move(sink)}), line};
 }
 
 // Marks a pass over the few partial results of an action, which needs no variants and no kernel.

@@ -40,7 +40,7 @@ __device__ bool pack_key(const T& key, std::uint64_t& packed) {
   } else if constexpr (Run<T> || Array<T> || Optional<T>) {
     return false;
   } else {
-    return std::apply(
+    return detail::unpack(
         [&](const auto&... fields) {
           constexpr unsigned kShare = Bits / (sizeof...(fields) + (sizeof...(fields) == 0));
           return (detail::pack_key<kShare>(fields, packed) && ...);
