@@ -92,7 +92,7 @@ class Driver {
     Generated files{stem + ".host.cpp", program->slice.stages.empty() ? "" : stem + ".device.cu"};
     const CudaFile cuda = cuda_file(*program);
     files.has_eigen = cuda.has_eigen;
-    write_file(files.host, host_file(*program, cuda.key));
+    write_file(files.host, host_file(*program, cuda.key, options_.widest_variant));
     if (!files.cuda.empty()) write_file(files.cuda, cuda.text);
     for (const auto& [path, text] : hand_kernel_files(*program)) {
       const std::string wrapper =

@@ -26,6 +26,8 @@ that includes HMR.
   --gpu-arch=LIST       the compute capabilities to compile for, as in 75,90; the kernels run from
                         the oldest up (default: from 75 up)
   -Xptxas=FLAGS         pass flags to CUDA's assembler, such as -warn-spills
+  --cpu-variant=baseline|avx2|avx512
+                        the widest instruction set to compile the stages for (default: avx512)
   --vectorize=auto|always|never
                         run several records through a lambda's loops at once: where that is
                         faster (default), wherever it can be done, or nowhere
@@ -58,6 +60,13 @@ Gpu parse_gpu(const std::string& mode) {
   if (mode == "none") return Gpu::kNone;
   if (mode == "emulated") return Gpu::kEmulated;
   throw DriverError("--gpu=" + mode + " is not valid: give auto, cuda, emulated or none");
+}
+
+CpuVariant parse_cpu_variant(const std::string& name) {
+  if (name == "baseline") return CpuVariant::kBaseline;
+  if (name == "avx2") return CpuVariant::kAvx2;
+  if (name == "avx512") return CpuVariant::kAvx512;
+  throw DriverError("--cpu-variant=" + name + " is not valid: give baseline, avx2 or avx512");
 }
 
 Vectorizing::Mode parse_vectorizing(const std::string& mode) {
@@ -161,6 +170,8 @@ class Parser {
       options_.gpu = parse_gpu(*mode);
     } else if (const auto list = value_of("--gpu-arch")) {
       options_.architectures = parse_architectures(*list);
+    } else if (const auto name = value_of("--cpu-variant")) {
+      options_.widest_variant = parse_cpu_variant(*name);
     } else if (const auto when = value_of("--vectorize")) {
       options_.vectorizing.mode = parse_vectorizing(*when);
     } else if (current_ == "--remarks") {

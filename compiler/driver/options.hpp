@@ -8,6 +8,7 @@
 #include "analysis/analyze.hpp"
 #include "driver/arguments.hpp"
 #include "driver/gpu_architectures.hpp"
+#include "model/cpu_variant.hpp"
 
 namespace hmrc {
 
@@ -28,6 +29,7 @@ struct LinkItem {
 struct Options {
   Gpu gpu = Gpu::kAuto;
   Architectures architectures;
+  CpuVariant widest_variant = CpuVariant::kAvx512;
   Vectorizing vectorizing;
   Precompiling precompiling = Precompiling::kAuto;
   std::string output;

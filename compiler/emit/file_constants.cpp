@@ -71,7 +71,7 @@ struct hmr::detail::FileConstants<Dependent, void> {{
 
 }  // namespace
 
-std::string host_constants(const Program& program, std::uint64_t kernel_key) {
+std::string host_constants(const Program& program, std::uint64_t kernel_key, CpuVariant widest) {
   std::string commutes = "false";
   for (const Lambda& lambda : program.lambdas) {
     if (lambda.commutes) commutes += fmt::format(" || hmr_place == {:#x}U", lambda.site);
@@ -83,12 +83,13 @@ std::string host_constants(const Program& program, std::uint64_t kernel_key) {
       kernel_key, fmt::format("{}", fmt::join(tables, "")),
       fmt::format(
           "  static constexpr unsigned long long kTextKey = {:#x};\n"
+          "  static constexpr int kWidestVariant = {};\n"
           "  static constexpr bool commutes(unsigned long long hmr_place) {{ return {}; }}\n"
           "  static constexpr StageFlow flow_of([[maybe_unused]] unsigned long long hmr_shape,\n"
           "                                     [[maybe_unused]] unsigned long long hmr_columns) "
           "{{\n"
           "{}    return {{}};\n  }}\n",
-          text_key(program), commutes, flows));
+          text_key(program), static_cast<int>(widest), commutes, flows));
 }
 
 std::string device_constants(std::uint64_t kernel_key) {

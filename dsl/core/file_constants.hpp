@@ -17,6 +17,8 @@ struct FileConstants {
   static constexpr unsigned long long kKernelKey = 0;
   // A hash of the text of the source file and of its own headers, which identifies checkpoints.
   static constexpr unsigned long long kTextKey = 0;
+  // The last hmr::CpuVariant that lifted stages are compiled for.
+  static constexpr int kWidestVariant = 2;
   // Whether hmrc has proved that the lambda at this place is commutative.
   static constexpr bool commutes(unsigned long long /*place*/) { return false; }
   // What hmrc has derived for the stages of this shape whose input has these columns.

@@ -15,6 +15,12 @@
 // SUM: "phases"
 // WIDE: "cpu_variant": "avx{{2|512}}"
 // NARROW: "cpu_variant": "baseline"
+//
+// RUN: %hmrc --gpu=none --cpu-variant=avx2 -c %s -o %t.o
+// RUN: llvm-nm --demangle %t.o | grep -o '::run_[a-z0-9]*(' | sort -u | xargs | grep -Fx '::run_avx2( ::run_baseline('
+// RUN: %hmrc --gpu=none --cpu-variant=baseline %s -o %t
+// RUN: env HMR_STATS=- %t | FileCheck %s --check-prefixes=SUM,NARROW
+// RUN: not %hmrc --cpu-variant=sse %s 2>&1 | grep 'give baseline, avx2 or avx512'
 #include <cstdio>
 #include <vector>
 
