@@ -47,7 +47,8 @@ if "avx2" in Path("/proc/cpuinfo").read_text():
     config.available_features.add("avx2")
 
 config.substitutions += [
-    ("%hmrc", "hmrc"),
+    # One CPU variant compiles faster. The tests of vector code call plain hmrc, and get all three.
+    ("%hmrc", "hmrc --cpu-variant=baseline"),
     ("%gpu", "--gpu=emulated" if has_cuda else "--gpu=none"),
     ("%diagnose", "not hmrc --gpu=none --emit-dir %t.dir %s 2>&1"),
     ("%every_stage_has_kernel", f"{sys.executable} {here}/Inputs/every_stage_has_kernel.py"),

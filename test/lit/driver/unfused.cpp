@@ -1,6 +1,6 @@
 // The vectorizer of g++ 12 would fuse these products with their sums, and so round them once.
 // REQUIRES: avx2
-// RUN: %hmrc --gpu=none %s -o %t
+// RUN: hmrc --gpu=none %s -o %t
 // RUN: env HMR_CPU_VARIANT=baseline %t | FileCheck %s
 // RUN: env HMR_CPU_VARIANT=avx2 %t | FileCheck %s
 // RUN: %t | FileCheck %s

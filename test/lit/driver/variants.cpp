@@ -1,6 +1,6 @@
 // Each variant is vectorized for its own instruction set, and the widest that the CPU has is chosen.
 // REQUIRES: avx2
-// RUN: %hmrc --gpu=none %s -o %t
+// RUN: hmrc --gpu=none %s -o %t
 // RUN: llvm-objdump --disassemble --demangle %t > %t.s
 // RUN: sed -n '/^[0-9a-f]* <.*::run_baseline(/,/^$/p' %t.s | FileCheck %s --check-prefix=BASE --implicit-check-not=ymm
 // RUN: sed -n '/^[0-9a-f]* <.*::run_avx2(/,/^$/p' %t.s | FileCheck %s --check-prefix=AVX2 --implicit-check-not=zmm --implicit-check-not=vfmadd
@@ -16,11 +16,11 @@
 // WIDE: "cpu_variant": "avx{{2|512}}"
 // NARROW: "cpu_variant": "baseline"
 //
-// RUN: %hmrc --gpu=none --cpu-variant=avx2 -c %s -o %t.o
+// RUN: hmrc --gpu=none --cpu-variant=avx2 -c %s -o %t.o
 // RUN: llvm-nm --demangle %t.o | grep -o '::run_[a-z0-9]*(' | sort -u | xargs | grep -Fx '::run_avx2( ::run_baseline('
-// RUN: %hmrc --gpu=none --cpu-variant=baseline %s -o %t
+// RUN: hmrc --gpu=none --cpu-variant=baseline %s -o %t
 // RUN: env HMR_STATS=- %t | FileCheck %s --check-prefixes=SUM,NARROW
-// RUN: not %hmrc --cpu-variant=sse %s 2>&1 | grep 'give baseline, avx2 or avx512'
+// RUN: not hmrc --cpu-variant=sse %s 2>&1 | grep 'give baseline, avx2 or avx512'
 #include <cstdio>
 #include <vector>
 

@@ -1,5 +1,5 @@
 // Loops as people write them run in lanes, and give the same bits.
-// RUN: %hmrc --gpu=none --vectorize=always --remarks %s -o %t 2> %t.remarks
+// RUN: hmrc --gpu=none --vectorize=always --remarks %s -o %t 2> %t.remarks
 // RUN: not grep 'not vectorized' %t.remarks
 // RUN: grep -c 'remark: vectorized' %t.remarks | FileCheck %s --check-prefix=ALL
 // ALL: {{^}}18{{$}}

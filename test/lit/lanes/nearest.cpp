@@ -1,8 +1,8 @@
 // A textbook search for the nearest centre takes the quick way, and gives the same bits.
-// RUN: rm -rf %t.generated && %hmrc --gpu=none --vectorize=always --emit-dir %t.generated %s
+// RUN: rm -rf %t.generated && hmrc --gpu=none --vectorize=always --emit-dir %t.generated %s
 // RUN: cat %t.generated/* | grep -c 'list_centres[(]' | FileCheck %s --check-prefix=FOUND
 // FOUND: {{^}}7{{$}}
-// RUN: %hmrc --gpu=none --vectorize=always -Wall -Wextra -Werror %s -o %t
+// RUN: hmrc --gpu=none --vectorize=always -Wall -Wextra -Werror %s -o %t
 // RUN: env HMR_THREADS=2 %t
 // RUN: env HMR_CPU_VARIANT=baseline %t
 #include <cmath>

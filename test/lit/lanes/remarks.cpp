@@ -1,9 +1,9 @@
-// RUN: %hmrc --gpu=none --remarks --emit-dir %t.dir %s 2>&1 | FileCheck %s
-// RUN: %hmrc --gpu=none --emit-dir %t.dir %s 2>&1 | count 0
+// RUN: hmrc --gpu=none --remarks --emit-dir %t.dir %s 2>&1 | FileCheck %s
+// RUN: hmrc --gpu=none --emit-dir %t.dir %s 2>&1 | count 0
 // RUN: FileCheck %s --check-prefix=CODE < %t.dir/remarks.host.cpp
-// RUN: %hmrc --gpu=none --vectorize=never --emit-dir %t.dir %s
+// RUN: hmrc --gpu=none --vectorize=never --emit-dir %t.dir %s
 // RUN: not grep "^[^/]*hmr_lane" %t.dir/remarks.host.cpp
-// RUN: not %hmrc --vectorize=yes %s 2>&1 | FileCheck %s --check-prefix=FLAG
+// RUN: not hmrc --vectorize=yes %s 2>&1 | FileCheck %s --check-prefix=FLAG
 // FLAG: --vectorize=yes is not valid: give auto, always or never
 #include <cmath>
 #include <vector>

@@ -1,7 +1,7 @@
 // Eigen's fixed-size types and std::complex, in lambdas, captures and records. Every device must give
 // what a plain loop gives.
 // REQUIRES: cuda, eigen
-// RUN: %hmrc --gpu=emulated -I/usr/include/eigen3 %s -o %t
+// RUN: hmrc --gpu=emulated -I/usr/include/eigen3 %s -o %t
 // RUN: env HMR_DEVICES=cpu %t | FileCheck %s
 // RUN: rm -rf %t.dir && mkdir %t.dir && cd %t.dir
 // RUN: %on_gpu %t | FileCheck %s

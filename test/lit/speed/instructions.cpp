@@ -1,10 +1,10 @@
 // Guards the loops that the figures of docs/performance.md rest on, by the instructions that their
 // AVX2 variants spend on a record. Each limit is about a third above what g++ 12 needs.
 // REQUIRES: avx2, valgrind
-// RUN: %hmrc --gpu=none %s -o %t
+// RUN: hmrc --cpu-variant=avx2 --gpu=none %s -o %t
 // RUN: %python %S/Inputs/within.py %t words=155 pairs=55 sum=0.7 store=2 lanes=590 nearest=640 dot=95
 // Under valgrind a lambda may find its lanes slower and skip them, so they are also counted alone.
-// RUN: %hmrc --gpu=none --vectorize=always %s -o %t
+// RUN: hmrc --cpu-variant=avx2 --gpu=none --vectorize=always %s -o %t
 // RUN: %python %S/Inputs/within.py %t lanes=590 textbook=400 nearest=400
 #include <algorithm>
 #include <array>
