@@ -4,6 +4,7 @@ project(HMR VERSION 0.1.0 DESCRIPTION "Heterogeneous MapReduce for C++" LANGUAGE
 option(HMR_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(HMR_BUILD_TESTS "Build the tests" OFF)
 option(HMR_WARNINGS_AS_ERRORS "Fail on a warning in HMR's own code" OFF)
+option(HMR_PACK_FOR_ALL_GPUS "Compile all that tools/gpu-check packs for sm_75, sm_80 and sm_90" OFF)
 set(HMR_SANITIZE "" CACHE STRING "Sanitizers for the runtime and its programs, as -fsanitize takes them")
 
 include(tools/cmake/HMRTargets.cmake)

@@ -14,9 +14,8 @@ target_link_libraries(gpu_check_rounds PRIVATE hmr_warnings)
 
 # For the same GPUs as hmrc's kernels, and with PTX that the emulator can read. The tests need only
 # that PTX, which compiles in a quarter of the time.
-option(HMR_PEERS_FOR_ALL_GPUS "Give the hand-written jobs machine code for sm_75, sm_80 and sm_90" OFF)
 set(peer_code -gencode=arch=compute_90,code=compute_90)
-if(HMR_PEERS_FOR_ALL_GPUS)
+if(HMR_PACK_FOR_ALL_GPUS)
   list(APPEND peer_code -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
     -gencode=arch=compute_90,code=sm_90)
 endif()
