@@ -58,13 +58,13 @@ class Meter:
             totals["tasks_handed_to_cpu"] = summary["tasks_handed_to_cpu"]
         return output, totals
 
-    def round(self, program: str, *arguments: object, before: int = 2) -> tuple[str, Counts]:
+    def round(self, program: str, *arguments: object, before: int = 1) -> tuple[str, Counts]:
         output, counts = self.run("gpu", program, *arguments, before + 1)
         if counts.get("tasks_handed_to_cpu") or not counts["launches"]:
             sys.exit(f"{program} {arguments} did not run on the GPU")
         return output, counts
 
-    def checked_round(self, *arguments: object, before: int = 2) -> Counts:
+    def checked_round(self, *arguments: object, before: int = 1) -> Counts:
         answer, counts = self.round("counted_jobs", *arguments, before=before)
         if answer != self.run("cpu", "counted_jobs", *arguments, 1)[0]:
             sys.exit(f"{arguments}: the GPU's answer is not the CPU's")
@@ -84,8 +84,8 @@ def against_peers(meter: Meter, _: bool) -> Iterator[Figure]:
         ("sort", "sort", 1 << 20, 8),
         ("join", "join", 1 << 21, 8),
     ]:
-        ours, generated = meter.round("gpu_check_rounds_emulated", job, size, before=1)
-        theirs, by_hand = meter.round("gpu_check_peers_emulated", peer, size, before=1)
+        ours, generated = meter.round("gpu_check_rounds_emulated", job, size)
+        theirs, by_hand = meter.round("gpu_check_peers_emulated", peer, size)
         for a, b in zip(ours.split()[1:], theirs.split()[1:], strict=True):
             if not math.isclose(float(a), float(b), rel_tol=1e-4, abs_tol=1e-9):
                 sys.exit(f"{job}: {a} where the hand-written kernel has {b}")
@@ -108,7 +108,8 @@ def over_rows(meter: Meter, is_long: bool) -> Iterator[Figure]:
         written = {"scores": element, "ends": 3 * element, "doubled": row + 8}
         sums = {"column_sums": 1, "class_sums": 21, "moments": 2, "histograms": 50}
         for job in [*sums, *written, "range", "heaviest"]:
-            counts = meter.checked_round(family, job, rows, width)
+            # The second round still puts the rows on the GPU to stay.
+            counts = meter.checked_round(family, job, rows, width, before=2)
             needed = rows * (row + written.get(job, 0)) + 8 * width * sums.get(job, 0)
             name = f"{job}, {width} {family}"
             yield Figure(name, "sectors / needed", counts["global_sectors"] * SECTOR / needed, 1.5)
@@ -120,7 +121,7 @@ def hot_keys(meter: Meter, _: bool) -> Iterator[Figure]:
     for job in ["sum", "xor", "mean", "summary", "argmax", "struct_key"]:
         for keys in [100, 5000, records]:
             # The first round, which has several tasks and so a merge, and a later one.
-            for before in [0, 2] if keys == records else [2]:
+            for before in [0, 1] if keys == records else [1]:
                 arguments = ("keyed", f"hot_{job}", records, keys)
                 counts = meter.checked_round(*arguments, before=before)
                 name = f"hot_{job}, {keys} rare keys, round {before + 1}"
