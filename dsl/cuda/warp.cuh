@@ -4,6 +4,7 @@
 // wherever user code may have run, `leave_if_stopped` comes before the next shuffle.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 
@@ -40,8 +41,12 @@ __device__ T shuffle(const T& value, unsigned source, LaneMask lanes = kAllLanes
 }
 
 // Every lane gets the sum of the terms up to its own.
-template <class T>
+template <std::unsigned_integral T>
 __device__ T inclusive_sum(T term) {
+  // Where each lane has at most one row, as over a table's slots, a vote replaces the shuffles.
+  if (__all_sync(kAllLanes, term <= 1)) {
+    return __popc(__ballot_sync(kAllLanes, term != 0) & ~lanes_above());
+  }
 #pragma unroll
   for (unsigned distance = 1; distance < kWarpLanes; distance *= 2) {
     const T before = __shfl_up_sync(kAllLanes, term, distance);
