@@ -69,7 +69,7 @@ __device__ void add_long_runs(const LaneRun<T>& run, const Add& add) {
   const unsigned lane = lane_id();
 #pragma unroll 1
   for (LaneMask left = __ballot_sync(kAllLanes, run.length > kShortRun); left != 0;) {
-    const unsigned owner = last_lane(left);
+    const unsigned owner = last_lane(left);  // one instruction, where first_lane takes two
     left ^= 1U << owner;
     const unsigned index = shuffle(run.start, owner) + lane;
     if (lane < shuffle(run.length, owner)) add(index, run.first[owner * run.stride + lane]);
@@ -127,6 +127,7 @@ class LaneSums {
     for (unsigned done = 0; done < count;) {
       if (length_ != 0 && (index + done != start_ + length_ || length_ == room)) flush(false);
       if (length_ == 0) start_ = index + done;
+      // A single term always fits. Saying so lets the compiler drop the loops from a plain add.
       const unsigned part = count == 1 ? 1 : min(count - done, room - length_);
       T* const terms = reinterpret_cast<T*>(lane_buffer(task_)) + length_;
 #pragma unroll 4
