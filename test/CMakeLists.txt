@@ -1,4 +1,4 @@
-option(HMR_SLOW_TESTS "Also test under Slurm, and build hmrc with other versions of LLVM" OFF)
+option(HMR_SLOW_TESTS "Also test under Slurm, on 7 ranks with GPUs, and with other versions of LLVM" OFF)
 
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
@@ -141,7 +141,9 @@ if(TARGET hmr_cuda)
             --gtest_brief=1)
   set_tests_properties(gpu PROPERTIES ENVIRONMENT HMR_EMULATOR_GPUS=2)
   set_tests_properties(gpu_small_cards PROPERTIES ENVIRONMENT "HMR_EMULATOR_CARDS=86,89;HMR_EMULATOR_SEED=2")
-  set_tests_properties(cluster_gpu PROPERTIES ENVIRONMENT "HMR_DEVICES=gpu;HMR_EMULATOR_GPUS=2")
+  # Seven ranks with two emulated GPUs each take as long as all the smaller clusters together.
+  set_tests_properties(cluster_gpu PROPERTIES
+    ENVIRONMENT "HMR_DEVICES=gpu;HMR_EMULATOR_GPUS=2;TEST_MOST_RANKS=$<IF:$<BOOL:${HMR_SLOW_TESTS}>,7,3>")
   set_tests_properties(mpi_hybrid PROPERTIES ENVIRONMENT "HMR_DEVICES=hybrid;HMR_EMULATOR_GPUS=2;HMR_EMULATOR_SEED=3")
   set_tests_properties(gpu gpu_small_cards gpu_counts cluster_gpu mpi_hybrid PROPERTIES TIMEOUT 900)
 else()

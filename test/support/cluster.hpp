@@ -1,5 +1,5 @@
 // Runs a test's body on every rank: of the MPI job if a launcher started this process, and else of
-// in-process clusters of 1, 2, 3 and 7 ranks.
+// in-process clusters of 1, 2, 3 and 7 ranks. TEST_MOST_RANKS leaves out the larger ones.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -53,7 +53,10 @@ inline void on_cluster_of(int ranks, const Setup& setup,
 
 inline void on_clusters(const Setup& setup, const std::function<void(const Context&)>& body) {
   if (is_mpi_job()) return body(Context(detail::start_engine(setup.config, setup.tuning)));
-  for (const int ranks : {1, 2, 3, 7}) on_cluster_of(ranks, setup, body);
+  const char* const most = std::getenv("TEST_MOST_RANKS");
+  for (const int ranks : {1, 2, 3, 7}) {
+    if (most == nullptr || ranks <= std::stoi(most)) on_cluster_of(ranks, setup, body);
+  }
 }
 
 inline void on_clusters(const std::function<void(const Context&)>& body) {
