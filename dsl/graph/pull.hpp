@@ -66,10 +66,6 @@ class Pull {
   }
 
  private:
-  [[nodiscard]] static bool has(const std::uint64_t* bits, Vertex vertex) {
-    return (bits[vertex / kWordBits] >> vertex % kWordBits & 1) != 0;
-  }
-
   [[nodiscard, gnu::always_inline]] static T message(const Step& step, const VertexCell<S>* sources,
                                                      const Arc& arc) {
     return step.message(Step::kHasSources ? sources[arc.from].value : S(), arc);
@@ -145,7 +141,7 @@ class Pull {
       bool has_message = i != 0;
       for (; i < arcs.size(); ++i) {
         if (Step::kTakesWeight && !step.is_open(value, arcs.weight(i))) break;
-        if (!HasAll && !has(bits, ends[i])) continue;
+        if (!HasAll && !has_bit(bits, ends[i])) continue;
         value = step.combine(value, along(i));
         has_message = true;
         if (!Step::kTakesWeight && !step.is_open(value)) break;
@@ -160,7 +156,7 @@ class Pull {
       std::optional<T> sum;
       for (std::size_t i = 0; i < arcs.size(); ++i) {
         if (sum && !Step::Shape::wants_more(step_.opens, *sum, arcs.weight(i))) break;
-        if (!frontier_.bits.empty() && !has(frontier_.bits.data(), arcs[i])) continue;
+        if (!frontier_.bits.empty() && !has_bit(frontier_.bits.data(), arcs[i])) continue;
         const T next = message(step_, frontier_.sources, {arcs[i], hub, arcs.weight(i)});
         sum = sum ? step_.combine(*sum, next) : next;
       }
