@@ -112,7 +112,7 @@ class SavedStages final : public PlanRecovery {
     result.is_opaque = digest.is_opaque();
     // The number of steps tells where the stage starts, which may differ from plan to plan.
     std::uint64_t steps = 0;
-    for (const plan::MapWork& map : stage.maps) steps += map.steps.size();
+    for (const plan::Work& map : stage.maps) steps += map.steps.size();
     result.stage =
         checksum_of(static_cast<std::uint64_t>(stage.ending) + 8 * steps, digest_of(digest));
     if (stage.cache) {

@@ -24,9 +24,7 @@ const Source& source_of(const plan::Scan& scan) {
   return *scan.stored->data;
 }
 
-bool keeps_output_on_gpus(const plan::MapWork& map) { return map.gpu && map.gpu->keeps_output; }
-
-PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
+PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Work& map,
                           StepRunner::Combining combining, Sink& sink, Partition window) {
   const Source& source = source_of(scan);
   const plan::Input input = plan::input_of(scan);
@@ -35,9 +33,8 @@ PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Ma
   std::optional<GpuPipeline> on_gpus;
   PhaseWork work = on_cpus.work(window);
   const bool is_anchored = input.stored != nullptr && input.stored->is_anchored;
-  if (map.gpu && !is_anchored) {
-    work.gpu = on_gpus.emplace(engine, source, map.steps, *map.gpu, sink)
-                   .work(map.use(), window, scan.follows_gpus);
+  if (map.uses_gpus() && !is_anchored) {
+    work.gpu = on_gpus.emplace(engine, source, map, sink).work(window, scan.follows_gpus);
   }
   work.extent = {scan.splits, window.begin, scan.bytes};
   work.forecast = plan::predict(map.key, input, engine.context());
@@ -55,19 +52,19 @@ PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Ma
 
 // This indexes a stream's joins on the host. That can take longer than the GPUs need for the whole
 // phase, so the cost model is told.
-void prepare_for_cpus(Engine& engine, const Source& source, const plan::MapWork& map) {
+void prepare_for_cpus(Engine& engine, const Source& source, const plan::Work& map) {
   const std::vector<double> seconds = gather_from_all_ranks(engine.channel(), [&] {
     const auto start = std::chrono::steady_clock::now();
-    if (map.cpu || engine.gpu_executors().empty()) {
+    if (map.uses_cpus() || engine.gpu_executors().empty()) {
       source.prepare_for_cpus(std::bind_front(&Funnel::in_parallel, &engine.funnel()));
     }
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   });
-  if (map.cpu) engine.learn_cpu_setup(map.key, std::ranges::max(seconds));
+  if (map.uses_cpus()) engine.learn_cpu_setup(map.key, std::ranges::max(seconds));
 }
 
 // A barrier among the splits starts a new phase. The rates are learned from all phases together.
-PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork& map,
+PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::Work& map,
                     StepRunner::Combining combining, Sink& sink, Partition window) {
   window.end = std::min(window.end, scan.splits);
   const Source& source = source_of(scan);
@@ -97,8 +94,8 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::MapWork&
 PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   const plan::Scan* scan = &stage.scan;
   plan::Scan between{.name = {}, .follows_gpus = stage.scan.follows_gpus};
-  for (const plan::MapWork& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
-    StoreSink store(engine, map.steps.back().kernel->output, keeps_output_on_gpus(map));
+  for (const plan::Work& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
+    StoreSink store(engine, map.steps.back().kernel->output, map.keeps_output);
     between.stored = store.finish(
         run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total);
     between.splits = between.stored->splits;
@@ -115,7 +112,7 @@ PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Pa
 // failure, the maps run again as one phase, whose error names the line.
 void rerun_to_locate_error(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   std::vector<Step> steps;
-  for (const plan::MapWork& map : stage.maps) {
+  for (const plan::Work& map : stage.maps) {
     steps.insert(steps.end(), map.steps.begin(), map.steps.end());
   }
   CpuPipeline fused(engine, source_of(stage.scan), steps, StepRunner::Combining::kAlways, sink);
@@ -133,7 +130,7 @@ StreamedRecords stream_of(const DatasetPtr& dataset) {
 
 // The cost model records the phase under `copy.key`, and divides its time by `bytes` to get a rate.
 DatasetPtr run_stream_into_store(Engine& engine, const DatasetPtr& dataset, const std::string& name,
-                                 std::uint64_t bytes, plan::MapWork copy) {
+                                 std::uint64_t bytes, plan::Work copy) {
   if (!dataset->streamed) return dataset;
   const StreamedRecords& records = *dataset->streamed;
   const plan::Scan scan{.name = {},
@@ -141,12 +138,10 @@ DatasetPtr run_stream_into_store(Engine& engine, const DatasetPtr& dataset, cons
                         .bytes = bytes,
                         .splits = dataset->splits,
                         .follows_gpus = true};
-  copy.set_use(records.has_kernels ? records.use : DeviceUse::kCpus);
-  if (copy.gpu) {
-    copy.gpu->task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
-                                                  : engine.tuning().streamed_task_bytes;
-  }
-  StoreSink sink(engine, records.schema, copy.gpu.has_value(), name);
+  copy.use = records.has_kernels ? records.use : DeviceUse::kCpus;
+  copy.task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
+                                           : engine.tuning().streamed_task_bytes;
+  StoreSink sink(engine, records.schema, copy.uses_gpus(), name);
   DatasetPtr stored = sink.finish(
       run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
   stored->partitioning = dataset->partitioning;
@@ -181,10 +176,10 @@ DatasetPtr stream_maps(Engine& engine, const plan::Stage& stage) {
   }
   records.schema = stage.schema;
   records.has_kernels &= stage.streams_on_gpus() && engine.gpus_in_job() != 0;
-  for (const plan::MapWork& map : stage.maps) {
-    if (map.gpu) records.use = map.use();
+  for (const plan::Work& map : stage.maps) {
+    if (map.uses_gpus()) records.use = map.use;
     if (map.steps.empty()) continue;
-    records.source = mapped_source(engine, records.source, map.steps, map.gpu.has_value());
+    records.source = mapped_source(engine, records.source, map.steps, map.uses_gpus());
   }
   return std::make_shared<MaterializedDataset>(
       MaterializedDataset{.splits = scan.splits,
@@ -209,7 +204,7 @@ DatasetPtr store_streamed(const OperatorContext& context, const DatasetPtr& data
 
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {
   if (stage.maps.empty()) return stage.scan.stored;
-  StoreSink sink(engine, stage.schema, keeps_output_on_gpus(stage.maps.back()));
+  StoreSink sink(engine, stage.schema, stage.maps.back().keeps_output);
   DatasetPtr dataset = sink.finish(run_maps(engine, stage, sink).total);
   dataset->partitioning = stage.partitioning_after_maps();
   return dataset;

@@ -52,9 +52,9 @@ std::string name_of_dataset(const Node& node) {
 }
 
 // A lambda without HMR_FN is reported even if there is no GPU, since it also gets no SIMD variant.
-std::string why_kept_off_gpus(const plan::MapWork& map, const plan::Machine& machine) {
+std::string why_kept_off_gpus(const plan::Work& map, const plan::Machine& machine) {
   const LambdaList lambdas = plan::lambdas_of(map.steps);
-  if (map.gpu || lambdas.empty()) return "";
+  if (map.uses_gpus() || lambdas.empty()) return "";
   if (!std::ranges::all_of(lambdas, &LambdaUse::is_marked)) {
     return plan::why_not_on_gpus(map.steps, machine) + ", and no SIMD variant either";
   }
@@ -153,7 +153,7 @@ void Observer::note_stage(const plan::Stage& stage, std::size_t stages) {
   if (progress_) progress_->begin_stage(stage.result->stage, stages);
   if (!draws_plan_) return;
   report::StagePicture picture{plan::describe(stage, context_.machine), {}, {}};
-  for (const plan::MapWork& map : stage.maps) {
+  for (const plan::Work& map : stage.maps) {
     for (const LambdaUse& lambda : plan::lambdas_of(map.steps))
       picture.lambdas.push_back(lambda.line);
     if (picture.kept_off_gpus.empty())

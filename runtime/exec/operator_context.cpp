@@ -60,11 +60,11 @@ PhaseResult OperatorContext::run(PhaseWork phase, const GpuForm& form) const {
   read.splits = phase.splits.empty() ? 0 : phase.splits.back().splits.end;
   read.bytes = form.bytes;
   phase.forecast = plan::predict(key, read, engine.context());
-  if (devices.gpu) {
+  if (devices.uses_gpus()) {
     const std::uint64_t task_bytes =
         std::min(engine.tuning().stored_task_bytes, engine.budget().for_records / 8);
     const auto split_bytes = static_cast<std::uint64_t>(read.split_bytes());
-    phase.gpu->sharing = share_with_gpus(engine, devices.use(), read.splits,
+    phase.gpu->sharing = share_with_gpus(engine, devices.use, read.splits,
                                          splits_that_fit(engine, split_bytes, task_bytes));
     if (form.stored != nullptr) reserve_tasks(phase.gpu->sharing, phase, form, engine.rank());
   } else {
@@ -78,7 +78,7 @@ PhaseResult OperatorContext::run(PhaseWork phase, const GpuForm& form) const {
 DatasetPtr OperatorContext::produce(
     std::vector<SplitRun> tasks, const std::function<void(std::uint64_t, const EmitBatch&)>& work,
     const GpuProducer& on_gpus) const {
-  StoreSink sink(engine, result, devices.gpu.has_value());
+  StoreSink sink(engine, result, devices.uses_gpus());
   const auto on_cpu = [&](std::uint64_t task, Slot& /*slot*/, Exchange& exchange) {
     Order order{task, 0};
     work(task, [&](const Batch& batch) {

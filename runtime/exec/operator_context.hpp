@@ -40,7 +40,7 @@ struct OperatorContext {
   bool order_is_observed = false;
   plan::Join join{};   // the planner's choices, if the operator is a join
   ColumnSet wanted{};  // the columns of the result that anything will read
-  plan::ReduceWork devices{};
+  plan::Work devices{};
   plan::Input input{};  // for the cost model
 
   // Returns a copy whose phases run on the CPUs unless GPUs can compare such keys.

@@ -82,7 +82,7 @@ OperatorInput input_of(const DatasetPtr& dataset, Partitioning partitioning) {
 // Returns the view that the stage reads, unless it applies a lambda to its records.
 const MemoryView* bare_view_of(const plan::Stage& stage) {
   const bool is_bare =
-      std::ranges::all_of(stage.maps, [](const plan::MapWork& map) { return map.steps.empty(); });
+      std::ranges::all_of(stage.maps, [](const plan::Work& map) { return map.steps.empty(); });
   return is_bare ? dynamic_cast<const MemoryView*>(stage.scan.listed.get()) : nullptr;
 }
 

@@ -29,7 +29,7 @@ PlanNode node_of(const Scan& scan) {
 }
 
 // Says how many of a map's columns are left out, if any are.
-void note_pruning(const MapWork& map, Reasons& why) {
+void note_pruning(const Work& map, Reasons& why) {
   if (map.steps.empty()) return;
   const Step& last = map.steps.back();
   const std::size_t columns = last.kernel->output.size;
@@ -41,14 +41,13 @@ void note_pruning(const MapWork& map, Reasons& why) {
 }
 
 // Reasons that hold for both kinds of device are listed once, with the first.
-template <class AnyWork>
-std::vector<PlanNode> nodes_of(const AnyWork& work, const char* kind, const std::string& what,
+std::vector<PlanNode> nodes_of(const Work& work, const char* kind, const std::string& what,
                                const std::string& on_gpus) {
   std::vector<PlanNode> nodes;
-  const char* share = work.use() == DeviceUse::kFastest ? ", if that ends the phase sooner" : "";
-  if (work.cpu) nodes.push_back({fmt::format("CPU{}", kind), what, work.cpu->why});
-  if (work.gpu) {
-    nodes.push_back({fmt::format("GPU{}", kind), what + on_gpus + share, work.gpu->why});
+  const char* share = work.use == DeviceUse::kFastest ? ", if that ends the phase sooner" : "";
+  if (work.uses_cpus()) nodes.push_back({fmt::format("CPU{}", kind), what});
+  if (work.uses_gpus()) {
+    nodes.push_back({fmt::format("GPU{}", kind), what + on_gpus + share, work.why_on_gpus});
   }
   nodes.front().why.insert(nodes.front().why.begin(), work.why.begin(), work.why.end());
   return nodes;
@@ -64,7 +63,7 @@ const char* words_for(CpuLocalCombiner::Mode mode) {
 std::vector<PlanNode> combiners_of(const Stage& stage, const std::string& reducer) {
   const bool is_fold = stage.ending == Ending::kFold;
   std::vector<PlanNode> nodes;
-  if (const auto& cpu = stage.cpu_combiner; cpu && stage.maps.back().cpu) {
+  if (const auto& cpu = stage.cpu_combiner; cpu && stage.maps.back().uses_cpus()) {
     const std::string how = fmt::format("{}, per worker{}", words_for(cpu->mode),
                                         cpu->per_node ? " and then per rank" : "");
     nodes.push_back({"CPULocalCombiner", is_fold ? reducer : reducer + ": " + how, cpu->why});
@@ -122,7 +121,7 @@ Levels describe(const Stage& stage, const Machine& machine) {
                                           .splits = other.splits}));
   }
   std::string reducer = stage.output;
-  for (const MapWork& map : stage.maps) {
+  for (const Work& map : stage.maps) {
     LambdaList lambdas = lambdas_of(map.steps);
     const bool is_last = &map == &stage.maps.back();
     if (is_last && stage.combines() && !lambdas.empty() &&
@@ -130,8 +129,7 @@ Levels describe(const Stage& stage, const Machine& machine) {
       reducer = name_uses({&lambdas.back(), 1});
       lambdas.pop_back();
     }
-    const std::string tasks =
-        map.gpu ? fmt::format("; tasks of up to {}", Bytes{map.gpu->task_bytes}) : "";
+    const std::string tasks = fmt::format("; tasks of up to {}", Bytes{map.task_bytes});
     levels.push_back(
         nodes_of(map, "Map", lambdas.empty() ? "no lambda" : name_uses(lambdas), tasks));
     note_pruning(map, levels.back().front().why);

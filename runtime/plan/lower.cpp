@@ -13,8 +13,7 @@
 namespace hmr::detail::plan {
 namespace {
 
-template <class AnyWork>
-AnyWork work_of(const Step& step) {
+Work work_of(const Step& step) {
   return {.steps = {step}, .has_kernels = find_device_kernel(*step.kernel) != nullptr};
 }
 
@@ -67,13 +66,13 @@ class Lowering {
         [&](const StoredOp& /*op*/) { add_stored(node); },
         [&](const ReduceByKeyOp& op) {
           Stage stage = stage_up_to(node->input);
-          stage.maps.push_back(work_of<MapWork>(op.combine));
+          stage.maps.push_back(work_of(op.combine));
           stage.schema = node->schema;
           stage.keying = op.keying;
           stage.last = node.get();
           stage.order_is_observed = observed_.contains(node.get());
           stage.shuffle.emplace();
-          stage.reduce = work_of<ReduceWork>(op.merge);
+          stage.reduce = work_of(op.merge);
           made_[node.get()] = end(std::move(stage), Ending::kReduceByKey,
                                   "reduce_by_key at " + to_string(op.merge.line));
         },
@@ -97,7 +96,7 @@ class Lowering {
   Plan finish(const NodePtr& node, const Action& action) {
     Stage stage = stage_up_to(node);
     stage.shuffle = Shuffle{.route = Shuffle::kToRoot};
-    if (action.merge) stage.reduce = ReduceWork{.steps = {*action.merge}};
+    if (action.merge) stage.reduce = Work{.steps = {*action.merge}};
     if (stage.maps.empty()) stage.maps.push_back({.has_kernels = action.has_gpu_form});
     end(std::move(stage), action.ending, action.name);
     plan_.action = action.name;
@@ -130,7 +129,7 @@ class Lowering {
     stage.last = last.get();
     for (const Op* op : std::views::reverse(narrow)) {
       if (const auto* map = std::get_if<MapOp>(op)) {
-        stage.maps.push_back(work_of<MapWork>(map->step));
+        stage.maps.push_back(work_of(map->step));
       } else {
         override_with(stage.config, std::get<ConfigureOp>(*op).config);
         stage.configured_at = std::get<ConfigureOp>(*op).line;
@@ -199,7 +198,7 @@ class Lowering {
     stage.last = call.op->is_associative() ? nullptr : &node;
     if (node.other) stage.other_schema = node.other->schema;
     stage.result_schema = node.schema;
-    stage.reduce = ReduceWork{.has_kernels = call.op->why_not_on_gpus().empty()};
+    stage.reduce = Work{.has_kernels = call.op->why_not_on_gpus().empty()};
     if (call.op->required_distribution() != PhysicalOperator::Distribution::kAny) {
       stage.shuffle.emplace();
     }

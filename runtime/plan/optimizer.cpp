@@ -46,17 +46,16 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"", fix_order},
 });
 
-template <class AnyWork>
-void verify(const AnyWork& work, const Machine& machine) {
-  check(work.cpu || work.gpu, "a work has a device");
-  check(!work.gpu || (work.has_kernels && machine.gpus != 0), "a GPU's work has kernels and a GPU");
+void verify(const Work& work, const Machine& machine) {
+  check(!work.uses_gpus() || (work.has_kernels && machine.gpus != 0),
+        "a GPU's work has kernels and a GPU");
 }
 
 // Checks what the executor relies on, and no pass may break.
 void verify(const Stage& stage, const Machine& machine) {
   check(!stage.scan.listed != !stage.scan.stored, "a stage has one input");
   check(!stage.maps.empty() || stage.scan.stored, "a source is read by a map");
-  for (const MapWork& map : stage.maps) verify(map, machine);
+  for (const Work& map : stage.maps) verify(map, machine);
   if (stage.reduce) verify(*stage.reduce, machine);
   check(stage.combines() || (!stage.cpu_combiner && !stage.gpu_combiner),
         "a combiner has a reducer");

@@ -131,16 +131,16 @@ DatasetPtr predict_result(const Stage& stage, const PlanContext& context) {
   MaterializedDataset result =
       stage.maps.empty() ? *stage.scan.stored
                          : MaterializedDataset{nullptr, stage.scan.splits, stage.scan.bytes};
-  for (const MapWork& map : stage.maps) {
+  for (const Work& map : stage.maps) {
     result.bytes = predict_output(map.key, result.bytes, context);
-    result.share_on_gpus = !map.cpu && map.gpu && map.gpu->keeps_output ? 1 : 0;
+    result.share_on_gpus = !map.uses_cpus() && map.keeps_output ? 1 : 0;
   }
   result.partitioning = stage.expected_partitioning();
   if (stage.other) result.bytes += stage.other->stored->bytes;
   if (stage.reduce) {
     result.bytes = predict_output(stage.reduce->key, result.bytes, context);
     if (stage.ending == Ending::kReduceByKey) result.splits = result.partitioning.buckets;
-    result.share_on_gpus = stage.reduce->cpu ? 0 : 1;
+    result.share_on_gpus = stage.reduce->uses_cpus() ? 0 : 1;
     result.data = nullptr;
   }
   if (const double rows = stage.result->estimate.rows; rows != 0 && !result.data) {

@@ -17,12 +17,12 @@ bool Stage::streams_on_gpus() const {
   const DatasetPtr& read = join ? second_side()->stored : scan.stored;
   if (read && read->streamed && !read->streamed->has_kernels) return false;
   if (join) return join->fits_gpus;
-  return std::ranges::all_of(
-      maps, [](const MapWork& map) { return map.has_kernels || map.steps.empty(); });
+  return std::ranges::all_of(maps,
+                             [](const Work& map) { return map.has_kernels || map.steps.empty(); });
 }
 
 Partitioning Stage::partitioning_after_maps() const {
-  const auto keeps_keys = [](const MapWork& map) {
+  const auto keeps_keys = [](const Work& map) {
     return std::ranges::all_of(map.steps, [](const Step& step) { return step.kernel->keeps_keys; });
   };
   return scan.stored && std::ranges::all_of(maps, keeps_keys) ? scan.stored->partitioning

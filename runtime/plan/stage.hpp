@@ -49,17 +49,6 @@ struct Scan {
   Reasons why{};
 };
 
-// Each task takes one split.
-struct CpuMap {
-  Reasons why{};
-};
-
-struct GpuMap {
-  std::uint64_t task_bytes = 1;  // a task has at least one split, and no more than fits in memory
-  bool keeps_output = false;     // on the device, to be stored or reduced there
-  Reasons why{};
-};
-
 struct CpuLocalCombiner {
   enum Mode : std::uint8_t { kAlways, kNever, kAdaptive, kAdaptiveFromOff, kPerSplit };
 
@@ -89,42 +78,25 @@ struct Shuffle {
   Reasons why{};
 };
 
-// Each task takes one bucket.
-struct CpuReduce {
-  Reasons why{};
-};
-
-struct GpuReduce {
-  std::uint64_t least_kept_bytes = 0;  // a map task's output goes through the host if it is smaller
-  Reasons why{};
-};
-
-// One phase: the steps that a task runs, and the kinds of device that may take its tasks.
-template <class OnCpu, class OnGpu>
+// One phase: the steps that a task runs, and the kinds of device that may take its tasks. A CPU's
+// task is one split of a map, or one bucket of a reduce.
 struct Work {
   std::vector<Step> steps{};
   bool has_kernels = false;  // every step has a GPU kernel, or the operator has a GPU form
   std::string key{};         // of its rates in the profile
-  std::optional<OnCpu> cpu = OnCpu();
-  std::optional<OnGpu> gpu{};
-  bool needs_both = false;
+  DeviceUse use = DeviceUse::kCpus;
   bool is_placed = false;  // its devices are settled, so no later pass may change them
   Reasons why{};
 
-  [[nodiscard]] DeviceUse use() const {
-    if (!cpu || !gpu) return gpu ? DeviceUse::kGpus : DeviceUse::kCpus;
-    return needs_both ? DeviceUse::kBoth : DeviceUse::kFastest;
-  }
+  // The rest is set only if it uses GPUs. The first two are for a map, and the third for a reduce.
+  std::uint64_t task_bytes = 1;  // a task has at least one split, and no more than fits in memory
+  bool keeps_output = false;     // on the device, to be stored or reduced there
+  std::uint64_t least_kept_bytes = 0;  // a map task's output goes through the host if it is smaller
+  Reasons why_on_gpus{};
 
-  void set_use(DeviceUse use) {
-    if (use == DeviceUse::kGpus) cpu.reset();
-    if (use != DeviceUse::kCpus) gpu.emplace();
-    needs_both = use == DeviceUse::kBoth;
-  }
+  [[nodiscard]] bool uses_cpus() const { return use != DeviceUse::kGpus; }
+  [[nodiscard]] bool uses_gpus() const { return use != DeviceUse::kCpus; }
 };
-
-using MapWork = Work<CpuMap, GpuMap>;
-using ReduceWork = Work<CpuReduce, GpuReduce>;
 
 // Whether such a join must know which of its indexed rows have found a match.
 inline bool marks_matches(JoinKind kind, bool builds_left) {
@@ -187,14 +159,14 @@ struct Stage {
   Scan scan;
   // Each map's output is stored for the next. A stage that passes stored records straight to a
   // cache or an operator has none.
-  std::vector<MapWork> maps{};
+  std::vector<Work> maps{};
   Schema schema{};  // of the last map's output
   std::optional<CpuLocalCombiner> cpu_combiner{};
   std::optional<GpuLocalCombiner> gpu_combiner{};
   // The partitioning that the ending may rely on, of the maps' output and of `other`.
   std::array<Partitioning, 2> input_partitioning{};
   std::optional<Shuffle> shuffle{};
-  std::optional<ReduceWork> reduce{};
+  std::optional<Work> reduce{};
 
   Ending ending = Ending::kCollect;
   std::string output{};  // names the call that ends the stage, with its line
@@ -215,7 +187,7 @@ struct Stage {
 
   // NOLINTBEGIN(bugprone-unchecked-optional-access): `value` throws if the stage has none
   [[nodiscard]] const Shuffle& shuffle_node() const { return shuffle.value(); }
-  [[nodiscard]] const ReduceWork& reduce_work() const { return reduce.value(); }
+  [[nodiscard]] const Work& reduce_work() const { return reduce.value(); }
   // NOLINTEND(bugprone-unchecked-optional-access)
 
   [[nodiscard]] bool combines() const {

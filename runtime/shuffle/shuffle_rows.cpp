@@ -136,7 +136,7 @@ std::size_t choose_bucket_count(const OperatorContext& context, const OperatorIn
   const std::uint64_t rows = left.data->rows() + (right.data ? right.data->rows() : 0);
   const std::uint64_t working_set =
       working_set_of(left.data.get()) + working_set_of(right.data.get());
-  if (context.devices.use() == DeviceUse::kGpus &&
+  if (context.devices.use == DeviceUse::kGpus &&
       std::cmp_greater_equal(engine.gpus_in_job(), engine.size())) {
     return round_up(std::min(buckets_for_gpus(engine, working_set), kMostForMemory), engine.size());
   }
@@ -195,7 +195,7 @@ std::unique_ptr<Shuffle> shuffle_by_key(const OperatorContext& context, Operator
                                         const Keying& keying, std::size_t buckets) {
   BucketOwners owners = hash_bucket_owners(buckets, context.engine.size());
   StoredPtr data = std::move(input.data);
-  const bool is_on_host = !context.devices.gpu || context.input.absent_share == 1;
+  const bool is_on_host = !context.devices.uses_gpus() || context.input.absent_share == 1;
   if (input.partitioning.is_by_key() && is_on_host) {
     return partition_locally(context, data, keying, std::move(owners));
   }

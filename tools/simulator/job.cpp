@@ -113,7 +113,7 @@ plan::Stage Job::refined_stage() const {
     const bool folds = work_.output == Output::kFold;
     stage.ending = folds ? plan::Ending::kFold : plan::Ending::kReduceByKey;
     stage.shuffle = {.route = folds ? plan::Shuffle::kToRoot : plan::Shuffle::kAllToAll};
-    stage.reduce = plan::ReduceWork();
+    stage.reduce = plan::Work();
   }
   plan::optimize_stage(stage, context_);
   return stage;
@@ -121,14 +121,14 @@ plan::Stage Job::refined_stage() const {
 
 std::vector<detail::GpuSharing> Job::sharing(const plan::Stage& stage) const {
   std::vector<detail::GpuSharing> all(size());
-  const plan::MapWork& map = stage.maps.front();
-  if (!map.gpu) return all;
-  const std::uint64_t most = map.gpu->task_bytes / (stage.scan.bytes / stage.scan.splits);
+  const plan::Work& map = stage.maps.front();
+  if (!map.uses_gpus()) return all;
+  const std::uint64_t most = map.task_bytes / (stage.scan.bytes / stage.scan.splits);
   for (int node = 0; node < size(); ++node) {
     all[node] = {.gpus = devices_[node].gpus,
                  .splits_per_task =
                      detail::splits_per_gpu_task(stage.scan.splits, context_.machine.gpus, most),
-                 .use = map.use(),
+                 .use = map.use,
                  .uploads_stay = work_.reads_cache,
                  .slowness = node_speeds_.gpu_slowness(),
                  .splits_that_fit = most};
@@ -165,10 +165,10 @@ void Job::move_cached(const detail::Move& move) {
 }
 
 PassResult Job::run_map(const plan::Stage& stage) {
-  const plan::MapWork& map = stage.maps.front();
+  const plan::Work& map = stage.maps.front();
   const plan::Input input = plan::input_of(stage.scan);
   const detail::Forecast forecast = plan::predict(map.key, input, context_);
-  const auto capacities = node_speeds_.capacities(devices_, map.use(), forecast);
+  const auto capacities = node_speeds_.capacities(devices_, map.use, forecast);
   if (cache_) {
     const std::vector<detail::Move> moves = balancer_.plan(cached_runs_, capacities, forecast);
     for (const detail::Move& move : moves) move_cached(move);
@@ -179,7 +179,7 @@ PassResult Job::run_map(const plan::Stage& stage) {
   const double bytes = input.split_bytes();
   const Splits splits{.count = input.splits,
                       .on_core = bytes / work_.core_rate,
-                      .on_gpu = map.gpu ? bytes / work_.gpu_rate : 0,
+                      .on_gpu = map.uses_gpus() ? bytes / work_.gpu_rate : 0,
                       .upload = bytes / world_.machine.bus,
                       .jitter = work_.jitter,
                       .stay_on_gpus = work_.reads_cache};

@@ -2,18 +2,18 @@
 
 namespace hmr::detail {
 
-GpuPipeline::GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
-                         const plan::GpuMap& node, Sink& sink)
+GpuPipeline::GpuPipeline(const Engine& engine, const Source& source, const plan::Work& map,
+                         Sink& sink)
     : engine_(engine),
       source_(source),
-      node_(node),
+      map_(map),
       sink_(sink),
       buckets_(sink.routing().buckets),
-      steps_(engine, steps) {}
+      steps_(engine, map.steps) {}
 
-GpuWork GpuPipeline::work(DeviceUse use, Partition window, bool follows_gpus) {
-  const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), node_.task_bytes);
-  GpuWork work{share_with_gpus(engine_, use, window.size(), most)};
+GpuWork GpuPipeline::work(Partition window, bool follows_gpus) {
+  const std::uint64_t most = splits_that_fit(engine_, source_.split_bytes(), map_.task_bytes);
+  GpuWork work{share_with_gpus(engine_, map_.use, window.size(), most)};
   if (const auto* stored = dynamic_cast<const StoredBatches*>(&source_.origin());
       stored != nullptr && follows_gpus) {
     reserve_resident(work.sharing, *stored, engine_.rank(), window, most);

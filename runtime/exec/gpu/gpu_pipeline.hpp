@@ -2,8 +2,6 @@
 
 #include <atomic>
 
-#include <span>
-
 #include "exec/gpu/device_step_chain.hpp"
 #include "exec/sink.hpp"
 #include "plan/stage.hpp"
@@ -13,10 +11,9 @@ namespace hmr::detail {
 // Runs a map on a GPU, a run of splits for each task. Every step must have a kernel.
 class GpuPipeline {
  public:
-  GpuPipeline(const Engine& engine, const Source& source, std::span<const Step> steps,
-              const plan::GpuMap& node, Sink& sink);
+  GpuPipeline(const Engine& engine, const Source& source, const plan::Work& map, Sink& sink);
 
-  GpuWork work(DeviceUse use, Partition window, bool follows_gpus);
+  GpuWork work(Partition window, bool follows_gpus);
   void add_counts_to(Counters& counters) const { counters.made_bytes += made_bytes_; }
 
  private:
@@ -24,7 +21,7 @@ class GpuPipeline {
 
   const Engine& engine_;
   const Source& source_;
-  const plan::GpuMap& node_;
+  const plan::Work& map_;
   Sink& sink_;
   std::uint32_t buckets_;
   DeviceStepChain steps_;

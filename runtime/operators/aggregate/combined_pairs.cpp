@@ -25,16 +25,14 @@ CombinedPairs::CombinedPairs(const Engine& engine, const plan::Stage& stage)
       exchange_options_(engine.exchange_options(stage.shuffle_node().channel)),
       owned_(shuffle_.tasks()[engine.rank()].splits),
       for_gpus_{owned_.begin, owned_.begin},
-      reserves_always_(stage.reduce_work().use() != DeviceUse::kFastest),
+      reserves_always_(stage.reduce_work().use != DeviceUse::kFastest),
       node_buffer_(node_buffer_bytes(engine, stage)) {
   if (!stage.is_reproducible) shuffle_.ignore_order(engine.budget().per_worker / 4);
-  const plan::ReduceWork& reduce = stage.reduce_work();
-  if (!reduce.gpu || engine.gpu_executors().empty()) return;
+  const plan::Work& reduce = stage.reduce_work();
+  if (!reduce.uses_gpus() || engine.gpu_executors().empty()) return;
 
-  for_gpus_.end += reduce.needs_both ? owned_.size() / 2 : owned_.size();
-  if (const auto& map = stage.maps.back().gpu; map && map->keeps_output) {
-    least_kept_bytes_ = reduce.gpu->least_kept_bytes;
-  }
+  for_gpus_.end += reduce.use == DeviceUse::kBoth ? owned_.size() / 2 : owned_.size();
+  if (stage.maps.back().keeps_output) least_kept_bytes_ = reduce.least_kept_bytes;
 }
 
 Sink::Routing CombinedPairs::routing() {

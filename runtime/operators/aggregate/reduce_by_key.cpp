@@ -38,7 +38,7 @@ class MergePhase {
         .add_counts_to = [this](Counters& counters) { counters.made_bytes = made_bytes_; }};
     // A GPU's task needs all its pairs and its result in memory at once.
     const bool fits = of_map.made_bytes / engine_.size() <= engine_.budget().for_records / 2;
-    if (reduce_.gpu && fits) work.gpu = gpu_work();
+    if (reduce_.uses_gpus() && fits) work.gpu = gpu_work();
 
     const Counters total = run_phase(engine_, work).total;
     engine_.learn(reduce_.key, input, total, !reduce_.is_placed);
@@ -52,7 +52,7 @@ class MergePhase {
     const Step& step = reduce_.steps.front();
     on_gpu_ = std::make_unique<DeviceStep>(step, *find_device_kernel(*step.kernel),
                                            engine_.gpu_executors().size());
-    GpuSharing sharing = share_with_gpus(engine_, reduce_.use(), buckets_, buckets_);
+    GpuSharing sharing = share_with_gpus(engine_, reduce_.use, buckets_, buckets_);
     sharing.reserved = pairs_.gpu_reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
             [this](Partition buckets, StreamSlot& stream_slot, Exchange& /*exchange*/) {
@@ -90,7 +90,7 @@ class MergePhase {
   }
 
   Engine& engine_;
-  const plan::ReduceWork& reduce_;
+  const plan::Work& reduce_;
   CombinedPairs& pairs_;
   std::uint32_t buckets_;
   BucketMerger on_cpu_;

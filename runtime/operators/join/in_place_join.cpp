@@ -139,7 +139,7 @@ DatasetPtr probe_in_place(const OperatorContext& context, const HashJoin& join,
                                                              .origin = probe.dataset.lock()};
   records.source = std::make_shared<StreamedJoin>(context, std::move(side), is_copied, records);
   records.has_kernels &= context.join.fits_gpus;
-  records.use = context.devices.use();
+  records.use = context.devices.use;
   records.schema = join.result();
   ++records.probes;
   records.index_bytes += std::ranges::max(bytes_by_rank);

@@ -110,7 +110,7 @@ Batch packed_cell(Schema schema, const BatchesByRow& batches, Partition rows) {
 
 // In reproducible mode, the chunks must not depend on the pieces.
 bool suits_pieces(const OperatorContext& context, std::uint64_t piece_rows, WindowSpec spec) {
-  return !context.devices.gpu && !context.engine.context().settings.is_reproducible &&
+  return !context.devices.uses_gpus() && !context.engine.context().settings.is_reproducible &&
          spec.length <= piece_rows;
 }
 

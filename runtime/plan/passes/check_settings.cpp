@@ -14,7 +14,7 @@ namespace {
 // Empty if some map of the stage, or its operator, can run on a GPU.
 std::string why_no_map_on_gpus(const Stage& stage, const Machine& machine) {
   std::string why = why_not_on_gpus({}, machine);
-  for (const MapWork& map : stage.maps) {
+  for (const Work& map : stage.maps) {
     why = why_not_on_gpus(map.steps, machine);
     if (why.empty()) break;
   }

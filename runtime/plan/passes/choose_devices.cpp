@@ -28,8 +28,7 @@ std::string reason_for(const DeviceChoice& choice, const Forecast& forecast, con
                      Bytes{forecast.upload == 0 ? 0 : input.absent_bytes()}, start);
 }
 
-template <class AnyWork>
-void choose(const Stage& stage, AnyWork& work, const Input& input, const PlanContext& context) {
+void choose(const Stage& stage, Work& work, const Input& input, const PlanContext& context) {
   if (work.is_placed) return;
   const Machine& machine = context.machine;
   const Forecast forecast = predict(work.key, input, context);
@@ -38,7 +37,7 @@ void choose(const Stage& stage, AnyWork& work, const Input& input, const PlanCon
                  .cores = machine.cores,
                  .gpus = machine.gpus,
                  .least_gpu_split = machine.gpu ? input.split_bytes() / machine.gpu->kernel : 0});
-  work.set_use(choice.use);
+  work.use = choice.use;
   if (stage.wants_reasons) {
     work.why.push_back("devices: " + reason_for(choice, forecast, input, machine));
   }
@@ -48,11 +47,11 @@ void choose(const Stage& stage, AnyWork& work, const Input& input, const PlanCon
 
 void choose_devices(Stage& stage, const PlanContext& context) {
   Input input = input_of(stage.scan);
-  for (MapWork& map : stage.maps) {
+  for (Work& map : stage.maps) {
     choose(stage, map, input, context);
     input = {.splits = input.splits,
              .bytes = predict_output(map.key, input.bytes, context),
-             .absent_share = map.cpu ? 1.0 : 0.0};
+             .absent_share = map.uses_cpus() ? 1.0 : 0.0};
   }
   if (!stage.reduce || stage.reduce->is_placed) return;
   if (stage.op) return choose(stage, *stage.reduce, input_of_operator(stage, input), context);
@@ -61,9 +60,9 @@ void choose_devices(Stage& stage, const PlanContext& context) {
   input.absent_share = std::max(input.absent_share, 1 - 1.0 / context.machine.ranks);
   input.splits = stage.shuffle->buckets;
   choose(stage, *stage.reduce, input, context);
-  if (stage.reduce->gpu && context.machine.gpu) {
+  if (stage.reduce->uses_gpus() && context.machine.gpu) {
     // An output that the bus can carry during one launch is not worth another launch to keep.
-    stage.reduce->gpu->least_kept_bytes =
+    stage.reduce->least_kept_bytes =
         static_cast<std::uint64_t>(context.machine.gpu->task * context.machine.gpu->bus);
   }
 }

@@ -8,7 +8,7 @@ void combine_per_node(Stage& stage, const PlanContext& context) {
   const Machine& machine = context.machine;
   if (stage.ending != Ending::kReduceByKey || !stage.cpu_combiner || machine.ranks == 1) return;
   CpuLocalCombiner& combiner = *stage.cpu_combiner;
-  const MapWork& map = stage.maps.back();
+  const Work& map = stage.maps.back();
 
   const auto leave = [&](const char* why) {
     stage.note(combiner.why, "hierarchy: no merge per rank, since {}", why);
@@ -17,8 +17,8 @@ void combine_per_node(Stage& stage, const PlanContext& context) {
       combiner.mode == CpuLocalCombiner::kAdaptiveFromOff) {
     return leave("keys are not being combined");
   }
-  if (!map.cpu) return leave("that would be the CPUs' work");
-  if (!map.gpu && machine.cores == static_cast<std::uint64_t>(machine.ranks)) {
+  if (!map.uses_cpus()) return leave("that would be the CPUs' work");
+  if (!map.uses_gpus() && machine.cores == static_cast<std::uint64_t>(machine.ranks)) {
     return leave("each has one worker");
   }
   combiner.per_node = true;

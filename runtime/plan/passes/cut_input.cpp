@@ -52,7 +52,7 @@ void cut_input(Stage& stage, const PlanContext& context) {
     stage.shuffle->buckets = bucket_count(scan, context.machine);
   }
 
-  for (MapWork& map : stage.maps) {
+  for (Work& map : stage.maps) {
     map.key = fmt::format("{} > {} > {}", &map == &stage.maps.front() ? scan.name : "a map",
                           name_uses(lambdas_of(map.steps)), stage.output);
   }

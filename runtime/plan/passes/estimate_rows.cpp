@@ -54,7 +54,7 @@ void estimate_rows(Plan& plan, const PlanContext& /*context*/) {
     const UncutSource* source = stage.scan.listed.get();
     Estimate estimate = source != nullptr ? Estimate{static_cast<double>(source->guess_rows())}
                                           : input_estimate(*stage.input);
-    for (const MapWork& map : stage.maps) {
+    for (const Work& map : stage.maps) {
       for (const Step& step : map.steps) {
         estimate = filtered(estimate, share_of(step, std::exchange(source, nullptr)));
       }

@@ -8,13 +8,8 @@
 namespace hmr::detail::plan {
 namespace {
 
-template <class AnyWork>
-void put_on_cpus(const Stage& stage, AnyWork& work) {
-  work.cpu.emplace();
-  work.gpu.reset();
-  work.needs_both = false;
-  work.is_placed = true;
-  work.why.clear();
+void put_on_cpus(const Stage& stage, Work& work) {
+  work = {.steps = work.steps, .has_kernels = work.has_kernels, .key = work.key, .is_placed = true};
   stage.note(work.why, "devices: in reproducible mode, only CPUs reduce");
 }
 
@@ -30,8 +25,8 @@ bool must_fix_order(const Stage& stage, const PlanContext& context) {
 
 void fix_order(Stage& stage, const PlanContext& /*context*/) {
   if (!stage.is_reproducible || !stage.shuffle || !stage.reduce) return;
-  MapWork& map = stage.maps.front();
-  for (const MapWork& later : std::span(stage.maps).subspan(1)) {
+  Work& map = stage.maps.front();
+  for (const Work& later : std::span(stage.maps).subspan(1)) {
     map.steps.insert(map.steps.end(), later.steps.begin(), later.steps.end());
   }
   stage.maps.resize(1);

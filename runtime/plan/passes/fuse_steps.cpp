@@ -12,8 +12,8 @@ void fuse_steps(Stage& stage, const PlanContext& context) {
   // user demands a GPU.
   const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, context));
 
-  std::vector<MapWork> fused;
-  for (MapWork& map : stage.maps) {
+  std::vector<Work> fused;
+  for (Work& map : stage.maps) {
     if (fused.empty() || (keeps_kinds_apart && map.has_kernels != fused.back().has_kernels)) {
       fused.push_back(std::move(map));
       continue;
@@ -21,7 +21,7 @@ void fuse_steps(Stage& stage, const PlanContext& context) {
     fused.back().steps.push_back(map.steps.front());
     fused.back().has_kernels &= map.has_kernels;
   }
-  for (MapWork& map : fused) {
+  for (Work& map : fused) {
     if (map.steps.size() > 1) {
       stage.note(map.why, "fusion: one task runs {} steps, across conversions to Dataset",
                  map.steps.size());

@@ -17,7 +17,7 @@ void keep_local(Stage& stage, const PlanContext& context) {
 
   scan.follows_gpus = true;
   if (scan.stored && scan.stored->share_on_gpus != 0 && !stage.maps.empty() &&
-      stage.maps.front().gpu) {
+      stage.maps.front().uses_gpus()) {
     stage.note(scan.why, "locality: {:.0f}% of it lies on GPUs, and is read there",
                100 * scan.stored->share_on_gpus);
   }
@@ -26,11 +26,11 @@ void keep_local(Stage& stage, const PlanContext& context) {
   if (scan.bytes / context.machine.ranks > context.machine.budget.for_records / 2) return;
   const bool by_files = stage.shuffle && stage.shuffle->channel == ChannelKind::kFiles;
   const bool is_read_on_gpus =
-      stage.ending == Ending::kCache || (stage.reduce && stage.reduce->gpu && !by_files);
-  for (MapWork& map : stage.maps) {
-    if (!map.gpu || (&map == &stage.maps.back() && !is_read_on_gpus)) continue;
-    map.gpu->keeps_output = true;
-    stage.note(map.gpu->why, "locality: its output stays on the device");
+      stage.ending == Ending::kCache || (stage.reduce && stage.reduce->uses_gpus() && !by_files);
+  for (Work& map : stage.maps) {
+    if (!map.uses_gpus() || (&map == &stage.maps.back() && !is_read_on_gpus)) continue;
+    map.keeps_output = true;
+    stage.note(map.why_on_gpus, "locality: its output stays on the device");
   }
 }
 

@@ -8,8 +8,8 @@ namespace hmr::detail::plan {
 namespace {
 
 // `why_not()` is called if the work cannot run on a GPU.
-template <class AnyWork, class WhyNot>
-void obey(const Stage& stage, AnyWork& work, DeviceDemand demand, const Machine& machine,
+template <class WhyNot>
+void obey(const Stage& stage, Work& work, DeviceDemand demand, const Machine& machine,
           const WhyNot& why_not) {
   const bool is_possible = work.has_kernels && machine.gpus != 0;
   work.is_placed = !is_possible || demand.devices != Devices::kAuto;
@@ -17,20 +17,20 @@ void obey(const Stage& stage, AnyWork& work, DeviceDemand demand, const Machine&
     if (stage.wants_reasons) work.why.push_back("devices: " + why_not());
   } else if (work.is_placed) {
     stage.note(work.why, "devices: {} asks for {}", demand.setting, name_of(demand.devices));
-    if (demand.devices == Devices::kGpu) work.set_use(DeviceUse::kGpus);
-    if (demand.devices == Devices::kHybrid) work.set_use(DeviceUse::kBoth);
+    if (demand.devices == Devices::kGpu) work.use = DeviceUse::kGpus;
+    if (demand.devices == Devices::kHybrid) work.use = DeviceUse::kBoth;
   }
 }
 
 // A stream runs in the phase of its last reader, so all its parts run on the same devices.
-void place_in_stream(const Stage& stage, MapWork& map) {
+void place_in_stream(const Stage& stage, Work& map) {
   const DatasetPtr& input = stage.scan.stored;
   if (input && input->streamed && !input->streamed->has_kernels) {
     map.is_placed = true;
     stage.note(map.why, "devices: a step or a join of the stream that it reads needs the CPUs");
   } else if (stage.is_streamed()) {
     map.is_placed = true;
-    map.set_use(DeviceUse::kFastest);
+    map.use = DeviceUse::kFastest;
     stage.note(map.why, "devices: those of the phase that reads the stream");
   }
 }
@@ -51,7 +51,7 @@ void obey_devices(Stage& stage, const PlanContext& context) {
   const DeviceDemand demand{map_devices_of(stage, context),
                             source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
   const bool ends_on_host = stage.ending == Ending::kCollect || stage.ending == Ending::kWrite;
-  for (MapWork& map : stage.maps) {
+  for (Work& map : stage.maps) {
     if (map.steps.empty() && !ends_on_host && stage.scan.listed && stage.scan.listed->is_csv()) {
       map.has_kernels = true;
     }

@@ -10,7 +10,7 @@ void add_combiners(Stage& stage, const PlanContext& context) {
   // A map on GPUs alone needs this too, for the tasks that a GPU hands back and for ranks without a
   // GPU.
   CpuLocalCombiner& on_cpus = stage.cpu_combiner.emplace();
-  if (stage.maps.back().gpu) stage.gpu_combiner.emplace();
+  if (stage.maps.back().uses_gpus()) stage.gpu_combiner.emplace();
 
   const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
   if (stage.ending != Ending::kReduceByKey || wanted == Combiner::kAuto) return;
@@ -29,10 +29,10 @@ void obey_settings(Stage& stage, const PlanContext& context) {
   if (stage.combines()) add_combiners(stage, context);
 
   if (const auto bytes = setting_of(stage, context, &StageConfig::gpu_task_bytes)) {
-    for (MapWork& map : stage.maps) {
-      if (!map.gpu) continue;
-      map.gpu->task_bytes = *bytes;
-      stage.note(map.gpu->why, "grain: {} asks for {}",
+    for (Work& map : stage.maps) {
+      if (!map.uses_gpus()) continue;
+      map.task_bytes = *bytes;
+      stage.note(map.why_on_gpus, "grain: {} asks for {}",
                  source_of_setting(stage, &StageConfig::gpu_task_bytes, "HMR_GPU_TASK_BYTES"),
                  Bytes{*bytes});
     }

@@ -92,7 +92,7 @@ class Pushdown {
     if (stage.cache || context_.settings.is_reproducible) demand = {};
     if (stage.ending == Ending::kReduceByKey) keep_filters_on_keys(stage.keying, demand);
     if (stage.op) demand = before_operator(stage, std::move(demand));
-    for (MapWork& map : std::views::reverse(stage.maps)) {
+    for (Work& map : std::views::reverse(stage.maps)) {
       for (Step& step : std::views::reverse(map.steps)) demand = before_step(step, demand);
     }
     if (stage.input) return add_reader(*stage.input, std::move(demand));

@@ -34,8 +34,8 @@ void route_by_tree(Stage& stage, const PlanContext& context) {
 
   const auto channel =
       setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
-  const MapWork& map = stage.maps.back();
-  if (shuffle.route != Shuffle::kAllToAll || channel != ChannelKind::kAuto || !map.cpu ||
+  const Work& map = stage.maps.back();
+  if (shuffle.route != Shuffle::kAllToAll || channel != ChannelKind::kAuto || !map.uses_cpus() ||
       stage.cpu_combiner->mode == CpuLocalCombiner::kNever) {
     return;
   }

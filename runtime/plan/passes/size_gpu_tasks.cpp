@@ -10,25 +10,26 @@ void size_gpu_tasks(Stage& stage, const PlanContext& context) {
   constexpr double kLaunchesPerUpload = 32;  // so that the bus idles for 3% of the time
 
   if (setting_of(stage, context, &StageConfig::gpu_task_bytes)) return;
-  for (MapWork& map : stage.maps) {
-    if (!map.gpu) continue;
-    GpuMap& gpu = *map.gpu;
+  for (Work& map : stage.maps) {
+    if (!map.uses_gpus()) continue;
     const DatasetPtr& stored = stage.scan.stored;
     const bool reads_files = stage.scan.listed
                                  ? !stage.scan.listed->is_generated()
                                  : stored->streamed && !stored->streamed->inputs.empty();
     const bool is_streamed = &map == &stage.maps.front() && reads_files;
     if (!is_streamed) {
-      gpu.task_bytes = context.tuning.stored_task_bytes;
-      stage.note(gpu.why, "grain: large tasks, since their input is made or kept on the device");
+      map.task_bytes = context.tuning.stored_task_bytes;
+      stage.note(map.why_on_gpus,
+                 "grain: large tasks, since their input is made or kept on the device");
       continue;
     }
-    gpu.task_bytes = context.tuning.streamed_task_bytes;
+    map.task_bytes = context.tuning.streamed_task_bytes;
     if (const std::optional<GpuRates>& rates = context.machine.gpu) {
       const auto enough = static_cast<std::uint64_t>(kLaunchesPerUpload * rates->task * rates->bus);
-      gpu.task_bytes = std::clamp<std::uint64_t>(enough, 1, gpu.task_bytes);
+      map.task_bytes = std::clamp<std::uint64_t>(enough, 1, map.task_bytes);
     }
-    stage.note(gpu.why, "grain: uploads that outlast a launch many times, and overlap the kernels");
+    stage.note(map.why_on_gpus,
+               "grain: uploads that outlast a launch many times, and overlap the kernels");
   }
 }
 

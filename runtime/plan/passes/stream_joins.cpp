@@ -16,7 +16,7 @@ Devices devices_of(const Stage& stage, const PlanContext& context) {
 
 bool has_kernels(const Stage& stage) {
   if (stage.join) return stage.reduce_work().has_kernels;
-  return std::ranges::all_of(stage.maps, [&](const MapWork& map) {
+  return std::ranges::all_of(stage.maps, [&](const Work& map) {
     return map.has_kernels || (map.steps.empty() && stage.ending == Ending::kCache && !stage.cache);
   });
 }
