@@ -86,12 +86,13 @@ class Engine {
   void restore_counters_made(std::uint64_t made) { counters_made_ = made; }
   [[nodiscard]] CheckpointState& checkpoint_state() { return checkpoint_state_; }
   void retain(std::shared_ptr<const void> bytes) { retained_.push_back(std::move(bytes)); }
-  // Collective, after each phase. Updates the cost model with what the phase has measured.
+  // Collective. Updates the cost model with what a map or a reduce has measured. `total` covers all
+  // the phases of a map that has barriers.
   void learn(const std::string& key, const plan::Input& input, const Counters& total,
              bool had_choice);
   // Every rank must pass the same number.
   void learn_cpu_setup(const std::string& key, double seconds) {
-    context_.profile.cpu_setups[key] = seconds;
+    context_.profile.works[key].cpu_setup = seconds;
   }
   // Writes the files of HMR_STATS and HMR_PROFILE.
   void write_files() noexcept;

@@ -39,6 +39,7 @@ struct WorkRates {
   bool keys_are_unique = false;
   std::uint64_t expected_runs = 0;  // the number of runs in the job that saved the profile
   std::uint64_t runs = 0;           // in this job
+  double cpu_setup = 0;             // Forecast::cpu_setup, as this job last measured it
 
   [[nodiscard]] WorkRates for_next_job() const {
     return {cpu, gpu, gpu_runs, yield, keys_are_unique, runs != 0 ? runs : expected_runs};
@@ -48,7 +49,6 @@ struct WorkRates {
 struct Profile {
   std::map<std::string, WorkRates> works{};
   double seconds_on_cpus = 0;  // spent in this job on stages that a GPU could have run
-  std::map<std::string, double> cpu_setups{};  // Forecast::cpu_setup, as this job last measured it
 
   [[nodiscard]] WorkRates rates_of(const std::string& key) const {
     const auto found = works.find(key);

@@ -98,11 +98,8 @@ Forecast predict(const std::string& key, const Input& input, const PlanContext& 
   Forecast forecast{.cpu_split = rates.cpu * bytes,
                     .gpu_split = is_gpu_rate_known(rates, machine) ? rates.gpu * bytes : 0,
                     .round_trip = machine.link.round_trip,
-                    .earlier_runs = rates.runs};
-  if (const auto setup = context.profile.cpu_setups.find(key);
-      setup != context.profile.cpu_setups.end()) {
-    forecast.cpu_setup = setup->second;
-  }
+                    .earlier_runs = rates.runs,
+                    .cpu_setup = rates.cpu_setup};
   const double ahead = seconds_ahead(rates, input, machine);
   if (machine.gpu) {
     forecast.upload_again = bytes / machine.gpu->bus;

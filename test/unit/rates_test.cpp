@@ -67,7 +67,7 @@ TEST(Predict, TheCpusMustMakeUpForIndexingAJoin) {
   // The cores alone need 4 s, and the GPU 0.5 s. Sharing saves a ninth of that.
   plan::learn("join", input, {.on_cpus = {4, 100}, .on_gpus = {0.451, 900, 1}}, context);
   const auto use_with_setup = [&](double seconds) {
-    context.profile.cpu_setups["join"] = seconds;
+    context.profile.works["join"].cpu_setup = seconds;
     return choose_device_use(plan::predict("join", input, context), {1000, 10, 1}).use;
   };
   EXPECT_EQ(use_with_setup(0.01), DeviceUse::kFastest);
@@ -145,7 +145,7 @@ TEST(Profile, TheFirstFormatOpens) {
   const SavedProfile profile = read_profile(path);
   ASSERT_EQ(profile.entries.size(), 1);
   EXPECT_EQ(profile.gpu_name, "Some GPU");
-  EXPECT_THAT(profile.entries[0].rates, testing::FieldsAre(2e-9, 1e-11, 2, 3.0, true, 30, 0));
+  EXPECT_THAT(profile.entries[0].rates, testing::FieldsAre(2e-9, 1e-11, 2, 3.0, true, 30, 0, 0));
   EXPECT_EQ(to_json(profile), test::read_file(path));
 }
 
