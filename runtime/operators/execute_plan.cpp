@@ -40,8 +40,12 @@ plan::Plan prepare_plan(const NodePtr& node, const plan::Action& action) {
   const auto reads_files = [](const plan::Stage& stage) {
     return stage.source && std::get<SourceOp>(stage.source->op).files;
   };
-  if (std::ranges::any_of(plan.stages, reads_files))
-    plan::push_predicates_down(plan, engine.context());
+  // A scan's predicate can spare it the listing of some files. Pushdown runs again among the
+  // passes, since the filters by a join's keys depend on the sizes of the listed files.
+  if (std::ranges::any_of(plan.stages, reads_files) &&
+      plan::is_enabled("pushdown", engine.context())) {
+    plan::push_down(plan, engine.context());
+  }
   const PhaseRunner runner(engine);
   for (plan::Stage& stage : plan.stages) {
     if (const NodePtr source = std::exchange(stage.source, nullptr)) {

@@ -9,9 +9,6 @@
 
 namespace hmr::detail::plan {
 
-// Gives each scan its predicate before its source is listed. No size is known yet.
-void push_predicates_down(Plan& plan, const PlanContext& context);
-
 // These see the whole plan.
 void check_settings(Plan& plan, const PlanContext& context);
 void estimate_rows(Plan& plan, const PlanContext& context);

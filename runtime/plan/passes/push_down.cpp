@@ -83,8 +83,7 @@ std::uint64_t pruned_row_bytes(Schema schema, const ColumnSet& columns) {
 
 class Pushdown {
  public:
-  Pushdown(const PlanContext& context, bool requests_keys)
-      : context_(context), requests_keys_(requests_keys) {}
+  explicit Pushdown(const PlanContext& context) : context_(context) {}
 
   // All the readers of the stage's result must have been visited.
   void visit(Stage& stage) {
@@ -135,8 +134,7 @@ class Pushdown {
     Demand left = before(stage.op->flow_of(true, shapes), stage.schema, demand);
     if (!stage.other) return left;
     Demand right = before(stage.op->flow_of(false, shapes), stage.other_schema, demand);
-    if (stage.join && requests_keys_)
-      request_keys(stage, *stage.join, stage.join->is_left_first ? right : left);
+    if (stage.join) request_keys(stage, *stage.join, stage.join->is_left_first ? right : left);
     if (stage.join && stage.order_is_observed) {
       stage.join->pruned_row_bytes = {pruned_row_bytes(stage.schema, left.columns),
                                       pruned_row_bytes(stage.other_schema, right.columns)};
@@ -169,20 +167,13 @@ class Pushdown {
   }
 
   const PlanContext& context_;
-  bool requests_keys_;
   std::unordered_map<const StageEdge*, Demand> demands_;
 };
 
 }  // namespace
 
-void push_predicates_down(Plan& plan, const PlanContext& context) {
-  if (!is_enabled("pushdown", context)) return;
-  Pushdown pushdown(context, false);
-  for (Stage& stage : std::views::reverse(plan.stages)) pushdown.visit(stage);
-}
-
 void push_down(Plan& plan, const PlanContext& context) {
-  Pushdown pushdown(context, true);
+  Pushdown pushdown(context);
   for (Stage& stage : std::views::reverse(plan.stages)) pushdown.visit(stage);
 }
 
