@@ -55,6 +55,12 @@ std::optional<T> setting_of(const Stage& stage, const PlanContext& context,
   return stage.config.*field ? stage.config.*field : context.settings.stages.*field;
 }
 
+// The same for a setting that is `auto` by default.
+template <class T>
+T choice_of(const Stage& stage, const PlanContext& context, std::optional<T> StageConfig::* field) {
+  return setting_of(stage, context, field).value_or(T::kAuto);
+}
+
 // Names where that value comes from, for the printed plan.
 template <class T>
 const char* source_of_setting(const Stage& stage, std::optional<T> StageConfig::* field,
@@ -62,19 +68,11 @@ const char* source_of_setting(const Stage& stage, std::optional<T> StageConfig::
   return stage.config.*field ? "with()" : variable;
 }
 
-inline JoinMethod join_method_of(const Stage& stage, const PlanContext& context) {
-  return setting_of(stage, context, &StageConfig::join).value_or(JoinMethod::kAuto);
-}
-
 // Whether a join's result must have an order that depends on neither the plan nor the ranks. A
 // rerun mixes stored records with recomputed ones, though it may plan the join in another way.
 inline bool needs_canonical_order(const Stage& stage, const PlanContext& context) {
   return context.settings.is_reproducible ||
          (stage.order_is_observed && !context.settings.checkpoint_dir.empty());
-}
-
-inline Devices map_devices_of(const Stage& stage, const PlanContext& context) {
-  return setting_of(stage, context, &StageConfig::devices).value_or(Devices::kAuto);
 }
 
 struct DeviceDemand {

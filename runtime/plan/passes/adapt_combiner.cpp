@@ -4,7 +4,7 @@
 namespace hmr::detail::plan {
 
 void adapt_combiner(Stage& stage, const PlanContext& context) {
-  const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
+  const auto wanted = choice_of(stage, context, &StageConfig::combiner);
   if (stage.ending != Ending::kReduceByKey || !stage.cpu_combiner || wanted != Combiner::kAuto) {
     return;
   }

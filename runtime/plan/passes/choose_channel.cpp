@@ -5,8 +5,7 @@
 namespace hmr::detail::plan {
 
 void choose_channel(Stage& stage, const PlanContext& context) {
-  const auto wanted =
-      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  const auto wanted = choice_of(stage, context, &StageConfig::channel);
   if (!stage.shuffle || !stage.exchanges() || wanted != ChannelKind::kAuto) return;
   const Machine& machine = context.machine;
   if (machine.ranks == 1) return;

@@ -53,7 +53,7 @@ bool can_probe_stream(const Stage& stage, const PlanContext& context) {
   const std::optional<StreamedRecords>& second = stage.second_side()->stored->streamed;
   if (!stage.join || !second || second->probes >= kMostProbes) return false;
   const std::uint64_t room = stage.join->index_room;
-  return join_method_of(stage, context) == JoinMethod::kBroadcast
+  return choice_of(stage, context, &StageConfig::join) == JoinMethod::kBroadcast
              ? first.rows() <= stage.second_side()->stored->rows()
              : is_worth_streaming(first, stage.second_side()->estimate.rows, room,
                                   context.machine) &&
@@ -71,7 +71,7 @@ void choose_build_side(Stage& stage, const PlanContext& context) {
   if (join.has_canonical_order) stage.note(why, "order: then sorted by hash, as in a rerun");
   join.builds_left = !join.has_canonical_order && join.kind != JoinKind::kSemi &&
                      join.kind != JoinKind::kAnti && stage.scan.bytes < stage.other->stored->bytes;
-  const JoinMethod wanted = join_method_of(stage, context);
+  const JoinMethod wanted = choice_of(stage, context, &StageConfig::join);
   if (wanted == JoinMethod::kAuto) return;
   stage.note(why, "broadcast: {} asks for {}",
              source_of_setting(stage, &StageConfig::join, "HMR_JOIN"), name_of(wanted));
@@ -81,7 +81,9 @@ void choose_build_side(Stage& stage, const PlanContext& context) {
 }
 
 void join_in_place(Stage& stage, const PlanContext& context) {
-  if (!stage.join || !stage.shuffle || join_method_of(stage, context) != JoinMethod::kAuto) return;
+  if (!stage.join || !stage.shuffle ||
+      choice_of(stage, context, &StageConfig::join) != JoinMethod::kAuto)
+    return;
   if (context.settings.is_reproducible) return;
   Join& join = *stage.join;
   Reasons& why = stage.shuffle->why;

@@ -10,7 +10,7 @@ namespace hmr::detail::plan {
 void fuse_steps(Stage& stage, const PlanContext& context) {
   // Storing the records between a CPU's step and a GPU's seldom pays, so that is done only if the
   // user demands a GPU.
-  const bool keeps_kinds_apart = demands_gpu(map_devices_of(stage, context));
+  const bool keeps_kinds_apart = demands_gpu(choice_of(stage, context, &StageConfig::devices));
 
   std::vector<Work> fused;
   for (Work& map : stage.maps) {

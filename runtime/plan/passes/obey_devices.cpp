@@ -48,7 +48,7 @@ DeviceDemand reduce_demand_of(const Stage& stage, const PlanContext& context) {
 
 void obey_devices(Stage& stage, const PlanContext& context) {
   const Machine& machine = context.machine;
-  const DeviceDemand demand{map_devices_of(stage, context),
+  const DeviceDemand demand{choice_of(stage, context, &StageConfig::devices),
                             source_of_setting(stage, &StageConfig::devices, "HMR_DEVICES")};
   const bool ends_on_host = stage.ending == Ending::kCollect || stage.ending == Ending::kWrite;
   for (Work& map : stage.maps) {

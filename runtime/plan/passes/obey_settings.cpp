@@ -12,7 +12,7 @@ void add_combiners(Stage& stage, const PlanContext& context) {
   CpuLocalCombiner& on_cpus = stage.cpu_combiner.emplace();
   if (stage.maps.back().uses_gpus()) stage.gpu_combiner.emplace();
 
-  const auto wanted = setting_of(stage, context, &StageConfig::combiner).value_or(Combiner::kAuto);
+  const auto wanted = choice_of(stage, context, &StageConfig::combiner);
   if (stage.ending != Ending::kReduceByKey || wanted == Combiner::kAuto) return;
   stage.note(on_cpus.why, "combiner: {} asks for {}",
              source_of_setting(stage, &StageConfig::combiner, "HMR_COMBINER"), name_of(wanted));
@@ -38,8 +38,7 @@ void obey_settings(Stage& stage, const PlanContext& context) {
     }
   }
 
-  const auto channel =
-      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  const auto channel = choice_of(stage, context, &StageConfig::channel);
   if (stage.shuffle && stage.exchanges() && channel != ChannelKind::kAuto) {
     stage.shuffle->channel = channel;
     stage.note(stage.shuffle->why, "channel: {} asks for {}",

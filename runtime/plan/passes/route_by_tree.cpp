@@ -32,8 +32,7 @@ void route_by_tree(Stage& stage, const PlanContext& context) {
     return;
   }
 
-  const auto channel =
-      setting_of(stage, context, &StageConfig::channel).value_or(ChannelKind::kAuto);
+  const auto channel = choice_of(stage, context, &StageConfig::channel);
   const Work& map = stage.maps.back();
   if (shuffle.route != Shuffle::kAllToAll || channel != ChannelKind::kAuto || !map.uses_cpus() ||
       stage.cpu_combiner->mode == CpuLocalCombiner::kNever) {

@@ -19,7 +19,7 @@ void size_splits(Stage& stage, const PlanContext& context) {
     return;
   }
   const bool may_share = context.machine.gpus != 0 && stage.maps.front().has_kernels &&
-                         map_devices_of(stage, context) == Devices::kAuto;
+                         choice_of(stage, context, &StageConfig::devices) == Devices::kAuto;
   const std::uint64_t affordable = scan.listed->bytes() / context.machine.cores / kLeastFineBytes;
   scan.splits_per_worker =
       may_share ? std::clamp(affordable, kBesideCores, kBesideGpus) : kBesideCores;

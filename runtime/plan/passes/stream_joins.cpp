@@ -11,7 +11,8 @@ namespace hmr::detail::plan {
 namespace {
 
 Devices devices_of(const Stage& stage, const PlanContext& context) {
-  return stage.join ? reduce_demand_of(stage, context).devices : map_devices_of(stage, context);
+  return stage.join ? reduce_demand_of(stage, context).devices
+                    : choice_of(stage, context, &StageConfig::devices);
 }
 
 bool has_kernels(const Stage& stage) {
@@ -34,7 +35,7 @@ bool can_read_stream(const Stage& stage, const StageEdge& edge, const PlanContex
   const auto& choices = stage.join->choices;
   const bool repeats_shuffle =
       choices && choices->rows && choices->strategy == JoinStrategy::kPartitioned;
-  const JoinMethod method = join_method_of(stage, context);
+  const JoinMethod method = choice_of(stage, context, &StageConfig::join);
   return &edge == stage.second_side().get() && !repeats_shuffle &&
          (method == JoinMethod::kBroadcast ||
           (method == JoinMethod::kAuto && is_enabled("broadcast", context)));
