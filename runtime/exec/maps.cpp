@@ -93,13 +93,12 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::Work& ma
 // The output of each map but the last is stored for the next.
 PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   const plan::Scan* scan = &stage.scan;
-  plan::Scan between{.name = {}, .follows_gpus = stage.scan.follows_gpus};
+  plan::Scan between;
   for (const plan::Work& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
     StoreSink store(engine, map.steps.back().kernel->output, map.keeps_output);
-    between.stored = store.finish(
-        run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total);
-    between.splits = between.stored->splits;
-    between.bytes = between.stored->bytes;
+    between = plan::Scan::of(store.finish(
+        run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total));
+    between.follows_gpus = stage.scan.follows_gpus;
     scan = &between;
     window = kAllSplits;
   }

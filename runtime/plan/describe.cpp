@@ -114,11 +114,7 @@ Levels describe(const Stage& stage, const Machine& machine) {
   }
   Levels levels{{node_of(scan)}};
   if (stage.other) {
-    const MaterializedDataset& other = *stage.other->stored;
-    levels.front().push_back(node_of(Scan{.name = label_of(*stage.other),
-                                          .stored = stage.other->stored,
-                                          .bytes = other.bytes,
-                                          .splits = other.splits}));
+    levels.front().push_back(node_of(Scan::of(stage.other->stored, label_of(*stage.other))));
   }
   std::string reducer = stage.output;
   for (const Work& map : stage.maps) {

@@ -79,10 +79,7 @@ Input input_of(const Scan& scan) {
 
 Input input_of_operator(const Stage& stage, Input first) {
   if (!stage.other) return first;
-  const Input second = input_of(Scan{.name = {},
-                                     .stored = stage.other->stored,
-                                     .bytes = stage.other->stored->bytes,
-                                     .splits = stage.other->stored->splits});
+  const Input second = input_of(Scan::of(stage.other->stored));
   Input both = first.bytes >= second.bytes ? first : second;
   both.bytes = first.bytes + second.bytes;
   both.splits = first.splits + second.splits;

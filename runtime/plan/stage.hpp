@@ -47,6 +47,13 @@ struct Scan {
   ScanSpec spec{};
   std::vector<KeyRequest> key_requests{};
   Reasons why{};
+
+  static Scan of(const DatasetPtr& stored, std::string name = {}) {
+    return {.name = std::move(name),
+            .stored = stored,
+            .bytes = stored->bytes,
+            .splits = stored->splits};
+  }
 };
 
 struct CpuLocalCombiner {
