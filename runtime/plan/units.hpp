@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -42,21 +43,14 @@ struct Several {
   }
 };
 
-template <class Quantity>
-struct QuantityFormatter : fmt::formatter<fmt::string_view> {
-  auto format(const Quantity& quantity, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", quantity.text());
-  }
-};
+template <class T>
+concept Quantity = std::same_as<T, Bytes> || std::same_as<T, Seconds> || std::same_as<T, Several>;
 
 }  // namespace hmr::detail::plan
 
-template <>
-struct fmt::formatter<hmr::detail::plan::Bytes>
-    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Bytes> {};
-template <>
-struct fmt::formatter<hmr::detail::plan::Seconds>
-    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Seconds> {};
-template <>
-struct fmt::formatter<hmr::detail::plan::Several>
-    : hmr::detail::plan::QuantityFormatter<hmr::detail::plan::Several> {};
+template <hmr::detail::plan::Quantity T>
+struct fmt::formatter<T> : fmt::formatter<fmt::string_view> {
+  auto format(const T& quantity, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", quantity.text());
+  }
+};
