@@ -6,7 +6,7 @@
 
 #include "exec/cpu/step_chain.hpp"
 #include "exec/gpu/device_step_chain.hpp"
-#include "plan/only_copies.hpp"
+#include "plan/lambdas.hpp"
 #include "source/derived_source.hpp"
 
 namespace hmr::detail {
@@ -20,7 +20,8 @@ class MappedSource final : public DerivedSource, public DeviceSource {
         batch_bytes_(engine.tuning().batch_bytes),
         steps_(engine, steps) {
     if (has_kernels) on_gpus_.emplace(engine, steps);
-    if (steps.size() == 1 && only_copies(*steps.front().kernel)) copying_step_ = steps.front();
+    if (steps.size() == 1 && plan::only_copies(*steps.front().kernel))
+      copying_step_ = steps.front();
   }
 
   void stream(std::uint64_t split, Buffer& scratch, const ChunkVisitor& visit) const override {

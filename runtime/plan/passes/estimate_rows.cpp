@@ -7,7 +7,6 @@
 
 #include "plan/lambdas.hpp"
 #include "plan/passes.hpp"
-#include "plan/step_predicate.hpp"
 
 namespace hmr::detail::plan {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "data/batch_layout.hpp"
+#include "plan/lambdas.hpp"
 #include "plan/passes.hpp"
-#include "plan/step_predicate.hpp"
 
 namespace hmr::detail::plan {
 namespace {
