@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/arithmetic.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -18,12 +20,9 @@ bool CombinerSwitch::review_size() {
   constexpr std::uint64_t kEarlyKeys = 16 << 10;
   constexpr double kMostNewKeys = 0.4;
   constexpr double kSteady = 0.95;
-  const auto share = [](std::uint64_t keys, std::uint64_t pairs) {
-    return static_cast<double>(keys) / static_cast<double>(pairs);
-  };
   if (new_keys_ < std::max(kEarlyKeys, 4 * early_keys_)) return false;
   if (is_small_) {
-    is_small_ = share(std::exchange(new_keys_, 0), std::exchange(pairs_, 0)) <= kOnAboveHits;
+    is_small_ = ratio(std::exchange(new_keys_, 0), std::exchange(pairs_, 0)) <= kOnAboveHits;
     return !is_small_;
   }
   if (early_keys_ == 0) {
@@ -31,8 +30,8 @@ bool CombinerSwitch::review_size() {
     early_keys_ = new_keys_;
     return false;
   }
-  const double lately = share(new_keys_ - early_keys_, pairs_ - early_pairs_);
-  is_small_ = lately <= kMostNewKeys && lately >= kSteady * share(early_keys_, early_pairs_);
+  const double lately = ratio(new_keys_ - early_keys_, pairs_ - early_pairs_);
+  is_small_ = lately <= kMostNewKeys && lately >= kSteady * ratio(early_keys_, early_pairs_);
   may_shrink_ = false;
   if (is_small_) pairs_ = new_keys_ = 0;
   return is_small_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.hpp"
+
 namespace hmr::detail {
 namespace {
 
@@ -10,14 +12,6 @@ constexpr double kMargin = 1.5;
 // Small tasks vary the most, and room for them costs nothing.
 constexpr std::uint64_t kSpareRows = 256;
 constexpr std::uint64_t kSpareBytes = 4096;
-
-std::uint64_t scaled(std::uint64_t count, double factor) {
-  return static_cast<std::uint64_t>(static_cast<double>(count) * factor);
-}
-
-double ratio(std::uint64_t a, std::uint64_t b) {
-  return static_cast<double>(a) / static_cast<double>(std::max<std::uint64_t>(b, 1));
-}
 
 // The estimate decays slowly, so that alternating small and large tasks do not overflow each time.
 template <class T>

@@ -182,7 +182,7 @@ void execute_plan(const NodePtr& node, const plan::Action& action,
     const auto run = [&] {
       DatasetPtr made = run_stage(engine, std::move(stage));
       if (made->streamed) {
-        made->bytes = plan::scaled(MaterializedDataset::kGuessedRowBytes, result->estimate.rows);
+        made->bytes = scaled(MaterializedDataset::kGuessedRowBytes, result->estimate.rows);
       } else {
         conclude_sources(engine, sources);
       }

@@ -60,10 +60,6 @@ void count_payment(const Input& input, const Observed& observed, PlanContext& co
 
 }  // namespace
 
-std::uint64_t scaled(std::uint64_t bytes, double factor) {
-  return static_cast<std::uint64_t>(std::min(static_cast<double>(bytes) * factor, 0x1p63));
-}
-
 Input input_of(const Scan& scan) {
   Input input{.splits = scan.splits,
               .bytes = scan.bytes,
@@ -83,8 +79,7 @@ Input input_of_operator(const Stage& stage, Input first) {
   Input both = first.bytes >= second.bytes ? first : second;
   both.bytes = first.bytes + second.bytes;
   both.splits = first.splits + second.splits;
-  both.absent_share = static_cast<double>(first.absent_bytes() + second.absent_bytes()) /
-                      static_cast<double>(std::max<std::uint64_t>(both.bytes, 1));
+  both.absent_share = ratio(first.absent_bytes() + second.absent_bytes(), both.bytes);
   return both;
 }
 

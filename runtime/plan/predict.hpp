@@ -1,18 +1,15 @@
 // The cost model. It predicts a phase's times and sizes from what earlier phases have measured.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 
+#include "base/arithmetic.hpp"
 #include "plan/plan_context.hpp"
 #include "plan/stage.hpp"
 #include "sched/forecast.hpp"
 
 namespace hmr::detail::plan {
-
-// The result is capped at 2^63, so that a range of any length can be planned.
-std::uint64_t scaled(std::uint64_t bytes, double factor);
 
 // The input of one phase.
 struct Input {
@@ -22,9 +19,7 @@ struct Input {
   bool may_move = false;
   MaterializedDataset* stored = nullptr;  // if it is stored
 
-  [[nodiscard]] double split_bytes() const {
-    return splits == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(splits);
-  }
+  [[nodiscard]] double split_bytes() const { return splits == 0 ? 0 : ratio(bytes, splits); }
   [[nodiscard]] std::uint64_t absent_bytes() const { return scaled(bytes, absent_share); }
 };
 
@@ -51,8 +46,7 @@ struct Observed {
   bool had_choice = false;  // `auto` could have used a GPU
 
   [[nodiscard]] double share_of_gpus() const {
-    return static_cast<double>(on_gpus.splits) /
-           static_cast<double>(std::max<std::uint64_t>(on_cpus.splits + on_gpus.splits, 1));
+    return ratio(on_gpus.splits, on_cpus.splits + on_gpus.splits);
   }
 };
 

@@ -240,8 +240,8 @@ void Job::end_phase(const PassResult& result, const detail::Forecast& forecast) 
 void Job::learn(const plan::Stage& stage, const PassResult& result) {
   const plan::Input input = plan::input_of(stage.scan);
   plan::Observed observed{
-      .uploaded_bytes = plan::scaled(result.uploaded_splits, input.split_bytes()),
-      .made_bytes = plan::scaled(work_.keys * context_.machine.cores, kPairBytes),
+      .uploaded_bytes = detail::scaled(result.uploaded_splits, input.split_bytes()),
+      .made_bytes = detail::scaled(work_.keys * context_.machine.cores, kPairBytes),
       .had_choice = !stage.maps.front().is_placed};
   for (int node = 0; node < size(); ++node) {
     observed.on_cpus += result.efforts[node].cpus;

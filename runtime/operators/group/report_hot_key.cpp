@@ -61,7 +61,7 @@ void report_hot_key(const OperatorContext& context, const Keying& keying,
     for (std::uint32_t key = 0; key < index.keys(); ++key) {
       if (index.rows_of(key).size() > most.size()) most = index.rows_of(key);
     }
-    const double share = static_cast<double>(most.size()) / static_cast<double>(sample.rows());
+    const double share = ratio(most.size(), sample.rows());
     if (most.size() < 8 || share < std::min(0.4, 1.5 / static_cast<double>(workers))) return;
     std::vector<std::string> parts(keying.columns);
     for (std::size_t column = 0; column < keying.columns; ++column) {
