@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/seconds_since.hpp"
 #include "base/spin_wait.hpp"
 #include "device/funnel.hpp"
 #include "sched/delays.hpp"
@@ -14,9 +15,8 @@ namespace {
 // thread spins for a moment before it sleeps. Returns false if `done` has not come to hold.
 template <class Done>
 bool spin_until(const Done& done) {
-  using Clock = std::chrono::steady_clock;
-  for (const Clock::time_point start = Clock::now(); !done(); spin_wait()) {
-    if (wait_after(std::chrono::duration<double>(Clock::now() - start).count()) != 0) return false;
+  for (const auto start = std::chrono::steady_clock::now(); !done(); spin_wait()) {
+    if (wait_after(seconds_since(start)) != 0) return false;
   }
   return true;
 }

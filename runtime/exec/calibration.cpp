@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/seconds_since.hpp"
 #include "base/topology.hpp"
 #include "io/output_file.hpp"
 #include "net/collectives.hpp"
@@ -29,7 +30,7 @@ double seconds_down_and_up(Channel& channel, const Buffer& buffer) {
   const auto start = std::chrono::steady_clock::now();
   broadcast(channel, buffer);
   all_gather_buffers(channel, {});
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return seconds_since(start);
 }
 
 }  // namespace

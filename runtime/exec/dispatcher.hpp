@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/seconds_since.hpp"
 #include "exec/phase.hpp"
 #include "sched/job_tracker.hpp"
 #include "sched/task_tracker.hpp"
@@ -63,9 +64,7 @@ class Dispatcher {
     return failure_ ? failure_ : gpu_failure_;
   }
   // Seconds since the phase began.
-  [[nodiscard]] double now() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double now() const { return seconds_since(start_); }
 
  private:
   void run_tasks(Slot& slot, CpuTask task, bool while_brief);

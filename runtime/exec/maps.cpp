@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/seconds_since.hpp"
 #include "exec/cpu/cpu_pipeline.hpp"
 #include "exec/gpu/gpu_pipeline.hpp"
 #include "exec/mapped_source.hpp"
@@ -58,7 +59,7 @@ void prepare_for_cpus(Engine& engine, const Source& source, const plan::Work& ma
     if (map.uses_cpus() || engine.gpu_executors().empty()) {
       source.prepare_for_cpus(std::bind_front(&Funnel::in_parallel, &engine.funnel()));
     }
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return seconds_since(start);
   });
   if (map.uses_cpus()) engine.learn_cpu_setup(map.key, std::ranges::max(seconds));
 }

@@ -5,30 +5,25 @@
 #include <memory>
 
 #include "base/arithmetic.hpp"
+#include "base/seconds_since.hpp"
 
 namespace hmr::detail {
 namespace {
-
-using CalibrationClock = std::chrono::steady_clock;
 
 constexpr std::size_t kFewestProbeBytes = std::size_t{4} << 10;
 constexpr std::size_t kMostProbeBytes = std::size_t{16} << 20;
 constexpr double kLongEnough = 1e-3;  // so that the launch overhead is negligible
 constexpr int kRepeats = 3;
 
-double seconds_from(CalibrationClock::time_point start) {
-  return std::chrono::duration<double>(CalibrationClock::now() - start).count();
-}
-
 // Returns the best of a few runs, since noise can only make a run slower.
 template <class Enqueue>
 double seconds_for(Stream& stream, const Enqueue& enqueue) {
   double best = 0;
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
-    const auto start = CalibrationClock::now();
+    const auto start = std::chrono::steady_clock::now();
     enqueue();
     stream.wait();
-    best = repeat == 0 ? seconds_from(start) : std::min(best, seconds_from(start));
+    best = repeat == 0 ? seconds_since(start) : std::min(best, seconds_since(start));
   }
   return best;
 }
@@ -58,7 +53,7 @@ GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_poin
   stream.add_to_each(words, 1, 1);
   stream.wait();
 
-  GpuRates rates{.start = seconds_from(start)};
+  GpuRates rates{.start = seconds_since(start)};
   const auto release = [&](std::byte* memory) { gpu.driver.free_pinned(memory); };
   const std::unique_ptr<std::byte, decltype(release)> pinned(gpu.driver.allocate_pinned(most),
                                                              release);
