@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/arithmetic.hpp"
+#include "base/settings.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -44,8 +44,7 @@ std::optional<std::uint64_t> read_limit(std::istream&& text) {
 }
 
 std::optional<std::uint64_t> limit_in_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return read_limit(std::istringstream(value != nullptr ? value : ""));
+  return read_limit(std::istringstream(std::string(variable_text(name))));
 }
 
 // Slurm counts in mebibytes.

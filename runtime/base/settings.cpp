@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <optional>
 
@@ -143,6 +144,11 @@ Environment read_environment() {
     }
   }
   return environment;
+}
+
+std::string_view variable_text(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 Config resolve_settings(Config config, const Environment& environment) {

@@ -15,6 +15,9 @@ inline constexpr int kMostThreads = 1024;
 using Environment = std::map<std::string, std::string, std::less<>>;
 Environment read_environment();
 
+// Returns any environment variable. It is empty if the variable is not set.
+std::string_view variable_text(const char* name);
+
 // Returns `config` with its empty fields filled from the environment. Throws on a bad value in
 // either.
 Config resolve_settings(Config config, const Environment& environment);

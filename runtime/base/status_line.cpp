@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <string>
+
+#include "base/settings.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -24,11 +25,7 @@ void write_status(std::string_view text) {
 
 }  // namespace
 
-bool has_status_line() {
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
+bool has_status_line() { return isatty(STDERR_FILENO) != 0 && variable_text("TERM") != "dumb"; }
 
 void draw_status_line(std::string_view text) {
   constexpr std::size_t kUsualColumns = 80;

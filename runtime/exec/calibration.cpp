@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 
 #include "base/seconds_since.hpp"
+#include "base/settings.hpp"
 #include "base/topology.hpp"
 #include "io/output_file.hpp"
 #include "net/collectives.hpp"
@@ -17,8 +17,8 @@ namespace {
 
 std::filesystem::path cache_folder() {
   const auto absolute = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::filesystem::path(value != nullptr && *value == '/' ? value : "");
+    const std::string_view value = variable_text(name);
+    return std::filesystem::path(value.starts_with('/') ? value : "");
   };
   if (const auto cache = absolute("XDG_CACHE_HOME"); !cache.empty()) return cache / "hmr";
   const auto home = absolute("HOME");

@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "base/crash.hpp"
+#include "base/settings.hpp"
 #include "base/subnormals.hpp"
 #include "base/temp_path.hpp"
 #include "exec/engine.hpp"
@@ -161,9 +162,8 @@ EnginePtr start_engine(const Config& config, const Tuning& tuning) {
     return remember(std::make_shared<Engine>(std::move(alone), config, tuning));
   }
   if (mpi_job == nullptr) {
-    const char* limit = std::getenv("HMR_HEARTBEAT");
-    const bool is_watched = config.heartbeat ? config.heartbeat != 0
-                                             : limit == nullptr || std::string_view(limit) != "0";
+    const bool is_watched =
+        config.heartbeat ? config.heartbeat != 0 : variable_text("HMR_HEARTBEAT") != "0";
     mpi_job =
         new MpiJob{std::make_shared<Cluster>(start_mpi(is_watched)), std::this_thread::get_id()};
     prepare_for_the_end(mpi_job->cluster->channel().rank(), mpi_job->cluster->channel().size());

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/fault.hpp"
+#include "base/settings.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -22,8 +23,7 @@ constexpr std::string_view kUseSrunWithPmi =
 bool has_variable(const char* name) { return std::getenv(name) != nullptr; }
 
 std::optional<std::uint64_t> count_in(const char* name) {
-  if (!has_variable(name)) return std::nullopt;
-  const std::string_view text = std::getenv(name);
+  const std::string_view text = variable_text(name);
   std::uint64_t count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ec != std::errc()) return std::nullopt;
   return count;
@@ -91,8 +91,7 @@ std::optional<std::string> unconnected_tasks_error() {
 }
 
 bool is_standalone() {
-  const std::string_view value =
-      has_variable("HMR_STANDALONE") ? std::getenv("HMR_STANDALONE") : "";
+  const std::string_view value = variable_text("HMR_STANDALONE");
   if (value.empty() || value == "0" || value == "1") return value == "1";
   throw Error(fmt::format("HMR_STANDALONE={} is not valid: give one of 0, 1", in_quotes(value)));
 }
