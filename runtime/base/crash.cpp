@@ -1,5 +1,6 @@
 #include "base/crash.hpp"
 
+#include <fmt/core.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,18 +8,22 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <memory>
 #include <mutex>
 #include <string_view>
 
-#include "base/exit_in_task.hpp"
+#include "base/fault.hpp"
+#include "base/temp_path.hpp"
 
 namespace hmr::detail {
 namespace {
 
 struct FatalSignal {
   int number;
-  const char* logical_type;
+  const char* description;
   struct sigaction before{};
   bool is_programs = false;
 };
@@ -32,6 +37,32 @@ std::array<char, 128> crash_opening{};
 bool reports_any_crash = false;
 std::atomic_flag has_crashed;
 thread_local const char* crash_place = nullptr;
+
+// std::exit destroys the program's static objects, and those of its libraries, while the other
+// workers still use them. So a task that calls it ends the process at once instead. A status of 0
+// becomes 1, since the job has not finished.
+[[noreturn]] void end_after_exit(int status, void* place) {
+  static std::mutex first_caller;  // never unlocked, so that other tasks which exit wait here
+  first_caller.lock();
+  std::cout.flush();
+  std::fflush(nullptr);
+  print_error(fmt::format("exit({}) was called in {}", status, static_cast<const char*>(place)));
+  remove_temp_paths();
+  std::_Exit((status & 0xff) == 0 ? EXIT_FAILURE : status);
+}
+
+// std::exit first destroys the calling thread's thread-locals, and then runs the handlers, the
+// latest first. So a handler that this destructor registers runs before all others, and is told the
+// status.
+struct ExitWatch {
+  pid_t process = getpid();  // a child that a task has forked exits as usual
+
+  ~ExitWatch() {
+    if (crash_place != nullptr && process == getpid()) {
+      on_exit(end_after_exit, const_cast<char*>(crash_place));
+    }
+  }
+};
 
 // An alternate signal stack lets the handler run after a stack overflow.
 class SpareStack {
@@ -56,12 +87,12 @@ class SpareStack {
   std::unique_ptr<char[]> bytes_;
 };
 
-void print_crash(const char* logical_type) {
+void print_crash(const char* description) {
   std::array<char, 1024> line{};
   std::size_t size = 0;
   const bool has_place = crash_place != nullptr;
   for (const std::string_view part :
-       std::initializer_list<const char*>{crash_opening.data(), logical_type,
+       std::initializer_list<const char*>{crash_opening.data(), description,
                                           has_place ? ", in " : "", has_place ? crash_place : ""}) {
     size += part.copy(line.data() + size, line.size() - 1 - size);
   }
@@ -73,7 +104,7 @@ void on_fatal_signal(int number, siginfo_t* cause, void* /*context*/) {
   for (const FatalSignal& each : fatal_signals) {
     if (each.number != number) continue;
     if ((reports_any_crash || crash_place != nullptr) && !has_crashed.test_and_set()) {
-      print_crash(each.logical_type);
+      print_crash(each.description);
     }
     sigaction(number, &each.before, nullptr);
   }
@@ -110,7 +141,7 @@ CrashScope::CrashScope(const std::string& place) : outer_(crash_place) {
   if (crash_opening[0] != '\0') {
     static thread_local const SpareStack spare;
   }
-  watch_for_exit(&crash_place);
+  static thread_local const ExitWatch watch;
   crash_place = place.c_str();
 }
 

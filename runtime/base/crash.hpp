@@ -13,7 +13,8 @@ void note_programs_handlers();
 // With one rank, only a crash within a CrashScope is reported. Later calls do nothing.
 void report_crashes(int rank, int ranks);
 
-// While it lives, this thread is in `place`, such as "the lambda at a.cpp:3".
+// While it lives, this thread is in `place`, such as "the lambda at a.cpp:3". If the thread calls
+// std::exit meanwhile, the process says where, removes its temporary files and ends at once.
 class CrashScope {
  public:
   explicit CrashScope(const std::string& place);
