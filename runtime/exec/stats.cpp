@@ -35,33 +35,15 @@ void Stats::add(const PhaseLabel& label, const std::vector<Counters>& by_rank, d
   ++phase->runs;
   phase->seconds += seconds;
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
-    const Counters& counters = by_rank[rank];
-    phase->cpu_tasks += counters.cpu_tasks;
-    phase->gpu_tasks += counters.gpu_tasks;
-    phase->host_to_device_bytes += counters.traffic.host_to_device_bytes;
-    traffic_ += counters.traffic;
-    gpus_started_ += counters.gpus_started;
-    spilled_bytes_ += counters.spilled_bytes;
-    uncombined_pairs_ += counters.bypassed_pairs;
-    ranks_[rank].gpu_tasks += counters.gpu_tasks;
-    ranks_[rank].cpu_tasks += counters.cpu_tasks;
-    ranks_[rank].partitions += counters.partitions;
-    if (!label.is_shuffle) continue;
-    shuffled_bytes_ += counters.sent_bytes;
-    overlapped_bytes_ += counters.sent_while_mapping;
-    shared_bytes_ += counters.shared_bytes;
-    filed_bytes_ += counters.filed_bytes;
+    for (Counters* sum : {&total_, &phase->total, &ranks_[rank].total}) *sum += by_rank[rank];
+    if (label.is_shuffle) of_shuffles_ += by_rank[rank];
   }
 }
 
 std::string Stats::json() const {
   using Json = nlohmann::ordered_json;
-  std::uint64_t cpu_tasks = 0;
-  std::uint64_t gpu_tasks = 0;
   Json ranks = Json::array();
   for (const RankStats& rank : ranks_) {
-    cpu_tasks += rank.cpu_tasks;
-    gpu_tasks += rank.gpu_tasks;
     Json gpus = Json::array();
     for (const auto& [ordinal, name] : rank.gpus) {
       gpus.push_back({{"ordinal", ordinal}, {"name", name}});
@@ -72,32 +54,33 @@ std::string Stats::json() const {
                      {"memory", rank.memory},
                      {"cpu_variant", name_of(rank.cpu_variant)},
                      {"gpus", gpus},
-                     {"partitions", rank.partitions},
-                     {"cpu_tasks", rank.cpu_tasks},
-                     {"gpu_tasks", rank.gpu_tasks}});
+                     {"partitions", rank.total.partitions},
+                     {"cpu_tasks", rank.total.cpu_tasks},
+                     {"gpu_tasks", rank.total.gpu_tasks}});
   }
   Json phases = Json::array();
   for (const PhaseStats& phase : phases_) {
     phases.push_back({{"name", phase.label.name},
                       {"runs", phase.runs},
-                      {"cpu_tasks", phase.cpu_tasks},
-                      {"gpu_tasks", phase.gpu_tasks},
-                      {"host_to_device_bytes", phase.host_to_device_bytes},
+                      {"cpu_tasks", phase.total.cpu_tasks},
+                      {"gpu_tasks", phase.total.gpu_tasks},
+                      {"host_to_device_bytes", phase.total.traffic.host_to_device_bytes},
                       {"seconds", phase.seconds},
                       {"is_fused", phase.label.is_fused},
                       {"cpu_variant", name_of(phase.label.cpu_variant)},
                       {"has_cuda_kernel", phase.label.has_cuda_kernel}});
   }
-  Json summary{{"cpu_tasks", cpu_tasks},
-               {"gpu_tasks", gpu_tasks},
-               {"shuffled_bytes", shuffled_bytes_},
-               {"shuffled_during_map_bytes", overlapped_bytes_},
-               {"shuffled_in_shared_memory_bytes", shared_bytes_},
-               {"shuffled_in_files_bytes", filed_bytes_},
+  Json summary{{"cpu_tasks", total_.cpu_tasks},
+               {"gpu_tasks", total_.gpu_tasks},
+               {"shuffled_bytes", of_shuffles_.sent_bytes},
+               {"shuffled_during_map_bytes", of_shuffles_.sent_while_mapping},
+               {"shuffled_in_shared_memory_bytes", of_shuffles_.shared_bytes},
+               {"shuffled_in_files_bytes", of_shuffles_.filed_bytes},
                {"tree_shuffles", tree_shuffles_},
-               {"uncombined_pairs", uncombined_pairs_},
-               {"spilled_bytes", spilled_bytes_}};
-  for (const auto& [name, field] : kTrafficFields) summary[std::string(name)] = traffic_.*field;
+               {"uncombined_pairs", total_.bypassed_pairs},
+               {"spilled_bytes", total_.spilled_bytes}};
+  for (const auto& [name, field] : kTrafficFields)
+    summary[std::string(name)] = total_.traffic.*field;
   summary["ranks"] = ranks;
   summary["phases"] = phases;
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

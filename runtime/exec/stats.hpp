@@ -49,9 +49,7 @@ struct RankStats {
   std::uint64_t memory = 0;  // the rank's budget
   CpuVariant cpu_variant = CpuVariant::kBaseline;
   std::vector<GpuStats> gpus{};
-  std::uint64_t partitions = 0;
-  std::uint64_t cpu_tasks = 0;
-  std::uint64_t gpu_tasks = 0;
+  Counters total{};
 
   auto fields() { return std::tie(host, cpu_groups, threads, memory, cpu_variant, gpus); }
 };
@@ -68,10 +66,8 @@ struct PhaseLabel {
 struct PhaseStats {
   PhaseLabel label;
   std::uint64_t runs = 0;
-  std::uint64_t cpu_tasks = 0;
-  std::uint64_t gpu_tasks = 0;
-  std::uint64_t host_to_device_bytes = 0;
   double seconds = 0;
+  Counters total{};
 };
 
 class Stats {
@@ -80,10 +76,10 @@ class Stats {
 
   [[nodiscard]] const std::vector<RankStats>& ranks() const { return ranks_; }
   void add(const PhaseLabel& label, const std::vector<Counters>& by_rank, double seconds);
-  [[nodiscard]] std::uint64_t gpus_started() const { return gpus_started_; }
+  [[nodiscard]] std::uint64_t gpus_started() const { return total_.gpus_started; }
   // Counts an attempt to reduce up a tree, which `has_served` unless it fell back to a shuffle.
   void add_tree(std::uint64_t sent_bytes, bool has_served) {
-    shuffled_bytes_ += sent_bytes;
+    of_shuffles_.sent_bytes += sent_bytes;
     tree_shuffles_ += has_served ? 1 : 0;
   }
   [[nodiscard]] std::string json() const;
@@ -91,15 +87,9 @@ class Stats {
  private:
   std::vector<RankStats> ranks_;
   std::vector<PhaseStats> phases_;
-  Traffic traffic_;
-  std::uint64_t shuffled_bytes_ = 0;
-  std::uint64_t overlapped_bytes_ = 0;
-  std::uint64_t shared_bytes_ = 0;
-  std::uint64_t filed_bytes_ = 0;
+  Counters total_;
+  Counters of_shuffles_;
   std::uint64_t tree_shuffles_ = 0;
-  std::uint64_t gpus_started_ = 0;
-  std::uint64_t uncombined_pairs_ = 0;
-  std::uint64_t spilled_bytes_ = 0;
 };
 
 }  // namespace hmr::detail
