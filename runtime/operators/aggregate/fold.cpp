@@ -9,7 +9,7 @@
 #include "base/check.hpp"
 #include "data/select_rows.hpp"
 #include "exec/cpu/step_runner.hpp"
-#include "exec/partition_buffers.hpp"
+#include "exec/gather_sink.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -75,24 +75,6 @@ class LocalPartials final : public Sink {
   std::vector<PartialRun> done_;
 };
 
-// Sends every partial result to rank 0. Without a receiver they arrive in the phase's inbox.
-class PartialsToRoot final : public Sink {
- public:
-  explicit PartialsToRoot(Receiver receiver) : Sink("gather"), receiver_(std::move(receiver)) {}
-
-  [[nodiscard]] Routing routing() override { return {.receiver = receiver_}; }
-
-  void add(Exchange& exchange, Order order, std::span<const Batch> batches) override {
-    for (const Batch& batch : batches) {
-      exchange.send(0, 0, {order, batch.bytes()});
-      ++order.part;
-    }
-  }
-
- private:
-  Receiver receiver_;
-};
-
 // Compares two batches of one cell. Floating-point numbers may differ by rounding.
 bool are_alike(const Batch& a, const Batch& b) {
   const auto are_close = [&]<class T>(T tolerance) {
@@ -120,16 +102,15 @@ class Fold {
   Buffers at_root() {
     // This size is fixed, since floating-point rounding depends on it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
-    PartitionBuffers arrived(engine_.buffer_manager(), SpillArena::kTransient);
-    PartialsToRoot sink(stage_.is_reproducible ? arrived.receiver() : Receiver());
-    Inbox inbox = run_maps(engine_, stage_, sink).inbox;
+    GatherSink sink(engine_, "gather", GatherSink::kRoot, &Batch::bytes);
+    run_maps(engine_, stage_, sink);
     return on_root(engine_.channel(), [&] {
-      std::vector<Batch> partials = decode_all(stage_.schema, inbox[0]);
-      arrived.take_batches(0, stage_.schema)
-          .for_each(kLoadAtATime, [&](const Batch& more, std::uint64_t /*first_row*/) {
-            partials.push_back(more);
-            partials = {merged(partials)};
-          });
+      std::vector<Batch> partials;
+      const auto add = [&](const Batch& more, std::uint64_t /*first_row*/) {
+        partials.push_back(more);
+        if (stage_.is_reproducible) partials = {merged(partials)};
+      };
+      sink.take_batches(stage_.schema).for_each(kLoadAtATime, add);
       return Buffers{result_of(partials).bytes()};
     });
   }
