@@ -8,13 +8,6 @@
 
 namespace hmr::detail {
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& blocks) {
-  std::vector<Batch> batches;
-  batches.reserve(blocks.size());
-  for (const ShuffleBlock& block : blocks) batches.push_back(Batch::decode(schema, block.bytes));
-  return batches;
-}
-
 Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
                    const ExchangeOptions& exchange_options, Receiver receiver)
     : channel_(channel),
@@ -66,20 +59,15 @@ bool Exchange::pump() {
   return moved;
 }
 
-Inbox Exchange::take_inbox() {
+void Exchange::finish() {
   pump();
   fetch_stored_blocks();
   if (receiver_) on_all_ranks(channel_, [&] { throw_if_receiver_failed(); });
-  for (auto& [bucket, blocks] : inbox_) std::ranges::sort(blocks, {}, &ShuffleBlock::order);
-  return std::move(inbox_);
 }
 
 void Exchange::accept(Message message) {
   const auto [bucket, split, part] = message.words;
-  ShuffleBlock block{{split, part}, std::move(message.body)};
-  if (receiver_) return receiver_(bucket, block);
-  const std::scoped_lock lock(mutex_);
-  inbox_[bucket].push_back(std::move(block));
+  receiver_(bucket, {{split, part}, std::move(message.body)});
 }
 
 // The coordinator may be inside any collective, so the failure is thrown later, by a task or at the

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <vector>
 
@@ -24,19 +23,15 @@ struct ShuffleBlock {
   Buffer bytes;
 };
 
-std::vector<Batch> decode_all(Schema schema, const std::vector<ShuffleBlock>& blocks);
-
-// The blocks of each bucket, in their order.
-using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
-
-// Takes a rank's incoming blocks in place of its inbox. Any thread may call it, and it may throw.
+// Takes a rank's incoming blocks. Any thread may call it, and it may throw.
 using Receiver = std::function<void(std::uint64_t bucket, const ShuffleBlock&)>;
 
 class Exchange {
  public:
-  // Collective: every rank creates its exchanges in the same order.
-  Exchange(Channel& channel, std::size_t backlog_limit,
-           const ExchangeOptions& exchange_options = {}, Receiver receiver = {});
+  // Collective: every rank creates its exchanges in the same order. Without a `receiver`, no rank
+  // may send anything.
+  Exchange(Channel& channel, std::size_t backlog_limit, const ExchangeOptions& exchange_options,
+           Receiver receiver);
 
   // Any thread may call these two, and neither waits for the network. `send` throws an hmr::Error
   // if the block store has no space, or if the receiver has failed.
@@ -59,7 +54,7 @@ class Exchange {
 
   // Collective, once `all_delivered` has been true on every rank. If any rank cannot fetch or
   // receive its blocks, all throw the same hmr::Error.
-  Inbox take_inbox();
+  void finish();
 
  private:
   struct Outgoing {
@@ -88,7 +83,6 @@ class Exchange {
   std::mutex mutex_;
   std::vector<Outgoing> outbox_;
   std::vector<Message> handles_;
-  Inbox inbox_;
   Receiver receiver_;
   std::exception_ptr failure_;  // what the receiver threw on a block from another rank
 };

@@ -25,8 +25,8 @@ const Source& source_of(const plan::Scan& scan) {
   return *scan.stored->data;
 }
 
-PhaseResult run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Work& map,
-                          StepRunner::Combining combining, Sink& sink, Partition window) {
+Counters run_one_phase(Engine& engine, const plan::Scan& scan, const plan::Work& map,
+                       StepRunner::Combining combining, Sink& sink, Partition window) {
   const Source& source = source_of(scan);
   const plan::Input input = plan::input_of(scan);
 
@@ -65,21 +65,17 @@ void prepare_for_cpus(Engine& engine, const Source& source, const plan::Work& ma
 }
 
 // A barrier among the splits starts a new phase. The rates are learned from all phases together.
-PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::Work& map,
-                    StepRunner::Combining combining, Sink& sink, Partition window) {
+Counters run_map(Engine& engine, const plan::Scan& scan, const plan::Work& map,
+                 StepRunner::Combining combining, Sink& sink, Partition window) {
   window.end = std::min(window.end, scan.splits);
   const Source& source = source_of(scan);
   if (scan.stored && scan.stored->streamed && engine.gpus_in_job() != 0) {
     prepare_for_cpus(engine, source, map);
   }
-  PhaseResult all;
+  Counters total;
   const auto run_until = [&](std::uint64_t end) {
     const Partition part{std::exchange(window.begin, end), end};
-    PhaseResult result = run_one_phase(engine, scan, map, combining, sink, part);
-    all.total += result.total;
-    for (auto& [bucket, blocks] : result.inbox) {
-      std::ranges::move(blocks, std::back_inserter(all.inbox[bucket]));
-    }
+    total += run_one_phase(engine, scan, map, combining, sink, part);
   };
   for (const std::uint64_t barrier : source.barriers()) {
     if (barrier < window.begin || barrier >= window.end) continue;
@@ -87,18 +83,18 @@ PhaseResult run_map(Engine& engine, const plan::Scan& scan, const plan::Work& ma
     source.pass_barrier(engine.channel(), barrier);
   }
   run_until(window.end);
-  engine.learn(map.key, plan::input_of(scan), all.total, !map.is_placed);
-  return all;
+  engine.learn(map.key, plan::input_of(scan), total, !map.is_placed);
+  return total;
 }
 
 // The output of each map but the last is stored for the next.
-PhaseResult run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
+Counters run_in_turn(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   const plan::Scan* scan = &stage.scan;
   plan::Scan between;
   for (const plan::Work& map : std::span(stage.maps).first(stage.maps.size() - 1)) {
     StoreSink store(engine, map.steps.back().kernel->output, map.keeps_output);
-    between = plan::Scan::of(store.finish(
-        run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window).total));
+    between = plan::Scan::of(
+        store.finish(run_map(engine, *scan, map, StepRunner::Combining::kAlways, store, window)));
     between.follows_gpus = stage.scan.follows_gpus;
     scan = &between;
     window = kAllSplits;
@@ -142,8 +138,8 @@ DatasetPtr run_stream_into_store(Engine& engine, const DatasetPtr& dataset, cons
   copy.task_bytes = records.inputs.empty() ? engine.tuning().stored_task_bytes
                                            : engine.tuning().streamed_task_bytes;
   StoreSink sink(engine, records.schema, copy.uses_gpus(), name);
-  DatasetPtr stored = sink.finish(
-      run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits).total);
+  DatasetPtr stored =
+      sink.finish(run_map(engine, scan, copy, StepRunner::Combining::kAlways, sink, kAllSplits));
   stored->partitioning = dataset->partitioning;
   conclude_sources(engine, dataset->streamed->inputs);
   return stored;
@@ -151,7 +147,7 @@ DatasetPtr run_stream_into_store(Engine& engine, const DatasetPtr& dataset, cons
 
 }  // namespace
 
-PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
+Counters run_maps(Engine& engine, const plan::Stage& stage, Sink& sink, Partition window) {
   if (stage.scan.listed) {
     stage.scan.listed->prepare(PhaseRunner(engine), std::min(window.end, stage.scan.splits));
   }
@@ -205,7 +201,7 @@ DatasetPtr store_streamed(const OperatorContext& context, const DatasetPtr& data
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage) {
   if (stage.maps.empty()) return stage.scan.stored;
   StoreSink sink(engine, stage.schema, stage.maps.back().keeps_output);
-  DatasetPtr dataset = sink.finish(run_maps(engine, stage, sink).total);
+  DatasetPtr dataset = sink.finish(run_maps(engine, stage, sink));
   dataset->partitioning = stage.partitioning_after_maps();
   return dataset;
 }

@@ -12,9 +12,9 @@ struct OperatorContext;
 
 inline constexpr Partition kAllSplits{0, UINT64_MAX};
 
-// Runs the splits within `window`, and returns the result of the last map's phase.
-PhaseResult run_maps(Engine& engine, const plan::Stage& stage, Sink& sink,
-                     Partition window = kAllSplits);
+// Runs the splits within `window`, and returns the counters of the last map.
+Counters run_maps(Engine& engine, const plan::Stage& stage, Sink& sink,
+                  Partition window = kAllSplits);
 
 // Stores the maps' output. A stage without maps returns its input.
 DatasetPtr store_maps(Engine& engine, const plan::Stage& stage);

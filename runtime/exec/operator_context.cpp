@@ -50,7 +50,7 @@ OperatorContext OperatorContext::for_keys(const KeyLayout& keys) const {
 
 // The planner chooses the devices by the rates of the phase that produces the result. Each other
 // phase has rates of its own, by which the scheduler divides its tasks.
-PhaseResult OperatorContext::run(PhaseWork phase, const GpuForm& form) const {
+Counters OperatorContext::run(PhaseWork phase, const GpuForm& form) const {
   if (!phase.gpu || !devices.has_kernels || engine.gpus_in_job() == 0) {
     phase.gpu.reset();
     return run_phase(engine, phase);
@@ -70,9 +70,9 @@ PhaseResult OperatorContext::run(PhaseWork phase, const GpuForm& form) const {
   } else {
     phase.gpu.reset();
   }
-  PhaseResult outcome = run_phase(engine, phase);
-  engine.learn(key, read, outcome.total, !devices.is_placed);
-  return outcome;
+  const Counters total = run_phase(engine, phase);
+  engine.learn(key, read, total, !devices.is_placed);
+  return total;
 }
 
 DatasetPtr OperatorContext::produce(
@@ -91,7 +91,7 @@ DatasetPtr OperatorContext::produce(
     phase.gpu.emplace().run = std::bind_front(produce_on_gpu, std::cref(on_gpus), std::ref(sink));
     phase.add_counts_to = [&](Counters& counters) { counters.made_bytes = sink.bytes(); };
   }
-  return sink.finish(run(std::move(phase), on_gpus).total);
+  return sink.finish(run(std::move(phase), on_gpus));
 }
 
 DatasetPtr OperatorContext::transform(

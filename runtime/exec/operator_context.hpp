@@ -47,7 +47,7 @@ struct OperatorContext {
   [[nodiscard]] OperatorContext for_keys(const KeyLayout& keys) const;
   // Runs a phase on the planned devices. `phase.gpu` has only its `run`, which `form` describes.
   // NOLINTNEXTLINE(modernize-use-nodiscard): a phase that fills a shuffle has no other result
-  PhaseResult run(PhaseWork phase, const GpuForm& form) const;
+  Counters run(PhaseWork phase, const GpuForm& form) const;
 
   // Runs the tasks, and stores what they emit in the order of the tasks.
   [[nodiscard]] DatasetPtr produce(

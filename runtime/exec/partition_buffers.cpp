@@ -37,7 +37,11 @@ void PartitionBuffers::add(std::uint64_t bucket, const ShuffleBlock& block) {
     own.unmerged_bytes = 0;
     const std::vector<ShuffleBlock> small_blocks = std::exchange(own.unmerged, {});
     lock.unlock();
-    bytes = concatenate(schema_, decode_all(schema_, small_blocks)).bytes();
+    std::vector<Batch> batches(small_blocks.size());
+    std::ranges::transform(small_blocks, batches.begin(), [&](const ShuffleBlock& each) {
+      return Batch::decode(schema_, each.bytes);
+    });
+    bytes = concatenate(schema_, batches).bytes();
   }
   adopt(bucket, {block.order, arena.put(bytes)});
 }

@@ -62,7 +62,7 @@ class Phase {
                   work.receiver),
         dispatcher_(engine, work, exchange_, std::move(job)) {}
 
-  PhaseResult run() {
+  Counters run() {
     coordinate_until([](const Status& status) { return status.is_exhausted; });
     const std::uint64_t sent_while_mapping = exchange_.sent_bytes();
     dispatcher_.start_finishers();
@@ -85,7 +85,8 @@ class Phase {
     report.counters.spilled_bytes = engine_.buffer_manager().take_spilled_bytes();
     if (work_.add_counts_to) work_.add_counts_to(report.counters);
     const Counters total = conclude(all_gather(engine_.channel(), std::move(report)));
-    return {exchange_.take_inbox(), total};
+    exchange_.finish();
+    return total;
   }
 
  private:
@@ -187,7 +188,7 @@ class Phase {
 
 }  // namespace
 
-PhaseResult run_phase(Engine& engine, const PhaseWork& work) {
+Counters run_phase(Engine& engine, const PhaseWork& work) {
   if (report::Progress* progress = engine.observer().progress()) {
     progress->begin_phase(work.label.name, work.extent.value_or(report::Extent{splits_of(work)}));
   }

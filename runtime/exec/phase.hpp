@@ -27,19 +27,15 @@ struct PhaseWork {
   Forecast forecast{};
   const StoredBatches* stored = nullptr;  // set if the splits are its pieces, which may be moved
   ExchangeOptions exchange_options{};
-  Receiver receiver{};  // set on all ranks or on none; without it, blocks go to the inbox
+  Receiver receiver{};  // set on all ranks or on none, and then nothing may be sent
   // Adds what the tasks have counted themselves. It runs when they have all ended.
   std::function<void(Counters&)> add_counts_to{};
   // Set if the splits are only a window of the input.
   std::optional<report::Extent> extent{};
 };
 
-struct PhaseResult {
-  Inbox inbox;     // what was sent to this rank
-  Counters total;  // of all ranks
-};
-
-// Collective. If a task throws, the others are cancelled and every rank throws the same hmr::Error.
-PhaseResult run_phase(Engine& engine, const PhaseWork& work);
+// Collective. Returns the counters of all ranks together. If a task throws, the others are
+// cancelled and every rank throws the same hmr::Error.
+Counters run_phase(Engine& engine, const PhaseWork& work);
 
 }  // namespace hmr::detail

@@ -3,9 +3,12 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <thread>
 
 #include "base/topology.hpp"
@@ -60,13 +63,33 @@ void send_to_all(Exchange& exchange, const Channel& channel) {
   }
 }
 
-Inbox finish_exchange(Exchange& exchange, Channel& channel) {
+// The blocks of each bucket, in their order.
+using Inbox = std::map<std::uint64_t, std::vector<ShuffleBlock>>;
+
+struct Arrivals {
+  void add(std::uint64_t bucket, const ShuffleBlock& block) {
+    const std::scoped_lock lock(mutex);
+    std::vector<ShuffleBlock>& blocks = inbox[bucket];
+    blocks.insert(std::ranges::upper_bound(blocks, block.order, {}, &ShuffleBlock::order), block);
+  }
+
+  std::mutex mutex;
+  Inbox inbox;
+};
+
+struct InboxExchange : Arrivals, Exchange {
+  InboxExchange(Channel& channel, std::size_t backlog_limit, const ExchangeOptions& options)
+      : Exchange(channel, backlog_limit, options, std::bind_front(&Arrivals::add, this)) {}
+};
+
+Inbox finish_exchange(InboxExchange& exchange, Channel& channel) {
   poll_until(channel, [&] {
     exchange.pump();
     return exchange.all_delivered();
   });
   all_gather(channel, true);
-  return exchange.take_inbox();
+  exchange.finish();
+  return std::move(exchange.inbox);
 }
 
 void expect_all_blocks(const Inbox& inbox, const Channel& channel) {
@@ -128,7 +151,7 @@ TEST_F(Channels, EachDeliversEveryParcelInOrderAndCountsItsOwnWay) {
       for (const ChannelKind kind : {kNetwork, kAuto, kSharedMemory, kFiles}) {
         check_exchange_options(channel, {kind, folder});
         auto exchange =
-            std::make_unique<Exchange>(channel, SIZE_MAX, ExchangeOptions{kind, folder});
+            std::make_unique<InboxExchange>(channel, SIZE_MAX, ExchangeOptions{kind, folder});
         send_to_all(*exchange, channel);
         const Inbox inbox = finish_exchange(*exchange, channel);
         const std::size_t shared = kind == kAuto           ? kLargeBlock
@@ -153,7 +176,7 @@ TEST_F(Channels, TwoJobsShareAFolder) {
   const auto job = [&] {
     on_ranks(2, [&](Channel& channel) {
       for (int round = 0; round < 10; ++round) {
-        Exchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, folder});
+        InboxExchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, folder});
         send_to_all(exchange, channel);
         expect_all_blocks(finish_exchange(exchange, channel), channel);
       }
@@ -165,7 +188,7 @@ TEST_F(Channels, TwoJobsShareAFolder) {
 
 TEST_F(Channels, WhatLiesOnADeviceGoesByTheNetworkAndCountsAsBacklog) {
   on_ranks(2, [&](Channel& channel) {
-    Exchange exchange(channel, kLargeBlock / 2, {ChannelKind::kAuto});
+    InboxExchange exchange(channel, kLargeBlock / 2, {ChannelKind::kAuto});
     const int other = 1 - channel.rank();
     const Buffer bytes = Buffer::copy_of(std::string(kLargeBlock, 'x'));
     exchange.send(other, other, {{0, 0}, bytes});
@@ -182,7 +205,7 @@ TEST_F(Channels, AutoTurnsToTheNetworkWhenSharedMemoryRunsOut) {
   for (const std::size_t blocks_that_fit : {0, 1}) {
     const FileSizeLimit limit(blocks_that_fit * kLargeBlock);
     on_ranks(3, [&](Channel& channel) {
-      Exchange exchange(channel, SIZE_MAX, {ChannelKind::kAuto});
+      InboxExchange exchange(channel, SIZE_MAX, {ChannelKind::kAuto});
       send_to_all(exchange, channel);
       expect_all_blocks(finish_exchange(exchange, channel), channel);
       EXPECT_EQ(exchange.shared_bytes() == 0, blocks_that_fit == 0);
@@ -194,7 +217,7 @@ TEST_F(Channels, ADemandedOneThatRunsOutOfRoomIsAnError) {
   const FileSizeLimit limit(1000);
   on_ranks(2, [&](Channel& channel) {
     const auto error_under = [&](ChannelKind kind) {
-      Exchange exchange(channel, SIZE_MAX, {kind, folder});
+      InboxExchange exchange(channel, SIZE_MAX, {kind, folder});
       const Buffer bytes = Buffer::copy_of(std::string(2000, 'x'));
       return error_of([&] { exchange.send(1 - channel.rank(), 0, {{}, bytes}); });
     };
@@ -248,7 +271,7 @@ TEST_F(Channels, AFileThatOneRankCannotReadIsAnErrorOnAll) {
   fs::create_directory(folder + "/other");
   on_ranks(2, [&](Channel& channel) {
     const std::string own = channel.rank() == 0 ? folder + "/other" : folder;
-    Exchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, own});
+    InboxExchange exchange(channel, SIZE_MAX, {ChannelKind::kFiles, own});
     if (channel.rank() == 0) exchange.send(1, 1, {{}, Buffer::copy_of("lost")});
     EXPECT_THAT(error_of([&] { finish_exchange(exchange, channel); }),
                 MatchesRegex(".*rank 1: cannot read .*rank0.parcels: No such file or directory"));

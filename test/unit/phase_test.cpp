@@ -113,7 +113,7 @@ TEST(BriefPhase, StartsOnTheCoordinatorAndCallsTheWorkersIfItLasts) {
     for (int round = 0; round < 1000 && on_coordinator == 0; ++round) {
       const PhaseWork work{
           .label = {"naps"}, .splits = {{{0, 8}}}, .run = nap, .forecast = {.cpu_split = 1e-9}};
-      EXPECT_EQ(run_phase(*engine, work).total.cpu_tasks, 8);
+      EXPECT_EQ(run_phase(*engine, work).cpu_tasks, 8);
     }
     EXPECT_EQ(on_coordinator, 1);
     EXPECT_TRUE(engine->is_own_thread());

@@ -40,7 +40,7 @@ class MergePhase {
     const bool fits = of_map.made_bytes / engine_.size() <= engine_.budget().for_records / 2;
     if (reduce_.uses_gpus() && fits) work.gpu = gpu_work();
 
-    const Counters total = run_phase(engine_, work).total;
+    const Counters total = run_phase(engine_, work);
     engine_.learn(reduce_.key, input, total, !reduce_.is_placed);
     DatasetPtr merged = result_.finish(total);
     merged->partitioning = {buckets_, true};
@@ -103,7 +103,7 @@ class MergePhase {
 
 DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage) {
   CombinedPairs pairs(engine, stage);
-  const Counters of_map = run_maps(engine, stage, pairs).total;
+  const Counters of_map = run_maps(engine, stage, pairs);
   stage.scan = {};  // the input may now be freed
   flush_node_buffers(engine, stage, pairs, of_map.node_combine_bytes);
   DatasetPtr merged = MergePhase(engine, stage, pairs).run(of_map);
