@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/buffer.hpp"
@@ -32,12 +34,19 @@ class BlockStore {
 
   // Any thread may call it.
   virtual BlockHandle put(const Buffer& bytes) = 0;
-  // Whether blocks can be fetched only after `seal`, which follows the last `put`.
-  [[nodiscard]] virtual bool needs_seal() const { return false; }
+  // Follows the last `put` into a store in files, whose blocks cannot be fetched before.
   virtual void seal() {}
   // Returns blocks from the store of `sender`, which is of this kind and must still exist.
   [[nodiscard]] virtual std::vector<Buffer> fetch(int sender,
                                                   std::span<const BlockHandle> handles) const = 0;
 };
+
+// A block store in segments of shared memory. Receivers read the blocks in place.
+std::unique_ptr<BlockStore> make_memory_block_store(int rank);
+
+// A block store in one private file in `folder`, which all ranks must see. The blocks lie back to
+// back, and the handles hold their checksums. The file gets its name when it is sealed, so a job
+// that is killed earlier leaves nothing behind if the file system supports O_TMPFILE.
+std::unique_ptr<BlockStore> make_file_block_store(int rank, std::string folder);
 
 }  // namespace hmr::detail

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/pack.hpp"
+#include "exchange/block_store.hpp"
 #include "net/on_all_ranks.hpp"
 
 namespace hmr::detail {
@@ -13,18 +14,44 @@ Exchange::Exchange(Channel& channel, std::size_t backlog_limit,
     : channel_(channel),
       block_port_(channel),
       handle_port_(channel),
-      router_(channel, exchange_options),
-      uses_files_(exchange_options.channel == ChannelKind::kFiles),
+      kind_(exchange_options.channel),
       rank_(channel.rank()),
       backlog_limit_(backlog_limit),
+      shared_memory_limit_(exchange_options.shared_memory_limit),
       receiver_(std::move(receiver)) {
+  if (uses_files()) {
+    block_store_ = make_file_block_store(rank_, exchange_options.folder);
+  } else if (kind_ != ChannelKind::kNetwork && channel.size() > 1) {
+    neighbours_ = &neighbours_of(channel);
+    if (kind_ == ChannelKind::kSharedMemory || neighbours_->any_share) {
+      block_store_ = make_memory_block_store(rank_);
+    }
+  }
   // Blocks are received at once, or they would pile up on a rank that waits with no tasks left.
   block_port_.forward_to([this](Message message) { accept_from_peer(std::move(message)); });
 }
 
+std::optional<BlockHandle> Exchange::store(int owner, const Buffer& bytes) {
+  if (!block_store_ || bytes.is_on_device()) return std::nullopt;
+  if (uses_files()) return block_store_->put(bytes);
+  if (owner == rank_ || offered_bytes_.fetch_add(bytes.size()) >= shared_memory_limit_) {
+    return std::nullopt;
+  }
+  if (kind_ != ChannelKind::kAuto) return block_store_->put(bytes);
+  if (!neighbours_->maps_mine[owner] || bytes.size() < kLeastSharedBytes || is_out_of_memory_) {
+    return std::nullopt;
+  }
+  try {
+    return block_store_->put(bytes);
+  } catch (const Error&) {
+    is_out_of_memory_ = true;
+    return std::nullopt;
+  }
+}
+
 void Exchange::send(int owner, std::uint64_t bucket, ShuffleBlock block) {
   const std::size_t size = block.bytes.size();
-  const std::optional<BlockHandle> handle = router_.store(owner, block.bytes);
+  const std::optional<BlockHandle> handle = store(owner, block.bytes);
   if (handle) stored_bytes_ += size;
   Message message{owner,
                   {bucket, block.order.split, block.order.part},
@@ -87,15 +114,25 @@ void Exchange::throw_if_receiver_failed() {
 }
 
 void Exchange::fetch_stored_blocks() {
-  std::map<int, std::vector<BlockHandle>> by_sender;
-  std::map<int, std::vector<const Message*>> messages;
-  for (const Message& each : handles_) {
-    by_sender[each.peer].push_back(unpack<BlockHandle>(each.body));
-    messages[each.peer].push_back(&each);
-  }
-  router_.fetch_all(by_sender, [&](int sender, std::size_t index, Buffer bytes) {
-    accept({sender, messages[sender][index]->words, std::move(bytes)});
+  if (!block_store_) return;
+  if (uses_files()) on_all_ranks(channel_, [&] { block_store_->seal(); });
+  // Shared memory is mapped whole, but files may hold more than fits in memory.
+  const std::size_t at_a_time = uses_files() ? 16 : SIZE_MAX;
+  std::ranges::stable_sort(handles_, {}, &Message::peer);
+  on_all_ranks(channel_, [&] {
+    for (auto next = handles_.begin(); next != handles_.end();) {
+      const int sender = next->peer;
+      std::vector<BlockHandle> some;
+      for (const Message& each : std::span(next, handles_.end())) {
+        if (each.peer != sender || some.size() == at_a_time) break;
+        some.push_back(unpack<BlockHandle>(each.body));
+      }
+      for (Buffer& bytes : block_store_->fetch(sender, some)) {
+        accept({sender, next++->words, std::move(bytes)});
+      }
+    }
   });
+  block_store_.reset();
 }
 
 }  // namespace hmr::detail

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "exchange/file_block_store.hpp"
+#include "exchange/block_store.hpp"
 #include "exchange/neighbours.hpp"
 #include "net/on_all_ranks.hpp"
 

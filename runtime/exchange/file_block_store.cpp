@@ -1,4 +1,3 @@
-#include "exchange/file_block_store.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,6 +11,7 @@
 
 #include "base/checksum.hpp"
 #include "base/random_word.hpp"
+#include "exchange/block_store.hpp"
 #include "io/local/local_staged_file.hpp"
 
 namespace hmr::detail {
@@ -38,8 +38,6 @@ class FileBlockStore final : public BlockStore {
   }
 
   // Another host is sure to see a file's content only once it has been closed.
-  [[nodiscard]] bool needs_seal() const override { return true; }
-
   void seal() override try {
     if (!file_) return;
     file_->commit_without_sync();

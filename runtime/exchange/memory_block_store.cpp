@@ -1,4 +1,3 @@
-#include "exchange/memory_block_store.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 #include <hmr/runtime/error.hpp>
 
 #include "base/arithmetic.hpp"
+#include "exchange/block_store.hpp"
 #include "exchange/segment.hpp"
 
 namespace hmr::detail {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/topology.hpp"
-#include "exchange/memory_block_store.hpp"
+#include "exchange/block_store.hpp"
 #include "net/collectives.hpp"
 
 namespace hmr::detail {

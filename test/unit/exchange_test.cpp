@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "base/topology.hpp"
-#include "exchange/file_block_store.hpp"
+#include "exchange/block_store.hpp"
 #include "exchange/segment.hpp"
 #include "net/collectives.hpp"
 #include "net/local_transport.hpp"
@@ -26,7 +26,7 @@ using test::error_of;
 using testing::HasSubstr;
 using testing::MatchesRegex;
 
-constexpr std::size_t kLargeBlock = BlockRouter::kLeastSharedBytes + 5;
+constexpr std::size_t kLargeBlock = Exchange::kLeastSharedBytes + 5;
 constexpr std::array<std::size_t, 5> kParcelSizes{0, 1, kLargeBlock, 100, 0};
 constexpr std::size_t kBytesPerBucket = kLargeBlock + 101;
 
