@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <span>
 
 #include "dislib/session.hpp"
 #include "exec/process.hpp"
@@ -57,14 +58,10 @@ template <class T, class Combine>
 void reduce(Collective collective, T* value, const Combine& combine) noexcept {
   or_end_job([&] {
     if (value == nullptr) throw Error("a reduction was given a null pointer");
-    const T mine = *value;
-    const auto join = [&](const std::vector<Buffers>& children) {
-      T so_far = mine;
-      for (const Buffers& child : children) so_far = combine(so_far, unpack<T>(child.front()));
-      return Buffers{pack(so_far)};
-    };
+    T combined = *value;
     session_for("a reduction").run_collective(collective, [&](Channel& channel) {
-      *value = unpack<T>(all_reduce(channel, join).front());
+      all_reduce_each(channel, std::span(&combined, 1), combine);
+      *value = combined;
     });
   });
 }

@@ -58,16 +58,9 @@ struct BuildContext {
 
   // Combines all ranks' counts elementwise.
   template <class Combine = std::plus<>>
-  [[nodiscard]] Counts total(const Counts& mine, Combine combine = {}) const {
-    const Buffers all =
-        all_reduce(graph.engine->channel(), [&](const std::vector<Buffers>& children) {
-          Counts totals = mine;
-          for (const Buffers& child : children) {
-            std::ranges::transform(totals, unpack<Counts>(child.front()), totals.begin(), combine);
-          }
-          return Buffers{pack(std::move(totals))};
-        });
-    return unpack<Counts>(all.front());
+  [[nodiscard]] Counts total(Counts counts, Combine combine = {}) const {
+    all_reduce_each(graph.engine->channel(), std::span(counts), combine);
+    return counts;
   }
 
   // Runs `work` as an epoch on one worker of each rank, so that its failure is one on all ranks.

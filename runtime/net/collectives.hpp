@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -41,6 +42,23 @@ std::vector<T> all_gather(Channel& channel, T mine, Deadline deadline = {}) {
 // Every rank gets the result on rank 0, or else one of the exceptions as an hmr::Error.
 using Buffers = std::vector<Buffer>;
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join);
+
+// Replaces each of `values` by the combination of all ranks' values at its index.
+template <class T, class Combine>
+void all_reduce_each(Channel& channel, std::span<T> values, const Combine& combine) {
+  if (channel.size() == 1) return;
+  const auto values_in = [&](const Buffers& message) {
+    return std::span(reinterpret_cast<const T*>(message.front().data()), values.size());
+  };
+  const Buffers all = all_reduce(channel, [&](const std::vector<Buffers>& children) {
+    for (const Buffers& child : children) {
+      std::ranges::transform(values, values_in(child), values.begin(), combine);
+    }
+    return Buffers{
+        Buffer::copy_of({reinterpret_cast<const char*>(values.data()), values.size_bytes()})};
+  });
+  std::ranges::copy(values_in(all), values.begin());
+}
 
 // Returns every rank's buffers, by rank. Each goes straight to every other rank, which spares large
 // ones the tree's copies.

@@ -86,16 +86,7 @@ class StreamedJoin final : public DerivedSource, public DeviceSource {
   void pass_barrier(Channel& channel, std::uint64_t split) const override {
     if (split < probe_splits_) return input().pass_barrier(channel, split);
     if (has_kernels_) on_all_ranks(channel, [&] { build_->gather_marks(); });
-    if (!is_copied_ || ranks_ == 1) return;
-    const auto unite = [&](const Buffers& other) {
-      const auto* const more = reinterpret_cast<const std::uint8_t*>(other.front().data());
-      std::ranges::transform(marks_, std::span(more, marks_.size()), marks_.begin(), std::bit_or());
-    };
-    unite(all_reduce(channel, [&](const std::vector<Buffers>& children) {
-      std::ranges::for_each(children, unite);
-      return Buffers{
-          Buffer::copy_of({reinterpret_cast<const char*>(marks_.data()), marks_.size()})};
-    }));
+    if (is_copied_) all_reduce_each(channel, marks_, std::bit_or());
   }
 
  private:

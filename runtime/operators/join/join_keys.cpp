@@ -41,19 +41,9 @@ std::shared_ptr<const KeyFilter> make_filter(Engine& engine, const StoredBatches
     range.cover(of_rank);
   }
   const auto filter = std::make_shared<KeyFilter>(side.rows(), range);
-  const std::span<std::uint64_t> bits = filter->bits();
-  const auto unite = [&](const Buffer& other) {
-    const auto* const words = reinterpret_cast<const std::uint64_t*>(other.data());
-    std::ranges::transform(bits, std::span(words, bits.size()), bits.begin(), std::bit_or());
-  };
-  const Buffers united = all_reduce(engine.channel(), [&](const std::vector<Buffers>& children) {
-    for_each_batch([&](const Batch& batch) { filter->add(batch, column); });
-    for (const Buffers& child : children) unite(child.front());
-    if (engine.size() == 1) return Buffers();
-    return Buffers{
-        Buffer::copy_of({reinterpret_cast<const char*>(bits.data()), bits.size_bytes()})};
-  });
-  for (const Buffer& all : united) unite(all);
+  on_all_ranks(engine.channel(),
+               [&] { for_each_batch([&](const Batch& batch) { filter->add(batch, column); }); });
+  all_reduce_each(engine.channel(), filter->bits(), std::bit_or());
   return filter;
 }
 
