@@ -1,7 +1,6 @@
 #include "net/collectives.hpp"
 
 #include <algorithm>
-#include <map>
 #include <thread>
 
 #include "base/spin_wait.hpp"
@@ -31,6 +30,25 @@ Message receive(Channel& channel, Port& port, Deadline deadline) {
   };
   poll_until(channel, arrived, deadline);
   return received;
+}
+
+// Calls `join` with the results of this rank's children, in the order of their ranks, and passes
+// its result on to the parent. Every rank gets that of rank 0.
+Buffers up_and_down(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join,
+                    Deadline deadline = {}) {
+  Port port(channel);
+  const std::vector<int> children = children_of(channel.rank(), channel.size());
+  std::vector<Buffers> results(children.size());
+  for (std::size_t arrived = 0; arrived < children.size(); ++arrived) {
+    const Message message = receive(channel, port, deadline);
+    const auto place =
+        std::ranges::count_if(children, [&](int child) { return child < message.peer; });
+    results[place] = split_buffers(message.body);
+  }
+  if (channel.size() == 1) return join({});
+  const Buffer joined = join_buffers(join(std::move(results)));
+  if (channel.rank() != 0) send(port, parent_of(channel.rank()), joined);
+  return split_buffers(broadcast(channel, joined, deadline));
 }
 
 // Returns the results of `work`, followed by its fault if it threw.
@@ -79,20 +97,12 @@ Buffer broadcast(Channel& channel, Buffer buffer, Deadline deadline) {
 }
 
 std::vector<Buffer> all_gather_buffers(Channel& channel, Buffer mine, Deadline deadline) {
-  Port port(channel);
-  std::map<int, Buffer> subtrees;
-  const std::size_t children = children_of(channel.rank(), channel.size()).size();
-  while (subtrees.size() < children) {
-    Message message = receive(channel, port, deadline);
-    subtrees.emplace(message.peer, std::move(message.body));
-  }
-  std::vector<Buffer> gathered{std::move(mine)};
-  for (const auto& [child, joined] : subtrees) {
-    for (Buffer& each : split_buffers(joined)) gathered.push_back(std::move(each));
-  }
-  const Buffer joined = join_buffers(gathered);
-  if (channel.rank() != 0) send(port, parent_of(channel.rank()), joined);
-  return split_buffers(broadcast(channel, joined, deadline));
+  const auto append = [&](const std::vector<Buffers>& subtrees) {
+    Buffers gathered{std::move(mine)};
+    for (const Buffers& each : subtrees) gathered.insert(gathered.end(), each.begin(), each.end());
+    return gathered;
+  };
+  return up_and_down(channel, append, deadline);
 }
 
 std::vector<Buffers> all_gather_directly(Channel& channel, const Buffers& mine) {
@@ -115,23 +125,12 @@ std::vector<Buffers> all_gather_directly(Channel& channel, const Buffers& mine) 
 }
 
 Buffers all_reduce(Channel& channel, const std::function<Buffers(std::vector<Buffers>)>& join) {
-  Port port(channel);
-  std::map<int, Buffer> arrived;
-  while (arrived.size() < children_of(channel.rank(), channel.size()).size()) {
-    Message message = receive(channel, port, {});
-    arrived.emplace(message.peer, std::move(message.body));
-  }
-  const Buffers outcome = outcome_of([&] {
-    std::vector<Buffers> children;
-    children.reserve(arrived.size());
-    for (const auto& [child, joined] : arrived)
-      children.push_back(results_of(split_buffers(joined)));
-    return join(std::move(children));
-  });
-  if (channel.size() == 1) return results_of(outcome);
-  const Buffer joined = join_buffers(outcome);
-  if (channel.rank() != 0) send(port, parent_of(channel.rank()), joined);
-  return results_of(split_buffers(broadcast(channel, joined)));
+  return results_of(up_and_down(channel, [&](std::vector<Buffers> children) {
+    return outcome_of([&] {
+      for (Buffers& child : children) child = results_of(std::move(child));
+      return join(std::move(children));
+    });
+  }));
 }
 
 Buffers buffers_from_root(Channel& channel, const std::function<Buffers()>& work) {
