@@ -42,12 +42,6 @@ Async<DeviceBatch> transform_on_gpu(const StoredBatches& data,
 
 }  // namespace
 
-OperatorContext OperatorContext::for_keys(const KeyLayout& keys) const {
-  OperatorContext copy = *this;
-  if (!keys.suits_gpus()) copy.devices = {};
-  return copy;
-}
-
 // The planner chooses the devices by the rates of the phase that produces the result. Each other
 // phase has rates of its own, by which the scheduler divides its tasks.
 Counters OperatorContext::run(PhaseWork phase, const GpuForm& form) const {

@@ -43,8 +43,6 @@ struct OperatorContext {
   plan::Work devices{};
   plan::Input input{};  // for the cost model
 
-  // Returns a copy whose phases run on the CPUs unless GPUs can compare such keys.
-  [[nodiscard]] OperatorContext for_keys(const KeyLayout& keys) const;
   // Runs a phase on the planned devices. `phase.gpu` has only its `run`, which `form` describes.
   // NOLINTNEXTLINE(modernize-use-nodiscard): a phase that fills a shuffle has no other result
   Counters run(PhaseWork phase, const GpuForm& form) const;

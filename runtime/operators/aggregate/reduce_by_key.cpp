@@ -108,14 +108,12 @@ DatasetPtr reduce_by_key(Engine& engine, plan::Stage stage) {
   flush_node_buffers(engine, stage, pairs, of_map.node_combine_bytes);
   DatasetPtr merged = MergePhase(engine, stage, pairs).run(of_map);
 
+  if (!stage.is_reproducible && !stage.order_is_observed) return merged;
   OperatorContext context{engine, stage.output, stage.schema};
   // Only pairs that GPUs have merged are sorted there.
   if (merged->share_on_gpus != 0) context.devices = stage.reduce_work();
-  context.devices.key = "the order of " + stage.output;
   context.input.absent_share = 1 - merged->share_on_gpus;
-  if (stage.is_reproducible) return sort_by_key_words(context, stage.keying, std::move(merged));
-  if (stage.order_is_observed) return sort_by_key_hash(context, stage.keying, std::move(merged));
-  return merged;
+  return sort_by_keys(context, stage.keying, std::move(merged));
 }
 
 }  // namespace hmr::detail

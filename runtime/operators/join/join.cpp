@@ -63,13 +63,9 @@ class Join final : public PhysicalOperator {
                             : run(context, std::move(right), std::move(left), choices, repeats);
     choices.rows = rows;
     // A divided bucket needs the sort too, since where it is divided depends on timing.
-    if (!is_sorted(context, choices)) return result;
+    if (!context.join.has_canonical_order && !choices.divides_buckets) return result;
     result = store_streamed(context, result);
-    OperatorContext sorting = context;
-    sorting.devices.key = "the order of " + context.name;
-    return context.engine.context().settings.is_reproducible
-               ? sort_by_key_words(sorting, spec_.keying, std::move(result))
-               : sort_by_key_hash(sorting, spec_.keying, std::move(result));
+    return sort_by_keys(context, spec_.keying, std::move(result));
   }
 
  private:
@@ -84,10 +80,6 @@ class Join final : public PhysicalOperator {
       return choices.rows == rows;
     const std::size_t build = choices.builds_left ? 0 : 1;
     return choices.rows->at(build) == rows.at(build);
-  }
-
-  static bool is_sorted(const OperatorContext& context, const JoinChoices& choices) {
-    return context.join.has_canonical_order || choices.divides_buckets;
   }
 
   DatasetPtr run(const OperatorContext& context, OperatorInput build, OperatorInput probe,

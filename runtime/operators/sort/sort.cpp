@@ -138,11 +138,19 @@ class Sort final : public PhysicalOperator {
 
 OperatorPtr sort_operator(SortSpec spec) { return std::make_shared<Sort>(std::move(spec)); }
 
-DatasetPtr sort_by_key_hash(const OperatorContext& context, const Keying& keying,
-                            DatasetPtr input) {
-  const OperatorContext sorting = context.for_keys(keying.layout);
+DatasetPtr sort_by_keys(const OperatorContext& context, const Keying& keying, DatasetPtr input) {
+  const bool is_reproducible = context.engine.context().settings.is_reproducible;
+  OperatorContext sorting = context;
+  sorting.devices.key = "the order of " + context.name;
+  if (is_reproducible || !keying.layout.suits_gpus()) sorting.devices = {};
   OperatorInput rows{input->data, input->partitioning};
   input.reset();
+  if (is_reproducible) {
+    const auto words = [](const void* of, const BatchView& batch, std::uint64_t* out) {
+      static_cast<const Keying*>(of)->words(batch, out);
+    };
+    return sample_sort(sorting, {words, nullptr, &keying}, std::move(rows.data));
+  }
   const auto buckets = static_cast<std::uint32_t>(choose_bucket_count(sorting, rows));
   const Partitioning partitioning{buckets, rows.partitioning.has_unique_keys};
   const auto shuffle = shuffle_by_key(sorting, std::move(rows), keying, buckets);
@@ -150,15 +158,6 @@ DatasetPtr sort_by_key_hash(const OperatorContext& context, const Keying& keying
                                        std::bind_front(sort_by_hash_on_gpu, keying.layout));
   sorted->partitioning = partitioning;
   return sorted;
-}
-
-DatasetPtr sort_by_key_words(const OperatorContext& context, const Keying& keying,
-                             DatasetPtr input) {
-  const auto words = [](const void* of, const BatchView& batch, std::uint64_t* out) {
-    static_cast<const Keying*>(of)->words(batch, out);
-  };
-  StoredPtr data = std::exchange(input, nullptr)->data;
-  return sample_sort(context.for_keys({}), {words, nullptr, &keying}, std::move(data));
 }
 
 }  // namespace hmr::detail

@@ -1,16 +1,13 @@
-// The sorts by which keyed operators give their results a fixed order. Both are collective and
-// stable, and free their input if they are its last owner.
+// The sort by which keyed operators give their results a fixed order.
 #pragma once
 
 #include "exec/operator_context.hpp"
 
 namespace hmr::detail {
 
-// Orders the rows by the hashes of their keys. A partitioned input stays on its ranks.
-DatasetPtr sort_by_key_hash(const OperatorContext& context, const Keying& keying, DatasetPtr input);
-
-// Orders the rows by `keying.words`. This is the order of reproducible mode.
-DatasetPtr sort_by_key_words(const OperatorContext& context, const Keying& keying,
-                             DatasetPtr input);
+// Collective. Orders the rows by the hashes of their keys, and a partitioned input then stays on
+// its ranks. In reproducible mode it orders them by `keying.words`. The sort is stable, and frees
+// its input if it is the last owner.
+DatasetPtr sort_by_keys(const OperatorContext& context, const Keying& keying, DatasetPtr input);
 
 }  // namespace hmr::detail
