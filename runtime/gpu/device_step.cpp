@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.hpp"
+#include "device/variants.hpp"
 #include "gpu/hand_kernel.hpp"
 #include "gpu/sinks.hpp"
 #include "plan/lambdas.hpp"
@@ -39,8 +40,11 @@ class Uploader final : public CaptureHeap {
 
 }  // namespace
 
-DeviceStep::DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus)
-    : described_(*step.kernel), wanted_(step.wanted), kernel_(kernel), prepared_(gpus) {
+DeviceStep::DeviceStep(const Step& step, std::size_t gpus)
+    : described_(*step.kernel),
+      wanted_(step.wanted),
+      kernel_(*find_device_kernel(described_)),
+      prepared_(gpus) {
   step.kernel->capture(step.stage.get(), captured_);
   if (captured_.lambdas.empty()) captured_.lambdas.push_back(step.line);
 }

@@ -15,7 +15,8 @@ namespace hmr::detail {
 // Launches a step's kernels, and keeps its captures on each GPU. Different GPUs may use it at once.
 class DeviceStep {
  public:
-  DeviceStep(const Step& step, const DeviceKernel& kernel, std::size_t gpus);
+  // The step must have a kernel.
+  DeviceStep(const Step& step, std::size_t gpus);
 
   // Uploads the captures, if this is the first task on its GPU.
   const StageArgument& prepare(StreamSlot& stream_slot);

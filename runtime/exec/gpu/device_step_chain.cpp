@@ -1,14 +1,11 @@
 #include "exec/gpu/device_step_chain.hpp"
 
-#include "device/variants.hpp"
 #include "gpu/load.hpp"
 
 namespace hmr::detail {
 
 DeviceStepChain::DeviceStepChain(const Engine& engine, std::span<const Step> steps) {
-  for (const Step& step : steps) {
-    steps_.emplace_back(step, *find_device_kernel(*step.kernel), engine.gpu_executors().size());
-  }
+  for (const Step& step : steps) steps_.emplace_back(step, engine.gpu_executors().size());
 }
 
 Async<DeviceOutput> DeviceStepChain::run(StreamSlot& stream_slot, const Source& source,

@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "device/variants.hpp"
 #include "exec/store_sink.hpp"
 #include "operators/aggregate/bucket_merger.hpp"
 #include "operators/aggregate/combined_pairs.hpp"
@@ -49,9 +48,7 @@ class MergePhase {
 
  private:
   GpuWork gpu_work() {
-    const Step& step = reduce_.steps.front();
-    on_gpu_ = std::make_unique<DeviceStep>(step, *find_device_kernel(*step.kernel),
-                                           engine_.gpu_executors().size());
+    on_gpu_ = std::make_unique<DeviceStep>(reduce_.steps.front(), engine_.gpu_executors().size());
     GpuSharing sharing = share_with_gpus(engine_, reduce_.use, buckets_, buckets_);
     sharing.reserved = pairs_.gpu_reservations(sharing.splits_per_task);
     return {std::move(sharing), on_gpu_->lines(),
