@@ -3,6 +3,7 @@
 
 #include <hmr/runtime/vertex_set.hpp>
 
+#include "exec/operator_context.hpp"
 #include "graph/build_context.hpp"
 
 namespace hmr::detail {
@@ -81,8 +82,7 @@ void store_input(BuildContext& context, const NodePtr& edges, const NodePtr& ver
 void for_each_run(const StoredBatches* records, const WorkerInfo& info,
                   const std::function<void(const EdgeRun&)>& visit) {
   if (records == nullptr) return;
-  std::uint64_t total = 0;
-  for (const StoredBatches::Entry& entry : records->entries().held()) total += entry.piece.rows;
+  const std::uint64_t total = held_size(*records).rows;
   const std::uint64_t begin = share_start(total, info.workers_here, info.index);
   const std::uint64_t end = share_start(total, info.workers_here, info.index + 1);
   std::uint64_t after = 0;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "exec/engine.hpp"
+#include "exec/operator_context.hpp"
 #include "exec/partition_buffers.hpp"
 #include "gpu/assemble.hpp"
 #include "shuffle/device_blocks.hpp"
@@ -74,11 +75,7 @@ class Shuffle {
   Async<DeviceBatch> load(StreamSlot& stream_slot, Partition buckets, PartOrder part_order) const;
   void drop(Partition buckets);
 
-  struct Size {
-    std::uint64_t rows = 0;
-    std::uint64_t bytes = 0;
-  };
-  [[nodiscard]] Size size_of(Partition buckets) const;
+  [[nodiscard]] DataSize size_of(Partition buckets) const;
   [[nodiscard]] bool has_blocks_on_gpus() const { return !on_gpus_.is_empty(); }
   [[nodiscard]] std::uint64_t expected_bytes() const { return expected_bytes_; }
 

@@ -102,8 +102,8 @@ std::vector<BatchPart> Shuffle::peek(Partition buckets, PartOrder part_order) co
   return parts;
 }
 
-Shuffle::Size Shuffle::size_of(Partition buckets) const {
-  Size size;
+DataSize Shuffle::size_of(Partition buckets) const {
+  DataSize size;
   for (std::uint64_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
     for (const BufferedBlock& block : buffers_.peek(owned_before_[bucket])) {
       size = {size.rows + block.bytes.rows(), size.bytes + block.bytes.size()};

@@ -13,21 +13,13 @@ BuildSide::BuildSide(const Engine& engine, HashJoin join, StoredPtr data,
       data_(std::move(data)),
       copies_(std::move(copies)),
       rank_(engine.rank()),
-      on_gpus_(engine.gpu_executors().size()) {
-  for (const StoredBatches::Entry& entry : data_->entries().held()) {
-    rows_ += entry.piece.rows;
-    row_bytes_ += entry.piece.bytes;
-  }
-  if (copies_) {
-    rows_ = data_->rows();
-    row_bytes_ = data_->bytes();
-  }
-  if (join_.marks_matches()) marks_.resize(rows_);
-}
+      size_(copies_ ? DataSize{data_->rows(), data_->bytes()} : held_size(*data_)),
+      marks_(join_.marks_matches() ? size_.rows : 0),
+      on_gpus_(engine.gpu_executors().size()) {}
 
 std::uint64_t BuildSide::bytes() const {
   constexpr std::uint64_t kIndexBytesPerRow = 28;  // on a GPU, if keys repeat
-  return is_indexed_ ? index_->bytes() : row_bytes_ + rows_ * kIndexBytesPerRow;
+  return is_indexed_ ? index_->bytes() : size_.bytes + size_.rows * kIndexBytesPerRow;
 }
 
 const JoinIndex& BuildSide::on_host(const ParallelFor& in_parallel) {

@@ -20,7 +20,6 @@ class BuildSide {
             std::optional<std::vector<Batch>> copies);
 
   [[nodiscard]] const HashJoin& join() const { return join_; }
-  [[nodiscard]] std::uint64_t rows() const { return rows_; }
   // About what an index and its rows take.
   [[nodiscard]] std::uint64_t bytes() const;
 
@@ -48,8 +47,7 @@ class BuildSide {
   StoredPtr data_;  // keeps the rows charged to the memory budget
   std::optional<std::vector<Batch>> copies_;
   int rank_;
-  std::uint64_t rows_ = 0;
-  std::uint64_t row_bytes_ = 0;  // of all those rows
+  DataSize size_;
   std::vector<std::uint8_t> marks_;
 
   std::mutex mutex_;

@@ -110,8 +110,10 @@ class StreamedJoin final : public DerivedSource, public DeviceSource {
   HashJoin::Marks marks_;
 };
 
-DatasetPtr probe_in_place(const OperatorContext& context, const HashJoin& join,
-                          const OperatorInput& build, const OperatorInput& probe, bool is_copied) {
+}  // namespace
+
+DatasetPtr in_place_join(const OperatorContext& context, const HashJoin& join,
+                         const OperatorInput& build, const OperatorInput& probe, bool is_copied) {
   Engine& engine = context.engine;
   std::optional<std::vector<Batch>> copies;
   if (is_copied && engine.size() > 1) copies = broadcast_pieces(engine, *build.data);
@@ -140,30 +142,6 @@ DatasetPtr probe_in_place(const OperatorContext& context, const HashJoin& join,
       MaterializedDataset{.splits = splits,
                           .partitioning = {has_any_keys ? 0 : probe.partitioning.buckets},
                           .streamed = std::move(records)});
-}
-
-}  // namespace
-
-DatasetPtr broadcast_join(const OperatorContext& context, const HashJoin& join,
-                          const OperatorInput& build, const OperatorInput& probe) {
-  return probe_in_place(context, join, build, probe, true);
-}
-
-DatasetPtr local_join(const OperatorContext& context, const HashJoin& join,
-                      const OperatorInput& build, const OperatorInput& probe, bool checks_memory) {
-  Engine& engine = context.engine;
-  if (checks_memory) {
-    std::uint64_t rows = 0;
-    std::uint64_t bytes = 0;
-    for (const StoredBatches::Entry& entry : build.data->entries().held()) {
-      rows += entry.piece.rows;
-      bytes += entry.piece.bytes;
-    }
-    const bool fits =
-        SpillableBatches::working_set_of(rows, bytes) <= engine.budget().for_records / 2;
-    if (!holds_on_all_ranks(engine.channel(), fits)) return nullptr;
-  }
-  return probe_in_place(context, join, build, probe, false);
 }
 
 }  // namespace hmr::detail

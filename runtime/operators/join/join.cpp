@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "exec/maps.hpp"
+#include "memory/spillable_batches.hpp"
+#include "net/collectives.hpp"
 #include "operators/join/in_place_join.hpp"
 #include "operators/join/partitioned_join.hpp"
 #include "operators/sort/sort.hpp"
@@ -82,6 +84,13 @@ class Join final : public PhysicalOperator {
     return choices.rows->at(build) == rows.at(build);
   }
 
+  // Collective.
+  static bool fits_on_each_rank(const Engine& engine, const StoredBatches& build) {
+    const auto [rows, bytes] = held_size(build);
+    return holds_on_all_ranks(engine.channel(), SpillableBatches::working_set_of(rows, bytes) <=
+                                                    engine.budget().for_records / 2);
+  }
+
   DatasetPtr run(const OperatorContext& context, OperatorInput build, OperatorInput probe,
                  JoinChoices& choices, bool repeats) const {
     // A sort of the result needs its keys.
@@ -91,17 +100,16 @@ class Join final : public PhysicalOperator {
       wanted.add(column);
     const bool are_colocated = context.engine.size() == 1 ||
                                (build.partitioning.is_by_key() && probe.partitioning.is_by_key());
-    if (choices.strategy == JoinStrategy::kLocal && are_colocated) {
-      const HashJoin join(context.result, wanted, spec_, choices.builds_left);
-      const bool checks_memory = !repeats && !probe.streamed;
-      if (DatasetPtr result = local_join(context, join, build, probe, checks_memory)) return result;
-      choices.strategy = JoinStrategy::kPartitioned;
-    }
     // If an earlier action joined locally but the sides are no longer co-partitioned, a broadcast
     // join repeats its order.
+    const bool is_local = choices.strategy == JoinStrategy::kLocal && are_colocated;
+    if (is_local && !repeats && !probe.streamed &&
+        !fits_on_each_rank(context.engine, *build.data)) {
+      choices.strategy = JoinStrategy::kPartitioned;
+    }
     if (choices.strategy != JoinStrategy::kPartitioned) {
-      return broadcast_join(context, {context.result, wanted, spec_, choices.builds_left}, build,
-                            probe);
+      return in_place_join(context, {context.result, wanted, spec_, choices.builds_left}, build,
+                           probe, !is_local);
     }
     // Each bucket of a semi or an anti join indexes its right rows.
     if (spec_.is_filter() && std::exchange(choices.builds_left, false)) std::swap(build, probe);

@@ -67,9 +67,7 @@ std::uint64_t average_piece_rows(const StoredBatches& data) {
 DatasetPtr in_rank_order(Engine& engine, const std::string& action, const DatasetPtr& dataset) {
   const StoredBatches& data = *dataset->data;
   if (std::ranges::is_sorted(data.runs(), {}, &SplitRun::holder)) return dataset;
-  std::uint64_t own_rows = 0;
-  for (const StoredBatches::Entry& entry : data.entries().held()) own_rows += entry.piece.rows;
-  const std::vector<std::uint64_t> rows = all_gather(engine.channel(), own_rows);
+  const std::vector<std::uint64_t> rows = all_gather(engine.channel(), held_size(data).rows);
   RowRanges ranges;
   std::uint64_t next = 0;
   for (int rank = 0; rank < engine.size(); ++rank) {
