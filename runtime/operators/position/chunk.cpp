@@ -77,16 +77,13 @@ class Windows final : public Chunk {
 
   [[nodiscard]] DatasetPtr execute(const OperatorContext& context, OperatorInput left,
                                    OperatorInput right) const override {
-    if (can_leave_in_place(context, *left.data, spec_)) {
-      return windows_in_place(context, *left.data, spec_);
-    }
+    if (DatasetPtr result = windows_in_place(context, *left.data, spec_)) return result;
     return Chunk::execute(context, std::move(left), std::move(right));
   }
 
   [[nodiscard]] DatasetPtr execute_on_view(const OperatorContext& context, const MemoryView& view,
                                            Schema schema) const override {
-    return can_leave_in_place(context, view, spec_) ? windows_in_place(context, view, schema, spec_)
-                                                    : nullptr;
+    return windows_in_place(context, view, schema, spec_);
   }
 
  private:

@@ -153,22 +153,16 @@ DatasetPtr windows_over(const OperatorContext& context, const std::shared_ptr<Wi
 
 }  // namespace
 
-bool can_leave_in_place(const OperatorContext& context, const StoredBatches& data,
-                        WindowSpec spec) {
-  if (!suits_pieces(context, average_piece_rows(data), spec)) return false;
-  const auto is_at_hand = [](const StoredBatches::Entry& entry) {
-    return !entry.piece.is_spilled() && !entry.piece.is_on_device();
-  };
-  return holds_on_all_ranks(context.engine.channel(),
-                            std::ranges::all_of(data.entries().held(), is_at_hand));
-}
-
-bool can_leave_in_place(const OperatorContext& context, const MemoryView& view, WindowSpec spec) {
-  return view.is_read_in_place() && suits_pieces(context, view.split_rows(), spec);
-}
-
 DatasetPtr windows_in_place(const OperatorContext& context, const StoredBatches& data,
                             WindowSpec spec) {
+  const auto is_in_memory = [](const StoredBatches::Entry& entry) {
+    return !entry.piece.is_spilled() && !entry.piece.is_on_device();
+  };
+  if (!suits_pieces(context, average_piece_rows(data), spec) ||
+      !holds_on_all_ranks(context.engine.channel(),
+                          std::ranges::all_of(data.entries().held(), is_in_memory))) {
+    return nullptr;
+  }
   const auto pieces = std::make_shared<WindowInput>(data.schema(), data.rows(), data.runs());
   for (const StoredBatches::Entry& entry : data.entries().held()) {
     if (entry.piece.rows == 0) continue;
@@ -180,6 +174,7 @@ DatasetPtr windows_in_place(const OperatorContext& context, const StoredBatches&
 
 DatasetPtr windows_in_place(const OperatorContext& context, const MemoryView& view, Schema schema,
                             WindowSpec spec) {
+  if (!view.is_read_in_place() || !suits_pieces(context, view.split_rows(), spec)) return nullptr;
   const auto pieces = std::make_shared<WindowInput>(schema, view.guess_rows(), view.runs());
   Buffer unused;
   for (const auto& [splits, holder] : pieces->runs) {

@@ -14,12 +14,8 @@ struct WindowSpec {
   std::uint64_t step;
 };
 
-// Collective. That takes pieces in host memory, which only CPUs will read, and windows that are
-// short beside a piece.
-bool can_leave_in_place(const OperatorContext& context, const StoredBatches& data, WindowSpec spec);
-bool can_leave_in_place(const OperatorContext& context, const MemoryView& view, WindowSpec spec);
-
-// Collective. The result is anchored.
+// Collective. The result is anchored. It is null unless the pieces are in host memory, only CPUs
+// will read them, and the windows are short beside a piece.
 DatasetPtr windows_in_place(const OperatorContext& context, const StoredBatches& data,
                             WindowSpec spec);
 DatasetPtr windows_in_place(const OperatorContext& context, const MemoryView& view, Schema schema,
