@@ -32,10 +32,6 @@ std::vector<Batch> broadcast_pieces(Engine& engine, const StoredBatches& data) {
   return batches;
 }
 
-Batch broadcast_rows(Engine& engine, const StoredBatches& data) {
-  return concatenate(data.schema(), broadcast_pieces(engine, data));
-}
-
 RowSample broadcast_sample(const OperatorContext& context, const StoredBatches& data,
                            std::size_t buckets) {
   Engine& engine = context.engine;
@@ -48,7 +44,8 @@ RowSample broadcast_sample(const OperatorContext& context, const StoredBatches& 
         const auto rows = rows_among(entry.first_row, entry.piece.rows, positions);
         if (!rows.empty()) emit(entry.piece.select(rows));
       });
-  return {broadcast_rows(engine, *sample->data), std::move(positions)};
+  return {concatenate(data.schema(), broadcast_pieces(engine, *sample->data)),
+          std::move(positions)};
 }
 
 }  // namespace hmr::detail

@@ -8,9 +8,7 @@
 
 namespace hmr::detail {
 
-// Returns all rows in their order.
-Batch broadcast_rows(Engine& engine, const StoredBatches& data);
-// The same, in the pieces in which the rows are stored.
+// Returns all pieces in their order.
 std::vector<Batch> broadcast_pieces(Engine& engine, const StoredBatches& data);
 
 struct RowSample {

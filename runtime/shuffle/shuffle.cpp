@@ -34,6 +34,16 @@ BucketOwners round_robin_owners(std::size_t buckets, int ranks) {
   return owners;
 }
 
+std::vector<SplitRun> tasks_on(std::span<const int> owners) {
+  std::vector<SplitRun> runs;
+  for (std::size_t task = 0; task < owners.size(); ++task) {
+    if (runs.empty() || runs.back().holder != owners[task])
+      runs.push_back({{task, task}, owners[task]});
+    ++runs.back().splits.end;
+  }
+  return runs;
+}
+
 Shuffle::Shuffle(const Engine& engine, Schema schema, BucketOwners owners,
                  std::uint64_t expected_bytes)
     : schema_(schema),
@@ -77,17 +87,6 @@ void Shuffle::ignore_order(std::uint64_t buffer_bytes) {
   constexpr std::uint64_t kMostBlockBytes = std::uint64_t{1} << 20;
   const std::uint64_t share = buffer_bytes / std::max(owned_before_.back(), 1U);
   buffers_.merge_spills(schema_, std::min(share, kMostBlockBytes));
-}
-
-std::vector<SplitRun> Shuffle::tasks() const {
-  std::vector<SplitRun> runs;
-  for (std::size_t bucket = 0; bucket < buckets(); ++bucket) {
-    if (runs.empty() || runs.back().holder != owners_[bucket]) {
-      runs.push_back({{bucket, bucket}, owners_[bucket]});
-    }
-    ++runs.back().splits.end;
-  }
-  return runs;
 }
 
 SpillableBatches Shuffle::take(std::size_t bucket) {

@@ -27,6 +27,9 @@ BucketOwners hash_bucket_owners(std::size_t buckets, int ranks);
 // few buckets at a time.
 BucketOwners round_robin_owners(std::size_t buckets, int ranks);
 
+// Returns the tasks of a phase in which task i runs on rank `owners[i]`.
+std::vector<SplitRun> tasks_on(std::span<const int> owners);
+
 // Neighbouring buckets' rows, as slices of one batch on a GPU. They ascend, and may overlap.
 struct BucketSlices {
   std::size_t first_bucket = 0;
@@ -63,7 +66,7 @@ class Shuffle {
   void ignore_order(std::uint64_t buffer_bytes);
 
   // For the phase that reads: a task for each bucket, on its owner.
-  [[nodiscard]] std::vector<SplitRun> tasks() const;
+  [[nodiscard]] std::vector<SplitRun> tasks() const { return tasks_on(owners_); }
   // The bucket's rows, in the order of the blocks. The bucket is then empty.
   SpillableBatches take(std::size_t bucket);
 

@@ -157,12 +157,8 @@ std::unique_ptr<Shuffle> shuffle_rows(const OperatorContext& context, StoredPtr 
                                       const RouteOnGpu& on_gpus) {
   Engine& engine = context.engine;
   const std::vector<SplitRun> bundles = bundles_of(engine, *data);
-  std::vector<SplitRun> tasks;
-  for (std::uint64_t task = 0; task < bundles.size(); ++task) {
-    const int holder = bundles[task].holder;
-    if (tasks.empty() || tasks.back().holder != holder) tasks.push_back({{task, task}, holder});
-    ++tasks.back().splits.end;
-  }
+  std::vector<int> holders(bundles.size());
+  std::ranges::transform(bundles, holders.begin(), &SplitRun::holder);
 
   auto shuffle =
       std::make_unique<Shuffle>(engine, data->schema(), std::move(owners), data->bytes());
@@ -179,7 +175,7 @@ std::unique_ptr<Shuffle> shuffle_rows(const OperatorContext& context, StoredPtr 
     route(bundle, data->entries()[first].first_row, writer);
   };
   PhaseWork phase{.label = PhaseLabel{.name = "route to " + context.name, .is_shuffle = true},
-                  .splits = std::move(tasks),
+                  .splits = tasks_on(holders),
                   .run = run,
                   .exchange_options = context.exchange_options,
                   .receiver = shuffle->receiver()};

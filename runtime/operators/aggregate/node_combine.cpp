@@ -48,19 +48,14 @@ class NodeCombine {
   // Each rank has a few tasks for each worker, and each task a run of buckets.
   void directly() {
     const bool merges = stage_.cpu_combiner && stage_.cpu_combiner->per_node;
-    PhaseWork work{.label = PhaseLabel{.name = "merge per rank", .is_shuffle = true},
-                   .splits = {},
-                   .run = {},
-                   .exchange_options = engine_.exchange_options(stage_.shuffle_node().channel),
-                   .receiver = shuffle_.receiver()};
-    for (const RankStats& rank : engine_.ranks()) {
-      const std::uint64_t first = work.splits.empty() ? 0 : work.splits.back().splits.end;
-      work.splits.push_back(
-          {{first, first + (merges ? 4 * rank.threads : 1)}, static_cast<int>(work.splits.size())});
+    std::vector<int> owners;
+    for (int rank = 0; rank < engine_.size(); ++rank) {
+      owners.insert(owners.end(), merges ? 4 * engine_.ranks()[rank].threads : 1, rank);
     }
-    const Partition own = work.splits[engine_.rank()].splits;
+    const std::vector<SplitRun> tasks = tasks_on(owners);
+    const Partition own = tasks[engine_.rank()].splits;
     BuffersByBucket& waiting = pairs_.node_buffer().batches();
-    work.run = [&](std::uint64_t split, Slot& slot, Exchange& exchange) {
+    const auto send = [&](std::uint64_t split, Slot& slot, Exchange& exchange) {
       const auto from = [&](std::uint64_t task) {
         return waiting.lower_bound(share_start(shuffle_.buckets(), own.size(), task - own.begin));
       };
@@ -73,7 +68,11 @@ class NodeCombine {
         }
       }
     };
-    run_phase(engine_, work);
+    run_phase(engine_, {.label = PhaseLabel{.name = "merge per rank", .is_shuffle = true},
+                        .splits = tasks,
+                        .run = send,
+                        .exchange_options = engine_.exchange_options(stage_.shuffle_node().channel),
+                        .receiver = shuffle_.receiver()});
   }
 
  private:
