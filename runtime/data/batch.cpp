@@ -11,10 +11,6 @@
 namespace hmr::detail {
 namespace {
 
-[[noreturn]] void throw_damaged() {
-  throw Error("received a damaged batch; do all ranks run the same program?");
-}
-
 Buffer allocate_batch_memory(const BatchAllocator& allocate, std::size_t size) {
   Buffer given = allocate ? allocate(size) : Buffer();
   return given.size() == size ? std::move(given) : Buffer(size);
@@ -59,22 +55,26 @@ Batch Batch::borrow_values(Schema schema, std::size_t rows, const std::byte* val
   return batch;
 }
 
+void throw_damaged_batch() {
+  throw Error("received a damaged batch; do all ranks run the same program?");
+}
+
 Batch Batch::of_own(Schema schema, Buffer bytes) {
   const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
-  if (!layout) throw_damaged();
+  if (!layout) throw_damaged_batch();
   return {std::move(bytes), *layout};
 }
 
 Batch Batch::decode(Schema schema, Buffer bytes) {
   const std::optional<BatchLayout> layout = BatchLayout::read(schema, bytes.text());
-  if (!layout) throw_damaged();
+  if (!layout) throw_damaged_batch();
   Batch batch(std::move(bytes), *layout);
   for (std::size_t i = 0; i < schema.size; ++i) {
     if (!schema.columns[i].is_variable() || !batch.has(i)) continue;
     const std::span offsets(batch.offsets(i), batch.rows_ + 1);
     if (offsets.front() != 0 || offsets.back() != layout->values(i).size ||
         !std::ranges::is_sorted(offsets)) {
-      throw_damaged();
+      throw_damaged_batch();
     }
   }
   return batch;

@@ -76,6 +76,8 @@ class Batch {
   std::vector<bool> borrowed_;  // by column, whether it is present; empty unless it is borrowed
 };
 
+[[noreturn]] void throw_damaged_batch();
+
 // Returns the size of a column's values, without padding or offsets.
 inline std::uint64_t value_bytes_of(const Batch& batch, std::size_t column) {
   const ColumnType type = batch.schema().columns[column];

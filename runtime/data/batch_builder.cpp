@@ -112,7 +112,7 @@ void BatchBuilder::clear() {
   capacity = expected_ != 0 ? std::min(expected_, most_rows_) : most_rows_;
   in_place_ = {};
   if (expected_ != 0) {
-    in_place_ = Batch({schema_, capacity, std::vector<std::uint64_t>(schema_.size)}, allocate_);
+    in_place_ = Batch({schema_, capacity}, allocate_);
     expected_ -= capacity;
   }
   for (std::size_t i = 0; i < columns_.size(); ++i) {

@@ -44,10 +44,11 @@ BatchLayout::BatchLayout(Schema schema, std::size_t rows,
   add(tagged ? rows * kWord : 0);
   for (std::size_t i = 0; i < schema.size; ++i) {
     const ColumnType type = schema.columns[i];
-    const bool is_present = variable_bytes[i] != kAbsent;
+    const std::uint64_t bytes = variable_bytes.empty() ? 0 : variable_bytes[i];
+    const bool is_present = bytes != kAbsent;
     if (!is_present) absent_.add(i);
     add(is_present && type.is_variable() ? (rows + 1) * kWord : 0);
-    add(!is_present ? 0 : type.is_variable() ? variable_bytes[i] : rows * type.row_bytes());
+    add(!is_present ? 0 : type.is_variable() ? bytes : rows * type.row_bytes());
   }
 }
 

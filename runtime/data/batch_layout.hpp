@@ -53,8 +53,8 @@ class BatchLayout {
   static constexpr std::uint64_t kAbsent = UINT64_MAX;
 
   // `variable_bytes` has an entry for every column. That of a fixed column counts only if it is
-  // kAbsent.
-  BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes,
+  // kAbsent. Without any entries, all columns are present and the variable ones are empty.
+  BatchLayout(Schema schema, std::size_t rows, std::span<const std::uint64_t> variable_bytes = {},
               bool tagged = false);
   // Returns nothing unless the header and size of `bytes` fit this schema.
   static std::optional<BatchLayout> read(Schema schema, std::string_view bytes) {

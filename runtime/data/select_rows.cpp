@@ -182,7 +182,7 @@ Batch concatenate(Schema schema, std::span<const Batch> batches, const BatchAllo
 }
 
 Batch blank_row(Schema schema) {
-  Batch row(schema, 1, std::vector<std::uint64_t>(schema.size), false);
+  Batch row(BatchLayout(schema, 1));
   for (std::size_t i = 0; i < schema.size; ++i) {
     if (schema.columns[i].is_variable()) {
       std::fill_n(row.offsets(i), 2, 0);
@@ -191,6 +191,14 @@ Batch blank_row(Schema schema) {
     }
   }
   return row;
+}
+
+Batch packed_cell_of(std::span<const std::uint64_t> words) {
+  Batch cell({&kPackedCells, 1}, 1, std::array{words.size_bytes()}, false);
+  cell.offsets(0)[0] = 0;
+  cell.offsets(0)[1] = words.size_bytes();
+  std::memcpy(cell.values(0), words.data(), words.size_bytes());
+  return cell;
 }
 
 RowsByBucket::RowsByBucket(std::span<const std::uint32_t> bucket_of_row, std::size_t buckets)
@@ -206,7 +214,6 @@ RowsByBucket::RowsByBucket(std::span<const std::uint32_t> bucket_of_row, std::si
 
 Batch pack_rows(const Batch& batch, std::size_t first_column,
                 std::span<const std::span<const RowRef>> lists) {
-  static constexpr ColumnType kWords{ElementKind::kUnsigned, kWord, ColumnType::kVariable};
   const Schema schema{batch.schema().columns + first_column, batch.schema().size - first_column};
   const auto cells_of = [&](std::size_t column, std::span<const RowRef> rows) {
     return [from = SizedColumn::of(batch.view(), first_column + column, schema.columns[column]),
@@ -230,7 +237,7 @@ Batch pack_rows(const Batch& batch, std::size_t first_column,
 
   std::uint64_t bytes = 0;
   for (const auto rows : lists) bytes = lay_out(rows, bytes, [](auto...) {});
-  Batch packed({&kWords, 1}, lists.size(), std::array{bytes}, false);
+  Batch packed({&kPackedCells, 1}, lists.size(), std::array{bytes}, false);
   std::byte* const out = packed.values(0);
   std::fill_n(out, bytes, std::byte{0});
   const auto words_at = [&](std::uint64_t at) {

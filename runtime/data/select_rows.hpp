@@ -75,7 +75,14 @@ class RowsByBucket {
   std::vector<RowRef> rows_;
 };
 
-// Returns a batch with one variable column, in which row i holds the rows `lists[i]` of `batch`.
+// The type of a column whose cells are groups or chunks of rows.
+inline constexpr ColumnType kPackedCells{ElementKind::kUnsigned, sizeof(std::uint64_t),
+                                         ColumnType::kVariable};
+
+// Returns a batch with one such cell, which consists of these words.
+Batch packed_cell_of(std::span<const std::uint64_t> words);
+
+// Returns a batch with one such column, in which row i holds the rows `lists[i]` of `batch`.
 // They are packed as abi/batch.hpp describes, without the columns before `first_column`.
 Batch pack_rows(const Batch& batch, std::size_t first_column,
                 std::span<const std::span<const RowRef>> lists);

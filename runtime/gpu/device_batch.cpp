@@ -121,8 +121,7 @@ DeviceBatch allocate_batch(StreamSlot& stream_slot, BatchLayout layout,
 }
 
 DeviceBatch empty_batch(StreamSlot& stream_slot, Schema schema) {
-  return allocate_batch(stream_slot, {schema, 0, std::vector<std::uint64_t>(schema.size)},
-                        std::vector<RowBytes>(schema.size, 0));
+  return allocate_batch(stream_slot, {schema, 0}, std::vector<RowBytes>(schema.size, 0));
 }
 
 Async<std::vector<DeviceSlice>> cut(StreamSlot& stream_slot, const DeviceBatch& batch,

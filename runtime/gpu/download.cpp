@@ -164,7 +164,7 @@ DeviceBatch decode_on_device(MemoryPool& pool, Schema schema, const Buffer& enco
   pool.read({&read, 1});
   const std::optional<BatchLayout> layout =
       BatchLayout::read_header(schema, header.text(), encoded.size());
-  if (!layout) throw Error("received a damaged batch; do all ranks run the same program?");
+  if (!layout) throw_damaged_batch();
   std::vector<DeviceColumn> columns;
   for (std::size_t i = 0; i < schema.size; ++i) {
     const ColumnType type = schema.columns[i];

@@ -80,9 +80,8 @@ Async<DeviceOutput> HandLauncher::run(StreamSlot& stream_slot, const StageArgume
   std::uint64_t blocks = divide_up(input.records, kBlockThreads);
   if (call_.is_reduce)
     blocks = std::min<std::uint64_t>(blocks, stream_slot.stream().resident_blocks(kernel, kShape));
-  const std::vector<std::uint64_t> no_variable_bytes(call_.output.size);
-  const DeviceOutput output{allocate_batch(
-      stream_slot, {call_.output, call_.is_reduce ? blocks : input.records, no_variable_bytes})};
+  const DeviceOutput output{
+      allocate_batch(stream_slot, {call_.output, call_.is_reduce ? blocks : input.records})};
 
   if (blocks != 0) {
     const std::vector<ColumnView> written = co_await with_offsets(stream_slot, output.batch);

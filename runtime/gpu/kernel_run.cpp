@@ -46,10 +46,6 @@ std::vector<ColumnShape> shapes_of(const DeviceInput& input) {
   return shapes;
 }
 
-BatchLayout fixed_rows(Schema schema, std::uint64_t rows) {
-  return {schema, rows, std::vector<std::uint64_t>(schema.size)};
-}
-
 KernelRun::KernelRun(StreamSlot& stream_slot, const DeviceKernel& kernel,
                      const StageArgument& stage, std::span<const SourceLine> lambdas)
     : stream_slot_(stream_slot),
@@ -131,9 +127,8 @@ DeviceBatch KernelRun::allocate_guess(std::uint64_t rows, const DeviceInput& inp
     return allocate_batch(stream_slot_,
                           estimate_.output(kernel_.rows.schema, rows, input.size(), most));
   } catch (const DoesNotFit&) {
-    return allocate_batch(stream_slot_,
-                          // The kernel then only measures its output.
-                          fixed_rows(kernel_.rows.schema, 0));
+    // The kernel then only measures its output.
+    return allocate_batch(stream_slot_, {kernel_.rows.schema, 0});
   }
 }
 

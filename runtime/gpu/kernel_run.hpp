@@ -21,8 +21,6 @@ struct DeviceOutput {
 };
 
 std::vector<ColumnShape> shapes_of(const DeviceInput& input);
-// Returns the layout of so many rows, with no bytes in any variable column.
-BatchLayout fixed_rows(Schema schema, std::uint64_t rows);
 
 class KernelRun {
  public:

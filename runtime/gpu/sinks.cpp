@@ -21,7 +21,7 @@ Async<DeviceOutput> store(KernelRun& run, const DeviceInput& input) {
   const RowKernel& kernel = run.kernel().rows;
   const bool is_exact = kernel.yield == Yield::kOne && run.has_fixed_rows();
   DeviceBatch room =
-      is_exact ? allocate_batch(run.stream_slot(), fixed_rows(kernel.schema, input.records))
+      is_exact ? allocate_batch(run.stream_slot(), {kernel.schema, input.records})
                : run.allocate_guess(run.estimate().rows(kernel.yield, input.size()), input);
   run.begin();
   run.write_rows(input, room);
@@ -53,7 +53,7 @@ Async<DeviceOutput> fold(KernelRun& run, const DeviceInput& input) {
   const DeviceInput partials{std::uint64_t{blocks} * per_block};
   if (run.has_fixed_rows()) {
     const DeviceOutput output{
-        allocate_batch(run.stream_slot(), fixed_rows(kernel.rows.schema, partials.records))};
+        allocate_batch(run.stream_slot(), {kernel.rows.schema, partials.records})};
     run.begin();
     run.launch(kernel.sink_code, shared, blocks, input, &output.batch);
     const KernelRun::Report report = co_await run.finish();

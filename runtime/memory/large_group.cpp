@@ -9,6 +9,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/fault.hpp"
+#include "data/select_rows.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -82,13 +83,8 @@ Batch LargeGroup::finish() {
     static_cast<void>(self.map(self.words));  // unlike madvise, this also frees the page tables
   };
 
-  static constexpr ColumnType kWords{ElementKind::kUnsigned, kWord, ColumnType::kVariable};
-  const std::array cell{rows_ | kIsMapped,
-                        std::bit_cast<std::uint64_t>(static_cast<const MappedRows*>(this))};
-  Batch batch({&kWords, 1}, 1, std::array<std::uint64_t, 1>{sizeof(cell)}, false);
-  std::ranges::copy(cell, reinterpret_cast<std::uint64_t*>(batch.values(0)));
-  std::ranges::copy(std::array<std::uint64_t, 2>{0, sizeof(cell)}, batch.offsets(0));
-  return batch;
+  return packed_cell_of(std::array{
+      rows_ | kIsMapped, std::bit_cast<std::uint64_t>(static_cast<const MappedRows*>(this))});
 }
 
 }  // namespace hmr::detail

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/arithmetic.hpp"
+#include "data/select_rows.hpp"
 #include "gpu/batch_sizes.hpp"
 
 namespace hmr::detail {
@@ -156,7 +157,6 @@ Async<DeviceBatch> gather_rows(StreamSlot& stream_slot, const DeviceBatch& batch
 
 Async<DeviceBatch> pack_ranges(StreamSlot& stream_slot, const DeviceBatch& batch,
                                PackedRanges ranges) {
-  static constexpr ColumnType kWords{ElementKind::kUnsigned, kWord, ColumnType::kVariable};
   std::vector<PackedColumn> columns;
   columns.reserve(batch.columns.size());
   for (std::size_t i = 0; i < batch.columns.size(); ++i) {
@@ -166,7 +166,7 @@ Async<DeviceBatch> pack_ranges(StreamSlot& stream_slot, const DeviceBatch& batch
   ranges.column_count = columns.size();
   ranges.padding = packing_of(batch.schema());
 
-  BatchSizes sizes({&kWords, 1}, ranges.count);
+  BatchSizes sizes({&kPackedCells, 1}, ranges.count);
   stream_slot.run(MeasurePacked{ranges, sizes.measure(stream_slot, 0)});
   const DeviceBatch packed = co_await sizes.allocate(stream_slot);
   stream_slot.run(WritePacked{ranges, packed.columns[0], packed.layout.values(0).size / kWord});

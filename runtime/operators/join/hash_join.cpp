@@ -10,7 +10,7 @@ namespace {
 // Makes the column that says which values of a std::optional are present.
 Batch presence_flags(std::span<const RowRef> rows, std::uint32_t absent_batch) {
   static constexpr ColumnType kFlag{ElementKind::kBool, 1, 1};
-  Batch flags({&kFlag, 1}, rows.size(), std::array<std::uint64_t, 1>{}, false);
+  Batch flags(BatchLayout({&kFlag, 1}, rows.size()));
   std::ranges::transform(rows, reinterpret_cast<bool*>(flags.values(0)),
                          [&](RowRef ref) { return ref.batch != absent_batch; });
   return flags;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <vector>
@@ -84,15 +83,9 @@ void fetch_halos(Channel& channel, WindowInput& pieces, std::uint64_t halo) {
   });
 }
 
-Batch cell_in_place(Schema cells, const Batch& batch, std::uint64_t first, std::uint64_t rows) {
-  const std::array words{rows | kIsInPlace, std::bit_cast<std::uint64_t>(batch.view().columns),
-                         first};
-  const std::array<std::uint64_t, 1> bytes{sizeof(words)};
-  Batch cell(cells, 1, bytes, false);
-  cell.offsets(0)[0] = 0;
-  cell.offsets(0)[1] = sizeof(words);
-  std::memcpy(cell.values(0), words.data(), sizeof(words));
-  return cell;
+Batch cell_in_place(const Batch& batch, std::uint64_t first, std::uint64_t rows) {
+  return packed_cell_of(
+      std::array{rows | kIsInPlace, std::bit_cast<std::uint64_t>(batch.view().columns), first});
 }
 
 Batch packed_cell(Schema schema, const BatchesByRow& batches, Partition rows) {
@@ -138,8 +131,7 @@ DatasetPtr windows_over(const OperatorContext& context, const std::shared_ptr<Wi
     std::vector<Batch> cells;
     if (first != crossing) {
       const Partition rows = rows_of(first, crossing);
-      cells.push_back(cell_in_place(context.result, batches.at(first_row), rows.begin - first_row,
-                                    rows.size()));
+      cells.push_back(cell_in_place(batches.at(first_row), rows.begin - first_row, rows.size()));
     }
     if (crossing != end)
       cells.push_back(packed_cell(pieces->schema, batches, rows_of(crossing, end)));

@@ -37,7 +37,7 @@ Async<DeviceBatch> zip_on_gpu(Schema schema, StreamSlot& /*stream_slot*/, Partit
 
 Async<DeviceBatch> add_indices_on_gpu(Schema schema, StreamSlot& stream_slot,
                                       const DeviceBatch& batch, std::uint64_t first_row) {
-  const DeviceBatch indices = allocate_batch(stream_slot, fixed_rows({&kIndex, 1}, batch.rows()));
+  const DeviceBatch indices = allocate_batch(stream_slot, {{&kIndex, 1}, batch.rows()});
   const Segment numbers{indices.columns[0].values, nullptr, batch.rows() * kWord, first_row, 1};
   co_await stream_slot.copy_segments({&numbers, 1});
   co_return zip_batches(schema, batch, indices);
@@ -80,7 +80,7 @@ class ZipWithIndex final : public PositionalOperator {
                                    OperatorInput /*right*/) const override {
     const auto add_indices = [&](const Batch& batch, std::uint64_t first_row,
                                  const EmitBatch& emit) {
-      const Batch indices({&kIndex, 1}, batch.rows(), std::array<std::uint64_t, 1>{}, false);
+      const Batch indices(BatchLayout({&kIndex, 1}, batch.rows()));
       auto* const first = reinterpret_cast<std::uint64_t*>(indices.values(0));
       std::iota(first, first + batch.rows(), first_row);
       emit(zip_batches(context.result, batch, indices));
