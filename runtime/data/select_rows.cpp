@@ -143,7 +143,7 @@ Batch select_rows(Schema schema, std::span<const Batch> batches, std::span<const
 
 Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end) {
   if (begin == 0 && end == batch.rows()) return batch;
-  return select_rows(batch.schema(), {&batch, 1}, rows_between(begin, end));
+  return select_rows(batch, rows_between(begin, end));
 }
 
 Batch concatenate(Schema schema, std::span<const Batch> batches, const BatchAllocator& allocate) {

@@ -53,6 +53,9 @@ Batch side_by_side(Schema schema, std::span<const Selection> parts, const Column
 // If the batches have more columns than `schema`, their leading columns are dropped.
 Batch select_rows(Schema schema, std::span<const Batch> batches, std::span<const RowRef> rows);
 
+inline Batch select_rows(const Batch& batch, std::span<const RowRef> rows) {
+  return select_rows(batch.schema(), {&batch, 1}, rows);
+}
 Batch slice_rows(const Batch& batch, std::size_t begin, std::size_t end);
 Batch concatenate(Schema schema, std::span<const Batch> batches,
                   const BatchAllocator& allocate = {});

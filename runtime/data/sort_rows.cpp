@@ -151,7 +151,7 @@ Splitters::Splitters(const Batch& sample, std::span<const std::uint64_t> positio
     chosen.push_back(sorted[range * sorted.size() / ranges]);
     positions_.push_back(positions[chosen.back().row]);
   }
-  keys_ = select_rows(sample.schema(), {&sample, 1}, chosen);
+  keys_ = select_rows(sample, chosen);
   splitter_index_ = SplitterIndex(prefixes_of(keys_, ordering));
 }
 

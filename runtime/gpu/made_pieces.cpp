@@ -47,7 +47,7 @@ class ResidentPieces final : public DeviceBatchHandle {
     const DeviceMemory in_use = memory->use();
     if (!in_use || rows.size() * kLeastRowsPerCopy > rows_of(part).size()) {
       const Batch all = fetch(part);
-      return select_rows(batch_.schema(), {&all, 1}, rows);
+      return select_rows(all, rows);
     }
     std::vector<Batch> each;
     for (const RowRef ref : rows) {

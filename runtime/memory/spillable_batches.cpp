@@ -45,8 +45,7 @@ Batch SpillableBatches::rows_at(std::span<const std::uint64_t> positions) const 
     const auto next = std::ranges::lower_bound(positions, first_row);
     if (next != positions.end() && *next < first_row + batch.rows()) {
       const Batch all = Batch::decode(schema_, batch.load());
-      found.push_back(
-          select_rows(schema_, {&all, 1}, rows_among(first_row, all.rows(), positions)));
+      found.push_back(select_rows(all, rows_among(first_row, all.rows(), positions)));
     }
     first_row += batch.rows();
   }

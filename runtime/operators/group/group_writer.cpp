@@ -87,7 +87,7 @@ void emit_groups(const OperatorContext& context, const GroupSpec& spec, std::vec
   indexes.reserve(sides.size());
   std::uint64_t row_bytes = 0;
   for (Batch& batch : sides) {
-    if (spec.order) batch = select_rows(batch.schema(), {&batch, 1}, sort_rows(batch, *spec.order));
+    if (spec.order) batch = select_rows(batch, sort_rows(batch, *spec.order));
     row_bytes = std::max(row_bytes, row_bytes_of(batch));
     indexes.emplace_back(std::move(batch), spec.keying);
   }

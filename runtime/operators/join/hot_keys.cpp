@@ -36,7 +36,7 @@ Batch find_hot_keys(const OperatorContext& context, const Keying& keying,
       });
     });
   }
-  return select_rows(probe.schema(), {&sample, 1}, hot);
+  return select_rows(sample, hot);
 }
 
 }  // namespace hmr::detail

@@ -61,7 +61,7 @@ class SkewedShuffle {
     std::erase_if(keys, [&](RowRef key) {
       return std::ranges::none_of(by_rank, [&](const auto& seen) { return seen[key.row] != 0; });
     });
-    set_hot_keys(select_rows(hot_keys().schema(), {&hot_keys(), 1}, keys));
+    set_hot_keys(select_rows(hot_keys(), keys));
     return rows;
   }
 

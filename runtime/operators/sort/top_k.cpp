@@ -41,8 +41,7 @@ class TopKFilter {
     for (std::uint32_t row = 0; row < prefixes.size(); ++row) {
       if (prefixes[row] <= bound) rows.push_back({0, row});
     }
-    Batch best =
-        best_of(select_rows(batch.schema(), {&batch, 1}, rows), limit_, ordering_, batch.schema());
+    Batch best = best_of(select_rows(batch, rows), limit_, ordering_, batch.schema());
     const std::vector<std::uint64_t> admitted = prefixes_of(best, ordering_);
     const std::scoped_lock lock(mutex_);
     for (const std::uint64_t prefix : admitted) {

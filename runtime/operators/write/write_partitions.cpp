@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/checksum.hpp"
+#include "data/scatter.hpp"
 #include "data/select_rows.hpp"
 #include "exec/maps.hpp"
 #include "exec/partition_buffers.hpp"
@@ -63,12 +64,10 @@ class SubfolderSink final : public Sink {
     for (const std::string& name : subfolders.names)
       bucket_of_name.push_back(checksum_of(name) % buckets_);
     for (std::uint32_t& each : subfolders.of_row) each = bucket_of_name[each];
-    const RowsByBucket rows(subfolders.of_row, buckets_);
-    for (std::size_t bucket = 0; bucket < buckets_; ++bucket) {
-      if (rows[bucket].empty()) continue;
-      exchange.send(static_cast<int>(bucket % ranks_), bucket,
-                    {order, select_rows(all.schema(), {&all, 1}, rows[bucket]).bytes()});
-    }
+    const auto send = [&](std::size_t bucket, const Batch& rows) {
+      exchange.send(static_cast<int>(bucket % ranks_), bucket, {order, rows.bytes()});
+    };
+    scatter({&all, 1}, subfolders.of_row, buckets_, {send});
   }
 
   // Consecutive blocks of one bucket. `number` counts them within it.
@@ -125,14 +124,14 @@ void write_partitions(Engine& engine, const plan::Stage& stage, std::span<const 
     const Subfolders subfolders(batch, keys);
     const RowsByBucket rows(subfolders.of_row, subfolders.names.size());
     for (std::size_t each = 0; each < subfolders.names.size(); ++each) {
-      folder.write_part(
-          subfolders.names[each], windows[index].number, format, [&](PieceWriter& writer) {
-            for (std::span<const RowRef> rest = rows[each]; !rest.empty();) {
-              const auto piece = rest.first(std::min(rest.size(), kRowsPerPiece));
-              writer.add(format.encode(select_rows(stage.schema, {&batch, 1}, piece)));
-              rest = rest.subspan(piece.size());
-            }
-          });
+      folder.write_part(subfolders.names[each], windows[index].number, format,
+                        [&](PieceWriter& writer) {
+                          for (std::span<const RowRef> rest = rows[each]; !rest.empty();) {
+                            const auto piece = rest.first(std::min(rest.size(), kRowsPerPiece));
+                            writer.add(format.encode(select_rows(batch, piece)));
+                            rest = rest.subspan(piece.size());
+                          }
+                        });
     }
   };
   on_all_ranks(engine.channel(),
