@@ -5,7 +5,7 @@
 #include "base/check.hpp"
 #include "device/variants.hpp"
 #include "gpu/hand_kernel.hpp"
-#include "gpu/sinks.hpp"
+#include "gpu/kernel_run.hpp"
 #include "plan/lambdas.hpp"
 
 namespace hmr::detail {
@@ -80,8 +80,8 @@ Async<DeviceOutput> DeviceStep::run(StreamSlot& stream_slot, DeviceInput input,
     co_return co_await kernel_.by_hand->run(stream_slot, prepare(stream_slot), input);
   if (input.batch && plan::only_copies(described_))
     co_return DeviceOutput{borrow_output(*input.batch)};
-  KernelRun run(stream_slot, kernel_, prepare(stream_slot), lines());
-  DeviceOutput output = co_await run_sink(run, input, buckets);
+  KernelRun kernels(stream_slot, kernel_, prepare(stream_slot), lines());
+  DeviceOutput output = co_await kernels.run(input, buckets);
   if (kernel_.sink == DeviceSink::kStore) prune_columns(output.batch, wanted_);
   co_return output;
 }

@@ -36,7 +36,7 @@ bool fits_in(const BatchLayout& needed, const BatchLayout& room) {
 
 }  // namespace
 
-std::vector<ColumnShape> shapes_of(const DeviceInput& input) {
+std::vector<ColumnShape> KernelRun::shapes_of(const DeviceInput& input) {
   std::vector<ColumnShape> shapes;
   for (std::size_t i = 0; input.batch && i < input.batch->columns.size(); ++i) {
     const std::uint64_t bytes = input.batch->layout.values(i).size;
@@ -57,9 +57,8 @@ KernelRun::KernelRun(StreamSlot& stream_slot, const DeviceKernel& kernel,
                std::ranges::count_if(columns_of(kernel.rows.schema), &ColumnType::is_variable)) {}
 
 void KernelRun::begin(std::uint32_t groups, std::uint32_t group_bits) {
-  const std::size_t size = kStatusWords + (groups + 2) * extents_;
-  auto* const words = stream_slot_.allocate_array<std::uint64_t>(size);
-  stream_slot_.stream().clear(words, size * kWord);
+  auto* const words =
+      stream_slot_.allocate_zeros<std::uint64_t>(kStatusWords + (groups + 2) * extents_);
   task_.status = reinterpret_cast<DeviceStatus*>(words);
   task_.rows = {.capacity = 0,
                 .look_back = nullptr,
@@ -140,8 +139,7 @@ void KernelRun::write_rows(const DeviceInput& input, const DeviceBatch& room) {
   if (kernel.yield != Yield::kOne || !has_fixed_rows()) {
     const std::uint64_t turns = divide_up(input.records, kernel.code.pack * shared.shape.threads);
     task_.rows.capacity = room.rows();
-    task_.rows.look_back = stream_slot_.allocate_array<std::uint64_t>(1 + turns * extents_);
-    stream_slot_.stream().clear(task_.rows.look_back, (1 + turns * extents_) * kWord);
+    task_.rows.look_back = stream_slot_.allocate_zeros<std::uint64_t>(1 + turns * extents_);
   }
   launch(kernel.code, shared, blocks_for(kernel.code, shared, input.records), input, &room);
 }

@@ -1,5 +1,5 @@
-// Launches a stage's kernels for one task, and reads what they report. Between `begin` and `finish`
-// the caller fills in the parts of the DeviceTask that its sink needs, and launches.
+// Launches a stage's kernels for one task, and reads what they report. A task waits for the GPU
+// once, for its status and its output's size, unless a guessed size was too small.
 #pragma once
 
 #include <cstdint>
@@ -20,18 +20,25 @@ struct DeviceOutput {
   std::vector<DeviceSlice> buckets{};  // if the sink is a table
 };
 
-std::vector<ColumnShape> shapes_of(const DeviceInput& input);
-
 class KernelRun {
  public:
   KernelRun(StreamSlot& stream_slot, const DeviceKernel& kernel, const StageArgument& stage,
             std::span<const SourceLine> lambdas);
 
-  [[nodiscard]] StreamSlot& stream_slot() const { return stream_slot_; }
-  [[nodiscard]] const DeviceKernel& kernel() const { return kernel_; }
-  [[nodiscard]] const StageArgument& stage() const { return stage_; }
-  [[nodiscard]] SizeEstimate& estimate() const { return estimate_; }
-  [[nodiscard]] DeviceTask& task() { return task_; }
+  // `buckets` matters only if the sink is a table.
+  Async<DeviceOutput> run(const DeviceInput& input, std::uint32_t buckets);
+
+ private:
+  // These are in sinks.cpp, one for each kind of sink. Each fills in the parts of `task_` that its
+  // sink needs, and launches between `begin` and `finish`.
+  Async<DeviceOutput> store(const DeviceInput& input);
+  Async<DeviceOutput> fold(const DeviceInput& input);
+  Async<DeviceOutput> accumulate(const DeviceInput& input);
+  Async<DeviceOutput> combine(const DeviceInput& input, std::uint32_t buckets);
+  void allocate_arena(std::uint64_t bytes);
+  void allocate_table();
+
+  static std::vector<ColumnShape> shapes_of(const DeviceInput& input);
   // Whether the output has no variable column.
   [[nodiscard]] bool has_fixed_rows() const { return extents_ == 1; }
 
@@ -63,7 +70,6 @@ class KernelRun {
   // Returns the rows that `report` describes. If they did not fit `room`, the kernel runs again.
   Async<DeviceOutput> complete(const DeviceInput& input, DeviceBatch room, Report report);
 
- private:
   StreamSlot& stream_slot_;
   const DeviceKernel& kernel_;
   const StageArgument& stage_;
