@@ -23,7 +23,9 @@ class Residency {
     int gpu;  // its index
   };
 
-  // Registers `batch` as the pieces from `split` on, while the dataset is being produced.
+  // Registers `batch` as the pieces from `split` on, while the dataset is being produced. A piece
+  // is downloaded only when a CPU asks for it or the pool evicts it, so a loop over caches never
+  // crosses the bus.
   void add_made(StreamSlot& stream_slot, const DeviceBatch& batch, std::uint64_t split);
   std::vector<Piece> take_made() { return std::move(made_); }
 
