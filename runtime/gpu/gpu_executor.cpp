@@ -24,23 +24,13 @@ Async<> only_start(StreamSlot& stream_slot) {
 
 }  // namespace
 
-GpuExecutor::~GpuExecutor() {
-  if (!thread_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    ending_ = true;
-  }
-  changed_.notify_one();
-  thread_.join();
-}
-
 void GpuExecutor::launch(Work work) {
   const std::scoped_lock lock(mutex_);
   queue_.push_back(std::move(work));
   if (!thread_.joinable()) {
-    thread_ = std::thread([this] {
+    thread_ = std::jthread([this](const std::stop_token& stop) {
       unbind_this_thread();
-      feed();
+      feed(stop);
       // They are freed here, since on another thread CUDA would first create a context on GPU 0.
       gpu_.captures = {};
       gpu_.pool.reset();
@@ -60,9 +50,9 @@ Traffic GpuExecutor::take_traffic() {
   return std::exchange(gpu_.traffic, {});
 }
 
-GpuExecutor::Work GpuExecutor::next_work(bool must_wait) {
+GpuExecutor::Work GpuExecutor::next_work(const std::stop_token& stop, bool must_wait) {
   std::unique_lock lock(mutex_);
-  if (must_wait) changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+  if (must_wait) changed_.wait(lock, stop, [&] { return !queue_.empty(); });
   if (queue_.empty()) return {};
   Work work = std::move(queue_.front());
   queue_.pop_front();
@@ -71,7 +61,7 @@ GpuExecutor::Work GpuExecutor::next_work(bool must_wait) {
 
 // The thread spins while a stream is busy, as CUDA's own waits do, since a sleep outlasts most
 // kernels.
-void GpuExecutor::feed() {
+void GpuExecutor::feed(const std::stop_token& stop) {
   std::deque<Running> stream_slots;
   for (int i = 0; i < kStreamSlots; ++i) stream_slots.emplace_back(gpu_);
   for (std::size_t busy = 0;;) {
@@ -80,7 +70,7 @@ void GpuExecutor::feed() {
       if (task) {
         moved |= stream_slot.poll();
       } else {
-        work = next_work(busy == 0);
+        work = next_work(stop, busy == 0);
         if (!work && busy == 0) return;
         if (!work) continue;
         ++busy;

@@ -21,9 +21,6 @@ class GpuExecutor {
  public:
   using Work = std::function<Async<>(StreamSlot&)>;
   explicit GpuExecutor(Gpu gpu) : gpu_(std::move(gpu)) {}
-  GpuExecutor(const GpuExecutor&) = delete;
-  GpuExecutor& operator=(const GpuExecutor&) = delete;
-  ~GpuExecutor();
 
   // Returns at once. `work` must not throw, and runs when a stream slot is free.
   void launch(Work work);
@@ -41,19 +38,18 @@ class GpuExecutor {
   Traffic take_traffic();
 
  private:
-  void feed();
+  void feed(const std::stop_token& stop);
   // Returns an empty function if there is no work. With `must_wait`, it waits for work or the end.
-  Work next_work(bool must_wait);
+  Work next_work(const std::stop_token& stop, bool must_wait);
 
   Gpu gpu_;
   std::atomic<GpuState> state_ = GpuState::kCold;
   bool start_taken_ = false;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::deque<Work> queue_;
-  bool ending_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace hmr::detail

@@ -4,10 +4,8 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -25,20 +23,10 @@ class Heartbeat {
     std::function<void()> on_silence;  // called once; listening then stops
   };
 
+  // Its destructor waits for the last beat of the previous rank, which is watched until then.
   Heartbeat(Ring ring, Seconds limit);
-  Heartbeat(const Heartbeat&) = delete;
-  Heartbeat& operator=(const Heartbeat&) = delete;
-  // Waits for the last beat of the previous rank, which is watched until then.
-  ~Heartbeat();
 
  private:
-  void run();
-
-  Ring ring_;
-  Seconds limit_;
-  std::mutex mutex_;
-  std::condition_variable ends_;
-  bool is_ending_ = false;
   std::jthread thread_;
 };
 
