@@ -49,30 +49,11 @@ class Binder final : public tbb::task_scheduler_observer {
 
 }  // namespace
 
-class Funnel::Group {
+class Funnel::Arena : public tbb::task_arena {
  public:
-  explicit Group(const CpuGroup& group) : arena_(group.threads, /*reserved_for_masters=*/0) {
-    if (!group.cpus.empty()) binder_ = std::make_unique<Binder>(arena_, group.cpus);
-  }
-
-  void launch(std::function<void()> work) {
-#ifdef __SANITIZE_THREAD__  // it cannot see how a oneTBB that was built without it hands work over
-    std::thread(run_here, std::move(work)).detach();
-#else
-    arena_.enqueue([work = std::move(work)] { run_here(work); });
-#endif
-  }
-
- private:
-  tbb::task_arena arena_;
-  std::unique_ptr<Binder> binder_;
-};
-
-// The helpers have their own arena, since a group's workers may be busy until the phase ends.
-class Funnel::Helpers : public tbb::task_arena {
- public:
-  explicit Helpers(int threads) : task_arena(threads) {
-    if (this_placement().is_thread_bound) binder_.emplace(*this, this_placement().cpus);
+  // `callers` of its threads are those that call `execute`, and not oneTBB's.
+  Arena(const CpuGroup& group, unsigned callers) : task_arena(group.threads, callers) {
+    if (!group.cpus.empty()) binder_.emplace(*this, group.cpus);
   }
 
  private:
@@ -85,15 +66,20 @@ Funnel::Funnel(const std::vector<CpuGroup>& groups, std::size_t batch_bytes) {
     for (int i = 0; i < group.threads; ++i) {
       slots_.push_back({slots_.size(), groups_.size(), BatchBuilder(batch_bytes)});
     }
-    groups_.push_back(std::make_unique<Group>(group));
+    groups_.push_back(std::make_unique<Arena>(group, 0));
   }
-  helpers_ = std::make_unique<Helpers>(static_cast<int>(slots_.size()));
+  const Cpus cpus = this_placement().is_thread_bound ? this_placement().cpus : Cpus();
+  helpers_ = std::make_unique<Arena>(CpuGroup{static_cast<int>(slots_.size()), cpus}, 1);
 }
 
 Funnel::~Funnel() = default;
 
-void Funnel::launch(const Slot& slot, std::function<void()> work) {
-  groups_[slot.group]->launch(std::move(work));
+void Funnel::launch([[maybe_unused]] const Slot& slot, std::function<void()> work) {
+#ifdef __SANITIZE_THREAD__  // it cannot see how a oneTBB that was built without it hands work over
+  std::thread(run_here, std::move(work)).detach();
+#else
+  groups_[slot.group]->enqueue([work = std::move(work)] { run_here(work); });
+#endif
 }
 
 void Funnel::run_here(const std::function<void()>& work) try { run_as_task(work); } catch (...) {

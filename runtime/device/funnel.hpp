@@ -43,12 +43,12 @@ class Funnel {
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
  private:
-  class Group;
-  class Helpers;
+  class Arena;
 
-  std::vector<std::unique_ptr<Group>> groups_;
+  std::vector<std::unique_ptr<Arena>> groups_;
   std::deque<Slot> slots_;
-  std::unique_ptr<Helpers> helpers_;
+  // `in_parallel` has its own arena, since a group's workers may be busy until the phase ends.
+  std::unique_ptr<Arena> helpers_;
 };
 
 // Whether this thread is running a task.
