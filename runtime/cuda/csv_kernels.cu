@@ -187,9 +187,6 @@ HMR_KERNEL parse_csv(HMR_ARGUMENT ParseCsv task) {
 
 }  // namespace
 
-template <>
-void launch(Queue queue, const ParseCsv& kernel) {
-  launch_over(parse_csv, queue, kernel.rows, kernel);
-}
+HMR_DEFINE_LAUNCH(ParseCsv, parse_csv, kernel.rows)
 
 }  // namespace hmr::detail::steps

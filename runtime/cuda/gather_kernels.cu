@@ -188,40 +188,14 @@ void launch(Queue queue, const CopyField& kernel) {
   launch_over(copy, queue, kernel.rows, kernel);
 }
 
-template <>
-void launch(Queue queue, const CopyListedCells& kernel) {
-  launch_over(copy_listed_cells, queue, kernel.lists.count, kernel);
-}
-
-template <>
-void launch(Queue queue, const CopyChosenCells& kernel) {
-  launch_over(copy_chosen_cells, queue, threads_for(kernel.choices), kernel);
-}
-
-template <>
-void launch(Queue queue, const MeasureRuns& kernel) {
-  launch_over(measure_runs, queue, kernel.runs.lists.count, kernel);
-}
-
-template <>
-void launch(Queue queue, const CopyRuns& kernel) {
-  launch_over(kernel.has_whole_words ? copy_runs<std::uint32_t> : copy_runs<std::byte>, queue,
-              kernel.runs.lists.count, kernel);
-}
-
-template <>
-void launch(Queue queue, const MeasurePacked& kernel) {
-  launch_over(measure_packed, queue, kernel.ranges.count, kernel);
-}
-
-template <>
-void launch(Queue queue, const WritePacked& kernel) {
-  launch_over(write_packed, queue, kernel.words, kernel);
-}
-
-template <>
-void launch(Queue queue, const ChooseSample& kernel) {
-  launch_over(choose_sample, queue, threads_for(kernel.choices), kernel);
-}
+HMR_DEFINE_LAUNCH(CopyListedCells, copy_listed_cells, kernel.lists.count)
+HMR_DEFINE_LAUNCH(CopyChosenCells, copy_chosen_cells, threads_for(kernel.choices))
+HMR_DEFINE_LAUNCH(MeasureRuns, measure_runs, kernel.runs.lists.count)
+HMR_DEFINE_LAUNCH(CopyRuns,
+                  kernel.has_whole_words ? copy_runs<std::uint32_t> : copy_runs<std::byte>,
+                  kernel.runs.lists.count)
+HMR_DEFINE_LAUNCH(MeasurePacked, measure_packed, kernel.ranges.count)
+HMR_DEFINE_LAUNCH(WritePacked, write_packed, kernel.words)
+HMR_DEFINE_LAUNCH(ChooseSample, choose_sample, threads_for(kernel.choices))
 
 }  // namespace hmr::detail::steps

@@ -152,39 +152,12 @@ HMR_KERNEL choose_by_marks(HMR_ARGUMENT ChooseByMarks task) {
 
 }  // namespace
 
-template <>
-void launch(Queue queue, const InsertKeys& kernel) {
-  launch_over(insert_keys, queue, kernel.table.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const FindSlots& kernel) {
-  launch_over(find_slots, queue, kernel.table.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const LinkRuns& kernel) {
-  launch_over(link_runs, queue, kernel.table.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const ChooseMatches& kernel) {
-  launch_over(choose_matches, queue, threads_for(kernel.choices), kernel);
-}
-
-template <>
-void launch(Queue queue, const CountMatches& kernel) {
-  launch_over(count_matches, queue, kernel.probe.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const ListMatches& kernel) {
-  launch_over(list_matches, queue, kernel.matches, kernel);
-}
-
-template <>
-void launch(Queue queue, const ChooseByMarks& kernel) {
-  launch_over(choose_by_marks, queue, threads_for(kernel.choices), kernel);
-}
+HMR_DEFINE_LAUNCH(InsertKeys, insert_keys, kernel.table.key.rows)
+HMR_DEFINE_LAUNCH(FindSlots, find_slots, kernel.table.key.rows)
+HMR_DEFINE_LAUNCH(LinkRuns, link_runs, kernel.table.key.rows)
+HMR_DEFINE_LAUNCH(ChooseMatches, choose_matches, threads_for(kernel.choices))
+HMR_DEFINE_LAUNCH(CountMatches, count_matches, kernel.probe.key.rows)
+HMR_DEFINE_LAUNCH(ListMatches, list_matches, kernel.matches)
+HMR_DEFINE_LAUNCH(ChooseByMarks, choose_by_marks, threads_for(kernel.choices))
 
 }  // namespace hmr::detail::steps

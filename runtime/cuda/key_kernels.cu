@@ -84,44 +84,13 @@ HMR_KERNEL find_bucket_bounds(HMR_ARGUMENT FindBucketBounds task) {
 
 }  // namespace
 
-template <>
-void launch(Queue queue, const MeasureOrderWords& kernel) {
-  launch_over(measure_order_words, queue, kernel.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const WriteOrderWords& kernel) {
-  launch_over(write_order_words, queue, kernel.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const WriteHashWords& kernel) {
-  launch_over(write_hash_words, queue, kernel.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const ChooseFirstOfKeys& kernel) {
-  launch_over(choose_first_of_keys, queue, threads_for(kernel.choices), kernel);
-}
-
-template <>
-void launch(Queue queue, const BoundGroups& kernel) {
-  launch_over(bound_groups, queue, kernel.groups, kernel);
-}
-
-template <>
-void launch(Queue queue, const FindHashBuckets& kernel) {
-  launch_over(find_hash_buckets, queue, kernel.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const FindRangeBuckets& kernel) {
-  launch_over(find_range_buckets, queue, kernel.key.rows, kernel);
-}
-
-template <>
-void launch(Queue queue, const FindBucketBounds& kernel) {
-  launch_over(find_bucket_bounds, queue, kernel.buckets + 1, kernel);
-}
+HMR_DEFINE_LAUNCH(MeasureOrderWords, measure_order_words, kernel.rows)
+HMR_DEFINE_LAUNCH(WriteOrderWords, write_order_words, kernel.rows)
+HMR_DEFINE_LAUNCH(WriteHashWords, write_hash_words, kernel.key.rows)
+HMR_DEFINE_LAUNCH(ChooseFirstOfKeys, choose_first_of_keys, threads_for(kernel.choices))
+HMR_DEFINE_LAUNCH(BoundGroups, bound_groups, kernel.groups)
+HMR_DEFINE_LAUNCH(FindHashBuckets, find_hash_buckets, kernel.key.rows)
+HMR_DEFINE_LAUNCH(FindRangeBuckets, find_range_buckets, kernel.key.rows)
+HMR_DEFINE_LAUNCH(FindBucketBounds, find_bucket_bounds, kernel.buckets + 1)
 
 }  // namespace hmr::detail::steps

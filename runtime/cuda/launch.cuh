@@ -31,6 +31,14 @@ void launch_over(void (*kernel)(Parameters...), Queue queue, std::uint64_t items
   launch_blocks(kernel, queue, divide_up(items, kBlockThreads), items, arguments...);
 }
 
+// Defines the `launch` that passes a Kernel to `entry`, with a thread for each of `items`. Both
+// expressions may name `kernel`.
+#define HMR_DEFINE_LAUNCH(Kernel, entry, items)    \
+  template <>                                      \
+  void launch(Queue queue, const Kernel& kernel) { \
+    launch_over(entry, queue, items, kernel);      \
+  }
+
 template <class Visit>
 __device__ void for_each_in_grid(std::uint64_t items, const Visit& visit) {
 #pragma unroll 1

@@ -3,8 +3,8 @@
 namespace hmr::detail::steps {
 namespace {
 
-HMR_KERNEL add_term(std::uint64_t* words, std::uint64_t count, std::uint64_t term) {
-  for (std::uint64_t i = grid_thread(); i < count; i += grid_threads()) words[i] += term;
+HMR_KERNEL increment_words(HMR_ARGUMENT IncrementWords task) {
+  for (std::uint64_t i = grid_thread(); i < task.count; i += grid_threads()) ++task.words[i];
 }
 
 template <class Unit>
@@ -83,19 +83,20 @@ HMR_KERNEL copy_and_mark_lines(const TextPiece* pieces, std::uint64_t count, std
 
 }  // namespace
 
-void add_to_each(Queue queue, std::uint64_t* words, std::uint64_t count, std::uint64_t term) {
-  launch_over(add_term, queue, count, words, count, term);
-}
+HMR_DEFINE_LAUNCH(IncrementWords, increment_words, kernel.count)
 
-void copy_segments(Queue queue, std::span<const Segment> segments) {
+template <>
+void launch(Queue queue, const CopySegments& kernel) {
+  const std::span<const Segment> segments = kernel.segments;
   std::uint64_t longest = 0;
   for (const Segment& segment : segments) longest = std::max<std::uint64_t>(longest, segment.bytes);
   launch_blocks(copy_each, queue, segments.size(), longest / sizeof(uint4), segments.data(),
                 segments.size());
 }
 
-void join_lines(Queue queue, std::span<const TextPiece> pieces, std::byte* text,
-                std::uint64_t* offsets) {
+template <>
+void launch(Queue queue, const JoinLines& kernel) {
+  const auto& [pieces, text, offsets] = kernel;
   launch_over(copy_and_mark_lines, queue, pieces.size() * kWarpLanes, pieces.data(), pieces.size(),
               text, offsets);
 }

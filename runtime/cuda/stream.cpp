@@ -87,19 +87,6 @@ class CudaStream final : public Stream {
     std::visit([&](const auto& each) { steps::launch(queue(), each); }, kernel);
   }
 
-  void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) override {
-    steps::add_to_each(queue(), words, count, term);
-  }
-
-  void copy_segments(std::span<const Segment> segments) override {
-    steps::copy_segments(queue(), segments);
-  }
-
-  void join_lines(std::span<const TextPiece> pieces, std::byte* text,
-                  std::uint64_t* offsets) override {
-    steps::join_lines(queue(), pieces, text, offsets);
-  }
-
  private:
   // A kernel must opt in to more than 48 KiB. This asks for the maximum, so that one stream cannot
   // lower the limit while another launches.

@@ -58,7 +58,7 @@ GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_poin
   const DeviceMemory device = gpu.pool->allocate(most);
   auto* const words = reinterpret_cast<std::uint64_t*>(device.get());
   stream.clear(words, most);
-  stream.add_to_each(words, 1, 1);
+  stream.run(IncrementWords{words, 1});
   stream.wait();
 
   GpuRates rates{.start = seconds_since(start)};
@@ -68,14 +68,14 @@ GpuRates calibrate(StreamSlot& stream_slot, std::chrono::steady_clock::time_poin
   // A task waits at least twice: for its status, and for its output.
   rates.task = 2 * seconds_for(stream, [&] {
                  stream.clear(words, kWord);
-                 stream.add_to_each(words, 1, 1);
+                 stream.run(IncrementWords{words, 1});
                  stream.copy(pinned, words, kWord);
                });
   rates.bus =
       bytes_per_second(stream, most, [&](std::size_t bytes) { stream.copy(words, pinned, bytes); });
   // This kernel reads and writes each word, whereas a stage may only read.
   rates.kernel = 2 * bytes_per_second(stream, most, [&](std::size_t bytes) {
-                   stream.add_to_each(words, bytes / kWord, 1);
+                   stream.run(IncrementWords{words, bytes / kWord});
                  });
   return rates;
 }

@@ -8,25 +8,6 @@
 
 namespace hmr::detail {
 
-// A copy within one GPU. One kernel makes thousands of these in the time that a few calls of
-// cudaMemcpyAsync take.
-struct Segment {
-  std::byte* to;
-  const std::byte* from;  // null stands for the 64-bit words 0, step, 2 * step and so on
-  std::uint64_t bytes;
-  std::uint64_t shift = 0;  // if not zero, the bytes are words and this is added to each
-  std::uint64_t step = 0;
-};
-
-// A part of a text, with its position in the whole.
-struct TextPiece {
-  const std::byte* from;
-  std::uint64_t start;
-  std::uint64_t lines_before;
-  std::uint32_t bytes;
-  char newline;
-};
-
 // A copy from device memory to the host.
 struct HostRead {
   void* to;
@@ -65,16 +46,7 @@ class Stream {
   virtual void launch(const void* kernel, unsigned blocks, BlockShape shape,
                       std::span<const void*> arguments) = 0;
 
-  // These are the kernels that do not depend on the user's types.
-
   virtual void run(const UntypedKernel& kernel) = 0;
-  virtual void add_to_each(std::uint64_t* words, std::uint64_t count, std::uint64_t term) = 0;
-
-  // Both read their lists from pinned memory.
-  virtual void copy_segments(std::span<const Segment> segments) = 0;
-  // Copies the pieces into `text`, and writes where each line starts and where the last one ends.
-  virtual void join_lines(std::span<const TextPiece> pieces, std::byte* text,
-                          std::uint64_t* offsets) = 0;
 };
 
 }  // namespace hmr::detail

@@ -175,7 +175,7 @@ Async<> StreamSlot::copy_segments(std::span<const Segment> segments) {
   }
   for (std::span<const Segment> left = pieces; !left.empty();) {
     const std::span<const Segment> staged = co_await stage_some(left);
-    stream().copy_segments(staged);
+    run(CopySegments{staged});
   }
 }
 
@@ -183,7 +183,7 @@ Async<> StreamSlot::join_lines(std::span<const TextPiece> pieces, std::byte* tex
                                std::uint64_t* offsets) {
   while (!pieces.empty()) {
     const std::span<const TextPiece> staged = co_await stage_some(pieces);
-    stream().join_lines(staged, text, offsets);
+    run(JoinLines{staged, text, offsets});
   }
 }
 

@@ -112,7 +112,7 @@ class StreamSlot {
     stream().run(kernel);
   }
 
-  // These two wrap the Stream's calls, for lists of any length in any memory.
+  // These two run CopySegments and JoinLines, for lists of any length in any memory.
   Async<> copy_segments(std::span<const Segment> segments);
   Async<> join_lines(std::span<const TextPiece> pieces, std::byte* text, std::uint64_t* offsets);
 

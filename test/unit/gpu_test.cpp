@@ -73,9 +73,6 @@ struct GatedStream final : Stream {
   unsigned resident_blocks(const void*, BlockShape) override { return 1; }
   void launch(const void*, unsigned, BlockShape, std::span<const void*>) override {}
   void run(const UntypedKernel&) override {}
-  void add_to_each(std::uint64_t*, std::uint64_t, std::uint64_t) override {}
-  void copy_segments(std::span<const Segment>) override {}
-  void join_lines(std::span<const TextPiece>, std::byte*, std::uint64_t*) override {}
   // NOLINTEND(readability-named-parameter)
 
   const std::latch& gate;

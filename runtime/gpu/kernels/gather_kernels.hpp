@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <hmr/abi/device_kernel.hpp>
 
@@ -27,6 +28,42 @@ struct ScanWords {
   std::uint64_t* words;
   std::uint64_t count;
   Scratch scratch{};
+};
+
+// Adds one to each word. Calibration times it.
+struct IncrementWords {
+  std::uint64_t* words;
+  std::uint64_t count;
+};
+
+// A copy within one GPU. One kernel makes thousands of these in the time that a few calls of
+// cudaMemcpyAsync take.
+struct Segment {
+  std::byte* to;
+  const std::byte* from;  // null stands for the 64-bit words 0, step, 2 * step and so on
+  std::uint64_t bytes;
+  std::uint64_t shift = 0;  // if not zero, the bytes are words and this is added to each
+  std::uint64_t step = 0;
+};
+
+struct CopySegments {
+  std::span<const Segment> segments;  // in pinned memory
+};
+
+// A part of a text, with its position in the whole.
+struct TextPiece {
+  const std::byte* from;
+  std::uint64_t start;
+  std::uint64_t lines_before;
+  std::uint32_t bytes;
+  char newline;
+};
+
+// Copies the pieces into `text`, and writes where each line starts and where the last one ends.
+struct JoinLines {
+  std::span<const TextPiece> pieces;  // in pinned memory
+  std::byte* text;
+  std::uint64_t* offsets;
 };
 
 // Copies one field of an array of structs into a column.

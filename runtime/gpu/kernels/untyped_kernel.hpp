@@ -13,10 +13,11 @@
 namespace hmr::detail {
 
 using UntypedKernel =
-    std::variant<ScanWords, CopyField, CopyListedCells, CopyChosenCells, MeasureRuns, CopyRuns,
-                 MeasurePacked, WritePacked, ChooseSample, MeasureOrderWords, WriteOrderWords,
-                 WriteHashWords, ChooseFirstOfKeys, BoundGroups, FindHashBuckets, FindRangeBuckets,
-                 FindBucketBounds, RadixSort, MergeSort, InsertKeys, FindSlots, LinkRuns,
-                 ChooseMatches, CountMatches, ListMatches, ChooseByMarks, ParseCsv>;
+    std::variant<ScanWords, IncrementWords, CopySegments, JoinLines, CopyField, CopyListedCells,
+                 CopyChosenCells, MeasureRuns, CopyRuns, MeasurePacked, WritePacked, ChooseSample,
+                 MeasureOrderWords, WriteOrderWords, WriteHashWords, ChooseFirstOfKeys, BoundGroups,
+                 FindHashBuckets, FindRangeBuckets, FindBucketBounds, RadixSort, MergeSort,
+                 InsertKeys, FindSlots, LinkRuns, ChooseMatches, CountMatches, ListMatches,
+                 ChooseByMarks, ParseCsv>;
 
 }  // namespace hmr::detail
