@@ -8,7 +8,7 @@
 
 #include "sched/forecast.hpp"
 #include "sched/node_speeds.hpp"
-#include "sched/request.hpp"
+#include "sched/partition.hpp"
 #include "sched/split_queue.hpp"
 
 namespace hmr::detail {
@@ -18,6 +18,20 @@ struct Opening {
   bool may_ask = false;
   std::uint64_t to_come = 0;  // about how many splits the node will get by asking
   double answer_time = 0;
+};
+
+// A node asks for a partition by reporting its progress. The first three fields are zero until it
+// has finished a task.
+struct Request {
+  double rate = 0;           // splits a second, of all its devices
+  double task_seconds = 0;   // the least time in which it runs a split
+  double backlog = 0;        // the splits that it has yet to finish
+  std::uint64_t fewest = 1;  // the splits that fill its devices once
+};
+
+struct Grant {
+  Partition splits;           // empty if the node should not ask again
+  std::uint64_t to_come = 0;  // about how many it will get later
 };
 
 class JobTracker {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <vector>
 
 #include "sched/task_tracker.hpp"
 
@@ -30,6 +32,44 @@ constexpr double kLeastGainOfRelease = 0.03;
 
 }  // namespace
 
+// When a node's devices would finish some splits, in seconds from now, if each kept its rate.
+struct TaskTracker::FinishEstimate {
+  // A device is free after `free_in`, and then needs `split` for each split.
+  struct Device {
+    double free_in;
+    double split;
+  };
+
+  double core_split = 0;  // on one core
+  Device cpus{};          // all the cores as one
+  std::vector<Device> gpus{};
+
+  // Both need a GPU, and `on_all` also needs the cores' rate. Cores help only if there is time for
+  // a whole split.
+  [[nodiscard]] double on_gpus(double splits) const { return common_end(splits, false); }
+  [[nodiscard]] double on_all(double splits) const {
+    return std::min(on_gpus(splits), std::max(common_end(splits, true), core_split));
+  }
+
+  // Returns the time at which all participating devices end together. A device that is busy beyond
+  // that time is left out, which makes the time earlier.
+  [[nodiscard]] double common_end(double splits, bool with_cpus) const {
+    for (double end = std::numeric_limits<double>::infinity();;) {
+      double rate = 0;
+      double owed = splits;
+      const auto count = [&](const Device& device) {
+        if (device.free_in > end) return;
+        rate += 1 / device.split;
+        owed += device.free_in / device.split;
+      };
+      std::ranges::for_each(gpus, count);
+      if (with_cpus) count(cpus);
+      if (rate == 0 || owed / rate >= end) return end;
+      end = owed / rate;
+    }
+  }
+};
+
 double TaskTracker::Gpu::backlog(double now) const {
   const GpuPrice price = meter.price(now);
   return meter.backlog(now) + price.task * static_cast<double>(reserved.size()) +
@@ -38,7 +78,7 @@ double TaskTracker::Gpu::backlog(double now) const {
 
 double TaskTracker::splits_left() const { return static_cast<double>(queue_.size() + to_come_); }
 
-FinishEstimate TaskTracker::estimate(double now) const {
+TaskTracker::FinishEstimate TaskTracker::estimate(double now) const {
   const double core_split = cpus_.split_seconds(now);
   const double backlog = cpus_.backlog(now) + core_split * static_cast<double>(given_back_.size());
   FinishEstimate estimate{core_split, {backlog / workers_, core_split / workers_}};

@@ -12,13 +12,11 @@
 #include <optional>
 #include <vector>
 
-#include "sched/finish_estimate.hpp"
 #include "sched/forecast.hpp"
 #include "sched/gpu_sharing.hpp"
 #include "sched/gpu_state.hpp"
 #include "sched/job_tracker.hpp"
 #include "sched/meters.hpp"
-#include "sched/request.hpp"
 #include "sched/split_queue.hpp"
 
 namespace hmr::detail {
@@ -103,6 +101,7 @@ class TaskTracker {
   [[nodiscard]] bool owes_gpus_a_task() const;
 
   // These weigh one device against the others, in task_sizes.cpp.
+  struct FinishEstimate;
   [[nodiscard]] double splits_left() const;
   [[nodiscard]] FinishEstimate estimate(double now) const;
   [[nodiscard]] bool is_worth_a_start(double now) const;
