@@ -9,19 +9,13 @@
 #include <hmr/runtime/support.hpp>
 
 #include "base/arithmetic.hpp"
+#include "data/element_type.hpp"
 #include "data/key_index.hpp"
 #include "net/on_all_ranks.hpp"
 #include "shuffle/broadcast_rows.hpp"
 
 namespace hmr::detail {
 namespace {
-
-template <class T>
-T cell_as(const std::byte* bytes, std::size_t size = sizeof(T)) {
-  T value{};
-  std::memcpy(&value, bytes, size);
-  return value;
-}
 
 std::string spell_key_part(const Batch& batch, std::size_t column, std::size_t row) {
   const ColumnType type = batch.schema().columns[column];
@@ -32,18 +26,16 @@ std::string spell_key_part(const Batch& batch, std::size_t column, std::size_t r
   }
   const std::size_t size = type.element_bytes;
   if (type.elements != 1 || size > kWord || type.kind == ElementKind::kOpaque) return "...";
-  const std::byte* cell = batch.values(column) + row * size;
-  if (type.kind == ElementKind::kFloat) {
-    return size == sizeof(float) ? fmt::to_string(cell_as<float>(cell))
-                                 : fmt::to_string(cell_as<double>(cell));
-  }
-  if (type.kind == ElementKind::kChar) return in_quotes(std::string(1, cell_as<char>(cell)));
-  if (type.kind != ElementKind::kSigned) return fmt::to_string(cell_as<std::uint64_t>(cell, size));
-  const std::size_t unused = 8 * (kWord - size);
-  const std::int64_t number = cell_as<std::int64_t>(cell, size) << unused >> unused;
-  if (type.logical_type == LogicalType::kDecimal) return decimal_text(number, type.scale);
-  return type.logical_type == LogicalType::kDate ? date_text(static_cast<std::int32_t>(number))
-                                                 : fmt::to_string(number);
+  return with_number_type(type.kind, size, [&]<class T>(T number) {
+    std::memcpy(&number, batch.values(column) + row * size, sizeof(number));
+    if (type.kind == ElementKind::kChar)
+      return in_quotes(std::string(1, static_cast<char>(number)));
+    if (type.logical_type == LogicalType::kDecimal) {
+      return decimal_text(static_cast<std::int64_t>(number), type.scale);
+    }
+    return type.logical_type == LogicalType::kDate ? date_text(static_cast<std::int32_t>(number))
+                                                   : fmt::to_string(number);
+  });
 }
 
 }  // namespace
