@@ -16,14 +16,12 @@ void Engine::count(const CounterDeltas& deltas) {
   for (const auto [id, sum] : total.sums) counted_[id] = sum;
 }
 
-std::int64_t Engine::counted(std::uint64_t id) const {
-  const auto found = counted_.find(id);
-  return found == counted_.end() ? 0 : static_cast<std::int64_t>(found->second);
-}
-
 std::uint64_t new_counter_id(Engine& engine) { return engine.next_counter_id(); }
 
-std::int64_t counter_value(const Engine& engine, std::uint64_t id) { return engine.counted(id); }
+std::int64_t counter_value(const Engine& engine, std::uint64_t id) {
+  const auto found = engine.counters().find(id);
+  return found == engine.counters().end() ? 0 : static_cast<std::int64_t>(found->second);
+}
 
 void Engine::share_gpu_rates() {
   std::vector<GpuRates> own;

@@ -78,7 +78,6 @@ class Engine {
   std::uint64_t next_counter_id() { return ++counters_made_; }
   // Adds to the counters. It is called between phases, with the same deltas on every rank.
   void count(const CounterDeltas& deltas);
-  [[nodiscard]] std::int64_t counted(std::uint64_t id) const;
   // A checkpoint stores these two, and a rerun restores them.
   [[nodiscard]] const CounterSums& counters() const { return counted_; }
   [[nodiscard]] std::uint64_t counters_made() const { return counters_made_; }

@@ -38,20 +38,8 @@ class PartCursor {
   PartCursor(std::span<const HostPart> parts, const ParallelFor& in_parallel)
       : parts_(parts), in_parallel_(in_parallel) {}
 
-  void fill(std::span<std::byte> window) {
-    advance(window, [](const HostPart& part, std::byte* pinned) {
-      copy_shifted(pinned, part.data, part.size, part.shift);
-    });
-  }
-
-  void empty(std::span<std::byte> window) {
-    advance(window, [](const HostPart& part, std::byte* pinned) {
-      copy_shifted(part.data, pinned, part.size, 0 - part.shift);
-    });
-  }
-
- private:
-  void advance(std::span<std::byte> window, void (*copy)(const HostPart&, std::byte* pinned)) {
+  // Copies the next bytes of the parts into `window` for an upload, or else out of it.
+  void advance(std::span<std::byte> window, bool is_upload) {
     std::vector<std::pair<HostPart, std::byte*>> pieces;
     for (std::size_t done = 0; done < window.size();) {
       const HostPart& part = parts_.front();
@@ -66,11 +54,16 @@ class PartCursor {
         at_ = 0;
       }
     }
-    const auto copy_piece = [&](std::size_t i) { copy(pieces[i].first, pieces[i].second); };
+    const auto copy_piece = [&](std::size_t i) {
+      const auto& [part, pinned] = pieces[i];
+      is_upload ? copy_shifted(pinned, part.data, part.size, part.shift)
+                : copy_shifted(part.data, pinned, part.size, 0 - part.shift);
+    };
     if (window.size() > kBytesPerCore) return in_parallel_(pieces.size(), copy_piece);
     for (std::size_t i = 0; i < pieces.size(); ++i) copy_piece(i);
   }
 
+ private:
   std::span<const HostPart> parts_;
   const ParallelFor& in_parallel_;
   std::size_t at_ = 0;  // in the first part
@@ -144,7 +137,7 @@ Async<> StreamSlot::upload(std::byte* to, std::span<const HostPart> parts) {
   PartCursor cursor(parts, gpu_.in_parallel);
   for (std::size_t left = total_size(parts); left != 0;) {
     const std::span<std::byte> window = co_await take_staging(left);
-    cursor.fill(window);
+    cursor.advance(window, true);
     stream().copy(to, window.data(), window.size());
     gpu_.traffic.host_to_device_bytes += window.size();
     to += window.size();
@@ -158,7 +151,7 @@ Async<> StreamSlot::download(const std::byte* from, std::span<const HostPart> pa
     const std::span<std::byte> window = co_await take_staging(left);
     stream().copy(window.data(), from, window.size());
     co_await drained();
-    cursor.empty(window);
+    cursor.advance(window, false);
     gpu_.traffic.device_to_host_bytes += window.size();
     from += window.size();
     left -= window.size();

@@ -24,7 +24,6 @@ class ExternalPartitioner {
   ExternalPartitioner(BufferManager& buffer_manager, std::uint64_t bytes)
       : buffer_manager_(buffer_manager), bytes_(bytes) {}
 
-  [[nodiscard]] BufferManager& buffer_manager() const { return buffer_manager_; }
   // The memory that streamed rows may take, beside the rows that are held.
   [[nodiscard]] std::uint64_t streaming_bytes() const { return bytes_ / 4; }
   // Returns the number of parts for data that is `times` as large as the memory.
