@@ -30,7 +30,7 @@ EpochThreads::EpochThreads(const std::vector<CpuGroup>& groups) {
       if (index == 0) continue;
       threads_.emplace_back([this, index, cpus = group.cpus](const std::stop_token& stop) {
         if (!cpus.empty()) bind_this_thread(cpus);
-        stand_by(stop, index);
+        run_worker(stop, index);
       });
     }
   }
@@ -50,7 +50,7 @@ void EpochThreads::run(const Work& work) {
   finished_.wait(lock, has_finished);
 }
 
-void EpochThreads::stand_by(const std::stop_token& stop, std::size_t index) {
+void EpochThreads::run_worker(const std::stop_token& stop, std::size_t index) {
   for (std::uint64_t done = 0;; ++done) {
     const auto has_started = [&] { return round_ != done; };
     if (!spin_until(has_started)) {

@@ -26,7 +26,7 @@ class EpochThreads {
   void run(const Work& work);
 
  private:
-  void stand_by(const std::stop_token& stop, std::size_t index);
+  void run_worker(const std::stop_token& stop, std::size_t index);
 
   std::mutex mutex_;
   std::condition_variable_any started_;

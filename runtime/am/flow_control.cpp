@@ -14,9 +14,9 @@ bool FlowControl::is_congested() const {
 
 void FlowControl::ship(Packet parcel) {
   parcel.head.cause = kNoCause;
-  if (at_hand_ && is_congested()) {
+  if (being_handled_ && is_congested()) {
     parcel.head.cause = next_cause_;
-    ++at_hand_->unsettled;
+    ++being_handled_->unsettled;
   }
   ++unsettled_;
   const std::uint32_t link = parcel.head.link;
@@ -31,7 +31,7 @@ void FlowControl::take_receipt(const Packet::Head& receipt) {
 }
 
 void FlowControl::end_handling() {
-  const Cause handled = std::exchange(at_hand_, std::nullopt).value_or(Cause{});
+  const Cause handled = std::exchange(being_handled_, std::nullopt).value_or(Cause{});
   if (handled.unsettled == 0) return acknowledge(handled.parcel, Packet::Kind::kHandledAndSettled);
   acknowledge(handled.parcel, Packet::Kind::kHandled);
   causes_.emplace(next_cause_, handled);

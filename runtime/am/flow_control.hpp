@@ -29,7 +29,7 @@ class FlowControl {
   void ship(Packet parcel);
   void take_receipt(const Packet::Head& receipt);
 
-  void begin_handling(const Packet::Head& parcel) { at_hand_ = Cause{parcel}; }
+  void begin_handling(const Packet::Head& parcel) { being_handled_ = Cause{parcel}; }
   void end_handling();
 
  private:
@@ -50,7 +50,7 @@ class FlowControl {
   // By link, the packets that wait for a credit.
   std::map<std::uint32_t, std::deque<Packet>> waiting_;
   std::size_t unsettled_ = 0;
-  std::optional<Cause> at_hand_;
+  std::optional<Cause> being_handled_;
   std::uint32_t next_cause_ = kNoCause + 1;
   std::map<std::uint32_t, Cause> causes_;
 };

@@ -35,10 +35,10 @@ std::unique_ptr<Epoch> MessageRuntime::begin_epoch() const {
 
 std::vector<WorkerEffort> MessageRuntime::run_epoch(
     const std::function<void(const WorkerInfo&)>& body) {
-  EpochThreads& crew = threads_ ? *threads_ : threads_.emplace(groups_);
+  EpochThreads& threads = threads_ ? *threads_ : threads_.emplace(groups_);
   const std::unique_ptr<Epoch> epoch = begin_epoch();
   std::vector<WorkerEffort> efforts(routes_.workers_here());
-  crew.run([&](std::size_t index) noexcept {
+  threads.run([&](std::size_t index) noexcept {
     MessageWorker worker(*epoch, index);
     worker_of_thread = index + 1;
     try {

@@ -21,7 +21,7 @@ thread_local bool in_task = false;
 // exceed the cores. Threads are still created only as arenas need them.
 void lift_worker_limit() {
   // The pointer must stay in memory, or a leak checker would report it.
-  [[gnu::used]] static const auto* const for_good =
+  [[gnu::used]] static const auto* const limit =
       new tbb::global_control(tbb::global_control::max_allowed_parallelism, kMostThreads + 1);
 }
 

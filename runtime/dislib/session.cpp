@@ -66,10 +66,10 @@ void DislibSession::run_collective(Collective collective,
   if (is_in_handler_) throw Error(fmt::format("{} cannot be called in a handler", name));
   if (!worker_) throw Error(fmt::format("{} was called after shmem_finalize", name));
   epoch_->set_end_reason(end_reason);
-  is_meeting_ = true;
+  is_in_collective_ = true;
   handle_early_messages();
   worker_->serve_to_end();  // NOLINT(bugprone-unchecked-optional-access): only finalizing resets it
-  is_meeting_ = false;
+  is_in_collective_ = false;
   if (const std::uint64_t others = epoch_->conclude() & ~(std::uint64_t{1} << end_reason)) {
     throw Error(fmt::format("this rank is at {}, but another is at {}", name,
                             kCollectiveNames.at(std::countr_zero(others))));
@@ -93,7 +93,7 @@ void DislibSession::handle(std::span<const std::byte> parcel) noexcept try {
     std::memcpy(&header, at, sizeof(header));
     const Handler handler = handlers_[header.id];
     if (handler == nullptr) {
-      if (!is_meeting_) break;
+      if (!is_in_collective_) break;
       throw Error(fmt::format("rank {} has sent a message for handler {}, which is not registered",
                               +header.from, +header.id));
     }

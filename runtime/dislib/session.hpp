@@ -91,7 +91,7 @@ class DislibSession {
   unsigned rank_;
   std::array<Handler, kHandlers> handlers_{};
   bool is_in_handler_ = false;
-  bool is_meeting_ = false;
+  bool is_in_collective_ = false;
   // Messages from the first one whose handler is not registered yet. It must be registered before
   // the next barrier.
   std::vector<std::byte> early_;

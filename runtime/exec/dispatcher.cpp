@@ -227,7 +227,7 @@ Async<> Dispatcher::run_gpu_tasks(StreamSlot& stream_slot, GpuTask task) {
     const GpuOutcome outcome = co_await attempt_on_gpu(work, task.splits, stream_slot, exchange_);
     stream_slot.gpu().driver.end_range(range);
     const std::scoped_lock lock(mutex_);
-    settle(task, outcome);
+    finish_gpu_task(task, outcome);
     wake_coordinator();
     const double time = now();
     note_gpu_task(stream_slot, outcome.ending == GpuEnding::kDone ? task.splits.size() : 0, began,
@@ -240,7 +240,7 @@ Async<> Dispatcher::run_gpu_tasks(StreamSlot& stream_slot, GpuTask task) {
   }
 }
 
-void Dispatcher::settle(const GpuTask& task, const GpuOutcome& outcome) {
+void Dispatcher::finish_gpu_task(const GpuTask& task, const GpuOutcome& outcome) {
   if (outcome.is_fatal) {
     fail({outcome.fault.value_or(Fault()), task.splits.begin});
   } else if (outcome.fault && !gpu_failure_) {

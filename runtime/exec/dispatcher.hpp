@@ -77,7 +77,7 @@ class Dispatcher {
   void start_gpus(double now);
   void start_stream_slots(double now);
   void start_workers(double now, std::unique_lock<std::mutex>& lock);
-  void settle(const GpuTask& task, const GpuOutcome& outcome);
+  void finish_gpu_task(const GpuTask& task, const GpuOutcome& outcome);
   void note_cpu_task(const Slot& slot, std::uint64_t splits, double began, double ended);
   void note_gpu_task(const StreamSlot& stream_slot, std::uint64_t splits, double began,
                      double ended);

@@ -20,7 +20,7 @@ namespace hmr::detail {
 namespace {
 
 // The program may change its working folder before the file is written.
-std::optional<std::string> anchored(const std::optional<std::string>& path) {
+std::optional<std::string> absolute_path(const std::optional<std::string>& path) {
   if (!path || *path == "-") return path;
   return std::filesystem::absolute(*path);
 }
@@ -88,14 +88,14 @@ Observer::Observer(Channel& channel, const Config& own, const plan::PlanContext&
         own.progress ? std::optional(std::chrono::seconds(*own.progress)) : std::nullopt);
   }
   if (!recorder_) return;
-  report_path_ = anchored(own.report);
-  trace_path_ = anchored(own.trace);
+  report_path_ = absolute_path(own.report);
+  trace_path_ = absolute_path(own.trace);
   for (const RankStats& each : ranks) {
     report::Rank& rank =
         job_.ranks.emplace_back(report::Rank{each.host, each.threads, {}, each.memory});
     for (const GpuStats& gpu : each.gpus) rank.gpus.push_back(gpu.name);
   }
-  write_meanwhile();
+  write_interim_report();
 }
 
 Observer::ActionScope::ActionScope(Observer& observer, const std::string& name)
@@ -132,7 +132,7 @@ void Observer::end_action() noexcept {
   } catch (const std::bad_alloc&) {
     return;  // the job matters more than its record
   }
-  if (now >= next_writing_) write_meanwhile();
+  if (now >= next_writing_) write_interim_report();
 }
 
 void Observer::note_plan(const NodePtr& last, bool reads_all) {
@@ -183,7 +183,7 @@ void Observer::note_phase(const PhaseLabel& label, const std::vector<Counters>& 
   phase.cpu_tasks += total.cpu_tasks;
   phase.gpu_tasks += total.gpu_tasks;
   phase.shuffled_bytes += label.is_shuffle ? total.sent_bytes : 0;
-  if (seconds > 1 && recorder_->now() >= next_writing_) write_meanwhile();
+  if (seconds > 1 && recorder_->now() >= next_writing_) write_interim_report();
 }
 
 void Observer::note_epoch(std::span<const WorkerEffort> efforts) {
@@ -215,7 +215,7 @@ std::string Observer::own_record() const {
 }
 
 // Writes an interim report, so that a job that is killed leaves one and a long job can be watched.
-void Observer::write_meanwhile() noexcept {
+void Observer::write_interim_report() noexcept {
   constexpr double kLeastPause = 10;
   constexpr double kPausePerSecondSpent = 500;
   if (!report_path_ || has_written_) return;

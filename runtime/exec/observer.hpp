@@ -62,7 +62,7 @@ class Observer {
   void begin_action(const std::string& name);
   void end_action() noexcept;
   [[nodiscard]] report::RankRecord record_of_this_rank() const;
-  void write_meanwhile() noexcept;
+  void write_interim_report() noexcept;
 
   Channel& channel_;
   const plan::PlanContext& context_;

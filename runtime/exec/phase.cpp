@@ -106,12 +106,12 @@ class Phase {
       if (moved) {
         last_traffic = dispatcher_.now();
       } else {
-        rest(status, dispatcher_.now() - last_traffic);
+        pause(status, dispatcher_.now() - last_traffic);
       }
     }
   }
 
-  void rest(const Status& status, double quiet) {
+  void pause(const Status& status, double quiet) {
     if (engine_.size() == 1 && !status.is_idle && !status.may_reconsider) return dispatcher_.wait();
     const double seconds = status.is_idle ? wait_after(quiet) : nap_after(quiet);
     if (seconds == 0) return spin_wait();

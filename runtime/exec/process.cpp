@@ -122,7 +122,7 @@ void on_terminate() {
   std::abort();
 }
 
-void prepare_for_the_end(int rank, int ranks) {
+void install_exit_handlers(int rank, int ranks) {
   static std::once_flag once;
   std::call_once(once, [&] {
     std::atexit(leave_at_exit);
@@ -157,7 +157,7 @@ EnginePtr start_engine(const Config& config, const Tuning& tuning) {
   if (SubnormalScope::is_flushing()) std::fesetenv(FE_DFL_ENV);
   note_programs_handlers();
   if (!is_mpi_job()) {
-    prepare_for_the_end(0, 1);
+    install_exit_handlers(0, 1);
     auto alone = std::make_shared<Cluster>(std::move(make_local_transports(1, 0).front()));
     return remember(std::make_shared<Engine>(std::move(alone), config, tuning));
   }
@@ -166,7 +166,7 @@ EnginePtr start_engine(const Config& config, const Tuning& tuning) {
         config.heartbeat ? config.heartbeat != 0 : variable_text("HMR_HEARTBEAT") != "0";
     mpi_job =
         new MpiJob{std::make_shared<Cluster>(start_mpi(is_watched)), std::this_thread::get_id()};
-    prepare_for_the_end(mpi_job->cluster->channel().rank(), mpi_job->cluster->channel().size());
+    install_exit_handlers(mpi_job->cluster->channel().rank(), mpi_job->cluster->channel().size());
   }
   if (!can_use_mpi()) throw Error("under MPI, one thread must make every Context, while MPI runs");
   return remember(std::make_shared<Engine>(mpi_job->cluster, config, tuning));

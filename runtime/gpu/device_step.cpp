@@ -41,9 +41,9 @@ class Uploader final : public CaptureHeap {
 }  // namespace
 
 DeviceStep::DeviceStep(const Step& step, std::size_t gpus)
-    : described_(*step.kernel),
+    : host_kernel_(*step.kernel),
       wanted_(step.wanted),
-      kernel_(*find_device_kernel(described_)),
+      kernel_(*find_device_kernel(host_kernel_)),
       prepared_(gpus) {
   step.kernel->capture(step.stage.get(), captured_);
   if (captured_.lambdas.empty()) captured_.lambdas.push_back(step.line);
@@ -68,17 +68,17 @@ const StageArgument& DeviceStep::prepare(StreamSlot& stream_slot) {
 
 DeviceBatch DeviceStep::borrow_output(const DeviceBatch& input) const {
   std::vector<BatchColumn> columns;
-  for (const int source : std::span(described_.flow.sources, described_.flow.outputs)) {
+  for (const int source : std::span(host_kernel_.flow.sources, host_kernel_.flow.outputs)) {
     columns.push_back({&input, static_cast<std::size_t>(source)});
   }
-  return borrow_columns(described_.output, columns, wanted_);
+  return borrow_columns(host_kernel_.output, columns, wanted_);
 }
 
 Async<DeviceOutput> DeviceStep::run(StreamSlot& stream_slot, DeviceInput input,
                                     std::uint32_t buckets) {
   if (kernel_.by_hand != nullptr)
     co_return co_await kernel_.by_hand->run(stream_slot, prepare(stream_slot), input);
-  if (input.batch && plan::only_copies(described_))
+  if (input.batch && plan::only_copies(host_kernel_))
     co_return DeviceOutput{borrow_output(*input.batch)};
   KernelRun kernels(stream_slot, kernel_, prepare(stream_slot), lines());
   DeviceOutput output = co_await kernels.run(input, buckets);

@@ -36,7 +36,7 @@ class DeviceStep {
 
   [[nodiscard]] DeviceBatch borrow_output(const DeviceBatch& input) const;
 
-  const Kernel& described_;
+  const Kernel& host_kernel_;
   ColumnSet wanted_;
   const DeviceKernel& kernel_;
   Captured captured_;

@@ -10,7 +10,7 @@ namespace hmr::detail {
 namespace {
 
 // Returns the ordinal of the GPU that has the records, once its kernels have ended.
-int settle(const RecordArray& array) {
+int wait_for_records(const RecordArray& array) {
   if (array.count == 0) return 0;
   if (hmr_cuda_driver == nullptr) {
     throw Error("view_device: the program was built without CUDA (see hmrc --gpu)");
@@ -24,7 +24,7 @@ class DeviceView final : public MemoryView, public DeviceSource {
  public:
   DeviceView(Channel& channel, RecordArray array)
       : MemoryView(channel, array.count, array.layout.record_bytes), array_(std::move(array)) {
-    on_all_ranks(channel, [&] { gpu_ = settle(array_); });
+    on_all_ranks(channel, [&] { gpu_ = wait_for_records(array_); });
   }
 
   [[nodiscard]] bool is_generated() const override { return true; }  // nothing is uploaded

@@ -30,7 +30,7 @@ void GpuExecutor::launch(Work work) {
   if (!thread_.joinable()) {
     thread_ = std::jthread([this](const std::stop_token& stop) {
       unbind_this_thread();
-      feed(stop);
+      run_stream_slots(stop);
       // They are freed here, since on another thread CUDA would first create a context on GPU 0.
       gpu_.captures = {};
       gpu_.pool.reset();
@@ -61,7 +61,7 @@ GpuExecutor::Work GpuExecutor::next_work(const std::stop_token& stop, bool must_
 
 // The thread spins while a stream is busy, as CUDA's own waits do, since a sleep outlasts most
 // kernels.
-void GpuExecutor::feed(const std::stop_token& stop) {
+void GpuExecutor::run_stream_slots(const std::stop_token& stop) {
   std::deque<Running> stream_slots;
   for (int i = 0; i < kStreamSlots; ++i) stream_slots.emplace_back(gpu_);
   for (std::size_t busy = 0;;) {

@@ -38,7 +38,7 @@ class GpuExecutor {
   Traffic take_traffic();
 
  private:
-  void feed(const std::stop_token& stop);
+  void run_stream_slots(const std::stop_token& stop);
   // Returns an empty function if there is no work. With `must_wait`, it waits for work or the end.
   Work next_work(const std::stop_token& stop, bool must_wait);
 

@@ -56,12 +56,12 @@ Async<DeviceInput> load_from_host(StreamSlot& stream_slot, const Source& source,
   std::vector<Buffer>& scratch = stream_slot.scratch();
   scratch.resize(std::max<std::size_t>(scratch.size(), splits.size()));
   std::vector<SplitData> data(splits.size());
-  std::vector<CounterDeltas> tallies(splits.size());
+  std::vector<CounterDeltas> by_split(splits.size());
   stream_slot.gpu().in_parallel(data.size(), [&](std::size_t i) {
-    const CounterScope scope(tallies[i]);
+    const CounterScope scope(by_split[i]);
     data[i] = source.read(splits.begin + i, scratch[i]);
   });
-  for (const CounterDeltas& deltas : tallies) stream_slot.deltas() += deltas;
+  for (const CounterDeltas& deltas : by_split) stream_slot.deltas() += deltas;
 
   if (const std::optional<Batch>& first = data.front().batch) {
     std::vector<BatchPart> parts;

@@ -1,4 +1,4 @@
-// A bucket sort for the many rows of a graph. It deals items into buckets by interpolating a
+// A bucket sort for the many rows of a graph. It puts items into buckets by interpolating a
 // numeric key, which takes linear time if the keys are spread evenly, and is at worst std::sort.
 #pragma once
 
@@ -19,7 +19,7 @@ template <class T>
 class BucketSorter {
  public:
   void sort(std::span<T> items) {
-    if (items.size() > kFewItems) deal(items, kMostDepth);
+    if (items.size() > kFewItems) distribute(items, kMostDepth);
     // Every item is now among a few neighbours of its place.
     for (std::size_t next = 1; next < items.size(); ++next) {
       if (!(items[next] < items[next - 1])) continue;
@@ -35,7 +35,7 @@ class BucketSorter {
   static constexpr std::size_t kMostBuckets = 4096;  // their ends stay in the nearest caches
   static constexpr int kMostDepth = 4;
 
-  void deal(std::span<T> items, int depth) {
+  void distribute(std::span<T> items, int depth) {
     double least = items.front().key();
     double greatest = least;
     for (const T& item : items) {
@@ -59,7 +59,7 @@ class BucketSorter {
 
     if (fullest <= kFewItems) return;
     for (std::size_t start = 0; const std::size_t end : ends) {
-      if (end - start > kFewItems) deal(items.subspan(start, end - start), depth - 1);
+      if (end - start > kFewItems) distribute(items.subspan(start, end - start), depth - 1);
       start = end;
     }
   }

@@ -33,17 +33,17 @@ ManagedBuffer::ManagedBuffer(const Buffer& bytes, std::shared_ptr<const Charge> 
     : ManagedBuffer(nullptr, bytes, {}) {
   const auto both = std::make_shared<const std::pair<Buffer, std::shared_ptr<const Charge>>>(
       bytes, std::move(charge));
-  home_ = std::shared_ptr<const Buffer>(both, &both->first);
+  storage_ = std::shared_ptr<const Buffer>(both, &both->first);
 }
 
-ManagedBuffer::ManagedBuffer(std::shared_ptr<const void> home, const Buffer& bytes, Block block)
-    : home_(std::move(home)), block_(block), rows_(BatchLayout::rows_in(bytes.text())) {
+ManagedBuffer::ManagedBuffer(std::shared_ptr<const void> storage, const Buffer& bytes, Block block)
+    : storage_(std::move(storage)), block_(block), rows_(BatchLayout::rows_in(bytes.text())) {
   block_.bytes = bytes.size();
 }
 
 Buffer ManagedBuffer::load() const {
-  if (is_spilled()) return static_cast<const BlockFile*>(home_.get())->read(block_);
-  return home_ ? *static_cast<const Buffer*>(home_.get()) : Buffer();
+  if (is_spilled()) return static_cast<const BlockFile*>(storage_.get())->read(block_);
+  return storage_ ? *static_cast<const Buffer*>(storage_.get()) : Buffer();
 }
 
 ManagedBuffer BufferManager::hold(const Buffer& bytes) const {
@@ -60,11 +60,12 @@ std::shared_ptr<const File> BufferManager::make_file() const {
   return make_nameless_file(folder_, "a spill file in " + folder_ + " (HMR_SPILL_DIR)");
 }
 
-SpillArena::SpillArena(BufferManager& buffer_manager, Lifetime stay)
+SpillArena::SpillArena(BufferManager& buffer_manager, Lifetime lifetime)
     : buffer_manager_(buffer_manager),
       limit_(buffer_manager.budget().for_records),
       slab_(buffer_manager.pool_) {
-  if (stay == kPersistent) limit_ -= std::min(limit_ / 4, buffer_manager.budget().total - limit_);
+  if (lifetime == kPersistent)
+    limit_ -= std::min(limit_ / 4, buffer_manager.budget().total - limit_);
 }
 
 Buffer SpillArena::allocate_in_place(std::size_t bytes) {
@@ -84,7 +85,7 @@ ManagedBuffer SpillArena::put(const Buffer& bytes) {
 
   buffer_manager_.pool_->keep_at_most(limit_ - std::min<std::uint64_t>(limit_, account.held_bytes));
   if (has_room_for(bytes.size()) || bytes.size() == 0) {
-    return ManagedBuffer(buffer_manager_.budget().is_ample() ? slab_.settle(bytes) : bytes,
+    return ManagedBuffer(buffer_manager_.budget().is_ample() ? slab_.copy_in(bytes) : bytes,
                          charge_for(bytes.size()));
   }
   account.has_been_full = true;

@@ -40,9 +40,9 @@ class ManagedBuffer {
  private:
   friend class SpillArena;
 
-  ManagedBuffer(std::shared_ptr<const void> home, const Buffer& bytes, Block block);
+  ManagedBuffer(std::shared_ptr<const void> storage, const Buffer& bytes, Block block);
 
-  std::shared_ptr<const void> home_;  // a BlockFile if it is spilled, and else a Buffer
+  std::shared_ptr<const void> storage_;  // a BlockFile if it is spilled, and else a Buffer
   Block block_;
   std::uint64_t rows_ = 0;
 };
@@ -80,7 +80,7 @@ class SpillArena {
   // A persistent arena leaves part of the budget free for the transient data of shuffles and sorts.
   enum Lifetime : std::uint8_t { kTransient, kPersistent };
 
-  SpillArena(BufferManager& buffer_manager, Lifetime stay);
+  SpillArena(BufferManager& buffer_manager, Lifetime lifetime);
 
   [[nodiscard]] bool has_room_for(std::uint64_t bytes) const {
     return buffer_manager_.account_->held_bytes + bytes <= limit_;

@@ -61,7 +61,7 @@ bool Slab::holds(const std::byte* place) {
          std::less_equal()(chunk->first - ChunkPool::kChunkBytes, place);
 }
 
-Buffer Slab::settle(const Buffer& bytes) {
+Buffer Slab::copy_in(const Buffer& bytes) {
   Buffer copy = holds(bytes.data()) ? Buffer() : allocate(bytes.size());
   if (copy.size() == 0) return bytes;
   std::memcpy(copy.data(), bytes.data(), bytes.size());

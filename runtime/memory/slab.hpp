@@ -42,7 +42,7 @@ class Slab {
   // Returns an empty buffer if the heap suits this size better.
   Buffer allocate(std::size_t size);
   // Returns the same bytes in the slab. They are copied unless they are there already.
-  Buffer settle(const Buffer& bytes);
+  Buffer copy_in(const Buffer& bytes);
 
  private:
   struct OpenChunk {

@@ -176,8 +176,8 @@ void Channel::take_whole_body(const Frame& frame) {
 void Channel::deliver(int from, const Header& header, Buffer body) {
   if (header.port <= last_port_ && !inboxes_.contains(header.port)) return;
   Message message{from, header.words, std::move(body)};
-  if (const auto taker = takers_.find(header.port); taker != takers_.end()) {
-    return taker->second(std::move(message));
+  if (const auto handler = handlers_.find(header.port); handler != handlers_.end()) {
+    return handler->second(std::move(message));
   }
   inboxes_[header.port].push_back(std::move(message));
 }
@@ -187,12 +187,12 @@ Port::Port(Channel& channel)
 
 Port::~Port() {
   channel_.inboxes_.erase(number_);
-  channel_.takers_.erase(number_);
+  channel_.handlers_.erase(number_);
 }
 
 void Port::forward_to(std::function<void(Message)> take) {
   while (std::optional<Message> message = receive()) take(std::move(*message));
-  channel_.takers_[number_] = std::move(take);
+  channel_.handlers_[number_] = std::move(take);
 }
 
 std::optional<Message> Port::receive() {

@@ -110,7 +110,7 @@ class Channel {
   std::uint64_t last_port_ = 0;
   // Of open ports, and of those not opened yet.
   std::map<std::uint64_t, std::deque<Message>> inboxes_;
-  std::map<std::uint64_t, std::function<void(Message)>> takers_;
+  std::map<std::uint64_t, std::function<void(Message)>> handlers_;
 };
 
 // One stream of messages within a channel. Every rank opens the same ports in the same order, and

@@ -32,10 +32,10 @@ std::vector<T> gather_from_all_ranks(Channel& channel, const Work& work) {
   }
   std::vector<T> values;
   std::vector<Attempt<T>> all = all_gather(channel, std::move(mine));
-  const bool has_struck_all =
+  const bool has_failed_on_all =
       std::ranges::all_of(all, [](const Attempt<T>& each) { return each.fault.has_value(); });
   for (Attempt<T>& each : all) {
-    if (each.fault && !has_struck_all) each.fault->rank = static_cast<int>(values.size());
+    if (each.fault && !has_failed_on_all) each.fault->rank = static_cast<int>(values.size());
     if (each.fault) each.fault->raise();
     values.push_back(std::move(each.value));
   }

@@ -35,17 +35,17 @@ std::uint64_t Node::next_number() {
 
 // A loop can build a lineage so long that releasing it by recursion would overflow the stack.
 Node::~Node() {
-  std::vector<NodePtr> doomed;
+  std::vector<NodePtr> unreferenced;
   const auto take_inputs = [&](Node& node) {
     for (NodePtr* each : {&node.input, &node.other}) {
       NodePtr taken = std::exchange(*each, nullptr);
-      if (taken.use_count() == 1) doomed.push_back(std::move(taken));
+      if (taken.use_count() == 1) unreferenced.push_back(std::move(taken));
     }
   };
   take_inputs(*this);
-  while (!doomed.empty()) {
-    const NodePtr last = std::move(doomed.back());
-    doomed.pop_back();
+  while (!unreferenced.empty()) {
+    const NodePtr last = std::move(unreferenced.back());
+    unreferenced.pop_back();
     take_inputs(*last);
   }
 }

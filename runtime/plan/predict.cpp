@@ -51,7 +51,7 @@ void learn_gpu_rate(WorkRates& rates, const Input& input, const Observed& observ
 }
 
 // Counts the CPUs' time towards the cost of starting a GPU and of uploading the stored input.
-void count_payment(const Input& input, const Observed& observed, PlanContext& context) {
+void add_cpu_seconds(const Input& input, const Observed& observed, PlanContext& context) {
   if (!observed.had_choice) return;
   const double seconds = observed.on_cpus.seconds / static_cast<double>(context.machine.cores);
   context.profile.seconds_on_cpus += seconds;
@@ -148,7 +148,7 @@ void learn(const std::string& key, const Input& input, const Observed& observed,
   const double on_cpus = bytes_in(observed.on_cpus, input);
   const double all = on_cpus + bytes_in(observed.on_gpus, input);
   if (all == 0) return;
-  count_payment(input, observed, context);
+  add_cpu_seconds(input, observed, context);
   if (input.stored != nullptr &&
       observed.on_cpus.splits + observed.on_gpus.splits == input.splits) {
     input.stored->share_on_gpus = std::max(input.stored->share_on_gpus, observed.share_of_gpus());

@@ -37,7 +37,7 @@ Async<> Shuffle::write_from_gpu(StreamSlot& stream_slot, Order order, const Buck
                                 Partition kept, bool sends_directly,
                                 const std::function<void(std::size_t, ShuffleBlock)>& send) {
   // A slice stays on this GPU, or goes through the host, or goes straight to the network.
-  struct Way {
+  struct Route {
     std::vector<std::size_t> buckets;
     std::vector<DeviceSlice> slices;
   } staying, staged, direct;
@@ -48,11 +48,11 @@ Async<> Shuffle::write_from_gpu(StreamSlot& stream_slot, Order order, const Buck
     if (slice.rows.size() == 0) continue;
     const bool may_stay = owns(bucket) && bucket >= kept.begin && bucket < kept.end;
     if (may_stay && !has_room) has_room = on_gpus_.reserve(stream_slot.gpu().index, slice.batch);
-    Way& way = may_stay && has_room == true      ? staying
-               : sends_directly && !owns(bucket) ? direct
-                                                 : staged;
-    way.buckets.push_back(bucket);
-    way.slices.push_back(slice);
+    Route& route = may_stay && has_room == true      ? staying
+                   : sends_directly && !owns(bucket) ? direct
+                                                     : staged;
+    route.buckets.push_back(bucket);
+    route.slices.push_back(slice);
   }
   std::vector<Buffer> encoded;
   if (!direct.slices.empty()) encoded = co_await encode_on_device(stream_slot, direct.slices);

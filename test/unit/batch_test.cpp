@@ -33,7 +33,7 @@ TEST(Batch, ExpectedRowsAreWrittenWhereTheyStay) {
   Output& out = builder.start(
       kSchema<long>, false,
       [&](const Batch& batch) {
-        EXPECT_EQ(slab.settle(batch.bytes()).data(), batch.bytes().data());
+        EXPECT_EQ(slab.copy_in(batch.bytes()).data(), batch.bytes().data());
         for (std::size_t row = 0; row < batch.rows(); ++row)
           read.push_back(read_row<long>(batch.view().columns, row));
       },
