@@ -225,7 +225,7 @@ void Observer::write_interim_report() noexcept {
       job_.ranks.front().record = record_of_this_rank();
       write_whole(*report_path_, report::page_of(job_));
     }
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the last writing will tell
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the final write reports it
   }
   next_writing_ = began + std::max(kLeastPause, kPausePerSecondSpent * (recorder_->now() - began));
 }

@@ -27,7 +27,7 @@ struct PhaseWork {
   Forecast forecast{};
   const StoredBatches* stored = nullptr;  // set if the splits are its pieces, which may be moved
   ExchangeOptions exchange_options{};
-  Receiver receiver{};  // set on all ranks or on none, and then nothing may be sent
+  Receiver receiver{};  // set on all ranks or on none; the tasks may send only if it is set
   // Adds what the tasks have counted themselves. It runs when they have all ended.
   std::function<void(Counters&)> add_counts_to{};
   // Set if the splits are only a window of the input.

@@ -123,7 +123,7 @@ Batch read_rows(const DeviceBatch& batch, Partition rows) {
 }
 
 SliceReader::SliceReader(std::span<const DeviceSlice> slices) : all_(slices.front()) {
-  // Copied in the time of one copy's latency.
+  // A copy of this size takes about as long as its latency.
   constexpr std::size_t kSmallSliceBytes = std::size_t{256} << 10;
   all_.extend(slices.back());
   fetches_all_ = all_.layout().size() < slices.size() * kSmallSliceBytes;

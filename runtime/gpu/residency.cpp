@@ -45,7 +45,7 @@ class ResidentPieces final : public DeviceBatchHandle {
     return saved.value_or(Batch());
   }
 
-  // Each row takes copies of its own.
+  // Each row needs a separate copy from the device, so many rows are cheaper to fetch as a piece.
   Batch fetch_rows(std::uint64_t part, std::span<const RowRef> rows) override {
     constexpr std::uint64_t kLeastRowsPerCopy = 32;
     const DeviceMemory in_use = memory->use();

@@ -36,8 +36,8 @@ LargeGroup::LargeGroup(BufferManager& buffer_manager, Schema values, std::uint64
     columns_.push_back(
         {offsets + kWord, take(type.is_variable() ? variable_bytes[i] : rows * type.row_bytes())});
   }
-  file_->write_at(size_++,
-                  std::string(1, '\0'));  // so that the padding and the first offsets read as zeros
+  // Writing a last byte makes the padding and the first offsets read as zeros.
+  file_->write_at(size_++, std::string(1, '\0'));
   buffer_manager.count_spill(size_);
 }
 

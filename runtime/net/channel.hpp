@@ -1,9 +1,8 @@
 // Sends messages of any size over a Transport. The bulk messages to each peer form one byte stream
 // that is cut into bounded frames, so small messages share a frame and large ones take several. A
 // frame costs a credit, which the receiver returns when it has consumed the frame. That bounds what
-// MPI must buffer. A body in GPU memory is sent without a copy, and may arrive in the
-// receiver's GPU if it takes one frame. Only the
-// transport's thread may call it.
+// MPI must buffer. A body in GPU memory is sent without a copy, and may arrive in the receiver's
+// GPU if it takes one frame. Only the transport's thread may call it.
 #pragma once
 
 #include <array>

@@ -37,7 +37,7 @@ struct JoinSpec {
   }
 };
 
-// The same answer for an operator that a GPU can run if it can compare the keys.
+// Returns why a GPU cannot compare such keys, or nothing if it can.
 inline std::string why_not_on_gpus(const KeyLayout& keys) {
   if (keys.suits_gpus()) return {};
   return "its keys have no fields or more than 16, or are compared by code that only a CPU can run";

@@ -53,7 +53,8 @@ Async<DeviceBatch> BuildSide::load_rows(StreamSlot& stream_slot) const {
 
 Async<const DeviceJoin*> BuildSide::on_gpu(StreamSlot& stream_slot) {
   OnGpu& own = on_gpus_[stream_slot.gpu().index];
-  while (own.state == OnGpu::kBuilding) co_await stream_slot.drained();  // lets that slot go on
+  // Waiting yields to the stream slot that is building the index.
+  while (own.state == OnGpu::kBuilding) co_await stream_slot.drained();
   if (own.state == OnGpu::kNotBuilt) {
     own.state = OnGpu::kBuilding;
     try {

@@ -20,7 +20,8 @@ std::uint64_t indexed_bytes(const MaterializedDataset& side, std::uint64_t more 
 
 bool builds_left_in_place(const Stage& stage, const Join& join) {
   if (stage.second_side()->stored->streamed) return join.is_left_first;
-  const std::uint64_t handicap = join.kind == JoinKind::kInner ? 1 : 2;  // it would mark matches
+  // Any other join than an inner one must mark its matches if it indexes its left side.
+  const std::uint64_t handicap = join.kind == JoinKind::kInner ? 1 : 2;
   return !join.has_canonical_order &&
          handicap * indexed_bytes(side_of(stage, true)) < indexed_bytes(side_of(stage, false));
 }
@@ -40,8 +41,8 @@ void run_in_place(const Stage& stage, Join& join, JoinStrategy strategy, const M
 
 bool is_worth_streaming(const MaterializedDataset& first, double probe_rows,
                         std::uint64_t index_room, const Machine& machine) {
-  constexpr double kFewRows =
-      1 << 16;  // their index is quick to build, however small the other side
+  // An index of so few rows is quick to build, however small the other side is.
+  constexpr double kFewRows = 1 << 16;
   const double copies = std::max(machine.ranks - 1, 1);
   return indexed_bytes(first) <= index_room &&
          static_cast<double>(first.rows()) * copies <= std::max(2 * probe_rows, kFewRows);
@@ -96,8 +97,8 @@ void join_in_place(Stage& stage, const PlanContext& context) {
   const std::uint64_t room = join.index_room;
 
   if (stage.shuffle->route == Shuffle::kNone) {
-    if (!probe.streamed && needed / machine.ranks > room / 2)
-      return;  // a rank may have twice its share
+    // A rank may have twice its share of the rows.
+    if (!probe.streamed && needed / machine.ranks > room / 2) return;
     stage.note(why, "broadcast: none; each rank indexes its own {} rows", side);
     return run_in_place(stage, join, JoinStrategy::kLocal, machine);
   }
