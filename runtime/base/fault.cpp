@@ -7,7 +7,6 @@
 #include <memory>
 #include <new>
 #include <system_error>
-#include <utility>
 
 #include <hmr/runtime/support.hpp>
 

@@ -1,6 +1,5 @@
 #include "data/key_index.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <utility>
 

@@ -5,7 +5,6 @@
 #include <bit>
 #include <functional>
 #include <numeric>
-#include <utility>
 
 #include "base/arithmetic.hpp"
 

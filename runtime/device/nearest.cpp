@@ -1,6 +1,5 @@
 // This file is compiled with fused multiply-adds allowed: its bound holds with and without them.
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 

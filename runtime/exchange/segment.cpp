@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <memory>
 #include <string>
 
 #include "base/fault.hpp"

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "base/subnormals.hpp"
 #include "exec/engine.hpp"

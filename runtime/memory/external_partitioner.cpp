@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/arithmetic.hpp"
 #include "data/key_hash.hpp"
 #include "data/key_index.hpp"
 #include "data/scatter.hpp"

@@ -1,7 +1,6 @@
 #include "plan/describe.hpp"
 
 #include <array>
-#include <span>
 #include <utility>
 
 #include "plan/lambdas.hpp"

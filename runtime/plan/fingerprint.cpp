@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <functional>
-#include <string_view>
 
 #include "base/checksum.hpp"
 #include "base/fault.hpp"

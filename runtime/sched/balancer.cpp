@@ -1,7 +1,6 @@
 #include "sched/balancer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <ranges>
 

@@ -1,7 +1,6 @@
 #include "exec/cpu/cpu_pipeline.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 namespace hmr::detail {

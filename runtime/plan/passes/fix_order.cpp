@@ -1,7 +1,6 @@
 // In reproducible mode a reduction is one fixed expression: a CPU reduces each split by itself, and
 // the splits' results are reduced in their order. This overrules all that the other passes have
 // chosen.
-#include <algorithm>
 
 #include "plan/passes.hpp"
 

@@ -6,7 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "data/batch_layout.hpp"
 #include "plan/lambdas.hpp"
 #include "plan/passes.hpp"
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "plan/passes.hpp"
-#include "plan/units.hpp"
 
 namespace hmr::detail::plan {
 
