@@ -5,14 +5,18 @@
 namespace hmr::detail {
 
 Sink::Routing GatherSink::routing() {
-  return {.receiver = destination_ == kRoot ? blocks_.receiver() : Receiver()};
+  if (destination_ == kOwnRank) return {};
+  if (destination_ == kRoot) return {.receiver = blocks_.receiver()};
+  return {.receiver = [this](std::uint64_t bucket, const ShuffleBlock& block) {
+    blocks_.adopt(bucket, {block.order, ManagedBuffer(block.bytes)});
+  }};
 }
 
 void GatherSink::add(Exchange& exchange, Order order, std::span<const Batch> batches) {
   for (const Batch& batch : batches) {
     if (const std::optional<Buffer> bytes = encode_(batch)) {
       const ShuffleBlock block{order, *bytes};
-      destination_ == kRoot ? exchange.send(0, 0, block) : blocks_.add(0, block);
+      destination_ == kOwnRank ? blocks_.add(0, block) : exchange.send(0, 0, block);
     }
     ++order.part;
   }

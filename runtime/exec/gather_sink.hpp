@@ -15,7 +15,8 @@ namespace hmr::detail {
 
 class GatherSink final : public Sink {
  public:
-  enum Destination : std::uint8_t { kRoot, kOwnRank };
+  // With kRootInMemory the results do not count against the budget, and never spill.
+  enum Destination : std::uint8_t { kRoot, kRootInMemory, kOwnRank };
   // Returns nothing to drop the batch.
   using Encode = std::function<std::optional<Buffer>(const Batch&)>;
 

@@ -102,7 +102,10 @@ class Fold {
   Buffers at_root() {
     // This size is fixed, since floating-point rounding depends on it.
     constexpr std::uint64_t kLoadAtATime = std::uint64_t{4} << 20;
-    GatherSink sink(engine_, "gather", GatherSink::kRoot, &Batch::bytes);
+    // In reproducible mode each split has a partial result, so they may have to spill.
+    GatherSink sink(engine_, "gather",
+                    stage_.is_reproducible ? GatherSink::kRoot : GatherSink::kRootInMemory,
+                    &Batch::bytes);
     run_maps(engine_, stage_, sink);
     return on_root(engine_.channel(), [&] {
       std::vector<Batch> partials;
