@@ -1,6 +1,5 @@
 #include "base/crash.hpp"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 #include <unistd.h>
 

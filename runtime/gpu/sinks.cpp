@@ -1,5 +1,4 @@
 // Launches a stage's kernels over one input, for each kind of sink.
-
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -27,7 +26,7 @@ Async<DeviceOutput> KernelRun::store(const DeviceInput& input) {
                               : allocate_guess(estimate_.rows(yield, input.size()), input);
   begin();
   write_rows(input, room);
-  KernelRun::Report report = co_await finish();
+  Report report = co_await finish();
   count(report.status);
   if (is_exact) co_return DeviceOutput{std::move(room)};
   estimate_.note_overflows(input.size(), report.status.repeated, task_.shared.lane_bytes);
@@ -56,7 +55,7 @@ Async<DeviceOutput> KernelRun::fold(const DeviceInput& input) {
         allocate_batch(stream_slot_, {kernel_.rows.schema, partials.records})};
     begin();
     launch(kernel_.sink_code, shared, blocks, input, &output.batch);
-    const KernelRun::Report report = co_await finish();
+    const Report report = co_await finish();
     count(report.status);
     co_return output;
   }
@@ -69,7 +68,7 @@ Async<DeviceOutput> KernelRun::fold(const DeviceInput& input) {
     begin();
     launch(kernel_.sink_code, shared, blocks, input);
     write_rows(partials, room);
-    KernelRun::Report report = co_await finish();
+    Report report = co_await finish();
     if (report.status.stopped == 0) {
       count(report.status);
       estimate_.note_arena(report.status.arena_used);
@@ -113,7 +112,7 @@ Async<DeviceOutput> KernelRun::accumulate(const DeviceInput& input) {
       std::min<std::uint64_t>(blocks_for(kernel_.sink_code, shared, input.records), worthwhile));
   begin();
   launch(kernel_.sink_code, shared, blocks, input);
-  const KernelRun::Report report = co_await finish();
+  const Report report = co_await finish();
   count(report.status);
   co_return output;
 }
@@ -164,7 +163,7 @@ Async<DeviceOutput> KernelRun::combine(const DeviceInput& input, std::uint32_t b
     begin(buckets, table.slot_bits);
     launch(code, shared, blocks_for(code, shared, input.records), input);
     write_rows(slots, room);
-    KernelRun::Report report = co_await finish();
+    Report report = co_await finish();
     if (report.status.stopped == 0) {
       count(report.status);
       estimate_.note_arena(report.status.arena_used);

@@ -6,7 +6,6 @@
 #include <utility>
 
 namespace hmr::detail {
-
 namespace {
 
 void beat_and_listen(const std::stop_token& stop, const Heartbeat::Ring& ring,
