@@ -12,14 +12,10 @@ Sink::Routing GatherSink::routing() {
   }};
 }
 
-void GatherSink::add(Exchange& exchange, Order order, std::span<const Batch> batches) {
-  for (const Batch& batch : batches) {
-    if (const std::optional<Buffer> bytes = encode_(batch)) {
-      const ShuffleBlock block{order, *bytes};
-      destination_ == kOwnRank ? blocks_.add(0, block) : exchange.send(0, 0, block);
-    }
-    ++order.part;
-  }
+void GatherSink::add(Exchange& exchange, Order order, const Batch& batch) {
+  const std::optional<Buffer> bytes = encode_(batch);
+  if (!bytes) return;
+  destination_ == kOwnRank ? blocks_.add(0, {order, *bytes}) : exchange.send(0, 0, {order, *bytes});
 }
 
 Async<> GatherSink::add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,

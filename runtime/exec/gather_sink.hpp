@@ -32,7 +32,7 @@ class GatherSink final : public Sink {
         blocks_(engine.buffer_manager(), SpillArena::kTransient) {}
 
   [[nodiscard]] Routing routing() override;
-  void add(Exchange& exchange, Order order, std::span<const Batch> batches) override;
+  void add(Exchange& exchange, Order order, const Batch& batch) override;
   Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
                        const DeviceOutput& output) override;
 

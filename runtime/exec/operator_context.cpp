@@ -76,7 +76,7 @@ DatasetPtr OperatorContext::produce(
   const auto on_cpu = [&](std::uint64_t task, Slot& /*slot*/, Exchange& exchange) {
     Order order{task, 0};
     work(task, [&](const Batch& batch) {
-      sink.add(exchange, order, {&batch, 1});
+      sink.add(exchange, order, batch);
       ++order.part;
     });
   };

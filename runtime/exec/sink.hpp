@@ -30,8 +30,10 @@ class Sink {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] virtual Routing routing() { return {}; }
 
-  // Takes consecutive batches of one worker. `order` is that of the first.
-  virtual void add(Exchange& exchange, Order order, std::span<const Batch> batches) = 0;
+  virtual void add(Exchange& exchange, Order order, const Batch& batch) = 0;
+  // Takes consecutive batches of one worker, which a shuffle partitions together. `order` is that
+  // of the first.
+  virtual void add_all(Exchange& exchange, Order order, std::span<const Batch> batches);
   // Takes the output of a GPU's task. By default it is downloaded and passed to `add`.
   virtual Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
                                const DeviceOutput& output);

@@ -15,12 +15,9 @@ StoreSink::StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus, std::str
       keeps_on_gpus_(keeps_on_gpus),
       batches_(engine.buffer_manager(), SpillArena::kPersistent) {}
 
-void StoreSink::add(Exchange& /*exchange*/, Order order, std::span<const Batch> batches) {
-  for (const Batch& batch : batches) {
-    if (batch.rows() != 0) batches_.add(0, {order, batch.bytes()});
-    bytes_ += batch.bytes().size();
-    ++order.part;
-  }
+void StoreSink::add(Exchange& /*exchange*/, Order order, const Batch& batch) {
+  if (batch.rows() != 0) batches_.add(0, {order, batch.bytes()});
+  bytes_ += batch.bytes().size();
 }
 
 Async<> StoreSink::add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,

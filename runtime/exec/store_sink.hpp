@@ -16,7 +16,7 @@ class StoreSink final : public Sink {
   // and cannot spill, so that ends at half of the rank's budget.
   StoreSink(Engine& engine, Schema schema, bool keeps_on_gpus = false, std::string name = "store");
 
-  void add(Exchange& exchange, Order order, std::span<const Batch> batches) override;
+  void add(Exchange& exchange, Order order, const Batch& batch) override;
   Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
                        const DeviceOutput& output) override;
   Buffer allocate(std::size_t bytes) override { return batches_.allocate(0, bytes); }

@@ -69,7 +69,7 @@ BatchSink CpuPipeline::batch_sink(const Slot& slot, Exchange& exchange, Order& o
   return [this, &slot, &exchange, &order](Batch batch) {
     made_bytes_ += batch.bytes().size();
     if (bundles_.empty()) {
-      sink_.add(exchange, order, {&batch, 1});
+      sink_.add(exchange, order, batch);
     } else {
       Bundle& bundle = bundles_[slot.index];
       if (bundle.batches.empty()) bundle.order = order;
@@ -84,7 +84,7 @@ BatchSink CpuPipeline::batch_sink(const Slot& slot, Exchange& exchange, Order& o
 void CpuPipeline::send_bundle(const Slot& slot, Exchange& exchange) {
   if (bundles_.empty() || bundles_[slot.index].batches.empty()) return;
   const Bundle bundle = std::exchange(bundles_[slot.index], {});
-  sink_.add(exchange, bundle.order, bundle.batches);
+  sink_.add_all(exchange, bundle.order, bundle.batches);
 }
 
 }  // namespace hmr::detail

@@ -45,7 +45,7 @@ void CombinedPairs::send(Exchange& exchange, std::uint32_t bucket, ShuffleBlock 
   shuffle_.send(exchange, bucket, std::move(block));
 }
 
-void CombinedPairs::add(Exchange& exchange, Order order, std::span<const Batch> tagged) {
+void CombinedPairs::add_all(Exchange& exchange, Order order, std::span<const Batch> tagged) {
   // Pairs come before the final flush only if a table has overflowed or the combiner is off. Then
   // merging them within the rank would gain little.
   if (!is_final_flush(order)) node_buffer_.close();

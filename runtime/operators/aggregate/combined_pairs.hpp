@@ -20,7 +20,10 @@ class CombinedPairs final : public Sink {
   CombinedPairs(const Engine& engine, const plan::Stage& stage);
 
   [[nodiscard]] Routing routing() override;
-  void add(Exchange& exchange, Order order, std::span<const Batch> tagged) override;
+  void add(Exchange& exchange, Order order, const Batch& tagged) override {
+    add_all(exchange, order, {&tagged, 1});
+  }
+  void add_all(Exchange& exchange, Order order, std::span<const Batch> tagged) override;
   Async<> add_from_gpu(StreamSlot& stream_slot, Exchange& exchange, Order order,
                        const DeviceOutput& output) override;
   void add_counts_to(Counters& counters) const override {

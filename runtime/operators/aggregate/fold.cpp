@@ -45,12 +45,9 @@ class LocalPartials final : public Sink {
  public:
   LocalPartials() : Sink("gather") {}
 
-  void add(Exchange& /*exchange*/, Order order, std::span<const Batch> batches) override {
+  void add(Exchange& /*exchange*/, Order order, const Batch& batch) override {
     const std::scoped_lock lock(mutex_);
-    for (const Batch& batch : batches) {
-      partials_.emplace(order, batch);
-      ++order.part;
-    }
+    partials_.emplace(order, batch);
   }
 
   void note_done(Partition splits) override {

@@ -70,7 +70,7 @@ class MergePhase {
     Order order{bucket, 0};
     merge_in_table(slot, std::move(pairs), [&](const Batch& batch) {
       made_bytes_ += batch.bytes().size();
-      result_.add(exchange, order, {&batch, 1});
+      result_.add(exchange, order, batch);
       ++order.part;
     });
   }

@@ -55,10 +55,8 @@ class SubfolderSink final : public Sink {
 
   [[nodiscard]] Routing routing() override { return {.receiver = blocks_.receiver()}; }
 
-  void add(Exchange& exchange, Order order, std::span<const Batch> batches) override {
-    if (batches.empty()) return;
-    const Batch all = concatenate(batches.front().schema(), batches);
-    Subfolders subfolders(all, keys_);
+  void add(Exchange& exchange, Order order, const Batch& batch) override {
+    Subfolders subfolders(batch, keys_);
     std::vector<std::uint32_t> bucket_of_name;
     bucket_of_name.reserve(subfolders.names.size());
     for (const std::string& name : subfolders.names)
@@ -67,7 +65,7 @@ class SubfolderSink final : public Sink {
     const auto send = [&](std::size_t bucket, const Batch& rows) {
       exchange.send(static_cast<int>(bucket % ranks_), bucket, {order, rows.bytes()});
     };
-    scatter({&all, 1}, subfolders.of_row, buckets_, {send});
+    scatter({&batch, 1}, subfolders.of_row, buckets_, {send});
   }
 
   // Consecutive blocks of one bucket. `number` counts them within it.
