@@ -21,28 +21,28 @@ std::string chrono_unit(TickPeriod period) {
 }
 
 // Empty for a type that HMR does not read.
-std::string spelling_of(const ForeignType& type, const parquet_file::Column& leaf) {
+std::string spelling_of(const ColumnarType& type, const parquet_file::Column& leaf) {
   constexpr int kMostDecimalDigits = 18;
   switch (type.kind) {
-    case ForeignType::kBool: return "bool";
-    case ForeignType::kSigned: return type.bytes == 4 ? "int" : "long";
-    case ForeignType::kUnsigned: return type.bytes == 4 ? "unsigned" : "unsigned long";
-    case ForeignType::kFloat: return type.bytes == 4 ? "float" : "double";
-    case ForeignType::kDecimal:
+    case ColumnarType::kBool: return "bool";
+    case ColumnarType::kSigned: return type.bytes == 4 ? "int" : "long";
+    case ColumnarType::kUnsigned: return type.bytes == 4 ? "unsigned" : "unsigned long";
+    case ColumnarType::kFloat: return type.bytes == 4 ? "float" : "double";
+    case ColumnarType::kDecimal:
       if (type.scale > kMostDecimalDigits) return "double";
       return fmt::format("hmr::{}Decimal<{}>",
                          leaf.precision > kMostDecimalDigits + 1 ? "Wide" : "", type.scale);
-    case ForeignType::kDate: return "hmr::Date";
-    case ForeignType::kTimestamp:
+    case ColumnarType::kDate: return "hmr::Date";
+    case ColumnarType::kTimestamp:
       return fmt::format("std::chrono::{}_time<{}>", leaf.is_local_time ? "local" : "sys",
                          chrono_unit(type.period));
-    case ForeignType::kDuration: return chrono_unit(type.period);
-    case ForeignType::kText: return "hmr::Str";
+    case ColumnarType::kDuration: return chrono_unit(type.period);
+    case ColumnarType::kText: return "hmr::Str";
     default: return {};
   }
 }
 
-bool may_have_null(const Footer& footer, const ForeignType& type) {
+bool may_have_null(const Footer& footer, const ColumnarType& type) {
   const parquet_file::NodeLevels& node = footer.schema.levels[type.id];
   // A null counts in every leaf within it.
   const auto is_in_all_leaves = [&](const parquet_file::RowGroup& group) {
@@ -75,24 +75,24 @@ std::string wider_of(const std::string& first, const std::string& second) {
 }
 
 // The first file decides the shapes. A member that some file lacks is optional.
-void add_node(const Footer& footer, const ForeignType& node, InferredType& type) {
+void add_node(const Footer& footer, const ColumnarType& node, InferredType& type) {
   type.is_optional |= may_have_null(footer, node);
   if (type.instances++ == 0 || (type.kind == InferredType::kScalar && type.spelling.empty())) {
-    type.kind = node.kind == ForeignType::kStruct ? InferredType::kStruct
-                : node.kind == ForeignType::kMap  ? InferredType::kMap
-                : node.kind == ForeignType::kList ? InferredType::kList
-                                                  : InferredType::kScalar;
+    type.kind = node.kind == ColumnarType::kStruct ? InferredType::kStruct
+                : node.kind == ColumnarType::kMap  ? InferredType::kMap
+                : node.kind == ColumnarType::kList ? InferredType::kList
+                                                   : InferredType::kScalar;
   }
   if (type.kind == InferredType::kScalar && node.children.empty() &&
-      (node.kind != ForeignType::kNull)) {
+      (node.kind != ColumnarType::kNull)) {
     const std::string spelling =
         spelling_of(node, footer.schema.leaves[footer.schema.levels[node.id].first_leaf]);
     type.spelling = type.spelling.empty() ? spelling : wider_of(type.spelling, spelling);
   }
-  const std::vector<ForeignType>& children =
-      node.kind == ForeignType::kMap ? node.children.front().children : node.children;
-  for (const ForeignType& child : children) {
-    if (child.kind == ForeignType::kOther && type.kind == InferredType::kStruct) continue;
+  const std::vector<ColumnarType>& children =
+      node.kind == ColumnarType::kMap ? node.children.front().children : node.children;
+  for (const ColumnarType& child : children) {
+    if (child.kind == ColumnarType::kOther && type.kind == InferredType::kStruct) continue;
     const std::string name =
         type.kind == InferredType::kStruct ? child.name : std::to_string(&child - children.data());
     const auto known = std::ranges::find(type.members, name, &InferredType::name);

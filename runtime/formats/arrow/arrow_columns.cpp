@@ -16,7 +16,7 @@
 namespace hmr::detail {
 namespace {
 
-using Type = ForeignType;
+using Type = ColumnarType;
 
 // The number at the start of `text`, or `otherwise`.
 int leading_number(std::string_view text, int otherwise) {
@@ -114,7 +114,7 @@ class ArrayValues {
 
   // Loads `count` texts, booleans or numbers. `position_of(i)` is empty for a null.
   template <class PositionOf>
-  void gather(const Type& type, const PositionOf& position_of, ForeignArray& out) const {
+  void gather(const Type& type, const PositionOf& position_of, ColumnarArray& out) const {
     const Buffer numbers = out.owners.emplace_back(out.size * type.bytes + 1);
     out.numbers = numbers.data();
     out.texts.resize(type.kind == Type::kText ? out.size : 0);
@@ -140,7 +140,7 @@ class ArrayValues {
 };
 
 void look_up_in_dictionary(const Type& type, const ArrowSchema& schema, const ArrowArray& array,
-                           std::size_t start, ForeignArray& out) {
+                           std::size_t start, ColumnarArray& out) {
   const Type index_type = type_of_format(schema.format);
   const ArrayValues entries(schema.dictionary->format, *array.dictionary);
   out.is_valid.resize(out.size, 1);
@@ -161,7 +161,7 @@ void look_up_in_dictionary(const Type& type, const ArrowSchema& schema, const Ar
 
 }  // namespace
 
-ForeignType ArrowColumns::add_node(const ArrowSchema& schema, int depth) {
+ColumnarType ArrowColumns::add_node(const ArrowSchema& schema, int depth) {
   if (depth > kDeepestNesting)
     throw std::runtime_error(fmt::format("its schema is nested over {} deep", kDeepestNesting));
   Type type =
@@ -179,7 +179,7 @@ ForeignType ArrowColumns::add_node(const ArrowSchema& schema, int depth) {
   return type;
 }
 
-void ArrowColumns::start(const ForeignType& type, const ArrowArray& array) {
+void ArrowColumns::start(const ColumnarType& type, const ArrowArray& array) {
   if (array.n_children < std::ssize(type.children))
     throw std::runtime_error("a record batch does not have the stream's schema");
   nodes_[type.id].array = &array;
@@ -187,13 +187,13 @@ void ArrowColumns::start(const ForeignType& type, const ArrowArray& array) {
     start(type.children[i], *array.children[i]);
 }
 
-ForeignArray ArrowColumns::load(const Request& request) {
+ColumnarArray ArrowColumns::load(const Request& request) {
   const Type& type = request.node;
   const auto [schema, array] = nodes_[type.id];
   if (std::cmp_greater(request.first + request.count, array->length))
     throw std::runtime_error("an array is shorter than its parent needs");
   const std::size_t start = array->offset + request.first;
-  ForeignArray out{.size = request.count, .offsets = {0}, .first_of_children = start};
+  ColumnarArray out{.size = request.count, .offsets = {0}, .first_of_children = start};
   if (out.size == 0) return {.offsets = {0}};
   const ArrayValues values(schema->format, *array);
   if (array->null_count != 0 || type.kind == Type::kNull) {

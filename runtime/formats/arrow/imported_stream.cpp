@@ -11,7 +11,7 @@
 
 #include "base/plugin.hpp"
 #include "formats/arrow/arrow_columns.hpp"
-#include "formats/nested/bound_column.hpp"
+#include "formats/nested/column_assembler.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -24,7 +24,7 @@ class RecordImporter {
       : schema_(record.schema),
         fields_(fields_to_read("from_arrow", record, {}, /*has_objects=*/true)),
         source_(source) {
-    if (source.root().kind != ForeignType::kStruct)
+    if (source.root().kind != ColumnarType::kStruct)
       throw std::runtime_error("the stream is not one of record batches");
     list_columns({&source.root()}, "");
     const bool is_by_name = all_have_names(fields_);
@@ -34,19 +34,19 @@ class RecordImporter {
           names_.size(), fields_.size()));
     }
     for (const Field& field : fields_) {
-      const std::size_t column = is_by_name ? column_of(field) : bound_.size();
+      const std::size_t column = is_by_name ? column_of(field) : assemblers_.size();
       if (column == kNoColumn)
         throw std::runtime_error(fmt::format("the stream has no column {}. It has {}",
                                              in_quotes(field.name), fmt::join(names_, ", ")));
       columns_.push_back(column);
-      const BoundColumn& bound =
-          bound_.emplace_back(field, names_[column], *paths_[column].back(), source);
-      if (!bound.missing().empty())
-        throw std::runtime_error("the stream has no " + in_quotes(bound.missing().front()));
+      const ColumnAssembler& assembler =
+          assemblers_.emplace_back(field, names_[column], *paths_[column].back(), source);
+      if (!assembler.missing().empty())
+        throw std::runtime_error("the stream has no " + in_quotes(assembler.missing().front()));
     }
   }
 
-  // Throws a BadForeignRow.
+  // Throws an AssemblyError.
   Batch convert(std::size_t first, std::size_t rows) {
     std::vector<WireBuffer> cells(schema_.size);
     std::vector<std::vector<std::uint64_t>> offsets(schema_.size);
@@ -57,10 +57,10 @@ class RecordImporter {
       load(i, first, rows, flags);
       offsets[field.column].push_back(0);
       for (std::size_t row = 0; row < rows; ++row) {
-        bound_[i].put_cell(row, cells[field.column]);
+        assemblers_[i].put_cell(row, cells[field.column]);
         if (field.type.is_variable()) offsets[field.column].push_back(cells[field.column].size());
         for (const std::size_t flag : field.flags)
-          flags[flag][row] |= bound_[i].is_present(row) ? 1 : 0;
+          flags[flag][row] |= assemblers_[i].is_present(row) ? 1 : 0;
       }
     }
     std::vector<std::uint64_t> bytes(schema_.size);
@@ -83,16 +83,16 @@ class RecordImporter {
     for (std::size_t dot = field.name.find('.'); column == kNoColumn && dot != std::string::npos;
          dot = field.name.find('.', dot + 1)) {
       const std::size_t outer = find_column(field.name.substr(0, dot), names_, "from_arrow");
-      if (outer != kNoColumn && paths_[outer].back()->kind == ForeignType::kNull) column = outer;
+      if (outer != kNoColumn && paths_[outer].back()->kind == ColumnarType::kNull) column = outer;
     }
     return column;
   }
 
-  void list_columns(const std::vector<const ForeignType*>& path, const std::string& prefix) {
-    for (const ForeignType& child : path.back()->children) {
-      std::vector<const ForeignType*> longer = path;
+  void list_columns(const std::vector<const ColumnarType*>& path, const std::string& prefix) {
+    for (const ColumnarType& child : path.back()->children) {
+      std::vector<const ColumnarType*> longer = path;
       longer.push_back(&child);
-      if (child.kind == ForeignType::kStruct) {
+      if (child.kind == ColumnarType::kStruct) {
         list_columns(longer, prefix + child.name + ".");
       } else {
         names_.push_back(prefix + child.name);
@@ -106,11 +106,11 @@ class RecordImporter {
   void load(std::size_t index, std::size_t first, std::size_t rows,
             std::vector<std::vector<std::uint8_t>>& flags) {
     const Field& field = fields_[index];
-    const std::vector<const ForeignType*>& path = paths_[columns_[index]];
+    const std::vector<const ColumnarType*>& path = paths_[columns_[index]];
     std::vector<std::uint8_t> is_used(rows, 1);
     std::string name;
-    for (const ForeignType* outer : std::span(path).first(path.size() - 1)) {
-      const ForeignArray array = source_.load({*outer, *path.back(), first, rows, false});
+    for (const ColumnarType* outer : std::span(path).first(path.size() - 1)) {
+      const ColumnarArray array = source_.load({*outer, *path.back(), first, rows, false});
       std::ranges::transform(array.is_valid, is_used, is_used.begin(), std::bit_and());
       first = array.first_of_children;
       name += outer != path.front() ? loose_name(outer->name) : "";
@@ -120,14 +120,14 @@ class RecordImporter {
           flags[each.flag] = is_used;
       }
     }
-    bound_[index].load(first, rows, is_used, false);
+    assemblers_[index].load(first, rows, is_used, false);
   }
 
   void require_values(const Batch& batch) const {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       for (std::size_t row = 0; row < batch.rows(); ++row) {
-        if (bound_[i].is_present(row) || !fields_[i].is_present(batch.view(), row)) continue;
-        throw BadForeignRow{
+        if (assemblers_[i].is_present(row) || !fields_[i].is_present(batch.view(), row)) continue;
+        throw AssemblyError{
             row, in_quotes(names_[columns_[i]]) + " is null, which only a std::optional can be"};
       }
     }
@@ -137,10 +137,10 @@ class RecordImporter {
   std::vector<Field> fields_;
   std::vector<OptionalStruct> structs_ = optional_structs(fields_);
   ArrowColumns& source_;
-  std::vector<std::string> names_;                      // by column
-  std::vector<std::vector<const ForeignType*>> paths_;  // by column, from the root
-  std::vector<std::size_t> columns_;                    // by field
-  std::deque<BoundColumn> bound_;                       // by field
+  std::vector<std::string> names_;                       // by column
+  std::vector<std::vector<const ColumnarType*>> paths_;  // by column, from the root
+  std::vector<std::size_t> columns_;                     // by field
+  std::deque<ColumnAssembler> assemblers_;               // by field
 };
 
 }  // namespace
@@ -175,7 +175,7 @@ void ImportedStream::read(const NamedSchema& record, const BatchSink& take) {
         }
       }
     });
-  } catch (const BadForeignRow& bad) {
+  } catch (const AssemblyError& bad) {
     throw Error(fmt::format("from_arrow: row {}: {}", rows_before + bad.row + 1, bad.why));
   }
 }

@@ -11,7 +11,7 @@
 namespace hmr::detail {
 namespace {
 
-// Each level on the way out adds its step to the path.
+// An error within a value. As it unwinds, each parent adds its key or index to the path.
 struct BadPart {
   std::string why;
   bool is_ambiguous = false;

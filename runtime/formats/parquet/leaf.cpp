@@ -39,13 +39,13 @@ Int128 nanoseconds_of_int96(std::string_view bytes) {
 // Collects the values of a dictionary or of a leaf's pages.
 class LeafValues {
  public:
-  LeafValues(const Column& column, const ForeignType& type) : column_(column), type_(type) {}
+  LeafValues(const Column& column, const ColumnarType& type) : column_(column), type_(type) {}
 
   [[nodiscard]] std::size_t size() const { return array_.size; }
 
   void reserve(std::size_t count) {
-    type_.kind == ForeignType::kText ? array_.texts.reserve(count)
-                                     : numbers_.reserve(count * type_.bytes / 2);
+    type_.kind == ColumnarType::kText ? array_.texts.reserve(count)
+                                      : numbers_.reserve(count * type_.bytes / 2);
   }
 
   void add_plain(const Buffer& plain, std::size_t count) {
@@ -55,7 +55,7 @@ class LeafValues {
       return std::exchange(rest, rest.substr(size)).substr(0, size);
     };
     array_.size += count;
-    const bool is_text = type_.kind == ForeignType::kText;
+    const bool is_text = type_.kind == ColumnarType::kText;
     if (column_.type == PhysicalType::kBoolean) {
       const std::string_view bits = take(divide_up(count, 8));
       for (std::size_t i = 0; i < count; ++i) numbers_.put_flag((bits[i / 8] >> i % 8 & 1) != 0);
@@ -87,7 +87,7 @@ class LeafValues {
 
   void add_entries(const LeafValues& dictionary, std::span<const std::uint32_t> indices) {
     array_.size += indices.size();
-    if (type_.kind == ForeignType::kText) {
+    if (type_.kind == ColumnarType::kText) {
       for (const std::uint32_t index : indices)
         array_.texts.push_back(dictionary.array_.texts[index]);
       array_.owners.insert(array_.owners.end(), dictionary.array_.owners.begin(),
@@ -101,15 +101,15 @@ class LeafValues {
     });
   }
 
-  ForeignArray finish() && {
+  ColumnarArray finish() && {
     array_.numbers = array_.owners.emplace_back(numbers_.bytes()).data();
     return std::move(array_);
   }
 
  private:
   const Column& column_;
-  const ForeignType& type_;
-  ForeignArray array_;
+  const ColumnarType& type_;
+  ColumnarArray array_;
   WireBuffer numbers_;
 };
 
@@ -126,7 +126,7 @@ void add_levels(const Buffer& encoded, std::size_t count, int most, std::uint32_
 
 }  // namespace
 
-Leaf decode_leaf(const ReadableFile& file, const Column& column, const ForeignType& type,
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
                  const Chunk& chunk, bool wants_values) {
   constexpr std::uint64_t kMostReserved = std::uint64_t{1} << 24;  // the footer may be damaged
   Leaf leaf;
@@ -171,13 +171,13 @@ Leaf decode_leaf(const ReadableFile& file, const Column& column, const ForeignTy
   return leaf;
 }
 
-Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ForeignType& type) {
+Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ColumnarType& type) {
   Leaf leaf{{plain.repetition.begin(), plain.repetition.end()},
             {plain.definition.begin(), plain.definition.end()}};
   if (column.max_definition_level == 0) leaf.definition.resize(plain.count);
   leaf.repetition.resize(leaf.definition.size());
   LeafValues values(column, type);
-  if (type.kind != ForeignType::kNull) {
+  if (type.kind != ColumnarType::kNull) {
     column.type == PhysicalType::kBoolean
         ? values.add_flags(plain.plain)
         : values.add_plain(Buffer::copy_of(plain.plain), plain.count);

@@ -15,14 +15,14 @@ struct Leaf {
   // An entry is a value, a null or an empty list. Each list of levels has one for every entry.
   std::vector<std::uint8_t> repetition{};
   std::vector<std::uint8_t> definition{};
-  // The values without the nulls, as ForeignArray has them. It has none unless they were wanted.
-  ForeignArray values{};
+  // The values without the nulls, as ColumnarArray has them. It has none unless they were wanted.
+  ColumnarArray values{};
 };
 
 // Throws NeedsPlugin for a rare encoding or codec.
-Leaf decode_leaf(const ReadableFile& file, const Column& column, const ForeignType& type,
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
                  const Chunk& chunk, bool wants_values);
 // The same from what the plugin has read.
-Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ForeignType& type);
+Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ColumnarType& type);
 
 }  // namespace hmr::detail::parquet_file

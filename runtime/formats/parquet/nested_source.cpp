@@ -10,7 +10,7 @@ namespace {
 
 // These loops have no branch, since lists end at random.
 
-void find_nulls(const Leaf& leaf, const NodeLevels& node, ForeignArray& array) {
+void find_nulls(const Leaf& leaf, const NodeLevels& node, ColumnarArray& array) {
   const std::uint8_t* const repetition = leaf.repetition.data();
   const std::uint8_t* const definition = leaf.definition.data();
   const std::size_t entries = leaf.definition.size();
@@ -37,7 +37,7 @@ void find_nulls(const Leaf& leaf, const NodeLevels& node, ForeignArray& array) {
 }
 
 void find_offsets(const Leaf& leaf, const NodeLevels& list, const NodeLevels& element,
-                  ForeignArray& array) {
+                  ColumnarArray& array) {
   array.offsets.resize(array.size + 1);
   std::uint64_t* out = array.offsets.data();
   std::uint64_t elements = 0;
@@ -53,7 +53,7 @@ void find_offsets(const Leaf& leaf, const NodeLevels& list, const NodeLevels& el
 }
 
 // Gives the array the leaf's values, with a gap for each null.
-void spread_values(ForeignArray dense, const ForeignType& type, ForeignArray& array) {
+void spread_values(ColumnarArray dense, const ColumnarType& type, ColumnarArray& array) {
   const std::size_t values =
       array.is_valid.empty() ? array.size : std::ranges::count(array.is_valid, 1);
   if (dense.size != values) throw Damaged("a page");
@@ -61,7 +61,7 @@ void spread_values(ForeignArray dense, const ForeignType& type, ForeignArray& ar
   array.numbers = dense.numbers;
   array.owners = std::move(dense.owners);
   if (array.is_valid.empty()) return;
-  if (type.kind == ForeignType::kText) {
+  if (type.kind == ColumnarType::kText) {
     array.texts.resize(array.size);
     for (std::size_t i = array.size, from = values; i-- > 0;)
       array.texts[i] = array.is_valid[i] != 0 ? array.texts[--from] : std::string_view();
@@ -79,20 +79,20 @@ void spread_values(ForeignArray dense, const ForeignType& type, ForeignArray& ar
 
 }  // namespace
 
-Leaf& NestedSource::leaf_within(const ForeignType& node, bool wants_values) {
-  const ForeignType* type = &node;
+Leaf& NestedSource::leaf_within(const ColumnarType& node, bool wants_values) {
+  const ColumnarType* type = &node;
   while (!type->children.empty()) {
-    const auto has_leaf = [&](const ForeignType& child) {
+    const auto has_leaf = [&](const ColumnarType& child) {
       return levels_of(child).first_leaf != levels_of(child).end_leaf;
     };
     const auto child = std::ranges::find_if(type->children, has_leaf);
     if (child == type->children.end()) break;
     type = &*child;
   }
-  if (type->kind == ForeignType::kStruct)
+  if (type->kind == ColumnarType::kStruct)
     throw std::runtime_error("it has a struct without members");
   const std::size_t leaf = levels_of(*type).first_leaf;
-  wants_values = wants_values && type == &node && type->kind != ForeignType::kNull;
+  wants_values = wants_values && type == &node && type->kind != ColumnarType::kNull;
   if (kept_leaf_ != leaf || (wants_values && !has_values_)) {
     leaf_ = file_.read_leaf(group_, leaf, *type, wants_values);
     kept_leaf_ = leaf;
@@ -101,23 +101,23 @@ Leaf& NestedSource::leaf_within(const ForeignType& node, bool wants_values) {
   return leaf_;
 }
 
-ForeignArray NestedSource::load(const Request& request) {
-  const ForeignType& node = request.node;
+ColumnarArray NestedSource::load(const Request& request) {
+  const ColumnarType& node = request.node;
   Leaf& leaf = leaf_within(request.leaf, wants_values_ || request.wants_values);
-  ForeignArray array;
+  ColumnarArray array;
   find_nulls(leaf, levels_of(node), array);
-  if (node.kind == ForeignType::kNull) {
+  if (node.kind == ColumnarType::kNull) {
     array.is_valid.assign(array.size, 0);
   } else if (node.is_sequence()) {
     find_offsets(leaf, levels_of(node), levels_of(node.children.front()), array);
-  } else if (node.kind != ForeignType::kStruct && request.wants_values) {
+  } else if (node.kind != ColumnarType::kStruct && request.wants_values) {
     has_values_ = false;
     spread_values(std::move(leaf.values), node, array);
   }
   return array;
 }
 
-TickPeriod NestedSource::hidden_period(const ForeignType& leaf) {
+TickPeriod NestedSource::duration_unit(const ColumnarType& leaf) {
   return file_.footer().arrow_schema.empty() ? TickPeriod()
                                              : file_.arrow_period_of(levels_of(leaf).first_leaf);
 }

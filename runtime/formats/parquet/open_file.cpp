@@ -52,9 +52,9 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
       origins_(input, fields),
       columns_(match_columns(footer_, fields, input.name, origins_)) {
   for (std::size_t field = 0; field < fields.size(); ++field) {
-    conversions_.push_back(origins_.holds(field)
-                               ? Conversion::between(footer_, column_of(field), fields[field])
-                               : std::nullopt);
+    decoders_.push_back(origins_.holds(field)
+                            ? PlainDecoder::between(footer_, column_of(field), fields[field])
+                            : std::nullopt);
     if (!is_assembled(field)) continue;
     NestedSource source(*this, 0, false);
     const std::vector<std::string> missing =
@@ -64,7 +64,7 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
   }
 }
 
-BoundColumn OpenFile::bind(std::size_t field, ForeignSource& source) const {
+ColumnAssembler OpenFile::bind(std::size_t field, ColumnarSource& source) const {
   const Field& wanted = fields_[field];
   return {wanted, wanted.name.empty() ? column_of(field).name : wanted.name,
           *column_of(field).path.back(), source};
@@ -104,7 +104,7 @@ TickPeriod OpenFile::arrow_period_of(std::size_t leaf) const {
   return arrow_footer().period_of_leaf(leaf);
 }
 
-Leaf OpenFile::read_leaf(std::size_t group, std::size_t leaf, const ForeignType& type,
+Leaf OpenFile::read_leaf(std::size_t group, std::size_t leaf, const ColumnarType& type,
                          bool wants_values) const {
   const Column& column = footer_.schema.leaves[leaf];
   try {
@@ -117,23 +117,23 @@ Leaf OpenFile::read_leaf(std::size_t group, std::size_t leaf, const ForeignType&
 void OpenFile::check_assembled(std::size_t group, std::size_t field) const {
   in_column(group, field, [&] {
     NestedSource source(*this, group, false);
-    BoundColumn bound = bind(field, source);
+    ColumnAssembler assembler = bind(field, source);
     const bool has_nulls = std::ranges::any_of(chunks_of(group, field),
                                                [](const Chunk& chunk) { return chunk.nulls != 0; });
-    if (bound.may_fail(has_nulls)) bound.load(0, footer_.groups[group].rows, {}, true);
+    if (assembler.may_fail(has_nulls)) assembler.load(0, footer_.groups[group].rows, {}, true);
   });
 }
 
 std::vector<std::uint8_t> OpenFile::struct_presence(std::size_t group, std::size_t field,
                                                     const std::string& name) const {
-  const std::vector<const ForeignType*>& path = column_of(field).path;
+  const std::vector<const ColumnarType*>& path = column_of(field).path;
   std::string loose;
-  for (const ForeignType* node : path) {
+  for (const ColumnarType* node : path) {
     loose += loose_name(node->name);
-    if (loose != loose_name(name) || node->kind != ForeignType::kStruct) continue;
+    if (loose != loose_name(name) || node->kind != ColumnarType::kStruct) continue;
     return in_column(group, field, [&] {
       const std::size_t rows = footer_.groups[group].rows;
-      ForeignArray array =
+      ColumnarArray array =
           NestedSource(*this, group, false).load({*node, *path.back(), 0, rows, false});
       if (array.size != rows)
         throw std::runtime_error("it has not as many rows as the footer says");
@@ -148,9 +148,9 @@ std::vector<std::uint8_t> OpenFile::struct_presence(std::size_t group, std::size
 Pages OpenFile::assembled_pages(std::size_t group, std::size_t field) const {
   const auto rows = static_cast<std::uint32_t>(footer_.groups[group].rows);
   const auto source = std::make_shared<NestedSource>(*this, group, true);
-  const auto bound = std::make_shared<BoundColumn>(bind(field, *source));
-  bound->load(0, rows, {}, false);
-  return {rows, [source, bound, is_variable = fields_[field].type.is_variable(),
+  const auto assembler = std::make_shared<ColumnAssembler>(bind(field, *source));
+  assembler->load(0, rows, {}, false);
+  return {rows, [source, assembler, is_variable = fields_[field].type.is_variable(),
                  expected = std::size_t{0}](std::uint32_t first, std::uint32_t count) mutable {
             Page page{first, count};
             WireBuffer cells;
@@ -158,9 +158,9 @@ Pages OpenFile::assembled_pages(std::size_t group, std::size_t field) const {
             std::vector<std::size_t> ends;
             ends.reserve(count);
             for (std::uint32_t row = first; row < first + count; ++row) {
-              bound->put_cell(row, cells);
+              assembler->put_cell(row, cells);
               ends.push_back(cells.size());
-              if (bound->is_present(row)) continue;
+              if (assembler->is_present(row)) continue;
               page.is_present.resize(count, 1);
               page.is_present[row - first] = 0;
             }
@@ -232,10 +232,10 @@ Pages OpenFile::pages_of(std::size_t group, std::size_t field, bool converts_all
     if (!origins_.holds(field)) return constant_pages(group, field);
     if (is_assembled(field)) return assembled_pages(group, field);
     try {
-      const Conversion* conversion = conversion_of(field);
-      if (conversion == nullptr) return Pages(read_by_plugin(group, field));
+      const PlainDecoder* decoder = decoder_of(field);
+      if (decoder == nullptr) return Pages(read_by_plugin(group, field));
       Pages pages(*file_, column_of(field), chunk_of(group, field), footer_.groups[group].rows,
-                  *conversion);
+                  *decoder);
       if (converts_all) pages.convert_all();
       return pages;
     } catch (const NeedsPlugin&) {

@@ -12,7 +12,7 @@
 #include <hmr/runtime/error.hpp>
 
 #include "formats/field_origins.hpp"
-#include "formats/nested/bound_column.hpp"
+#include "formats/nested/column_assembler.hpp"
 #include "formats/parquet/leaf.hpp"
 #include "formats/parquet/pages.hpp"
 #include "formats/parquet/parquet_plugin.hpp"
@@ -47,15 +47,15 @@ class OpenFile {
   }
 
   // Null if only the plugin can convert the field's column.
-  [[nodiscard]] const Conversion* conversion_of(std::size_t field) const {
-    const std::optional<Conversion>& conversion = conversions_[field];
-    return conversion ? &*conversion : nullptr;
+  [[nodiscard]] const PlainDecoder* decoder_of(std::size_t field) const {
+    const std::optional<PlainDecoder>& decoder = decoders_[field];
+    return decoder ? &*decoder : nullptr;
   }
 
   // The unit of a leaf of times, as Arrow sees it. This needs the plugin.
   [[nodiscard]] TickPeriod arrow_period_of(std::size_t leaf) const;
 
-  [[nodiscard]] Leaf read_leaf(std::size_t group, std::size_t leaf, const ForeignType& type,
+  [[nodiscard]] Leaf read_leaf(std::size_t group, std::size_t leaf, const ColumnarType& type,
                                bool wants_values) const;
 
   // Throws if an assembled field, which nothing reads, could not hold some value of the row group.
@@ -79,7 +79,7 @@ class OpenFile {
       return work();
     } catch (const Error&) {
       throw;
-    } catch (const BadForeignRow& bad) {
+    } catch (const AssemblyError& bad) {
       throw Error(locate(group, bad.row) + ": " + bad.why);
     } catch (const NeedsPlugin&) {
       throw Error(name_chunk(group, field) +
@@ -95,15 +95,15 @@ class OpenFile {
   [[nodiscard]] Page read_by_plugin(std::size_t group, std::size_t field) const;
   [[nodiscard]] Pages assembled_pages(std::size_t group, std::size_t field) const;
   [[nodiscard]] Pages constant_pages(std::size_t group, std::size_t field) const;
-  [[nodiscard]] BoundColumn bind(std::size_t field, ForeignSource& source) const;
+  [[nodiscard]] ColumnAssembler bind(std::size_t field, ColumnarSource& source) const;
 
   const InputFile& input_;
   std::span<const Field> fields_;
   std::shared_ptr<const ReadableFile> file_;
   Footer footer_;
   FieldOrigins origins_;
-  std::vector<std::size_t> columns_;                    // by field
-  std::vector<std::optional<Conversion>> conversions_;  // by field
+  std::vector<std::size_t> columns_;                   // by field
+  std::vector<std::optional<PlainDecoder>> decoders_;  // by field
   mutable std::mutex mutex_;
   mutable std::unique_ptr<ParquetFooter> arrow_footer_;
 };

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "formats/parquet/conversion.hpp"
 #include "formats/parquet/hybrid_encoding.hpp"
+#include "formats/parquet/plain_decoder.hpp"
 #include "formats/parquet/snappy.hpp"
 #include "formats/parquet/thrift.hpp"
 #include "io/compression.hpp"

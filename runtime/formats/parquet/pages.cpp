@@ -31,8 +31,8 @@ void spread_over_rows(const Page& page, std::size_t values) {
 }  // namespace
 
 Pages::Pages(const ReadableFile& file, const Column& column, const Chunk& chunk, std::uint32_t rows,
-             const Conversion& conversion)
-    : max_definition_level_(column.max_definition_level), conversion_(conversion) {
+             const PlainDecoder& decoder)
+    : max_definition_level_(column.max_definition_level), decoder_(decoder) {
   PageReader reader(file, column, chunk);
   for (std::uint64_t found = 0; found != rows;) {
     RawPage page = reader.next();
@@ -56,11 +56,11 @@ Pages::Pages(std::uint32_t rows, MakePage make) : make_(std::move(make)) {
 }
 
 const std::shared_ptr<const Values>& Pages::dictionary() {
-  if (!dictionary_ || !conversion_) throw Damaged("a page");
+  if (!dictionary_ || !decoder_) throw Damaged("a page");
   Page& decoded = dictionary_->decoded;
   if (!decoded.values) {
     decoded.values = std::make_shared<Values>(
-        conversion_->apply(decompress(dictionary_->raw, 0, 0).values, decoded.rows));
+        decoder_->apply(decompress(dictionary_->raw, 0, 0).values, decoded.rows));
   }
   return decoded.values;
 }
@@ -93,16 +93,16 @@ void Pages::decode(Entry& entry) {
   if (raw.encoding != kPlain || count != page.rows) page.indices = allocate_numbers(page.rows);
   std::uint32_t* const indices = numbers_in(page.indices);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a page that is not decoded has one
-  const Conversion& conversion = *conversion_;
+  const PlainDecoder& decoder = *decoder_;
   if (count == 0 || raw.encoding == kPlain) {
-    page.values = std::make_shared<Values>(conversion.apply(content.values, count));
+    page.values = std::make_shared<Values>(decoder.apply(content.values, count));
     if (count != page.rows) std::iota(indices, indices + count, 0);
   } else if (raw.encoding == kRunLength) {
     // Booleans are indices into the values false and true.
-    if (!conversion.is_of_booleans()) throw Damaged("a page");
+    if (!decoder.is_of_booleans()) throw Damaged("a page");
     const Buffer both = with_slack(1);
     *both.data() = std::byte{0b10};
-    page.values = std::make_shared<Values>(conversion.apply(both, 2));
+    page.values = std::make_shared<Values>(decoder.apply(both, 2));
     decode_indices(raw, content.values, count, 2, indices);
   } else {
     page.values = dictionary();

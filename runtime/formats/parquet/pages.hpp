@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "formats/parquet/conversion.hpp"
 #include "formats/parquet/page_reader.hpp"
+#include "formats/parquet/plain_decoder.hpp"
 
 namespace hmr::detail::parquet_file {
 
@@ -33,7 +33,7 @@ class Pages {
  public:
   // Reads the chunk and its pages' headers. Throws NeedsPlugin for a rare encoding or codec.
   Pages(const ReadableFile& file, const Column& column, const Chunk& chunk, std::uint32_t rows,
-        const Conversion& conversion);
+        const PlainDecoder& decoder);
   // A column that is decoded already.
   explicit Pages(Page whole) : pages_(1, {.decoded = std::move(whole)}) {}
 
@@ -60,7 +60,7 @@ class Pages {
 
   int max_definition_level_ = 0;
   MakePage make_;
-  std::optional<Conversion> conversion_;
+  std::optional<PlainDecoder> decoder_;
   std::optional<Entry> dictionary_;
   std::vector<Entry> pages_;
   std::size_t released_ = 0;

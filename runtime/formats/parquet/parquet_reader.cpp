@@ -49,15 +49,15 @@ FileSummary summarize(const InputFile& input, std::span<const Field> fields) {
     FieldSummary& own = summary.by_field.emplace_back(FieldSummary{.period = column.period});
     own.may_be_duration = column.type == PhysicalType::kInt64 &&
                           column.annotation == Annotation::kNone && !footer.arrow_schema.empty();
-    const Conversion* conversion = file.conversion_of(field);
+    const PlainDecoder* decoder = file.decoder_of(field);
     for (std::size_t group = 0; group < footer.groups.size(); ++group) {
       const Chunk& chunk = file.chunk_of(group, field);
       for (const Chunk& leaf : file.chunks_of(group, field)) own.bytes += leaf.decompressed_bytes;
       // A sample of the row groups is enough to guess from.
       const bool is_sampled =
           group % (footer.groups.size() / 16 + 1) == 0 || group + 1 == footer.groups.size();
-      if (conversion != nullptr && is_sampled)
-        own.bounds.cover(conversion->bounds_of(chunk).value_or(OrdinalRange()));
+      if (decoder != nullptr && is_sampled)
+        own.bounds.cover(decoder->bounds_of(chunk).value_or(OrdinalRange()));
     }
   }
   return summary;

@@ -17,15 +17,15 @@ namespace {
 constexpr std::uint32_t kWindowRows = 32 << 10;
 constexpr std::size_t kChunkRows = 4 << 10;
 
-bool may_pass(const FieldFilter& filter, const Field& field, const Conversion* conversion,
+bool may_pass(const FieldFilter& filter, const Field& field, const PlainDecoder* decoder,
               const Chunk& chunk) {
   if (filter.keys && filter.keys->keys() == 0) return false;
-  if (conversion == nullptr) return true;
+  if (decoder == nullptr) return true;
   if (field.is_text()) {
     return !filter.predicate || !field.type.is_variable() || !chunk.least || !chunk.most ||
            filter.predicate->may_pass(*chunk.least, *chunk.most);
   }
-  const std::optional<OrdinalRange> bounds = conversion->bounds_of(chunk);
+  const std::optional<OrdinalRange> bounds = decoder->bounds_of(chunk);
   if (!bounds) return true;
   return filter.predicate ? filter.predicate->may_pass(*bounds)
                           : !filter.keys->range().within(*bounds).is_empty();
@@ -49,10 +49,9 @@ class RowGroupScan {
         columns_(plan.columns),
         readers_(plan.fields.size()) {
     for (std::size_t field = 0; field < plan.fields.size(); ++field) {
-      const Conversion* conversion = file.conversion_of(field);
-      const bool is_safe = conversion != nullptr
-                               ? conversion->is_safe_for(file.chunk_of(group, field))
-                               : !file.origins().holds(field);
+      const PlainDecoder* decoder = file.decoder_of(field);
+      const bool is_safe = decoder != nullptr ? decoder->is_safe_for(file.chunk_of(group, field))
+                                              : !file.origins().holds(field);
       if (!is_safe && !file.is_assembled(field)) open(field, true);
       if (!may_have_forbidden_null(field)) continue;
       checks_nulls_ = true;
@@ -268,7 +267,7 @@ class RowGroupScan {
 
 bool may_have_rows(const ScanPlan& plan, const OpenFile& file, std::size_t group) {
   return std::ranges::all_of(plan.filters, [&](const FieldFilter& filter) {
-    return may_pass(filter, plan.fields[filter.field], file.conversion_of(filter.field),
+    return may_pass(filter, plan.fields[filter.field], file.decoder_of(filter.field),
                     file.chunk_of(group, filter.field));
   });
 }

@@ -127,8 +127,8 @@ SchemaElement read_schema_element(ThriftReader& in) {
   return element;
 }
 
-ForeignType type_of_leaf(const Column& leaf) {
-  using Type = ForeignType;
+ColumnarType type_of_leaf(const Column& leaf) {
+  using Type = ColumnarType;
   if (leaf.annotation == Annotation::kNull) return {.kind = Type::kNull};
   const bool is_bytes =
       leaf.type == PhysicalType::kByteArray || leaf.type == PhysicalType::kFixedByteArray;
@@ -159,13 +159,13 @@ ForeignType type_of_leaf(const Column& leaf) {
           .period = leaf.period};
 }
 
-// Turns the elements, which list a tree in prefix order, into foreign types.
+// Turns the elements, which list a tree in prefix order, into a ColumnarType.
 class SchemaWalk {
  public:
   SchemaWalk(std::span<const SchemaElement> elements, FileSchema& schema)
       : rest_(elements), schema_(schema) {}
 
-  ForeignType root() { return as_declared(next(), {}, 0); }
+  ColumnarType root() { return as_declared(next(), {}, 0); }
 
  private:
   const SchemaElement& next() {
@@ -183,10 +183,10 @@ class SchemaWalk {
 
   // `add_children()` returns the node's type, and may add leaves.
   template <class AddChildren>
-  ForeignType add_node(const SchemaElement& element, NodeLevels levels,
-                       const AddChildren& add_children) {
+  ColumnarType add_node(const SchemaElement& element, NodeLevels levels,
+                        const AddChildren& add_children) {
     levels.first_leaf = schema_.leaves.size();
-    ForeignType type = add_children();
+    ColumnarType type = add_children();
     levels.end_leaf = schema_.leaves.size();
     if (type.is_sequence() && levels.first_leaf == levels.end_leaf) throw Damaged(kSchemaSubject);
     type.name = element.column.name;
@@ -197,22 +197,22 @@ class SchemaWalk {
 
   // A member of a struct, or the element in a list's wrapper. If it is repeated, it is a list by
   // itself.
-  ForeignType member(const SchemaElement& element, NodeLevels levels, int depth) {
+  ColumnarType member(const SchemaElement& element, NodeLevels levels, int depth) {
     if (element.repetition == SchemaElement::kRepeated) {
       return add_node(element, levels, [&] {
-        ForeignType list{.kind = ForeignType::kList};
+        ColumnarType list{.kind = ColumnarType::kList};
         list.children.push_back(value(element, within_list(levels), depth));
         return list;
       });
     }
     const bool is_nullable = element.repetition != SchemaElement::kRequired;
     levels.defined += is_nullable ? 1 : 0;
-    ForeignType type = value(element, levels, depth);
+    ColumnarType type = value(element, levels, depth);
     type.is_nullable = is_nullable;
     return type;
   }
 
-  ForeignType value(const SchemaElement& element, const NodeLevels& levels, int depth) {
+  ColumnarType value(const SchemaElement& element, const NodeLevels& levels, int depth) {
     if (depth > kDeepestNesting)
       throw std::runtime_error(fmt::format("its schema is nested over {} deep", kDeepestNesting));
     const bool is_collection = element.is_collection && element.children == 1 && !rest_.empty() &&
@@ -225,8 +225,8 @@ class SchemaWalk {
       const bool is_wrapper = repeated.children == 1 && name != "array" &&
                               name != element.column.name + "_tuple" && !rest_.empty() &&
                               rest_.front().repetition != SchemaElement::kRepeated;
-      ForeignType list{.kind = element.is_map && repeated.children == 2 ? ForeignType::kMap
-                                                                        : ForeignType::kList};
+      ColumnarType list{.kind = element.is_map && repeated.children == 2 ? ColumnarType::kMap
+                                                                         : ColumnarType::kList};
       list.children.push_back(is_wrapper ? member(next(), within_list(levels), depth + 2)
                                          : value(repeated, within_list(levels), depth + 1));
       return list;
@@ -234,7 +234,7 @@ class SchemaWalk {
   }
 
   // A leaf or a struct.
-  ForeignType as_declared(const SchemaElement& element, const NodeLevels& levels, int depth) {
+  ColumnarType as_declared(const SchemaElement& element, const NodeLevels& levels, int depth) {
     return add_node(element, levels, [&] {
       if (depth != 0 && is_leaf(element)) {
         Column& leaf = schema_.leaves.emplace_back(element.column);
@@ -243,7 +243,7 @@ class SchemaWalk {
         leaf.max_repetition_level = levels.repetition;
         return type_of_leaf(leaf);
       }
-      ForeignType type{.kind = ForeignType::kStruct};
+      ColumnarType type{.kind = ColumnarType::kStruct};
       for (std::uint64_t left = element.children.value_or(0); left != 0; --left)
         type.children.push_back(member(next(), levels, depth + 1));
       return type;
@@ -254,11 +254,11 @@ class SchemaWalk {
   FileSchema& schema_;
 };
 
-void list_columns(const ForeignType& parent, const Column& outer, FileSchema& schema) {
-  for (const ForeignType& child : parent.children) {
+void list_columns(const ColumnarType& parent, const Column& outer, FileSchema& schema) {
+  for (const ColumnarType& child : parent.children) {
     Column named{.name = outer.name + child.name, .path = outer.path};
     named.path.push_back(&child);
-    if (child.kind == ForeignType::kStruct) {
+    if (child.kind == ColumnarType::kStruct) {
       named.name += '.';
       list_columns(child, named, schema);
       continue;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/nested/foreign_column.hpp"
+#include "formats/nested/columnar.hpp"
 #include "formats/parquet/thrift.hpp"
 
 namespace hmr::detail::parquet_file {
@@ -47,9 +47,9 @@ struct Column {
   bool is_unsigned = false;
   std::int64_t scale = 0;
   std::int64_t precision = 0;
-  TickPeriod period{};                     // of a date, a time or a timestamp
-  bool is_local_time = false;              // a timestamp that is not adjusted to UTC
-  std::vector<const ForeignType*> path{};  // from the outermost struct around it to its own node
+  TickPeriod period{};                      // of a date, a time or a timestamp
+  bool is_local_time = false;               // a timestamp that is not adjusted to UTC
+  std::vector<const ColumnarType*> path{};  // from the outermost struct around it to its own node
 };
 
 // How the levels of the leaves within a node describe it. An entry of a leaf starts a value of the
@@ -68,7 +68,7 @@ struct FileSchema {
   // Reads the list of schema elements.
   static FileSchema read(ThriftReader& in);
 
-  ForeignType root{};
+  ColumnarType root{};
   std::vector<NodeLevels> levels{};  // by the id of a node
   std::vector<Column> leaves{};
   std::vector<Column> columns{};

@@ -1,5 +1,6 @@
-// A column of Parquet or Arrow, in a form that both can give: a tree of types, with an array for
-// each node. BoundColumn turns such a column into the values of a field.
+// The form that Parquet's nested columns and Arrow's arrays share: a tree of types, with an array
+// of values for each node, as in Arrow. A ColumnAssembler turns such a column into a field's
+// values.
 #pragma once
 
 #include <cstddef>
@@ -14,9 +15,9 @@
 
 namespace hmr::detail {
 
-struct ForeignType {
+struct ColumnarType {
   enum Kind : std::uint8_t {
-    kNull,  // every value is
+    kNull,  // every value is null
     kBool,  // a byte each
     kSigned,
     kUnsigned,
@@ -39,14 +40,14 @@ struct ForeignType {
   TickPeriod period{};
   bool is_nullable = false;
   std::size_t id = 0;  // by which its format knows the node
-  std::vector<ForeignType> children{};
+  std::vector<ColumnarType> children{};
 
   [[nodiscard]] bool is_time() const { return kind >= kDate && kind <= kDuration; }
   [[nodiscard]] bool is_sequence() const { return kind == kList || kind == kMap; }
 };
 
 // Some consecutive values of one node.
-struct ForeignArray {
+struct ColumnarArray {
   std::size_t size = 0;
   std::vector<std::uint8_t> is_valid{};  // empty if none is null
   const std::byte* numbers = nullptr;    // they need not be aligned, and a null has any bytes
@@ -55,27 +56,27 @@ struct ForeignArray {
   // `first_of_children`. A struct's children have as many as it has, from that same position.
   std::vector<std::uint64_t> offsets{};
   std::size_t first_of_children = 0;
-  std::vector<Buffer> owners{};  // of what the pointers lead to, unless the format keeps that
+  std::vector<Buffer> owners{};  // keep the values alive, unless the source does
 };
 
-// A format's side of a column. Its failures are any std::exception.
-class ForeignSource {
+// Loads the arrays of a format's columns. It may throw any std::exception.
+class ColumnarSource {
  public:
   struct Request {
-    const ForeignType& node;
-    const ForeignType& leaf;  // one within it that is also going to be read
+    const ColumnarType& node;
+    const ColumnarType& leaf;  // a leaf of `node` that will be read too, for its levels
     std::size_t first;
     std::size_t count;
-    bool wants_values;  // and not only the nulls
+    bool wants_values;  // false if only the nulls are needed
   };
 
-  virtual ~ForeignSource() = default;
+  virtual ~ColumnarSource() = default;
 
-  virtual ForeignArray load(const Request& request) = 0;
+  virtual ColumnarArray load(const Request& request) = 0;
 
-  // The unit of a plain integer that is really a duration, as only Arrow's metadata in a Parquet
-  // file says.
-  virtual TickPeriod hidden_period(const ForeignType& /*leaf*/) { return {}; }
+  // Returns the unit of an integer column that is really a duration, or else zero. Parquet has no
+  // durations, so only Arrow's metadata in the file marks one.
+  virtual TickPeriod duration_unit(const ColumnarType& /*leaf*/) { return {}; }
 };
 
 }  // namespace hmr::detail

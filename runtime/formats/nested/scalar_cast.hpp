@@ -1,5 +1,5 @@
-// Converts the numbers of a foreign column to a field's scalars. No value may change, except that a
-// fraction is rounded to fit a float or a double.
+// Casts the values of a Parquet or Arrow column to a field's scalar type. No value may change,
+// except that a fraction is rounded to fit a float or a double.
 #pragma once
 
 #include <cstdint>
@@ -9,45 +9,45 @@
 
 #include <hmr/abi/spelling.hpp>
 
-#include "formats/nested/foreign_column.hpp"
+#include "formats/nested/columnar.hpp"
 
 namespace hmr::detail {
 
 // Thrown for the value at `index` of an array. Its column adds the row and the path.
-struct BadForeignValue {
+struct CastError {
   std::size_t index;
   std::string why;
 };
 
 // Names a type for messages, as in "a list".
-std::string describe_type(const ForeignType& type);
+std::string describe_type(const ColumnarType& type);
 
-class ScalarConversion {
+class ScalarCast {
  public:
   // Empty if no value of that type could be converted.
-  static std::optional<ScalarConversion> between(const ForeignType& from, const ScalarType& to);
+  static std::optional<ScalarCast> between(const ColumnarType& from, const ScalarType& to);
 
-  // Whether every value converts.
-  [[nodiscard]] bool is_total() const { return is_total_; }
+  // Whether every value of the source type can be cast.
+  [[nodiscard]] bool is_infallible() const { return is_infallible_; }
 
   // Replaces the array's values. `is_used` says which of them count, and is empty if all do.
-  void apply(ForeignArray& array, std::span<const std::uint8_t> is_used) const;
+  void apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const;
 
  private:
   enum Method : std::uint8_t { kKeep, kScale, kToReal, kThroughText };
 
-  ScalarConversion(const ForeignType& from, const ScalarType& to)
+  ScalarCast(const ColumnarType& from, const ScalarType& to)
       : from_{.kind = from.kind, .bytes = from.bytes, .scale = from.scale}, to_(to) {}
 
   [[nodiscard]] bool scale(Int128 number, std::byte* out) const;
   [[nodiscard]] bool to_real(const std::byte* in, std::byte* out) const;
   [[nodiscard]] Int128 integer_at(const std::byte* in) const;
-  [[nodiscard]] std::string text_at(const ForeignArray& array, std::size_t index) const;
+  [[nodiscard]] std::string text_at(const ColumnarArray& array, std::size_t index) const;
 
-  ForeignType from_;
+  ColumnarType from_;
   ScalarType to_;
   Method method_ = kScale;
-  bool is_total_ = false;
+  bool is_infallible_ = false;
   // An integer is divided, must then lie from `least_` to `most_`, and is multiplied.
   Int128 divisor_ = 1;
   Int128 least_ = 0;

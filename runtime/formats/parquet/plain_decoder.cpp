@@ -1,4 +1,4 @@
-#include "formats/parquet/conversion.hpp"
+#include "formats/parquet/plain_decoder.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -44,12 +44,12 @@ std::pair<Int128, Int128> limits_of(ColumnType type) {
 
 }  // namespace
 
-std::optional<Conversion> Conversion::between(const Footer& footer, const Column& column,
-                                              const Field& field) {
+std::optional<PlainDecoder> PlainDecoder::between(const Footer& footer, const Column& column,
+                                                  const Field& field) {
   const ColumnType to = field.type;
   if (column.is_nested || !field.is_single() || column.annotation >= Annotation::kNull)
     return std::nullopt;
-  Conversion conversion(column, to);
+  PlainDecoder decoder(column, to);
   const bool is_plain = column.annotation == Annotation::kNone;
   bool exists = false;
   if (field.is_text()) {
@@ -59,16 +59,16 @@ std::optional<Conversion> Conversion::between(const Footer& footer, const Column
   } else if (to.kind == ElementKind::kBool) {
     exists = column.type == PhysicalType::kBoolean;
   } else if (holds_integers(column)) {
-    exists = conversion.scales_to(field, !footer.arrow_schema.empty());
+    exists = decoder.scales_to(field, !footer.arrow_schema.empty());
   } else if (to.kind == ElementKind::kFloat && is_plain && field.period().num == 0) {
     exists = (column.type == PhysicalType::kFloat && to.element_bytes <= sizeof(double)) ||
              (column.type == PhysicalType::kDouble && to.element_bytes == sizeof(double));
   }
-  return exists ? std::optional(conversion) : std::nullopt;
+  return exists ? std::optional(decoder) : std::nullopt;
 }
 
 // Works out how an integer of the column becomes one of the field.
-bool Conversion::scales_to(const Field& field, bool may_be_duration) {
+bool PlainDecoder::scales_to(const Field& field, bool may_be_duration) {
   const Annotation annotation = column_->annotation;
   const bool is_real = to_.kind == ElementKind::kFloat;
   const bool is_long = to_.kind == ElementKind::kSigned && to_.element_bytes == kWord &&
@@ -101,7 +101,7 @@ bool Conversion::scales_to(const Field& field, bool may_be_duration) {
   return true;
 }
 
-std::size_t Conversion::plain_bytes() const {
+std::size_t PlainDecoder::plain_bytes() const {
   switch (column_->type) {
     case PhysicalType::kInt32:
     case PhysicalType::kFloat: return 4;
@@ -110,7 +110,7 @@ std::size_t Conversion::plain_bytes() const {
   }
 }
 
-bool Conversion::keeps_bytes() const {
+bool PlainDecoder::keeps_bytes() const {
   if (plain_bytes() != to_.element_bytes || column_->type == PhysicalType::kFixedByteArray)
     return false;
   if (!holds_integers(*column_)) return true;
@@ -118,7 +118,7 @@ bool Conversion::keeps_bytes() const {
          to_.kind == (column_->is_unsigned ? ElementKind::kUnsigned : ElementKind::kSigned);
 }
 
-Values Conversion::read_texts(const Buffer& plain, std::size_t count) const {
+Values PlainDecoder::read_texts(const Buffer& plain, std::size_t count) const {
   const std::string_view page = plain.text();
   if (count > page.size() / sizeof(std::uint32_t)) throw Damaged("a page");
   Values texts{count, plain, std::vector<std::string_view>(std::max<std::size_t>(count, 1))};
@@ -138,7 +138,7 @@ Values Conversion::read_texts(const Buffer& plain, std::size_t count) const {
   return letters;
 }
 
-void Conversion::convert_integers(const std::byte* from, std::size_t count, std::byte* to) const {
+void PlainDecoder::convert_integers(const std::byte* from, std::size_t count, std::byte* to) const {
   const auto convert_all = [&, *this](const auto& number_at) {
     with_width(to_.element_bytes, [&](auto width) {
       for (std::size_t i = 0; i < count; ++i) {
@@ -173,7 +173,7 @@ void Conversion::convert_integers(const std::byte* from, std::size_t count, std:
   }
 }
 
-Values Conversion::apply(const Buffer& plain, std::size_t count) const {
+Values PlainDecoder::apply(const Buffer& plain, std::size_t count) const {
   if (to_.kind == ElementKind::kChar) return read_texts(plain, count);
   const bool is_bits = to_.kind == ElementKind::kBool;
   if ((is_bits ? divide_up(count, 8) : count * plain_bytes()) > plain.size())
@@ -197,7 +197,7 @@ Values Conversion::apply(const Buffer& plain, std::size_t count) const {
   return values;
 }
 
-std::optional<Values> Conversion::convert_bound(
+std::optional<Values> PlainDecoder::convert_bound(
     const std::optional<std::string_view>& bound) const {
   if (!bound || bound->size() != plain_bytes() || to_.kind == ElementKind::kChar ||
       to_.kind == ElementKind::kBool) {
@@ -212,7 +212,7 @@ std::optional<Values> Conversion::convert_bound(
   }
 }
 
-bool Conversion::is_safe_for(const Chunk& chunk) const {
+bool PlainDecoder::is_safe_for(const Chunk& chunk) const {
   if (to_.kind == ElementKind::kChar) return to_.is_variable();
   if (!holds_integers(*column_) || keeps_bytes()) return true;
   if (divisor_ != 1 && to_.kind != ElementKind::kFloat) return false;
@@ -226,7 +226,7 @@ bool Conversion::is_safe_for(const Chunk& chunk) const {
   return widens || (convert_bound(chunk.least) && convert_bound(chunk.most));
 }
 
-std::optional<OrdinalRange> Conversion::bounds_of(const Chunk& chunk) const {
+std::optional<OrdinalRange> PlainDecoder::bounds_of(const Chunk& chunk) const {
   const std::optional<Values> least = convert_bound(chunk.least);
   const std::optional<Values> most = convert_bound(chunk.most);
   if (!least || !most || !has_ordinals(to_)) return std::nullopt;

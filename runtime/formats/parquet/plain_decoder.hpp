@@ -25,11 +25,11 @@ struct Values {
 // Thrown for a chunk that only the plugin can read.
 struct NeedsPlugin {};
 
-class Conversion {
+class PlainDecoder {
  public:
   // Empty if only the plugin has this conversion.
-  static std::optional<Conversion> between(const Footer& footer, const Column& column,
-                                           const Field& field);
+  static std::optional<PlainDecoder> between(const Footer& footer, const Column& column,
+                                             const Field& field);
 
   [[nodiscard]] bool is_of_booleans() const { return to_.kind == ElementKind::kBool; }
 
@@ -43,7 +43,7 @@ class Conversion {
   [[nodiscard]] std::optional<OrdinalRange> bounds_of(const Chunk& chunk) const;
 
  private:
-  Conversion(const Column& column, ColumnType to) : column_(&column), to_(to) {}
+  PlainDecoder(const Column& column, ColumnType to) : column_(&column), to_(to) {}
 
   [[nodiscard]] bool scales_to(const Field& field, bool may_be_duration);
   [[nodiscard]] std::size_t plain_bytes() const;

@@ -1,6 +1,6 @@
-// A foreign column that has been matched to the type of a field, node by node. Structs are matched
-// by their members' names. It is loaded and checked a whole array at a time, and then gives each
-// row in its wire form. One thread uses it.
+// Assembles a field's values from a column of Parquet or Arrow. The column's tree of types is
+// matched to the field's, and the members of structs by their names. Whole arrays are loaded and
+// checked at once, and each row is then serialized in the wire form. One thread uses it.
 #pragma once
 
 #include <cstddef>
@@ -11,31 +11,31 @@
 #include <vector>
 
 #include "formats/fields.hpp"
-#include "formats/nested/foreign_column.hpp"
-#include "formats/nested/scalar_conversion.hpp"
+#include "formats/nested/columnar.hpp"
+#include "formats/nested/scalar_cast.hpp"
 #include "formats/nested/wire_form.hpp"
 
 namespace hmr::detail {
 
-// The caller adds the file, and the rows that came before.
-struct BadForeignRow {
+// Thrown for a row that does not fit its field. The caller adds the file and the batch's first row.
+struct AssemblyError {
   std::size_t row;
   std::string why;  // with the path within the row
 };
 
-class BoundColumn {
+class ColumnAssembler {
  public:
   // All arguments must outlive it. Throws a std::runtime_error if the types do not match.
-  BoundColumn(const Field& field, const std::string& name, const ForeignType& column,
-              ForeignSource& source);
+  ColumnAssembler(const Field& field, const std::string& name, const ColumnarType& column,
+                  ColumnarSource& source);
 
   // The paths of the optional members that the column lacks.
   [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
   // Whether any value could be wrong, given whether the column has any null.
   [[nodiscard]] bool may_fail(bool has_nulls) const { return may_fail(root_, has_nulls); }
 
-  // Loads `count` rows, of which only those in `is_used` count, unless that is empty. Throws a
-  // BadForeignRow. With `only_checks`, no row can be taken afterwards.
+  // Loads `count` rows, of which only those in `is_used` count, unless that is empty. Throws an
+  // AssemblyError. With `only_checks`, no row can be taken afterwards.
   void load(std::size_t first, std::size_t count, std::span<const std::uint8_t> is_used,
             bool only_checks);
 
@@ -43,7 +43,7 @@ class BoundColumn {
     return root_.is_used.empty() || root_.is_used[row] != 0;
   }
 
-  // Appends a row as the field's column has it. Throws a BadForeignRow if a map has a key twice.
+  // Appends a row as the field's column has it. Throws an AssemblyError if a map has a key twice.
   void put_cell(std::size_t row, WireBuffer& out);
 
  private:
@@ -51,11 +51,11 @@ class BoundColumn {
     const ValueType* type;  // without the optionals around it; null for the entries of a map
     int optionals = 0;
     std::string name{};
-    const ForeignType* column = nullptr;  // null if it is missing
-    std::optional<ScalarConversion> conversion{};
+    const ColumnarType* column = nullptr;  // null if it is missing
+    std::optional<ScalarCast> cast{};
     std::vector<Node> children{};
-    ForeignArray array{};
-    std::vector<std::uint8_t> is_used{};  // it is valid, and so is all around it; empty if all are
+    ColumnarArray array{};
+    std::vector<std::uint8_t> is_used{};  // neither it nor a parent is null; empty if all are used
     MapKeys keys{};
 
     [[nodiscard]] ValueType::Kind kind() const {
@@ -63,13 +63,13 @@ class BoundColumn {
     }
   };
 
-  Node bind(const ValueType& wrapped, const ForeignType* column, const std::string& name,
+  Node bind(const ValueType& wrapped, const ColumnarType* column, const std::string& name,
             const std::string& path);
-  [[nodiscard]] ScalarConversion convert(const ForeignType& column, const ScalarType& scalar,
-                                         const std::string& path, bool is_top) const;
+  [[nodiscard]] ScalarCast cast_for(const ColumnarType& column, const ScalarType& scalar,
+                                    const std::string& path, bool is_top) const;
   void bind_members(Node& node, const std::string& path);
   static bool may_fail(const Node& node, bool has_nulls);
-  static const ForeignType& first_leaf(const Node& node);
+  static const ColumnarType& first_leaf(const Node& node);
 
   struct BadPart;
   void load(Node& node, std::size_t first, std::size_t count,
@@ -82,7 +82,7 @@ class BoundColumn {
   static void put_parts(Node& node, std::size_t index, WireBuffer& out);
 
   const Field& field_;
-  ForeignSource& source_;
+  ColumnarSource& source_;
   std::vector<std::string> missing_;
   bool only_checks_ = false;
   Node root_;

@@ -1,4 +1,4 @@
-#include "formats/nested/bound_column.hpp"
+#include "formats/nested/column_assembler.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 namespace hmr::detail {
 namespace {
 
-[[noreturn]] void refuse_type(const std::string& path, const ForeignType& column,
+[[noreturn]] void refuse_type(const std::string& path, const ColumnarType& column,
                               std::string_view wanted) {
   throw std::runtime_error(fmt::format("{} is {}, but its field needs {}", in_quotes(path),
                                        describe_type(column), wanted));
@@ -27,42 +27,42 @@ struct RepeatedKey {};
 
 }  // namespace
 
-// Each level on the way out makes the index its own, and adds its step to the path.
-struct BoundColumn::BadPart {
+// An error within a value. As it unwinds, each parent sets `index` to its own and extends the path.
+struct ColumnAssembler::BadPart {
   std::size_t index;
   std::string path;
   std::string why;
 };
 
-BoundColumn::BoundColumn(const Field& field, const std::string& name, const ForeignType& column,
-                         ForeignSource& source)
+ColumnAssembler::ColumnAssembler(const Field& field, const std::string& name,
+                                 const ColumnarType& column, ColumnarSource& source)
     : field_(field), source_(source), root_(bind(field.value, &column, name, name)) {
   root_.optionals += field.is_optional() ? 1 : 0;
 }
 
-BoundColumn::Node BoundColumn::bind(const ValueType& wrapped, const ForeignType* column,
-                                    const std::string& name, const std::string& path) {
+ColumnAssembler::Node ColumnAssembler::bind(const ValueType& wrapped, const ColumnarType* column,
+                                            const std::string& name, const std::string& path) {
   Node node{&wrapped, 0, name, column};
   for (; node.kind() == ValueType::kOptional; ++node.optionals)
     node.type = &node.type->members[0].type();
-  if (column == nullptr || column->kind == ForeignType::kNull) return node;
+  if (column == nullptr || column->kind == ColumnarType::kNull) return node;
   const ValueType& type = *node.type;
   const bool is_top = &wrapped == &field_.value;
   if (type.kind == ValueType::kScalar) {
-    node.conversion = convert(*column, type.scalar, path, is_top);
+    node.cast = cast_for(*column, type.scalar, path, is_top);
   } else if (type.kind == ValueType::kText) {
-    if (column->kind != ForeignType::kText) refuse_type(path, *column, "text");
+    if (column->kind != ColumnarType::kText) refuse_type(path, *column, "text");
   } else if (type.kind == ValueType::kStruct || type.kind == ValueType::kTuple) {
     bind_members(node, path);
   } else if (!column->is_sequence()) {
     refuse_type(path, *column, type.kind == ValueType::kMap ? "a map" : "a list");
-  } else if (const ForeignType& element = column->children.front(); type.kind == ValueType::kRun) {
+  } else if (const ColumnarType& element = column->children.front(); type.kind == ValueType::kRun) {
     node.children.push_back(
-        {&run_element(), 0, "", &element, convert(element, type.scalar, path + "[]", is_top)});
+        {&run_element(), 0, "", &element, cast_for(element, type.scalar, path + "[]", is_top)});
   } else if (type.kind == ValueType::kList) {
     node.children.push_back(bind(type.members[0].type(), &element, "", path + "[]"));
   } else {
-    if (element.kind != ForeignType::kStruct || element.children.size() != 2)
+    if (element.kind != ColumnarType::kStruct || element.children.size() != 2)
       refuse_type(path, *column, "a map");
     Node& entries = node.children.emplace_back(Node{nullptr, 0, "", &element});
     for (const ValueType::Member& part : type.members) {
@@ -73,34 +73,35 @@ BoundColumn::Node BoundColumn::bind(const ValueType& wrapped, const ForeignType*
   return node;
 }
 
-// Only at the top does the reader check that all files count a time in the same unit.
-ScalarConversion BoundColumn::convert(const ForeignType& column, const ScalarType& scalar,
-                                      const std::string& path, bool is_top) const {
-  ForeignType from{
+// A nested time cannot be read as a plain number, since the reader checks only for top-level
+// columns that all files have the same unit.
+ScalarCast ColumnAssembler::cast_for(const ColumnarType& column, const ScalarType& scalar,
+                                     const std::string& path, bool is_top) const {
+  ColumnarType from{
       .kind = column.kind, .bytes = column.bytes, .scale = column.scale, .period = column.period};
-  if (scalar.period.num != 0 && column.kind == ForeignType::kSigned &&
+  if (scalar.period.num != 0 && column.kind == ColumnarType::kSigned &&
       column.bytes == sizeof(std::int64_t)) {
-    from.period = source_.hidden_period(column);
-    if (from.period.num != 0) from.kind = ForeignType::kDuration;
+    from.period = source_.duration_unit(column);
+    if (from.period.num != 0) from.kind = ColumnarType::kDuration;
   }
   const bool loses_unit =
       from.is_time() && scalar.period.num == 0 && scalar.column.logical_type != LogicalType::kDate;
-  const std::optional<ScalarConversion> conversion = ScalarConversion::between(from, scalar);
-  if (!conversion || (loses_unit && !is_top)) refuse_type(path, column, describe_type(scalar));
-  return *conversion;
+  const std::optional<ScalarCast> cast = ScalarCast::between(from, scalar);
+  if (!cast || (loses_unit && !is_top)) refuse_type(path, column, describe_type(scalar));
+  return *cast;
 }
 
-void BoundColumn::bind_members(Node& node, const std::string& path) {
-  const ForeignType& column = *node.column;
+void ColumnAssembler::bind_members(Node& node, const std::string& path) {
+  const ColumnarType& column = *node.column;
   const std::vector<ValueType::Member>& members = node.type->members;
   const bool is_by_name = node.kind() == ValueType::kStruct;
-  if (column.kind != ForeignType::kStruct ||
+  if (column.kind != ColumnarType::kStruct ||
       (!is_by_name && column.children.size() != members.size())) {
     refuse_type(path, column,
                 is_by_name ? "a struct" : fmt::format("a struct of {} members", members.size()));
   }
   std::vector<std::string> names(column.children.size());
-  std::ranges::transform(column.children, names.begin(), &ForeignType::name);
+  std::ranges::transform(column.children, names.begin(), &ColumnarType::name);
   for (const ValueType::Member& member : members) {
     const std::size_t found =
         is_by_name ? find_column(member.name, names, path) : node.children.size();
@@ -115,38 +116,37 @@ void BoundColumn::bind_members(Node& node, const std::string& path) {
   }
 }
 
-bool BoundColumn::may_fail(const Node& node, bool has_nulls) {
+bool ColumnAssembler::may_fail(const Node& node, bool has_nulls) {
   if (node.column == nullptr) return false;
   const bool has_length =
       node.type != nullptr && node.kind() != ValueType::kScalar && !node.type->has_count();
   return (has_nulls && node.optionals == 0 && node.column->is_nullable) || has_length ||
-         (node.conversion && !node.conversion->is_total()) ||
+         (node.cast && !node.cast->is_infallible()) ||
          std::ranges::any_of(node.children,
                              [&](const Node& child) { return may_fail(child, has_nulls); });
 }
 
-const ForeignType& BoundColumn::first_leaf(const Node& node) {
+const ColumnarType& ColumnAssembler::first_leaf(const Node& node) {
   const auto child =
       std::ranges::find_if(node.children, [](const Node& each) { return each.column != nullptr; });
   return child != node.children.end() ? first_leaf(*child) : *node.column;
 }
 
-void BoundColumn::load(std::size_t first, std::size_t count, std::span<const std::uint8_t> is_used,
-                       bool only_checks) try {
+void ColumnAssembler::load(std::size_t first, std::size_t count,
+                           std::span<const std::uint8_t> is_used, bool only_checks) try {
   only_checks_ = only_checks;
   load(root_, first, count, is_used);
 } catch (const BadPart& bad) {
-  throw BadForeignRow{bad.index, in_quotes(root_.name + bad.path) + bad.why};
+  throw AssemblyError{bad.index, in_quotes(root_.name + bad.path) + bad.why};
 }
 
-void BoundColumn::load(Node& node, std::size_t first, std::size_t count,
-                       std::span<const std::uint8_t> is_used) {
+void ColumnAssembler::load(Node& node, std::size_t first, std::size_t count,
+                           std::span<const std::uint8_t> is_used) {
   if (node.column == nullptr) return;
   const bool is_text = node.kind() == ValueType::kText;
-  const bool wants_values =
-      !only_checks_ ||
-      (is_text ? !node.type->has_count() : node.conversion && !node.conversion->is_total());
-  ForeignArray& array = node.array =
+  const bool wants_values = !only_checks_ || (is_text ? !node.type->has_count()
+                                                      : node.cast && !node.cast->is_infallible());
+  ColumnarArray& array = node.array =
       source_.load({*node.column, first_leaf(node), first, count, wants_values});
   if (array.size != count) throw std::runtime_error("its parts disagree on their lengths");
   node.is_used.assign(is_used.begin(), is_used.end());
@@ -160,12 +160,12 @@ void BoundColumn::load(Node& node, std::size_t first, std::size_t count,
     }
     std::ranges::transform(node.is_used, array.is_valid, node.is_used.begin(), std::bit_and());
   }
-  if (node.column->kind == ForeignType::kNull && !node.conversion) return;
+  if (node.column->kind == ColumnarType::kNull && !node.cast) return;
   check_lengths(node);
   if (node.column->is_sequence()) return load_elements(node);
   try {
-    if (node.conversion && wants_values) node.conversion->apply(array, node.is_used);
-  } catch (const BadForeignValue& bad) {
+    if (node.cast && wants_values) node.cast->apply(array, node.is_used);
+  } catch (const CastError& bad) {
     throw BadPart{bad.index, "", ": " + bad.why};
   }
   for (Node& member : node.children) {
@@ -178,7 +178,7 @@ void BoundColumn::load(Node& node, std::size_t first, std::size_t count,
   }
 }
 
-void BoundColumn::load_elements(Node& node) {
+void ColumnAssembler::load_elements(Node& node) {
   const std::vector<std::uint64_t>& offsets = node.array.offsets;
   // Arrow allows a null list to have elements.
   std::vector<std::uint8_t> is_used;
@@ -197,9 +197,9 @@ void BoundColumn::load_elements(Node& node) {
   }
 }
 
-void BoundColumn::check_lengths(const Node& node) {
+void ColumnAssembler::check_lengths(const Node& node) {
   if (node.type == nullptr || node.kind() == ValueType::kScalar || node.type->has_count()) return;
-  const ForeignArray& array = node.array;
+  const ColumnarArray& array = node.array;
   for (std::size_t i = 0; i < array.size; ++i) {
     if (!node.is_used.empty() && node.is_used[i] == 0) continue;
     const bool is_text = node.kind() == ValueType::kText;
@@ -211,7 +211,7 @@ void BoundColumn::check_lengths(const Node& node) {
   }
 }
 
-std::string_view BoundColumn::flat_bytes(const Node& node, std::size_t index) {
+std::string_view ColumnAssembler::flat_bytes(const Node& node, std::size_t index) {
   if (node.kind() == ValueType::kText) return node.array.texts[index];
   const std::size_t width = node.type->scalar.column.element_bytes;
   if (node.kind() == ValueType::kScalar)
@@ -221,7 +221,7 @@ std::string_view BoundColumn::flat_bytes(const Node& node, std::size_t index) {
           (offsets[1] - offsets[0]) * width};
 }
 
-void BoundColumn::put(Node& node, std::size_t index, WireBuffer& out) {
+void ColumnAssembler::put(Node& node, std::size_t index, WireBuffer& out) {
   if (node.optionals != 0) {
     if (node.column == nullptr || (!node.is_used.empty() && node.is_used[index] == 0))
       return out.put_flag(false);
@@ -231,7 +231,7 @@ void BoundColumn::put(Node& node, std::size_t index, WireBuffer& out) {
   put_parts(node, index, out);
 }
 
-void BoundColumn::put_parts(Node& node, std::size_t index, WireBuffer& out) {
+void ColumnAssembler::put_parts(Node& node, std::size_t index, WireBuffer& out) {
   if (node.kind() == ValueType::kStruct || node.kind() == ValueType::kTuple) {
     for (Node& member : node.children) put(member, index, out);
     return;
@@ -255,7 +255,7 @@ void BoundColumn::put_parts(Node& node, std::size_t index, WireBuffer& out) {
   if (node.keys.find_repeated(out)) throw RepeatedKey();
 }
 
-void BoundColumn::put_cell(std::size_t row, WireBuffer& out) try {
+void ColumnAssembler::put_cell(std::size_t row, WireBuffer& out) try {
   const std::size_t end = out.size() + (field_.type.is_variable() ? 0 : field_.type.row_bytes());
   if (is_present(row) && !field_.is_nested()) {
     out.put(flat_bytes(root_, row));
@@ -270,7 +270,7 @@ void BoundColumn::put_cell(std::size_t row, WireBuffer& out) try {
   }
   if (out.size() < end) out.put_zeros(end - out.size());
 } catch (const RepeatedKey&) {
-  throw BadForeignRow{row, fmt::format("a map in {} has a key twice", in_quotes(root_.name))};
+  throw AssemblyError{row, fmt::format("a map in {} has a key twice", in_quotes(root_.name))};
 }
 
 }  // namespace hmr::detail

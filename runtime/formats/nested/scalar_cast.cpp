@@ -1,4 +1,4 @@
-#include "formats/nested/scalar_conversion.hpp"
+#include "formats/nested/scalar_cast.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@
 namespace hmr::detail {
 namespace {
 
-using Foreign = ForeignType;
+using Type = ColumnarType;
 
 double real_at(const std::byte* in, std::size_t bytes) {
   return bytes == sizeof(float) ? load_unaligned<float>(in) : load_unaligned<double>(in);
@@ -33,78 +33,78 @@ std::pair<Int128, Int128> range_of(bool is_signed, std::size_t bytes) {
 
 }  // namespace
 
-std::string describe_type(const ForeignType& type) {
+std::string describe_type(const ColumnarType& type) {
   switch (type.kind) {
-    case Foreign::kNull: return "null";
-    case Foreign::kBool: return "a boolean";
-    case Foreign::kSigned:
-    case Foreign::kUnsigned: return "an integer";
-    case Foreign::kFloat: return "a floating-point number";
-    case Foreign::kDecimal: return "a decimal";
-    case Foreign::kDate: return "a date";
-    case Foreign::kTimestamp: return "a timestamp";
-    case Foreign::kDuration: return "a time";
-    case Foreign::kText: return "text";
-    case Foreign::kList: return "a list";
-    case Foreign::kMap: return "a map";
-    case Foreign::kStruct: return "a struct";
+    case Type::kNull: return "null";
+    case Type::kBool: return "a boolean";
+    case Type::kSigned:
+    case Type::kUnsigned: return "an integer";
+    case Type::kFloat: return "a floating-point number";
+    case Type::kDecimal: return "a decimal";
+    case Type::kDate: return "a date";
+    case Type::kTimestamp: return "a timestamp";
+    case Type::kDuration: return "a time";
+    case Type::kText: return "text";
+    case Type::kList: return "a list";
+    case Type::kMap: return "a map";
+    case Type::kStruct: return "a struct";
     default: return "of a type that HMR does not read";
   }
 }
 
-std::optional<ScalarConversion> ScalarConversion::between(const ForeignType& from,
-                                                          const ScalarType& to) {
+std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const ScalarType& to) {
   const ColumnType column = to.column;
   const bool is_date = column.logical_type == LogicalType::kDate;
   const bool is_real = column.kind == ElementKind::kFloat;
-  ScalarConversion made(from, to);
-  if (from.kind > Foreign::kText || (is_real && column.element_bytes > sizeof(double)))
+  ScalarCast cast(from, to);
+  if (from.kind > Type::kText || (is_real && column.element_bytes > sizeof(double)))
     return std::nullopt;
-  if (from.kind == Foreign::kText || from.kind == Foreign::kNull) {
-    made.method_ = kThroughText;
-    return made;
+  if (from.kind == Type::kText || from.kind == Type::kNull) {
+    cast.method_ = kThroughText;
+    return cast;
   }
-  const bool suits_date = from.kind == Foreign::kDate || from.kind == Foreign::kTimestamp;
+  const bool suits_date = from.kind == Type::kDate || from.kind == Type::kTimestamp;
   const bool suits_time = from.is_time() ? column.logical_type != LogicalType::kDecimal
-                                         : from.kind != Foreign::kDecimal || to.period.num == 0;
-  if ((from.kind == Foreign::kBool) != (column.kind == ElementKind::kBool) ||
+                                         : from.kind != Type::kDecimal || to.period.num == 0;
+  if ((from.kind == Type::kBool) != (column.kind == ElementKind::kBool) ||
       (is_date && !suits_date) || !suits_time)
     return std::nullopt;
-  if (from.kind == Foreign::kBool || from.kind == Foreign::kFloat) {
+  if (from.kind == Type::kBool || from.kind == Type::kFloat) {
     const bool is_kept =
-        from.kind == Foreign::kBool || (is_real && from.bytes == column.element_bytes);
-    made.method_ = is_kept ? kKeep : is_real ? kToReal : kThroughText;
-    made.is_total_ = is_kept || (is_real && from.bytes < column.element_bytes);
-    return made;
+        from.kind == Type::kBool || (is_real && from.bytes == column.element_bytes);
+    cast.method_ = is_kept ? kKeep : is_real ? kToReal : kThroughText;
+    cast.is_infallible_ = is_kept || (is_real && from.bytes < column.element_bytes);
+    return cast;
   }
   // A plain number takes a time as the column counts it, and the other way round.
   const TickPeriod unit = is_date ? TickPeriod{86'400, 1} : to.period;
   const bool has_units = from.is_time() && unit.num != 0;
-  made.factor_ = has_units ? Int128{from.period.num} * unit.den : wide_power_of_ten(column.scale);
-  made.divisor_ = has_units ? Int128{from.period.den} * unit.num : wide_power_of_ten(from.scale);
-  const Int128 common = common_divisor(made.factor_, made.divisor_);
-  made.factor_ /= common;
-  made.divisor_ /= common;
-  const bool is_signed = from.kind != Foreign::kUnsigned;
+  cast.factor_ = has_units ? Int128{from.period.num} * unit.den : wide_power_of_ten(column.scale);
+  cast.divisor_ = has_units ? Int128{from.period.den} * unit.num : wide_power_of_ten(from.scale);
+  const Int128 common = common_divisor(cast.factor_, cast.divisor_);
+  cast.factor_ /= common;
+  cast.divisor_ /= common;
+  const bool is_signed = from.kind != Type::kUnsigned;
   const auto [least, most] = range_of(column.kind == ElementKind::kSigned, column.element_bytes);
   const auto [own_least, own_most] = range_of(is_signed, from.bytes);
-  made.least_ = least / made.factor_;
-  made.most_ = most / made.factor_;
-  made.is_total_ =
-      !is_real && made.divisor_ == 1 && own_least >= made.least_ && own_most <= made.most_;
-  const bool is_kept = made.is_total_ && made.factor_ == 1 && from.bytes == column.element_bytes;
-  made.method_ = is_real ? kToReal : is_kept ? kKeep : kScale;
-  return made;
+  cast.least_ = least / cast.factor_;
+  cast.most_ = most / cast.factor_;
+  cast.is_infallible_ =
+      !is_real && cast.divisor_ == 1 && own_least >= cast.least_ && own_most <= cast.most_;
+  const bool is_kept =
+      cast.is_infallible_ && cast.factor_ == 1 && from.bytes == column.element_bytes;
+  cast.method_ = is_real ? kToReal : is_kept ? kKeep : kScale;
+  return cast;
 }
 
-Int128 ScalarConversion::integer_at(const std::byte* in) const {
+Int128 ScalarCast::integer_at(const std::byte* in) const {
   if (from_.bytes == sizeof(Int128)) return load_unaligned<Int128>(in);
   return with_number_type(
-      from_.kind == Foreign::kUnsigned ? ElementKind::kUnsigned : ElementKind::kSigned, from_.bytes,
+      from_.kind == Type::kUnsigned ? ElementKind::kUnsigned : ElementKind::kSigned, from_.bytes,
       [&]<class T>(T /*zero*/) { return static_cast<Int128>(load_unaligned<T>(in)); });
 }
 
-bool ScalarConversion::scale(Int128 number, std::byte* out) const {
+bool ScalarCast::scale(Int128 number, std::byte* out) const {
   if (divisor_ != 1) {
     if (number % divisor_ != 0) return false;
     number /= divisor_;
@@ -115,15 +115,15 @@ bool ScalarConversion::scale(Int128 number, std::byte* out) const {
   return true;
 }
 
-bool ScalarConversion::to_real(const std::byte* in, std::byte* out) const {
+bool ScalarCast::to_real(const std::byte* in, std::byte* out) const {
   const auto convert = [&]<class Real>(Real real) {
     bool fits = true;
-    if (from_.kind == Foreign::kFloat) {
+    if (from_.kind == Type::kFloat) {
       const double wide = real_at(in, from_.bytes);
       fits = !std::isfinite(wide) || std::abs(wide) <= std::numeric_limits<Real>::max();
       real = fits ? static_cast<Real>(wide) : 0;
     } else if (const Int128 number = integer_at(in);
-               divisor_ == 1 && from_.kind <= Foreign::kDecimal) {
+               divisor_ == 1 && from_.kind <= Type::kDecimal) {
       real = static_cast<Real>(number);
       fits = std::abs(real) < 0x1p127 && static_cast<Int128>(real) == number;
     } else {
@@ -136,15 +136,15 @@ bool ScalarConversion::to_real(const std::byte* in, std::byte* out) const {
   return to_.column.element_bytes == sizeof(float) ? convert(0.0F) : convert(0.0);
 }
 
-std::string ScalarConversion::text_at(const ForeignArray& array, std::size_t index) const {
-  if (from_.kind == Foreign::kText) return std::string(array.texts[index]);
+std::string ScalarCast::text_at(const ColumnarArray& array, std::size_t index) const {
+  if (from_.kind == Type::kText) return std::string(array.texts[index]);
   const std::byte* in = array.numbers + index * from_.bytes;
-  if (from_.kind != Foreign::kFloat) return decimal_text(integer_at(in), from_.scale);
+  if (from_.kind != Type::kFloat) return decimal_text(integer_at(in), from_.scale);
   return from_.bytes == sizeof(float) ? fmt::to_string(load_unaligned<float>(in))
                                       : fmt::to_string(load_unaligned<double>(in));
 }
 
-void ScalarConversion::apply(ForeignArray& array, std::span<const std::uint8_t> is_used) const {
+void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const {
   if (method_ == kKeep) return;
   const std::size_t width = to_.column.element_bytes;
   const Buffer converted(array.size * width);
@@ -154,7 +154,7 @@ void ScalarConversion::apply(ForeignArray& array, std::span<const std::uint8_t> 
       if (!is_used.empty() && is_used[i] == 0) {
         std::memset(out, 0, width);
       } else if (!convert(i, out)) {
-        throw BadForeignValue{
+        throw CastError{
             i, fmt::format("{} is not {}", in_quotes(text_at(array, i)), describe_type(to_))};
       }
     }
