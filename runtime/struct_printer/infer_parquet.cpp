@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/plugin.hpp"
 #include "formats/parquet/footer.hpp"
+#include "io/error_context.hpp"
 #include "io/input_file.hpp"
 #include "struct_printer/inferred_type.hpp"
 
@@ -107,7 +107,7 @@ void add_node(const Footer& footer, const ColumnarType& node, InferredType& type
 InferredType infer_parquet(const std::string& path) {
   InferredType record;
   for (const InputFile& file : list_input_files({path})) {
-    const Footer footer = call_plugin(file.name, [&] { return Footer::read(*file.open()); });
+    const Footer footer = with_error_context(file.name, [&] { return Footer::read(*file.open()); });
     add_node(footer, footer.schema.root, record);
   }
   return record;

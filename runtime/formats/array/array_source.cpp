@@ -12,6 +12,7 @@
 #include "formats/array/array_formats.hpp"
 #include "formats/file_node.hpp"
 #include "formats/number_rows.hpp"
+#include "io/error_context.hpp"
 #include "io/local_copy.hpp"
 #include "net/on_all_ranks.hpp"
 
@@ -49,7 +50,8 @@ class ArraySource final : public UncutSource {
     on_all_ranks(channel, [&] {
       const std::string path =
           is_local(name.path) ? name.path : copy_.emplace().download(name.path);
-      reader_ = call_plugin(name_, [&] { return plugin().read(path, name.array, name.step); });
+      reader_ =
+          with_error_context(name_, [&] { return plugin().read(path, name.array, name.step); });
       layout_ = reader_->layout();
       if (layout_.width == 0 && layout_.rows != 0)
         throw Error(name_ + ": the array's rows are empty");
@@ -101,7 +103,7 @@ class ArraySource final : public UncutSource {
   std::uint64_t row_bytes() const { return layout_.width * layout_.number.element_bytes; }
 
   void read_rows(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
-    call_plugin(name_, [&] {
+    with_error_context(name_, [&] {
       const std::scoped_lock lock(mutex_);
       reader_->read(split * split_rows_, rows, out);
     });

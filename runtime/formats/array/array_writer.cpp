@@ -4,6 +4,7 @@
 
 #include "formats/array/array_formats.hpp"
 #include "formats/number_rows.hpp"
+#include "io/error_context.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 class ArrayPieces final : public PieceWriter {
  public:
   ArrayPieces(const ArrayPlugin& plugin, const std::string& path, const Writing& writing)
-      : action_(writing.action), schema_(writing.record.schema), writer_(call_plugin(action_, [&] {
+      : action_(writing.action),
+        schema_(writing.record.schema),
+        writer_(with_error_context(action_, [&] {
           return plugin.write(path, writing.record.names.at(0), schema_.columns[0]);
         })) {}
 
@@ -23,13 +26,13 @@ class ArrayPieces final : public PieceWriter {
 
   void finish() override {
     if (is_empty_) put(nullptr, 0);
-    call_plugin(action_, [&] { writer_->finish(); });
+    with_error_context(action_, [&] { writer_->finish(); });
   }
 
  private:
   void put(const std::byte* numbers, std::uint64_t rows) {
     is_empty_ = false;
-    call_plugin(action_, [&] {
+    with_error_context(action_, [&] {
       writer_->add(numbers, rows, schema_.columns[0].elements == 1 ? std::nullopt : width_);
     });
   }

@@ -6,8 +6,8 @@
 #include <new>
 #include <vector>
 
-#include "base/plugin.hpp"
 #include "formats/arrow/record_exporter.hpp"
+#include "io/error_context.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -54,7 +54,7 @@ void export_stream(const NamedSchema& record, std::span<const BatchView> batches
   constexpr std::size_t kLeastRows = 64 << 10;  // consumers are slow with small batches
   if (stream == nullptr) throw Error("to_arrow: the stream is a null pointer");
   require_file_form("to_arrow", list_fields(record));
-  call_plugin("to_arrow", [&] {
+  with_error_context("to_arrow", [&] {
     auto exported = std::make_unique<ExportedStream>(record);
     while (!batches.empty()) {
       std::size_t count = 0;

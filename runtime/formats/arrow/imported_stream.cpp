@@ -9,9 +9,10 @@
 #include <system_error>
 #include <vector>
 
-#include "base/plugin.hpp"
+#include "base/fault.hpp"
 #include "formats/arrow/arrow_columns.hpp"
 #include "formats/nested/column_assembler.hpp"
+#include "io/error_context.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -158,7 +159,7 @@ void ImportedStream::read(const NamedSchema& record, const BatchSink& take) {
     throw Error("from_arrow: the stream is null, or has been released");
   std::uint64_t rows_before = 0;
   try {
-    call_plugin("from_arrow", [&] {
+    with_error_context("from_arrow", [&] {
       Released<ArrowSchema> schema;
       require_success(stream_.get_schema(&stream_, &schema));
       ArrowColumns source(schema);

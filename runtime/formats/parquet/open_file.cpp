@@ -8,6 +8,7 @@
 #include "base/plugin.hpp"
 #include "formats/parquet/hybrid_encoding.hpp"
 #include "formats/parquet/nested_source.hpp"
+#include "io/error_context.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {
@@ -48,7 +49,7 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
     : input_(input),
       fields_(fields),
       file_(input.open()),
-      footer_(call_plugin(input.name, [&] { return Footer::read(*file_); })),
+      footer_(with_error_context(input.name, [&] { return Footer::read(*file_); })),
       origins_(input, fields),
       columns_(match_columns(footer_, fields, input.name, origins_)) {
   for (std::size_t field = 0; field < fields.size(); ++field) {
@@ -58,7 +59,7 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
     if (!is_assembled(field)) continue;
     NestedSource source(*this, 0, false);
     const std::vector<std::string> missing =
-        call_plugin(input.name, [&] { return bind(field, source).missing(); });
+        with_error_context(input.name, [&] { return bind(field, source).missing(); });
     if (!origins_.missing) origins_.missing.emplace();
     origins_.missing->insert(origins_.missing->end(), missing.begin(), missing.end());
   }
@@ -93,7 +94,7 @@ std::string OpenFile::name_chunk(std::size_t group, std::size_t field) const {
 const ParquetFooter& OpenFile::arrow_footer() const {
   const std::scoped_lock lock(mutex_);
   if (arrow_footer_) return *arrow_footer_;
-  auto footer = call_plugin(input_.name, [&] { return plugin().read_footer(*file_); });
+  auto footer = with_error_context(input_.name, [&] { return plugin().read_footer(*file_); });
   if (!std::ranges::equal(footer->columns(), footer_.schema.columns, {}, {}, &Column::name)) {
     throw Error(input_.name + ": its schema has a kind of nesting that HMR does not know");
   }

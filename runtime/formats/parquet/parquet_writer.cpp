@@ -5,12 +5,12 @@
 #include <cstring>
 #include <utility>
 
-#include "base/plugin.hpp"
 #include "data/select_rows.hpp"
 #include "formats/arrow/record_exporter.hpp"
 #include "formats/output_format.hpp"
 #include "formats/parquet/open_file.hpp"
 #include "formats/parquet/thrift.hpp"
+#include "io/error_context.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {
@@ -83,7 +83,7 @@ class Splicer {
 };
 
 std::string encode_file(std::span<const Field> fields, std::span<const BatchView> batches) {
-  return call_plugin(kAction, [&] {
+  return with_error_context(kAction, [&] {
     RecordExporter exporter(fields);
     Released<ArrowSchema> schema = exporter.schema();
     Released<ArrowArray> rows = exporter.convert(batches);
