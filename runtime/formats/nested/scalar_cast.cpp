@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <tuple>
 
 #include <hmr/runtime/support.hpp>
 
@@ -52,6 +53,21 @@ std::string describe_type(const ColumnarType& type) {
   }
 }
 
+IntegerCast::IntegerCast(const ColumnarType& from, const ScalarType& to) {
+  // A plain number takes a time as the column counts it, and the other way round.
+  const TickPeriod unit =
+      to.column.logical_type == LogicalType::kDate ? TickPeriod{86'400, 1} : to.period;
+  const bool has_units = from.is_time() && unit.num != 0;
+  factor = has_units ? Int128{from.period.num} * unit.den : wide_power_of_ten(to.column.scale);
+  divisor = has_units ? Int128{from.period.den} * unit.num : wide_power_of_ten(from.scale);
+  const Int128 common = common_divisor(factor, divisor);
+  factor /= common;
+  divisor /= common;
+  std::tie(least, most) = range_of(to.column.kind == ElementKind::kSigned, to.column.element_bytes);
+  least /= factor;
+  most /= factor;
+}
+
 std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const ScalarType& to) {
   const ColumnType column = to.column;
   const bool is_date = column.logical_type == LogicalType::kDate;
@@ -76,23 +92,10 @@ std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const Sc
     cast.is_infallible_ = is_kept || (is_real && from.bytes < column.element_bytes);
     return cast;
   }
-  // A plain number takes a time as the column counts it, and the other way round.
-  const TickPeriod unit = is_date ? TickPeriod{86'400, 1} : to.period;
-  const bool has_units = from.is_time() && unit.num != 0;
-  cast.factor_ = has_units ? Int128{from.period.num} * unit.den : wide_power_of_ten(column.scale);
-  cast.divisor_ = has_units ? Int128{from.period.den} * unit.num : wide_power_of_ten(from.scale);
-  const Int128 common = common_divisor(cast.factor_, cast.divisor_);
-  cast.factor_ /= common;
-  cast.divisor_ /= common;
-  const bool is_signed = from.kind != Type::kUnsigned;
-  const auto [least, most] = range_of(column.kind == ElementKind::kSigned, column.element_bytes);
-  const auto [own_least, own_most] = range_of(is_signed, from.bytes);
-  cast.least_ = least / cast.factor_;
-  cast.most_ = most / cast.factor_;
-  cast.is_infallible_ =
-      !is_real && cast.divisor_ == 1 && own_least >= cast.least_ && own_most <= cast.most_;
-  const bool is_kept =
-      cast.is_infallible_ && cast.factor_ == 1 && from.bytes == column.element_bytes;
+  const auto [divisor, least, most, factor] = cast.integers_ = IntegerCast(from, to);
+  const auto [own_least, own_most] = range_of(from.kind != Type::kUnsigned, from.bytes);
+  cast.is_infallible_ = !is_real && divisor == 1 && own_least >= least && own_most <= most;
+  const bool is_kept = cast.is_infallible_ && factor == 1 && from.bytes == column.element_bytes;
   cast.method_ = is_real ? kToReal : is_kept ? kKeep : kScale;
   return cast;
 }
@@ -104,17 +107,6 @@ Int128 ScalarCast::integer_at(const std::byte* in) const {
       [&]<class T>(T /*zero*/) { return static_cast<Int128>(load_unaligned<T>(in)); });
 }
 
-bool ScalarCast::scale(Int128 number, std::byte* out) const {
-  if (divisor_ != 1) {
-    if (number % divisor_ != 0) return false;
-    number /= divisor_;
-  }
-  if (number < least_ || number > most_) return false;
-  number *= factor_;
-  with_width(to_.column.element_bytes, [&](auto width) { std::memcpy(out, &number, width); });
-  return true;
-}
-
 bool ScalarCast::to_real(const std::byte* in, std::byte* out) const {
   const auto convert = [&]<class Real>(Real real) {
     bool fits = true;
@@ -123,12 +115,12 @@ bool ScalarCast::to_real(const std::byte* in, std::byte* out) const {
       fits = !std::isfinite(wide) || std::abs(wide) <= std::numeric_limits<Real>::max();
       real = fits ? static_cast<Real>(wide) : 0;
     } else if (const Int128 number = integer_at(in);
-               divisor_ == 1 && from_.kind <= Type::kDecimal) {
+               integers_.divisor == 1 && from_.kind <= Type::kDecimal) {
       real = static_cast<Real>(number);
       fits = std::abs(real) < 0x1p127 && static_cast<Int128>(real) == number;
     } else {
-      real = static_cast<Real>(static_cast<double>(number) * static_cast<double>(factor_) /
-                               static_cast<double>(divisor_));
+      real = static_cast<Real>(static_cast<double>(number) * static_cast<double>(integers_.factor) /
+                               static_cast<double>(integers_.divisor));
     }
     std::memcpy(out, &real, sizeof(real));
     return fits;
@@ -174,7 +166,10 @@ void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_us
     });
   } else {
     convert_all([&](std::size_t i, std::byte* out) {
-      return scale(integer_at(array.numbers + i * from_.bytes), out);
+      Int128 number = integer_at(array.numbers + i * from_.bytes);
+      if (!integers_.apply(number)) return false;
+      with_width(width, [&](auto bytes) { std::memcpy(out, &number, bytes); });
+      return true;
     });
   }
   array.numbers = converted.data();

@@ -22,6 +22,29 @@ struct CastError {
 // Names a type for messages, as in "a list".
 std::string describe_type(const ColumnarType& type);
 
+// Rescales an integer, a decimal or a time to a field's scale or unit, in which it must be whole
+// and in range.
+struct IntegerCast {
+  IntegerCast() = default;
+  IntegerCast(const ColumnarType& from, const ScalarType& to);
+
+  // Returns false if the number does not fit.
+  [[nodiscard, gnu::always_inline]] bool apply(Int128& number) const {
+    if (divisor != 1) {
+      if (number % divisor != 0) return false;
+      number /= divisor;
+    }
+    if (number < least || number > most) return false;
+    number *= factor;
+    return true;
+  }
+
+  Int128 divisor = 1;
+  Int128 least = 0;
+  Int128 most = 0;
+  Int128 factor = 1;
+};
+
 class ScalarCast {
  public:
   // Empty if no value of that type could be converted.
@@ -39,7 +62,6 @@ class ScalarCast {
   ScalarCast(const ColumnarType& from, const ScalarType& to)
       : from_{.kind = from.kind, .bytes = from.bytes, .scale = from.scale}, to_(to) {}
 
-  [[nodiscard]] bool scale(Int128 number, std::byte* out) const;
   [[nodiscard]] bool to_real(const std::byte* in, std::byte* out) const;
   [[nodiscard]] Int128 integer_at(const std::byte* in) const;
   [[nodiscard]] std::string text_at(const ColumnarArray& array, std::size_t index) const;
@@ -48,11 +70,7 @@ class ScalarCast {
   ScalarType to_;
   Method method_ = kScale;
   bool is_infallible_ = false;
-  // An integer is divided, must then lie from `least_` to `most_`, and is multiplied.
-  Int128 divisor_ = 1;
-  Int128 least_ = 0;
-  Int128 most_ = 0;
-  Int128 factor_ = 1;
+  IntegerCast integers_;
 };
 
 }  // namespace hmr::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "base/arithmetic.hpp"
 #include "data/batch_layout.hpp"
@@ -14,6 +13,7 @@ namespace hmr::detail::parquet_file {
 namespace {
 
 constexpr int kMostScale = 18;
+constexpr Int128 kExactInDouble = Int128{1} << 53;
 
 // A decimal in a byte array has its most significant byte first.
 Int128 load_big_endian(const std::byte* from, std::size_t bytes) {
@@ -32,14 +32,21 @@ bool holds_integers(const Column& column) {
           column.fixed_bytes <= sizeof(Int128));
 }
 
-// The values that a field holds exactly.
-std::pair<Int128, Int128> limits_of(ColumnType type) {
-  constexpr Int128 kExactInDouble = Int128{1} << 53;
-  if (type.kind == ElementKind::kFloat) return {-kExactInDouble, kExactInDouble};
-  if (type.element_bytes == sizeof(Int128)) return {-kMostWideUnits, kMostWideUnits};
-  const Int128 values = Int128{1} << 8 * type.element_bytes;
-  return type.kind == ElementKind::kSigned ? std::pair(-values / 2, values / 2 - 1)
-                                           : std::pair(Int128{0}, values - 1);
+// Whether an IntegerCast turns the integers of the column into the field's values.
+bool has_integer_cast(const Column& column, const Field& field, bool may_be_duration) {
+  const ColumnType to = field.type;
+  const Annotation annotation = column.annotation;
+  const bool is_real = to.kind == ElementKind::kFloat;
+  if (to.kind == ElementKind::kOpaque || (is_real && to.element_bytes != sizeof(double)))
+    return false;
+  if (to.logical_type == LogicalType::kDate) return annotation == Annotation::kDate;
+  if (annotation == Annotation::kTimestamp) {
+    return to.kind == ElementKind::kSigned && to.element_bytes == kWord &&
+           to.logical_type == LogicalType::kNumber && column.period.num != 0;
+  }
+  if (field.period().num != 0)
+    return annotation == Annotation::kNone && !may_be_duration && !is_real;
+  return annotation == Annotation::kNone || annotation == Annotation::kDecimal;
 }
 
 }  // namespace
@@ -59,46 +66,19 @@ std::optional<PlainDecoder> PlainDecoder::between(const Footer& footer, const Co
   } else if (to.kind == ElementKind::kBool) {
     exists = column.type == PhysicalType::kBoolean;
   } else if (holds_integers(column)) {
-    exists = decoder.scales_to(field, !footer.arrow_schema.empty());
+    if (!has_integer_cast(column, field, !footer.arrow_schema.empty())) return std::nullopt;
+    IntegerCast& integers = decoder.integers_ =
+        IntegerCast(*column.path.back(), field.value.scalar);
+    if (to.kind == ElementKind::kFloat) {
+      integers.least = -kExactInDouble;
+      integers.most = kExactInDouble;
+    }
+    return decoder;
   } else if (to.kind == ElementKind::kFloat && is_plain && field.period().num == 0) {
     exists = (column.type == PhysicalType::kFloat && to.element_bytes <= sizeof(double)) ||
              (column.type == PhysicalType::kDouble && to.element_bytes == sizeof(double));
   }
   return exists ? std::optional(decoder) : std::nullopt;
-}
-
-// Works out how an integer of the column becomes one of the field.
-bool PlainDecoder::scales_to(const Field& field, bool may_be_duration) {
-  const Annotation annotation = column_->annotation;
-  const bool is_real = to_.kind == ElementKind::kFloat;
-  const bool is_long = to_.kind == ElementKind::kSigned && to_.element_bytes == kWord &&
-                       to_.logical_type == LogicalType::kNumber;
-  const TickPeriod period = field.period();
-  if (to_.logical_type == LogicalType::kDate || annotation == Annotation::kDate) {
-    if (to_.logical_type != LogicalType::kDate || annotation != Annotation::kDate) return false;
-  } else if (annotation == Annotation::kTimestamp) {
-    if (!is_long || column_->period.num == 0 || period.num > INT32_MAX) return false;
-    factor_ = period.num == 0 ? 1 : period.den;
-    divisor_ = period.num == 0 ? 1 : period.num * column_->period.den;
-  } else if (period.num != 0) {
-    if (annotation != Annotation::kNone || may_be_duration || is_real) return false;
-  } else if (annotation == Annotation::kNone || annotation == Annotation::kDecimal) {
-    factor_ = static_cast<std::int64_t>(wide_power_of_ten(to_.scale));
-    divisor_ = static_cast<std::int64_t>(
-        wide_power_of_ten(annotation == Annotation::kDecimal ? column_->scale : 0));
-  } else {
-    return false;
-  }
-  if (to_.kind == ElementKind::kOpaque || (is_real && to_.element_bytes != sizeof(double)))
-    return false;
-  const std::int64_t common = std::gcd(factor_, divisor_);
-  factor_ /= common;
-  divisor_ /= common;
-  // With a divisor these are narrower than they need be, and the plugin takes the rest.
-  const auto [least, most] = limits_of(to_);
-  least_ = least / factor_;
-  most_ = most / factor_;
-  return true;
 }
 
 std::size_t PlainDecoder::plain_bytes() const {
@@ -114,7 +94,7 @@ bool PlainDecoder::keeps_bytes() const {
   if (plain_bytes() != to_.element_bytes || column_->type == PhysicalType::kFixedByteArray)
     return false;
   if (!holds_integers(*column_)) return true;
-  return factor_ == divisor_ &&
+  return integers_.factor == integers_.divisor &&
          to_.kind == (column_->is_unsigned ? ElementKind::kUnsigned : ElementKind::kSigned);
 }
 
@@ -139,21 +119,18 @@ Values PlainDecoder::read_texts(const Buffer& plain, std::size_t count) const {
 }
 
 void PlainDecoder::convert_integers(const std::byte* from, std::size_t count, std::byte* to) const {
+  const auto real_divisor = static_cast<double>(integers_.divisor);
   const auto convert_all = [&, *this](const auto& number_at) {
     with_width(to_.element_bytes, [&](auto width) {
       for (std::size_t i = 0; i < count; ++i) {
         Int128 number = number_at(i);
-        if (number < least_ || number > most_) throw NeedsPlugin();
         if (to_.kind == ElementKind::kFloat) {
+          if (number < integers_.least || number > integers_.most) throw NeedsPlugin();
           // Both are exact, so the quotient is the nearest double.
-          number =
-              std::bit_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(number)) /
-                                          static_cast<double>(divisor_));
-        } else if (divisor_ == 1) {
-          number *= factor_;
-        } else {
-          if (number % divisor_ != 0) throw NeedsPlugin();
-          number = number / divisor_ * factor_;
+          number = std::bit_cast<std::int64_t>(
+              static_cast<double>(static_cast<std::int64_t>(number)) / real_divisor);
+        } else if (!integers_.apply(number)) {
+          throw NeedsPlugin();
         }
         std::memcpy(to + i * width, &number, width);
       }
@@ -215,14 +192,14 @@ std::optional<Values> PlainDecoder::convert_bound(
 bool PlainDecoder::is_safe_for(const Chunk& chunk) const {
   if (to_.kind == ElementKind::kChar) return to_.is_variable();
   if (!holds_integers(*column_) || keeps_bytes()) return true;
-  if (divisor_ != 1 && to_.kind != ElementKind::kFloat) return false;
+  if (integers_.divisor != 1 && to_.kind != ElementKind::kFloat) return false;
   const bool is_decimal = column_->annotation == Annotation::kDecimal;
-  if (is_decimal && column_->precision > 0 && column_->precision <= 38 && least_ != 0 &&
-      wide_power_of_ten(column_->precision) - 1 <= most_) {
+  if (is_decimal && column_->precision > 0 && column_->precision <= 38 && integers_.least != 0 &&
+      wide_power_of_ten(column_->precision) - 1 <= integers_.most) {
     return true;
   }
-  const bool widens =
-      column_->type == PhysicalType::kInt32 && least_ <= INT32_MIN && most_ >= UINT32_MAX;
+  const bool widens = column_->type == PhysicalType::kInt32 && integers_.least <= INT32_MIN &&
+                      integers_.most >= UINT32_MAX;
   return widens || (convert_bound(chunk.least) && convert_bound(chunk.most));
 }
 

@@ -7,10 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include <hmr/abi/spelling.hpp>
-
 #include "data/ordinal.hpp"
 #include "formats/fields.hpp"
+#include "formats/nested/scalar_cast.hpp"
 #include "formats/parquet/footer.hpp"
 
 namespace hmr::detail::parquet_file {
@@ -45,7 +44,6 @@ class PlainDecoder {
  private:
   PlainDecoder(const Column& column, ColumnType to) : column_(&column), to_(to) {}
 
-  [[nodiscard]] bool scales_to(const Field& field, bool may_be_duration);
   [[nodiscard]] std::size_t plain_bytes() const;
   [[nodiscard]] bool keeps_bytes() const;
   [[nodiscard]] Values read_texts(const Buffer& plain, std::size_t count) const;
@@ -55,11 +53,7 @@ class PlainDecoder {
 
   const Column* column_;
   ColumnType to_;
-  // An integer or a decimal must lie from `least_` to `most_`, and is then multiplied and divided.
-  Int128 least_ = 0;
-  Int128 most_ = 0;
-  std::int64_t factor_ = 1;
-  std::int64_t divisor_ = 1;
+  IntegerCast integers_;
 };
 
 }  // namespace hmr::detail::parquet_file
