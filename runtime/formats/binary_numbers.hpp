@@ -1,7 +1,6 @@
 // What the readers of binary columns need to load and scale a number.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -10,7 +9,7 @@
 namespace hmr::detail {
 
 template <class T>
-T load_unaligned(const std::byte* from) {
+T load_unaligned(const void* from) {
   T value;
   std::memcpy(&value, from, sizeof(value));
   return value;

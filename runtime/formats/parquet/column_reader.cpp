@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "data/gather.hpp"
-#include "formats/parquet/hybrid_encoding.hpp"
+#include "formats/parquet/page_bytes.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {

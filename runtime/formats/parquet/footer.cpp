@@ -1,7 +1,6 @@
 #include "formats/parquet/footer.hpp"
 
 #include <array>
-#include <cstring>
 #include <span>
 #include <utility>
 
@@ -78,8 +77,7 @@ Buffer read_footer_bytes(const ReadableFile& file) {
   const std::string_view magic(&end[4], kMagic.size());
   if (magic == "PARE") throw std::runtime_error("it is encrypted");
   if (magic != kMagic) throw std::runtime_error("it is not a Parquet file, or it is cut short");
-  std::uint32_t length = 0;
-  std::memcpy(&length, end.data(), sizeof(length));
+  const auto length = load_unaligned<std::uint32_t>(end.data());
   if (length > size - end.size() - kMagic.size()) throw Damaged(kSubject);
   Buffer bytes(length);
   file.read_at(size - end.size() - length, bytes.data(), length);

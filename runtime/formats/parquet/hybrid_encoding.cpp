@@ -4,11 +4,10 @@
 #include <array>
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/cloned.hpp"
-#include "formats/parquet/thrift.hpp"
+#include "formats/parquet/page_bytes.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -22,9 +21,7 @@ constexpr std::size_t kGroup = 8;  // packed numbers, which take `width` bytes
 void unpack_singly(const char* in, unsigned width, std::size_t groups, std::uint32_t* out) {
   const std::uint64_t mask = (std::uint64_t{1} << width) - 1;
   for (std::size_t i = 0; i < groups * kGroup; ++i) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, in + i * width / 8, sizeof(word));
-    out[i] = word >> (i * width % 8) & mask;
+    out[i] = load_unaligned<std::uint64_t>(in + i * width / 8) >> (i * width % 8) & mask;
   }
 }
 
@@ -41,7 +38,8 @@ class Unpacker {
     }
   }
 
-  void unpack(const char* in, std::size_t groups, std::uint32_t* out) const {
+  void unpack(std::string_view packed, std::size_t groups, std::uint32_t* out) const {
+    const char* const in = packed.data();
 #ifdef __x86_64__
     constexpr unsigned kWidestInFourBytes = 25;
     if (width_ <= kWidestInFourBytes && __builtin_cpu_supports("avx2"))
@@ -81,26 +79,11 @@ HMR_CLONED std::uint32_t greatest_of(std::span<const std::uint32_t> numbers) {
   return greatest;
 }
 
-const char* take(std::string_view& encoded, std::uint64_t size) {
-  if (size > encoded.size()) throw Damaged("a page");
-  return std::exchange(encoded, encoded.substr(size)).data();
-}
-
-// The lowest bit says whether a run is packed, and the others give its length.
-std::uint64_t take_header(std::string_view& encoded) {
-  std::uint64_t header = 0;
-  for (unsigned shift = 0, next = 0x80; next >= 0x80 && shift < 35; shift += 7) {
-    next = static_cast<std::uint8_t>(*take(encoded, 1));
-    header |= std::uint64_t{next & 0x7f} << shift;
-  }
-  return header;
-}
-
 }  // namespace
 
 bool is_one_run(std::string_view encoded, std::size_t count, std::uint32_t number) {
-  return take_header(encoded) == count << 1 &&
-         static_cast<std::uint8_t>(*take(encoded, 1)) == number;
+  return take_varint(encoded) == count << 1 &&
+         static_cast<std::uint8_t>(take_bytes(encoded, 1).front()) == number;
 }
 
 std::uint32_t decode_hybrid(std::string_view encoded, unsigned width, std::size_t count,
@@ -108,17 +91,18 @@ std::uint32_t decode_hybrid(std::string_view encoded, unsigned width, std::size_
   if (width > 32) throw Damaged("a page");
   const Unpacker unpacker(width);
   for (std::size_t done = 0; done < count;) {
-    const std::uint64_t header = take_header(encoded);
+    // The lowest bit says whether a run is packed, and the others give its length.
+    const std::uint64_t header = take_varint(encoded);
     const bool is_packed = (header & 1) != 0;
     const std::size_t numbers =
         std::min<std::uint64_t>((header >> 1) * (is_packed ? kGroup : 1), count - done);
     if (is_packed) {
       // A writer may leave out the bytes that the last group does not fill.
-      unpacker.unpack(take(encoded, divide_up(numbers * width, 8)), divide_up(numbers, kGroup),
-                      out + done);
+      unpacker.unpack(take_bytes(encoded, divide_up(numbers * width, 8)),
+                      divide_up(numbers, kGroup), out + done);
     } else {
       std::uint32_t repeated = 0;
-      std::memcpy(&repeated, take(encoded, divide_up(width, 8)), divide_up(width, 8));
+      std::memcpy(&repeated, take_bytes(encoded, divide_up(width, 8)).data(), divide_up(width, 8));
       std::fill_n(out + done, numbers, repeated);
     }
     done += numbers;

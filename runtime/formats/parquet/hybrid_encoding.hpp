@@ -8,10 +8,6 @@
 
 namespace hmr::detail::parquet_file {
 
-// Every page is followed by this many readable bytes, and every output by as many writable ones, so
-// that decoders can move whole words.
-inline constexpr std::size_t kSlack = 64;
-
 // Decodes `count` numbers of `width` bits each, and returns the greatest.
 std::uint32_t decode_hybrid(std::string_view encoded, unsigned width, std::size_t count,
                             std::uint32_t* out);

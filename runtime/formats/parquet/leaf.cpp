@@ -15,24 +15,20 @@
 namespace hmr::detail::parquet_file {
 namespace {
 
-// A decimal in a byte array has its most significant byte first.
+// A byte array may have any length, as long as its extra bytes only extend the sign.
 Int128 decimal_of(std::string_view bytes) {
-  Uint128 units = !bytes.empty() && (bytes.front() & 0x80) != 0 ? ~Uint128{0} : 0;
-  for (const char byte : bytes) {
-    if (static_cast<Int128>(units << 8) >> 8 != static_cast<Int128>(units))
+  for (; bytes.size() > sizeof(Int128); bytes.remove_prefix(1)) {
+    if (bytes[0] != ((bytes[1] & 0x80) != 0 ? '\xff' : '\0'))
       throw std::runtime_error("a decimal has over 38 digits");
-    units = units << 8 | static_cast<unsigned char>(byte);
   }
-  return static_cast<Int128>(units);
+  return bytes.empty() ? 0 : load_big_endian(bytes.data(), bytes.size());
 }
 
 // An INT96 has the nanoseconds of the day, and then the Julian day.
 Int128 nanoseconds_of_int96(std::string_view bytes) {
   constexpr std::int64_t kJulianDayOf1970 = 2'440'588;
-  std::int64_t of_day = 0;
-  std::int32_t day = 0;
-  std::memcpy(&of_day, bytes.data(), sizeof(of_day));
-  std::memcpy(&day, bytes.data() + sizeof(of_day), sizeof(day));
+  const auto of_day = load_unaligned<std::int64_t>(bytes.data());
+  const auto day = load_unaligned<std::int32_t>(bytes.data() + sizeof(of_day));
   return Int128{day - kJulianDayOf1970} * 86'400'000'000'000 + of_day;
 }
 
@@ -50,10 +46,7 @@ class LeafValues {
 
   void add_plain(const Buffer& plain, std::size_t count) {
     std::string_view rest = plain.text();
-    const auto take = [&](std::size_t size) {
-      if (size > rest.size()) throw Damaged("a page");
-      return std::exchange(rest, rest.substr(size)).substr(0, size);
-    };
+    const auto take = [&](std::size_t size) { return take_bytes(rest, size); };
     array_.size += count;
     const bool is_text = type_.kind == ColumnarType::kText;
     if (column_.type == PhysicalType::kBoolean) {
@@ -180,7 +173,7 @@ Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ColumnarT
   if (type.kind != ColumnarType::kNull) {
     column.type == PhysicalType::kBoolean
         ? values.add_flags(plain.plain)
-        : values.add_plain(Buffer::copy_of(plain.plain), plain.count);
+        : values.add_plain(copy_with_slack(plain.plain), plain.count);
   }
   leaf.values = std::move(values).finish();
   return leaf;

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/plugin.hpp"
-#include "formats/parquet/hybrid_encoding.hpp"
 #include "formats/parquet/nested_source.hpp"
+#include "formats/parquet/page_bytes.hpp"
 #include "io/error_context.hpp"
 
 namespace hmr::detail::parquet_file {
@@ -186,8 +186,7 @@ Pages OpenFile::constant_pages(std::size_t group, std::size_t field) const {
   const std::string bytes = folder != nullptr
                                 ? folder->bytes
                                 : std::string(type.is_variable() ? 0 : type.row_bytes(), '\0');
-  const auto values = std::make_shared<Values>(Values{1, with_slack(bytes.size())});
-  std::ranges::copy(bytes, values->bytes.chars());
+  const auto values = std::make_shared<Values>(Values{1, copy_with_slack(bytes)});
   values->runs.push_back(values->bytes.text());
   const bool is_present = folder != nullptr && folder->text;
   return {static_cast<std::uint32_t>(footer_.groups[group].rows),

@@ -1,7 +1,6 @@
 #include "formats/parquet/page_reader.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "formats/parquet/hybrid_encoding.hpp"
@@ -24,9 +23,8 @@ Buffer take_front(Buffer& rest, std::uint64_t size) {
 
 // The same for bytes that follow their own length.
 Buffer take_counted(Buffer& rest) {
-  std::uint32_t size = 0;
-  std::memcpy(&size, take_front(rest, sizeof(size)).data(), sizeof(size));
-  return take_front(rest, size);
+  return take_front(rest,
+                    load_unaligned<std::uint32_t>(take_front(rest, sizeof(std::uint32_t)).data()));
 }
 
 void read_version_2_field(ThriftReader& in, int field, RawPage& page) {
@@ -44,12 +42,6 @@ bool reads_values(const RawPage& page) {
 }
 
 }  // namespace
-
-Buffer with_slack(std::size_t size) {
-  const Buffer whole(size + kSlack);
-  std::memset(whole.data() + size, 0, kSlack);
-  return whole.slice(0, size);
-}
 
 PageReader::PageReader(const ReadableFile& file, const Column& leaf, const Chunk& chunk)
     : leaf_(leaf), codec_(chunk.codec) {

@@ -61,7 +61,4 @@ PageContent decompress(const RawPage& page, int max_repetition_level, int max_de
 void decode_indices(const RawPage& page, Buffer values, std::size_t count, std::size_t limit,
                     std::uint32_t* out);
 
-// A buffer that is followed by kSlack zeros.
-Buffer with_slack(std::size_t size);
-
 }  // namespace hmr::detail::parquet_file

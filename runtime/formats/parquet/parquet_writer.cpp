@@ -2,7 +2,6 @@
 // are then spliced into one.
 #include <fmt/format.h>
 
-#include <cstring>
 #include <utility>
 
 #include "data/select_rows.hpp"
@@ -26,9 +25,8 @@ class Splicer {
   explicit Splicer(WritableFile& file) : file_(file) { file.write(kMagic); }
 
   void add(std::string_view part) {
-    std::uint32_t footer_bytes = 0;
-    part.remove_suffix(kMagic.size() + sizeof(footer_bytes));
-    std::memcpy(&footer_bytes, part.data() + part.size(), sizeof(footer_bytes));
+    part.remove_suffix(kMagic.size() + sizeof(std::uint32_t));
+    const auto footer_bytes = load_unaligned<std::uint32_t>(part.data() + part.size());
     ThriftReader in(part.substr(part.size() - footer_bytes), "Arrow's footer");
     ThriftValue footer = ThriftValue::read(in);
     for (ThriftValue& group : std::exchange(footer.find(kRowGroups)->parts, {})) {

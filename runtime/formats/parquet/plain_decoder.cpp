@@ -5,24 +5,13 @@
 
 #include "base/arithmetic.hpp"
 #include "data/batch_layout.hpp"
-#include "formats/binary_numbers.hpp"
-#include "formats/parquet/hybrid_encoding.hpp"
-#include "formats/parquet/thrift.hpp"
+#include "formats/parquet/page_bytes.hpp"
 
 namespace hmr::detail::parquet_file {
 namespace {
 
 constexpr int kMostScale = 18;
 constexpr Int128 kExactInDouble = Int128{1} << 53;
-
-// A decimal in a byte array has its most significant byte first.
-Int128 load_big_endian(const std::byte* from, std::size_t bytes) {
-  const auto first =
-      static_cast<std::int64_t>(__builtin_bswap64(load_unaligned<std::uint64_t>(from)));
-  if (bytes <= kWord) return first >> 8 * (kWord - bytes);
-  return Int128{first >> 8 * (2 * kWord - bytes)} << 64 |
-         __builtin_bswap64(load_unaligned<std::uint64_t>(from + bytes - kWord));
-}
 
 bool holds_integers(const Column& column) {
   const bool is_decimal = column.annotation == Annotation::kDecimal;
@@ -141,7 +130,7 @@ void PlainDecoder::convert_integers(const std::byte* from, std::size_t count, st
   };
   if (column_->type == PhysicalType::kFixedByteArray) {
     convert_all([from, bytes = plain_bytes()](std::size_t i) {
-      return load_big_endian(from + i * bytes, bytes);
+      return load_big_endian(reinterpret_cast<const char*>(from) + i * bytes, bytes);
     });
   } else if (column_->type == PhysicalType::kInt32) {
     column_->is_unsigned ? convert_each(std::uint32_t{}) : convert_each(std::int32_t{});
@@ -180,10 +169,8 @@ std::optional<Values> PlainDecoder::convert_bound(
       to_.kind == ElementKind::kBool) {
     return std::nullopt;
   }
-  const Buffer padded(bound->size() + kSlack);
-  std::fill_n(std::ranges::copy(*bound, padded.chars()).out, kSlack, 0);
   try {
-    return apply(padded, 1);
+    return apply(copy_with_slack(*bound), 1);
   } catch (const NeedsPlugin&) {
     return std::nullopt;
   }

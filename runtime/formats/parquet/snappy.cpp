@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "formats/parquet/page_bytes.hpp"
+
 namespace hmr::detail::parquet_file {
 namespace {
 
@@ -35,18 +37,11 @@ void move_block(char* to, const char* from) {
   std::memcpy(to, block.data(), Bytes);
 }
 
-template <class Word>
-Word load(const char* from) {
-  Word word = 0;
-  std::memcpy(&word, from, sizeof(word));
-  return word;
-}
-
 // Whether a literal of up to four bytes is followed by a copy of the rest of the previous 64-bit
 // word, as it is in a column of sorted numbers. Writing such a word in pieces would make the next
 // one wait until they have reached the cache.
 bool is_next_word(const char* literal, std::size_t tag) {
-  return load<std::uint16_t>(literal + tag / 4 + 2) == (8 << 8 | (3 * 4 - tag) | 1);
+  return load_unaligned<std::uint16_t>(literal + tag / 4 + 2) == (8 << 8 | (3 * 4 - tag) | 1);
 }
 
 // The source may overlap the copy, which then repeats it.
@@ -63,15 +58,9 @@ void repeat(char* to, std::size_t distance, std::size_t length) {
 // Short elements are moved as whole blocks of 16 bytes, and may run past either end by less than
 // the slack. That is found out once the loop has stopped.
 bool decompress_snappy(std::string_view block, char* out, std::size_t size) {
+  if (take_varint(block) != size) return false;
   const char* in = block.data();
   const char* const in_end = in + block.size();
-  std::uint64_t stated_size = 0;
-  for (unsigned shift = 0, next = 0x80; next >= 0x80 && shift < 35; shift += 7) {
-    next = static_cast<std::uint8_t>(*in++);
-    stated_size |= std::uint64_t{next & 0x7f} << shift;
-  }
-  if (stated_size != size) return false;
-
   std::size_t done = 0;
   while (in < in_end && done < size) {
     std::size_t tag = static_cast<std::uint8_t>(*in);
@@ -79,8 +68,8 @@ bool decompress_snappy(std::string_view block, char* out, std::size_t size) {
       std::size_t length = tag / 4 + 1;
       if (length <= 4 && is_next_word(in, tag) && done >= 8) {
         const std::uint64_t changed = (std::uint64_t{1} << 8 * length) - 1;
-        const std::uint64_t word = (load<std::uint64_t>(out + done - 8) & ~changed) |
-                                   (load<std::uint64_t>(in + 1) & changed);
+        const std::uint64_t word = (load_unaligned<std::uint64_t>(out + done - 8) & ~changed) |
+                                   (load_unaligned<std::uint64_t>(in + 1) & changed);
         std::memcpy(out + done, &word, sizeof(word));
         in += length + 3;
         done += sizeof(word);
@@ -92,8 +81,8 @@ bool decompress_snappy(std::string_view block, char* out, std::size_t size) {
       } else {
         if (constexpr std::size_t kLongestInTag = 60; length > kLongestInTag) {
           const std::size_t length_bytes = length - kLongestInTag;
-          length =
-              (load<std::uint32_t>(in) & UINT32_MAX >> 8 * (4 - length_bytes)) + std::size_t{1};
+          length = (load_unaligned<std::uint32_t>(in) & UINT32_MAX >> 8 * (4 - length_bytes)) +
+                   std::size_t{1};
           in += length_bytes;
         }
         if (in > in_end || length > static_cast<std::size_t>(in_end - in) || length > size - done)
@@ -108,8 +97,8 @@ bool decompress_snappy(std::string_view block, char* out, std::size_t size) {
         continue;
     }
     const Copy copy = kCopies[tag];
-    const std::size_t distance =
-        (load<std::uint32_t>(in + 1) & copy.distance_mask) + std::size_t{copy.distance_from_tag};
+    const std::size_t distance = (load_unaligned<std::uint32_t>(in + 1) & copy.distance_mask) +
+                                 std::size_t{copy.distance_from_tag};
     in += (std::size_t{1} << tag % 4) / 2 + 1;
     if (distance - 1 >= done) return false;
     if (copy.length <= 16 && distance >= copy.length) [[likely]] {

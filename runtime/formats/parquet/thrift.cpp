@@ -27,25 +27,6 @@ void ThriftReader::require(bool holds) const {
   if (!holds) throw Damaged(subject_);
 }
 
-std::string_view ThriftReader::take(std::uint64_t size) {
-  require(size <= rest_.size());
-  const std::string_view taken = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return taken;
-}
-
-std::uint8_t ThriftReader::byte() { return take(1).front(); }
-
-std::uint64_t ThriftReader::varint() {
-  std::uint64_t number = 0;
-  for (int shift = 0;; shift += 7) {
-    require(shift < 64);
-    const std::uint64_t next = byte();
-    number |= (next & 0x7f) << shift;
-    if (next < 0x80) return number;
-  }
-}
-
 bool ThriftReader::boolean() {
   require(type_ == ThriftType::kTrue || type_ == ThriftType::kFalse);
   return std::exchange(type_, ThriftType::kStop) == ThriftType::kTrue;

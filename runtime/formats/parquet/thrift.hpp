@@ -2,17 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace hmr::detail::parquet_file {
+#include "formats/parquet/page_bytes.hpp"
 
-// The caller adds the file's name and the place in it.
-struct Damaged : std::runtime_error {
-  explicit Damaged(const std::string& what) : std::runtime_error(what + " is damaged") {}
-};
+namespace hmr::detail::parquet_file {
 
 enum class ThriftType : std::uint8_t {
   kStop,
@@ -74,9 +70,9 @@ class ThriftReader {
 
  private:
   void require(bool holds) const;
-  std::uint8_t byte();
-  std::uint64_t varint();
-  std::string_view take(std::uint64_t size);
+  std::string_view take(std::uint64_t size) { return take_bytes(rest_, size, subject_); }
+  std::uint8_t byte() { return take(1).front(); }
+  std::uint64_t varint() { return take_varint(rest_, subject_); }
   void enter(bool has_type);
   void leave();
   int next_field(int last_id);
