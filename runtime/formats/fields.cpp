@@ -183,22 +183,16 @@ std::string loose_name(std::string_view name) {
 
 std::size_t find_column(const std::string& name, std::span<const std::string> columns,
                         std::string_view location) {
-  const std::string loose = loose_name(name);
-  for (const bool is_exact : {true, false}) {
-    const auto matches = [&](const std::string& column) {
-      return is_exact ? column == name : !loose.empty() && loose_name(column) == loose;
-    };
-    const auto first = std::ranges::find_if(columns, matches);
-    if (first == columns.end()) continue;
-    const auto second = std::find_if(first + 1, columns.end(), matches);
-    if (second == columns.end()) return first - columns.begin();
-    throw Error(fmt::format("{}: {} could be column {} ({}) or column {} ({}): {}", location,
-                            in_quotes(name), first - columns.begin() + 1, in_quotes(*first),
-                            second - columns.begin() + 1, in_quotes(*second),
-                            *first == *second ? "give one of them another name"
-                                              : "choose one with the option `renamed`"));
-  }
-  return kNoColumn;
+  const auto first = find_by_name(columns, name);
+  if (first == columns.end()) return kNoColumn;
+  const std::span rest(first + 1, columns.end());
+  const auto second = *first == name ? std::ranges::find(rest, name) : find_by_name(rest, name);
+  if (second == rest.end()) return first - columns.begin();
+  throw Error(fmt::format("{}: {} could be column {} ({}) or column {} ({}): {}", location,
+                          in_quotes(name), first - columns.begin() + 1, in_quotes(*first),
+                          second - columns.begin() + 1, in_quotes(*second),
+                          *first == *second ? "give one of them another name"
+                                            : "choose one with the option `renamed`"));
 }
 
 std::string describe_type(ColumnType type) {

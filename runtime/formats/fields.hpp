@@ -2,8 +2,10 @@
 // matches fields to a file's columns by name.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -88,10 +90,20 @@ void clear_flags(std::span<const Field> fields, const Batch& batch);
 // The name in lower case, without blanks and ASCII punctuation: "Unit Price" gives "unitprice".
 std::string loose_name(std::string_view name);
 
+// Returns the first item that has this exact name, or else the first that has its loose name.
+template <class Items, class NameOf = std::identity>
+auto find_by_name(Items&& items, std::string_view name, const NameOf& name_of = {}) {
+  const auto exact = std::ranges::find(items, name, name_of);
+  const std::string loose = loose_name(name);
+  if (exact != items.end() || loose.empty()) return exact;
+  return std::ranges::find(
+      items, loose, [&](const auto& item) { return loose_name(std::invoke(name_of, item)); });
+}
+
 inline constexpr std::size_t kNoColumn = SIZE_MAX;
 
-// The column that has this exact name, or else its loose name, or kNoColumn. Throws if two
-// columns match; `location` is for that message.
+// The position that find_by_name finds, or else kNoColumn. Throws if two columns match equally
+// well; `location` is for that message.
 std::size_t find_column(const std::string& name, std::span<const std::string> columns,
                         std::string_view location);
 

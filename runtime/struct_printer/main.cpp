@@ -27,9 +27,7 @@ void add_partition_fields(const std::string& path, InferredType& record) {
   for (const InputFile& file : files) {
     for (const PartitionFolder& folder : partition_folders(file.name)) {
       if (folder.start < file.given_bytes) continue;
-      auto field =
-          std::ranges::find(record.members, loose_name(folder.name),
-                            [](const InferredType& each) { return loose_name(each.name); });
+      auto field = find_by_name(record.members, folder.name, &InferredType::name);
       if (field == record.members.end())
         field = record.members.insert(field, {folder.name, InferredType::kScalar});
       if (std::cmp_less(field - record.members.begin(), own)) continue;

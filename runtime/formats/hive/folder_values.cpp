@@ -70,12 +70,7 @@ std::vector<FolderValue> folder_values(const std::string& path, std::size_t give
                                        std::span<const Field> fields) {
   std::vector<FolderValue> values;
   for (const PartitionFolder& folder : partition_folders(path)) {
-    auto field = std::ranges::find(fields, folder.name, &Field::name);
-    if (const std::string loose = loose_name(folder.name);
-        field == fields.end() && !loose.empty()) {
-      field =
-          std::ranges::find(fields, loose, [](const Field& each) { return loose_name(each.name); });
-    }
+    const auto field = find_by_name(fields, folder.name, &Field::name);
     if (field == fields.end() || !field->is_single()) continue;
     FolderValue value{static_cast<std::uint64_t>(field - fields.begin()),
                       folder.value,

@@ -189,11 +189,7 @@ void NestedParser::parse_map(Node& node, json::object object, WireBuffer& out, i
 
 std::size_t NestedParser::member_named(Node& node, std::string_view key) {
   const std::vector<ValueType::Member>& members = node.type.members;
-  auto found = std::ranges::find(members, key, &ValueType::Member::name);
-  if (const std::string loose = loose_name(key); found == members.end() && !loose.empty()) {
-    found = std::ranges::find(
-        members, loose, [](const ValueType::Member& member) { return loose_name(member.name); });
-  }
+  const auto found = find_by_name(members, key, &ValueType::Member::name);
   if (found == members.end()) return kNoMember;
   node.is_met[found - members.begin()] = true;
   return found - members.begin();
