@@ -34,6 +34,24 @@ bool has_file_form(const ValueType& type, std::set<const ValueType*>& seen) {
          });
 }
 
+// Takes the fields whose names start with `path` off the front of `rest`.
+void take_members(FieldNode& parent, const std::string& path, std::span<const Field>& rest,
+                  std::span<const OptionalStruct> structs) {
+  while (!rest.empty() && rest.front().name.starts_with(path)) {
+    const Field& field = rest.front();
+    const std::string name = field.name.substr(0, field.name.find('.', path.size()));
+    FieldNode& member = parent.members.emplace_back(FieldNode{name.substr(path.size())});
+    if (name == field.name) {
+      member.field = &field;
+      rest = rest.subspan(1);
+      continue;
+    }
+    const auto optional = std::ranges::find(structs, name, &OptionalStruct::name);
+    if (optional != structs.end()) member.flag = optional->flag;
+    take_members(member, name + '.', rest, structs);
+  }
+}
+
 }  // namespace
 
 std::vector<Field> list_fields(const NamedSchema& record) {
@@ -230,6 +248,12 @@ std::string describe_unit(TickPeriod period) {
       std::ranges::find_if(kNames, [&](const auto& each) { return each.first == period; });
   return named != kNames.end() ? named->second
                                : fmt::format("units of {}/{} s", period.num, period.den);
+}
+
+FieldNode nest_fields(std::span<const Field> fields) {
+  FieldNode record;
+  take_members(record, "", fields, optional_structs(fields));
+  return record;
 }
 
 }  // namespace hmr::detail

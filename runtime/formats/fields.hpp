@@ -114,4 +114,19 @@ std::string describe_type(const ScalarType& type);
 // As in "milliseconds".
 std::string describe_unit(TickPeriod period);
 
+// A field, or a struct of them, for the writers that nest the flattened fields again.
+struct FieldNode {
+  std::string name{};            // within its struct
+  const Field* field = nullptr;  // null for a struct
+  std::size_t flag = kNoColumn;  // the column that says whether an optional struct is present
+  std::vector<FieldNode> members{};
+
+  [[nodiscard]] bool is_absent_struct(const BatchView& batch, std::size_t row) const {
+    return flag != kNoColumn && batch.columns[flag].values[row] == std::byte{0};
+  }
+};
+
+// Returns the record as a struct, in which "from.city" is the member `city` of the member `from`.
+FieldNode nest_fields(std::span<const Field> fields);
+
 }  // namespace hmr::detail

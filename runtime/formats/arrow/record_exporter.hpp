@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "formats/arrow/array_builder.hpp"
 #include "formats/fields.hpp"
@@ -22,22 +19,8 @@ class RecordExporter {
   Released<ArrowArray> convert(std::span<const BatchView> batches);
 
  private:
-  // Where the values of a builder come from. A struct has no field, and has a flag if it is
-  // optional.
-  struct Origin {
-    const Field* field = nullptr;
-    std::size_t flag = kNoColumn;
-    std::vector<Origin> members{};
-  };
-
-  std::size_t add_members(std::size_t first, const std::string& path, ArrayBuilder& parent,
-                          Origin& origin);
-  static void fill(const BatchView& batch, const Origin& origin, ArrayBuilder& builder);
-
-  std::span<const Field> fields_;
-  std::vector<OptionalStruct> structs_;
+  FieldNode record_;
   ArrayBuilder root_{"", false};
-  Origin origin_;
 };
 
 }  // namespace hmr::detail
