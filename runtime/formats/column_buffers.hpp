@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/batch.hpp"
+#include "formats/nested/wire_form.hpp"
 
 namespace hmr::detail {
 
@@ -18,27 +19,21 @@ struct ParsedRows {
 
 class ColumnBuffers {
  public:
-  class Column {
+  class Column : public WireBuffer {
    public:
-    void append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
+    void append(std::string_view bytes) { put(bytes); }
     // Appends a number, which the caller then sets.
     template <class T>
     T& append() {
       return *reinterpret_cast<T*>(extend(sizeof(T)));
     }
-    // How many bytes the current row has so far, in a column of texts or lists.
-    [[nodiscard]] std::size_t row_bytes() const { return size_ - ends_.back(); }
+    // Both are for a column of texts or lists. The first is the size of the current row so far.
+    [[nodiscard]] std::size_t row_bytes() const { return size() - ends_.back(); }
+    void end_row() { ends_.push_back(size()); }
 
    private:
     friend ColumnBuffers;
 
-    char* extend(std::size_t count) {
-      if (size_ + count > bytes_.size()) bytes_.grow(2 * (size_ + count), size_);
-      return bytes_.chars() + std::exchange(size_, size_ + count);
-    }
-
-    Buffer bytes_;
-    std::size_t size_ = 0;
     std::vector<std::uint64_t> ends_{0};
   };
 
@@ -53,19 +48,22 @@ class ColumnBuffers {
   // Ends the row that starts at `offset` in the file.
   void end_row(std::uint64_t offset) {
     offsets_.push_back(offset);
-    for (const std::size_t i : variable_columns_) columns_[i].ends_.push_back(columns_[i].size_);
+    for (const std::size_t i : variable_columns_) columns_[i].end_row();
   }
 
-  ParsedRows finish() && {
+  ParsedRows finish() && { return {to_batch(offsets_.size()), std::move(offsets_)}; }
+
+  // For a reader that fills one column after another, and so ends their rows itself.
+  [[nodiscard]] Batch to_batch(std::size_t rows) const {
     std::vector<std::uint64_t> bytes(columns_.size());
-    std::ranges::transform(columns_, bytes.begin(), &Column::size_);
-    Batch batch(schema_, offsets_.size(), bytes, false);
+    std::ranges::transform(columns_, bytes.begin(), &Column::size);
+    Batch batch(schema_, rows, bytes, false);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      std::copy_n(columns_[i].bytes_.data(), bytes[i], batch.values(i));
+      std::copy_n(columns_[i].bytes().data(), bytes[i], batch.values(i));
     }
     for (const std::size_t i : variable_columns_)
       std::ranges::copy(columns_[i].ends_, batch.offsets(i));
-    return {std::move(batch), std::move(offsets_)};
+    return batch;
   }
 
  private:

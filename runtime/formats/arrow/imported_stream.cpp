@@ -11,6 +11,7 @@
 
 #include "base/fault.hpp"
 #include "formats/arrow/arrow_columns.hpp"
+#include "formats/column_buffers.hpp"
 #include "formats/nested/column_assembler.hpp"
 #include "io/error_context.hpp"
 
@@ -49,30 +50,22 @@ class RecordImporter {
 
   // Throws an AssemblyError.
   Batch convert(std::size_t first, std::size_t rows) {
-    std::vector<WireBuffer> cells(schema_.size);
-    std::vector<std::vector<std::uint64_t>> offsets(schema_.size);
+    ColumnBuffers columns(schema_);
     std::vector<std::vector<std::uint8_t>> flags(schema_.size);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       const Field& field = fields_[i];
       for (const std::size_t flag : field.flags) flags[flag].resize(rows);
       load(i, first, rows, flags);
-      offsets[field.column].push_back(0);
       for (std::size_t row = 0; row < rows; ++row) {
-        assemblers_[i].put_cell(row, cells[field.column]);
-        if (field.type.is_variable()) offsets[field.column].push_back(cells[field.column].size());
+        assemblers_[i].put_cell(row, columns[field.column]);
+        if (field.type.is_variable()) columns[field.column].end_row();
         for (const std::size_t flag : field.flags)
           flags[flag][row] |= assemblers_[i].is_present(row) ? 1 : 0;
       }
     }
-    std::vector<std::uint64_t> bytes(schema_.size);
-    std::ranges::transform(cells, bytes.begin(), &WireBuffer::size);
-    Batch batch(schema_, rows, bytes, false);
-    for (std::size_t column = 0; column < schema_.size; ++column) {
-      std::ranges::copy(cells[column].text(), reinterpret_cast<char*>(batch.values(column)));
+    Batch batch = columns.to_batch(rows);
+    for (std::size_t column = 0; column < schema_.size; ++column)
       std::ranges::copy(flags[column], reinterpret_cast<std::uint8_t*>(batch.values(column)));
-      if (schema_.columns[column].is_variable())
-        std::ranges::copy(offsets[column], batch.offsets(column));
-    }
     require_values(batch);
     return batch;
   }
