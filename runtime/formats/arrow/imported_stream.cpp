@@ -18,8 +18,7 @@
 namespace hmr::detail {
 namespace {
 
-// Turns ranges of a record batch into batches. The members of a struct are columns of their own,
-// such as "from.city".
+// Turns ranges of a record batch into batches.
 class RecordImporter {
  public:
   RecordImporter(const NamedSchema& record, ArrowColumns& source)
@@ -28,7 +27,12 @@ class RecordImporter {
         source_(source) {
     if (source.root().kind != ColumnarType::kStruct)
       throw std::runtime_error("the stream is not one of record batches");
-    list_columns({&source.root()}, "");
+    for_each_column(source.root(),
+                    [&](const std::string& name, const ColumnPath& path) {
+                      names_.push_back(name);
+                      paths_.push_back(path);
+                    },
+                    "", {&source.root()});
     const bool is_by_name = all_have_names(fields_);
     if (!is_by_name && names_.size() != fields_.size()) {
       throw std::runtime_error(fmt::format(
@@ -82,25 +86,12 @@ class RecordImporter {
     return column;
   }
 
-  void list_columns(const std::vector<const ColumnarType*>& path, const std::string& prefix) {
-    for (const ColumnarType& child : path.back()->children) {
-      std::vector<const ColumnarType*> longer = path;
-      longer.push_back(&child);
-      if (child.kind == ColumnarType::kStruct) {
-        list_columns(longer, prefix + child.name + ".");
-      } else {
-        names_.push_back(prefix + child.name);
-        paths_.push_back(std::move(longer));
-      }
-    }
-  }
-
   // Goes down through the structs around a field's column. One that is valid makes its optional
   // present.
   void load(std::size_t index, std::size_t first, std::size_t rows,
             std::vector<std::vector<std::uint8_t>>& flags) {
     const Field& field = fields_[index];
-    const std::vector<const ColumnarType*>& path = paths_[columns_[index]];
+    const ColumnPath& path = paths_[columns_[index]];
     std::vector<std::uint8_t> is_used(rows, 1);
     std::string name;
     for (const ColumnarType* outer : std::span(path).first(path.size() - 1)) {
@@ -131,10 +122,10 @@ class RecordImporter {
   std::vector<Field> fields_;
   std::vector<OptionalStruct> structs_ = optional_structs(fields_);
   ArrowColumns& source_;
-  std::vector<std::string> names_;                       // by column
-  std::vector<std::vector<const ColumnarType*>> paths_;  // by column, from the root
-  std::vector<std::size_t> columns_;                     // by field
-  std::deque<ColumnAssembler> assemblers_;               // by field
+  std::vector<std::string> names_;          // by column
+  std::vector<ColumnPath> paths_;           // by column, from the root
+  std::vector<std::size_t> columns_;        // by field
+  std::deque<ColumnAssembler> assemblers_;  // by field
 };
 
 }  // namespace

@@ -46,6 +46,23 @@ struct ColumnarType {
   [[nodiscard]] bool is_sequence() const { return kind == kList || kind == kMap; }
 };
 
+// The structs around a column, from the outermost inwards, and then its own node.
+using ColumnPath = std::vector<const ColumnarType*>;
+
+// Calls `visit(name, path)` for each column that a field can be matched to. The members of a struct
+// are columns of their own, such as "from.city", but a list or a map is one.
+template <class Visit>
+void for_each_column(const ColumnarType& parent, const Visit& visit, const std::string& prefix = "",
+                     ColumnPath path = {}) {
+  path.emplace_back();
+  for (const ColumnarType& child : parent.children) {
+    path.back() = &child;
+    child.kind == ColumnarType::kStruct
+        ? for_each_column(child, visit, prefix + child.name + '.', path)
+        : visit(prefix + child.name, path);
+  }
+}
+
 // Some consecutive values of one node.
 struct ColumnarArray {
   std::size_t size = 0;

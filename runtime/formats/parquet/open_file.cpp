@@ -127,7 +127,7 @@ void OpenFile::check_assembled(std::size_t group, std::size_t field) const {
 
 std::vector<std::uint8_t> OpenFile::struct_presence(std::size_t group, std::size_t field,
                                                     const std::string& name) const {
-  const std::vector<const ColumnarType*>& path = column_of(field).path;
+  const ColumnPath& path = column_of(field).path;
   std::string loose;
   for (const ColumnarType* node : path) {
     loose += loose_name(node->name);

@@ -254,24 +254,6 @@ class SchemaWalk {
   FileSchema& schema_;
 };
 
-void list_columns(const ColumnarType& parent, const Column& outer, FileSchema& schema) {
-  for (const ColumnarType& child : parent.children) {
-    Column named{.name = outer.name + child.name, .path = outer.path};
-    named.path.push_back(&child);
-    if (child.kind == ColumnarType::kStruct) {
-      named.name += '.';
-      list_columns(child, named, schema);
-      continue;
-    }
-    const NodeLevels& levels = schema.levels[child.id];
-    Column& column = schema.columns.emplace_back(schema.leaves[levels.first_leaf]);
-    column.name = std::move(named.name);
-    column.path = std::move(named.path);
-    column.is_nested = child.is_sequence();
-    column.max_definition_level = levels.defined;
-  }
-}
-
 }  // namespace
 
 FileSchema FileSchema::read(ThriftReader& in) {
@@ -279,7 +261,14 @@ FileSchema FileSchema::read(ThriftReader& in) {
   in.for_each_element([&] { elements.push_back(read_schema_element(in)); });
   FileSchema schema;
   schema.root = SchemaWalk(elements, schema).root();
-  list_columns(schema.root, {}, schema);
+  for_each_column(schema.root, [&](const std::string& name, const ColumnPath& path) {
+    const NodeLevels& levels = schema.levels[path.back()->id];
+    Column& column = schema.columns.emplace_back(schema.leaves[levels.first_leaf]);
+    column.name = name;
+    column.path = path;
+    column.is_nested = path.back()->is_sequence();
+    column.max_definition_level = levels.defined;
+  });
   return schema;
 }
 

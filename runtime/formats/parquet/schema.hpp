@@ -33,8 +33,7 @@ enum class Annotation : std::uint8_t {
   kOther
 };
 
-// A column that a field can be matched to. The members of a struct are columns of their own, such
-// as "from.city", but a list or a map is one.
+// A leaf, or a column that a field can be matched to (see for_each_column).
 struct Column {
   std::string name;
   std::size_t leaf = 0;    // the first of the file's own columns that it consists of
@@ -47,9 +46,9 @@ struct Column {
   bool is_unsigned = false;
   std::int64_t scale = 0;
   std::int64_t precision = 0;
-  TickPeriod period{};                      // of a date, a time or a timestamp
-  bool is_local_time = false;               // a timestamp that is not adjusted to UTC
-  std::vector<const ColumnarType*> path{};  // from the outermost struct around it to its own node
+  TickPeriod period{};         // of a date, a time or a timestamp
+  bool is_local_time = false;  // a timestamp that is not adjusted to UTC
+  ColumnPath path{};
 };
 
 // How the levels of the leaves within a node describe it. An entry of a leaf starts a value of the
