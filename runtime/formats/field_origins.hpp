@@ -46,13 +46,19 @@ struct FieldOrigins {
 // Finds an optional field that no file has, since that is probably misspelt.
 class MissingFields {
  public:
-  void add(const std::string& file, const FieldOrigins& origins);
+  // `parts` are those of a FileSource whose layout has `origins`.
+  template <class Part>
+  explicit MissingFields(const std::vector<Part>& parts) {
+    for (const auto& [file, layout] : parts) add(file.name, layout.origins);
+  }
 
   [[nodiscard]] bool is_empty() const { return paths_.empty(); }
   // Throws unless it is empty.
   void require_none() const;
 
  private:
+  void add(const std::string& file, const FieldOrigins& origins);
+
   std::optional<std::string> first_file_;
   std::vector<std::string> paths_;  // that all files so far lack
 };

@@ -23,12 +23,6 @@ class FieldSource : public TextSource<Layout> {
     return bad_rows_.conclude(channel, this->splits());
   }
 
-  [[nodiscard]] MissingFields missing_fields() const {
-    MissingFields missing;
-    for (const auto& [file, layout] : this->parts()) missing.add(file.name, layout.origins);
-    return missing;
-  }
-
  protected:
   template <class Inspect>
   FieldSource(const FileScan& scan, const Inspect& inspect, std::vector<Field> fields,

@@ -66,7 +66,7 @@ NodePtr file_node(const EnginePtr& engine, const std::string& name, InputPaths i
 }
 
 // The same for a reader of fields, which partition folders can fill. It opens only the files that a
-// filter on those admits. Its Source also has `missing_fields()`.
+// filter on those admits. Its Source's layout has `origins`.
 template <class Source, class... Arguments>
 NodePtr fields_node(const EnginePtr& engine, const std::string& name, InputPaths input,
                     Schema schema, const std::vector<Field>& fields,
@@ -77,10 +77,10 @@ NodePtr fields_node(const EnginePtr& engine, const std::string& name, InputPaths
       [=](const FileScan& scan, const Predicate& wanted) {
         const FileScan narrowed{scan.runner, scan.input, schema, folder_filter(wanted, fields)};
         auto source = std::make_shared<Source>(narrowed, fields, arguments...);
-        const MissingFields missing = source->missing_fields();
+        const MissingFields missing(source->parts());
         // A file that the filter has left out may have the field.
         if (!missing.is_empty())
-          (narrowed.admits ? Source(scan, fields, arguments...).missing_fields() : missing)
+          (narrowed.admits ? MissingFields(Source(scan, fields, arguments...).parts()) : missing)
               .require_none();
         return source;
       });

@@ -31,6 +31,14 @@ struct FileScan {
 template <class Layout>
 class FileSource : public UncutSource {
  public:
+  struct Part {
+    InputFile file;
+    Layout layout;
+
+    auto fields() { return std::tie(file, layout); }
+  };
+
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] std::vector<SplitRun> runs() const override { return runs_; }
   [[nodiscard]] std::uint64_t split_bytes() const override { return split_bytes_; }
   [[nodiscard]] bool has_locations() const override { return true; }
@@ -51,13 +59,6 @@ class FileSource : public UncutSource {
   }
 
  protected:
-  struct Part {
-    InputFile file;
-    Layout layout;
-
-    auto fields() { return std::tie(file, layout); }
-  };
-
   // A range of one file's bytes. It owns the records that start in that range.
   struct Split {
     const InputFile& file;
@@ -102,7 +103,6 @@ class FileSource : public UncutSource {
   }
 
   [[nodiscard]] Schema schema() const { return schema_; }
-  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
 
   [[nodiscard]] virtual std::uint64_t count_splits(const Part& part) const {
     return divide_up(part.file.size - part.layout.start, split_bytes_);

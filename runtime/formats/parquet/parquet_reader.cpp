@@ -82,12 +82,6 @@ class ParquetSource final : public FileSource<FileSummary> {
     if (parts().size() > 1) on_root(scan.runner.channel(), [&] { require_one_unit(); });
   }
 
-  [[nodiscard]] MissingFields missing_fields() const {
-    MissingFields missing;
-    for (const auto& [file, summary] : parts()) missing.add(file.name, summary.origins);
-    return missing;
-  }
-
   std::uint64_t bytes() const override {
     std::uint64_t bytes = 0;
     for (std::size_t field = 0; field < fields_.size(); ++field) {
