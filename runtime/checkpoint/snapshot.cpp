@@ -6,14 +6,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <mutex>
 #include <random>
 
-#include "base/arithmetic.hpp"
 #include "exec/operator_context.hpp"
 #include "exec/phase_runner.hpp"
 #include "io/local/local_staged_file.hpp"
 #include "net/on_all_ranks.hpp"
+#include "source/map_tasks.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -69,12 +68,6 @@ bool has_types(const Manifest::Dataset& saved, Schema schema) {
          (!saved.logical_types || saved.logical_types == wanted.logical_types);
 }
 
-struct WrittenPiece {
-  std::uint64_t dataset;
-  std::uint64_t split;
-  Block block;
-};
-
 // Writes a part file on each rank, and lists the files and their pieces in `manifest`.
 void write_parts(Engine& engine, const fs::path& folder, const std::string& prefix,
                  Manifest& manifest, const SnapshotContent& content) {
@@ -89,32 +82,24 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
         "all ranks must see HMR_CHECKPOINT_DIR, but one cannot write");
   });
   BlockFile part(file);
-  std::mutex mutex;
-  std::vector<WrittenPiece> mine;
   manifest.datasets.resize(content.datasets.size());
   for (std::size_t dataset = 0; dataset < content.datasets.size(); ++dataset) {
     const StoredBatches& data = *content.datasets[dataset];
-    PhaseRunner(engine).run("write a checkpoint", data.runs(), [&](std::uint64_t split) {
-      const Block block = part.append(data.entries()[split].piece.batch().bytes());
-      const std::scoped_lock lock(mutex);
-      mine.push_back({dataset, split, block});
-    });
+    const auto write = [&](std::uint64_t split) {
+      return Manifest::SavedPiece{static_cast<std::uint64_t>(engine.rank()),
+                                  part.append(data.entries()[split].piece.batch().bytes())};
+    };
     describe_columns(data.schema(), manifest.datasets[dataset]);
-    manifest.datasets[dataset].pieces.resize(data.splits());
+    manifest.datasets[dataset].pieces = map_tasks<Manifest::SavedPiece>(
+        PhaseRunner(engine), "write a checkpoint", data.runs(), {0, data.splits()}, write);
   }
-  const auto by_rank = gather_from_all_ranks(engine.channel(), [&] {
+  on_all_ranks(engine.channel(), [&] {
     if (engine.rank() == 0 && content.round_log.size() != 0) {
       manifest.round_log = {0, part.append(content.round_log)};
     }
     file->sync();
     file->close();
-    return std::move(mine);
   });
-  for (std::uint64_t rank = 0; rank < by_rank.size(); ++rank) {
-    for (const auto& [dataset, split, block] : by_rank[rank]) {
-      manifest.datasets[dataset].pieces[split] = {rank, block};
-    }
-  }
 }
 
 }  // namespace
@@ -178,15 +163,10 @@ std::vector<std::shared_ptr<MaterializedDataset>> read_snapshot(Engine& engine,
   std::vector<std::shared_ptr<MaterializedDataset>> datasets;
   for (const Schema schema : schemas) {
     const std::vector<Manifest::SavedPiece>& pieces = manifest.datasets[datasets.size()].pieces;
-    std::vector<SplitRun> shares;
-    for (int rank = 0; rank < engine.size(); ++rank) {
-      const Partition share{share_start(pieces.size(), engine.size(), rank),
-                            share_start(pieces.size(), engine.size(), rank + 1)};
-      if (share.size() != 0) shares.push_back({share, rank});
-    }
     const OperatorContext context{engine, "read a checkpoint", schema};
-    datasets.push_back(
-        context.produce(std::move(shares), [&](std::uint64_t piece, const EmitBatch& emit) {
+    datasets.push_back(context.produce(
+        equal_shares(pieces.size(), engine.size()),
+        [&](std::uint64_t piece, const EmitBatch& emit) {
           emit(Batch::decode(schema,
                              open_part(folder, manifest, pieces[piece]).read(pieces[piece].block)));
         }));

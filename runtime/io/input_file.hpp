@@ -31,7 +31,11 @@ struct InputFile {
   // How much of the name the user has spelt out. Listing a folder or a glob has found the rest.
   std::uint64_t given_bytes = 0;
 
-  auto fields() { return std::tie(name, size, holder, device, version, examiner, given_bytes); }
+  bool is_encoded = false;  // it is compressed, archived or not in UTF-8, and has yet to be decoded
+
+  auto fields() {
+    return std::tie(name, size, holder, device, version, examiner, given_bytes, is_encoded);
+  }
 
   [[nodiscard]] bool is_copied() const { return holder != kAnyNode; }
   // Takes the size and the version of a file that has only been named. Throws if it cannot be read.

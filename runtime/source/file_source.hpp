@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
-#include <mutex>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "base/arithmetic.hpp"
 #include "io/input_file.hpp"
-#include "net/collectives.hpp"
 #include "source/decoded_files.hpp"
+#include "source/map_tasks.hpp"
 #include "source/source.hpp"
 
 namespace hmr::detail {
@@ -71,14 +71,12 @@ class FileSource : public UncutSource {
   template <class Inspect>
   FileSource(const FileScan& scan, const Inspect& inspect) : schema_(scan.schema) {
     Channel& channel = scan.runner.channel();
-    std::vector<std::uint64_t> encoded;  // the parts that must be decoded before they are inspected
-    const auto examine = [&](std::uint64_t index) {
-      Part& part = parts_[index];
+    const auto examine = [&](Part part) {
       part.file.examine();
       part.file.examiner = channel.rank();
-      if (needs_decoding(part.file, scan.input.decoding)) return true;
-      part.layout = inspect(part.file);
-      return false;
+      part.file.is_encoded = needs_decoding(part.file, scan.input.decoding);
+      if (!part.file.is_encoded) part.layout = inspect(part.file);
+      return part;
     };
     const auto is_spread = [&] {
       const auto is_copied = [](const Part& part) { return part.file.is_copied(); };
@@ -86,20 +84,20 @@ class FileSource : public UncutSource {
     };
     const auto listing = on_root(channel, [&] {
       for (InputFile& file : scan.input.names(scan.admits)) parts_.push_back({std::move(file), {}});
-      for (std::uint64_t i = 0, end = is_spread() ? 0 : parts_.size(); i < end; ++i) {
-        if (examine(i)) encoded.push_back(i);
-      }
-      return channel.size() == 1 ? Buffers() : Buffers{pack(parts_), pack(encoded)};
+      if (!is_spread()) std::ranges::transform(parts_, parts_.begin(), examine);
+      return channel.size() == 1 ? Buffers() : Buffers{pack(parts_)};
     });
-    if (channel.rank() != 0) {
-      parts_ = unpack<std::vector<Part>>(listing[0]);
-      encoded = unpack<std::vector<std::uint64_t>>(listing[1]);
+    if (channel.rank() != 0) parts_ = unpack<std::vector<Part>>(listing[0]);
+    if (is_spread()) {
+      parts_ =
+          map_tasks<Part>(scan.runner, "inspect files", equal_shares(parts_.size(), channel.size()),
+                          {0, parts_.size()},
+                          [&](std::uint64_t index) { return examine(std::move(parts_[index])); });
     }
-    if (is_spread()) encoded = examine_on_all_ranks(scan.runner, examine);
     std::vector<InputFile*> files(parts_.size());
     std::ranges::transform(parts_, files.begin(), [](Part& part) { return &part.file; });
     adopt_versions(channel, files);
-    if (!encoded.empty()) decode_parts(scan, encoded, inspect);
+    decode_parts(scan, inspect);
   }
 
   [[nodiscard]] Schema schema() const { return schema_; }
@@ -125,90 +123,38 @@ class FileSource : public UncutSource {
   // Up to this many take less time than a phase does.
   static constexpr std::size_t kMostFilesForOneRank = 64;
 
-  struct Examined {
-    std::vector<Part> parts;
-    std::vector<std::uint64_t> encoded;
-
-    auto fields() { return std::tie(parts, encoded); }
-  };
-
-  // Each rank takes an equal range of the files. Returns those for which `examine` is true.
-  template <class Examine>
-  std::vector<std::uint64_t> examine_on_all_ranks(const TaskRunner& runner,
-                                                  const Examine& examine) {
-    Channel& channel = runner.channel();
-    std::vector<SplitRun> shares;
-    shares.reserve(channel.size());
-    for (int rank = 0; rank < channel.size(); ++rank) {
-      shares.push_back({{share_start(parts_.size(), channel.size(), rank),
-                         share_start(parts_.size(), channel.size(), rank + 1)},
-                        rank});
-    }
-    const Partition own = shares[channel.rank()].splits;
-    std::vector<std::uint8_t> is_encoded(own.size());
-    runner.run("inspect files", shares, [&](std::uint64_t index) {
-      is_encoded[index - own.begin] = examine(index) ? 1 : 0;
-    });
-    Examined mine;
-    for (std::uint64_t index = own.begin; index < own.end; ++index) {
-      mine.parts.push_back(std::move(parts_[index]));
-      if (is_encoded[index - own.begin] != 0) mine.encoded.push_back(index);
-    }
-    parts_.clear();
-    std::vector<std::uint64_t> encoded;
-    for (Examined& of_rank : all_gather(channel, std::move(mine))) {
-      std::ranges::move(of_rank.parts, std::back_inserter(parts_));
-      encoded.insert(encoded.end(), of_rank.encoded.begin(), of_rank.encoded.end());
-    }
-    return encoded;
-  }
-
-  struct Decoded {
-    std::uint64_t index = 0;
-    std::vector<Part> parts;  // an archive has several
-
-    auto fields() { return std::tie(index, parts); }
-  };
-
+  // Replaces each encoded part by the files that it holds, of which an archive has several. Their
+  // content stays on the rank that has decoded them.
   template <class Inspect>
-  void decode_parts(const FileScan& scan, const std::vector<std::uint64_t>& encoded,
-                    const Inspect& inspect) {
+  void decode_parts(const FileScan& scan, const Inspect& inspect) {
     const TaskRunner& runner = scan.runner;
+    std::vector<const InputFile*> encoded;
     std::vector<SplitRun> tasks;
-    tasks.reserve(encoded.size());
     std::uint64_t encoded_bytes = 0;
-    for (const std::uint64_t part : encoded) {
-      tasks.push_back({{tasks.size(), tasks.size() + 1}, parts_[part].file.holder});
-      encoded_bytes += parts_[part].file.size;
+    for (const auto& [file, layout] : parts_) {
+      if (!file.is_encoded) continue;
+      tasks.push_back({{encoded.size(), encoded.size() + 1}, file.holder});
+      encoded.push_back(&file);
+      encoded_bytes += file.size;
     }
+    if (encoded.empty()) return;
     const FileDecoder decoder(scan.input.decoding, runner.buffer_manager(), runner.workers(),
                               encoded_bytes);
-    const int rank = runner.channel().rank();
-    std::mutex mutex;
-    std::vector<Decoded> mine;
-    runner.run("decompress", std::move(tasks), [&](std::uint64_t task) {
-      Decoded decoded{encoded[task], {}};
-      const InputFile& packed = parts_[encoded[task]].file;
-      for (InputFile& file : decoder.decode(packed, rank)) {
+    const auto decode = [&](std::uint64_t task) {
+      std::vector<Part> parts;
+      for (InputFile& file : decoder.decode(*encoded[task], runner.channel().rank())) {
         // No filter has seen the folders within an archive, but they count like any others.
-        file.given_bytes = packed.given_bytes;
-        decoded.parts.push_back({file, inspect(file)});
+        file.given_bytes = encoded[task]->given_bytes;
+        parts.push_back({file, inspect(file)});
       }
-      const std::scoped_lock lock(mutex);
-      mine.push_back(std::move(decoded));
-    });
-
-    // The content is not sent, so this rank keeps its own parts in place of those that come back.
-    std::vector<std::vector<Decoded>> by_rank = all_gather(runner.channel(), mine);
-    by_rank[rank] = std::move(mine);
-    std::vector<std::vector<Part>> contents(parts_.size());
-    for (std::vector<Decoded>& of_rank : by_rank) {
-      for (auto& [index, parts] : of_rank) contents[index] = std::move(parts);
-    }
-    std::vector<Part> listed = std::exchange(parts_, {});
-    for (std::size_t i = 0; i < listed.size(); ++i) {
-      if (contents[i].empty()) parts_.push_back(std::move(listed[i]));
-      for (Part& part : contents[i]) parts_.push_back(std::move(part));
+      return parts;
+    };
+    auto contents =
+        map_tasks<std::vector<Part>>(runner, "decompress", tasks, {0, tasks.size()}, decode);
+    auto content = contents.begin();
+    for (Part& part : std::exchange(parts_, {})) {
+      std::ranges::move(part.file.is_encoded ? std::span(*content++) : std::span(&part, 1),
+                        std::back_inserter(parts_));
     }
   }
 

@@ -7,7 +7,7 @@
 #include "formats/delimited/csv_layout.hpp"
 #include "formats/field_source.hpp"
 #include "formats/file_node.hpp"
-#include "formats/scan_splits.hpp"
+#include "source/map_tasks.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -57,7 +57,7 @@ class CsvSource final : public FieldSource<CsvLayout> {
       return effect;
     };
     const std::vector<QuoteEffect> effects =
-        scan_splits<QuoteEffect>(runner, "find quotes", runs(), first, end, scan);
+        map_tasks<QuoteEffect>(runner, "find quotes", runs(), {first, end}, scan);
     for (std::uint64_t split = first; split < end; ++split) {
       const bool starts_inside = find_part(split).second != 0 && quoting_[split - 1].ends_inside;
       quoting_[split] = {starts_inside, effects[split - first].ends_inside(starts_inside)};

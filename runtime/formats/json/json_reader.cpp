@@ -6,7 +6,7 @@
 
 #include "formats/json/json_source.hpp"
 #include "formats/json/json_structure.hpp"
-#include "formats/scan_splits.hpp"
+#include "source/map_tasks.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -84,8 +84,8 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
     const std::uint64_t first = splits_.size();
     if (end <= first) return;
     const std::vector<JsonEffect> effects =
-        scan_splits<JsonEffect>(runner, "find elements", runs(), first, end,
-                                [&](std::uint64_t split) { return effect_of_split(split); });
+        map_tasks<JsonEffect>(runner, "find elements", runs(), {first, end},
+                              [&](std::uint64_t split) { return effect_of_split(split); });
     for (const JsonEffect& effect : effects) {
       const bool is_first = find_part(splits_.size()).second == 0;
       JsonState state =
