@@ -69,12 +69,7 @@ class PrefixCheck {
   [[nodiscard]] bool holds() const { return reader_.has_value(); }
 
   void add(std::string_view text) try {
-    std::string old(reader_ ? text.size() : 0, '\0');
-    while (reader_ && !text.empty()) {
-      const std::size_t count = reader_->read(old.data(), text.size());
-      if (count == 0 || !text.starts_with({old.data(), count})) reader_.reset();
-      text.remove_prefix(count);
-    }
+    if (reader_ && reader_->read_text(text.size()) != text) reader_.reset();
   } catch (const Error&) {
     reader_.reset();
   }

@@ -192,18 +192,21 @@ std::unique_ptr<DecodingReader> DecodingReader::copy() const {
   return reader;
 }
 
+std::string DecodingReader::read_text(std::size_t size) {
+  std::string text;
+  while (stream_ && text.size() < size) {
+    const std::string_view piece = stream_->peek(1).substr(0, size - text.size());
+    if (piece.empty()) break;
+    text += piece;
+    stream_->skip(piece.size());
+  }
+  return text;
+}
+
 std::string decoded_head(const std::string& path, std::size_t bytes) try {
   DecodingReader reader(list_input_files({path}).front(), {});
   reader.next_file();
-  std::string text;
-  std::array<char, 4096> piece{};
-  while (text.size() < bytes) {
-    const std::size_t count =
-        reader.read(piece.data(), std::min(piece.size(), bytes - text.size()));
-    if (count == 0) break;
-    text.append(piece.data(), count);
-  }
-  return text;
+  return reader.read_text(bytes);
 } catch (const InvalidText& error) {
   throw Error(fmt::format("{}: {}", path, error.what()));
 }

@@ -30,6 +30,9 @@ class DecodingReader {
   // Reads from the current file, as ByteStream::read does.
   std::size_t read(char* out, std::size_t size) { return stream_ ? stream_->read(out, size) : 0; }
 
+  // The next `size` bytes of the current file, or all that it has left.
+  std::string read_text(std::size_t size);
+
   // A second reader that goes on from here. It is null unless the file is just compressed by gzip.
   [[nodiscard]] std::unique_ptr<DecodingReader> copy() const;
 

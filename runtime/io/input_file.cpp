@@ -5,14 +5,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
-
 #include <thread>
 #include <utility>
 
-#include <cerrno>
+#include <hmr/abi/kernel.hpp>
+
 #include "base/buffer.hpp"
 #include "base/checksum.hpp"
 #include "base/fault.hpp"
@@ -198,17 +199,35 @@ std::string InputFile::head(std::size_t bytes) const {
   return text;
 }
 
+std::string_view InputFile::read(std::uint64_t begin, std::uint64_t end, Buffer& scratch) const {
+  end = std::max(begin, std::min(end, size));
+  scratch.grow(end - begin + kTextPadding);
+  // The copy of an empty stream has no file.
+  if (const auto opened = open()) opened->read_at(begin, scratch.data(), end - begin);
+  return scratch.text().substr(0, end - begin);
+}
+
+void InputFile::for_each_chunk(std::uint64_t begin, std::uint64_t end, std::size_t chunk_bytes,
+                               const std::function<void(std::string_view)>& visit) const {
+  const auto opened = open();
+  const Buffer chunk(std::min<std::uint64_t>(end - begin, chunk_bytes));
+  for (; begin < end; begin += chunk.size()) {
+    const std::size_t count = std::min<std::uint64_t>(chunk.size(), end - begin);
+    opened->read_at(begin, chunk.data(), count);
+    visit(chunk.text().substr(0, count));
+  }
+}
+
 std::uint64_t stamp_of(const std::vector<InputFile>& files) {
   constexpr std::uint64_t kChunkBytes = std::uint64_t{1} << 20;
   std::uint64_t stamp = 0;
   for (const InputFile& file : files) {
     stamp = checksum_of(file.size, stamp);
-    for (std::uint64_t at = 0; file.is_copied() && at < file.size; at += kChunkBytes) {
-      const Buffer chunk(std::min(kChunkBytes, file.size - at));
-      file.copy->read_at(at, chunk.data(), chunk.size());
-      stamp = checksum_of(chunk.text(), stamp);
+    if (file.is_copied()) {
+      file.for_each_chunk(0, file.size, kChunkBytes,
+                          [&](std::string_view chunk) { stamp = checksum_of(chunk, stamp); });
+      continue;
     }
-    if (file.is_copied()) continue;
     const auto [inode, modified, changed] =
         is_local(file.name) ? status_of_input(file.name).version : file.version;
     stamp = checksum_of(fmt::format("{} {} {} {}", file.name, inode, modified, changed), stamp);

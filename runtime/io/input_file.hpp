@@ -44,6 +44,12 @@ struct InputFile {
   [[nodiscard]] std::shared_ptr<const ReadableFile> open() const;
   // The file's first `bytes`, or all of it if it is shorter.
   [[nodiscard]] std::string head(std::size_t bytes) const;
+  // Reads the bytes from `begin` up to `end` or to the file's end. kTextPadding more can be read
+  // after them.
+  std::string_view read(std::uint64_t begin, std::uint64_t end, Buffer& scratch) const;
+  // Passes the bytes from `begin` up to `end` to `visit`, `chunk_bytes` at a time.
+  void for_each_chunk(std::uint64_t begin, std::uint64_t end, std::size_t chunk_bytes,
+                      const std::function<void(std::string_view)>& visit) const;
 };
 
 // Collective, on the files that have been examined. Gives each the version that it has on this

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <filesystem>
 
-#include "base/buffer.hpp"
 #include "base/fault.hpp"
 #include "base/random_word.hpp"
 #include "io/file.hpp"
@@ -27,13 +25,8 @@ void copy_files(const std::string& folder, const Create& create) {
 }  // namespace
 
 void copy_bytes(const InputFile& from, WritableFile& to) {
-  const Buffer chunk(std::size_t{8} << 20);
-  const auto opened = from.open();
-  for (std::uint64_t at = 0; at < from.size; at += chunk.size()) {
-    const std::size_t count = std::min<std::uint64_t>(chunk.size(), from.size - at);
-    opened->read_at(at, chunk.data(), count);
-    to.write(chunk.text().substr(0, count));
-  }
+  from.for_each_chunk(0, from.size, std::size_t{8} << 20,
+                      [&](std::string_view chunk) { to.write(chunk); });
 }
 
 LocalCopy::LocalCopy()

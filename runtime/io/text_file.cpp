@@ -88,14 +88,10 @@ void fail_at(const InputFile& file, TextLayout layout, std::uint64_t offset, std
 
 std::uint64_t count_newlines(const InputFile& file, TextLayout layout, std::uint64_t begin,
                              std::uint64_t end) {
-  const auto opened = file.open();
-  const Buffer chunk(std::min<std::uint64_t>(end - begin, std::size_t{1} << 20));
   std::uint64_t newlines = 0;
-  for (std::uint64_t at = begin; at < end; at += chunk.size()) {
-    const std::size_t count = std::min<std::uint64_t>(chunk.size(), end - at);
-    opened->read_at(at, chunk.data(), count);
-    newlines += std::ranges::count(chunk.text().substr(0, count), layout.newline);
-  }
+  file.for_each_chunk(begin, end, std::size_t{1} << 20, [&](std::string_view chunk) {
+    newlines += std::ranges::count(chunk, layout.newline);
+  });
   return newlines;
 }
 

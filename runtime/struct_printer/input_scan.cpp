@@ -23,14 +23,9 @@ InputFile head_of_input(const std::string& path) {
   const InputFile file = first_file(path);
   DecodingReader reader(file, {});
   const std::string name = reader.next_file().value_or(path);
-  std::string head(kHeadBytes, '\0');
-  std::size_t size = 0;
-  while (const std::size_t count =
-             size < head.size() ? reader.read(head.data() + size, head.size() - size) : 0)
-    size += count;
   const auto copy = make_nameless_file(temporary_folder(), "the start of " + name);
-  copy->write({head.data(), size});
-  return {.name = name, .size = size, .holder = 0, .copy = copy};
+  copy->write(reader.read_text(kHeadBytes));
+  return {.name = name, .size = copy->size(), .holder = 0, .copy = copy};
 }
 
 void for_each_batch(const NodePtr& node, const std::function<void(const Batch&)>& visit) {

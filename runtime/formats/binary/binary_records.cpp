@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "formats/file_node.hpp"
 #include "formats/output_format.hpp"
+#include "source/memory_view.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -37,16 +37,14 @@ class BinarySource final : public FileSource<BinaryFileLayout> {
   SplitData read(std::uint64_t split, Buffer& scratch) const override {
     const auto [file, layout, begin, end] = split_at(split);
     const std::uint64_t rows = record_from(end) - record_from(begin);
-    scratch.grow(rows * record_.record_bytes + 1);
-    file.open()->read_at(layout.start + record_from(begin) * record_.record_bytes, scratch.data(),
-                         rows * record_.record_bytes);
+    const std::uint64_t first = layout.start + record_from(begin) * record_.record_bytes;
+    file.read(first, first + rows * record_.record_bytes, scratch);
 
-    Batch batch(schema(), rows, std::vector<std::uint64_t>(schema().size), false);
-    for (std::size_t i = 0; i < schema().size && rows != 0; ++i) {
+    Batch batch =
+        RecordArray{scratch.data(), rows, schema(), record_}.to_columns(scratch.data(), rows, {});
+    for (std::size_t i = 0; i < schema().size; ++i) {
       const ColumnType type = schema().columns[i];
       const std::span values(batch.values(i), rows * type.row_bytes());
-      copy_strided(values.data(), type.row_bytes(), scratch.data() + record_.offsets[i],
-                   record_.record_bytes, type.row_bytes(), rows);
       for (std::size_t at = 0; options_.big_endian && at < values.size();
            at += type.element_bytes) {
         std::ranges::reverse(values.subspan(at, type.element_bytes));

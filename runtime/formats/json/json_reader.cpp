@@ -21,19 +21,11 @@ struct ArrayLayout : FieldLayout {
   auto fields() { return std::tuple_cat(FieldLayout::fields(), std::tie(end)); }
 };
 
-std::string_view read_range(const InputFile& file, std::uint64_t begin, std::uint64_t end,
-                            Buffer& scratch) {
-  end = std::max(begin, std::min(end, file.size));
-  scratch.grow(end - begin + kTextPadding);
-  file.open()->read_at(begin, scratch.data(), end - begin);
-  return scratch.text().substr(0, end - begin);
-}
-
 // The position and the value of the first byte from `begin` on that is no blank, or else the file's
 // size.
 std::pair<std::uint64_t, char> first_visible(const InputFile& file, std::uint64_t begin) {
   for (Buffer scratch; begin < file.size; begin += kLookAround) {
-    const std::string_view text = read_range(file, begin, begin + kLookAround, scratch);
+    const std::string_view text = file.read(begin, begin + kLookAround, scratch);
     if (const std::size_t at = text.find_first_not_of(kJsonBlanks); at != std::string_view::npos)
       return {begin + at, text[at]};
   }
@@ -45,7 +37,7 @@ std::pair<std::uint64_t, char> last_other_than(std::string_view skipped, const I
                                                std::uint64_t end) {
   for (Buffer scratch; end != 0;) {
     const std::uint64_t begin = end - std::min(end, kLookAround);
-    const std::string_view text = read_range(file, begin, std::exchange(end, begin), scratch);
+    const std::string_view text = file.read(begin, std::exchange(end, begin), scratch);
     if (const std::size_t at = text.find_last_not_of(skipped); at != std::string_view::npos)
       return {begin + at + 1, text[at]};
   }
@@ -116,7 +108,7 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
     static thread_local Buffer scratch;
     const InputFile& file = split_at(split).file;
     const auto [begin, end] = scanned_range(split);
-    const std::string_view text = read_range(file, begin - 1, end, scratch);
+    const std::string_view text = file.read(begin - 1, end, scratch);
     const bool is_escaped =
         text.front() == '\\' && (begin - last_other_than("\\", file, begin).first) % 2 != 0;
     return effect_of_json(text.substr(1), is_escaped);
@@ -131,7 +123,7 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
     if (at_start.depth < 0) return {{}, begin};
     for (std::uint64_t further = kLookAround;; further *= 4) {
       const std::string_view text =
-          read_range(file, begin - 1, std::min(end + further, layout.end), scratch).substr(1);
+          file.read(begin - 1, std::min(end + further, layout.end), scratch).substr(1);
       std::size_t first = own_begin == layout.start ? 0 : std::string_view::npos;
       const auto note_first = [&](std::size_t at) {
         if (text[at] == ',') first = at + 1;
@@ -166,7 +158,7 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
   std::string_view read_some(const InputFile& file, const ArrayLayout& /*layout*/,
                              std::uint64_t begin, std::uint64_t end,
                              Buffer& scratch) const override {
-    return read_range(file, begin, end, scratch);
+    return file.read(begin, end, scratch);
   }
 
   std::size_t whole_rows(std::string_view text, const ArrayLayout& /*layout*/) const override {
@@ -218,8 +210,7 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
     JsonState state;
     std::uint64_t count = 0;
     for (std::uint64_t at = layout.start; at < position; at += kChunkBytes) {
-      const std::string_view text =
-          read_range(file, at, std::min(at + kChunkBytes, position), scratch);
+      const std::string_view text = file.read(at, std::min(at + kChunkBytes, position), scratch);
       state = for_each_element_end(text, state, [&](std::size_t /*at*/) { return ++count != 0; });
     }
     return count;

@@ -79,8 +79,7 @@ class DocumentSource final : public FileSource<TextLayout> {
 
   SplitData read(std::uint64_t split, Buffer& scratch) const override {
     const InputFile& file = parts()[split].file;
-    scratch.grow(file.size + 1, 0);
-    file.open()->read_at(0, scratch.data(), file.size);
+    file.read(0, file.size, scratch);
     std::string_view text = with_plain_line_ends(scratch.chars(), file.size);
     if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
 
