@@ -106,15 +106,6 @@ const std::string& text_of(const Predicate& test) {
   return std::get<std::string>(test.operand.value);
 }
 
-// Evaluates a predicate, given the outcome of each of its tests.
-template <class Outcome>
-bool holds(const Predicate& predicate, const Outcome& outcome_of) {
-  if (predicate.is_test()) return outcome_of(predicate);
-  const auto of_child = [&](const Predicate& child) { return holds(child, outcome_of); };
-  return predicate.kind == Kind::kAll ? std::ranges::all_of(predicate.children, of_child)
-                                      : std::ranges::any_of(predicate.children, of_child);
-}
-
 // Most texts that differ do so at an end, which spares the call of memcmp.
 bool are_equal(std::string_view a, std::string_view b) {
   return a.size() == b.size() &&
@@ -200,7 +191,7 @@ std::optional<ColumnFilter> ColumnFilter::of(const Predicate& predicate, std::si
 }
 
 bool ColumnFilter::passes(std::string_view text) const {
-  return holds(on_text_, [&](const Predicate& test) {
+  return on_text_.holds([&](const Predicate& test) {
     return test_text(test.kind, text, text_of(test)) != test.is_negated;
   });
 }
@@ -213,7 +204,7 @@ bool ColumnFilter::may_pass(OrdinalRange bounds) const {
 }
 
 bool ColumnFilter::may_pass(std::string_view least, std::string_view most) const {
-  return holds(on_text_, [&](const Predicate& test) {
+  return on_text_.holds([&](const Predicate& test) {
     const std::string& operand = text_of(test);
     const auto passes_at = [&](std::string_view bound) {
       return test_text(test.kind, bound, operand) != test.is_negated;

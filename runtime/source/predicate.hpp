@@ -2,6 +2,7 @@
 // by the filters that it was derived from, which still run on the rows that pass it.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -25,6 +26,15 @@ struct Predicate {
 
   [[nodiscard]] bool is_test() const { return kind > PredicateNode::kAny; }
   [[nodiscard]] bool is_true() const { return kind == PredicateNode::kAll && children.empty(); }
+
+  // Evaluates it, given the outcome of each of its tests.
+  template <class Outcome>
+  [[nodiscard]] bool holds(const Outcome& outcome_of) const {
+    if (is_test()) return outcome_of(*this);
+    const auto of_child = [&](const Predicate& child) { return child.holds(outcome_of); };
+    return kind == PredicateNode::kAll ? std::ranges::all_of(children, of_child)
+                                       : std::ranges::any_of(children, of_child);
+  }
 
   // Replaces each test by what `replace` returns for it. Negations are only on tests, so replacing
   // one by true gives a predicate that this one implies.

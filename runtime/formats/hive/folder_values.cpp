@@ -51,19 +51,6 @@ bool passes_test(const Predicate& test, const Field& field, const FolderValue& v
   return passes;
 }
 
-// A test of any other field may hold.
-bool may_hold(const Predicate& predicate, std::span<const Field> fields,
-              std::span<const FolderValue> values) {
-  if (predicate.is_test()) {
-    return std::ranges::all_of(values, [&](const FolderValue& value) {
-      return !value.overrides || passes_test(predicate, fields[value.field], value);
-    });
-  }
-  const auto of_child = [&](const Predicate& child) { return may_hold(child, fields, values); };
-  return predicate.kind == PredicateNode::kAll ? std::ranges::all_of(predicate.children, of_child)
-                                               : std::ranges::any_of(predicate.children, of_child);
-}
-
 }  // namespace
 
 std::vector<FolderValue> folder_values(const std::string& path, std::size_t given_bytes,
@@ -93,7 +80,13 @@ std::vector<FolderValue> folder_values(const std::string& path, std::size_t give
 PathFilter folder_filter(const Predicate& predicate, std::span<const Field> fields) {
   if (predicate.is_true()) return {};
   return [&predicate, fields](const std::string& path, std::size_t given_bytes) {
-    return may_hold(predicate, fields, folder_values(path, given_bytes, fields));
+    const std::vector<FolderValue> values = folder_values(path, given_bytes, fields);
+    // A test of any other field may hold.
+    return predicate.holds([&](const Predicate& test) {
+      return std::ranges::all_of(values, [&](const FolderValue& value) {
+        return !value.overrides || passes_test(test, fields[value.field], value);
+      });
+    });
   };
 }
 
