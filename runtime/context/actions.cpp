@@ -17,8 +17,8 @@
 #include "data/select_rows.hpp"
 #include "exec/collective_call.hpp"
 #include "exec/gather_sink.hpp"
-#include "formats/arrow/export_stream.hpp"
-#include "formats/arrow/imported_stream.hpp"
+#include "formats/arrow/released.hpp"
+#include "formats/arrow/streams.hpp"
 #include "formats/table_text.hpp"
 #include "net/on_all_ranks.hpp"
 #include "operators/aggregate/fold.hpp"
@@ -185,7 +185,9 @@ void show_rows(const NodePtr& node, const NamedSchema& record, std::uint64_t lim
 
 NodePtr import_rows(const EnginePtr& engine, ArrowArrayStream* stream, const NamedSchema& record,
                     SourceLine line) {
-  ImportedStream input(stream);
+  // The stream is released whatever happens.
+  using Stream = Released<ArrowArrayStream>;
+  Stream input = stream != nullptr ? Stream(stream) : Stream();
   std::vector<Piece> pieces;
   const auto add = [&](const Batch& batch) {
     pieces.emplace_back(Order{static_cast<std::uint64_t>(engine->rank()), pieces.size()},
@@ -193,7 +195,7 @@ NodePtr import_rows(const EnginePtr& engine, ArrowArrayStream* stream, const Nam
   };
   run_collective(
       *engine, name_action("from_arrow", line), [] { return std::vector<Mark>(); },
-      [&] { on_all_ranks(engine->channel(), [&] { input.read(record, add); }); });
+      [&] { on_all_ranks(engine->channel(), [&] { import_stream(input, record, add); }); });
   return std::make_shared<Node>(engine, nullptr, record.schema, LocalOp{std::move(pieces), 0});
 }
 

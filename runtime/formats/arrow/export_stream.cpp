@@ -1,5 +1,3 @@
-#include "formats/arrow/export_stream.hpp"
-
 #include <cerrno>
 #include <deque>
 #include <memory>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include "formats/arrow/record_exporter.hpp"
+#include "formats/arrow/streams.hpp"
 #include "io/error_context.hpp"
 
 namespace hmr::detail {

@@ -1,5 +1,3 @@
-#include "formats/arrow/imported_stream.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +9,8 @@
 
 #include "base/fault.hpp"
 #include "formats/arrow/arrow_columns.hpp"
+#include "formats/arrow/released.hpp"
+#include "formats/arrow/streams.hpp"
 #include "formats/column_buffers.hpp"
 #include "formats/nested/column_assembler.hpp"
 #include "io/error_context.hpp"
@@ -130,27 +130,26 @@ class RecordImporter {
 
 }  // namespace
 
-void ImportedStream::require_success(int status) {
-  if (status == 0) return;
-  const char* why = stream_.get_last_error(&stream_);
-  throw std::runtime_error("the stream has failed: " +
-                           (why != nullptr ? why : std::generic_category().message(status)));
-}
-
-void ImportedStream::read(const NamedSchema& record, const BatchSink& take) {
+void import_stream(ArrowArrayStream& stream, const NamedSchema& record, const BatchSink& take) {
   constexpr std::size_t kRowsPerBatch = 16 << 10;
-  if (stream_.release == nullptr)
+  if (stream.release == nullptr)
     throw Error("from_arrow: the stream is null, or has been released");
+  const auto require_success = [&](int status) {
+    if (status == 0) return;
+    const char* why = stream.get_last_error(&stream);
+    throw std::runtime_error("the stream has failed: " +
+                             (why != nullptr ? why : std::generic_category().message(status)));
+  };
   std::uint64_t rows_before = 0;
   try {
     with_error_context("from_arrow", [&] {
       Released<ArrowSchema> schema;
-      require_success(stream_.get_schema(&stream_, &schema));
+      require_success(stream.get_schema(&stream, &schema));
       ArrowColumns source(schema);
       RecordImporter importer(record, source);
       while (true) {
         Released<ArrowArray> array;
-        require_success(stream_.get_next(&stream_, &array));
+        require_success(stream.get_next(&stream, &array));
         if (array.release == nullptr) return;
         source.start(array);
         for (std::size_t first = 0, rows = array.length; first < rows; first += kRowsPerBatch) {
