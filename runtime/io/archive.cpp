@@ -53,8 +53,8 @@ class Utf8Locale {
   locale_t outer_;
 };
 
-// One of libarchive's readers, fed from a stream. As a stream it gives the current entry's data.
-class ArchiveReader final : public ByteStream {
+// One of libarchive's readers, fed from a stream.
+class ArchiveReader {
  public:
   // `choose` enables one filter or format. `seekable` is the file that `input` reads, if it may
   // seek.
@@ -79,6 +79,9 @@ class ArchiveReader final : public ByteStream {
     }
   }
 
+  ArchiveReader(const ArchiveReader&) = delete;
+  ArchiveReader& operator=(const ArchiveReader&) = delete;
+
   [[nodiscard]] archive* handle() const { return handle_.get(); }
 
   // Returns null after the last entry. A warning concerns a name or attributes, and never data.
@@ -88,7 +91,16 @@ class ArchiveReader final : public ByteStream {
     const int status = HMR_LIBARCHIVE(archive_read_next_header)(handle(), &entry);
     if (failure_ || (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF))
       fail();
-    return status == ARCHIVE_EOF ? nullptr : entry;
+    has_data_ = status != ARCHIVE_EOF;
+    return has_data_ ? entry : nullptr;
+  }
+
+  // As ByteStream::read, for the current entry's data.
+  std::size_t read(char* out, std::size_t size) {
+    const la_ssize_t count = has_data_ ? HMR_LIBARCHIVE(archive_read_data)(handle(), out, size) : 0;
+    if (count < 0 || failure_) fail();
+    has_data_ = count != 0;
+    return count;
   }
 
   // Some filters treat unknown bytes as the end of the file, so this checks for a remainder.
@@ -106,12 +118,6 @@ class ArchiveReader final : public ByteStream {
   }
 
  private:
-  std::size_t produce(char* out, std::size_t size) override {
-    const la_ssize_t count = HMR_LIBARCHIVE(archive_read_data)(handle(), out, size);
-    if (count < 0 || failure_) fail();
-    return count;
-  }
-
   // libarchive uses these bytes until it asks for the next.
   std::size_t lend_next() {
     input_->skip(std::exchange(lent_, {}).size());
@@ -156,6 +162,7 @@ class ArchiveReader final : public ByteStream {
   std::string_view format_;
   std::string_view lent_;
   la_int64_t position_ = 0;  // in the input, of the end of `lent_`
+  bool has_data_ = false;
   std::exception_ptr failure_;
   std::unique_ptr<archive, int (*)(archive*)> handle_{nullptr, nullptr};
 };
@@ -173,19 +180,17 @@ class FilterDecoder final : public ByteStream {
     if (HMR_LIBARCHIVE(archive_filter_count)(reader_.handle()) < 2) {
       reader_.fail("its header is not valid");
     }
-    has_ended_ = reader_.next_entry() == nullptr;
+    reader_.next_entry();
   }
 
  private:
   std::size_t produce(char* out, std::size_t size) override {
-    const std::size_t count = has_ended_ ? 0 : reader_.read(out, size);
-    has_ended_ = count == 0;
-    if (has_ended_) reader_.expect_end_of_input();
+    const std::size_t count = reader_.read(out, size);
+    if (count == 0) reader_.expect_end_of_input();
     return count;
   }
 
   ArchiveReader reader_;
-  bool has_ended_ = false;
 };
 
 class MemberStream final : public ByteStream {
@@ -193,14 +198,9 @@ class MemberStream final : public ByteStream {
   explicit MemberStream(ArchiveReader& reader) : reader_(reader) {}
 
  private:
-  std::size_t produce(char* out, std::size_t size) override {
-    const std::size_t count = has_ended_ ? 0 : reader_.read(out, size);
-    has_ended_ = count == 0;
-    return count;
-  }
+  std::size_t produce(char* out, std::size_t size) override { return reader_.read(out, size); }
 
   ArchiveReader& reader_;
-  bool has_ended_ = false;
 };
 
 class MemberList final : public Archive {

@@ -99,7 +99,7 @@ class StagedFolder {
   // the third.
   virtual void begin_commit() {}
   virtual void commit_files(const ParallelFor& in_parallel) = 0;
-  virtual void end_commit() = 0;
+  virtual void end_commit() {}
 };
 
 struct FolderEntry {

@@ -91,8 +91,6 @@ class LocalFolder : public StagedFolder {
     in_parallel(paths.size(), [&](std::size_t i) { sync_path(paths[i], name_); });
   }
 
-  void end_commit() override {}
-
  protected:
   [[nodiscard]] const std::string& name() const { return name_; }
 

@@ -124,8 +124,6 @@ class S3Folder : public StagedFolder {
     in_parallel(uploads_.size(), [&](std::size_t i) { uploads_[i]->complete(); });
   }
 
-  void end_commit() override {}
-
  protected:
   [[nodiscard]] const std::string& url() const { return url_; }
 
