@@ -32,7 +32,7 @@ ActionJournal::ActionJournal(std::filesystem::path folder) : folder_(std::move(f
   try {
     for (const std::filesystem::path& path : entries_of(folder_)) {
       if (!path.filename().string().starts_with(kJournalPrefix)) continue;
-      const std::string content = list_input_files({path}).front().head(SIZE_MAX);
+      const std::string content = read_whole_file(path);
       if (path.filename() != journal_name(content)) throw Error(path.string() + " is damaged");
       all_bytes_ += content.size();
       for (FinishedAction& action : unpack<std::vector<FinishedAction>>(Buffer::copy_of(content))) {

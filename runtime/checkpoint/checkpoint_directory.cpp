@@ -39,10 +39,6 @@ fs::path folder_of_round(const fs::path& digest_folder, std::int64_t round) {
                            : digest_folder / fmt::format("{}{:08}", kRoundPrefix, round);
 }
 
-std::string text_of_manifest(const fs::path& folder) {
-  return list_input_files({folder / kManifestName}).front().head(SIZE_MAX);
-}
-
 // A pipe cannot be looked at without being used up.
 bool has_stamp(const std::vector<std::string>& paths, std::uint64_t stamp) try {
   return std::ranges::none_of(paths, is_stream) && stamp_of(list_input_files(paths)) == stamp;
@@ -175,7 +171,7 @@ std::vector<CheckpointDirectory::Candidate> CheckpointDirectory::list_candidates
       if (error || round_of(folder) > last_round) continue;
       Manifest manifest;
       try {
-        manifest = decode_manifest(text_of_manifest(folder), folder);
+        manifest = decode_manifest(read_whole_file(folder / kManifestName), folder);
       } catch (const Error&) {
         manifest.use = use_;  // `find` reports the error if it comes to this one
       }
@@ -281,12 +277,7 @@ void CheckpointDirectory::remove_rounds_but(std::int64_t round, std::int64_t ear
   if (engine_.rank() != 0) return;
   for (const fs::path& folder : entries_of(own_folder_)) {
     const std::int64_t other = round_of(folder);
-    if (other == kNoRound || other == round || other == earlier_round) continue;
-    // The manifest goes first, so that what is left is absent and not damaged.
-    std::error_code ignored;
-    fs::remove(folder / kManifestName, ignored);
-    for (const fs::path& part : entries_of(folder)) fs::remove(part, ignored);
-    fs::remove(folder, ignored);
+    if (other != kNoRound && other != round && other != earlier_round) remove_snapshot(folder);
   }
 }
 

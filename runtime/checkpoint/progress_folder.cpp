@@ -34,13 +34,6 @@ std::vector<std::uint64_t> snapshots_in(const fs::path& folder) {
   return keys;
 }
 
-// The manifest goes first, so that what is left is absent and not damaged.
-void remove_snapshot(const fs::path& folder) {
-  std::error_code ignored;
-  fs::remove(folder / kManifestName, ignored);
-  fs::remove_all(folder, ignored);
-}
-
 }  // namespace
 
 ProgressFolder::ProgressFolder(Engine& engine)

@@ -42,8 +42,7 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
   const RoundRecord::Step* known = add_step(checksum_of(action, digest_of(lineage)), action);
   Buffers result;
   if (known != nullptr && known->result) {
-    CounterSums gains;
-    for (const auto [id, sum] : known->gains) gains[id] = sum;
+    const CounterSums gains = summed(known->gains);
     engine_.restore_counters(engine_.counters() + gains);
     // A cache that this action would have filled would add to the counters again when it is filled.
     is_complete_ &= gains.empty();
@@ -65,7 +64,7 @@ Buffers RoundLog::gather(const NodePtr& node, const std::string& action, Schema 
   RoundRecord::Step& step = record_.steps.back();
   auto& stored = step.result.emplace();
   for (const Buffer& batch : result) stored.emplace_back(batch.text());
-  for (const auto& [id, sum] : engine_.counters() - before) step.gains.push_back({id, sum});
+  step.gains = listed(engine_.counters() - before);
   return result;
 }
 

@@ -56,10 +56,6 @@ std::optional<std::uint64_t> SavedProgress::action_key(const Node& node, std::ui
   return checksum_of(uses_[*key]++, *key);
 }
 
-std::vector<CounterSum> SavedProgress::gains_since(const CounterSums& before) const {
-  return listed(engine_.counters() - before);
-}
-
 // A cache is left until something needs it. But code that HMR cannot check may read state that will
 // be gone by then, so its caches are read back or computed now.
 void SavedProgress::replay(const NodePtr& node, const std::string& action,
@@ -94,7 +90,7 @@ Buffers SavedProgress::gather(const NodePtr& node, const std::string& action,
     std::uint64_t bytes = 0;
     for (const Buffer& batch : result) bytes += batch.size();
     if (bytes > ActionJournal::kMostResultBytes) return std::nullopt;
-    FinishedAction finished{.key = *key, .gains = gains_since(before)};
+    FinishedAction finished{.key = *key, .gains = listed(engine_.counters() - before)};
     for (const Buffer& batch : result) finished.result.emplace_back(batch.text());
     return finished;
   });
@@ -115,7 +111,7 @@ void SavedProgress::write(const NodePtr& node, const std::string& action, const 
   folder_.add_action([&]() -> std::optional<FinishedAction> {
     const std::optional<std::string> stamp = stamp_of_output(path);
     if (!stamp) return std::nullopt;
-    return FinishedAction{*key, {*stamp}, gains_since(before)};
+    return FinishedAction{*key, {*stamp}, listed(engine_.counters() - before)};
   });
 }
 

@@ -44,7 +44,6 @@ class SavedProgress final : public Recovery {
  private:
   std::optional<std::uint64_t> action_key(const Node& node, std::uint64_t action);
   void replay(const NodePtr& node, const std::string& action, const FinishedAction& finished);
-  [[nodiscard]] std::vector<CounterSum> gains_since(const CounterSums& before) const;
 
   Engine& engine_;
   ProgressFolder folder_;

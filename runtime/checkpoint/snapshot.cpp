@@ -139,10 +139,16 @@ void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,
   }
 }
 
+void remove_snapshot(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / kManifestName, ignored);
+  remove_files(folder, [](const std::string& /*name*/) { return true; });
+  fs::remove(folder, ignored);
+}
+
 Manifest read_manifest(Engine& engine, const fs::path& folder) {
   const fs::path path = folder / kManifestName;
-  const auto read_text = [&] { return list_input_files({path}).front().head(SIZE_MAX); };
-  return decode_manifest(on_root(engine.channel(), read_text), path);
+  return decode_manifest(on_root(engine.channel(), [&] { return read_whole_file(path); }), path);
 }
 
 Buffer read_round_log(Engine& engine, const fs::path& folder, const Manifest& manifest) {

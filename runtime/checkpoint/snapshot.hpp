@@ -30,6 +30,9 @@ void make_private_folder(const std::filesystem::path& folder);
 void write_snapshot(Engine& engine, const std::filesystem::path& folder, Manifest manifest,
                     const SnapshotContent& content);
 
+// The manifest goes first, so that what is left is absent and not damaged.
+void remove_snapshot(const std::filesystem::path& folder);
+
 // Throws if the folder has no manifest, or a damaged one.
 Manifest read_manifest(Engine& engine, const std::filesystem::path& folder);
 

@@ -69,6 +69,11 @@ std::vector<InputFile> list_input_files(const std::vector<std::string>& paths,
 std::vector<InputFile> name_input_files(const std::vector<std::string>& paths,
                                         const PathFilter& admits);
 
+// All the bytes of one small file.
+inline std::string read_whole_file(const std::string& path) {
+  return list_input_files({path}).front().head(SIZE_MAX);
+}
+
 struct DecodeOptions {
   std::string encoding{};  // of text that has no byte-order mark, as iconv names it
   // Binary records may start with any bytes, so they are decompressed only if their name agrees.
