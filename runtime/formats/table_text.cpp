@@ -20,16 +20,12 @@ std::string printable(std::string_view text) {
   for (std::size_t characters = 0; !text.empty(); ++characters) {
     if (characters == kMostCellCharacters) return shown + "...";
     const auto first = static_cast<unsigned char>(text.front());
-    std::string_view character = text.substr(0, std::max(1, std::countl_one(first)));
-    const bool is_control =
-        first < ' ' || first == 0x7f || (character >= "\u0080" && character < "\u00a0");
-    if (is_control || !is_utf8(character)) {
-      character = text.substr(0, 1);
-      shown += first == '\n' ? "\\n" : first == '\t' ? "\\t" : fmt::format("\\x{:02x}", first);
-    } else {
-      shown += character;
-    }
-    text.remove_prefix(character.size());
+    const std::size_t size = printable_bytes(text);
+    shown += size != 0       ? std::string(text.substr(0, size))
+             : first == '\n' ? "\\n"
+             : first == '\t' ? "\\t"
+                             : fmt::format("\\x{:02x}", first);
+    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return shown;
 }
@@ -51,6 +47,14 @@ std::size_t display_width(const std::string& text) {
 }
 
 }  // namespace
+
+std::size_t printable_bytes(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text.front());
+  const std::string_view character = text.substr(0, std::max(1, std::countl_one(first)));
+  const bool is_control =
+      first < ' ' || first == 0x7f || (character >= "\u0080" && character < "\u00a0");
+  return !is_control && is_utf8(character) ? character.size() : 0;
+}
 
 std::string table_text(const NamedSchema& record, std::span<const BatchView> batches) {
   const std::vector<Field> fields = list_fields(record);

@@ -1,25 +1,13 @@
 #include "report/text.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include <algorithm>
-#include <bit>
 #include <nlohmann/json.hpp>
 
+#include "formats/table_text.hpp"
+
 namespace hmr::detail::report {
-namespace {
-
-// The size of the text's first character, or 0 if that is a control character or not UTF-8.
-std::size_t printable_bytes(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return first >= ' ' && first != 0x7f ? 1 : 0;
-  const std::string_view character = text.substr(0, std::countl_one(first));
-  const bool is_control = character >= "\xc2\x80" && character < "\xc2\xa0";
-  return !is_control && simdjson::validate_utf8(character) ? character.size() : 0;
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
   std::string shown;
