@@ -30,12 +30,6 @@ bool take_kind(InferredType& type, InferredType::Kind kind) {
   return false;
 }
 
-InferredType& member_named(InferredType& type, std::string_view name) {
-  const auto found = std::ranges::find(type.members, name, &InferredType::name);
-  return found != type.members.end() ? *found
-                                     : type.members.emplace_back(InferredType{std::string(name)});
-}
-
 void merge(InferredType& type, const InferredType& other);
 
 void turn_into_map(InferredType& type) {
@@ -52,7 +46,7 @@ void merge(InferredType& type, const InferredType& other) {
   if (other.kind == InferredType::kUnknown || !take_kind(type, other.kind)) return;
   type.guess.add(other.guess);
   if (type.kind == InferredType::kStruct && other.kind == InferredType::kStruct) {
-    for (const InferredType& member : other.members) merge(member_named(type, member.name), member);
+    for (const InferredType& member : other.members) merge(type.member_named(member.name), member);
   } else if (type.kind == InferredType::kList) {
     type.members.resize(1);
     merge(type.members.front(), other.members.front());
@@ -72,7 +66,7 @@ void observe_object(InferredType& type, json::object object, int depth) {
     const std::string_view key = member.unescaped_key().value();
     if (depth != 0 && type.members.size() > kMostMembers) turn_into_map(type);
     InferredType& inner =
-        type.kind == InferredType::kMap ? type.members.back() : member_named(type, key);
+        type.kind == InferredType::kMap ? type.members.back() : type.member_named(key);
     observe(inner, member.value(), depth + 1);
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/fields.hpp"
 #include "formats/parquet/footer.hpp"
 #include "io/error_context.hpp"
 #include "io/input_file.hpp"
@@ -14,11 +15,7 @@ namespace {
 
 using parquet_file::Footer;
 
-std::string chrono_unit(TickPeriod period) {
-  return period.den == 1000        ? "std::chrono::milliseconds"
-         : period.den == 1'000'000 ? "std::chrono::microseconds"
-                                   : "std::chrono::nanoseconds";
-}
+std::string chrono_unit(TickPeriod period) { return "std::chrono::" + describe_unit(period); }
 
 // Empty for a type that HMR does not read.
 std::string spelling_of(const ColumnarType& type, const parquet_file::Column& leaf) {
@@ -56,20 +53,20 @@ bool may_have_null(const Footer& footer, const ColumnarType& type) {
 
 // Of two files' types, the one that holds the values of both. If neither does, the reader says so.
 std::string wider_of(const std::string& first, const std::string& second) {
-  const std::vector<std::vector<std::string_view>> ladders{
+  const std::vector<std::vector<std::string_view>> widenings{
       {"int", "long", "double"},
       {"unsigned", "long"},
       {"unsigned", "unsigned long"},
       {"float", "double"},
       {"milliseconds", "microseconds", "nanoseconds"}};
-  for (const auto& ladder : ladders) {
+  for (const auto& widening : widenings) {
     const auto step_of = [&](const std::string& spelling) {
-      return std::ranges::find_if(ladder, [&](std::string_view step) {
+      return std::ranges::find_if(widening, [&](std::string_view step) {
         return spelling == step ||
                (step.ends_with("seconds") && spelling.find(step) != std::string::npos);
       });
     };
-    if (step_of(first) < step_of(second) && step_of(second) != ladder.end()) return second;
+    if (step_of(first) < step_of(second) && step_of(second) != widening.end()) return second;
   }
   return first;
 }
@@ -95,9 +92,7 @@ void add_node(const Footer& footer, const ColumnarType& node, InferredType& type
     if (child.kind == ColumnarType::kOther && type.kind == InferredType::kStruct) continue;
     const std::string name =
         type.kind == InferredType::kStruct ? child.name : std::to_string(&child - children.data());
-    const auto known = std::ranges::find(type.members, name, &InferredType::name);
-    add_node(footer, child,
-             known != type.members.end() ? *known : type.members.emplace_back(InferredType{name}));
+    add_node(footer, child, type.member_named(name));
   }
   for (InferredType& member : type.members) member.is_optional |= member.instances < type.instances;
 }

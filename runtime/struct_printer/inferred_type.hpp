@@ -1,6 +1,7 @@
 // The type that `hmrc --struct` has inferred for a value, from a schema or from all its instances.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -51,6 +52,13 @@ struct InferredType {
   std::string spelling{};  // of a scalar whose type is declared; for a record, the reader's options
   std::vector<InferredType> members{};  // a list has its element, and a map its key and its value
   std::uint64_t instances = 0;
+
+  // Adds the member if it is new.
+  InferredType& member_named(std::string_view wanted) {
+    const auto found = std::ranges::find(members, wanted, &InferredType::name);
+    return found != members.end() ? *found
+                                  : members.emplace_back(InferredType{std::string(wanted)});
+  }
 };
 
 // Each reads the whole input. `path` is a file, a folder or a glob.
