@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -40,16 +39,19 @@ class JsonSource : public FieldSource<Layout> {
   // Programs leave out the keys whose values are null, so an optional key that no row has need not
   // be misspelt. It gets a warning, if the action has read all rows.
   CounterDeltas conclude(Channel& channel) override {
-    Summary all;
-    for (const Summary& own : all_gather(channel, summary())) {
-      all.splits += own.splits;
-      all.wanted.insert(all.wanted.end(), own.wanted.begin(), own.wanted.end());
-      all.found.insert(all.found.end(), own.found.begin(), own.found.end());
+    const Summary mine{splits_read_,
+                       {keys_.wanted.begin(), keys_.wanted.end()},
+                       {keys_.found.begin(), keys_.found.end()}};
+    std::uint64_t splits_read = 0;
+    OptionalKeys keys;
+    for (const Summary& own : all_gather(channel, mine)) {
+      splits_read += own.splits;
+      keys.wanted.insert(own.wanted.begin(), own.wanted.end());
+      keys.found.insert(own.found.begin(), own.found.end());
     }
-    std::set<std::string> never(all.wanted.begin(), all.wanted.end());
-    for (const std::string& path : all.found) never.erase(path);
-    if (channel.rank() == 0 && all.splits >= this->splits()) {
-      for (const std::string& path : never) {
+    if (channel.rank() == 0 && splits_read >= this->splits()) {
+      for (const std::string& path : keys.wanted) {
+        if (keys.found.contains(path)) continue;
         print_warning(
             fmt::format("no row of the JSON input has the key {}, so that field is always absent: "
                         "is it misspelt?",
@@ -82,12 +84,6 @@ class JsonSource : public FieldSource<Layout> {
 
     auto fields() { return std::tie(splits, wanted, found); }
   };
-
-  [[nodiscard]] Summary summary() const {
-    return {splits_read_,
-            {keys_.wanted.begin(), keys_.wanted.end()},
-            {keys_.found.begin(), keys_.found.end()}};
-  }
 
   mutable std::mutex mutex_;
   mutable OptionalKeys keys_;
