@@ -114,6 +114,18 @@ TEST(Nested, ASetHoldsEachElementOnce) {
   });
 }
 
+TEST(Arrow, AWholeFloatKeepsAllItsDigitsInAnIntegerOrADecimal) {
+  on_cluster_of(1, {}, [](const Context& cx) {
+    ArrowArrayStream stream;
+    cx.parallelize(std::vector{std::tuple(123456792.0F, 0x1p60, -123456792.0F, 0.1F)})
+        .to_arrow(&stream);
+    using Exact = std::tuple<long, long, Decimal<2>, Decimal<2>>;
+    EXPECT_THAT(
+        to_vector(cx.from_arrow<Exact>(&stream).collect()),
+        testing::ElementsAre(Exact(123456792, 1L << 60, -123456792, Decimal<2>::from_units(10))));
+  });
+}
+
 struct Comment {
   int votes;
   std::vector<Comment> replies;

@@ -132,6 +132,10 @@ std::string ScalarCast::text_at(const ColumnarArray& array, std::size_t index) c
   if (from_.kind == Type::kText) return std::string(array.texts[index]);
   const std::byte* in = array.numbers + index * from_.bytes;
   if (from_.kind != Type::kFloat) return decimal_text(integer_at(in), from_.scale);
+  // The shortest text of a large float is another number: 123456792 would become 123456790.
+  const double real = real_at(in, from_.bytes);
+  if (real == std::trunc(real) && std::abs(real) < 0x1p127)
+    return decimal_text(static_cast<Int128>(real), 0);
   return from_.bytes == sizeof(float) ? fmt::to_string(load_unaligned<float>(in))
                                       : fmt::to_string(load_unaligned<double>(in));
 }
