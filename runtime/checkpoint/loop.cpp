@@ -39,17 +39,16 @@ class CheckpointedLoop final : public LoopRun {
         call_(name_action("Loop", loop_.line)),
         name_(name_checkpoint(*engine_, "Loop", loop_.name, loop_.line)),
         rounds_(std::max<std::int64_t>(rounds, 0)),
-        outer_log_(std::exchange(shared().round_log, nullptr)) {}
+        outer_log_(std::exchange(state().round_log, nullptr)) {}
   CheckpointedLoop(const CheckpointedLoop&) = delete;
   CheckpointedLoop& operator=(const CheckpointedLoop&) = delete;
-  ~CheckpointedLoop() override { shared().round_log = outer_log_; }
+  ~CheckpointedLoop() override { state().round_log = outer_log_; }
 
   void start() {
     if (!has_checkpoints(*engine_, call_)) return;
-    initial_ = {read_variables(), engine_->counters(), engine_->counters_made(),
-                shared().name_uses};
+    initial_ = {read_variables(), engine_->counters(), engine_->counters_made(), state().name_uses};
     outer_caches_.declared_before = Node::next_number();
-    act(initial_.variables, [&] { open_directory(); });
+    run_action(initial_.variables, [&] { open_directory(); });
     if (!directory_) return;
     if (checkpoint_ && checkpoint_->basis != Checkpoint::kSameLineage) return resume(*checkpoint_);
     if (checkpoint_ && !records_.first) reject("it has no record of its rounds to check them by");
@@ -59,21 +58,22 @@ class CheckpointedLoop final : public LoopRun {
   [[nodiscard]] std::int64_t round() const override { return round_; }
 
   void finish_round() override {
-    shared().round_log = nullptr;
+    state().round_log = nullptr;
     std::vector<NodePtr> variables = read_variables(/*with_values=*/log_ || is_stored(round_ + 1));
     for (NodePtr& node : variables) {
       if (node && node->input) node = as_cache(node);
     }
-    if (log_) act(variables, [&] { log_->note_variables(variables, call_); });
+    if (log_) run_action(variables, [&] { log_->note_variables(variables, call_); });
     if (log_ && checkpoint_ && conclude_check(*checkpoint_, *log_)) return;
     if (log_) (round_ == 0 ? records_.first : records_.late) = log_->record();
     // A round without an action has repeated no work, so it may stay fused with the next.
-    if (directory_ || plans_before_ != shared().plans_run || round_ + 1 == rounds_) keep(variables);
+    if (directory_ || plans_before_ != state().plans_run || round_ + 1 == rounds_)
+      compute_variables(variables);
     begin_round(round_ + 1);
   }
 
   void leave() override {
-    shared().round_log = nullptr;
+    state().round_log = nullptr;
     if (!log_ || !checkpoint_ || log_->is_complete()) return;
     throw Error(fmt::format(
         "{} has stopped in round {}, while it was checking {} of a run that went on. So the rounds "
@@ -90,7 +90,7 @@ class CheckpointedLoop final : public LoopRun {
     std::map<std::uint64_t, std::uint64_t> name_uses;
   };
 
-  [[nodiscard]] CheckpointState& shared() const { return engine_->checkpoint_state(); }
+  [[nodiscard]] CheckpointState& state() const { return engine_->checkpoint_state(); }
 
   [[nodiscard]] bool is_stored(std::int64_t rounds_done) const {
     return directory_ && (rounds_done % loop_.period == 0 || rounds_done == rounds_);
@@ -125,7 +125,7 @@ class CheckpointedLoop final : public LoopRun {
   }
 
   // Runs `body` as one collective call over these nodes, some of which may be null.
-  void act(const std::vector<NodePtr>& nodes, const std::function<void()>& body) const {
+  void run_action(const std::vector<NodePtr>& nodes, const std::function<void()>& body) const {
     const auto marks = [&] {
       std::vector<Mark> all{{"its name or its round", checksum_of(loop_.name, round_ + name_.use)}};
       for (const NodePtr& node : nodes) {
@@ -162,7 +162,7 @@ class CheckpointedLoop final : public LoopRun {
 
   void begin_round(std::int64_t round, std::optional<RoundRecord> expected = std::nullopt) {
     round_ = round;
-    plans_before_ = shared().plans_run;
+    plans_before_ = state().plans_run;
     log_.reset();
     // The loop cannot restart, so they are not needed.
     if (!checkpoint_) initial_.variables.clear();
@@ -171,9 +171,9 @@ class CheckpointedLoop final : public LoopRun {
     RoundLog& log = log_.emplace(*engine_, outer_caches_, round, std::move(expected), is_late);
     if (round == 0) {
       const std::vector<NodePtr> inputs = with_given(read_variables());
-      act(inputs, [&] { log.note_variables(inputs, call_); });
+      run_action(inputs, [&] { log.note_variables(inputs, call_); });
     }
-    shared().round_log = &log;
+    state().round_log = &log;
   }
 
   // Returns false if the round differed from its record, but can serve as the loop's first round.
@@ -186,7 +186,7 @@ class CheckpointedLoop final : public LoopRun {
     }
     std::optional<Checkpoint> earlier;
     if (round_ == 0 && records_.late) {
-      act({}, [&, late = records_.late->round] {
+      run_action({}, [&, late = records_.late->round] {
         earlier = directory_->find_round(checkpoint, late, schemas());
       });
     }
@@ -215,7 +215,7 @@ class CheckpointedLoop final : public LoopRun {
     write_variables(initial_.variables);
     engine_->restore_counters(initial_.counters + outer_caches_.gains);
     engine_->restore_counters_made(initial_.counters_made);
-    shared().name_uses = initial_.name_uses;
+    state().name_uses = initial_.name_uses;
     begin_round(0);
   }
 
@@ -237,17 +237,17 @@ class CheckpointedLoop final : public LoopRun {
     write_variables(nodes);
     engine_->restore_counters(initial_.counters + manifest.counters);
     engine_->restore_counters_made(std::max(initial_.counters_made, manifest.counters_made));
-    if (checkpoint.basis != Checkpoint::kRequested) shared().name_uses = manifest.name_uses;
+    if (checkpoint.basis != Checkpoint::kRequested) state().name_uses = manifest.name_uses;
   }
 
   void resume(const Checkpoint& checkpoint) {
     const Manifest& manifest = checkpoint.manifest;
     load(checkpoint);
     outer_caches_.digests = manifest.counted_caches;
-    shared().counted_caches.insert(manifest.counted_caches.begin(), manifest.counted_caches.end());
+    state().counted_caches.insert(manifest.counted_caches.begin(), manifest.counted_caches.end());
     // The checkpoints that this job writes later depend on those files too.
     if (checkpoint.basis != Checkpoint::kRequested) {
-      shared().files_read.insert(manifest.files_read.begin(), manifest.files_read.end());
+      state().files_read.insert(manifest.files_read.begin(), manifest.files_read.end());
     }
     stored_round_ = checkpoint.round;
     if (engine_->rank() == 0) {
@@ -258,7 +258,7 @@ class CheckpointedLoop final : public LoopRun {
   }
 
   // Computes the datasets, so that the next round does not compute all the earlier ones again.
-  void keep(std::vector<NodePtr>& variables) {
+  void compute_variables(std::vector<NodePtr>& variables) {
     const bool stores = is_stored(round_ + 1);
     if (!stores &&
         std::ranges::none_of(variables, [](const NodePtr& node) { return node && node->input; })) {
@@ -269,7 +269,7 @@ class CheckpointedLoop final : public LoopRun {
       if (stores && std::holds_alternative<SourceOp>(checked(node).op)) node = as_cache(node);
       if (loop_.variables[i].is_dataset) loop_.variables[i].write(node);
     }
-    act(variables, [&] {
+    run_action(variables, [&] {
       for (const NodePtr& node : variables) {
         if (node && node->input) compute_cache(node, call_);
       }
@@ -278,10 +278,10 @@ class CheckpointedLoop final : public LoopRun {
   }
 
   void save(const std::vector<NodePtr>& variables) {
-    Manifest manifest{.files_read = shared().files_read,
+    Manifest manifest{.files_read = state().files_read,
                       .counters = engine_->counters() - initial_.counters,
                       .counters_made = engine_->counters_made(),
-                      .name_uses = shared().name_uses,
+                      .name_uses = state().name_uses,
                       .counted_caches = outer_caches_.digests};
     std::vector<const StoredBatches*> datasets;
     for (const NodePtr& node : variables) {
@@ -304,7 +304,7 @@ class CheckpointedLoop final : public LoopRun {
   RoundLog* outer_log_;  // of the enclosing loop, which sees only this loop's result
 
   std::int64_t round_ = 0;
-  std::uint64_t plans_before_ = shared().plans_run;  // before the current round
+  std::uint64_t plans_before_ = state().plans_run;  // before the current round
   std::int64_t stored_round_ = kNoRound;
   Initial initial_;
   OuterCaches outer_caches_;

@@ -16,7 +16,9 @@ using PieceRow = std::array<std::uint64_t, 5>;
 // A path may hold any bytes, but a JSON string must be valid UTF-8.
 using PathBytes = std::vector<std::uint8_t>;
 
-std::string seal_of(std::string_view json) { return fmt::format("\n{:016x}\n", checksum_of(json)); }
+std::string checksum_line_of(std::string_view json) {
+  return fmt::format("\n{:016x}\n", checksum_of(json));
+}
 
 bool is_part_name(const std::string& name) {
   return name.starts_with("part-") && name.find('/') == std::string::npos;
@@ -90,12 +92,12 @@ std::string encode_manifest(const Manifest& manifest) {
     json["datasets"].push_back(saved);
   }
   const std::string text = json.dump();
-  return text + seal_of(text);
+  return text + checksum_line_of(text);
 }
 
 Manifest decode_manifest(std::string_view text, const std::string& path) try {
   const std::string_view line = text.substr(0, text.find('\n'));
-  if (text.substr(line.size()) != seal_of(line)) {
+  if (text.substr(line.size()) != checksum_line_of(line)) {
     throw Error(path + " is damaged: its checksum is wrong");
   }
   const Json json = Json::parse(line);

@@ -62,8 +62,8 @@ fs::path ProgressFolder::snapshot_folder(std::uint64_t key) const {
   return folder_ / fmt::format("{:016x}", key);
 }
 
-void ProgressFolder::note_use() {
-  if (std::exchange(has_told_of_use_, true) || engine_.rank() != 0) return;
+void ProgressFolder::announce_resume() {
+  if (std::exchange(has_announced_resume_, true) || engine_.rank() != 0) return;
   print_note(
       fmt::format("this run skips the work that an earlier one has saved in {}", folder_.string()));
 }
@@ -73,7 +73,7 @@ std::optional<FinishedAction> ProgressFolder::take_action(std::uint64_t key) {
   std::optional<FinishedAction> found =
       on_root(engine_.channel(), [&] { return journal_ ? journal_->take(key) : std::nullopt; });
   if (!found) return std::nullopt;
-  note_use();
+  announce_resume();
   journal_keys_.insert(key);
   return found;
 }
@@ -88,7 +88,7 @@ std::optional<ProgressFolder::Restored> ProgressFolder::restore(std::uint64_t ke
     const Manifest manifest = read_manifest(engine_, folder);
     Restored restored{read_snapshot(engine_, folder, manifest, {&schema, 1}).front(),
                       read_round_log(engine_, folder, manifest), hold(key)};
-    note_use();
+    announce_resume();
     return restored;
   } catch (const Error& error) {
     if (engine_.rank() == 0) {
@@ -121,7 +121,7 @@ void ProgressFolder::add_action(const std::function<std::optional<FinishedAction
       remove_unheld();
     }
   } catch (const Error& error) {
-    give_up(error);
+    stop_saving(error);
   }
 }
 
@@ -144,7 +144,7 @@ SnapshotHold ProgressFolder::save(std::uint64_t key, const StoredBatches& data, 
     budget_.note_saved(data.bytes(), now() - began);
     return held;
   } catch (const Error& error) {
-    give_up(error);
+    stop_saving(error);
     return nullptr;
   }
 }
@@ -161,7 +161,7 @@ void ProgressFolder::revoke(std::uint64_t key) {
   try {
     flush_journal();
   } catch (const Error& error) {
-    give_up(error);
+    stop_saving(error);
   }
 }
 
@@ -185,7 +185,7 @@ void ProgressFolder::remove_unheld() {
 }
 
 // What is there goes too, since an entry could no longer be revoked.
-void ProgressFolder::give_up(const Error& error) {
+void ProgressFolder::stop_saving(const Error& error) {
   if (!journal_) return;
   print_warning(fmt::format("the job's progress is no longer saved: {}", error.what()));
   journal_.reset();

@@ -51,11 +51,11 @@ class ProgressFolder {
 
  private:
   [[nodiscard]] std::filesystem::path snapshot_folder(std::uint64_t key) const;
-  void note_use();
+  void announce_resume();
   SnapshotHold hold(std::uint64_t key);
   void flush_journal();
   void remove_unheld();
-  void give_up(const Error& error);
+  void stop_saving(const Error& error);
 
   Engine& engine_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -63,7 +63,7 @@ class ProgressFolder {
   std::set<std::uint64_t> earlier_snapshots_;
   bool has_earlier_actions_ = false;
   bool is_in_use_ = true;
-  bool has_told_of_use_ = false;
+  bool has_announced_resume_ = false;
   std::map<std::uint64_t, std::weak_ptr<const std::uint64_t>> holds_;
 
   // These matter only on rank 0.

@@ -37,7 +37,7 @@ class SavedStages final : public PlanRecovery {
     last.is_needed = last.adds_counts = true;
     for (const plan::Stage& stage : std::views::reverse(plan.stages)) name_streams_by_reader(stage);
     // A stage's readers come after it, so what they need is known by its turn.
-    for (plan::Stage& stage : std::views::reverse(plan.stages)) decide(stage);
+    for (plan::Stage& stage : std::views::reverse(plan.stages)) restore_or_run(stage);
     for (const plan::Stage& stage : plan.stages) {
       if (!results_[stage.result.get()].runs) skip(stage);
     }
@@ -51,20 +51,20 @@ class SavedStages final : public PlanRecovery {
     Result& result = results_.at(&edge);
     const double began = progress_.folder().now();
     DatasetPtr dataset = run();
-    result.in_action.seconds += progress_.folder().now() - began;
-    result.lasting.seconds += progress_.folder().now() - began;
+    result.for_action.seconds += progress_.folder().now() - began;
+    result.for_caches.seconds += progress_.folder().now() - began;
     // The gains of a streamed input belong to its reader, even if it was stored just before that.
     gains_[result.stage] = listed(engine_.counters() - counted_);
     if (!result.adds_counts) engine_.restore_counters(counted_);
     counted_ = engine_.counters();
 
     if (result.key && !dataset->streamed && !dataset->is_anchored) {
-      const double work = (result.is_cache ? result.lasting : result.in_action).seconds;
+      const double work = (result.is_cache ? result.for_caches : result.for_action).seconds;
       if (const SnapshotHold hold =
               progress_.folder().save(*result.key, *dataset->data, work, note()))
-        result.rest_on(hold);
+        result.set_snapshot(hold);
     }
-    hand_on(result, *dataset);
+    pass_to_readers(result, *dataset);
     return dataset;
   }
 
@@ -82,12 +82,12 @@ class SavedStages final : public PlanRecovery {
     std::vector<const plan::StageEdge*> inputs;
     std::vector<const plan::StageEdge*> readers;  // their results
     // A snapshot that only this action can use does not count for a cache, which outlasts it.
-    Backing in_action;
-    Backing lasting;
+    Backing for_action;
+    Backing for_caches;
 
-    void rest_on(const SnapshotHold& hold) {
-      in_action = {{hold}};
-      if (is_cache) lasting = in_action;
+    void set_snapshot(const SnapshotHold& hold) {
+      for_action = {{hold}};
+      if (is_cache) for_caches = for_action;
     }
   };
 
@@ -102,8 +102,8 @@ class SavedStages final : public PlanRecovery {
       results_[input].readers.push_back(stage.result.get());
       result.inputs.push_back(input);
       if (!input->stored || !input->stored->backing) continue;
-      result.in_action.add_input(*input->stored->backing);
-      result.lasting.add_input(*input->stored->backing);
+      result.for_action.add_input(*input->stored->backing);
+      result.for_caches.add_input(*input->stored->backing);
     }
     result.is_cache = stage.cache != nullptr;
     result.is_counted = result.is_cache && stage.cache->is_skipped;
@@ -135,7 +135,7 @@ class SavedStages final : public PlanRecovery {
     }
   }
 
-  void decide(plan::Stage& stage) {
+  void restore_or_run(plan::Stage& stage) {
     Result& result = results_[stage.result.get()];
     if (result.is_counted) {
       result.adds_counts = false;
@@ -159,7 +159,7 @@ class SavedStages final : public PlanRecovery {
     const Schema schema = stage.op ? stage.result_schema : stage.schema;
     const auto restored = progress_.folder().restore(*result.key, schema);
     if (!restored || !adopt_gains(result, restored->note)) return false;
-    result.rest_on(restored->hold);
+    result.set_snapshot(restored->hold);
     stage.result->stored = restored->dataset;
     stage.result->stage = 0;
     return true;
@@ -197,7 +197,7 @@ class SavedStages final : public PlanRecovery {
       engine_.restore_counters(engine_.counters() + summed(gains->second));
     }
     if (const DatasetPtr& restored = stage.result->stored) {
-      hand_on(result, *restored);
+      pass_to_readers(result, *restored);
       if (stage.cache) materialize(*stage.cache, restored);
     } else if (stage.cache) {
       stage.cache->is_skipped = true;
@@ -205,16 +205,16 @@ class SavedStages final : public PlanRecovery {
   }
 
   // From now on, the snapshots behind a result are held only by its readers and by a cache.
-  void hand_on(Result& result, MaterializedDataset& dataset) {
+  void pass_to_readers(Result& result, MaterializedDataset& dataset) {
     for (const plan::StageEdge* edge : result.readers) {
       Result& reader = results_.at(edge);
       if (!reader.runs) continue;
-      reader.in_action.add_input(result.in_action);
-      reader.lasting.add_input(result.lasting);
+      reader.for_action.add_input(result.for_action);
+      reader.for_caches.add_input(result.for_caches);
     }
-    if (result.is_cache) dataset.backing = std::make_shared<Backing>(result.lasting);
-    if (result.is_cache && result.is_opaque) progress_.keep(result.lasting.snapshots);
-    result.in_action = result.lasting = {};
+    if (result.is_cache) dataset.backing = std::make_shared<Backing>(result.for_caches);
+    if (result.is_cache && result.is_opaque) progress_.keep(result.for_caches.snapshots);
+    result.for_action = result.for_caches = {};
   }
 
   [[nodiscard]] Buffer note() const {

@@ -27,10 +27,10 @@ void sync_folder(const fs::path& folder) {
   File(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder, "cannot write").sync();
 }
 
-void make_lasting_folder(const fs::path& folder, mode_t mode) {
+void make_synced_folder(const fs::path& folder, mode_t mode) {
   std::error_code ignored;
   if (fs::is_directory(folder, ignored)) return;
-  make_lasting_folder(folder.parent_path(), ACCESSPERMS);
+  make_synced_folder(folder.parent_path(), ACCESSPERMS);
   if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) {
     throw_system_error("cannot make", folder.string());
   }
@@ -105,7 +105,7 @@ void write_parts(Engine& engine, const fs::path& folder, const std::string& pref
 }  // namespace
 
 void make_private_folder(const fs::path& folder) {
-  make_lasting_folder(fs::absolute(folder), S_IRWXU);
+  make_synced_folder(fs::absolute(folder), S_IRWXU);
 }
 
 void write_snapshot(Engine& engine, const fs::path& folder, Manifest manifest,

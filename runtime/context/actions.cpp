@@ -38,7 +38,7 @@ std::uint64_t digest_of_options(const Writing& writing) {
 }
 
 template <class Body>
-auto act(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
+auto run_action(const NodePtr& node, const std::string& name, SourceLine line, const Body& body) {
   Engine& engine = *checked(node).engine;
   const std::string action = name_action(name, line);
   return run_collective(
@@ -110,7 +110,7 @@ Buffers gather_first(Engine& engine, const plan::Stage& stage, std::uint64_t lim
 template <class Finish>
 Rows result_of(const NodePtr& node, const std::string& name, SourceLine line, plan::Action action,
                Schema schema, const Finish& finish) {
-  return act(node, name, line, [&](Engine& engine, const std::string& with_line) {
+  return run_action(node, name, line, [&](Engine& engine, const std::string& with_line) {
     action.name = with_line;
     const auto compute_result = [&] {
       Buffers result;
@@ -157,7 +157,7 @@ Rows fold(const NodePtr& partials, const Step& merge, SourceLine line) {
 void write_rows(const NodePtr& node, const std::string& path, const Writing& writing,
                 SourceLine line) {
   refuse_credentials(path);
-  act(node, writing.action, line, [&](Engine& engine, const std::string& action) {
+  run_action(node, writing.action, line, [&](Engine& engine, const std::string& action) {
     const auto write = [&] {
       write_all(engine, node, path, writing, [&](const RunLastStage& write_stage) {
         execute_plan(node, {plan::Ending::kWrite, action}, write_stage);
@@ -207,7 +207,7 @@ void export_rows(const NodePtr& node, ArrowArrayStream* stream, const NamedSchem
 }
 
 std::string plan_of(const NodePtr& node, Explain format, SourceLine line) {
-  return act(node, "explain", line, [&](Engine& /*engine*/, const std::string& /*action*/) {
+  return run_action(node, "explain", line, [&](Engine& /*engine*/, const std::string& /*action*/) {
     return explain(node, {plan::Ending::kCollect, fmt::format("collect ({})", to_string(line))},
                    format);
   });
@@ -220,10 +220,12 @@ void print_plan_of(const NodePtr& node, Explain format, SourceLine line) {
 
 std::shared_ptr<const StoredBatches> stored_records(const Engine& engine, const NodePtr& node,
                                                     const Call& call) {
-  return act(node, call.name, call.line, [&](const Engine& owner, const std::string& action) {
-    if (&owner != &engine) throw Error(action + ": the dataset belongs to another Context");
-    return store(node, action, call.line)->data;
-  });
+  return run_action(node, call.name, call.line,
+                    [&](const Engine& owner, const std::string& action) {
+                      if (&owner != &engine)
+                        throw Error(action + ": the dataset belongs to another Context");
+                      return store(node, action, call.line)->data;
+                    });
 }
 
 Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
@@ -231,7 +233,7 @@ Rows local_rows(const Engine& engine, const NodePtr& node, const Call& call) {
 }
 
 Rows gather_local(const NodePtr& node, SourceLine line) {
-  return act(node, "collect_local", line, [&](Engine& engine, const std::string& action) {
+  return run_action(node, "collect_local", line, [&](Engine& engine, const std::string& action) {
     return own_rows(engine, *in_rank_order(engine, action, store(node, action, line))->data);
   });
 }

@@ -14,11 +14,11 @@ namespace {
 
 // CLI11 would read the path "[a,b]" as a list of two. A leading NUL, which no argument can hold,
 // prevents that.
-std::string guarded(const std::string& argument) {
+std::string escaped(const std::string& argument) {
   return argument.starts_with('[') ? '\0' + argument : argument;
 }
 
-std::string unguarded(const std::string& argument) {
+std::string unescaped(const std::string& argument) {
   return argument.substr(argument.starts_with('\0') ? 1 : 0);
 }
 
@@ -40,7 +40,7 @@ template <class Number, class Variable>
 CLI::Option* add_number(CLI::App& app, const std::string& name, Variable& variable,
                         const std::string& help) {
   const auto store = [&variable, name](const std::string& text) {
-    variable = read_number<Number>(name, unguarded(text));
+    variable = read_number<Number>(name, unescaped(text));
   };
   return app.add_option_function<std::string>(name, store, help)
       ->type_name(std::is_integral_v<Number> ? "INTEGER" : "NUMBER");
@@ -53,7 +53,7 @@ CLI::Option* add(CLI::App& app, const std::string& name, T& value, const std::st
   } else if constexpr (requires { value.has_value(); }) {
     return add_number<typename T::value_type>(app, name, value, help);
   } else {
-    return app.add_option(name, value, help)->transform(unguarded);
+    return app.add_option(name, value, help)->transform(unescaped);
   }
 }
 
@@ -87,7 +87,7 @@ CommandLine& CommandLine::flag(const std::string& name, bool& value, const std::
 
 void CommandLine::parse(int argc, const char* const* argv) {
   std::vector<std::string> last_first;
-  for (int i = argc - 1; i > 0; --i) last_first.push_back(guarded(argv[i]));
+  for (int i = argc - 1; i > 0; --i) last_first.push_back(escaped(argv[i]));
   try {
     parser_->app.parse(last_first);
   } catch (const CLI::CallForHelp&) {

@@ -37,11 +37,11 @@ void prepare_spill_dir(const std::string& folder) {
 std::vector<CpuGroup> groups_within(std::uint64_t memory, const std::vector<Placement>& ranks,
                                     int rank, std::optional<int> threads) {
   std::vector<CpuGroup> groups = cpu_groups(ranks, rank, threads);
-  const auto fed = static_cast<int>(
+  const auto most_threads = static_cast<int>(
       std::clamp<std::uint64_t>(memory / 2 / Budget::kUsualWorkerBytes, 2, kMostThreads));
   int all = 0;
   for (const CpuGroup& group : groups) all += group.threads;
-  return threads || all <= fed ? groups : cpu_groups(ranks, rank, fed);
+  return threads || all <= most_threads ? groups : cpu_groups(ranks, rank, most_threads);
 }
 
 }  // namespace

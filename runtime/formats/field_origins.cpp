@@ -24,21 +24,21 @@ FieldOrigins::FieldOrigins(const InputFile& file, std::span<const Field> record)
 
 void FieldOrigins::drop_lacking(std::span<const Field> record,
                                 const std::function<bool(const Field&)>& has_column) {
-  std::vector<bool> is_nowhere(record.size());
+  std::vector<bool> is_missing(record.size());
   for (std::size_t i = 0; i < record.size(); ++i) {
     if (!holds(i) || has_column(record[i])) continue;
-    is_nowhere[i] = folder_value(i) == nullptr;
-    if (!is_nowhere[i]) is_held[i] = 0;
+    is_missing[i] = folder_value(i) == nullptr;
+    if (!is_missing[i]) is_held[i] = 0;
   }
   missing.emplace();
   for (std::size_t i = 0; i < record.size(); ++i) {
-    if (!is_nowhere[i] || !record[i].is_optional()) continue;
+    if (!is_missing[i] || !record[i].is_optional()) continue;
     // A member of an optional struct can be missing only together with all the others.
-    const auto is_in_the_way = [&](const Field& other) {
-      return !is_nowhere[&other - record.data()] &&
+    const auto is_present_sibling = [&](const Field& other) {
+      return !is_missing[&other - record.data()] &&
              std::ranges::count(other.flags, record[i].flags.back()) != 0;
     };
-    if (std::ranges::any_of(record, is_in_the_way)) continue;
+    if (std::ranges::any_of(record, is_present_sibling)) continue;
     is_held[i] = 0;
     missing->push_back(record[i].name);
   }

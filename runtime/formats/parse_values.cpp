@@ -55,7 +55,7 @@ bool take_groups(std::string_view& text, char decimal_mark, std::string& plain) 
   }
 }
 
-std::optional<std::string> plain_with(std::string_view text, char mark) {
+std::optional<std::string> normalize_with_mark(std::string_view text, char mark) {
   take_any(text, {"+"});
   std::string plain = take_any(text, {"-", "\u2212"}).empty() ? "" : "-";
   if (is_any_of(text, {"nan", "inf", "infinity"})) return plain + std::string(text);
@@ -176,10 +176,10 @@ bool means_absent(std::string_view text) { return is_word_for_absent(trim_blanks
 
 std::optional<std::string> normalize_number(std::string_view text, ParseOptions::Mark mark) {
   if (mark == ParseOptions::kPoint || mark == ParseOptions::kComma) {
-    return plain_with(text, mark == ParseOptions::kPoint ? '.' : ',');
+    return normalize_with_mark(text, mark == ParseOptions::kPoint ? '.' : ',');
   }
-  const auto with_point = plain_with(text, '.');
-  const auto with_comma = plain_with(text, ',');
+  const auto with_point = normalize_with_mark(text, '.');
+  const auto with_comma = normalize_with_mark(text, ',');
   const bool has_comma = text.find(',') != kNone;
   if (with_point && with_comma && with_point != with_comma &&
       (has_comma || mark == ParseOptions::kUnknown)) {
@@ -194,13 +194,14 @@ std::optional<std::string> normalize_number(std::string_view text, ParseOptions:
 }
 
 std::optional<ParseOptions::Mark> mark_shown_by(std::string_view text) {
-  const bool with_point = plain_with(text, '.').has_value();
-  if (with_point == plain_with(text, ',').has_value()) return std::nullopt;
+  const bool with_point = normalize_with_mark(text, '.').has_value();
+  if (with_point == normalize_with_mark(text, ',').has_value()) return std::nullopt;
   return with_point ? ParseOptions::kPoint : ParseOptions::kComma;
 }
 
 bool has_ambiguous_comma(std::string_view text) {
-  return text.find(',') != kNone && plain_with(text, '.') && plain_with(text, ',');
+  return text.find(',') != kNone && normalize_with_mark(text, '.') &&
+         normalize_with_mark(text, ',');
 }
 
 std::string without_exponent(std::string_view plain) {

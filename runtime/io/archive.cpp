@@ -105,7 +105,7 @@ class ArchiveReader {
 
   // Some filters treat unknown bytes as the end of the file, so this checks for a remainder.
   void expect_end_of_input() {
-    if (HMR_LIBARCHIVE(archive_filter_bytes)(handle(), -1) != position_ || lend_next() != 0) {
+    if (HMR_LIBARCHIVE(archive_filter_bytes)(handle(), -1) != position_ || next_block() != 0) {
       fail("it goes on after the end of its compressed stream");
     }
   }
@@ -119,11 +119,11 @@ class ArchiveReader {
 
  private:
   // libarchive uses these bytes until it asks for the next.
-  std::size_t lend_next() {
-    input_->skip(std::exchange(lent_, {}).size());
-    lent_ = input_->peek(1);
-    position_ += std::ssize(lent_);
-    return lent_.size();
+  std::size_t next_block() {
+    input_->skip(std::exchange(block_, {}).size());
+    block_ = input_->peek(1);
+    position_ += std::ssize(block_);
+    return block_.size();
   }
 
   // No exception may pass through libarchive, so the callbacks keep it for `fail`.
@@ -131,9 +131,9 @@ class ArchiveReader {
     auto& self = *static_cast<ArchiveReader*>(reader);
     try {
       if (self.failure_) return ARCHIVE_FATAL;
-      self.lend_next();
-      *bytes = self.lent_.data();
-      return std::ssize(self.lent_);
+      self.next_block();
+      *bytes = self.block_.data();
+      return std::ssize(self.block_);
     } catch (...) {
       self.failure_ = std::current_exception();
       return ARCHIVE_FATAL;
@@ -148,7 +148,7 @@ class ArchiveReader {
       if (whence == SEEK_END) to += static_cast<la_int64_t>(file.size);
       if (to < 0) return ARCHIVE_FATAL;
       self.input_ = stream_of(file, to);
-      self.lent_ = {};
+      self.block_ = {};
       return self.position_ = to;
     } catch (...) {
       self.failure_ = std::current_exception();
@@ -160,8 +160,8 @@ class ArchiveReader {
   std::optional<InputFile> seekable_;
   std::string name_;
   std::string_view format_;
-  std::string_view lent_;
-  la_int64_t position_ = 0;  // in the input, of the end of `lent_`
+  std::string_view block_;
+  la_int64_t position_ = 0;  // in the input, of the end of `block_`
   bool has_data_ = false;
   std::exception_ptr failure_;
   std::unique_ptr<archive, int (*)(archive*)> handle_{nullptr, nullptr};

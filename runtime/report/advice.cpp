@@ -34,7 +34,7 @@ Advice advice_on(const Finding& finding) {
 bool matters(double seconds, const Job& job) { return seconds > 0.1 && seconds > job.seconds / 10; }
 
 // Returns about how much time the job would save if the finding were mended.
-double worth_of(const Finding& finding, const Job& job) {
+double seconds_lost_to(const Finding& finding, const Job& job) {
   if (finding.kind == Finding::Kind::kBoundRank) return job.seconds_in_actions() / 2;
   const Action& action = job.actions[finding.action];
   if (finding.kind == Finding::Kind::kHotKey) return action.seconds * finding.amount;
@@ -98,7 +98,7 @@ void advise_on_memory(const Job& job, std::vector<Advice>& advice) {
 std::vector<Advice> advise(const Job& job) {
   std::vector<Advice> advice;
   for (const Finding& finding : job.findings) {
-    if (matters(worth_of(finding, job), job)) advice.push_back(advice_on(finding));
+    if (matters(seconds_lost_to(finding, job), job)) advice.push_back(advice_on(finding));
   }
   std::set<std::string> reasons;
   for (const Action& action : job.actions) {

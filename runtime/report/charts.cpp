@@ -49,7 +49,7 @@ class Row {
   }
 
   // Returns the colour that takes most of a slice, and how busy the slice is from 0 to kShades.
-  [[nodiscard]] std::pair<int, int> look_of(int column) const {
+  [[nodiscard]] std::pair<int, int> style_of(int column) const {
     const auto& busy = busy_[column];
     const double share = std::reduce(busy.begin(), busy.end()) / slice_ / std::max(workers_, 1);
     return {
@@ -93,21 +93,21 @@ std::string timeline(const std::vector<Row>& rows, double seconds) {
                            index * pitch + std::max(pitch / 2 + 3, 9), row.name());
     }
     for (int first = 0, end = 0; first < kColumns; first = end) {
-      const auto look = row.look_of(first);
-      while (end < kColumns && row.look_of(end) == look) ++end;
-      if (look.second == 0) continue;
-      paths[look] += fmt::format("M{} {}h{}v{}h-{}z", kMargin + first * kColumnWidth, index * pitch,
-                                 (end - first) * kColumnWidth, pitch - (pitch > 10 ? 2 : 1),
-                                 (end - first) * kColumnWidth);
+      const auto style = row.style_of(first);
+      while (end < kColumns && row.style_of(end) == style) ++end;
+      if (style.second == 0) continue;
+      paths[style] += fmt::format("M{} {}h{}v{}h-{}z", kMargin + first * kColumnWidth,
+                                  index * pitch, (end - first) * kColumnWidth,
+                                  pitch - (pitch > 10 ? 2 : 1), (end - first) * kColumnWidth);
     }
   }
   std::string svg =
       fmt::format(R"(<svg class="timeline" role="img" aria-label="Timeline" viewBox="0 0 {} {}">)",
                   kMargin + kColumns * kColumnWidth + 30, count * pitch + 22);
   svg += time_axis(seconds, count * pitch) + names;
-  for (const auto& [look, path] : paths) {
-    svg += fmt::format(R"(<path class="c{}" opacity="{}" d="{}"/>)", look.first,
-                       1.0 * look.second / kShades, path);
+  for (const auto& [style, path] : paths) {
+    svg += fmt::format(R"(<path class="c{}" opacity="{}" d="{}"/>)", style.first,
+                       1.0 * style.second / kShades, path);
   }
   return svg + "</svg>\n";
 }

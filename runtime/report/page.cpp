@@ -61,14 +61,14 @@ std::string left_out(std::size_t shown, std::size_t all) {
   return shown == all ? "" : note(fmt::format("These are the {} longest of {}.", shown, all));
 }
 
-struct Use {
+struct Utilization {
   double busy = 0;
   std::uint64_t splits = 0;
 };
 
 // Returns the utilization of a rank's cores, or of one of its GPUs.
-Use use_of(const Rank& rank, std::optional<int> gpu) {
-  Use use;
+Utilization utilization_of(const Rank& rank, std::optional<int> gpu) {
+  Utilization use;
   for (const Track& track : rank.record.tracks) {
     if (track.kind != (gpu ? Track::Kind::kStream : Track::Kind::kCore) ||
         track.gpu != gpu.value_or(0))
@@ -81,7 +81,7 @@ Use use_of(const Rank& rank, std::optional<int> gpu) {
 
 class Page {
  public:
-  explicit Page(const Job& job) : job_(job), palette_(job), singled_out_(ranks_to_single_out()) {}
+  explicit Page(const Job& job) : job_(job), palette_(job), shown_ranks_(ranks_to_show()) {}
 
   [[nodiscard]] std::string html() const {
     return fmt::format(R"(<!DOCTYPE html>
@@ -100,13 +100,13 @@ class Page {
  private:
   // Returns all ranks of a small job. Of a large one it returns the first, the busiest and the
   // idlest.
-  [[nodiscard]] std::set<std::size_t> ranks_to_single_out() const {
+  [[nodiscard]] std::set<std::size_t> ranks_to_show() const {
     constexpr std::size_t kAtEachEnd = 8;
     std::vector<std::pair<double, std::size_t>> by_load;
     for (std::size_t rank = 0; rank < job_.ranks.size(); ++rank) {
       const Rank& each = job_.ranks[rank];
       if (!each.record.tracks.empty())
-        by_load.emplace_back(use_of(each, {}).busy / each.cores, rank);
+        by_load.emplace_back(utilization_of(each, {}).busy / each.cores, rank);
     }
     std::ranges::sort(by_load);
     std::set<std::size_t> chosen{0};
@@ -117,7 +117,7 @@ class Page {
   }
 
   [[nodiscard]] std::string which_ranks() const {
-    if (singled_out_.size() == job_.ranks.size()) return "";
+    if (shown_ranks_.size() == job_.ranks.size()) return "";
     const auto is_silent = [](const Rank& rank) { return rank.record.tracks.empty(); };
     const auto silent = std::ranges::count_if(job_.ranks, is_silent);
     if (silent != 0)
@@ -174,7 +174,7 @@ class Page {
     const std::string key = palette_.legend() + note("Paler means less busy.");
     if (job_.ranks.size() == 1) return wide(timeline_of_rank(job_, 0, palette_)) + key;
     std::string html = wide(timeline_of_ranks(job_, palette_)) + key + which_ranks();
-    for (const std::size_t rank : singled_out_) {
+    for (const std::size_t rank : shown_ranks_) {
       html += fmt::format(
           "<details{}><summary>Cores and streams of rank {}, on {}</summary>{}</details>\n",
           rank == 0 ? " open" : "", rank, as_html(job_.ranks[rank].host),
@@ -241,16 +241,19 @@ class Page {
   }
 
   [[nodiscard]] std::string devices() const {
-    Use cores;
-    Use gpus;
-    const auto add = [](Use& to, Use use) { to = {to.busy + use.busy, to.splits + use.splits}; };
+    Utilization cores;
+    Utilization gpus;
+    const auto add = [](Utilization& to, Utilization use) {
+      to = {to.busy + use.busy, to.splits + use.splits};
+    };
     for (const Rank& rank : job_.ranks) {
-      add(cores, use_of(rank, {}));
-      for (int gpu = 0; std::cmp_less(gpu, rank.gpus.size()); ++gpu) add(gpus, use_of(rank, gpu));
+      add(cores, utilization_of(rank, {}));
+      for (int gpu = 0; std::cmp_less(gpu, rank.gpus.size()); ++gpu)
+        add(gpus, utilization_of(rank, gpu));
     }
     const auto all = static_cast<double>(std::max<std::uint64_t>(cores.splits + gpus.splits, 1));
     std::vector<Cells> rows;
-    const auto row = [&](const std::string& name, Use use) {
+    const auto row = [&](const std::string& name, Utilization use) {
       const double share = static_cast<double>(use.splits) / all;
       rows.push_back({name, std::to_string(use.splits),
                       fmt::format(R"(<i class="bar c0" style="width:{:.0f}px"></i>{:.1f}%)",
@@ -259,14 +262,14 @@ class Page {
     };
     if (job_.ranks.size() > 1) row("All cores", cores);
     if (job_.ranks.size() > 1 && gpus.splits != 0) row("All GPUs", gpus);
-    for (const std::size_t index : singled_out_) {
+    for (const std::size_t index : shown_ranks_) {
       const Rank& rank = job_.ranks[index];
       row(fmt::format("Rank {}: {}", index,
                       plan::Several{static_cast<std::uint64_t>(rank.cores), "core"}),
-          use_of(rank, {}));
+          utilization_of(rank, {}));
       for (int gpu = 0; std::cmp_less(gpu, rank.gpus.size()); ++gpu) {
         row(fmt::format("Rank {}: GPU {}, {}", index, gpu, as_html(rank.gpus[gpu])),
-            use_of(rank, gpu));
+            utilization_of(rank, gpu));
       }
     }
     return table({"Device", "Splits", "Share", "Busy, over all its cores or streams"}, rows) +
@@ -274,7 +277,7 @@ class Page {
   }
 
   [[nodiscard]] std::string memory() const {
-    std::set<std::size_t> shown = singled_out_;
+    std::set<std::size_t> shown = shown_ranks_;
     shown.insert(std::ranges::max_element(job_.ranks, {},
                                           [](const Rank& rank) { return rank.record.peak_bytes; }) -
                  job_.ranks.begin());
@@ -295,7 +298,7 @@ class Page {
 
   const Job& job_;
   Palette palette_;
-  std::set<std::size_t> singled_out_;
+  std::set<std::size_t> shown_ranks_;
 };
 
 }  // namespace

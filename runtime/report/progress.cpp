@@ -47,7 +47,7 @@ std::string describe(const ProgressState& state) {
 }
 
 Progress::Progress(std::optional<std::chrono::seconds> period)
-    : period_(period), thread_([this] { tell_from_time_to_time(); }) {}
+    : period_(period), thread_([this] { show_periodically(); }) {}
 
 Progress::~Progress() {
   {
@@ -58,18 +58,18 @@ Progress::~Progress() {
   thread_.join();
 }
 
-void Progress::tell_from_time_to_time() {
+void Progress::show_periodically() {
   const Clock::duration period = period_ ? Clock::duration(*period_) : 200ms;
   std::unique_lock lock(mutex_);
   for (Clock::duration pause = 1s; !ending_.wait_for(lock, pause, [&] { return has_ended_; });
        pause = period) {
     is_due_ = true;
-    if (is_in_action_) tell();
+    if (is_in_action_) show();
   }
 }
 
 // The mutex must be held. A failure to print progress does not fail the job.
-void Progress::tell() try {
+void Progress::show() try {
   is_due_ = false;
   state_.extent.done = done_;
   state_.seconds = std::chrono::duration<double>(Clock::now() - phase_began_).count();
@@ -98,7 +98,7 @@ void Progress::begin_phase(const std::string& name, Extent extent) {
   state_.extent = extent;
   done_ = extent.done;
   if (extent.done == 0) phase_began_ = Clock::now();
-  if (is_due_ && is_in_action_) tell();
+  if (is_due_ && is_in_action_) show();
 }
 
 // In a loop the line is redrawn at once, unless the rounds are too brief for that.

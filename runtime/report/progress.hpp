@@ -51,8 +51,8 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void tell_from_time_to_time();
-  void tell();
+  void show_periodically();
+  void show();
 
   std::optional<std::chrono::seconds> period_;
   std::atomic<std::uint64_t> done_ = 0;

@@ -6,8 +6,8 @@
 namespace hmr::detail::report {
 namespace {
 
-void append(std::vector<Span>& spans, Span span, double sizing) {
-  if (spans.empty() || span.end - spans.back().begin >= sizing) return spans.push_back(span);
+void append(std::vector<Span>& spans, Span span, double resolution) {
+  if (spans.empty() || span.end - spans.back().begin >= resolution) return spans.push_back(span);
   Span& last = spans.back();
   last = {last.begin,
           span.end,
@@ -20,12 +20,12 @@ void append(std::vector<Span>& spans, Span span, double sizing) {
 }  // namespace
 
 void Track::add(Span span, std::size_t most) {
-  append(spans, span, sizing);
+  append(spans, span, resolution);
   if (spans.size() < most) return;
   // Any two neighbours then take at least the resolution, so at most half as many are left.
-  sizing =
-      std::max(2 * sizing, 4 * (span.end - spans.front().begin) / static_cast<double>(most) + 1e-9);
-  for (const Span& each : std::exchange(spans, {})) append(spans, each, sizing);
+  resolution = std::max(2 * resolution,
+                        4 * (span.end - spans.front().begin) / static_cast<double>(most) + 1e-9);
+  for (const Span& each : std::exchange(spans, {})) append(spans, each, resolution);
 }
 
 }  // namespace hmr::detail::report

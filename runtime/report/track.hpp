@@ -24,7 +24,7 @@ struct Track {
   int gpu = 0;
   std::vector<Span> spans{};
   std::uint64_t splits = 0;
-  double sizing = 0;  // spans that together fit in this time have been merged
+  double resolution = 0;  // spans that together fit in this time have been merged
 
   // Spans must be added in order of time. Once there are `most`, neighbours are merged under the
   // activity that took longer.

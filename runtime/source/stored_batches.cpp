@@ -16,7 +16,7 @@ struct HeldPieceRun {
 };
 
 // The header that is sent before a piece's batch when the piece moves.
-struct PieceLabel {
+struct PieceHeader {
   std::uint64_t split;
   std::uint64_t first_row;
   Order order;
@@ -121,13 +121,13 @@ bool StoredBatches::rebalance(Channel& channel, const BufferManager& buffer_mana
   if (has_spilled_) return false;
   const std::vector<Move> moves = balancer_.plan(runs_, nodes, forecast);
   if (moves.empty()) return false;
-  carry(channel, buffer_manager, moves);
+  move_pieces(channel, buffer_manager, moves);
   list_runs(channel);
   return true;
 }
 
-void StoredBatches::carry(Channel& channel, const BufferManager& buffer_manager,
-                          std::span<const Move> moves) const {
+void StoredBatches::move_pieces(Channel& channel, const BufferManager& buffer_manager,
+                                std::span<const Move> moves) const {
   std::vector<Entry>& held = entries_.held_;
   Port port(channel);
   std::uint64_t awaited = 0;
@@ -138,22 +138,22 @@ void StoredBatches::carry(Channel& channel, const BufferManager& buffer_manager,
     const auto last = std::ranges::lower_bound(held, splits.end, {}, &Entry::split);
     for (const auto& [split, first_row, piece] : std::span(first, last)) {
       port.send(TrafficClass::kBulk,
-                {.peer = to, .body = pack(PieceLabel{split, first_row, piece.order})});
+                {.peer = to, .body = pack(PieceHeader{split, first_row, piece.order})});
       port.send(TrafficClass::kBulk, {.peer = to, .body = piece.batch().bytes()});
     }
     held.erase(first, last);
   }
 
-  // Each rank's messages come in order: a label, and then its batch.
-  std::map<int, PieceLabel> labels;
+  // Each rank's messages come in order: a header, and then its batch.
+  std::map<int, PieceHeader> headers;
   poll_until(channel, [&] {
     while (std::optional<Message> message = port.receive()) {
-      if (const auto label = labels.extract(message->peer)) {
-        const auto [split, first_row, order] = label.mapped();
+      if (const auto header = headers.extract(message->peer)) {
+        const auto [split, first_row, order] = header.mapped();
         held.push_back({split, first_row, {order, schema_, buffer_manager.hold(message->body)}});
         --awaited;
       } else {
-        labels.emplace(message->peer, unpack<PieceLabel>(message->body));
+        headers.emplace(message->peer, unpack<PieceHeader>(message->body));
       }
     }
     return awaited == 0;

@@ -159,8 +159,8 @@ class StoredBatches final : public Source {
                  std::span<const NodeCapacity> nodes, const Forecast& forecast) const;
 
  private:
-  void carry(Channel& channel, const BufferManager& buffer_manager,
-             std::span<const Move> moves) const;
+  void move_pieces(Channel& channel, const BufferManager& buffer_manager,
+                   std::span<const Move> moves) const;
   void list_runs(Channel& channel) const;
   void add_run(SplitRun run, std::uint64_t first_row) const;
 

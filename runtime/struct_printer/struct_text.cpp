@@ -91,14 +91,14 @@ class StructWriter {
     std::string fields;
     for (const InferredType& member : type.members) {
       std::string field = field_name_for(member.name);
-      const auto is_rival = [&](const InferredType& other) {
+      const auto clashes = [&](const InferredType& other) {
         return &other != &member && loose_name(other.name) == loose_name(member.name);
       };
-      const bool has_rival = std::ranges::any_of(type.members, is_rival);
-      if (has_rival && is_identifier(member.name) && !member.name.ends_with('_'))
+      const bool has_clash = std::ranges::any_of(type.members, clashes);
+      if (has_clash && is_identifier(member.name) && !member.name.ends_with('_'))
         field = member.name;
       const bool is_matched =
-          field == member.name || (!has_rival && loose_name(field) == loose_name(member.name));
+          field == member.name || (!has_clash && loose_name(field) == loose_name(member.name));
       if (!is_matched && !is_record) {
         fields +=
             fmt::format("{}  // No field can have the name {}.\n", indent, literal_of(member.name));

@@ -142,13 +142,13 @@ class CsvInspector {
         const Candidate candidate = read_at(start, separator);
         if (candidate.cells.size() < 2 || 2 * candidate.cells.size() < width) continue;
         const CsvSample rest{sample_.substr(start), sample_of(width).ends_file, width};
-        const std::pair merit(
+        const std::pair score(
             fit_of(rest, with_escape(dialect_with(separator), width)).fitting_rows, width);
         // A few rows with a comma do not make a file of one column into one of two.
         const bool is_typical =
-            start == 0 || (merit.first > 1 && 2 * merit.first >= lines_from(start));
-        if (merit <= most || !is_typical) continue;
-        most = merit;
+            start == 0 || (score.first > 1 && 2 * score.first >= lines_from(start));
+        if (score <= most || !is_typical) continue;
+        most = score;
         best = candidate.cells;
       }
     }
@@ -241,7 +241,7 @@ class CsvInspector {
   [[nodiscard]] std::optional<Candidate> find_header() const {
     constexpr std::size_t kLinesAfterTitle = 4;
     std::optional<Candidate> best;
-    const auto merit = [](const Candidate& each) {
+    const auto score = [](const Candidate& each) {
       return std::pair(each.named_fields, each.cells.size());
     };
     for (std::size_t start = 0, left = kMaxTitleLines; start < sample_.size() && left != 0;
@@ -254,7 +254,7 @@ class CsvInspector {
             fields_, [&](const Field& field) { return names_field(candidate, field); });
         const bool may_tie = best && (best->start == start || best->named_fields == fields_.size());
         if (!best || candidate.named_fields > best->named_fields ||
-            (may_tie && merit(candidate) > merit(*best))) {
+            (may_tie && score(candidate) > score(*best))) {
           best = std::move(candidate);
         }
       }

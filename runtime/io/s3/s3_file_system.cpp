@@ -34,9 +34,10 @@ class S3File final : public ReadableFile {
 
   void read_at(std::uint64_t offset, void* out, std::size_t size) const override {
     if (size == 0) return;
-    const std::optional<std::string> etag = ask_s3(kCannotRead, url_, [&](const S3Client& client) {
-      return client.get(s3_path_of(url_), offset, {static_cast<char*>(out), size});
-    });
+    const std::optional<std::string> etag =
+        request_s3(kCannotRead, url_, [&](const S3Client& client) {
+          return client.get(s3_path_of(url_), offset, {static_cast<char*>(out), size});
+        });
     if (!etag || version_of_etag(*etag) != status_.version.changed) throw_changed(url_);
   }
 
@@ -52,7 +53,7 @@ class S3FileSystem final : public FileSystem {
   // Some servers have an empty object for each folder.
   std::optional<FileStatus> status(const std::string& url) override {
     const S3Path path = checked_path(url);
-    return ask_s3(kCannotRead, url, [&](const S3Client& client) -> std::optional<FileStatus> {
+    return request_s3(kCannotRead, url, [&](const S3Client& client) -> std::optional<FileStatus> {
       const bool may_be_object = !path.key.empty() && !path.key.ends_with('/');
       const std::optional<S3Object> object = may_be_object ? client.head(path) : std::nullopt;
       if (!object || object->size == 0) {
@@ -67,7 +68,7 @@ class S3FileSystem final : public FileSystem {
 
   std::vector<FolderEntry> list(const std::string& folder) override {
     const S3Path prefix = s3_prefix_of(folder);
-    const S3Listing listing = ask_s3(kCannotRead, folder, [&](const S3Client& client) {
+    const S3Listing listing = request_s3(kCannotRead, folder, [&](const S3Client& client) {
       return client.list(prefix, S3Client::kOneLevel);
     });
     std::vector<FolderEntry> entries;

@@ -17,7 +17,7 @@ namespace {
 
 template <class Request>
 auto write_s3(const std::string& url, const Request& request) {
-  return ask_s3("cannot write", url, request);
+  return request_s3("cannot write", url, request);
 }
 
 // For a destructor, whose job has failed with another error already. What is left stays hidden or

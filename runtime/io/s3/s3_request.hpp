@@ -32,7 +32,7 @@ inline S3Path s3_prefix_of(std::string_view url) {
 
 // Returns `request(client)`. An error starts with `doing` and the URL.
 template <class Request>
-auto ask_s3(std::string_view doing, const std::string& url, const Request& request) {
+auto request_s3(std::string_view doing, const std::string& url, const Request& request) {
   return with_error_context(fmt::format("{} {}", doing, url), [&] {
     static const auto* client = static_cast<const S3Client*>(load_plugin("s3", "S3"));
     return request(*client);
