@@ -164,7 +164,7 @@ class CheckpointedLoop final : public LoopRun {
     round_ = round;
     plans_before_ = state().plans_run;
     log_.reset();
-    // The loop cannot restart, so they are not needed.
+    // The initial variables are needed only to restart after a failed check.
     if (!checkpoint_) initial_.variables.clear();
     if (!directory_ || round == rounds_ || (!expected && round % loop_.period != 0)) return;
     const bool is_late = expected && round != 0;

@@ -184,7 +184,7 @@ void ProgressFolder::remove_unheld() {
   });
 }
 
-// What is there goes too, since an entry could no longer be revoked.
+// The saved progress is removed too, since its entries could no longer be revoked.
 void ProgressFolder::stop_saving(const Error& error) {
   if (!journal_) return;
   print_warning(fmt::format("the job's progress is no longer saved: {}", error.what()));

@@ -36,7 +36,8 @@ class SavedProgress final : public Recovery {
   // only for its first use, which a second use revokes.
   std::optional<std::uint64_t> key_for(const LineageDigest& digest, std::uint64_t purpose);
 
-  // A retry reads every cache of such code back, so its snapshots stay until the job ends.
+  // A retry reads back every cache that code without HMR_FN has made, so these snapshots stay until
+  // the job ends.
   void keep(const std::set<SnapshotHold>& snapshots) {
     kept_.insert(snapshots.begin(), snapshots.end());
   }

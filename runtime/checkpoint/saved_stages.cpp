@@ -36,7 +36,7 @@ class SavedStages final : public PlanRecovery {
     last.key.reset();
     last.is_needed = last.adds_counts = true;
     for (const plan::Stage& stage : std::views::reverse(plan.stages)) name_streams_by_reader(stage);
-    // A stage's readers come after it, so what they need is known by its turn.
+    // A stage's readers come after it, so in reverse order it is known whether they need it.
     for (plan::Stage& stage : std::views::reverse(plan.stages)) restore_or_run(stage);
     for (const plan::Stage& stage : plan.stages) {
       if (!results_[stage.result.get()].runs) skip(stage);

@@ -11,7 +11,7 @@ namespace hmr::detail {
 // The purposes of keys, beside those of actions.
 enum KeyPurpose : std::uint8_t { kWholePlan = 1, kCachedRecords };
 
-// What a retry would need to get a dataset again.
+// The snapshots and the work that a retry would need to recompute a dataset.
 struct Backing {
   std::set<SnapshotHold> snapshots;
   double seconds = 0;  // of the longest chain of work after those

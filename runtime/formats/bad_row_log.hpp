@@ -40,7 +40,7 @@ class BadRowLog {
   struct RowGroup {
     const InputFile* file;
     TextLayout layout;
-    std::uint64_t offset;  // of the first, from whose line the others count theirs
+    std::uint64_t offset;  // of the first row; the line numbers of the others are relative to it
     std::uint64_t count;
     ManagedBuffer rows{};
   };

@@ -23,8 +23,8 @@ struct FieldOrigins {
   // At first the file is taken to hold every field that no folder overrides.
   FieldOrigins(const InputFile& file, std::span<const Field> record);
 
-  // Gives up the fields that the file lacks, as far as a folder fills them or they can be absent.
-  // The caller reports the others.
+  // Marks the fields that the file lacks as not held, if a folder fills them or they are optional.
+  // The caller reports any other field that the file lacks.
   void drop_lacking(std::span<const Field> record,
                     const std::function<bool(const Field&)>& has_column);
 

@@ -33,7 +33,7 @@ class FieldSource : public TextSource<Layout> {
 
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
 
-  // For a split that is parsed elsewhere, and has no bad row.
+  // Records that a split which a GPU parses has been read, and has no bad row.
   void note_clean(std::uint64_t index, const TextSpan& rows) const {
     const auto split = this->split_at(index);
     bad_rows_.note(index, split.file, split.layout, rows, {});

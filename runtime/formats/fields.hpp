@@ -73,14 +73,14 @@ void require_file_form(const char* caller, std::span<const Field> fields);
 inline constexpr int kDeepestNesting = 200;
 
 bool all_have_names(std::span<const Field> fields);
-// False if a row of empty texts could be a record.
+// Whether some field cannot be empty, so that a row of empty texts cannot be a record.
 bool needs_some_value(std::span<const Field> fields);
 
 // A std::optional around a struct, which a format with nesting holds as a struct or as null.
 struct OptionalStruct {
   std::string name;
   std::size_t flag;
-  bool needs_value;  // one of its fields is there whenever it is
+  bool needs_value;  // it has a field that is not optional
 };
 
 std::vector<OptionalStruct> optional_structs(std::span<const Field> fields);

@@ -16,7 +16,7 @@
 
 namespace hmr::detail {
 
-// A type that has been seen counts by its number, since it may contain itself.
+// A type may contain itself, so one that has been seen before is digested as its index in `seen`.
 inline void add_value_type(ArgumentDigest& digest, const ValueType& type,
                            std::vector<const ValueType*>& seen) {
   const auto number = std::ranges::find(seen, &type) - seen.begin();

@@ -67,7 +67,7 @@ class ArchiveReader {
     try {
       handle_ = {HMR_LIBARCHIVE(archive_read_new)(), HMR_LIBARCHIVE(archive_read_free)};
       if (!handle_) throw std::bad_alloc();
-      // With a warning, libarchive would run another program in its place.
+      // A warning means that libarchive lacks the filter, and would run an external program for it.
       if (choose(handle()) != ARCHIVE_OK) throw Error("libarchive was built without that");
     } catch (const Error& error) {
       throw Error(fmt::format("cannot read {}, which is {}: {}", name_, format_, error.what()));

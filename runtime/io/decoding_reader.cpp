@@ -98,7 +98,7 @@ std::string_view layer_of(std::string_view head) {
   throw Error(fmt::format("{} is {}: give it as plain text, gzip or zstd", name, description));
 }
 
-// The name says nothing of what has already been decoded.
+// A file's suffix describes only its outermost layer, so it is ignored once a layer is decoded.
 void refuse_other_formats(std::string_view head, const std::string& name, bool is_decoded) {
   for (const auto& [signature, suffix, description] : kOtherFormats) {
     const bool fits_name = suffix.empty() || (!is_decoded && name.ends_with(suffix));
@@ -158,7 +158,8 @@ std::optional<std::string> DecodingReader::next_file() {
 // Sets `stream_`, or else adds an archive.
 void DecodingReader::open(std::unique_ptr<ByteStream> stream, const std::string& name, int depth) {
   bool is_decoded = false;
-  // Within compressed binary records, only a tar header is too long to be an accident.
+  // Binary records may start with a short signature by accident. So unless the name says that they
+  // are compressed, only a tar header counts as a layer.
   for (bool is_sure = options_.is_text || has_compressed_suffix(name);;
        is_sure = options_.is_text) {
     const std::string_view layer = layer_of(stream->peek(kTarHeaderBytes));

@@ -84,7 +84,7 @@ class StagedFolder {
  public:
   virtual ~StagedFolder() = default;
 
-  // What another rank joins it by.
+  // The token that the other ranks pass to `join_folder`.
   [[nodiscard]] virtual std::string token() const = 0;
   // What the name of each part must have before its extension, to differ from those it replaces.
   [[nodiscard]] virtual std::string part_suffix() const { return {}; }
@@ -105,7 +105,7 @@ class StagedFolder {
 struct FolderEntry {
   std::string name;
   std::optional<FileStatus> status{};  // set if the listing tells it, which saves a request
-  bool is_plain_file = false;          // the listing tells that much, though not its status
+  bool is_plain_file = false;          // known from the listing, even if `status` is not
 };
 
 // Every path is given whole, with its scheme.

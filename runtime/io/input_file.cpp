@@ -81,8 +81,9 @@ InputFile copy_of_stream(const std::string& path) {
   return {.name = name, .size = copy ? copy->size() : 0, .holder = 0, .copy = copy};
 }
 
-// Returns whether any version differs from its examiner's. To spare a shared file system, only the
-// first of a rank's files in a folder is looked at, provided that it is the very file that it saw.
+// Returns whether any file has another version here than on the rank that examined it. To limit
+// requests to a shared file system, only the first file of each folder is checked if its version is
+// the same.
 bool take_own_versions(int rank, const std::vector<InputFile*>& files) {
   bool differs = false;
   std::optional<std::tuple<int, std::uint64_t, std::string_view>> shared_folder;

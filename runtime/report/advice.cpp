@@ -30,7 +30,7 @@ Advice advice_on(const Finding& finding) {
                       amount, subject, instance)};
 }
 
-// Advice must be worth a tenth of the job. Less than a tenth of a second is noise.
+// Advice is given only if it could save a tenth of the job's time. Less than 0.1 s is noise.
 bool matters(double seconds, const Job& job) { return seconds > 0.1 && seconds > job.seconds / 10; }
 
 // Returns about how much time the job would save if the finding were mended.

@@ -71,7 +71,7 @@ class Source {
   // By default the whole split is one chunk.
   virtual void stream(std::uint64_t split, Buffer& scratch, const ChunkVisitor& visit) const;
 
-  // Does now, on all cores, what the first CPU to read a split would have to do alone.
+  // Does in parallel the set-up that the first CPU to read a split would otherwise do alone.
   virtual void prepare_for_cpus(const ParallelFor& /*in_parallel*/) const {}
   // The source whose splits this one's first splits are made from, which may be itself.
   [[nodiscard]] virtual const Source& origin() const { return *this; }

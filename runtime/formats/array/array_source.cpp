@@ -109,7 +109,7 @@ class ArraySource final : public UncutSource {
     });
   }
 
-  // An integer gets the numbers as they are stored.
+  // Applies NetCDF's scale, offset and missing values. An integer field gets the stored numbers.
   void unpack(const std::byte* stored, const Batch& batch) const {
     const ColumnType type = schema_.columns[0];
     const bool is_packed = layout_.scale != 1 || layout_.offset != 0 || !layout_.missing.empty();
@@ -122,9 +122,9 @@ class ArraySource final : public UncutSource {
     }
   }
 
-  // ADIOS2 leaves alone the elements that no block covers. So the buffer is filled first, and if an
-  // element still has that filling, a second read over another one tells whether it is a real
-  // value.
+  // ADIOS2 does not write the elements that no block covers. So the buffer is first filled with a
+  // sentinel. If an element still equals it, a second read over zeros tells whether that is its
+  // real value.
   void read_written(std::uint64_t split, std::uint64_t rows, std::byte* out) const {
     const std::size_t count = rows * layout_.width;
     const auto check = [&]<class Bits>(Bits /*zero*/) {

@@ -128,7 +128,8 @@ class CsvInspector {
     return layout;
   }
 
-  // The row whose width most of the rows from it on have. A title has few cells, and so loses.
+  // Returns the row whose width most of the rows below it share. A title has few cells, and so is
+  // not chosen.
   [[nodiscard]] std::vector<std::string> likely_header() const {
     std::vector<std::string> best;
     std::pair<std::size_t, std::size_t> most{0, 0};

@@ -118,8 +118,8 @@ std::optional<Ends> named_ends(const EdgeFields& names) {
   return std::nullopt;
 }
 
-// The first two columns that are named as nothing else. One such as `id` or `name` before them
-// could as well be an end of the edge.
+// Takes the first two columns whose names suggest no other role. A column such as `id` or `name`
+// before them could also be an end of the edge, which makes the header ambiguous.
 Ends unnamed_ends(const EdgeFields& names) {
   if (names.size() <= 2) return {0, 1};
   std::vector<std::uint32_t> free;

@@ -65,7 +65,8 @@ std::size_t after_next_quotes(std::string_view text, std::size_t at, Dialect dia
 
 }  // namespace
 
-// It follows both possible starting states. They usually converge soon, and are one from there on.
+// Scans from both possible starting states. They usually reach the same position soon, after which
+// one scan serves both.
 QuoteEffect quote_effect(std::string_view lines, Dialect dialect) {
   if (lines.find('"') == kNever) return {};
   std::size_t from_outside = 0;
@@ -228,8 +229,8 @@ std::optional<std::string_view> Tokenizer::unquoted(std::string_view written,
 FieldSplitter::Fields& FieldSplitter::split(std::string_view line, char separator) {
   fields_.clear();
   const bool merges_separators = separator == ' ' || separator == '\t';
-  // A line has no newline, so between blanks the tab can take that part. Its "rows" are then
-  // joined.
+  // A single line has no newline. So if blanks separate the fields, a tab is given to the tokenizer
+  // as its newline, and the fields of the resulting "rows" are joined.
   tokenizer_.reset(line, separator, separator == ' ' ? '\t' : '\n');
   for (bool has_more = true; has_more;) {
     has_more = tokenizer_.next_row();

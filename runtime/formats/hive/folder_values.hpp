@@ -18,8 +18,9 @@ struct FolderValue {
   std::uint64_t field = 0;
   std::optional<std::string> text{};  // empty if the value is absent
   std::string bytes{};                // as the field's column has them
-  // A folder that HMR has found takes the place of the file's own column. One that the user has
-  // spelt out may have nothing to do with the table, so it only fills a field that the file lacks.
+  // A folder that a listing or a glob has found overrides the file's own column. One that the user
+  // has written in the path may be unrelated to the table, so it only fills a field that the file
+  // lacks.
   bool overrides = false;
 
   auto fields() { return std::tie(field, text, bytes, overrides); }

@@ -119,7 +119,7 @@ class JsonArraySource final : public JsonSource<ArrayLayout> {
     const auto [file, layout, own_begin, own_end] = split_at(split);
     const auto [begin, end] = scanned_range(split);
     const auto& [at_start, effect] = splits_[split];
-    // A bracket that has closed too much is reported by the split whose element it ends.
+    // An unmatched closing bracket is reported by the earlier split that contains it.
     if (at_start.depth < 0) return {{}, begin};
     for (std::uint64_t further = kLookAround;; further *= 4) {
       const std::string_view text =

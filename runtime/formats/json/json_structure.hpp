@@ -10,14 +10,15 @@
 
 namespace hmr::detail {
 
-// What a position lies within.
+// The state of the scan at one position of the text.
 struct JsonState {
   std::int64_t depth = 0;  // 0 among the elements
   bool is_in_string = false;
   bool is_escaped = false;  // it follows an odd number of backslashes
 };
 
-// What a text does to the state. That depends on whether it starts in a string.
+// How scanning a text changes the state, both if it starts outside a string and if it starts in
+// one.
 struct JsonEffect {
   std::array<std::int64_t, 2> depth_change{};  // from outside a string, and from within one
   bool flips_string = false;

@@ -164,8 +164,8 @@ void RowParser::parse_optional_struct(const Target& target, json::value& value) 
   ++other_keys_;
 }
 
-// A path leads on only if its last key has brought it nearer to a field's name, so those names
-// limit the depth.
+// A nested object is entered only if its key makes the path a longer prefix of some field's name.
+// So the names limit the depth of the recursion.
 RowParser::Target RowParser::target_of(const std::string& outer, std::string_view key) {
   Target target{outer + std::string(key)};
   const std::string& path = target.path;

@@ -31,7 +31,7 @@ class RowParser {
   FieldTexts finish() && { return std::move(found_); }
 
  private:
-  // What a path of keys stands for.
+  // The field or the struct that a path of keys is matched to.
   struct Target {
     std::string path{};
     std::size_t field = kNoColumn;

@@ -54,7 +54,7 @@ std::string describe_type(const ColumnarType& type) {
 }
 
 IntegerCast::IntegerCast(const ColumnarType& from, const ScalarType& to) {
-  // A plain number takes a time as the column counts it, and the other way round.
+  // Units are converted only if both sides have one. Otherwise a number is a count of ticks.
   const TickPeriod unit =
       to.column.logical_type == LogicalType::kDate ? TickPeriod{86'400, 1} : to.period;
   const bool has_units = from.is_time() && unit.num != 0;

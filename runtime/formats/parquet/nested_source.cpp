@@ -8,7 +8,7 @@
 namespace hmr::detail::parquet_file {
 namespace {
 
-// These loops have no branch, since lists end at random.
+// The loops over levels are branch-free, since the ends of lists cannot be predicted.
 
 void find_nulls(const Leaf& leaf, const NodeLevels& node, ColumnarArray& array) {
   const std::uint8_t* const repetition = leaf.repetition.data();

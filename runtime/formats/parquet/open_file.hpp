@@ -39,7 +39,7 @@ class OpenFile {
     static const Chunk none;
     return origins_.holds(field) ? footer_.groups[group].chunks[column_of(field).leaf] : none;
   }
-  // Those of all its leaves.
+  // The chunks of all the leaves of the field's column.
   [[nodiscard]] std::span<const Chunk> chunks_of(std::size_t group, std::size_t field) const;
   // Whether the field's values are put together from the levels of a nested column.
   [[nodiscard]] bool is_assembled(std::size_t field) const {

@@ -181,7 +181,7 @@ class ParquetSource final : public FileSource<FileSummary> {
     return skipped;
   }
 
-  // A plain number takes a time as the file counts it, so all files must count alike.
+  // An integer field gets a time in the file's own unit, so all files must have the same unit.
   void require_one_unit() const {
     const bool are_alike = std::ranges::all_of(parts(), [&](const Part& part) {
       return part.layout.groups == 0 ||

@@ -1,7 +1,7 @@
 // Reads one row group into batches. It filters first, column by column, and then reads the wanted
 // columns for the rows that are left.
 //
-// What is skipped never hides a value that its field cannot hold. A chunk is left unread only if
+// Skipping data must not hide a value that its field cannot hold. So a chunk is left unread only if
 // its type or its statistics show that all its values convert, and that it has no forbidden null.
 #pragma once
 

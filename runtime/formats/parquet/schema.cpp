@@ -31,7 +31,7 @@ struct SchemaElement {
   bool is_map = false;
 };
 
-// The older of the two kinds of annotation.
+// Applies a ConvertedType, which is the older of Parquet's two kinds of annotation.
 void apply_converted_type(std::int64_t converted, SchemaElement& element) {
   Column& column = element.column;
   const auto set = [&](Annotation annotation, TickPeriod period = {}) {
@@ -67,7 +67,8 @@ void read_time_type(ThriftReader& in, Column& column) {
   });
 }
 
-// The newer kind, which is a union. It comes later, and so overrules the older.
+// Reads a LogicalType, the newer kind of annotation. It comes later in the element, and so
+// overrides the ConvertedType.
 void read_logical_type(ThriftReader& in, SchemaElement& element) {
   Column& column = element.column;
   in.for_each_field([&](int kind) {

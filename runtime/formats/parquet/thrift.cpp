@@ -16,7 +16,7 @@ void write_zigzag(std::string& out, std::int64_t number) {
                static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63));
 }
 
-// A small number shares a byte with a type.
+// Packs a number below 16 and a type into one byte.
 char nibbles(std::size_t high, ThriftType low) {
   return static_cast<char>(high << 4 | static_cast<std::size_t>(low));
 }

@@ -20,8 +20,8 @@ auto write_s3(const std::string& url, const Request& request) {
   return request_s3("cannot write", url, request);
 }
 
-// For a destructor, whose job has failed with another error already. What is left stays hidden or
-// marked.
+// Ignores errors, for a destructor whose job has already failed. Whatever is left behind is an
+// invisible upload, or lies in a folder that is marked as incomplete.
 template <class Request>
 void try_s3(const std::string& url, const Request& request) noexcept try {
   write_s3(url, request);

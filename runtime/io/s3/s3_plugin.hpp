@@ -1,5 +1,5 @@
 // The interface of libhmr_s3.so, which has one method for each request that HMR makes. The client
-// retries what may pass. Many threads may call it at once.
+// retries transient errors. Many threads may call it at once.
 #pragma once
 
 #include <cstddef>

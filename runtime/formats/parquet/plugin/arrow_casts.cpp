@@ -81,7 +81,8 @@ ArrayPtr cast_exactly(ArrayPtr from, const std::shared_ptr<arrow::DataType>& to)
   ArrayPtr result = checked(Cast(*from, to));
   if (want == arrow::Type::FLOAT) require_in_range<arrow::FloatArray>(*from, *result);
   if (want == arrow::Type::DOUBLE) require_in_range<arrow::DoubleArray>(*from, *result);
-  // Through text, a decimal becomes the very double that is nearest to it.
+  // The result is cast back to compare it. A decimal goes through text, which gives the nearest
+  // double.
   if (is_rounded &&
       !checked(Cast(*(arrow::is_decimal(want) ? checked(Cast(*result, arrow::utf8())) : result),
                     from->type()))
