@@ -44,7 +44,7 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Removes blanks, tabs, CRs and no-break spaces from both ends. Most texts have none.
 std::string_view trim_any_blanks(std::string_view text);
-inline std::string_view trim_blanks(std::string_view text) {
+[[gnu::always_inline]] inline std::string_view trim_blanks(std::string_view text) {
   const auto is_visible_ascii = [](char c) { return static_cast<signed char>(c) > ' '; };
   const bool is_trimmed =
       text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()));

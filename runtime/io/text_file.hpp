@@ -28,7 +28,7 @@ struct TextSpan {
   std::uint64_t offset = 0;  // in the file
 
   // Removes the first line, and returns it without its newline.
-  TextSpan take_line(char newline) {
+  [[gnu::always_inline]] TextSpan take_line(char newline) {
     const TextSpan line{text.substr(0, text.find(newline)), offset};
     text.remove_prefix(line.text.size() + 1);
     offset += line.text.size() + 1;

@@ -118,7 +118,7 @@ class EdgeParser {
  private:
   // Nearly every line is two ids and perhaps a number, with one separator between them. Such a line
   // needs no tokenizer.
-  [[nodiscard]] std::optional<ParsedEdge> parse_plain(std::string_view line) const {
+  [[nodiscard, gnu::flatten]] std::optional<ParsedEdge> parse_plain(std::string_view line) const {
     if (!has_plain_columns_) return std::nullopt;
     const char* at = line.data();
     const char* const end = at + line.size();
