@@ -56,7 +56,7 @@ set_source_files_properties(device/nearest.cpp PROPERTIES COMPILE_OPTIONS "-O2;-
 hmr_runtime_module(am USES Threads::Threads)
 hmr_runtime_module(plan)
 hmr_runtime_module(formats BY_FOLDER USES simdjson::simdjson nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-hmr_runtime_module(report USES simdjson::simdjson nlohmann_json::nlohmann_json)
+hmr_runtime_module(report USES nlohmann_json::nlohmann_json)
 hmr_runtime_module(gpu)
 target_include_directories(hmr_gpu SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 hmr_runtime_module(exchange)

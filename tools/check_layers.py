@@ -83,7 +83,6 @@ LIBRARIES: dict[str, tuple[str, ...]] = {
         "runtime/formats/json/",
         "runtime/formats/field_texts.cpp",
         "runtime/struct_printer/",
-        "runtime/report/text.cpp",
     ),
     "zlib.h": ("runtime/io/compression.cpp",),
     "zstd.h": ("runtime/io/compression.cpp",),

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <hmr/runtime/error.hpp>
+
 namespace hmr::detail {
 
 const void* load_plugin(const std::string& name, const std::string& format,

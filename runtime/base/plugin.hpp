@@ -3,10 +3,7 @@
 // std::exception.
 #pragma once
 
-#include <exception>
 #include <string>
-
-#include "base/fault.hpp"
 
 namespace hmr::detail {
 
@@ -14,17 +11,5 @@ namespace hmr::detail {
 // the process has `rival_symbol` already, the plugin is bound to its own libraries first.
 const void* load_plugin(const std::string& name, const std::string& format,
                         const char* rival_symbol = nullptr);
-
-// Turns an exception from a plugin into an hmr::Error that starts with `location`.
-template <class Call>
-auto call_plugin(const std::string& location, const Call& call) {
-  try {
-    return call();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw Error(location + ": " + error.what());
-  }
-}
 
 }  // namespace hmr::detail

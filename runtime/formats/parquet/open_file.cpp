@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/fault.hpp"
 #include "base/plugin.hpp"
 #include "formats/parquet/nested_source.hpp"
 #include "formats/parquet/page_bytes.hpp"
