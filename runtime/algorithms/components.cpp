@@ -90,7 +90,7 @@ class Components {
   }
   [[nodiscard]] std::size_t owner(Vertex vertex) const { return data_.numbering.owner(vertex); }
   [[nodiscard]] bool is_named(Vertex vertex) const {
-    return (named_[(vertex - here_.first) / kWordBits] & bit_of(vertex)) != 0;
+    return has_bit(named_.data(), vertex - here_.first);
   }
   // Returns what point_at_tops has found. A named root no longer points at itself.
   [[nodiscard]] Vertex top_of(Vertex vertex) const {

@@ -29,10 +29,6 @@ class OrientedGraph {
   template <class Visit>
   void for_each_row(const Visit& visit) const;
 
-  [[nodiscard]] static bool has(const std::uint64_t* bits, Vertex vertex) {
-    return (bits[vertex / kWordBits] >> vertex % kWordBits & 1) != 0;
-  }
-
  private:
   const Graph& graph_;
   const GraphData& data_;

@@ -52,7 +52,7 @@ std::vector<VertexCounts::Term> opposite_arcs(const OrientedGraph& oriented, Ver
     std::size_t top = 0;
     Vertex previous = kNoVertex;
     for (const Vertex end : oriented.row(row[middle])) {
-      if (!OrientedGraph::has(is_in_row, end)) continue;
+      if (!has_bit(is_in_row, end)) continue;
       if (terms.empty()) {
         for (const Vertex corner : row) terms.emplace_back(corner, 0);
         terms.emplace_back(lowest, 0);
@@ -125,7 +125,7 @@ PerWorker<std::int64_t> count_in_oriented_rows(const Graph& graph, SourceLine li
           const Arcs arcs = oriented.row(middle);
           arcs.with_ends([&](const auto* ends) {
             for (std::size_t i = 0; i < arcs.size(); ++i) {
-              count += OrientedGraph::has(is_in_row, ends[i]) ? 1 : 0;
+              count += has_bit(is_in_row, ends[i]) ? 1 : 0;
             }
           });
         }

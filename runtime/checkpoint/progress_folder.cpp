@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/checksum.hpp"
+#include "base/seconds_since.hpp"
 #include "checkpoint/lineage_digest.hpp"
 #include "net/collectives.hpp"
 #include "plan/fingerprint.hpp"
@@ -54,9 +55,7 @@ ProgressFolder::ProgressFolder(Engine& engine)
       on_root(engine.channel(), [&] { return journal_ && journal_->has_earlier(); });
 }
 
-double ProgressFolder::now() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
+double ProgressFolder::now() const { return seconds_since(start_); }
 
 fs::path ProgressFolder::snapshot_folder(std::uint64_t key) const {
   return folder_ / fmt::format("{:016x}", key);

@@ -47,8 +47,7 @@ Devices devices_of_job(const std::vector<Handshake>& handshakes) {
 
 // Only a launcher's binding is likely to be an accident.
 bool may_be_bound_by_launcher() {
-  const char* policy = std::getenv("OMPI_MCA_hwloc_base_binding_policy");
-  return is_mpi_job() && (policy == nullptr || std::string_view(policy) != "none");
+  return is_mpi_job() && variable_text("OMPI_MCA_hwloc_base_binding_policy") != "none";
 }
 
 }  // namespace

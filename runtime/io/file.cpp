@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/fault.hpp"
+#include "base/settings.hpp"
 #include "base/temp_path.hpp"
 
 namespace hmr::detail {
@@ -116,9 +117,7 @@ void File::close() {
 }
 
 std::string temporary_folder() {
-  if (const char* chosen = std::getenv("TMPDIR"); chosen != nullptr && *chosen != '\0') {
-    return chosen;
-  }
+  if (const auto chosen = variable_text("TMPDIR"); !chosen.empty()) return std::string(chosen);
   struct statfs system{};
   const bool is_in_memory = statfs("/tmp", &system) == 0 && system.f_type == TMPFS_MAGIC;
   return is_in_memory && access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";

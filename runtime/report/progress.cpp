@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fault.hpp"
+#include "base/seconds_since.hpp"
 #include "base/status_line.hpp"
 #include "plan/units.hpp"
 #include "report/text.hpp"
@@ -72,7 +73,7 @@ void Progress::show_periodically() {
 void Progress::show() try {
   is_due_ = false;
   state_.extent.done = done_;
-  state_.seconds = std::chrono::duration<double>(Clock::now() - phase_began_).count();
+  state_.seconds = seconds_since(phase_began_);
   period_ ? print_progress(describe(state_)) : draw_status_line(describe(state_));
 } catch (const std::bad_alloc&) {
   is_due_ = true;
