@@ -1,12 +1,22 @@
 # <hmr/...> is a folder of links into the source tree, to the DSL and the runtime's public headers.
 set(include_dir ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${include_dir}/hmr)
+
+# To make a link again would change its folder's time, and so outdate hmrc's precompiled headers.
+function(hmr_link_header target name)
+  file(REAL_PATH ${include_dir}/${name} present)
+  file(REAL_PATH ${target} wanted)
+  if(NOT present STREQUAL wanted)
+    file(CREATE_LINK ${target} ${include_dir}/${name} SYMBOLIC)
+  endif()
+endfunction()
+
 foreach(entry api core cpu cuda graph arrow.hpp hmr.hpp mpi.hpp)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${include_dir}/hmr/${entry} SYMBOLIC)
+  hmr_link_header(${CMAKE_CURRENT_SOURCE_DIR}/${entry} hmr/${entry})
 endforeach()
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/abi ${include_dir}/hmr/abi SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/api ${include_dir}/hmr/runtime SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/dislib/dislib.h ${include_dir}/dislib.h SYMBOLIC)
+hmr_link_header(${PROJECT_SOURCE_DIR}/runtime/abi hmr/abi)
+hmr_link_header(${PROJECT_SOURCE_DIR}/runtime/api hmr/runtime)
+hmr_link_header(${PROJECT_SOURCE_DIR}/runtime/dislib/dislib.h dislib.h)
 
 add_library(hmr_headers INTERFACE)
 target_include_directories(hmr_headers INTERFACE ${include_dir})
