@@ -64,7 +64,9 @@ void Engine::write_files() noexcept {
   write(std::move(profile_file_), [&] {
     SavedProfile saved{gpu_name_};
     for (const auto& [key, rates] : context_.profile.works) {
-      saved.entries.push_back({key, rates.for_next_job()});
+      const plan::WorkRates kept = rates.for_next_job();
+      if (kept.expected_runs != 0 || kept.cpu != 0 || kept.gpu != 0)
+        saved.entries.push_back({key, kept});
     }
     return to_json(saved);
   });
