@@ -204,7 +204,7 @@ std::string_view InputFile::read(std::uint64_t begin, std::uint64_t end, Buffer&
   end = std::max(begin, std::min(end, size));
   scratch.grow(end - begin + kTextPadding);
   // The copy of an empty stream has no file.
-  if (const auto opened = open()) opened->read_at(begin, scratch.data(), end - begin);
+  if (const auto opened = open(); end != begin) opened->read_at(begin, scratch.data(), end - begin);
   return scratch.text().substr(0, end - begin);
 }
 
