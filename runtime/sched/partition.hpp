@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
+
+#include "base/arithmetic.hpp"
 
 namespace hmr::detail {
 
@@ -23,6 +26,27 @@ struct SplitRun {
   Partition splits;
   int holder = kAnyNode;  // the node that holds them, or kAnyNode if all can read them
 };
+
+// Divides `tasks` evenly among the ranks.
+inline std::vector<SplitRun> equal_shares(std::uint64_t tasks, int ranks) {
+  std::vector<SplitRun> shares;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Partition share{share_start(tasks, ranks, rank), share_start(tasks, ranks, rank + 1)};
+    if (share.size() != 0) shares.push_back({share, rank});
+  }
+  return shares;
+}
+
+// Returns the tasks of a phase in which task i runs on rank `owners[i]`.
+inline std::vector<SplitRun> tasks_on(std::span<const int> owners) {
+  std::vector<SplitRun> runs;
+  for (std::size_t task = 0; task < owners.size(); ++task) {
+    if (runs.empty() || runs.back().holder != owners[task])
+      runs.push_back({{task, task}, owners[task]});
+    ++runs.back().splits.end;
+  }
+  return runs;
+}
 
 inline std::vector<SplitRun> clipped(std::vector<SplitRun> runs, Partition window) {
   for (SplitRun& run : runs) {

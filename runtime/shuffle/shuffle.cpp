@@ -34,16 +34,6 @@ BucketOwners round_robin_owners(std::size_t buckets, int ranks) {
   return owners;
 }
 
-std::vector<SplitRun> tasks_on(std::span<const int> owners) {
-  std::vector<SplitRun> runs;
-  for (std::size_t task = 0; task < owners.size(); ++task) {
-    if (runs.empty() || runs.back().holder != owners[task])
-      runs.push_back({{task, task}, owners[task]});
-    ++runs.back().splits.end;
-  }
-  return runs;
-}
-
 Shuffle::Shuffle(const Engine& engine, Schema schema, BucketOwners owners,
                  std::uint64_t expected_bytes)
     : schema_(schema),

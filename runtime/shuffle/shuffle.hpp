@@ -27,9 +27,6 @@ BucketOwners hash_bucket_owners(std::size_t buckets, int ranks);
 // few buckets at a time.
 BucketOwners round_robin_owners(std::size_t buckets, int ranks);
 
-// Returns the tasks of a phase in which task i runs on rank `owners[i]`.
-std::vector<SplitRun> tasks_on(std::span<const int> owners);
-
 // Neighbouring buckets' rows, as slices of one batch on a GPU. They ascend, and may overlap.
 struct BucketSlices {
   std::size_t first_bucket = 0;

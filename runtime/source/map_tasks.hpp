@@ -9,21 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "base/arithmetic.hpp"
 #include "net/collectives.hpp"
 #include "source/task_runner.hpp"
 
 namespace hmr::detail {
-
-// Divides `tasks` evenly among the ranks.
-inline std::vector<SplitRun> equal_shares(std::uint64_t tasks, int ranks) {
-  std::vector<SplitRun> shares;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Partition share{share_start(tasks, ranks, rank), share_start(tasks, ranks, rank + 1)};
-    if (share.size() != 0) shares.push_back({share, rank});
-  }
-  return shares;
-}
 
 // Collective. Returns `work(task)` for each task of `runs` that lies in `window`. If that returns
 // an empty optional, nothing is sent, and the result is a default one. A rank's own results are not
