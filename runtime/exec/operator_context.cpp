@@ -111,14 +111,6 @@ DatasetPtr OperatorContext::transform(
   return produce(data->runs(), on_cpu, producer);
 }
 
-DataSize held_size(const StoredBatches& data) {
-  DataSize size;
-  for (const StoredBatches::Entry& entry : data.entries().held()) {
-    size = {size.rows + entry.piece.rows, size.bytes + entry.piece.bytes};
-  }
-  return size;
-}
-
 std::size_t rows_per_piece(std::uint64_t row_bytes) {
   constexpr std::uint64_t kMostRows = std::uint64_t{64} << 10;
   constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 20;

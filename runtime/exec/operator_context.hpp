@@ -63,14 +63,6 @@ struct OperatorContext {
       const TransformOnGpu& on_gpus = {}) const;
 };
 
-struct DataSize {
-  std::uint64_t rows = 0;
-  std::uint64_t bytes = 0;
-};
-
-// Returns the size of the pieces that this rank holds.
-DataSize held_size(const StoredBatches& data);
-
 // How many rows of this size are worth a task and still fit in a core's cache.
 std::size_t rows_per_piece(std::uint64_t row_bytes);
 

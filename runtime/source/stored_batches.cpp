@@ -190,4 +190,12 @@ void StoredBatches::add_run(SplitRun run, std::uint64_t first_row) const {
   first_rows_.push_back(first_row);
 }
 
+DataSize held_size(const StoredBatches& data) {
+  DataSize size;
+  for (const StoredBatches::Entry& entry : data.entries().held()) {
+    size = {size.rows + entry.piece.rows, size.bytes + entry.piece.bytes};
+  }
+  return size;
+}
+
 }  // namespace hmr::detail

@@ -177,4 +177,12 @@ class StoredBatches final : public Source {
   mutable Balancer balancer_;
 };
 
+struct DataSize {
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Returns the size of the pieces that this rank holds.
+DataSize held_size(const StoredBatches& data);
+
 }  // namespace hmr::detail
