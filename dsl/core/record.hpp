@@ -161,13 +161,13 @@ using Fields = std::tuple<const Types&...>;
 
 // As std::apply, which takes several times as long to compile.
 template <class F, class Tuple, std::size_t... I>
-constexpr auto unpack(const F& f, Tuple& tuple, std::index_sequence<I...> /*all*/) {
+constexpr auto apply_to(const F& f, Tuple& tuple, std::index_sequence<I...> /*all*/) {
   return f(std::get<I>(tuple)...);
 }
 template <class F, class Tuple>
-constexpr auto unpack(const F& f, Tuple&& tuple) {
+constexpr auto apply_to(const F& f, Tuple&& tuple) {
   constexpr std::size_t kSize = std::tuple_size_v<std::remove_cvref_t<Tuple>>;
-  return detail::unpack(f, tuple, std::make_index_sequence<kSize>());
+  return detail::apply_to(f, tuple, std::make_index_sequence<kSize>());
 }
 
 // For a program that was compiled without hmrc. nvcc would drop a call of host code from a kernel,
@@ -189,7 +189,7 @@ HMR_PORTABLE auto fields_of(const T& record) {
   if constexpr (kIsA<T, std::pair>) {
     return std::tie(std::as_const(record.first), std::as_const(record.second));
   } else if constexpr (kIsA<T, std::tuple>) {
-    return detail::unpack([](const auto&... fields) { return std::tie(fields...); }, record);
+    return detail::apply_to([](const auto&... fields) { return std::tie(fields...); }, record);
   } else if constexpr (HasFieldList<T>) {
     return record.hmr_fields();
   } else if constexpr (std::is_empty_v<T>) {

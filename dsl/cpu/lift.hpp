@@ -19,8 +19,8 @@ namespace hmr::detail {
 
 template <class Site, class Body, class... Captures>
 constexpr auto live_lambda(const CaptureReferences<Site, Body, Captures...>& captures) {
-  return detail::unpack([](const auto&... each) { return lambda_over<Body>(each...); },
-                        captures.references);
+  return detail::apply_to([](const auto&... each) { return lambda_over<Body>(each...); },
+                          captures.references);
 }
 
 template <class ReadCaptures>
@@ -109,8 +109,9 @@ struct Copied<MembersOf<T, Select>> {
   Copied(const Copied& other) { copy_members(other.value.object()); }
   Copied& operator=(const Copied&) = delete;
   ~Copied() {
-    detail::unpack([](const auto&... members) { (std::destroy_at(std::addressof(members)), ...); },
-                   value.hmr_fields());
+    detail::apply_to(
+        [](const auto&... members) { (std::destroy_at(std::addressof(members)), ...); },
+        value.hmr_fields());
   }
 
   PartialObject<T, Select> value;
@@ -164,7 +165,7 @@ class Snapshot<CaptureReferences<Site, Body, Captures...>> {
   auto operator()(Arguments&&... arguments) const
       -> decltype(std::declval<Lambda>()(std::forward<Arguments>(arguments)...)) {
     const auto over = [](const auto&... copies) { return lambda_over<Body>(copies.value...); };
-    return detail::unpack(over, copies_)(std::forward<Arguments>(arguments)...);
+    return detail::apply_to(over, copies_)(std::forward<Arguments>(arguments)...);
   }
 
   template <class Group>
@@ -172,7 +173,7 @@ class Snapshot<CaptureReferences<Site, Body, Captures...>> {
     const auto over = [&](const auto&... copies) {
       return typename Lanes::LaneCode()(group, detail::as_captured(copies.value)...);
     };
-    return detail::unpack(over, copies_);
+    return detail::apply_to(over, copies_);
   }
 
   [[nodiscard]] Operand operand(unsigned offset) const
@@ -181,11 +182,12 @@ class Snapshot<CaptureReferences<Site, Body, Captures...>> {
     const auto over = [&](const auto&... copies) {
       return typename Body::OperandCode()(offset, detail::as_captured(copies.value)...);
     };
-    return detail::unpack(over, copies_);
+    return detail::apply_to(over, copies_);
   }
 
   [[nodiscard]] auto hmr_fields() const {
-    return detail::unpack([](const auto&... copies) { return std::tie(copies.value...); }, copies_);
+    return detail::apply_to([](const auto&... copies) { return std::tie(copies.value...); },
+                            copies_);
   }
 
  private:

@@ -107,8 +107,8 @@ template <class K>
 class TableKey<K> {
   template <class... Parts>
   static std::tuple<TableKey<Parts>...> keys_of(const Fields<Parts...>& fields) {
-    return detail::unpack([](const Parts&... each) { return std::tuple(TableKey<Parts>(each)...); },
-                          fields);
+    return detail::apply_to(
+        [](const Parts&... each) { return std::tuple(TableKey<Parts>(each)...); }, fields);
   }
   using Keys = decltype(keys_of(std::declval<FieldsOf<K>>()));
 
@@ -121,20 +121,21 @@ class TableKey<K> {
   explicit TableKey(const K& key) : keys_(keys_of(detail::fields_of(key))) {}
 
   [[nodiscard]] std::uint64_t hash(std::uint64_t seed = kHashSeed) const {
-    detail::unpack([&](const auto&... each) { ((seed = each.hash(seed)), ...); }, keys_);
+    detail::apply_to([&](const auto&... each) { ((seed = each.hash(seed)), ...); }, keys_);
     return seed;
   }
   [[nodiscard]] bool stands_alone() const {
-    return detail::unpack([](const auto&... each) { return (each.stands_alone() && ...); }, keys_);
+    return detail::apply_to([](const auto&... each) { return (each.stands_alone() && ...); },
+                            keys_);
   }
   // A tuple that has the same columns as a K.
   [[nodiscard]] auto get() const {
-    return detail::unpack(
+    return detail::apply_to(
         [](const auto&... each) { return std::tuple<decltype(each.get())...>(each.get()...); },
         keys_);
   }
   void keep(Arena& arena) {
-    detail::unpack([&](auto&... each) { (each.keep(arena), ...); }, keys_);
+    detail::apply_to([&](auto&... each) { (each.keep(arena), ...); }, keys_);
   }
   bool operator==(const TableKey& other) const { return keys_ == other.keys_; }
 

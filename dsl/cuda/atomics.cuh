@@ -97,7 +97,7 @@ __device__ auto leaves_of(const T& value) {
       return std::tuple_cat(detail::leaves_of(value[I])...);
     }(std::make_index_sequence<ArrayShape<T>::kSize>());
   } else {
-    return detail::unpack(
+    return detail::apply_to(
         [](const auto&... fields) { return std::tuple_cat(detail::leaves_of(fields)...); },
         detail::fields_of(value));
   }

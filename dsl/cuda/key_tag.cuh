@@ -40,7 +40,7 @@ __device__ bool pack_key(const T& key, std::uint64_t& packed) {
   } else if constexpr (Run<T> || Array<T> || Optional<T>) {
     return false;
   } else {
-    return detail::unpack(
+    return detail::apply_to(
         [&](const auto&... fields) {
           constexpr unsigned kShare = Bits / (sizeof...(fields) + (sizeof...(fields) == 0));
           return (detail::pack_key<kShare>(fields, packed) && ...);

@@ -59,7 +59,7 @@ class CaptureReader {
     } else if constexpr (Optional<T>) {
       read_alternatives(value, std::make_index_sequence<kAlternatives<T>>());
     } else {
-      detail::unpack([&](const auto&... fields) { (read(fields), ...); }, fields_of(value));
+      detail::apply_to([&](const auto&... fields) { (read(fields), ...); }, fields_of(value));
     }
   }
 
