@@ -137,7 +137,7 @@ Async<> StreamSlot::upload(std::byte* to, std::span<const HostPart> parts) {
   PartCursor cursor(parts, gpu_.in_parallel);
   for (std::size_t left = total_size(parts); left != 0;) {
     const std::span<std::byte> window = co_await take_staging(left);
-    cursor.advance(window, true);
+    cursor.advance(window, /*is_upload=*/true);
     stream().copy(to, window.data(), window.size());
     gpu_.traffic.host_to_device_bytes += window.size();
     to += window.size();
@@ -151,7 +151,7 @@ Async<> StreamSlot::download(const std::byte* from, std::span<const HostPart> pa
     const std::span<std::byte> window = co_await take_staging(left);
     stream().copy(window.data(), from, window.size());
     co_await drained();
-    cursor.advance(window, false);
+    cursor.advance(window, /*is_upload=*/false);
     gpu_.traffic.device_to_host_bytes += window.size();
     from += window.size();
     left -= window.size();

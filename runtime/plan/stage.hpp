@@ -95,7 +95,7 @@ struct Work {
   bool is_placed = false;  // its devices are settled, so no later pass may change them
   Reasons why{};
 
-  // The rest is set only if it uses GPUs. The first two are for a map, and the third for a reduce.
+  // The rest matters only on GPUs. The first two are for a map, and the third for a reduce.
   std::uint64_t task_bytes = 1;  // a task has at least one split, and no more than fits in memory
   bool keeps_output = false;     // on the device, to be stored or reduced there
   std::uint64_t least_kept_bytes = 0;  // a map task's output goes through the host if it is smaller

@@ -69,7 +69,7 @@ class JsonlFormat final : public OutputFormat {
   }
 
   std::vector<Field> fields_;
-  FieldNode record_;
+  FieldNode record_;  // each name is replaced by the text that precedes its value, as in {"key":
   std::string_view end_;  // of each line
 };
 
