@@ -5,6 +5,11 @@ foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
   unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY_${upper})
 endforeach()
 
+# hmrc's precompiled header saves these more time than ccache does, and the two exclude each other.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_LAUNCHER STREQUAL CCACHE)
+  unset(CMAKE_CXX_COMPILER_LAUNCHER)
+endif()
+
 # For HMR's own CI: every stage must get its kernels, and those must keep to their registers.
 if(HMR_WARNINGS_AS_ERRORS AND TARGET hmr_cuda AND HMR_GPU MATCHES "^(auto|cuda)$")
   set(HMR_GPU cuda)
