@@ -34,7 +34,7 @@ template <class T>
 concept OwnedOnTheHost = kIsA<T, std::vector> || std::same_as<T, std::string> || Owning<T> ||
                          requires { typename T::StandsForContainer; };
 
-// Keys are computed once for each stage. Inlined, they would be a quarter of a program's code, so
+// Keys are computed once for each stage. Inlined, they can be a fifth of a program's code, so
 // the functions here are kept out of line.
 [[gnu::noinline]] inline std::uint64_t hash_name(std::string_view name) {
   return hash_text(kHashSeed, name.data(), name.size());
