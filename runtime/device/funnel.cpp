@@ -6,6 +6,7 @@
 #include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <exception>
+#include <future>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -98,7 +99,16 @@ void Funnel::run_as_task(const std::function<void()>& work) try {
 
 void Funnel::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   if (count == 1) return work(0);
+#ifdef __SANITIZE_THREAD__  // as in `launch`
+  const auto every_second = [&](std::size_t first) {
+    for (std::size_t i = first; i < count; i += 2) work(i);
+  };
+  std::future<void> odd = std::async(std::launch::async, every_second, 1);
+  every_second(0);
+  odd.get();
+#else
   helpers_->execute([&] { tbb::parallel_for(std::size_t{0}, count, work); });
+#endif
 }
 
 bool is_worker_thread() { return in_task; }
