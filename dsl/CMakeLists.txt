@@ -2,7 +2,8 @@
 set(include_dir ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${include_dir}/hmr)
 
-# To make a link again would change its folder's time, and so outdate hmrc's precompiled headers.
+# Recreating a link would change its folder's modification time, which invalidates hmrc's
+# precompiled headers.
 function(hmr_link_header target name)
   file(REAL_PATH ${include_dir}/${name} present)
   file(REAL_PATH ${target} wanted)

@@ -5,7 +5,7 @@ foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
   unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY_${upper})
 endforeach()
 
-# hmrc's precompiled header saves these more time than ccache does, and the two exclude each other.
+# hmrc does not use its precompiled header behind ccache, and the header saves the samples more time.
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_LAUNCHER STREQUAL CCACHE)
   unset(CMAKE_CXX_COMPILER_LAUNCHER)
 endif()

@@ -23,7 +23,8 @@ bool may_have_fused_sums(std::string_view object) {
   for (std::size_t i = 0; i + 4 < object.size(); ++i) {
     const auto prefix = static_cast<std::uint8_t>(object[i]);
     if (prefix != kVex && prefix != kEvex) continue;
-    // The prefix's second byte ends with the map, and its third with 1 for these instructions.
+    // The low bits of the prefix's second byte select the opcode map. Those of its third byte are
+    // the `pp` field, which is 1 for these instructions.
     const int map = object[i + 1] & 3;
     if (map < 2 || (object[i + 2] & 3) != 1) continue;
     const int opcode = static_cast<std::uint8_t>(object[i + (prefix == kVex ? 3 : 4)]);

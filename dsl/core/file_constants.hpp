@@ -17,7 +17,7 @@ struct FileConstants {
   static constexpr unsigned long long kKernelKey = 0;
   // A hash of the text of the source file and of its own headers, which identifies checkpoints.
   static constexpr unsigned long long kTextKey = 0;
-  // The last hmr::CpuVariant that lifted stages are compiled for.
+  // The widest hmr::CpuVariant that lifted stages are compiled for, from hmrc's --cpu-variant.
   static constexpr int kWidestVariant = 2;
   // Whether hmrc has proved that the lambda at this place is commutative.
   static constexpr bool commutes(unsigned long long /*place*/) { return false; }

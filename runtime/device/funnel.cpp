@@ -52,7 +52,7 @@ class Binder final : public tbb::task_scheduler_observer {
 
 class Funnel::Arena : public tbb::task_arena {
  public:
-  // `callers` of its threads are those that call `execute`, and not oneTBB's.
+  // `callers` is how many of its slots are reserved for outside threads that call `execute`.
   Arena(const CpuGroup& group, unsigned callers) : task_arena(group.threads, callers) {
     if (!group.cpus.empty()) binder_.emplace(*this, group.cpus);
   }

@@ -108,7 +108,7 @@ def over_rows(meter: Meter, is_long: bool) -> Iterator[Figure]:
         written = {"scores": element, "ends": 3 * element, "doubled": row + 8}
         sums = {"column_sums": 1, "class_sums": 21, "moments": 2, "histograms": 50}
         for job in [*sums, *written, "range", "heaviest"]:
-            # The second round still puts the rows on the GPU to stay.
+            # The sectors reach their steady count only in the third round.
             counts = meter.checked_round(family, job, rows, width, before=2)
             needed = rows * (row + written.get(job, 0)) + 8 * width * sums.get(job, 0)
             name = f"{job}, {width} {family}"

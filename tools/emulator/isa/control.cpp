@@ -113,7 +113,8 @@ Next trap(const Instruction* in, Word* /*r*/, Thread& /*thread*/) {
   fault(in, cudaErrorLaunchFailure, {"the kernel trapped"});
 }
 
-// A thread that sleeps often waits for another block, so the sleep uses up its own block's burst.
+// A sleeping thread is usually waiting for another block. Advancing its block's clock lets the
+// other blocks run sooner.
 Next sleep(const Instruction* in, Word* /*r*/, Thread& thread) {
   thread.block->advance_clock(kSleepTicks);
   return yield(in, thread);
