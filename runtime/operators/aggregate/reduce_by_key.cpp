@@ -1,16 +1,11 @@
 #include "operators/aggregate/reduce_by_key.hpp"
 
-#include <algorithm>
 #include <atomic>
-#include <cstdint>
 #include <memory>
 #include <utility>
-#include <vector>
 
-#include "base/arithmetic.hpp"
-#include "data/key_hash.hpp"
-#include "exec/cpu/step_runner.hpp"
 #include "exec/store_sink.hpp"
+#include "operators/aggregate/bucket_merger.hpp"
 #include "operators/aggregate/combined_pairs.hpp"
 #include "operators/aggregate/node_combine.hpp"
 #include "operators/sort/sort.hpp"
@@ -27,9 +22,7 @@ class MergePhase {
         reduce_(stage.reduce_work()),
         pairs_(pairs),
         buckets_(stage.shuffle_node().buckets),
-        keying_(stage.keying),
-        bounded_(engine, reduce_.steps.front(), engine.budget().per_worker / 2),
-        unbounded_(engine, reduce_.steps.front(), SIZE_MAX),
+        on_cpu_(engine, reduce_.steps.front(), stage.keying),
         result_(engine, stage.schema, true) {}
 
   DatasetPtr run(const Counters& of_map) {
@@ -37,7 +30,7 @@ class MergePhase {
                             of_map.gpu_effort.splits > of_map.cpu_effort.splits;
     const plan::Input input{buckets_, of_map.made_bytes, is_on_gpus ? 0.0 : 1.0};
     PhaseWork work{
-        .label = bounded_.label(),
+        .label = on_cpu_.label(),
         .splits = pairs_.shuffle().tasks(),
         .run = std::bind_front(&MergePhase::merge_on_cpu, this),
         .forecast = plan::predict(reduce_.key, input, engine_.context()),
@@ -68,43 +61,11 @@ class MergePhase {
     SpillableBatches pairs = pairs_.shuffle().take(bucket);
     if (pairs.rows() == 0) return;
     Order order{bucket, 0};
-    merge_in_table(slot, std::move(pairs), [&](const Batch& batch) {
+    on_cpu_.merge(slot, std::move(pairs), [&](const Batch& batch) {
       made_bytes_ += batch.bytes().size();
       result_.add(exchange, order, batch);
       ++order.part;
     });
-  }
-
-  // Gives `sink` one pair for each key. If the keys overflow the worker's table, it first divides
-  // them by hash. Either way, a key's values are reduced in their order.
-  void merge_in_table(Slot& slot, SpillableBatches pairs, const BatchSink& sink,
-                      std::uint64_t depth = 0) {
-    // What still overflows at this depth is the value of one key, which cannot be divided.
-    constexpr std::uint64_t kDeepest = 6;
-    StepRunner& table = depth < kDeepest ? bounded_ : unbounded_;
-    bool has_overflowed = false;
-    std::uint64_t rows_that_fit = 1;
-    pairs.for_each(0, [&](const Batch& batch, std::uint64_t first_row) {
-      if (has_overflowed) return;
-      rows_that_fit = first_row + 1;
-      table.run(slot, input_of(batch), false,
-                [&](const Batch& /*partial*/) { has_overflowed = true; });
-    });
-    if (!has_overflowed) return table.flush(slot, false, sink);
-
-    table.release(slot);
-    const std::size_t parts = ExternalPartitioner::parts_for(pairs.rows() / rows_that_fit);
-    const auto choose_parts = [&](const Batch& batch, std::uint64_t /*first_row*/) {
-      std::vector<std::uint32_t> chosen(batch.rows());
-      std::ranges::transform(lookup_words(batch, keying_), chosen.begin(), [&](std::uint64_t word) {
-        return bucket_of(scrambled(word + depth), parts);
-      });
-      return chosen;
-    };
-    for (SpillableBatches& part :
-         engine_.partitioner().divide(std::move(pairs), parts, choose_parts)) {
-      if (part.rows() != 0) merge_in_table(slot, std::move(part), sink, depth + 1);
-    }
   }
 
   // No key is in two buckets, so a run of buckets can share one table. A single part that is still
@@ -129,9 +90,7 @@ class MergePhase {
   const plan::Work& reduce_;
   CombinedPairs& pairs_;
   std::uint32_t buckets_;
-  Keying keying_;
-  StepRunner bounded_;
-  StepRunner unbounded_;
+  BucketMerger on_cpu_;
   std::unique_ptr<DeviceStep> on_gpu_;
   StoreSink result_;
   std::atomic<std::uint64_t> made_bytes_ = 0;
