@@ -7,15 +7,11 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <iostream>
 #include <memory>
 #include <mutex>
 #include <string_view>
 
-#include "base/fault.hpp"
-#include "base/temp_path.hpp"
+#include "base/exit_in_task.hpp"
 
 namespace hmr::detail {
 namespace {
@@ -36,32 +32,6 @@ std::array<char, 128> crash_opening{};
 bool reports_any_crash = false;
 std::atomic_flag has_crashed;
 thread_local const char* crash_place = nullptr;
-
-// std::exit destroys the program's static objects, and those of its libraries, while the other
-// workers still use them. So a task that calls it ends the process at once instead. A status of 0
-// becomes 1, since the job has not finished.
-[[noreturn]] void end_after_exit(int status, void* place) {
-  static std::mutex first_caller;  // never unlocked, so that other tasks which exit wait here
-  first_caller.lock();
-  std::cout.flush();
-  std::fflush(nullptr);
-  print_error(fmt::format("exit({}) was called in {}", status, static_cast<const char*>(place)));
-  remove_temp_paths();
-  std::_Exit((status & 0xff) == 0 ? EXIT_FAILURE : status);
-}
-
-// std::exit first destroys the calling thread's thread-locals, and then runs the handlers, the
-// latest first. So a handler that this destructor registers runs before all others, and is told the
-// status.
-struct ExitWatch {
-  pid_t process = getpid();  // a child that a task has forked exits as usual
-
-  ~ExitWatch() {
-    if (crash_place != nullptr && process == getpid()) {
-      on_exit(end_after_exit, const_cast<char*>(crash_place));
-    }
-  }
-};
 
 // An alternate signal stack lets the handler run after a stack overflow.
 class SpareStack {
@@ -140,7 +110,7 @@ CrashScope::CrashScope(const std::string& place) : outer_(crash_place) {
   if (crash_opening[0] != '\0') {
     static thread_local const SpareStack spare;
   }
-  static thread_local const ExitWatch watch;
+  watch_for_exit(&crash_place);
   crash_place = place.c_str();
 }
 

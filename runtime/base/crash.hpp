@@ -1,5 +1,5 @@
 // Prints a line on standard error that says where a fatal signal struck, and then passes the signal
-// on to its previous handler. A call of std::exit from a task is reported in the same way.
+// on to its previous handler.
 #pragma once
 
 #include <string>
