@@ -6,10 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/arithmetic.hpp"
-#include "data/select_rows.hpp"
 #include "gpu/device_batch.hpp"
 #include "gpu/download.hpp"
+#include "gpu/resident_pieces.hpp"
 #include "source/stored_batches.hpp"
 
 namespace hmr::detail {
@@ -17,65 +16,6 @@ namespace {
 
 // Listing a piece takes as long as a GPU needs to produce a megabyte.
 constexpr std::uint64_t kMostPieces = 64;
-// To read one piece of a ragged batch, its offsets must be fetched first, with a wait of their own.
-// So a ragged batch of up to this many pieces is read whole.
-constexpr std::uint64_t kMostPiecesAtOnce = 16;
-
-class ResidentPieces final : public DeviceBatchHandle {
- public:
-  ResidentPieces(const DeviceBatch& batch, std::uint64_t pieces)
-      : batch_(batch.without_memory()), saved_(pieces) {}
-
-  [[nodiscard]] Partition rows_of(std::uint64_t part) const {
-    return {share_start(batch_.rows(), saved_.size(), part),
-            share_start(batch_.rows(), saved_.size(), part + 1)};
-  }
-
-  Batch fetch(std::uint64_t part) override {
-    const bool comes_whole = batch_.is_ragged() && saved_.size() <= kMostPiecesAtOnce;
-    const std::scoped_lock lock(saved_[comes_whole ? 0 : part].mutex);
-    std::optional<Batch>& saved = saved_[part].batch;
-    if (saved) return *saved;
-    const DeviceMemory in_use = memory->use();
-    if (!comes_whole || saved_.size() == 1) return saved.emplace(read_rows(batch_, rows_of(part)));
-    const Batch whole = read_rows(DeviceSlice::all_of(batch_));
-    for (std::uint64_t i = 0; i < saved_.size(); ++i) {
-      saved_[i].batch = slice_rows(whole, rows_of(i).begin, rows_of(i).end);
-    }
-    return saved.value_or(Batch());
-  }
-
-  // Each row needs a separate copy from the device, so many rows are cheaper to fetch as a piece.
-  Batch fetch_rows(std::uint64_t part, std::span<const RowRef> rows) override {
-    constexpr std::uint64_t kLeastRowsPerCopy = 32;
-    const DeviceMemory in_use = memory->use();
-    if (!in_use || rows.size() * kLeastRowsPerCopy > rows_of(part).size()) {
-      const Batch all = fetch(part);
-      return select_rows(all, rows);
-    }
-    std::vector<Batch> each;
-    for (const RowRef ref : rows) {
-      const std::uint64_t row = rows_of(part).begin + ref.row;
-      each.push_back(read_rows(batch_, {row, row + 1}));
-    }
-    return concatenate(batch_.schema(), each);
-  }
-
-  void save_all() {
-    for (std::uint64_t part = 0; part < saved_.size(); ++part) fetch(part);
-  }
-
-  std::shared_ptr<Resident> memory;
-
- private:
-  struct Saved {
-    std::mutex mutex;
-    std::optional<Batch> batch;
-  };
-
-  DeviceBatch batch_;  // without its memory
-  std::vector<Saved> saved_;
-};
 
 }  // namespace
 
