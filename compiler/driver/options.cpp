@@ -62,10 +62,10 @@ Gpu parse_gpu(const std::string& mode) {
   throw DriverError("--gpu=" + mode + " is not valid: give auto, cuda, emulated or none");
 }
 
-CpuVariant parse_cpu_variant(const std::string& name) {
-  if (name == "baseline") return CpuVariant::kBaseline;
-  if (name == "avx2") return CpuVariant::kAvx2;
-  if (name == "avx512") return CpuVariant::kAvx512;
+hmr::CpuVariant parse_cpu_variant(const std::string& name) {
+  if (name == "baseline") return hmr::CpuVariant::kBaseline;
+  if (name == "avx2") return hmr::CpuVariant::kAvx2;
+  if (name == "avx512") return hmr::CpuVariant::kAvx512;
   throw DriverError("--cpu-variant=" + name + " is not valid: give baseline, avx2 or avx512");
 }
 

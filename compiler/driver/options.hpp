@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <hmr/abi/cpu_variant.hpp>
+
 #include "analysis/analyze.hpp"
 #include "driver/arguments.hpp"
 #include "driver/gpu_architectures.hpp"
-#include "model/cpu_variant.hpp"
 
 namespace hmrc {
 
@@ -29,7 +30,7 @@ struct LinkItem {
 struct Options {
   Gpu gpu = Gpu::kAuto;
   Architectures architectures;
-  CpuVariant widest_variant = CpuVariant::kAvx512;
+  hmr::CpuVariant widest_variant = hmr::CpuVariant::kAvx512;
   Vectorizing vectorizing;
   Precompiling precompiling = Precompiling::kAuto;
   std::string output;

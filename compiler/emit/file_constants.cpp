@@ -71,7 +71,8 @@ struct hmr::detail::FileConstants<Dependent, void> {{
 
 }  // namespace
 
-std::string host_constants(const Program& program, std::uint64_t kernel_key, CpuVariant widest) {
+std::string host_constants(const Program& program, std::uint64_t kernel_key,
+                           hmr::CpuVariant widest) {
   std::string commutes = "false";
   for (const Lambda& lambda : program.lambdas) {
     if (lambda.commutes) commutes += fmt::format(" || hmr_place == {:#x}U", lambda.site);
@@ -83,7 +84,7 @@ std::string host_constants(const Program& program, std::uint64_t kernel_key, Cpu
       kernel_key, fmt::format("{}", fmt::join(tables, "")),
       fmt::format(
           "  static constexpr unsigned long long kTextKey = {:#x};\n"
-          "  static constexpr int kWidestVariant = {};\n"
+          "  static constexpr CpuVariant kWidestVariant{{{}}};\n"
           "  static constexpr bool commutes(unsigned long long hmr_place) {{ return {}; }}\n"
           "  static constexpr StageFlow flow_of([[maybe_unused]] unsigned long long hmr_shape,\n"
           "                                     [[maybe_unused]] unsigned long long hmr_columns) "

@@ -160,7 +160,7 @@ const char* eigen_preamble(const EigenUse& eigen) {
 
 }  // namespace
 
-std::string host_file(const Program& program, std::uint64_t key, CpuVariant widest) {
+std::string host_file(const Program& program, std::uint64_t key, hmr::CpuVariant widest) {
   const HostWriter writer(program);
   // A struct or an assert may come before the user's own #include of HMR.
   const char* preamble = writer.has_edits() ? "#include <hmr/cpu/lift.hpp>\n" : "";

@@ -5,6 +5,7 @@
 // system header, so that the user's own macros still come before the first system header.
 #pragma once
 
+#include <hmr/abi/cpu_variant.hpp>
 #include <hmr/abi/stage_flow.hpp>
 
 namespace hmr::detail {
@@ -17,8 +18,8 @@ struct FileConstants {
   static constexpr unsigned long long kKernelKey = 0;
   // A hash of the text of the source file and of its own headers, which identifies checkpoints.
   static constexpr unsigned long long kTextKey = 0;
-  // The widest hmr::CpuVariant that lifted stages are compiled for, from hmrc's --cpu-variant.
-  static constexpr int kWidestVariant = 2;
+  // The widest instruction set that lifted stages are compiled for, from hmrc's --cpu-variant.
+  static constexpr CpuVariant kWidestVariant = CpuVariant::kAvx512;
   // Whether hmrc has proved that the lambda at this place is commutative.
   static constexpr bool commutes(unsigned long long /*place*/) { return false; }
   // What hmrc has derived for the stages of this shape whose input has these columns.

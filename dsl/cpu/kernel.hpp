@@ -170,9 +170,10 @@ struct CpuStage {
     kernel.run[0] = run_baseline;
 #ifdef __x86_64__
     // A merge is bound by memory, so variants would cost compile time and gain nothing.
-    constexpr int kWidest = kIsA<Sink, Merge> ? 0 : FileConstants<Sink>::kWidestVariant;
-    if constexpr (kWidest >= 1) kernel.run[1] = run_avx2;
-    if constexpr (kWidest >= 2) kernel.run[2] = run_avx512;
+    constexpr CpuVariant kWidest =
+        kIsA<Sink, Merge> ? CpuVariant::kBaseline : FileConstants<Sink>::kWidestVariant;
+    if constexpr (kWidest >= CpuVariant::kAvx2) kernel.run[1] = run_avx2;
+    if constexpr (kWidest >= CpuVariant::kAvx512) kernel.run[2] = run_avx512;
 #endif
     return kernel;
   }

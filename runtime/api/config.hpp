@@ -5,10 +5,11 @@
 #include <optional>
 #include <string>
 
+#include <hmr/abi/cpu_variant.hpp>
+
 namespace hmr {
 
 enum class Devices : std::uint8_t { kAuto, kCpu, kGpu, kHybrid };
-enum class CpuVariant : std::uint8_t { kBaseline, kAvx2, kAvx512 };
 // Whether CPUs reduce pairs of equal keys before the shuffle.
 enum class Combiner : std::uint8_t { kAuto, kOn, kOff };
 // How a shuffle's records reach other ranks.
