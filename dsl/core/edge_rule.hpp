@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <hmr/abi/bitmap.hpp>
 #include <hmr/core/reducers.hpp>
 #include <hmr/core/span.hpp>
 
@@ -117,7 +118,7 @@ struct PullChunk {
     const auto& [frontier, open, sources, limit] = argument;
     const auto& [to, ends, weights] = record;
     const auto has = [](Span<std::uint64_t> bits, std::uint64_t vertex) {
-      return bits.empty() || (bits[vertex / 64] >> vertex % 64 & 1) != 0;
+      return bits.empty() || has_bit(bits.data(), vertex);
     };
     if (!has(open, to)) return;
     bool has_message = false;

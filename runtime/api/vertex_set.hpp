@@ -10,19 +10,10 @@
 #include <memory>
 #include <vector>
 
+#include <hmr/abi/bitmap.hpp>
 #include <hmr/runtime/graph.hpp>
 
 namespace hmr::detail {
-
-inline constexpr std::size_t kWordBits = 64;
-
-constexpr std::uint64_t bit_of(std::uint64_t index) {
-  return std::uint64_t{1} << index % kWordBits;
-}
-
-constexpr bool has_bit(const std::uint64_t* bits, std::uint64_t index) {
-  return (bits[index / kWordBits] >> index % kWordBits & 1) != 0;
-}
 
 // A rank's part of a set. A small set is a list in any order, and a large one is a bitmap.
 struct VertexSet {

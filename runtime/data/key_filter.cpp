@@ -61,7 +61,7 @@ void KeyFilter::add(const Batch& batch, std::size_t column) {
   } else if (is_exact_) {
     for_each_ordinal(batch, column, [&](std::int64_t ordinal) {
       const std::uint64_t bit = range_.offset_of(ordinal);
-      words_[bit / 64] |= std::uint64_t{1} << bit % 64;
+      words_[bit / kWordBits] |= bit_of(bit);
     });
   } else {
     for_each_ordinal(batch, column, [&](std::int64_t ordinal) { add_hash(scrambled(ordinal)); });

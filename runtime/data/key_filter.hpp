@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <hmr/abi/bitmap.hpp>
+
 #include "base/arithmetic.hpp"
 #include "data/batch.hpp"
 #include "data/ordinal.hpp"
@@ -43,8 +45,7 @@ class KeyFilter {
     }
     // The bit after the range is never set.
     visit([words, range = range_](std::int64_t ordinal) {
-      const std::uint64_t bit = std::min(range.offset_of(ordinal), range.extent() + 1);
-      return (words[bit / 64] >> bit % 64 & 1) != 0;
+      return has_bit(words, std::min(range.offset_of(ordinal), range.extent() + 1));
     });
   }
 
