@@ -17,6 +17,7 @@
 #include "base/buffer.hpp"
 #include "base/checksum.hpp"
 #include "base/fault.hpp"
+#include "base/settings.hpp"
 #include "io/file.hpp"
 #include "io/path_pattern.hpp"
 #include "net/on_all_ranks.hpp"
@@ -66,8 +67,8 @@ InputFile copy_of_stream(const std::string& path) {
   const File stream(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC),
                     name, "cannot read");
   // What an earlier attempt has left unread would be taken for the whole input.
-  if (const char* attempt = std::getenv("HMR_ATTEMPT");
-      attempt != nullptr && std::string_view(attempt) != "1" && !name.starts_with("/proc/") &&
+  if (const std::string_view attempt = variable_text("HMR_ATTEMPT");
+      !attempt.empty() && attempt != "1" && !name.starts_with("/proc/") &&
       !name.starts_with("/sys/") && name != "/dev/null") {
     throw Error(name + " was used up by an earlier run of hmr-retry: give a file");
   }
