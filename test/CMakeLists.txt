@@ -57,7 +57,7 @@ target_include_directories(message_tests PRIVATE ${PROJECT_SOURCE_DIR}/samples)
 
 hmr_add_executable(format_tests formats/csv_test.cpp formats/round_trip_test.cpp formats/text_test.cpp
   formats/foreign_test.cpp formats/parquet_test.cpp formats/table_test.cpp
-  formats/hdf5_test.cpp formats/hive_test.cpp formats/nested_test.cpp
+  formats/hdf5_test.cpp formats/hive_test.cpp formats/nested_test.cpp formats/scalar_cast_test.cpp
   extending/file_system.cpp extending/format.cpp)
 set_target_properties(format_tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(format_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

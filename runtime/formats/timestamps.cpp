@@ -162,12 +162,12 @@ std::optional<Timestamp> parse_timestamp(std::string_view text, const ParseOptio
                                                                             : std::nullopt;
 }
 
-void append_timestamp(fmt::memory_buffer& out, std::int64_t ticks, const ScalarType& type) {
+void append_timestamp(fmt::memory_buffer& out, Int128 ticks, const ScalarType& type) {
   constexpr std::int64_t kFirstSecond = CalendarDay{1, 1, 1}.days() * kSecondsOfDay;
   constexpr std::int64_t kSeconds =
       (CalendarDay{9999, 12, 31}.days() + 1) * kSecondsOfDay - kFirstSecond;
   const auto [num, den] = type.period;
-  const Int128 units = Int128{ticks} * num - Int128{kFirstSecond} * den;  // since the year 1
+  const Int128 units = ticks * num - Int128{kFirstSecond} * den;  // since the year 1
   if (units < 0 || units >= Int128{kSeconds} * den) {
     fmt::format_to(fmt::appender(out), "{}", ticks);
     return;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include <hmr/abi/spelling.hpp>
 #include <hmr/runtime/value_type.hpp>
 
 #include "formats/parse_values.hpp"
@@ -35,6 +36,6 @@ std::string_view date_of_timestamp(std::string_view text);
 
 // Writes a timestamp such as 2024-02-29T13:05:00.250Z, with the digits of a second that its type
 // has. Outside the years 1 to 9999 it writes the ticks, which read back too.
-void append_timestamp(fmt::memory_buffer& out, std::int64_t ticks, const ScalarType& type);
+void append_timestamp(fmt::memory_buffer& out, Int128 ticks, const ScalarType& type);
 
 }  // namespace hmr::detail

@@ -44,13 +44,15 @@ Type time_type(std::string_view format) {
   const bool is_short = format == "tdD" || format == "tts" || format == "ttm";
   return {.kind = format[1] == 'd'   ? Type::kDate
                   : format[1] == 's' ? Type::kTimestamp
+                  : format[1] == 't' ? Type::kTimeOfDay
                                      : Type::kDuration,
           .bytes = static_cast<std::uint8_t>(is_short ? 4 : 8),
-          .period = kUnits[unit]};
+          .period = kUnits[unit],
+          .is_utc = format.size() > std::string_view("tsn:").size()};
 }
 
 Type type_of_format(std::string_view format) {
-  const std::size_t number = format.size() == 1 ? std::string_view("csilCSIL__fg").find(format[0])
+  const std::size_t number = format.size() == 1 ? std::string_view("csilCSIL_efg").find(format[0])
                                                 : std::string_view::npos;
   if (number != std::string_view::npos) {
     return {.kind = number < 4   ? Type::kSigned

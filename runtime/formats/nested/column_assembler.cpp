@@ -48,10 +48,8 @@ ColumnAssembler::Node ColumnAssembler::bind(const ValueType& wrapped, const Colu
   if (column == nullptr || column->kind == ColumnarType::kNull) return node;
   const ValueType& type = *node.type;
   const bool is_top = &wrapped == &field_.value;
-  if (type.kind == ValueType::kScalar) {
+  if (type.kind == ValueType::kScalar || type.kind == ValueType::kText) {
     node.cast = cast_for(*column, type.scalar, path, is_top);
-  } else if (type.kind == ValueType::kText) {
-    if (column->kind != ColumnarType::kText) refuse_type(path, *column, "text");
   } else if (type.kind == ValueType::kStruct || type.kind == ValueType::kTuple) {
     bind_members(node, path);
   } else if (!column->is_sequence()) {
@@ -77,15 +75,15 @@ ColumnAssembler::Node ColumnAssembler::bind(const ValueType& wrapped, const Colu
 // columns that all files have the same unit.
 ScalarCast ColumnAssembler::cast_for(const ColumnarType& column, const ScalarType& scalar,
                                      const std::string& path, bool is_top) const {
-  ColumnarType from{
-      .kind = column.kind, .bytes = column.bytes, .scale = column.scale, .period = column.period};
+  ColumnarType from = column;
   if (scalar.period.num != 0 && column.kind == ColumnarType::kSigned &&
       column.bytes == sizeof(std::int64_t)) {
     from.period = source_.duration_unit(column);
     if (from.period.num != 0) from.kind = ColumnarType::kDuration;
   }
-  const bool loses_unit =
-      from.is_time() && scalar.period.num == 0 && scalar.column.logical_type != LogicalType::kDate;
+  const bool loses_unit = from.is_time() && scalar.period.num == 0 &&
+                          scalar.column.logical_type != LogicalType::kDate &&
+                          scalar.column.kind != ElementKind::kChar;
   const std::optional<ScalarCast> cast = ScalarCast::between(from, scalar);
   if (!cast || (loses_unit && !is_top)) refuse_type(path, column, describe_type(scalar));
   return *cast;
@@ -143,9 +141,9 @@ void ColumnAssembler::load(std::size_t first, std::size_t count,
 void ColumnAssembler::load(Node& node, std::size_t first, std::size_t count,
                            std::span<const std::uint8_t> is_used) {
   if (node.column == nullptr) return;
-  const bool is_text = node.kind() == ValueType::kText;
-  const bool wants_values = !only_checks_ || (is_text ? !node.type->has_count()
-                                                      : node.cast && !node.cast->is_infallible());
+  const bool has_text_length = node.kind() == ValueType::kText && !node.type->has_count();
+  const bool wants_values =
+      !only_checks_ || has_text_length || (node.cast && !node.cast->is_infallible());
   ColumnarArray& array = node.array =
       source_.load({*node.column, first_leaf(node), first, count, wants_values});
   if (array.size != count) throw std::runtime_error("its parts disagree on their lengths");
@@ -161,13 +159,13 @@ void ColumnAssembler::load(Node& node, std::size_t first, std::size_t count,
     std::ranges::transform(node.is_used, array.is_valid, node.is_used.begin(), std::bit_and());
   }
   if (node.column->kind == ColumnarType::kNull && !node.cast) return;
-  check_lengths(node);
-  if (node.column->is_sequence()) return load_elements(node);
   try {
     if (node.cast && wants_values) node.cast->apply(array, node.is_used);
   } catch (const CastError& bad) {
     throw BadPart{bad.index, "", ": " + bad.why};
   }
+  check_lengths(node);
+  if (node.column->is_sequence()) return load_elements(node);
   for (Node& member : node.children) {
     try {
       load(member, array.first_of_children, count, node.is_used);
@@ -205,7 +203,7 @@ void ColumnAssembler::check_lengths(const Node& node) {
     const bool is_text = node.kind() == ValueType::kText;
     const std::size_t length =
         is_text ? array.texts[i].size() : array.offsets[i + 1] - array.offsets[i];
-    if (is_text ? fits_text(*node.type, length) : length == node.type->length) continue;
+    if (is_text ? length <= node.type->length : length == node.type->length) continue;
     throw BadPart{i, "",
                   fmt::format(" has length {}, but the field's is {}", length, node.type->length)};
   }
@@ -253,6 +251,13 @@ void ColumnAssembler::put_parts(Node& node, std::size_t index, WireBuffer& out) 
     put(elements.children[1], i, out);
   }
   if (node.keys.find_repeated(out)) throw RepeatedKey();
+}
+
+bool ColumnAssembler::put_scalars(std::size_t first, std::size_t count, WireBuffer& out) const {
+  if (field_.is_nested() || root_.kind() != ValueType::kScalar || !root_.cast) return false;
+  const std::string_view cell = flat_bytes(root_, first);
+  out.put({cell.data(), count * cell.size()});
+  return true;
 }
 
 void ColumnAssembler::put_cell(std::size_t row, WireBuffer& out) try {

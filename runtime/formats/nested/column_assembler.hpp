@@ -43,6 +43,14 @@ class ColumnAssembler {
     return root_.is_used.empty() || root_.is_used[row] != 0;
   }
 
+  // The same for some rows. It is empty if every row of the load is present.
+  [[nodiscard]] std::span<const std::uint8_t> presence(std::size_t first, std::size_t count) const {
+    const std::span<const std::uint8_t> all = root_.is_used;
+    return all.empty() ? all : all.subspan(first, count);
+  }
+
+  // Appends the rows at once and returns true, if the field is one scalar. A null has any bytes.
+  bool put_scalars(std::size_t first, std::size_t count, WireBuffer& out) const;
   // Appends a row as the field's column has it. Throws an AssemblyError if a map has a key twice.
   void put_cell(std::size_t row, WireBuffer& out);
 

@@ -25,8 +25,9 @@ struct ColumnarType {
     kDecimal,
     kDate,
     kTimestamp,
-    kDuration,  // or a time of day
-    kText,      // or any bytes
+    kTimeOfDay,
+    kDuration,
+    kText,  // or any bytes
     kList,
     kMap,  // a list of structs of a key and a value
     kStruct,
@@ -35,9 +36,10 @@ struct ColumnarType {
 
   std::string name{};
   Kind kind = kOther;
-  std::uint8_t bytes = 0;  // of a number
+  std::uint8_t bytes = 0;  // of a number; a float may have 2
   int scale = 0;
   TickPeriod period{};
+  bool is_utc = false;  // of a timestamp
   bool is_nullable = false;
   std::size_t id = 0;  // by which its format knows the node
   std::vector<ColumnarType> children{};

@@ -1,18 +1,20 @@
 #include "formats/nested/scalar_cast.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <tuple>
 
-#include <hmr/runtime/support.hpp>
-
 #include "base/fault.hpp"
 #include "data/batch_layout.hpp"
 #include "formats/binary_numbers.hpp"
 #include "formats/fields.hpp"
+#include "formats/nested/columnar_values.hpp"
 #include "formats/value_readers.hpp"
 
 namespace hmr::detail {
@@ -20,16 +22,28 @@ namespace {
 
 using Type = ColumnarType;
 
-double real_at(const std::byte* in, std::size_t bytes) {
-  return bytes == sizeof(float) ? load_unaligned<float>(in) : load_unaligned<double>(in);
-}
-
 Int128 common_divisor(Int128 a, Int128 b) { return b == 0 ? a : common_divisor(b, a % b); }
 
 std::pair<Int128, Int128> range_of(bool is_signed, std::size_t bytes) {
   if (bytes == sizeof(Int128)) return {-kMostWideUnits, kMostWideUnits};
   const Int128 values = Int128{1} << 8 * bytes;
   return is_signed ? std::pair(-values / 2, values / 2 - 1) : std::pair(Int128{0}, values - 1);
+}
+
+// `power` is ten to the `scale`. A quotient is rounded once, so it is the nearest number if both
+// its operands are exact. Otherwise the digits are parsed.
+template <class Real>
+Real nearest_to_decimal(Int128 units, int scale, Int128 power) {
+  constexpr Int128 kExact = Int128{1} << std::numeric_limits<Real>::digits;
+  if (units > -kExact && units < kExact && power < kExact) {
+    return static_cast<Real>(static_cast<std::int64_t>(units)) /
+           static_cast<Real>(static_cast<std::int64_t>(power));
+  }
+  std::array<char, 48> text{};
+  const char* const end = fmt::format_to(text.data(), FMT_COMPILE("{}e-{}"), units, scale);
+  Real real = 0;
+  std::from_chars(text.data(), end, real);
+  return real;
 }
 
 }  // namespace
@@ -44,7 +58,8 @@ std::string describe_type(const ColumnarType& type) {
     case Type::kDecimal: return "a decimal";
     case Type::kDate: return "a date";
     case Type::kTimestamp: return "a timestamp";
-    case Type::kDuration: return "a time";
+    case Type::kTimeOfDay: return "a time of day";
+    case Type::kDuration: return "a duration";
     case Type::kText: return "text";
     case Type::kList: return "a list";
     case Type::kMap: return "a map";
@@ -70,114 +85,138 @@ IntegerCast::IntegerCast(const ColumnarType& from, const ScalarType& to) {
 
 std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const ScalarType& to) {
   const ColumnType column = to.column;
-  const bool is_date = column.logical_type == LogicalType::kDate;
   const bool is_real = column.kind == ElementKind::kFloat;
-  ScalarCast cast(from, to);
+  const auto cast_by = [&](Method method, bool is_infallible, IntegerCast integers = {}) {
+    ScalarCast cast(from, to);
+    cast.method_ = method;
+    cast.is_infallible_ = is_infallible;
+    cast.integers_ = integers;
+    return std::optional(std::move(cast));
+  };
   if (from.kind > Type::kText || (is_real && column.element_bytes > sizeof(double)))
     return std::nullopt;
-  if (from.kind == Type::kText || from.kind == Type::kNull) {
-    cast.method_ = kThroughText;
-    return cast;
-  }
-  const bool suits_date = from.kind == Type::kDate || from.kind == Type::kTimestamp;
-  const bool suits_time = from.is_time() ? column.logical_type != LogicalType::kDecimal
-                                         : from.kind != Type::kDecimal || to.period.num == 0;
-  if ((from.kind == Type::kBool) != (column.kind == ElementKind::kBool) ||
-      (is_date && !suits_date) || !suits_time)
+  if (column.kind == ElementKind::kChar)
+    return cast_by(from.kind == Type::kText ? kKeep : kToText, true);
+  if (from.kind == Type::kText || from.kind == Type::kNull) return cast_by(kFromText, false);
+  if (column.kind == ElementKind::kBool)
+    return from.kind == Type::kBool ? cast_by(kKeep, true) : std::nullopt;
+  const bool has_date = from.kind == Type::kDate || from.kind == Type::kTimestamp;
+  if ((column.logical_type == LogicalType::kDate && !has_date) ||
+      (column.logical_type == LogicalType::kDecimal && from.is_time()))
     return std::nullopt;
-  if (from.kind == Type::kBool || from.kind == Type::kFloat) {
-    const bool is_kept =
-        from.kind == Type::kBool || (is_real && from.bytes == column.element_bytes);
-    cast.method_ = is_kept ? kKeep : is_real ? kToReal : kThroughText;
-    cast.is_infallible_ = is_kept || (is_real && from.bytes < column.element_bytes);
-    return cast;
+
+  const bool has_same_width = from.bytes == column.element_bytes;
+  if (from.kind == Type::kFloat && is_real)
+    return cast_by(has_same_width ? kKeep : kToReal, from.bytes <= column.element_bytes);
+  const IntegerCast integers(from, to);
+  if (from.kind == Type::kFloat) return cast_by(kFromReal, false, integers);
+  if (is_real) return cast_by(kToReal, from.kind == Type::kDecimal && from.scale != 0, integers);
+  const auto [least, most] = range_of(from.kind != Type::kUnsigned, from.bytes);
+  const bool all_fit = integers.divisor == 1 && least >= integers.least && most <= integers.most;
+  return cast_by(all_fit && integers.factor == 1 && has_same_width ? kKeep : kScale, all_fit,
+                 integers);
+}
+
+// A float stands for the shortest decimal that reads back as it, so 0.1F has one decimal place. But
+// a whole float is exact: the shortest decimal for 123456792.0F would be 123456790.
+bool ScalarCast::from_real(const ColumnarArray& array, std::size_t index, Int128& units) const {
+  const double real = real_at(from_, array, index);
+  if (real == std::trunc(real)) {
+    if (std::abs(real) >= 0x1p127) return false;
+    units = static_cast<Int128>(real);
+    return integers_.apply(units);
   }
-  const auto [divisor, least, most, factor] = cast.integers_ = IntegerCast(from, to);
-  const auto [own_least, own_most] = range_of(from.kind != Type::kUnsigned, from.bytes);
-  cast.is_infallible_ = !is_real && divisor == 1 && own_least >= least && own_most <= most;
-  const bool is_kept = cast.is_infallible_ && factor == 1 && from.bytes == column.element_bytes;
-  cast.method_ = is_real ? kToReal : is_kept ? kKeep : kScale;
-  return cast;
+  const std::optional<Int128> shortest =
+      decimal_units<Int128>(without_exponent(text_at(from_, array, index)), to_.column.scale, '.');
+  const auto [least, most] = range_of(true, to_.column.element_bytes);
+  units = shortest.value_or(0);
+  return shortest && units >= least && units <= most;
 }
 
-Int128 ScalarCast::integer_at(const std::byte* in) const {
-  if (from_.bytes == sizeof(Int128)) return load_unaligned<Int128>(in);
-  return with_number_type(
-      from_.kind == Type::kUnsigned ? ElementKind::kUnsigned : ElementKind::kSigned, from_.bytes,
-      [&]<class T>(T /*zero*/) { return static_cast<Int128>(load_unaligned<T>(in)); });
+template <class Real>
+bool ScalarCast::to_real(const ColumnarArray& array, std::size_t index, Real& real) const {
+  if (from_.kind == Type::kFloat) {
+    const double wide = real_at(from_, array, index);
+    if (std::isfinite(wide) && std::abs(wide) > std::numeric_limits<Real>::max()) return false;
+    real = static_cast<Real>(wide);
+    return true;
+  }
+  const Int128 number = integer_at(from_, array, index);
+  if (from_.is_time() && to_.period.num != 0) {
+    real = static_cast<Real>(static_cast<long double>(number) *
+                             static_cast<long double>(integers_.factor) /
+                             static_cast<long double>(integers_.divisor));
+    return true;
+  }
+  if (from_.scale != 0) {
+    real = nearest_to_decimal<Real>(number, from_.scale, integers_.divisor);
+    return true;
+  }
+  real = static_cast<Real>(number);
+  return std::abs(real) < 0x1p127 && static_cast<Int128>(real) == number;
 }
 
-bool ScalarCast::to_real(const std::byte* in, std::byte* out) const {
-  const auto convert = [&]<class Real>(Real real) {
-    bool fits = true;
-    if (from_.kind == Type::kFloat) {
-      const double wide = real_at(in, from_.bytes);
-      fits = !std::isfinite(wide) || std::abs(wide) <= std::numeric_limits<Real>::max();
-      real = fits ? static_cast<Real>(wide) : 0;
-    } else if (const Int128 number = integer_at(in);
-               integers_.divisor == 1 && from_.kind <= Type::kDecimal) {
-      real = static_cast<Real>(number);
-      fits = std::abs(real) < 0x1p127 && static_cast<Int128>(real) == number;
-    } else {
-      real = static_cast<Real>(static_cast<double>(number) * static_cast<double>(integers_.factor) /
-                               static_cast<double>(integers_.divisor));
-    }
-    std::memcpy(out, &real, sizeof(real));
-    return fits;
-  };
-  return to_.column.element_bytes == sizeof(float) ? convert(0.0F) : convert(0.0);
+CastError ScalarCast::error_at(const ColumnarArray& array, std::size_t index) const {
+  std::string value = text_at(from_, array, index);
+  if (from_.kind == Type::kDuration) value += ' ' + describe_unit(from_.period);
+  std::string wanted = describe_type(to_);
+  if (from_.is_time() && to_.clock == Clock::kNone &&
+      to_.column.logical_type == LogicalType::kNumber) {
+    wanted = fmt::format("a whole number of {} that fits {}",
+                         describe_unit(to_.period.num != 0 ? to_.period : from_.period), wanted);
+  }
+  return {index, fmt::format("{} is not {}", in_quotes(value), wanted)};
 }
 
-std::string ScalarCast::text_at(const ColumnarArray& array, std::size_t index) const {
-  if (from_.kind == Type::kText) return std::string(array.texts[index]);
-  const std::byte* in = array.numbers + index * from_.bytes;
-  if (from_.kind != Type::kFloat) return decimal_text(integer_at(in), from_.scale);
-  // The shortest text of a large float is another number: 123456792 would become 123456790.
-  const double real = real_at(in, from_.bytes);
-  if (real == std::trunc(real) && std::abs(real) < 0x1p127)
-    return decimal_text(static_cast<Int128>(real), 0);
-  return from_.bytes == sizeof(float) ? fmt::to_string(load_unaligned<float>(in))
-                                      : fmt::to_string(load_unaligned<double>(in));
-}
-
-void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const {
-  if (method_ == kKeep) return;
+// `convert(index, out)` writes one value, or returns false.
+template <class Convert>
+void ScalarCast::convert_all(ColumnarArray& array, std::span<const std::uint8_t> is_used,
+                             const Convert& convert) const {
   const std::size_t width = to_.column.element_bytes;
   const Buffer converted(array.size * width);
-  const auto convert_all = [&](const auto& convert) {
-    for (std::size_t i = 0; i < array.size; ++i) {
-      std::byte* const out = converted.data() + i * width;
-      if (!is_used.empty() && is_used[i] == 0) {
-        std::memset(out, 0, width);
-      } else if (!convert(i, out)) {
-        throw CastError{
-            i, fmt::format("{} is not {}", in_quotes(text_at(array, i)), describe_type(to_))};
-      }
+  for (std::size_t i = 0; i < array.size; ++i) {
+    std::byte* const out = converted.data() + i * width;
+    if (!is_used.empty() && is_used[i] == 0) {
+      std::memset(out, 0, width);
+    } else if (!convert(i, out)) {
+      throw error_at(array, i);
     }
-  };
-  if (method_ == kThroughText) {
-    const ScalarReader read = scalar_reader(to_);
-    convert_all([&](std::size_t i, std::byte* out) {
-      try {
-        return read(text_at(array, i), out);
-      } catch (const AmbiguousValue&) {
-        return false;
-      }
-    });
-  } else if (method_ == kToReal) {
-    convert_all([&](std::size_t i, std::byte* out) {
-      return to_real(array.numbers + i * from_.bytes, out);
-    });
-  } else {
-    convert_all([&](std::size_t i, std::byte* out) {
-      Int128 number = integer_at(array.numbers + i * from_.bytes);
-      if (!integers_.apply(number)) return false;
-      with_width(width, [&](auto bytes) { std::memcpy(out, &number, bytes); });
-      return true;
-    });
   }
   array.numbers = converted.data();
   array.owners.push_back(converted);
+}
+
+void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const {
+  if (method_ == kToText) {
+    set_texts(array, [&](std::size_t i) {
+      return is_used.empty() || is_used[i] != 0 ? text_at(from_, array, i) : std::string();
+    });
+  } else if (method_ == kFromText) {
+    // No option gives the decimal mark, so 1,500 is refused.
+    const ScalarReader read = scalar_reader(to_, {.mark = ParseOptions::kLikelyPoint});
+    convert_all(array, is_used, [&](std::size_t i, std::byte* out) {
+      try {
+        return read(array.texts[i], out);
+      } catch (const AmbiguousValue&) {
+        throw CastError{i,
+                        in_quotes(array.texts[i]) + " is ambiguous: read it as text, and parse it"};
+      }
+    });
+  } else if (method_ == kToReal) {
+    const auto convert_to = [&]<class Real>(Real /*zero*/) {
+      convert_all(array, is_used, [&](std::size_t i, std::byte* out) {
+        return to_real(array, i, *reinterpret_cast<Real*>(out));
+      });
+    };
+    to_.column.element_bytes == sizeof(float) ? convert_to(0.0F) : convert_to(0.0);
+  } else if (method_ != kKeep) {
+    convert_all(array, is_used, [&](std::size_t i, std::byte* out) {
+      Int128 units = method_ == kScale ? integer_at(from_, array, i) : 0;
+      if (!(method_ == kScale ? integers_.apply(units) : from_real(array, i, units))) return false;
+      with_width(to_.column.element_bytes, [&](auto bytes) { std::memcpy(out, &units, bytes); });
+      return true;
+    });
+  }
 }
 
 }  // namespace hmr::detail

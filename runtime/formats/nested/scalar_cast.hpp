@@ -1,11 +1,12 @@
-// Casts the values of a Parquet or Arrow column to a field's scalar type. No value may change,
-// except that a fraction is rounded to fit a float or a double.
+// Casts the values of a Parquet or Arrow column to a field's scalar type or to text. No value may
+// change, except that a fraction is rounded to the nearest float or double.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include <hmr/abi/spelling.hpp>
 
@@ -57,14 +58,18 @@ class ScalarCast {
   void apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const;
 
  private:
-  enum Method : std::uint8_t { kKeep, kScale, kToReal, kThroughText };
+  enum Method : std::uint8_t { kKeep, kScale, kFromReal, kToReal, kFromText, kToText };
 
-  ScalarCast(const ColumnarType& from, const ScalarType& to)
-      : from_{.kind = from.kind, .bytes = from.bytes, .scale = from.scale}, to_(to) {}
+  ScalarCast(ColumnarType from, const ScalarType& to) : from_(std::move(from)), to_(to) {}
 
-  [[nodiscard]] bool to_real(const std::byte* in, std::byte* out) const;
-  [[nodiscard]] Int128 integer_at(const std::byte* in) const;
-  [[nodiscard]] std::string text_at(const ColumnarArray& array, std::size_t index) const;
+  // Both return false if the value would change. `units` is an integer's or a decimal's.
+  [[nodiscard]] bool from_real(const ColumnarArray& array, std::size_t index, Int128& units) const;
+  template <class Real>
+  [[nodiscard]] bool to_real(const ColumnarArray& array, std::size_t index, Real& real) const;
+  template <class Convert>
+  void convert_all(ColumnarArray& array, std::span<const std::uint8_t> is_used,
+                   const Convert& convert) const;
+  [[nodiscard]] CastError error_at(const ColumnarArray& array, std::size_t index) const;
 
   ColumnarType from_;
   ScalarType to_;
