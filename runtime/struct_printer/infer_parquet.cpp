@@ -24,7 +24,7 @@ std::string spelling_of(const ColumnarType& type, const parquet_file::Column& le
     case ColumnarType::kBool: return "bool";
     case ColumnarType::kSigned: return type.bytes == 4 ? "int" : "long";
     case ColumnarType::kUnsigned: return type.bytes == 4 ? "unsigned" : "unsigned long";
-    case ColumnarType::kFloat: return type.bytes == 4 ? "float" : "double";
+    case ColumnarType::kFloat: return type.bytes <= 4 ? "float" : "double";
     case ColumnarType::kDecimal:
       if (type.scale > kMostDecimalDigits) return "double";
       return fmt::format("hmr::{}Decimal<{}>",
@@ -33,7 +33,7 @@ std::string spelling_of(const ColumnarType& type, const parquet_file::Column& le
     case ColumnarType::kTimestamp:
       return fmt::format("std::chrono::{}_time<{}>", leaf.is_local_time ? "local" : "sys",
                          chrono_unit(type.period));
-    case ColumnarType::kDuration: return chrono_unit(type.period);
+    case ColumnarType::kTimeOfDay: return chrono_unit(type.period);
     case ColumnarType::kText: return "hmr::Str";
     default: return {};
   }

@@ -42,9 +42,12 @@ TEST(Parquet, TimesAreConvertedToTheFieldsUnit) {
         error_of([&] { values_in<long>(cx, {"millis", "micros"}); }),
         HasSubstr("milliseconds in " + made("millis") + ", but microseconds in " + made("micros")));
     EXPECT_THAT(error_of([&] { values_in<Millis>(cx, {"fraction"}); }),
-                HasSubstr("would be rounded"));
-    EXPECT_THAT(error_of([&] { values_in<Instant>(cx, {"int96"}); }), HasSubstr("does not fit"));
-    EXPECT_THAT(error_of([&] { values_in<long>(cx, {"int96"}); }), HasSubstr("does not fit"));
+                HasSubstr("row 1: 'value': '1970-01-01 00:00:00.000001' is not a valid timestamp, "
+                          "in whole milliseconds"));
+    EXPECT_THAT(error_of([&] { values_in<Instant>(cx, {"int96"}); }),
+                HasSubstr("in whole nanoseconds that fit"));
+    EXPECT_THAT(error_of([&] { values_in<long>(cx, {"int96"}); }),
+                HasSubstr("nanoseconds that fits a 64-bit integer"));
 
     cx.parallelize(std::vector{march}).write_parquet(folder.path("own"));
     EXPECT_EQ(cx.read_parquet<Millis>(folder.path("own")).collect()[0], march);
@@ -60,10 +63,26 @@ TEST(Parquet, AConversionNeverChangesAValue) {
     EXPECT_EQ(values_in<Size>(cx, {"struct"}), (std::vector<Size>{{}, std::pair(2, 3)}));
     for (const std::string name : {"huge", "huge_text"}) {
       EXPECT_THAT(error_of([&] { values_in<float>(cx, {name}); }),
-                  testing::ContainsRegex(name + ", row group 1, column 1.* is too large"));
+                  testing::ContainsRegex(name + ", row 1: 'value': .* is not a 32-bit float"));
     }
     EXPECT_THAT(error_of([&] { values_in<long>(cx, {"hex"}); }),
-                HasSubstr("'0x1F' is not a decimal integer"));
+                HasSubstr("'0x1F' is not a 64-bit integer"));
+  });
+}
+
+TEST(Parquet, RareTypesAndConversionsAreExact) {
+  if (!kHasFormats) GTEST_SKIP() << "run tools/add-formats";
+  using testing::ElementsAre;
+  with_folder([](const Context& cx, const SharedFolder& /*folder*/) {
+    EXPECT_THAT(values_in<float>(cx, {"cents"}), ElementsAre(0.1F, -0.05F));
+    EXPECT_THAT(values_in<double>(cx, {"tenths"}), ElementsAre(0.3));
+    EXPECT_THAT(values_in<std::optional<float>>(cx, {"wide"}),
+                ElementsAre(-256.0F, 0.5F, std::nullopt));
+    EXPECT_THAT(values_in<std::vector<double>>(cx, {"halves"}), ElementsAre(ElementsAre(1.5, -2)));
+    EXPECT_THAT(values_in<long>(cx, {"flags"}), ElementsAre(1, 0));
+    EXPECT_THAT(
+        values_in<std::string>(cx, {"cents", "micros", "millis"}),
+        ElementsAre("0.10", "-0.05", "2024-03-01 00:00:00.000000Z", "2024-03-01 00:00:00.000"));
   });
 }
 

@@ -140,6 +140,13 @@ int main(int argc, char** argv) {
   write_parquet("doubles", arrow::float64(), "[0.1, -Inf]");
   write_parquet("huge_text", arrow::utf8(), R"(["1e300"])");
   write_parquet("hex", arrow::utf8(), R"(["0x1F"])");
+  write_parquet("cents", arrow::decimal128(9, 2), R"(["0.10", "-0.05"])");
+  write_parquet("tenths", arrow::decimal128(38, 30), R"(["0.300000000000000000000000000000"])");
+  write_parquet(
+      "wide", arrow::decimal256(76, 40),
+      R"(["-256.0000000000000000000000000000000000000000", "0.5000000000000000000000000000000000000000", null])");
+  write_parquet("halves", arrow::list(arrow::float16()), "[[1.5, -2]]");
+  write_parquet("flags", arrow::boolean(), "[true, false]");
   write_parquet("digits", arrow::utf8(), R"(["-31"])");
   write_parquet(
       "struct",

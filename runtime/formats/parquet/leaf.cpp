@@ -1,5 +1,7 @@
 #include "formats/parquet/leaf.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -8,6 +10,7 @@
 
 #include "base/arithmetic.hpp"
 #include "data/batch_layout.hpp"
+#include "formats/nested/columnar_values.hpp"
 #include "formats/nested/wire_form.hpp"
 #include "formats/parquet/hybrid_encoding.hpp"
 #include "formats/parquet/page_reader.hpp"
@@ -22,6 +25,32 @@ Int128 decimal_of(std::string_view bytes) {
       throw std::runtime_error("a decimal has over 38 digits");
   }
   return bytes.empty() ? 0 : load_big_endian(bytes.data(), bytes.size());
+}
+
+// The text of a decimal of up to 256 bits, by long division.
+std::string wide_decimal_text(std::string_view bytes, int scale) {
+  constexpr std::size_t kMostBytes = 32;
+  if (bytes.size() > kMostBytes)
+    throw std::runtime_error(fmt::format("a decimal has over {} digits", kMostDigits));
+  std::vector<std::uint8_t> magnitude(bytes.begin(), bytes.end());
+  const bool is_negative = !magnitude.empty() && magnitude.front() >= 0x80;
+  if (is_negative) {
+    for (std::uint8_t& byte : magnitude) byte = ~byte;
+    for (auto byte = magnitude.rbegin(); ++*byte == 0;) ++byte;
+  }
+  std::string text;
+  while (std::ssize(text) <= scale || std::ranges::any_of(magnitude, std::identity())) {
+    unsigned rest = 0;
+    for (std::uint8_t& byte : magnitude) {
+      rest = rest << 8 | byte;
+      byte = rest / 10;
+      rest %= 10;
+    }
+    text += static_cast<char>('0' + rest);
+  }
+  if (scale != 0) text.insert(scale, ".");
+  if (is_negative) text += '-';
+  return {text.rbegin(), text.rend()};
 }
 
 // An INT96 has the nanoseconds of the day, and then the Julian day.
@@ -95,6 +124,10 @@ class LeafValues {
   }
 
   ColumnarArray finish() && {
+    if (type_.kind == ColumnarType::kText && column_.annotation == Annotation::kDecimal) {
+      set_texts(array_,
+                [&](std::size_t i) { return wide_decimal_text(array_.texts[i], type_.scale); });
+    }
     array_.numbers = array_.owners.emplace_back(numbers_.bytes()).data();
     return std::move(array_);
   }
@@ -105,6 +138,15 @@ class LeafValues {
   ColumnarArray array_;
   WireBuffer numbers_;
 };
+
+// Returns the number of entries that it has made room for.
+std::size_t reserve_levels(Leaf& leaf, const Chunk& chunk) {
+  constexpr std::uint64_t kMostReserved = std::uint64_t{1} << 24;  // the footer may be damaged
+  const std::size_t expected = std::min(chunk.values, kMostReserved);
+  leaf.repetition.reserve(expected);
+  leaf.definition.reserve(expected);
+  return expected;
+}
 
 // Appends a page's levels. `scratch` has room for them.
 void add_levels(const Buffer& encoded, std::size_t count, int most, std::uint32_t* scratch,
@@ -121,13 +163,10 @@ void add_levels(const Buffer& encoded, std::size_t count, int most, std::uint32_
 
 Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
                  const Chunk& chunk, bool wants_values) {
-  constexpr std::uint64_t kMostReserved = std::uint64_t{1} << 24;  // the footer may be damaged
   Leaf leaf;
   LeafValues values(column, type);
   LeafValues dictionary(column, type);
-  const std::size_t expected = std::min(chunk.values, kMostReserved);
-  leaf.repetition.reserve(expected);
-  leaf.definition.reserve(expected);
+  const std::size_t expected = reserve_levels(leaf, chunk);
   if (wants_values) values.reserve(expected);
   PageReader reader(file, column, chunk);
   for (Buffer scratch; leaf.definition.size() < chunk.values;) {
@@ -164,17 +203,19 @@ Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarT
   return leaf;
 }
 
-Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ColumnarType& type) {
-  Leaf leaf{{plain.repetition.begin(), plain.repetition.end()},
-            {plain.definition.begin(), plain.definition.end()}};
-  if (column.max_definition_level == 0) leaf.definition.resize(plain.count);
-  leaf.repetition.resize(leaf.definition.size());
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
+                 const Chunk& chunk, const ParquetFooter& plugin, std::size_t group) {
+  Leaf leaf;
   LeafValues values(column, type);
-  if (type.kind != ColumnarType::kNull) {
+  values.reserve(reserve_levels(leaf, chunk));
+  plugin.read_leaf(file, group, column.leaf, [&](const PlainPage& page) {
+    leaf.repetition.insert(leaf.repetition.end(), page.repetition.begin(), page.repetition.end());
+    leaf.definition.insert(leaf.definition.end(), page.definition.begin(), page.definition.end());
+    if (type.kind == ColumnarType::kNull) return;
     column.type == PhysicalType::kBoolean
-        ? values.add_flags(plain.plain)
-        : values.add_plain(copy_with_slack(plain.plain), plain.count);
-  }
+        ? values.add_flags(page.plain)
+        : values.add_plain(copy_with_slack(page.plain), page.count);
+  });
   leaf.values = std::move(values).finish();
   return leaf;
 }

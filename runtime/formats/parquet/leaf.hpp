@@ -1,4 +1,4 @@
-// Decodes one leaf of a nested column, for a whole row group.
+// Decodes one leaf for a whole row group, with its levels.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,8 @@ struct Leaf {
 // Throws NeedsPlugin for a rare encoding or codec.
 Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
                  const Chunk& chunk, bool wants_values);
-// The same from what the plugin has read.
-Leaf decode_leaf(const ParquetLeaf& plain, const Column& column, const ColumnarType& type);
+// The same by the plugin, for a leaf of this row group. It always has the values.
+Leaf decode_leaf(const ReadableFile& file, const Column& column, const ColumnarType& type,
+                 const Chunk& chunk, const ParquetFooter& plugin, std::size_t group);
 
 }  // namespace hmr::detail::parquet_file

@@ -1,5 +1,6 @@
-// Loads the nested columns of one row group. Parquet stores only leaves, whose repetition and
-// definition levels say where lists end and which values are null. One thread uses it.
+// Loads the columns of one row group for a ColumnAssembler. Parquet stores only leaves, whose
+// repetition and definition levels say where lists end and which values are null. One thread uses
+// it.
 #pragma once
 
 #include <cstddef>

@@ -39,6 +39,29 @@ std::vector<std::size_t> match_columns(const Footer& footer, std::span<const Fie
   return columns;
 }
 
+// `cells` starts empty, and its bytes become the page's.
+Page assemble_page(ColumnAssembler& assembler, std::uint32_t first, std::uint32_t count,
+                   bool is_variable, WireBuffer& cells) {
+  Page page{first, count};
+  std::vector<std::size_t> ends{0};
+  if (!assembler.put_scalars(first, count, cells)) {
+    ends.reserve(count + 1);
+    for (std::uint32_t row = first; row < first + count; ++row) {
+      assembler.put_cell(row, cells);
+      ends.push_back(cells.size());
+    }
+  }
+  cells.reserve(kSlack);
+  Values values{count, cells.bytes()};
+  values.runs.resize(is_variable ? count : 0);
+  for (std::size_t i = 0; i < values.runs.size(); ++i)
+    values.runs[i] = cells.text().substr(ends[i], ends[i + 1] - ends[i]);
+  page.values = std::make_shared<Values>(std::move(values));
+  if (const auto present = assembler.presence(first, count); std::ranges::count(present, 0) != 0)
+    page.is_present.assign(present.begin(), present.end());
+  return page;
+}
+
 }  // namespace
 
 const ParquetPlugin& plugin() {
@@ -57,7 +80,9 @@ OpenFile::OpenFile(const InputFile& input, std::span<const Field> fields)
     decoders_.push_back(origins_.holds(field)
                             ? PlainDecoder::between(footer_, column_of(field), fields[field])
                             : std::nullopt);
-    if (!is_assembled(field)) continue;
+    // Only a nested column can lack members. A flat one is bound when it has rows to convert.
+    if (!is_assembled(field) || (!column_of(field).is_nested && fields[field].is_single()))
+      continue;
     NestedSource source(*this, 0, false);
     const std::vector<std::string> missing =
         with_error_context(input.name, [&] { return bind(field, source).missing(); });
@@ -86,20 +111,15 @@ std::string OpenFile::locate(std::size_t group, std::uint64_t row) const {
 
 std::string OpenFile::name_chunk(std::size_t group, std::size_t field) const {
   const Field& named = fields_[field];
-  return fmt::format("{}, row group {}, column {}, as {}{}", input_.name, group + 1,
-                     named.name.empty() ? std::to_string(field + 1) : in_quotes(named.name),
-                     named.is_list() ? "lists of " : "",
-                     named.is_nested() ? "nested values" : describe_type(named.type));
+  return fmt::format("{}, row group {}, column {}", input_.name, group + 1,
+                     named.name.empty() ? std::to_string(field + 1) : in_quotes(named.name));
 }
 
 const ParquetFooter& OpenFile::arrow_footer() const {
   const std::scoped_lock lock(mutex_);
-  if (arrow_footer_) return *arrow_footer_;
-  auto footer = with_error_context(input_.name, [&] { return plugin().read_footer(*file_); });
-  if (!std::ranges::equal(footer->columns(), footer_.schema.columns, {}, {}, &Column::name)) {
-    throw Error(input_.name + ": its schema has a kind of nesting that HMR does not know");
-  }
-  return *(arrow_footer_ = std::move(footer));
+  if (!arrow_footer_)
+    arrow_footer_ = with_error_context(input_.name, [&] { return plugin().read_footer(*file_); });
+  return *arrow_footer_;
 }
 
 TickPeriod OpenFile::arrow_period_of(std::size_t leaf) const {
@@ -109,10 +129,13 @@ TickPeriod OpenFile::arrow_period_of(std::size_t leaf) const {
 Leaf OpenFile::read_leaf(std::size_t group, std::size_t leaf, const ColumnarType& type,
                          bool wants_values) const {
   const Column& column = footer_.schema.leaves[leaf];
+  const Chunk& chunk = footer_.groups[group].chunks[leaf];
+  if (column.max_repetition_level == 0 && chunk.values != footer_.groups[group].rows)
+    throw std::runtime_error("it has not as many rows as the footer says");
   try {
-    return decode_leaf(*file_, column, type, footer_.groups[group].chunks[leaf], wants_values);
+    return decode_leaf(*file_, column, type, chunk, wants_values);
   } catch (const NeedsPlugin&) {
-    return decode_leaf(arrow_footer().read_leaf(*file_, group, leaf), column, type);
+    return decode_leaf(*file_, column, type, chunk, arrow_footer(), group);
   }
 }
 
@@ -154,28 +177,10 @@ Pages OpenFile::assembled_pages(std::size_t group, std::size_t field) const {
   assembler->load(0, rows, {}, false);
   return {rows, [source, assembler, is_variable = fields_[field].type.is_variable(),
                  expected = std::size_t{0}](std::uint32_t first, std::uint32_t count) mutable {
-            Page page{first, count};
             WireBuffer cells;
             cells.reserve(expected);
-            std::vector<std::size_t> ends;
-            ends.reserve(count);
-            for (std::uint32_t row = first; row < first + count; ++row) {
-              assembler->put_cell(row, cells);
-              ends.push_back(cells.size());
-              if (assembler->is_present(row)) continue;
-              page.is_present.resize(count, 1);
-              page.is_present[row - first] = 0;
-            }
+            Page page = assemble_page(*assembler, first, count, is_variable, cells);
             expected = cells.size() * 3 / 4;
-            cells.reserve(kSlack);
-            Values values{count, cells.bytes()};
-            for (std::size_t start = 0;
-                 const std::size_t end : is_variable ? std::span<const std::size_t>(ends)
-                                                     : std::span<const std::size_t>()) {
-              values.runs.push_back(cells.text().substr(start, end - start));
-              start = end;
-            }
-            page.values = std::make_shared<Values>(std::move(values));
             return page;
           }};
 }
@@ -203,44 +208,19 @@ Pages OpenFile::constant_pages(std::size_t group, std::size_t field) const {
           }};
 }
 
-Page OpenFile::read_by_plugin(std::size_t group, std::size_t field) const {
-  const Field& wanted = fields_[field];
-  ParquetColumn column = arrow_footer().read(*file_, group, columns_[field], wanted);
-  const std::size_t rows = footer_.groups[group].rows;
-  const bool is_padded = !wanted.type.is_variable() && !column.offsets.empty();
-  const std::size_t room = is_padded ? wanted.type.row_bytes() : 0;
-  Values values{rows, Buffer((is_padded ? rows * room : column.values.size()) + kSlack)};
-  std::fill_n(values.bytes.data(), values.bytes.size(), std::byte{0});
-  if (!is_padded) std::ranges::copy(column.values, values.bytes.data());
-  for (std::size_t row = 0; !column.offsets.empty() && row < rows; ++row) {
-    const std::uint64_t start = column.offsets[row];
-    const std::uint64_t size = column.offsets[row + 1] - start;
-    if (!is_padded) values.runs.emplace_back(values.bytes.chars() + start, size);
-    if (!is_padded || !column.is_present(row)) continue;
-    if (size > room) {
-      throw Error(fmt::format("{}: {} has length {}, but the field's is {}", locate(group, row),
-                              in_quotes(wanted.name), size, wanted.type.elements));
-    }
-    std::ranges::copy(column.values.subspan(start, size), values.bytes.data() + row * room);
-  }
-  return {.rows = static_cast<std::uint32_t>(rows),
-          .values = std::make_shared<Values>(std::move(values)),
-          .is_present = std::move(column.present)};
-}
-
 Pages OpenFile::pages_of(std::size_t group, std::size_t field, bool converts_all) const {
   return in_column(group, field, [&] {
     if (!origins_.holds(field)) return constant_pages(group, field);
     if (is_assembled(field)) return assembled_pages(group, field);
     try {
-      const PlainDecoder* decoder = decoder_of(field);
-      if (decoder == nullptr) return Pages(read_by_plugin(group, field));
       Pages pages(*file_, column_of(field), chunk_of(group, field), footer_.groups[group].rows,
-                  *decoder);
+                  *decoder_of(field));
       if (converts_all) pages.convert_all();
       return pages;
     } catch (const NeedsPlugin&) {
-      return Pages(read_by_plugin(group, field));
+      return assembled_pages(group, field);
+    } catch (const NeedsCast&) {
+      return assembled_pages(group, field);
     }
   });
 }

@@ -41,12 +41,13 @@ class OpenFile {
   }
   // The chunks of all the leaves of the field's column.
   [[nodiscard]] std::span<const Chunk> chunks_of(std::size_t group, std::size_t field) const;
-  // Whether the field's values are put together from the levels of a nested column.
+  // Whether a ColumnAssembler gives the field's values in every row group, since the column is
+  // nested or needs a rare conversion.
   [[nodiscard]] bool is_assembled(std::size_t field) const {
-    return origins_.holds(field) && (column_of(field).is_nested || !fields_[field].is_single());
+    return origins_.holds(field) && !decoders_[field];
   }
 
-  // Null if only the plugin can convert the field's column.
+  // Null if the field's column needs a ColumnAssembler.
   [[nodiscard]] const PlainDecoder* decoder_of(std::size_t field) const {
     const std::optional<PlainDecoder>& decoder = decoders_[field];
     return decoder ? &*decoder : nullptr;
@@ -81,7 +82,7 @@ class OpenFile {
       throw;
     } catch (const AssemblyError& bad) {
       throw Error(locate(group, bad.row) + ": " + bad.why);
-    } catch (const NeedsPlugin&) {
+    } catch (const NeedsCast&) {
       throw Error(name_chunk(group, field) +
                   ": a value lies outside the bounds that the file states");
     } catch (const std::exception& error) {
@@ -92,7 +93,6 @@ class OpenFile {
  private:
   [[nodiscard]] std::string name_chunk(std::size_t group, std::size_t field) const;
   [[nodiscard]] const ParquetFooter& arrow_footer() const;
-  [[nodiscard]] Page read_by_plugin(std::size_t group, std::size_t field) const;
   [[nodiscard]] Pages assembled_pages(std::size_t group, std::size_t field) const;
   [[nodiscard]] Pages constant_pages(std::size_t group, std::size_t field) const;
   [[nodiscard]] ColumnAssembler bind(std::size_t field, ColumnarSource& source) const;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "formats/parquet/hybrid_encoding.hpp"
-#include "formats/parquet/plain_decoder.hpp"
 #include "formats/parquet/snappy.hpp"
 #include "formats/parquet/thrift.hpp"
 #include "io/compression.hpp"

@@ -9,6 +9,9 @@
 
 namespace hmr::detail::parquet_file {
 
+// Thrown for a chunk with a rare codec or encoding, which only the plugin can decode.
+struct NeedsPlugin {};
+
 enum Encoding : std::uint8_t { kPlain = 0, kPlainDictionary = 2, kRunLength = 3, kDictionary = 8 };
 
 struct RawPage {

@@ -34,14 +34,12 @@ class Pages {
   // Reads the chunk and its pages' headers. Throws NeedsPlugin for a rare encoding or codec.
   Pages(const ReadableFile& file, const Column& column, const Chunk& chunk, std::uint32_t rows,
         const PlainDecoder& decoder);
-  // A column that is decoded already.
-  explicit Pages(Page whole) : pages_(1, {.decoded = std::move(whole)}) {}
 
   // A column whose pages `make(first_row, rows)` gives when they are asked for.
   using MakePage = std::function<Page(std::uint32_t first_row, std::uint32_t rows)>;
   Pages(std::uint32_t rows, MakePage make);
 
-  // Converts every value of the chunk, so that NeedsPlugin is thrown now if ever.
+  // Converts every value of the chunk, so that NeedsCast is thrown now if ever.
   void convert_all();
 
   const Page& with_row(std::uint32_t row);

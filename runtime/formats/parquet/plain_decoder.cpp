@@ -101,7 +101,7 @@ Values PlainDecoder::read_texts(const Buffer& plain, std::size_t count) const {
   if (to_.is_variable()) return texts;
   Values letters{count, Buffer(count + kSlack)};
   for (std::size_t i = 0; i < count; ++i) {
-    if (texts.runs[i].size() != 1) throw NeedsPlugin();
+    if (texts.runs[i].size() != 1) throw NeedsCast();
     letters.bytes.chars()[i] = texts.runs[i].front();
   }
   return letters;
@@ -114,12 +114,12 @@ void PlainDecoder::convert_integers(const std::byte* from, std::size_t count, st
       for (std::size_t i = 0; i < count; ++i) {
         Int128 number = number_at(i);
         if (to_.kind == ElementKind::kFloat) {
-          if (number < integers_.least || number > integers_.most) throw NeedsPlugin();
+          if (number < integers_.least || number > integers_.most) throw NeedsCast();
           // Both are exact, so the quotient is the nearest double.
           number = std::bit_cast<std::int64_t>(
               static_cast<double>(static_cast<std::int64_t>(number)) / real_divisor);
         } else if (!integers_.apply(number)) {
-          throw NeedsPlugin();
+          throw NeedsCast();
         }
         std::memcpy(to + i * width, &number, width);
       }
@@ -171,7 +171,7 @@ std::optional<Values> PlainDecoder::convert_bound(
   }
   try {
     return apply(copy_with_slack(*bound), 1);
-  } catch (const NeedsPlugin&) {
+  } catch (const NeedsCast&) {
     return std::nullopt;
   }
 }

@@ -1,6 +1,6 @@
 // Turns the plain values of a Parquet column into those of a field. It has the conversions that
-// most files need. Apache Arrow, in the plugin, does the others, and words the error for a value
-// that does not convert.
+// most files need. A ScalarCast does the others, and words the error for a value that does not
+// convert.
 #pragma once
 
 #include <optional>
@@ -21,18 +21,18 @@ struct Values {
   std::vector<std::string_view> runs{};
 };
 
-// Thrown for a chunk that only the plugin can read.
-struct NeedsPlugin {};
+// Thrown for a value that a PlainDecoder cannot convert, though a ScalarCast may.
+struct NeedsCast {};
 
 class PlainDecoder {
  public:
-  // Empty if only the plugin has this conversion.
+  // Empty if only a ScalarCast has this conversion.
   static std::optional<PlainDecoder> between(const Footer& footer, const Column& column,
                                              const Field& field);
 
   [[nodiscard]] bool is_of_booleans() const { return to_.kind == ElementKind::kBool; }
 
-  // Converts `count` values. Throws NeedsPlugin if one would change.
+  // Converts `count` values. Throws NeedsCast.
   [[nodiscard]] Values apply(const Buffer& plain, std::size_t count) const;
 
   // Whether the type or the statistics show that all of a chunk's values convert.

@@ -50,9 +50,8 @@ class RowGroupScan {
         readers_(plan.fields.size()) {
     for (std::size_t field = 0; field < plan.fields.size(); ++field) {
       const PlainDecoder* decoder = file.decoder_of(field);
-      const bool is_safe = decoder != nullptr ? decoder->is_safe_for(file.chunk_of(group, field))
-                                              : !file.origins().holds(field);
-      if (!is_safe && !file.is_assembled(field)) open(field, true);
+      if (decoder != nullptr && !decoder->is_safe_for(file.chunk_of(group, field)))
+        open(field, true);
       if (!may_have_forbidden_null(field)) continue;
       checks_nulls_ = true;
       columns_.add(plan.fields[field].column);
@@ -128,8 +127,8 @@ class RowGroupScan {
                          : plan_.schema.columns[flags.back()].guarded != 1;
   }
 
-  // Opening a nested field checks its values. That is done now, since a filter may leave no row to
-  // read, and a field that is not read is checked without being decoded.
+  // Opening an assembled field checks its values. That is done now, since a filter may leave no row
+  // to read, and a field that is not read is checked without being decoded.
   void check_unread_assembled_fields() {
     const bool may_be_read = checks_nulls_ || may_have_rows(plan_, file_, group_);
     for (std::size_t field = 0; field < plan_.fields.size(); ++field) {

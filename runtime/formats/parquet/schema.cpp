@@ -95,6 +95,7 @@ void read_logical_type(ThriftReader& in, SchemaElement& element) {
           if (field == 2) column.is_unsigned = !in.boolean();
         });
       case 11: column.annotation = Annotation::kNull; break;  // UNKNOWN
+      case 15: column.annotation = Annotation::kFloat16; break;
       default: column.annotation = Annotation::kOther;
     }
   });
@@ -140,10 +141,17 @@ ColumnarType type_of_leaf(const Column& leaf) {
                                                                               : 8);
   const bool is_integer = leaf.type == PhysicalType::kInt32 || leaf.type == PhysicalType::kInt64;
   if (leaf.annotation == Annotation::kDecimal) {
-    const bool fits = (is_bytes || is_integer) && leaf.scale >= 0 && leaf.scale <= 38;
-    return {.kind = fits ? Type::kDecimal : Type::kOther,
+    const bool is_text = is_bytes && leaf.precision > kMostWideDigits;
+    if ((!is_bytes && !is_integer) || leaf.scale < 0 ||
+        leaf.scale > (is_text ? kMostDigits : kMostWideDigits))
+      return {};
+    return {.kind = is_text ? Type::kText : Type::kDecimal,
             .bytes = bytes,
-            .scale = fits ? static_cast<int>(leaf.scale) : 0};
+            .scale = static_cast<int>(leaf.scale)};
+  }
+  if (leaf.annotation == Annotation::kFloat16) {
+    const bool is_half = leaf.type == PhysicalType::kFixedByteArray && leaf.fixed_bytes == 2;
+    return {.kind = is_half ? Type::kFloat : Type::kOther, .bytes = 2};
   }
   if (is_bytes) return {.kind = Type::kText};
   if (leaf.type == PhysicalType::kBoolean) return {.kind = Type::kBool, .bytes = 1};
@@ -154,10 +162,11 @@ ColumnarType type_of_leaf(const Column& leaf) {
     return {.kind = leaf.is_unsigned ? Type::kUnsigned : Type::kSigned, .bytes = bytes};
   if (leaf.period.num == 0) return {};
   return {.kind = leaf.annotation == Annotation::kDate   ? Type::kDate
-                  : leaf.annotation == Annotation::kTime ? Type::kDuration
+                  : leaf.annotation == Annotation::kTime ? Type::kTimeOfDay
                                                          : Type::kTimestamp,
           .bytes = bytes,
-          .period = leaf.period};
+          .period = leaf.period,
+          .is_utc = leaf.annotation == Annotation::kTimestamp && !leaf.is_local_time};
 }
 
 // Turns the elements, which list a tree in prefix order, into a ColumnarType.

@@ -30,6 +30,7 @@ enum class Annotation : std::uint8_t {
   kTime,
   kTimestamp,
   kNull,
+  kFloat16,
   kOther
 };
 
@@ -61,6 +62,10 @@ struct NodeLevels {
   std::size_t first_leaf = 0;
   std::size_t end_leaf = 0;
 };
+
+// HMR's widest decimal has 38 digits. A column with more is read as the text of its numbers.
+inline constexpr std::int64_t kMostWideDigits = 38;
+inline constexpr std::int64_t kMostDigits = 76;
 
 // It can be moved, but a copy would point into the original.
 struct FileSchema {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <arrow/result.h>
-#include <arrow/type.h>
 
 #include <memory>
 #include <stdexcept>
@@ -21,9 +20,6 @@ T checked(arrow::Result<T> result) {
   check(result.status());
   return std::move(result).ValueUnsafe();
 }
-
-// The type of one of a column's elements, or of all of them if they are text.
-std::shared_ptr<arrow::DataType> arrow_element(ColumnType type);
 
 std::unique_ptr<ParquetFooter> read_parquet_footer(const ReadableFile& file);
 std::string encode_parquet_file(ArrowSchema* schema, ArrowArray* rows);
