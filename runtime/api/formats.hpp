@@ -68,6 +68,7 @@ struct JsonlOptions {
   std::optional<int> first_year{};
   std::vector<std::pair<std::string, std::string>> renamed{};  // pairs of field and key
   BadRows bad_rows{};
+  std::optional<char> decimal_mark{};  // '.' says that the string "1,500" is a whole number
 };
 
 struct ParquetOptions {

@@ -190,7 +190,7 @@ std::optional<std::string> normalize_number(std::string_view text, ParseOptions:
     throw AmbiguousValue{
         "has a decimal comma, unlike the file's first rows: set the option `decimal_mark`"};
   }
-  return with_point ? with_point : with_comma;
+  return with_point || mark == ParseOptions::kUsualPoint ? with_point : with_comma;
 }
 
 std::optional<ParseOptions::Mark> mark_shown_by(std::string_view text) {

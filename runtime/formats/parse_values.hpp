@@ -23,11 +23,12 @@ struct ParseOptions {
   enum Mark : std::uint8_t {
     kPoint,
     kComma,
-    kLikelyPoint,  // 1.234 is a fraction, but 1,234 is ambiguous
+    kLikelyPoint,  // 1.234 is a fraction, but 1,234 is ambiguous, and so is 1,5
+    kUsualPoint,   // the same for a format that has no decimal commas, in which 1,5 is no number
     kUnknown,
   };
 
-  Mark mark = kPoint;
+  Mark mark = kUsualPoint;
   std::optional<DateOrder> date_order{};
   std::optional<int> first_year{};
 };

@@ -26,7 +26,7 @@ struct NumberReader {
 
   bool operator()(std::string_view text, T& value) const {
     const bool may_be_plain =
-        std::is_integral_v<T> || mark == ParseOptions::kPoint || mark == ParseOptions::kLikelyPoint;
+        std::is_integral_v<T> || (mark != ParseOptions::kComma && mark != ParseOptions::kUnknown);
     return (may_be_plain && parse_plain_number(text, value)) || read_any(trim_blanks(text), value);
   }
 

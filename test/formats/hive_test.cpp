@@ -74,6 +74,9 @@ TEST(Hive, ABadFolderOrOptionIsNamed) {
     std::ignore = folder.file("in/year=soon/a.csv", "id,city\n7,Rome\n");
     EXPECT_THAT(error_of([&] { cx.read_csv<Visit>(folder.path("in")).count(); }),
                 HasSubstr("year=soon: the folder's value"));
+    std::ignore = folder.file("in/year=2,024/a.csv", "id,city\n7,Rome\n");
+    EXPECT_THAT(error_of([&] { cx.read_csv<Visit>(folder.path("in/year=2*")).count(); }),
+                HasSubstr("is ambiguous"));
     const auto error_for = [&](const std::string& path, const std::vector<std::string>& fields) {
       return error_of([&] {
         cx.parallelize(std::vector<Visit>{{1, std::string(300, 'a'), 1}})

@@ -30,6 +30,23 @@ TEST(Jsonl, AnAmbiguousDateNamesItsOption) {
   });
 }
 
+TEST(Jsonl, AStringThatCouldBeTwoNumbersNamesItsOption) {
+  using Nested = std::vector<std::optional<double>>;
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::string flat = folder.file("flat", "\"1,234.5\"\n1.659\n\"1,659\"");
+    const std::string nested = folder.file("nested", R"(["1,659"])");
+    const auto doubt = HasSubstr("could be 1659 or 1.659: set the option `decimal_mark`");
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<double>(flat).count(); }), doubt);
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<Decimal<3>>(flat).count(); }), doubt);
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<Nested>(nested).count(); }), doubt);
+    expect_at_any_split(cx.read_jsonl<double>(flat, {.decimal_mark = '.'}), {1234.5, 1.659, 1659});
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<double>(flat, {.decimal_mark = ','}).count(); }),
+                HasSubstr("as text"));
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<double>(folder.file("comma", "\"1,5\"")).count(); }),
+                HasSubstr("'1,5' is not a 64-bit float"));
+  });
+}
+
 TEST(Jsonl, ABadLineIsNamedOrSkipped) {
   struct Numbered {
     int id;

@@ -16,15 +16,17 @@ namespace hmr::detail {
 
 template <>
 inline void add_members(ArgumentDigest& digest, const JsonlOptions& options) {
-  const auto& [date_order, first_year, renamed, bad_rows] = options;
+  const auto& [date_order, first_year, renamed, bad_rows, decimal_mark] = options;
   digest.add_all(date_order, first_year, renamed, bad_rows.hmr_parts());
+  // Stored checkpoints of a job without this option keep their digest.
+  if (decimal_mark) digest.add_all(decimal_mark);
 }
 
 inline FieldLayout inspect_json(const InputFile& file, std::span<const Field> fields,
                                 const JsonlOptions& options) {
-  FieldLayout layout{inspect_text(file),
-                     {ParseOptions::kPoint, options.date_order, options.first_year},
-                     {file, fields}};
+  const auto mark = options.decimal_mark ? ParseOptions::kPoint : ParseOptions::kUsualPoint;
+  FieldLayout layout{
+      inspect_text(file), {mark, options.date_order, options.first_year}, {file, fields}};
   const bool by_name = all_have_names(fields);
   for (const Field& field : layout.origins.held_among(fields)) {
     layout.labels.push_back(by_name ? "key " + in_quotes(field.name)
@@ -94,6 +96,12 @@ template <class Source>
 NodePtr json_source_node(const EnginePtr& engine, const char* name, std::vector<std::string> paths,
                          const NamedSchema& record, const JsonlOptions& options) {
   check_first_year(name, options.first_year);
+  if (options.decimal_mark.value_or('.') != '.') {
+    throw Error(
+        fmt::format("{}: `decimal_mark` must be '.', as in JSON's own numbers. Read strings with "
+                    "decimal commas as text",
+                    name));
+  }
   return fields_node<Source>(
       engine, name, {std::move(paths), {}, options.bad_rows.hmr_parts().second}, record.schema,
       fields_to_read(name, record, options.renamed, /*has_objects=*/true), options);

@@ -192,8 +192,7 @@ void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_us
       return is_used.empty() || is_used[i] != 0 ? text_at(from_, array, i) : std::string();
     });
   } else if (method_ == kFromText) {
-    // No option gives the decimal mark, so 1,500 is refused.
-    const ScalarReader read = scalar_reader(to_, {.mark = ParseOptions::kLikelyPoint});
+    const ScalarReader read = scalar_reader(to_);
     convert_all(array, is_used, [&](std::size_t i, std::byte* out) {
       try {
         return read(array.texts[i], out);
