@@ -18,12 +18,17 @@ namespace {
 
 using Texts = std::span<const std::string_view>;
 
+bool has_brackets(std::string_view list) {
+  list = trim_blanks(list);
+  return list.starts_with('[') && list.ends_with(']');
+}
+
 // A list is "1 2 3" or "[1, 2, 3]".
 template <class Visit>
 void for_each_item(std::string_view list, const Visit& visit) {
   const char* between = " \t\r\n";
   list = trim_blanks(list);
-  if (list.starts_with('[') && list.ends_with(']')) {
+  if (has_brackets(list)) {
     list = list.substr(1, list.size() - 2);
     between = " \t\r\n,";
   }
@@ -108,8 +113,13 @@ class ColumnConverter {
     for (std::size_t row = 0; row < texts_.size(); ++row) {
       if (!is_variable) end = row * field_.type.elements;
       if (is_variable || items_in(texts_[row]) == field_.type.elements) {
+        // Commas part the items within brackets, so those have points in any file.
+        Reader of_items = reader;
+        if constexpr (requires { reader.mark; }) {
+          if (has_brackets(texts_[row])) of_items.mark = ParseOptions::kPoint;
+        }
         for_each_item(texts_[row], [&](std::string_view item) {
-          read(reader, row, item, reinterpret_cast<Value*>(values())[end++]);
+          read(of_items, row, item, reinterpret_cast<Value*>(values())[end++]);
         });
       } else if (!is_absent(row)) {
         fail(row, texts_[row], fmt::format("is not a list of {}", field_.type.elements));

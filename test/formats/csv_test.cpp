@@ -44,6 +44,15 @@ struct Doubt {
   CsvOptions settled;
 };
 
+TEST(Csv, AListInBracketsHasPointsInAFileWithDecimalCommas) {
+  using Row = std::pair<double, std::vector<double>>;
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    expect_at_any_split(cx.read_csv<Row>(folder.file("a.csv", "0,5;[1.125, 2.5]\n1,5;1,125 2,5\n"),
+                                         {.separator = ';'}),
+                        {{0.5, {1.125, 2.5}}, {1.5, {1.125, 2.5}}});
+  });
+}
+
 TEST(Csv, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
   const std::string header = "id,item,unit_price,day\n";
   const std::vector<Doubt> doubts{
