@@ -24,9 +24,12 @@ function(hmr_plugin path)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADER "LIBRARIES;LEAST_VERSION")
   find_path(headers ${arg_HEADER} HINTS ${HMR_FORMATS_PREFIX}/include NO_CACHE)
   set(libraries "")
+  set(run_path "")
   foreach(library IN LISTS arg_LIBRARIES)
     find_library(found_${library} ${library} HINTS ${HMR_FORMATS_PREFIX}/lib NO_CACHE)
     list(APPEND libraries ${found_${library}})
+    cmake_path(GET found_${library} PARENT_PATH library_folder)
+    list(APPEND run_path ${library_folder})
   endforeach()
   if("${headers};${libraries}" MATCHES NOTFOUND)
     message(STATUS "HMR is built without its ${name} plugin; tools/add-formats adds it")
@@ -45,8 +48,9 @@ function(hmr_plugin path)
 
   file(GLOB sources CONFIGURE_DEPENDS ${path}/plugin/*.cpp)
   add_library(hmr_${name} MODULE ${sources})
+  # INSTALL_RPATH_USE_LINK_PATH would leave out build/formats, since it lies within the project.
   set_target_properties(hmr_${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY $<1:${folder}> INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON)
+    LIBRARY_OUTPUT_DIRECTORY $<1:${folder}> INSTALL_RPATH "${run_path}" UNITY_BUILD ON)
   # The work is done inside the libraries, and their headers are slow to optimize.
   target_compile_options(hmr_${name} PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(hmr_${name} PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
