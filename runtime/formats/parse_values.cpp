@@ -146,7 +146,7 @@ DateOrder order_for(const DateParts& date, const DateOrderSearch& order_of_file)
   const std::optional<DateOrder> shown = order_of(date);
   // It is the same day either way, or no day at all.
   if (!shown && (first == second || std::max(first, second) > 12)) return DateOrder::kDayFirst;
-  const std::optional<DateOrder> order = order_of_file();
+  const std::optional<DateOrder> order = order_of_file ? order_of_file() : std::nullopt;
   if (order && shown && order != shown) {
     const bool has_day_first = shown == DateOrder::kDayFirst;
     throw AmbiguousValue{fmt::format(
@@ -154,7 +154,8 @@ DateOrder order_for(const DateParts& date, const DateOrderSearch& order_of_file)
         "`date_order`",
         has_day_first ? "day" : "month", has_day_first ? "month" : "day")};
   }
-  if (!order && !shown && !date.has_dots) {
+  // Dots suggest that the day comes first, but only if a search has found nothing against that.
+  if (!order && !shown && (!date.has_dots || !order_of_file)) {
     throw AmbiguousValue{"could have its day or its month first: set the option `date_order`"};
   }
   return order.value_or(shown.value_or(DateOrder::kDayFirst));

@@ -135,7 +135,7 @@ using ScalarReader = std::function<bool(std::string_view text, std::byte* out)>;
 
 // No date is looked up in the rest of the file, so an ambiguous one needs the option.
 inline ScalarReader scalar_reader(const ScalarType& type, const ParseOptions& parsing = {}) {
-  static const DateOrderSearch no_search = [] { return std::nullopt; };
+  static const DateOrderSearch no_search;
   ScalarReader any;
   with_reader(type, parsing, no_search, [&]<class Reader>(const Reader& reader) {
     any = [reader](std::string_view text, std::byte* out) {

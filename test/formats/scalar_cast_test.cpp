@@ -108,6 +108,8 @@ TEST(ScalarCast, TextThatCouldMeanTwoValuesIsRefused) {
   EXPECT_EQ(cast_value<long>(text, "1,500"), std::nullopt);
   EXPECT_EQ(cast_value<Decimal<3>>(text, "1,500"), std::nullopt);
   EXPECT_EQ(cast_value<Date>(text, "02/03/2024"), std::nullopt);
+  EXPECT_EQ(cast_value<Date>(text, "01.02.2024"), std::nullopt);
+  EXPECT_EQ(cast_value<Date>(text, "13.02.2024"), Date(2024, 2, 13));
 }
 
 }  // namespace

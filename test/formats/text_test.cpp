@@ -27,6 +27,11 @@ TEST(Jsonl, AnAmbiguousDateNamesItsOption) {
     EXPECT_THAT(error_of([&] { cx.read_jsonl<Date>(path).count(); }), HasSubstr("`date_order`"));
     expect_at_any_split(cx.read_jsonl<Date>(path, {DateOrder::kDayFirst, 1950}),
                         {Date(2024, 1, 2)});
+    using Days = std::vector<Date>;
+    const std::string list = folder.file("list", R"(["01.02.2024", "02.13.2024"])");
+    EXPECT_THAT(error_of([&] { cx.read_jsonl<Days>(list).count(); }), HasSubstr("`date_order`"));
+    expect_at_any_split(cx.read_jsonl<Days>(list, {DateOrder::kMonthFirst}),
+                        {{Date(2024, 1, 2), Date(2024, 2, 13)}});
   });
 }
 
