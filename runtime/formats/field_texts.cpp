@@ -34,11 +34,14 @@ void for_each_item(std::string_view list, const Visit& visit) {
   }
   for (auto start = list.find_first_not_of(between); start != std::string_view::npos;) {
     std::string_view item = list.substr(start, list.find_first_of(between, start) - start);
-    start = list.find_first_not_of(between, start + item.size());
+    const std::size_t end = start + item.size();
+    start = list.find_first_not_of(between, end);
     if (item.size() > 1 && item.starts_with('"') && item.ends_with('"')) {
       item = item.substr(1, item.size() - 2);
     }
     visit(item);
+    // The empty item of [1,,2] is no number, and must not be passed over.
+    if (std::ranges::count(list.substr(end, start - end), ',') > 1) visit(list.substr(end, 0));
   }
 }
 

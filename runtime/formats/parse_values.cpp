@@ -56,8 +56,8 @@ bool take_groups(std::string_view& text, char decimal_mark, std::string& plain) 
 }
 
 std::optional<std::string> normalize_with_mark(std::string_view text, char mark) {
-  take_any(text, {"+"});
-  std::string plain = take_any(text, {"-", "\u2212"}).empty() ? "" : "-";
+  const std::string_view sign = take_any(text, {"+", "-", "\u2212"});
+  std::string plain = sign.empty() || sign == "+" ? "" : "-";
   if (is_any_of(text, {"nan", "inf", "infinity"})) return plain + std::string(text);
   if (!take_groups(text, mark, plain)) return std::nullopt;
   if (!take_any(text, {{&mark, 1}}).empty()) (plain += '.') += take_all_of(text, kNumerals);

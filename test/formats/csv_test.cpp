@@ -50,6 +50,8 @@ TEST(Csv, AListInBracketsHasPointsInAFileWithDecimalCommas) {
     expect_at_any_split(cx.read_csv<Row>(folder.file("a.csv", "0,5;[1.125, 2.5]\n1,5;1,125 2,5\n"),
                                          {.separator = ';'}),
                         {{0.5, {1.125, 2.5}}, {1.5, {1.125, 2.5}}});
+    expect_error_at_any_split(
+        cx.read_csv<Row>(folder.file("b.csv", "1;[1,,2]\n"), {.separator = ';'}), "'' is not");
   });
 }
 
@@ -107,8 +109,9 @@ TEST(Csv, NothingIsRoundedOrCutToFit) {
     for (const std::string row :
          {"1.5,tea,1,2024-01-02", "1.23457E+11,tea,1,2024-01-02",
           "9223372036854775808,tea,1,2024-01-02", ",tea,1,2024-01-02", "1,tea,1.005,2024-01-02",
-          "1,tea,$1,2024-01-02", "1,tea,1,2023-02-29", "1,tea,1,45000", "1,tea,1,2024-01-02 10:30",
-          "1,tea,1", "1,tea,1,2024-01-02,more", "1,\"tea\"pot,1,2024-01-02"}) {
+          "1,tea,$1,2024-01-02", "1,tea,+-1,2024-01-02", "1,tea,1,2023-02-29", "1,tea,1,45000",
+          "1,tea,1,2024-01-02 10:30", "1,tea,1", "1,tea,1,2024-01-02,more",
+          "1,\"tea\"pot,1,2024-01-02"}) {
       const std::string path =
           folder.file("sales", "id,item,unit_price,day\n1,tea,1.5,2024-01-02\n" + row);
       EXPECT_THAT(error_of([&] { cx.read_csv<Sale>(path).count(); }), HasSubstr("sales:3: "))
