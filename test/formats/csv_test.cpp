@@ -310,6 +310,21 @@ TEST(Csv, ALambdaThatFailsNamesTheRowsLine) {
   });
 }
 
+TEST(Csv, AnEmptyLineIsAnAbsentValueOfALoneOptionalColumn) {
+  using Number = std::optional<long>;
+  using Word = std::optional<std::string>;
+  with_folder([](const Context& cx, const SharedFolder& folder) {
+    for (const char* bytes : {"v\n1\n\n3\n\n", "v\r\n1\r\n\r\n3\r\n\r\n"}) {
+      const std::string path = folder.file("a.csv", bytes);
+      expect_at_any_split(cx.read_csv<Number>(path, {.header = true}),
+                          {1, std::nullopt, 3, std::nullopt});
+      expect_at_any_split(cx.read_csv<Word>(path, {.header = true}),
+                          {"1", std::nullopt, "3", std::nullopt});
+      expect_at_any_split(cx.read_csv<long>(path, {.header = true}), {1, 3});
+    }
+  });
+}
+
 TEST(Csv, AnEmptyFileOrALoneHeaderHasNoRows) {
   with_folder([](const Context& cx, const SharedFolder& folder) {
     for (const char* bytes :

@@ -59,10 +59,8 @@ class RowSplitter {
       return true;
     if (!tokenizer_.is_blank_from(0, needs_value_)) return false;
     if (needs_value_ || tokenizer_.fields() < layout_.columns) return true;
-    // A lone text that is absent is written as a blank, since an empty line would be skipped.
-    const bool is_absent_text = !fields_.empty() && fields_[0].is_text() &&
-                                fields_[0].is_optional() && !tokenizer_.row().empty();
-    return tokenizer_.fields() == 1 && !is_absent_text;
+    // In a file of one column, most tools write an absent value as an empty line.
+    return tokenizer_.fields() == 1 && (fields_.empty() || !fields_[0].is_optional());
   }
 
   [[nodiscard]] bool has_only_blanks_beyond() const {
