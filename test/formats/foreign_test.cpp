@@ -49,6 +49,9 @@ TEST(Parquet, TimesAreConvertedToTheFieldsUnit) {
     EXPECT_THAT(error_of([&] { values_in<long>(cx, {"int96"}); }),
                 HasSubstr("nanoseconds that fits a 64-bit integer"));
 
+    EXPECT_THAT(error_of([&] { cx.read_parquet<Date>(made("infinity")).count(); }),
+                HasSubstr("row 2: 'value': '2147483647' is not a date in the years 1 to 9999"));
+
     cx.parallelize(std::vector{march}).write_parquet(folder.path("own"));
     EXPECT_EQ(cx.read_parquet<Millis>(folder.path("own")).collect()[0], march);
   });

@@ -131,6 +131,7 @@ int main(int argc, char** argv) {
   write_parquet("millis", arrow::timestamp(TimeUnit::MILLI), R"(["2024-03-01"])");
   write_parquet("micros", arrow::timestamp(TimeUnit::MICRO, "UTC"), "[1709251200000000]");
   write_parquet("date", arrow::date32(), "[19783]");
+  write_parquet("infinity", arrow::date32(), "[2932896, 2147483647]");
   write_parquet("fraction", arrow::timestamp(TimeUnit::MICRO), "[1]");
   write_parquet("duration", arrow::duration(TimeUnit::MILLI), "[90000, null]");
   write_parquet("int96", arrow::timestamp(TimeUnit::MILLI), R"(["9999-01-01", "2024-03-01"])",

@@ -79,6 +79,8 @@ IntegerCast::IntegerCast(const ColumnarType& from, const ScalarType& to) {
   factor /= common;
   divisor /= common;
   std::tie(least, most) = range_of(to.column.kind == ElementKind::kSigned, to.column.element_bytes);
+  if (to.column.logical_type == LogicalType::kDate)
+    std::tie(least, most) = std::pair(kFirstDay, kLastDay);
   least /= factor;
   most /= factor;
 }
@@ -160,6 +162,7 @@ CastError ScalarCast::error_at(const ColumnarArray& array, std::size_t index) co
   std::string value = text_at(from_, array, index);
   if (from_.kind == Type::kDuration) value += ' ' + describe_unit(from_.period);
   std::string wanted = describe_type(to_);
+  if (to_.column.logical_type == LogicalType::kDate) wanted += " in the years 1 to 9999";
   if (from_.is_time() && to_.clock == Clock::kNone &&
       to_.column.logical_type == LogicalType::kNumber) {
     wanted = fmt::format("a whole number of {} that fits {}",

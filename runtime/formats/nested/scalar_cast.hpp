@@ -23,6 +23,10 @@ struct CastError {
 // Names a type for messages, as in "a list".
 std::string describe_type(const ColumnarType& type);
 
+// The days that an hmr::Date can hold.
+inline constexpr std::int32_t kFirstDay = CalendarDay{1, 1, 1}.days();
+inline constexpr std::int32_t kLastDay = CalendarDay{9999, 12, 31}.days();
+
 // Rescales an integer, a decimal or a time to a field's scale or unit, in which it must be whole
 // and in range.
 struct IntegerCast {

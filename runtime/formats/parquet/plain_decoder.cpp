@@ -38,6 +38,17 @@ bool has_integer_cast(const Column& column, const Field& field, bool may_be_dura
   return annotation == Annotation::kNone || annotation == Annotation::kDecimal;
 }
 
+// A file may hold any day, such as DuckDB's infinity.
+void require_dates(const Buffer& plain, std::size_t count) {
+  unsigned outside = 0;
+#pragma omp simd reduction(| : outside)
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto day = load_unaligned<std::int32_t>(plain.data() + i * sizeof(std::int32_t));
+    outside |= static_cast<unsigned>(day < kFirstDay) | static_cast<unsigned>(day > kLastDay);
+  }
+  if (outside != 0) throw NeedsCast();
+}
+
 }  // namespace
 
 std::optional<PlainDecoder> PlainDecoder::between(const Footer& footer, const Column& column,
@@ -144,6 +155,7 @@ Values PlainDecoder::apply(const Buffer& plain, std::size_t count) const {
   const bool is_bits = to_.kind == ElementKind::kBool;
   if ((is_bits ? divide_up(count, 8) : count * plain_bytes()) > plain.size())
     throw Damaged("a page");
+  if (to_.logical_type == LogicalType::kDate && keeps_bytes()) require_dates(plain, count);
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(plain.data()) % to_.element_bytes == 0;
   if (keeps_bytes() && is_aligned) return {count, plain};
 
@@ -178,6 +190,8 @@ std::optional<Values> PlainDecoder::convert_bound(
 
 bool PlainDecoder::is_safe_for(const Chunk& chunk) const {
   if (to_.kind == ElementKind::kChar) return to_.is_variable();
+  if (to_.logical_type == LogicalType::kDate)
+    return convert_bound(chunk.least) && convert_bound(chunk.most);
   if (!holds_integers(*column_) || keeps_bytes()) return true;
   if (integers_.divisor != 1 && to_.kind != ElementKind::kFloat) return false;
   const bool is_decimal = column_->annotation == Annotation::kDecimal;
