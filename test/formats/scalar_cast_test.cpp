@@ -98,6 +98,8 @@ TEST(ScalarCast, AnyValueBecomesText) {
   EXPECT_EQ(text(ColumnarType::kDate, 19782, {86'400, 1}), "2024-02-29");
   EXPECT_EQ(text(ColumnarType::kTimestamp, -1L, {1, 1000}), "1969-12-31 23:59:59.999");
   EXPECT_EQ(text(ColumnarType::kTimeOfDay, 3'723'004, {1, 1000}), "01:02:03.004");
+  EXPECT_EQ(text(ColumnarType::kTimeOfDay, 86'400'000, {1, 1000}), std::nullopt);
+  EXPECT_EQ(text(ColumnarType::kDate, INT32_MAX, {86'400, 1}), std::nullopt);
   EXPECT_EQ(text(ColumnarType::kDuration, 90L, {1, 1}), "90");
 }
 

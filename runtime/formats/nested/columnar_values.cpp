@@ -13,15 +13,15 @@ namespace hmr::detail {
 namespace {
 
 // A timestamp has a blank before its time, as in SQL.
-std::string time_text(const ColumnarType& type, Int128 ticks) {
+std::optional<std::string> time_text(const ColumnarType& type, Int128 ticks) {
   TextBuffer buffer;
   append_timestamp(buffer, ticks, {{}, type.period, type.is_utc ? Clock::kUtc : Clock::kLocal});
   std::string text = fmt::to_string(buffer);
   const std::size_t gap = text.find('T');
-  if (gap == std::string::npos) return text;
+  if (gap == std::string::npos) return std::nullopt;
   if (type.kind == ColumnarType::kDate) return text.substr(0, gap);
   if (type.kind == ColumnarType::kTimestamp) return text.replace(gap, 1, " ");
-  return text.starts_with("1970-01-01") ? text.substr(gap + 1) : fmt::to_string(ticks);
+  return text.starts_with("1970-01-01") ? std::optional(text.substr(gap + 1)) : std::nullopt;
 }
 
 }  // namespace
@@ -37,7 +37,8 @@ float half_to_float(std::uint16_t bits) {
   return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
-std::string text_at(const ColumnarType& type, const ColumnarArray& array, std::size_t index) {
+std::optional<std::string> text_at(const ColumnarType& type, const ColumnarArray& array,
+                                   std::size_t index) {
   switch (type.kind) {
     case ColumnarType::kText: return std::string(array.texts[index]);
     case ColumnarType::kSigned:

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include <hmr/abi/spelling.hpp>
@@ -34,8 +35,9 @@ inline double real_at(const ColumnarType& type, const ColumnarArray& array, std:
 }
 
 // Returns any scalar as text. A float has the shortest text that reads back as that float. A
-// duration is its count, and so is a time outside the years 1 to 9999.
-std::string text_at(const ColumnarType& type, const ColumnarArray& array, std::size_t index);
+// duration is its count. A time outside the years 1 to 9999, or outside its day, has no text.
+std::optional<std::string> text_at(const ColumnarType& type, const ColumnarArray& array,
+                                   std::size_t index);
 
 // Gives each of the array's values the text `text_of(index)`, which may read the former texts.
 void set_texts(ColumnarArray& array, const std::function<std::string(std::size_t)>& text_of);

@@ -98,7 +98,7 @@ std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const Sc
   if (from.kind > Type::kText || (is_real && column.element_bytes > sizeof(double)))
     return std::nullopt;
   if (column.kind == ElementKind::kChar)
-    return cast_by(from.kind == Type::kText ? kKeep : kToText, true);
+    return cast_by(from.kind == Type::kText ? kKeep : kToText, !from.is_time());
   if (from.kind == Type::kText || from.kind == Type::kNull) return cast_by(kFromText, false);
   if (column.kind == ElementKind::kBool)
     return from.kind == Type::kBool ? cast_by(kKeep, true) : std::nullopt;
@@ -128,8 +128,8 @@ bool ScalarCast::from_real(const ColumnarArray& array, std::size_t index, Int128
     units = static_cast<Int128>(real);
     return integers_.apply(units);
   }
-  const std::optional<Int128> shortest =
-      decimal_units<Int128>(without_exponent(text_at(from_, array, index)), to_.column.scale, '.');
+  const std::optional<Int128> shortest = decimal_units<Int128>(
+      without_exponent(text_at(from_, array, index).value_or("")), to_.column.scale, '.');
   const auto [least, most] = range_of(true, to_.column.element_bytes);
   units = shortest.value_or(0);
   return shortest && units >= least && units <= most;
@@ -159,7 +159,8 @@ bool ScalarCast::to_real(const ColumnarArray& array, std::size_t index, Real& re
 }
 
 CastError ScalarCast::error_at(const ColumnarArray& array, std::size_t index) const {
-  std::string value = text_at(from_, array, index);
+  const std::optional<std::string> text = text_at(from_, array, index);
+  std::string value = text ? *text : fmt::to_string(integer_at(from_, array, index));
   if (from_.kind == Type::kDuration) value += ' ' + describe_unit(from_.period);
   std::string wanted = describe_type(to_);
   if (to_.column.logical_type == LogicalType::kDate) wanted += " in the years 1 to 9999";
@@ -192,7 +193,11 @@ void ScalarCast::convert_all(ColumnarArray& array, std::span<const std::uint8_t>
 void ScalarCast::apply(ColumnarArray& array, std::span<const std::uint8_t> is_used) const {
   if (method_ == kToText) {
     set_texts(array, [&](std::size_t i) {
-      return is_used.empty() || is_used[i] != 0 ? text_at(from_, array, i) : std::string();
+      if (!is_used.empty() && is_used[i] == 0) return std::string();
+      std::optional<std::string> text = text_at(from_, array, i);
+      if (text) return *std::move(text);
+      throw CastError{i, fmt::format("{} of {} {} is out of range for text", describe_type(from_),
+                                     integer_at(from_, array, i), describe_unit(from_.period))};
     });
   } else if (method_ == kFromText) {
     const ScalarReader read = scalar_reader(to_);
