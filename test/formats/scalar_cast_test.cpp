@@ -65,6 +65,7 @@ TEST(ScalarCast, AFloatMustFitAnIntegerOrADecimal) {
   const ColumnarType real{.kind = ColumnarType::kFloat};
   EXPECT_EQ(cast_value<long>(real, -0x1p63), INT64_MIN);
   EXPECT_EQ(cast_value<Decimal<2>>(real, -19.99F), Decimal<2>::from_units(-1999));
+  EXPECT_EQ(cast_value<Decimal<2>>(real, 1048576.25F), Decimal<2>::from_units(104857625));
   EXPECT_EQ(cast_value<Decimal<8>>(real, 1e-7), Decimal<8>::from_units(10));
   EXPECT_EQ(cast_value<std::chrono::sys_seconds>(real, 20240229.0),
             std::chrono::sys_seconds(std::chrono::seconds(20240229)));

@@ -119,18 +119,24 @@ std::optional<ScalarCast> ScalarCast::between(const ColumnarType& from, const Sc
                  integers);
 }
 
-// A float stands for the shortest decimal that reads back as it, so 0.1F has one decimal place. But
-// a whole float is exact: the shortest decimal for 123456792.0F would be 123456790.
+// A float keeps its exact value if the field has enough decimals for that. Otherwise it stands for
+// the shortest decimal that reads back as it, so 0.1F has one decimal.
 bool ScalarCast::from_real(const ColumnarArray& array, std::size_t index, Int128& units) const {
-  const double real = real_at(from_, array, index);
-  if (real == std::trunc(real)) {
-    if (std::abs(real) >= 0x1p127) return false;
-    units = static_cast<Int128>(real);
-    return integers_.apply(units);
+  const int scale = to_.column.scale;
+  const auto [least, most] =
+      range_of(to_.column.kind == ElementKind::kSigned, to_.column.element_bytes);
+  // Each binary digit of a fraction needs one decimal digit, since ten is two times five.
+  if (const double doubled = std::ldexp(real_at(from_, array, index), scale);
+      doubled == std::trunc(doubled)) {
+    if (std::abs(doubled) >= 0x1p127) return false;
+    const Int128 fives = integers_.factor >> scale;
+    units = static_cast<Int128>(doubled);
+    if (units < least / fives || units > most / fives) return false;
+    units *= fives;
+    return true;
   }
   const std::optional<Int128> shortest = decimal_units<Int128>(
-      without_exponent(text_at(from_, array, index).value_or("")), to_.column.scale, '.');
-  const auto [least, most] = range_of(true, to_.column.element_bytes);
+      without_exponent(text_at(from_, array, index).value_or("")), scale, '.');
   units = shortest.value_or(0);
   return shortest && units >= least && units <= most;
 }
