@@ -137,7 +137,8 @@ std::string without_exponent(std::string_view plain);
 // Throws unless all the hundred years from `year` on exist.
 void check_first_year(const char* reader, std::optional<int> year);
 
-// Returns the order that a file's dates show, if any of them does.
+// Returns the order that a file's dates show, if any of them does. It is empty where the
+// other dates cannot be searched.
 using DateOrderSearch = std::function<std::optional<DateOrder>()>;
 
 // Returns days since 1970. A time of day may follow the date if it is midnight. It calls

@@ -21,6 +21,18 @@ TEST(Jsonl, KeysAreFoundInAnyOrderAndSpelling) {
   });
 }
 
+TEST(Jsonl, AnotherKeyNeverStandsInForOneThatARowLacks) {
+  struct Document {
+    std::optional<long> id;
+  };
+  on_clusters_with_folder([](const Context& cx, const SharedFolder& folder) {
+    const std::string both = R"({"_id": 7, "id": 2})";
+    EXPECT_EQ(cx.read_jsonl<Document>(folder.file("a", both)).collect()[0].id, 2);
+    expect_error_at_any_split(cx.read_jsonl<Document>(folder.file("b", both + "\n{\"_id\": 8}")),
+                              "give '_id' a field of its own");
+  });
+}
+
 TEST(Jsonl, AnAmbiguousDateNamesItsOption) {
   with_folder([](const Context& cx, const SharedFolder& folder) {
     const std::string path = folder.file("days", "\"02/01/24\"");

@@ -43,13 +43,24 @@ class JsonSource : public FieldSource<Layout> {
   CounterDeltas conclude(Channel& channel) override {
     const Summary mine{splits_read_,
                        {keys_.wanted.begin(), keys_.wanted.end()},
-                       {keys_.found.begin(), keys_.found.end()}};
+                       {keys_.found.begin(), keys_.found.end()},
+                       {keys_.beside_exact.begin(), keys_.beside_exact.end()},
+                       {keys_.used_loosely.begin(), keys_.used_loosely.end()}};
     std::uint64_t splits_read = 0;
     OptionalKeys keys;
     for (const Summary& own : all_gather(channel, mine)) {
       splits_read += own.splits;
       keys.wanted.insert(own.wanted.begin(), own.wanted.end());
       keys.found.insert(own.found.begin(), own.found.end());
+      keys.beside_exact.insert(own.beside_exact.begin(), own.beside_exact.end());
+      keys.used_loosely.insert(own.used_loosely.begin(), own.used_loosely.end());
+    }
+    for (const std::string& path : keys.used_loosely) {
+      if (!keys.beside_exact.contains(path)) continue;
+      throw Error(
+          fmt::format("the JSON key {} matches a field loosely, but some rows have that field's "
+                      "own key too: give {} a field of its own",
+                      in_quotes(path), in_quotes(path)));
     }
     if (channel.rank() == 0 && splits_read >= this->splits()) {
       for (const std::string& path : keys.wanted) {
@@ -83,8 +94,10 @@ class JsonSource : public FieldSource<Layout> {
     std::uint64_t splits = 0;
     std::vector<std::string> wanted{};
     std::vector<std::string> found{};
+    std::vector<std::string> beside_exact{};
+    std::vector<std::string> used_loosely{};
 
-    auto fields() { return std::tie(splits, wanted, found); }
+    auto fields() { return std::tie(splits, wanted, found, beside_exact, used_loosely); }
   };
 
   mutable std::mutex mutex_;

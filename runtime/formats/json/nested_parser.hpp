@@ -16,6 +16,10 @@ namespace hmr::detail {
 struct OptionalKeys {
   std::set<std::string> wanted;  // those for which an object has been searched
   std::set<std::string> found;
+  // Keys that match a field loosely: those that a row has had beside the field's exact key, and
+  // those that have filled the field in a row without it.
+  std::set<std::string> beside_exact;
+  std::set<std::string> used_loosely;
 };
 
 // Parses the JSON of one nested field straight into its wire form. One thread uses it.

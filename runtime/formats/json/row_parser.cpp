@@ -37,7 +37,12 @@ void RowParser::add(std::string_view row) try {
   texts_.assign(fields_.size(), {});
   is_exact_.assign(fields_.size(), 0);
   met_structs_.clear();
+  loose_.clear();
   parse(row);
+  for (const Target* key : loose_) {
+    if (!key->is_beside_exact && !key->is_used_loosely) loose_targets_.push_back(key);
+    (is_exact_[key->field] != 0 ? key->is_beside_exact : key->is_used_loosely) = true;
+  }
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     if (texts_[i].data() == nullptr && is_exact_[i] == 0) texts_[i] = defaults_[i];
     if (texts_[i].data() == nullptr && is_required(i))
@@ -65,6 +70,10 @@ void RowParser::add(std::string_view row) try {
 }
 
 void RowParser::add_keys_to(OptionalKeys& keys) const {
+  for (const Target* key : loose_targets_) {
+    if (key->is_beside_exact) keys.beside_exact.insert(key->path);
+    if (key->is_used_loosely) keys.used_loosely.insert(key->path);
+  }
   for (std::size_t i = 0; i < fields_.size() && !found_.rows.empty(); ++i) {
     if (nested_[i]) nested_[i]->add_keys_to(keys);
     const Field& field = fields_[i];
@@ -136,6 +145,7 @@ void RowParser::parse_object(json::object object, const Target& outer) {
     const Target& target = entry->target;
     const std::size_t field = target.field;
     json::value& value = member.value();
+    if (field != kNoColumn && !target.is_exact) loose_.push_back(&target);
     if (field != kNoColumn && (target.is_exact || is_exact_[field] == 0)) {
       if (texts_[field].data() != nullptr && target.is_exact == (is_exact_[field] != 0))
         throw InvalidRow(labels_[field] + " is given twice");

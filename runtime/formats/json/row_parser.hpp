@@ -38,6 +38,9 @@ class RowParser {
     bool is_exact = false;
     const OptionalStruct* whole = nullptr;      // if it names one
     std::unique_ptr<KeyCache<Target>> inner{};  // set if some field's name starts with it
+    // For a key that matches its field loosely, as in OptionalKeys.
+    mutable bool is_beside_exact = false;
+    mutable bool is_used_loosely = false;
   };
 
   [[nodiscard]] bool is_required(std::size_t field) const;
@@ -59,6 +62,7 @@ class RowParser {
   std::vector<std::string_view> defaults_;             // by field, from its folder
   std::vector<std::unique_ptr<NestedParser>> nested_;  // by field
   std::vector<bool> is_met_;                           // by field, whether some row has had its key
+  std::vector<const Target*> loose_targets_;
   json::parser parser_;
   Target root_;
   WireBuffer cell_;
@@ -68,6 +72,7 @@ class RowParser {
   std::string_view row_;
   std::vector<std::string_view> texts_;
   std::vector<std::uint8_t> is_exact_;
+  std::vector<const Target*> loose_;      // the keys that have matched a field loosely
   std::vector<std::size_t> met_structs_;  // their flags
   std::size_t null_keys_ = 0;             // both count the keys that were bound to fields
   std::size_t other_keys_ = 0;
