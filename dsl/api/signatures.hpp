@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -60,6 +62,14 @@ template <class From, class To>
 inline constexpr bool kBorrows = View<To> && !View<From> && (Run<From> || Array<From>);
 template <class A, class B, class C, class D>
 inline constexpr bool kBorrows<std::pair<A, B>, std::pair<C, D>> = kBorrows<A, C> || kBorrows<B, D>;
+template <template <class...> class PairOrTuple, class... From, class... To>
+  requires(sizeof...(From) == sizeof...(To))
+inline constexpr bool kBorrows<PairOrTuple<From...>, std::tuple<To...>> =
+    (kBorrows<From, To> || ...);
+template <class From, class To>
+inline constexpr bool kBorrows<From, std::optional<To>> = kBorrows<From, To>;
+template <class From, class To>
+inline constexpr bool kBorrows<std::optional<From>, std::optional<To>> = kBorrows<From, To>;
 
 // Checks an F that folds a V into an accumulator of type A. Other narrowing results are checked at
 // run time, since most of them are harmless, such as std::fmin of two integers.

@@ -81,6 +81,9 @@ inline constexpr Loss kLoss<Wrapper<From...>, Wrapper<To...>> =
     ((kLoss<std::decay_t<From>, To> == Loss::kFraction) || ...) ? Loss::kFraction
     : ((kLoss<std::decay_t<From>, To> == Loss::kRange) || ...)  ? Loss::kRange
                                                                 : Loss::kNone;
+template <class A, class B, class C, class D>
+inline constexpr Loss kLoss<std::pair<A, B>, std::tuple<C, D>> =
+    kLoss<std::tuple<A, B>, std::tuple<C, D>>;
 template <class From, class To>
   requires std::is_arithmetic_v<From>
 inline constexpr Loss kLoss<From, std::optional<To>> = kLoss<From, To>;

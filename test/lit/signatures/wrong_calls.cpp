@@ -165,6 +165,12 @@ void wrong_reducers(const Numbers& numbers, const Pairs& pairs, const hmr::Datas
   pairs.aggregate_by_key(0, [](auto sum, double x) { return sum + x; }, hmr::plus).count();
   // error: the lambda's result would be kept as a view
   lines.reduce({}, [](hmr::Str a, hmr::Str) { return std::string(a); });
+  // error: the lambda's result would be kept as a view
+  Keyed<std::tuple<hmr::Str, int>>().reduce_by_key([](auto, auto) { return std::pair(std::string(), 2); }).count();
+  // error: the lambda's result would be kept as a view
+  Keyed<std::optional<hmr::Str>>().reduce_by_key([](auto, auto) { return std::string(); }).count();
+  // error: would be cut to an integer
+  pairs.aggregate_by_key(std::tuple(0, 0), [](auto, long) { return std::pair(0.5, 1); }, hmr::plus).count();
 }
 
 void uses_of_a_rejected_result(const Numbers& numbers, const Pairs& pairs, hmr::Loop& loop) {
