@@ -71,6 +71,28 @@ inline constexpr bool kBorrows<From, std::optional<To>> = kBorrows<From, To>;
 template <class From, class To>
 inline constexpr bool kBorrows<std::optional<From>, std::optional<To>> = kBorrows<From, To>;
 
+// Whether passing a From as a To cuts off a fraction, or the upper bytes of an integer.
+template <class From, class To>
+inline constexpr bool kCuts =
+    kLoss<From, To> == Loss::kFraction ||
+    (std::is_integral_v<From> && std::is_integral_v<To> && sizeof(To) < sizeof(From));
+template <template <class...> class Wrapper, class... From, class... To>
+  requires(kLoss<Wrapper<From...>, Wrapper<To...>> == Loss::kRange)
+inline constexpr bool kCuts<Wrapper<From...>, Wrapper<To...>> = (kCuts<From, To> || ...);
+
+// The same for a call of an F with an A and a V. A generic lambda has no types to compare.
+template <class F, class A, class V>
+inline constexpr bool kCutsArguments = false;
+template <class R, class First, class Second, bool IsNoexcept, class A, class V>
+inline constexpr bool kCutsArguments<R (*)(First, Second) noexcept(IsNoexcept), A, V> =
+    kCuts<A, std::decay_t<First>> || kCuts<V, std::decay_t<Second>>;
+template <class R, class F, class First, class Second, bool IsNoexcept, class A, class V>
+inline constexpr bool kCutsArguments<R (F::*)(First, Second) const noexcept(IsNoexcept), A, V> =
+    kCutsArguments<R (*)(First, Second), A, V>;
+template <class F, class A, class V>
+  requires requires { &F::operator(); }
+inline constexpr bool kCutsArguments<F, A, V> = kCutsArguments<decltype(&F::operator()), A, V>;
+
 // Checks an F that folds a V into an accumulator of type A. Other narrowing results are checked at
 // run time, since most of them are harmless, such as std::fmin of two integers.
 template <class F, class A, class V = A>
@@ -82,6 +104,12 @@ constexpr void require_lossless() {
   static_assert(kLoss<Result, A> != Loss::kFraction || std::is_same_v<V, A>,
                 "the lambda returns a floating-point number, which would be cut to an integer: "
                 "write 0.0 for the initial value");
+  static_assert(!kCutsArguments<F, A, V>,
+                "a parameter of the lambda is narrower than what it is passed, and would cut that "
+                "short: widen it, or write auto");
+  static_assert(!std::is_same_v<Result, bool> || !std::is_floating_point_v<A>,
+                "the lambda must return the combined value, not a comparison; see hmr::minimum and "
+                "hmr::maximum");
   static_assert(!std::is_same_v<F, Plus> || !std::is_same_v<A, bool>,
                 "hmr::plus cannot add bools: count with an integer, such as int(flag)");
 }

@@ -142,13 +142,13 @@ void near_misses(int bias, bool adds, const hmr::Counter& calls) {
   reduce<int>([] HMR_FN(int a, int b) { return a + b < a ? a : a + b; });                   // no: its result is not
   reduce<int>([] HMR_FN(int a, int b) { return a == b ? a : a + b; });                      // no: its result is not
   reduce<int>([] HMR_FN(int a, int b) { return a == b ? 0 : std::max(a, b); });             // no: its result is not
-  reduce<int>([] HMR_FN(short a, short b) { return a + b; });                               // no: its result is not
+  reduce<int>([] HMR_FN(int a, int b) { return short(a) + short(b); });                     // no: its result is not
   reduce<long>([] HMR_FN(long a, long b) -> int { return a + b; });                         // no: its result is not
   reduce<long>([] HMR_FN(double a, double b) -> long { return a + b; });                    // no: its result is not
   reduce<long>([] HMR_FN(long a, long b) -> long { return std::fmin(a, b); });              // no: its result is not
   reduce<double>([] HMR_FN(float a, float b) { return a + b; });                            // no: its result is not
   reduce<double>([] HMR_FN(double a, double b) -> float { return std::max(a, b); });        // no: its result is not
-  reduce<float>([] HMR_FN(int a, int b) { return a + b; });                                 // no: its result is not
+  reduce<float>([] HMR_FN(auto a, auto b) { return int(a) + int(b); });                     // no: its result is not
   reduce<int>([] HMR_FN(int a, int b) -> int { return std::min<unsigned>(a, b); });         // no: its result is not
   reduce<unsigned>([] HMR_FN(int a, int b) -> unsigned { return std::max(a, b); });         // no: its result is not
   reduce<double>([] HMR_FN(double a, double b) { return a != a || a < b ? a : b; });        // no: its result is not

@@ -171,6 +171,16 @@ void wrong_reducers(const Numbers& numbers, const Pairs& pairs, const hmr::Datas
   Keyed<std::optional<hmr::Str>>().reduce_by_key([](auto, auto) { return std::string(); }).count();
   // error: would be cut to an integer
   pairs.aggregate_by_key(std::tuple(0, 0), [](auto, long) { return std::pair(0.5, 1); }, hmr::plus).count();
+  // error: reduce_by_key: a parameter of the lambda is narrower
+  Keyed<double>().reduce_by_key([] HMR_FN(int a, int b) { return a + b; }).count();
+  // error: reduce: a parameter of the lambda is narrower
+  numbers.reduce(0, std::plus<int>());
+  // error: prefix_sum: a parameter of the lambda is narrower
+  pairs.prefix_sum([](std::pair<long, int> a, const std::pair<long, long>&) { return a; }).count();
+  // error: aggregate_by_key: a parameter of the lambda is narrower
+  Keyed<double>().aggregate_by_key(0L, [](double, long count) { return count + 1; }, hmr::plus).count();
+  // error: not a comparison
+  Keyed<double>().reduce_by_key([](double a, double b) { return a > b; }).count();
 }
 
 void uses_of_a_rejected_result(const Numbers& numbers, const Pairs& pairs, hmr::Loop& loop) {
