@@ -100,7 +100,9 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
   [[nodiscard]] auto flat_map(F f, SourceLine line = SourceLine::here()) const {
     static_assert(!std::is_void_v<U>, "flat_map: name what is emitted, as in flat_map<long>(...)");
     if constexpr (!std::is_void_v<U>) {
-      static_assert(kIsEmitter<F, T, U>, "flat_map: the lambda must take (record, auto& emit)");
+      static_assert(
+          kIsEmitter<F, T, U>,
+          "flat_map: the lambda must take (record, auto& emit), call emit, and return nothing");
       if constexpr (kIsEmitter<F, T, U>) {
         return detail::extend<FlatMap, U>(*this, Bound<F>(std::move(f), line));
       } else {
@@ -237,8 +239,9 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     constexpr bool kFits = std::is_arithmetic_v<Number> && kIsWordSized<Number>;
     static_assert(kFits, "accumulate<T>: name the type of the sums, a number of 32 or 64 bits");
     if constexpr (kFits) {
-      static_assert(kIsAccumulating<F, T, Number>,
-                    "accumulate: the lambda must take (record, auto& acc)");
+      static_assert(
+          kIsAccumulating<F, T, Number>,
+          "accumulate: the lambda must take (record, auto& acc), call acc.add, and return nothing");
       if constexpr (kIsAccumulating<F, T, Number>) {
         const Rows result = fold_with(Accumulate<Number, Bound<F>>{size, {std::move(f), line}},
                                       Accumulate<Number, AddRow>{size, {}}, line);

@@ -307,9 +307,9 @@ class KeyedOperators {
       constexpr bool kOrders = std::is_same_v<Order, Unranked> || kIsMapper<Order, ValueIn<Pairs>>;
       static_assert(kFits || !kReturns,
                     "map_groups: the lambda must take (key, auto& values), and return a value");
-      static_assert(
-          kFits || kReturns,
-          "flat_map_groups<U>: name what is emitted, and take (key, auto& values, auto& emit)");
+      static_assert(kFits || kReturns,
+                    "flat_map_groups<U>: name what is emitted, take (key, auto& values, auto& "
+                    "emit), and return nothing");
       static_assert(kOrders, "the first lambda must take one value and return what to sort by");
       if constexpr (!kFits || !kOrders) {
         return Rejected();

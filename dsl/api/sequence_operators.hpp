@@ -202,7 +202,8 @@ class SequenceOperators {
   [[nodiscard]] auto map_partitions(F f, SourceLine line = SourceLine::here()) const {
     constexpr bool kFits = kEmits<F, U, Group<T>&>;
     static_assert(kFits,
-                  "map_partitions<U>: name what is emitted, and take (auto& records, auto& emit)");
+                  "map_partitions<U>: name what is emitted, take (auto& records, auto& emit), and "
+                  "return nothing");
     if constexpr (kFits) {
       using Step = MapPartitions<Bound<F>, U>;
       return Chain<U, PartitionSource<T>, Step>(node_of(self(), line), Step{{std::move(f), line}});

@@ -40,10 +40,11 @@ struct Discard {
   void operator()(const T& /*record*/) const {}
 };
 
+// A result would be lost, so a lambda that emits or accumulates must have none.
 template <class F, class U, class... Arguments>
 inline constexpr bool kEmits = requires {
   requires !std::is_void_v<U>;
-  typename ResultOf<F, Arguments..., Emit<U, Discard>&>;
+  requires std::is_void_v<ResultOf<F, Arguments..., Emit<U, Discard>&>>;
 };
 
 template <class F, class T, class U>
@@ -116,7 +117,7 @@ constexpr void require_lossless() {
 
 template <class F, class T, class Sum>
 inline constexpr bool kIsAccumulating =
-    requires { typename ResultOf<F, const T&, Accumulator<Sum, PlainAdd>&>; };
+    requires { requires std::is_void_v<ResultOf<F, const T&, Accumulator<Sum, PlainAdd>&>>; };
 
 template <class F, class T, class... Arguments>
 inline constexpr bool kIsTwinOfMap =

@@ -41,6 +41,10 @@ void wrong_signatures(const Numbers& numbers, const Pairs& pairs) {
   numbers.filter([](long) {}).count();
   // error: flat_map: the lambda must take (record, auto& emit)
   numbers.flat_map<long>([](long i) { return i; }).count();
+  // error: call emit, and return nothing
+  numbers.flat_map<long>([] HMR_FN(long i, auto&) { return std::array{i, i}; }).count();
+  // error: call acc.add, and return nothing
+  numbers.accumulate<double>(1, [](long i, auto&) { return i; });
   // error: flat_map: name what is emitted
   numbers.flat_map([](long i, auto& emit) { emit(i); }).count();
   // error: accumulate: the lambda must take (record, auto& acc)
