@@ -203,6 +203,14 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     }
   }
 
+  // Spark's reduce has no identity.
+  template <class F>
+  auto reduce(F /*f*/) const {
+    static_assert(!std::is_same_v<F, F>,
+                  "reduce: pass an identity before the lambda, as in reduce(0, hmr::plus)");
+    return Rejected();
+  }
+
   // The identity is converted to a record, so an identity of a wider type must fit in T.
   template <class Wider, class F>
     requires(kLoss<Wider, T> != Loss::kNone && std::is_arithmetic_v<Wider> &&

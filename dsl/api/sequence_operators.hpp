@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -188,6 +189,14 @@ class SequenceOperators {
       refuse_argument("sample", line, "the fraction must be from 0 to 1");
     }
     return apply_operator<T>({"sample", line, sample_operator(fraction, seed)}, self());
+  }
+
+  // Spark's first argument says whether to sample with replacement, and would pass for a fraction.
+  template <std::same_as<bool> Flag>
+  [[nodiscard]] auto sample(Flag /*with_replacement*/, auto... /*rest*/) const {
+    static_assert(!std::same_as<Flag, bool>,
+                  "sample: pass the fraction and a seed; no record is picked twice");
+    return Rejected();
   }
 
   // The same records in the same order, in `parts` even partitions that are spread over the ranks.

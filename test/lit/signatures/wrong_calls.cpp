@@ -67,6 +67,8 @@ void wrong_signatures(const Numbers& numbers, const Pairs& pairs) {
   numbers.window(2, [](long a, long b) { return a + b; }).zip_with_index().count();
   // error: map_partitions<U>: name what is emitted
   numbers.map_partitions<long>([](auto&) {}).count();
+  // error: sample: pass the fraction and a seed
+  numbers.sample(false, 0.1).count();
   // error: no matching member function for call to 'map'
   numbers.map().count();
 }
@@ -159,7 +161,7 @@ void wrong_reducers(const Numbers& numbers, const Pairs& pairs, const hmr::Datas
   Keyed<Tuple>().reduce_by_key(std::plus<Tuple>()).count();
   // error: reduce: the lambda must take two records and return one
   numbers.reduce(0, [](long, long) {});
-  // error: no matching member function for call to 'reduce'
+  // error: reduce: pass an identity before the lambda
   numbers.reduce([](long a, long b) { return a + b; });
   // error: no matching member function for call to 'reduce'
   numbers.reduce("zero", hmr::plus);
