@@ -86,7 +86,9 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
 
   template <class F>
   [[nodiscard]] auto filter(F f, SourceLine line = SourceLine::here()) const {
-    static_assert(kIsPredicate<F, T>, "filter: the lambda must take one record and return bool");
+    static_assert(kIsPredicate<F, T>,
+                  "filter: the lambda must take one record and return bool. It may change neither "
+                  "the record nor its captures");
     if constexpr (kIsPredicate<F, T>) {
       using Longer = Filter<Steps, Bound<F>>;
       return Chain<T, Source, Longer>(input_, Longer{steps_, {std::move(f), line}});

@@ -239,7 +239,8 @@ class KeyedOperators {
 
   template <class Other, class Build>
   [[nodiscard]] auto with_same_keys(const Other& /*other*/, const Build& build) const {
-    constexpr bool kFits = requires { requires kIsKeyed<T> && std::is_same_v<KeyIn<Other>, K>; };
+    constexpr bool kFits =
+        requires { requires kIsKeyed<T> && kIsDataset<Other> && std::is_same_v<KeyIn<Other>, K>; };
     static_assert(kFits || std::is_same_v<Other, Rejected>,
                   "both datasets must be of std::pair<Key, Value>, with the same type of key");
     if constexpr (kFits) {
@@ -265,16 +266,15 @@ class KeyedOperators {
   template <JoinKind Kind, class Other, class F, class G>
   [[nodiscard]] auto joined_on(const char* name, const Other& other, F key, G other_key,
                                SourceLine line) const {
-    constexpr bool kFits =
-        kIsMapper<F, T> && requires { requires kIsMapper<G, typename Other::value_type>; };
-    static_assert(
-        kFits || std::is_same_v<Other, Rejected>,
-        "join_on: pass a dataset, and for each side a function from its record to its key");
+    constexpr bool kFits = kIsMapper<F, T> && kIsDataset<Other> &&
+                           requires { requires kIsMapper<G, typename Other::value_type>; };
+    static_assert(kFits || std::is_same_v<Other, Rejected>,
+                  "pass a dataset, and for each side a function from its record to its key");
     if constexpr (kFits) {
       using U = typename Other::value_type;
       using Key = CommonKey<MapResult<F, T>, MapResult<G, U>>;
       static_assert(!std::is_void_v<Key>,
-                    "join_on: the two keys must have one type, or both be text, or be integers "
+                    "the two keys must have one type, or both be text, or be integers "
                     "that fit one type");
       if constexpr (!std::is_void_v<Key>) {
         const auto left =

@@ -106,7 +106,8 @@ class SequenceOperators {
   // Appends the records of `other` to these.
   template <class Other>
   [[nodiscard]] auto union_with(const Other& other, SourceLine line = SourceLine::here()) const {
-    constexpr bool kFits = requires { requires std::is_same_v<typename Other::value_type, T>; };
+    constexpr bool kFits =
+        requires { requires kIsDataset<Other> && std::is_same_v<typename Other::value_type, T>; };
     static_assert(kFits || std::is_same_v<Other, Rejected>,
                   "union_with: both datasets must have the same type of record");
     if constexpr (kFits) {
@@ -119,9 +120,9 @@ class SequenceOperators {
   // Pairs the records at equal positions. Both datasets must have the same length.
   template <class Other>
   [[nodiscard]] auto zip(const Other& other, SourceLine line = SourceLine::here()) const {
-    constexpr bool kFits = requires { detail::node_of(other, line); };
-    static_assert(kFits || std::is_same_v<Other, Rejected>, "zip: the argument must be a dataset");
-    if constexpr (kFits) {
+    static_assert(kIsDataset<Other> || std::is_same_v<Other, Rejected>,
+                  "zip: the argument must be a dataset");
+    if constexpr (kIsDataset<Other>) {
       using U = typename Other::value_type;
       return apply_operator<std::pair<T, U>>({"zip", line, zip_operator()}, self(), other);
     } else {

@@ -136,6 +136,9 @@ template <class T>
 inline constexpr bool kIsWordSized = requires { requires sizeof(T) == 4 || sizeof(T) == 8; };
 
 template <class T>
+inline constexpr bool kIsDataset = requires(const T& records) { records.explanation(); };
+
+template <class T>
 inline constexpr bool kIsKeyed = kIsA<T, std::pair>;
 
 // The key and value types of a pair. They are void for any other record, so that an operator can

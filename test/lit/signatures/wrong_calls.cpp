@@ -124,6 +124,10 @@ void wrong_keys(const Numbers& numbers, const Pairs& pairs, const hmr::Dataset<s
   numbers.semi_join(pairs).count();
   // error: anti_join: both datasets
   pairs.anti_join(numbers.key_by([](long) { return 'k'; })).count();
+  // error: join: both datasets
+  pairs.join(std::vector<std::pair<long, long>>()).count();
+  // error: left_join_on: pass a dataset
+  numbers.left_join_on(std::vector<long>(), std::negate(), std::negate()).count();
   // error: cogroup: both datasets
   pairs.cogroup(narrow).count();
 }
