@@ -20,6 +20,20 @@ concept WidensTo = std::is_integral_v<From> && std::is_integral_v<To> &&
 
 // Names a type that holds every key of both sides unchanged, or void if there is none.
 template <class A, class B>
+auto common_key();
+
+template <class A, class B>
+using CommonKey = typename decltype(common_key<A, B>())::type;
+
+// The same for two pairs or two tuples, part by part.
+template <template <class...> class Wrapper, class... As, class... Bs>
+  requires(kIsA<Wrapper<As...>, std::pair> || kIsA<Wrapper<As...>, std::tuple>) &&
+          (sizeof...(As) == sizeof...(Bs))
+auto common_parts(const Wrapper<As...>* /*a*/, const Wrapper<Bs...>* /*b*/)
+    -> std::conditional_t<(std::is_void_v<CommonKey<As, Bs>> || ...), std::type_identity<void>,
+                          std::type_identity<Wrapper<CommonKey<As, Bs>...>>>;
+
+template <class A, class B>
 auto common_key() {
   if constexpr (kIsA<A, std::optional> || kIsA<B, std::optional>) {
     using Key = typename decltype(common_key<typename WithoutOptional<A>::Type,
@@ -31,13 +45,15 @@ auto common_key() {
     return std::type_identity<A>();
   } else if constexpr (WidensTo<A, B>) {
     return std::type_identity<B>();
+  } else if constexpr (requires(A* a, B* b) { detail::common_parts(a, b); }) {
+    return decltype(detail::common_parts(std::declval<A*>(), std::declval<B*>()))();
   } else {
     return std::type_identity<std::conditional_t<
         WidensTo<A, std::int64_t> && WidensTo<B, std::int64_t>, std::int64_t, void>>();
   }
 }
 
-// As in SQL, a key that is absent, or has an absent part, matches no other.
+// As in SQL, a key that is absent matches no other. A pair or a tuple stands for several keys.
 template <class Key>
 inline constexpr bool kMayBeAbsent = kIsA<Key, std::optional>;
 template <class A, class B>
@@ -71,8 +87,5 @@ struct HasWholeKey : MovesFields {
 
 template <class Before, class F, class U>
 using KeepIf = Filter<Before, F>;
-
-template <class A, class B>
-using CommonKey = typename decltype(common_key<A, B>())::type;
 
 }  // namespace hmr::detail

@@ -197,6 +197,11 @@ TEST(JoinOn, MatchesKeysOfDifferentTypes) {
 
     EXPECT_EQ(sorted(all.semi_join_on(desks, &Ticket::desk, &Desk::number)), matched);
     EXPECT_EQ(sorted(all.anti_join_on(desks, &Ticket::desk, &Desk::number)), unmatched);
+    const auto in_room_a = [](const Ticket& each) {
+      return std::pair(each.desk, std::string("a"));
+    };
+    const auto place_of = [](const Desk& each) { return std::pair(each.number, each.room); };
+    EXPECT_EQ(sorted(all.semi_join_on(desks, in_room_a, place_of)), matched);
     EXPECT_EQ(all.join_on(desks, &Ticket::desk, &Desk::number).values().map(&Desk::number).sum(),
               2 * matched.size());
     EXPECT_EQ(all.left_join_on(desks, &Ticket::desk, &Desk::number).count(),
