@@ -31,7 +31,7 @@ namespace hmr::detail {
 template <class T>
 concept OrdersItself =
     std::is_class_v<T> && !Run<T> && !Container<T> && !Array<T> && !Optional<T> &&
-    !kIsA<T, std::pair> && !kIsA<T, std::tuple> && requires(const T& a) { a < a; };
+    !kIsA<T, std::pair> && !kIsA<T, std::tuple> && (requires(const T& a) { a < a; } || requires(T& a) { a.operator<(a); } || requires(T& a) { a.operator<=>(a); } || requires(T& a) { operator<(a, a); });
 
 enum class Comparing : std::uint8_t { kForEquality, kForOrder };
 
@@ -114,7 +114,11 @@ HMR_PORTABLE int compare_keys(const T& a, const T& b) {
     });
     return order;
   } else if constexpr (Purpose == Comparing::kForOrder && OrdersItself<T>) {
-    return a < b ? -1 : int{b < a};
+    // An operator< whose author has left out the const is used all the same.
+    using Operand = std::conditional_t<requires { a < b; }, const T, T>;
+    auto& left = const_cast<Operand&>(a);
+    auto& right = const_cast<Operand&>(b);
+    return left < right ? -1 : int{right < left};
   } else if constexpr (Hooked<T>) {
     return detail::compare_keys<Purpose>(Serializer<T>::save(a), Serializer<T>::save(b));
   } else {

@@ -178,5 +178,24 @@ TEST(Keyed, CompoundKeysGoFieldByField) {
   });
 }
 
+TEST(Keyed, AnOwnOrderNeedNotBeConst) {
+  struct Backwards {
+    int number;
+
+    // NOLINTNEXTLINE(readability-make-member-function-const)
+    bool operator<(const Backwards& other) { return number > other.number; }
+  };
+  struct Truthy {
+    int number;
+
+    // NOLINTNEXTLINE(readability-make-member-function-const)
+    operator bool() { return number != 0; }
+  };
+  on_cluster_of(1, {}, [](const Context& cx) {
+    EXPECT_EQ(cx.parallelize(std::vector<Truthy>{{2}, {3}, {1}}).sort().take(1)[0].number, 1);
+    EXPECT_EQ(cx.parallelize(std::vector<Backwards>{{2}, {3}, {1}}).sort().take(1)[0].number, 3);
+  });
+}
+
 }  // namespace
 }  // namespace hmr::test
