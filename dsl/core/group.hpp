@@ -27,7 +27,8 @@ class Group {
  public:
   using value_type = T;
 
-  // It holds the record that it points at, since the group has only columns.
+  // A number is referred to in its column. Any other record is put together in the iterator, so a
+  // reference to it lasts only until that iterator is dereferenced again or ends.
   class Iterator {
    public:
     using iterator_category = std::input_iterator_tag;
@@ -39,7 +40,13 @@ class Group {
     Iterator() = default;
     HMR_PORTABLE Iterator(const Group* group, std::size_t index) : group_(group), index_(index) {}
 
-    HMR_PORTABLE const T& operator*() const { return record_.emplace((*group_)[index_]); }
+    HMR_PORTABLE const T& operator*() const {
+      if constexpr (detail::Scalar<T>) {
+        return reinterpret_cast<const T*>(group_->columns_[0].values)[group_->row_of(index_)];
+      } else {
+        return record_.emplace((*group_)[index_]);
+      }
+    }
     HMR_PORTABLE const T* operator->() const { return __builtin_addressof(**this); }
     HMR_PORTABLE Iterator& operator++() {
       ++index_;
@@ -104,13 +111,7 @@ class Group {
   [[nodiscard]] HMR_PORTABLE T back() const { return (*this)[size_ - 1]; }
 
   HMR_PORTABLE T operator[](std::size_t index) const {
-    detail::require(index < size_, "the index is past the end of the group");
-#ifndef __CUDA_ARCH__
-    if (mapped_ != nullptr) [[unlikely]] {
-      mapped_->note_read(*mapped_);
-    }
-#endif
-    return detail::read_row<T>(columns_.data(), first_ + index);
+    return detail::read_row<T>(columns_.data(), row_of(index));
   }
 
   [[nodiscard]] HMR_PORTABLE Group subgroup(std::size_t start, std::size_t count) const {
@@ -124,6 +125,17 @@ class Group {
  private:
   template <class, class, class>
   friend struct detail::MapWindows;
+
+  // Returns the row of the columns that is about to be read.
+  [[nodiscard]] HMR_PORTABLE std::size_t row_of(std::size_t index) const {
+    detail::require(index < size_, "the index is past the end of the group");
+#ifndef __CUDA_ARCH__
+    if (mapped_ != nullptr) [[unlikely]] {
+      mapped_->note_read(*mapped_);
+    }
+#endif
+    return first_ + index;
+  }
 
   // With no check and no mapped file, a loop over windows can be vectorized.
   [[nodiscard]] HMR_PORTABLE Group window(std::size_t start, std::size_t count) const {

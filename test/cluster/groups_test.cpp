@@ -49,6 +49,20 @@ TEST(Groups, KeepTheDatasetsOrderOrTakeTheOneGiven) {
   });
 }
 
+TEST(Groups, AReferenceToANumberOutlivesItsIterator) {
+  on_cluster_of(1, {}, [](const Context& cx) {
+    const auto first_and_greatest = [](long /*key*/, auto& values) {
+      auto at = values.begin();
+      const long& first = *at;
+      const long& second = *++at;
+      return std::pair(first, std::max(second, *std::max_element(at, values.end())));
+    };
+    EXPECT_EQ(
+        in_any_order(cx.parallelize(Pairs{{0, 4}, {0, 9}, {0, 5}}).map_groups(first_and_greatest)),
+        (Pairs{{4, 9}}));
+  });
+}
+
 TEST(Groups, AreCountedAggregatedAndMadeDistinct) {
   on_pair_inputs([](const Context& cx, const Pairs& pairs) {
     using Extent = std::pair<int, double>;  // the least value, and half the sum
