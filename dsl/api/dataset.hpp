@@ -195,6 +195,11 @@ class Chain : public KeyedOperators<T, Chain<T, Source, Steps>>,
     static_assert(kIsReducer<F, T>, "reduce: the lambda must take two records and return one");
     if constexpr (kIsReducer<F, T>) {
       require_lossless<F, T>();
+      if (detail::adds_something<F>(identity)) {
+        refuse_argument("reduce", line,
+                        "the first argument is added any number of times, so it must be 0: add to "
+                        "the result instead");
+      }
       const auto bound = detail::bind<T>(std::move(f), line);
       const auto sink = [&] { return Reduce<T, BoundFor<T, F>>{detail::copy_of(identity), bound}; };
       const Rows result = fold_with(sink(), sink(), line);

@@ -84,12 +84,10 @@ class KeyedOperators {
           "accumulator), by value or const reference, and return an accumulator");
       if constexpr (kFits) {
         require_lossless<Add, A, ValueIn<Pairs>>();
-        if constexpr (std::is_same_v<Merge, Plus> && std::is_arithmetic_v<A>) {
-          if (zero != A()) {
-            refuse_argument("aggregate_by_key", line,
-                            "the initial value is added any number of times, so it must be 0: add "
-                            "to the result instead");
-          }
+        if (detail::adds_something<Merge>(zero)) {
+          refuse_argument("aggregate_by_key", line,
+                          "the initial value is added any number of times, so it must be 0: add "
+                          "to the result instead");
         }
         return detail::extend<Seed, std::pair<K, A>>(pairs, Bound<Add>(std::move(add), line),
                                                      std::move(zero))

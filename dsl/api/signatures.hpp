@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -113,6 +114,17 @@ constexpr void require_lossless() {
                 "hmr::maximum");
   static_assert(!std::is_same_v<F, Plus> || !std::is_same_v<A, bool>,
                 "hmr::plus cannot add bools: count with an integer, such as int(flag)");
+}
+
+// Whether `value` is known to change what it is added to, if F is hmr::plus.
+template <class F, class A>
+bool adds_something([[maybe_unused]] const A& value) {
+  if constexpr (std::is_same_v<F, Plus> &&
+                (has_builtin_sum<A>() || std::is_same_v<A, std::string>)) {
+    return !detail::equal_keys(Plus()(value, value), value);
+  } else {
+    return false;
+  }
 }
 
 template <class F, class T, class Sum>

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -176,26 +178,55 @@ class Consumer<Combine<K, V, F>> : public TableConsumer<K, V, F, 1> {
   using TableConsumer<K, V, F, 1>::TableConsumer;
 };
 
+// Whether two accumulators are different values, and not just two forms of one. A lone
+// floating-point number may have been rounded. One among other fields is not compared, since a
+// compensated sum has many forms.
+template <class A>
+bool surely_differ(const A& a, const A& b) {
+  if constexpr (std::is_floating_point_v<A>) {
+    const A tolerance = (a < 0 ? -a : a) * (sizeof(A) == sizeof(float) ? 1e-4F : 1e-12F);
+    return a - b > tolerance || b - a > tolerance;
+  } else if constexpr (Scalar<A> || Textual<A>) {
+    return !detail::equal_keys(a, b);
+  } else if constexpr (kIsA<A, std::pair> || kIsA<A, std::tuple> || HasFieldList<A>) {
+    bool differ = false;
+    for_each_index<std::tuple_size_v<FieldsOf<A>>>([&](auto index) {
+      const auto& left = std::get<decltype(index)::value>(detail::fields_of(a));
+      const auto& right = std::get<decltype(index)::value>(detail::fields_of(b));
+      if constexpr (!std::is_floating_point_v<std::remove_cvref_t<decltype(left)>>)
+        differ |= detail::surely_differ(left, right);
+    });
+    return differ;
+  } else {
+    return false;
+  }
+}
+
 // Fuses a Seed step with the Combine after it, so that there is one accumulator for each key and
 // not one for each record.
 template <class Seeding, class Sink>
 class Aggregator {
+  using A = typename Sink::Written::second_type;
+
  public:
   Aggregator(const Seeding& seed, const Sink& sink, Task& task)
       : seed_(seed), sink_(sink), table_(sink, task) {}
 
   template <class K, class V>
   void take(const std::pair<K, V>& record, std::uint64_t /*origin*/) {
-    using A = typename Sink::Written::second_type;
     table_.take_with(
         record.first,
         [&](A& held) {
+          if constexpr (kChecksZero && !std::is_integral_v<A>) {
+            if (!has_checked_zero_) [[unlikely]]
+              check_zero(held, record.second);
+          }
           detail::replace(held, detail::call_as<A>(seed_.f, std::move(held), record.second));
         },
         [&] {
           A first = detail::call_as<A>(seed_.f, detail::copy_of(seed_.argument), record.second);
-          if constexpr (std::is_integral_v<A>) {
-            if (!std::exchange(has_checked_zero_, true)) check_zero(first);
+          if constexpr (kChecksZero && std::is_integral_v<A>) {
+            if (!std::exchange(has_checked_zero_, true)) require_neutral_for(first);
           }
           return first;
         });
@@ -203,9 +234,26 @@ class Aggregator {
   void finish() { table_.finish(); }
 
  private:
-  template <class A>
-  HMR_COLD void check_zero(A value) const {
-    require(detail::call_as<A>(sink_.f, seed_.argument, std::as_const(value)) == value,
+  // With hmr::plus, the operator has checked the initial value already.
+  static constexpr bool kChecksZero =
+      !std::is_same_v<decltype(Sink::f), Plus> &&
+      (!contents_of<A>().containers || std::is_same_v<A, std::string>);
+
+  // Many a merge works only on accumulators that have had a value, as one that joins texts with a
+  // comma does. So it is given the initial value only if starting afresh from that is seen to
+  // matter.
+  template <class V>
+  HMR_COLD void check_zero(const A& held, const V& value) {
+    has_checked_zero_ = true;
+    const A afresh = detail::call_as<A>(seed_.f, seed_.argument, value);
+    if (detail::surely_differ(detail::call_as<A>(seed_.f, held, value),
+                              detail::call_as<A>(sink_.f, held, afresh))) {
+      require_neutral_for(detail::call_as<A>(sink_.f, seed_.argument, held));
+    }
+  }
+
+  HMR_COLD void require_neutral_for(const A& value) const {
+    require(!detail::surely_differ(value, detail::call_as<A>(sink_.f, seed_.argument, value)),
             "aggregate_by_key: the initial value is used any number of times, so merging it must "
             "leave a value as it is");
   }

@@ -145,6 +145,30 @@ TEST(Failures, AStartingValueThatIsNoIdentityIsRefused) {
   });
 }
 
+TEST(Failures, AStartingValueOfAnyShapeIsChecked) {
+  on_cluster_of(1, {{.devices = Devices::kCpu, .threads = 1}}, [](const Context& cx) {
+    using Mean = std::pair<double, long>;
+    const auto refused = HasSubstr("any number of times");
+    const auto means =
+        cx.range(0, 1000).map([](long i) { return Mean(static_cast<double>(i), 1); });
+    const auto keyed = means.key_by([](Mean) { return 0; });
+    const auto merge = [](Mean a, Mean b) { return Mean(a.first + b.first, a.second + b.second); };
+    EXPECT_THAT(error_of([&] { means.reduce({0.5, 0}, plus); }), refused);
+    EXPECT_THAT(error_of([&] { means.reduce({0, 1}, merge); }), refused);
+    EXPECT_THAT(error_of([&] { keyed.aggregate_by_key(Mean(0, 1), merge, merge).count(); }),
+                refused);
+    const auto count = [](double sum, Mean) { return sum + 1; };
+    EXPECT_THAT(error_of([&] { keyed.aggregate_by_key(0.5, count, std::plus()).count(); }),
+                refused);
+    EXPECT_EQ(means.reduce({}, merge), Mean(499'500, 1000));
+
+    // This merge would change the empty text, but is never given it.
+    const auto append = [](const std::string& all, Mean) { return all.empty() ? "x" : all + ",x"; };
+    const auto join = [](const std::string& a, const std::string& b) { return a + "," + b; };
+    EXPECT_EQ(keyed.aggregate_by_key(std::string(), append, join).take(1)[0].second.size(), 1999);
+  });
+}
+
 TEST(Failures, AViewThatIsPickedFromATemporaryResultDoesNotDangle) {
   on_cluster_of(1, {}, [](const Context& cx) {
     const auto first_of = [&](char letter) -> Str {

@@ -72,20 +72,30 @@ class LocalPartials final : public Sink {
   std::vector<PartialRun> done_;
 };
 
-// Compares two batches of one cell. Floating-point numbers may differ by rounding.
-bool are_alike(const Batch& a, const Batch& b) {
-  const auto are_close = [&]<class T>(T tolerance) {
+// Whether two batches of one row hold different values, and not just two forms of one. A lone
+// floating-point number may have been rounded. One among other fields is not compared, since a
+// compensated sum has many forms, and neither is any container but text.
+bool surely_differ(const Batch& a, const Batch& b) {
+  const auto are_apart = [&]<class T>(T tolerance) {
     const T x = *reinterpret_cast<const T*>(a.values(0));
     const T y = *reinterpret_cast<const T*>(b.values(0));
-    return !(std::abs(x - y) > tolerance * std::abs(x));
+    return std::abs(x - y) > tolerance * std::abs(x);
   };
-  const ColumnType type = a.schema().columns[0];
-  if (type.kind == ElementKind::kFloat) {
-    if (type.element_bytes == sizeof(float)) return are_close(1e-4F);
-    return type.element_bytes != sizeof(double) || are_close(1e-12);
+  const Schema schema = a.schema();
+  for (std::size_t column = 0; column < schema.size; ++column) {
+    const ColumnType type = schema.columns[column];
+    if (type.kind == ElementKind::kOpaque ||
+        (type.elements != 1 && type.kind != ElementKind::kChar))
+      continue;
+    if (type.kind != ElementKind::kFloat) {
+      if (!std::ranges::equal(std::span(a.values(column), value_bytes_of(a, column)),
+                              std::span(b.values(column), value_bytes_of(b, column))))
+        return true;
+    } else if (schema.size == 1 && type.element_bytes <= sizeof(double)) {
+      return type.element_bytes == sizeof(float) ? are_apart(1e-4F) : are_apart(1e-12);
+    }
   }
-  return std::ranges::equal(std::span(a.values(0), value_bytes_of(a, 0)),
-                            std::span(b.values(0), value_bytes_of(b, 0)));
+  return false;
 }
 
 class Fold {
@@ -131,16 +141,11 @@ class Fold {
  private:
   // Every task starts from the identity. A value that is no identity, such as the 100 of
   // `reduce(100, plus)`, has thus been added once for each task. To detect that, it is merged in
-  // once more. Only a number or a string is tested, since a struct may have several representations
-  // of one value.
+  // once more.
   Batch result_of(const std::vector<Batch>& partials) {
     Batch result = merged(partials);
-    const ColumnType type = stage_.schema.columns[0];
-    if (!needs_order_ || partials.empty() || stage_.schema.size != 1 ||
-        (type.elements != 1 && type.kind != ElementKind::kChar) ||
-        are_alike(result, merged({result}))) {
+    if (!needs_order_ || partials.empty() || !surely_differ(result, merged({result})))
       return result;
-    }
     throw Error(stage_.output +
                 ": the first argument is used any number of times, so it must leave a value as it "
                 "is, as 0 does in a sum: combine a starting value with the result instead");
