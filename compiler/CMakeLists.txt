@@ -12,7 +12,7 @@ add_executable(hmrc
   analysis/ast/short_diagnostics.cpp analysis/ast/source_recorder.cpp analysis/ast/unit.cpp
   analysis/ast/walk.cpp
   analysis/records/columns.cpp analysis/records/own_equality.cpp analysis/records/record_checker.cpp
-  analysis/records/record_uses.cpp analysis/records/records.cpp analysis/records/type_facts.cpp
+  analysis/records/records.cpp analysis/records/type_facts.cpp
   analysis/captures/lambda_environment.cpp analysis/captures/lambdas.cpp
   analysis/captures/this_capture.cpp analysis/captures/variable_capture.cpp
   analysis/reducers/calls.cpp analysis/reducers/expressions.cpp analysis/reducers/field_op.cpp

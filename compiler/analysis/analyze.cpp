@@ -110,8 +110,8 @@ class Analysis final : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
-    if (request_.full_errors) return std::make_unique<clang::ASTConsumer>();
-    return ShortDiagnostics::install(compiler, seen_);
+    if (!request_.full_errors) ShortDiagnostics::install(compiler, seen_, calls_);
+    return calls_.listen(compiler);
   }
 
   void ExecuteAction() override {
@@ -123,7 +123,7 @@ class Analysis final : public clang::ASTFrontendAction {
     ASTFrontendAction::ExecuteAction();
     diagnostics.setIgnoreAllWarnings(is_silent);
 
-    Unit unit(compiler.getASTContext(), compiler.getSema(), program_, seen_);
+    Unit unit(compiler.getASTContext(), compiler.getSema(), program_, seen_, calls_);
     std::map<std::string, std::string> new_texts;
     if (!unit.has_errors()) {
       const CodeIndex found = index_code(unit);
@@ -146,6 +146,7 @@ class Analysis final : public clang::ASTFrontendAction {
   Program& program_;
   bool& is_done_;
   Preprocessed seen_;
+  OperatorCalls calls_{seen_};
 };
 
 class ErrorSearch final : public clang::ASTFrontendAction {
@@ -153,11 +154,13 @@ class ErrorSearch final : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*file*/) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<SourceRecorder>(preprocessor, program_, seen_));
-    return ShortDiagnostics::install(compiler, seen_);
+    ShortDiagnostics::install(compiler, seen_, calls_);
+    return calls_.listen(compiler);
   }
 
   Program program_;
   Preprocessed seen_;
+  OperatorCalls calls_{seen_};
 };
 
 class Precompilation final : public clang::GeneratePCHAction {

@@ -7,8 +7,32 @@ namespace hmrc {
 
 using namespace clang;
 
-void OperatorCalls::note_queued(const Sema& sema, const FunctionDecl* function) {
-  if (const auto call = current(sema)) queued_by_.emplace(function, *call);
+class OperatorCalls::Listener final : public ASTConsumer {
+ public:
+  Listener(OperatorCalls& calls, CompilerInstance& compiler) : calls_(calls), compiler_(compiler) {}
+
+  void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override { note(function); }
+  void HandleTagDeclDefinition(TagDecl* type) override {
+    if (isa<ClassTemplateSpecializationDecl>(type) && is_within(type, "hmr")) note(type);
+  }
+
+ private:
+  void note(const Decl* instantiation) {
+    if (const auto call = calls_.current(compiler_.getSema()))
+      calls_.caused_by_.emplace(instantiation, *call);
+  }
+
+  OperatorCalls& calls_;
+  CompilerInstance& compiler_;
+};
+
+std::unique_ptr<ASTConsumer> OperatorCalls::listen(CompilerInstance& compiler) {
+  return std::make_unique<Listener>(*this, compiler);
+}
+
+SourceLocation OperatorCalls::call_for(const Decl* instantiation) const {
+  const auto found = caused_by_.find(instantiation);
+  return found != caused_by_.end() ? found->second.outermost : SourceLocation();
 }
 
 std::optional<OperatorCall> OperatorCalls::current(const Sema& sema) const {
@@ -17,7 +41,8 @@ std::optional<OperatorCall> OperatorCalls::current(const Sema& sema) const {
   for (const Sema::CodeSynthesisContext& frame : sema.CodeSynthesisContexts) {  // outermost first
     const auto* entity = dyn_cast_or_null<NamedDecl>(frame.Entity);
     if (entity == nullptr) continue;
-    if (const auto queued = queued_by_.find(entity); !call && queued != queued_by_.end()) {
+    if (const auto queued = caused_by_.find(entity);
+        !call && isa<FunctionDecl>(entity) && queued != caused_by_.end()) {
       call = queued->second;
     }
     const SourceLocation place = sources.getFileLoc(frame.PointOfInstantiation);

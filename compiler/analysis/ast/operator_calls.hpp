@@ -4,9 +4,12 @@
 // other functions at the end of the file, so the call is remembered when they are queued.
 #pragma once
 
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Sema/Sema.h>
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "analysis/ast/source_recorder.hpp"
@@ -23,13 +26,18 @@ class OperatorCalls {
  public:
   explicit OperatorCalls(const Preprocessed& seen) : seen_(seen) {}
 
-  // Clang has queued `function`, to instantiate it later.
-  void note_queued(const clang::Sema& sema, const clang::FunctionDecl* function);
+  // The result must be given the AST, since it tells this object what Clang instantiates.
+  std::unique_ptr<clang::ASTConsumer> listen(clang::CompilerInstance& compiler);
+
   [[nodiscard]] std::optional<OperatorCall> current(const clang::Sema& sema) const;
+  // The call that first needed this instantiation of a function or a class. It may be invalid.
+  [[nodiscard]] clang::SourceLocation call_for(const clang::Decl* instantiation) const;
 
  private:
+  class Listener;
+
   const Preprocessed& seen_;
-  std::map<const clang::Decl*, OperatorCall> queued_by_;
+  std::map<const clang::Decl*, OperatorCall> caused_by_;
 };
 
 // The type of the records, if `type` is a dataset or one of its base classes. Otherwise null.

@@ -1,6 +1,5 @@
 #include "analysis/ast/short_diagnostics.hpp"
 
-#include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/TextDiagnostic.h>
 #include <llvm/ADT/StringExtras.h>
@@ -61,30 +60,17 @@ std::string lambda_signature(const CXXRecordDecl* type, const PrintingPolicy& po
 
 }  // namespace
 
-class ShortDiagnostics::QueueListener final : public ASTConsumer {
- public:
-  explicit QueueListener(ShortDiagnostics& filter) : filter_(filter) {}
-
-  void HandleCXXImplicitFunctionInstantiation(FunctionDecl* function) override {
-    filter_.calls_.note_queued(filter_.compiler_.getSema(), function);
-  }
-
- private:
-  ShortDiagnostics& filter_;
-};
-
-std::unique_ptr<ASTConsumer> ShortDiagnostics::install(CompilerInstance& compiler,
-                                                       const Preprocessed& seen) {
-  auto* filter = new ShortDiagnostics(compiler, seen);
-  compiler.getDiagnostics().setClient(filter, true);
-  return std::make_unique<QueueListener>(*filter);
+void ShortDiagnostics::install(CompilerInstance& compiler, const Preprocessed& seen,
+                               const OperatorCalls& calls) {
+  compiler.getDiagnostics().setClient(new ShortDiagnostics(compiler, seen, calls), true);
 }
 
-ShortDiagnostics::ShortDiagnostics(CompilerInstance& compiler, const Preprocessed& seen)
+ShortDiagnostics::ShortDiagnostics(CompilerInstance& compiler, const Preprocessed& seen,
+                                   const OperatorCalls& calls)
     : compiler_(compiler),
       seen_(seen),
       printer_(compiler.getDiagnostics().takeClient()),
-      calls_(seen) {
+      calls_(calls) {
   NumErrors = printer_->getNumErrors();
   NumWarnings = printer_->getNumWarnings();
 }

@@ -20,10 +20,9 @@ namespace hmrc {
 
 class ShortDiagnostics final : public clang::DiagnosticConsumer {
  public:
-  // Takes the place of the compiler's printer, and is then owned by the compiler. The result must
-  // be given the AST, since it tells the filter which instantiations are queued.
-  static std::unique_ptr<clang::ASTConsumer> install(clang::CompilerInstance& compiler,
-                                                     const Preprocessed& seen);
+  // Takes the place of the compiler's printer, and is then owned by the compiler.
+  static void install(clang::CompilerInstance& compiler, const Preprocessed& seen,
+                      const OperatorCalls& calls);
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override;
@@ -31,8 +30,6 @@ class ShortDiagnostics final : public clang::DiagnosticConsumer {
   void finish() override { printer_->finish(); }
 
  private:
-  class QueueListener;
-
   // What becomes of the notes that follow the current error or warning.
   enum class Notes : std::uint8_t {
     kUnchanged,
@@ -42,7 +39,8 @@ class ShortDiagnostics final : public clang::DiagnosticConsumer {
     kHidden,
   };
 
-  ShortDiagnostics(clang::CompilerInstance& compiler, const Preprocessed& seen);
+  ShortDiagnostics(clang::CompilerInstance& compiler, const Preprocessed& seen,
+                   const OperatorCalls& calls);
 
   [[nodiscard]] bool is_consequence(const clang::Diagnostic& diagnostic,
                                     const std::optional<OperatorCall>& call) const;
@@ -58,7 +56,7 @@ class ShortDiagnostics final : public clang::DiagnosticConsumer {
   clang::CompilerInstance& compiler_;
   const Preprocessed& seen_;
   std::unique_ptr<clang::DiagnosticConsumer> printer_;
-  OperatorCalls calls_;
+  const OperatorCalls& calls_;
   std::set<clang::SourceLocation> failed_places_;  // of the errors so far, and of their operators
   Notes notes_ = Notes::kUnchanged;
   int notes_left_ = 0;

@@ -24,6 +24,8 @@ class Sema;
 
 namespace hmrc {
 
+class OperatorCalls;
+
 template <class T>
 void add_once(std::vector<T>& all, const std::type_identity_t<T>& item) {
   if (!llvm::is_contained(all, item)) all.push_back(item);
@@ -31,14 +33,16 @@ void add_once(std::vector<T>& all, const std::type_identity_t<T>& item) {
 
 class Unit {
  public:
-  Unit(clang::ASTContext& ast, clang::Sema& sema, Program& program, const Preprocessed& seen)
-      : ast_(ast), sema_(sema), program_(program), seen_(seen) {}
+  Unit(clang::ASTContext& ast, clang::Sema& sema, Program& program, const Preprocessed& seen,
+       const OperatorCalls& calls)
+      : ast_(ast), sema_(sema), program_(program), seen_(seen), calls_(calls) {}
 
   [[nodiscard]] clang::ASTContext& ast() const { return ast_; }
   [[nodiscard]] const clang::SourceManager& sources() const { return ast_.getSourceManager(); }
   [[nodiscard]] clang::Sema& sema() const { return sema_; }
   [[nodiscard]] Program& program() const { return program_; }
   [[nodiscard]] const Preprocessed& preprocessed() const { return seen_; }
+  [[nodiscard]] const OperatorCalls& operator_calls() const { return calls_; }
 
   // Whether the location lies in one of Program::files.
   [[nodiscard]] bool is_users(clang::SourceLocation place) const;
@@ -82,6 +86,7 @@ class Unit {
   clang::Sema& sema_;
   Program& program_;
   const Preprocessed& seen_;
+  const OperatorCalls& calls_;
   std::map<Range, clang::SourceLocation> macros_to_expand_;
   std::set<std::pair<clang::SourceLocation, std::string>> reported_;
   bool last_appeared_ = false;

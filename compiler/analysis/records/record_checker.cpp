@@ -34,6 +34,15 @@ std::string address_kind(QualType type) {
   return is_one_of(record, "std", {"reference_wrapper"}) ? "a reference" : "";
 }
 
+std::string advice_on_address(QualType type, const std::string& path, bool may_hook) {
+  const std::string advice =
+      "an address means nothing on another rank or device; use a value, a std::vector, an hmr::Str "
+      "or an hmr::Span";
+  const bool is_in_tuple = path.ends_with(">()");
+  if (type->isReferenceType() && is_in_tuple) return advice + ", and write std::tuple for std::tie";
+  return may_hook ? advice + kOrHook : advice;
+}
+
 // Whether the type can be copied bytewise, apart from its views.
 bool is_plain_bytes(QualType type, const ASTContext& ast) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -148,10 +157,8 @@ void RecordChecker::value(Part part) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const bool is_hooked = facts.serializer.isValid() && !type->isPointerType();
   if (const std::string kind = address_kind(type); !kind.empty() && !is_hooked) {
-    return refuse(part, "is " + kind,
-                  std::string("an address means nothing on another rank or device; use a value, a "
-                              "std::vector, an hmr::Str or an hmr::Span") +
-                      (is_capture() || part.place.isInvalid() ? "" : kOrHook));
+    const bool may_hook = !is_capture() && part.place.isValid();
+    return refuse(part, "is " + kind, advice_on_address(type, part.path, may_hook));
   }
   if (type.isVolatileQualified()) return refuse(part, "is volatile", "drop the volatile");
   if (!is_capture() && type.isConstQualified()) {
@@ -202,8 +209,8 @@ void RecordChecker::hooked(const Part& part, const TypeFacts& facts) {
     unit_.error(facts.serializer, "hmr::Serializer<" + name + "> needs the public functions " +
                                       "'static Saved save(const " + name + "&)' and 'static " +
                                       name + " load(Saved)', where Saved is another record type");
-    if (const SourceLocation use = use_(); use.isValid()) {
-      unit_.note(use, "the record is stored here");
+    if (use_.isValid()) {
+      unit_.note(use_, "the record is stored here");
     }
     return;
   }
@@ -303,13 +310,13 @@ void RecordChecker::unknown(const Part& part) {
 // fixed.
 void RecordChecker::refuse(const Part& part, const std::string& fault, const std::string& advice) {
   const std::string message = "'" + part.path + "', which " + fault + ": " + advice;
-  const SourceLocation use = use_();
   if (is_capture()) {
-    unit_.error(use, "an HMR_FN lambda cannot capture " + message);
+    unit_.error(use_, "an HMR_FN lambda cannot capture " + message);
     if (part.place.isValid()) unit_.note(part.place, "declared here");
-  } else {
-    unit_.error(part.place.isValid() ? part.place : use, "a record cannot hold " + message);
-    if (part.place.isValid() && use.isValid()) unit_.note(use, "the record is stored here");
+  } else if (part.place.isValid() || !unit_.has_errors()) {
+    // An operator wraps one faulty key in several pairs and tuples, of which the first is enough.
+    unit_.error(part.place.isValid() ? part.place : use_, "a record cannot hold " + message);
+    if (part.place.isValid() && use_.isValid()) unit_.note(use_, "the record is stored here");
   }
 }
 

@@ -2,7 +2,6 @@
 // that names the path to it. Each of the user's structs is added to the program's records.
 #pragma once
 
-#include <functional>
 #include <set>
 #include <string>
 #include <utility>
@@ -17,10 +16,9 @@ class RecordChecker {
  public:
   enum class Role : std::uint8_t { kRecord, kCapture };
 
-  // `use` finds the line that stores or captures the value. It is called only for an error.
-  RecordChecker(Unit& unit, const CodeIndex& code_index, Role role,
-                std::function<clang::SourceLocation()> use)
-      : unit_(unit), code_index_(code_index), role_(role), use_(std::move(use)) {}
+  // `use` is the call that stores the value, or the lambda that captures it.
+  RecordChecker(Unit& unit, const CodeIndex& code_index, Role role, clang::SourceLocation use)
+      : unit_(unit), code_index_(code_index), role_(role), use_(use) {}
 
   void describe(clang::QualType type, const std::string& name);
 
@@ -48,7 +46,7 @@ class RecordChecker {
   Unit& unit_;
   const CodeIndex& code_index_;
   Role role_;
-  std::function<clang::SourceLocation()> use_;
+  clang::SourceLocation use_;
   std::set<std::pair<const clang::CXXRecordDecl*, bool>> seen_;  // with Part::is_made
 };
 

@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "analysis/ast/clang_versions.hpp"
+#include "analysis/ast/operator_calls.hpp"
 #include "analysis/records/own_equality.hpp"
 #include "analysis/records/record_checker.hpp"
-#include "analysis/records/record_uses.hpp"
 
 namespace hmrc {
 namespace {
@@ -62,23 +62,15 @@ bool is_key_of_another(QualType type, const std::vector<QualType>& stored) {
 
 void describe_stored(Unit& unit, const CodeIndex& code_index) {
   const std::vector<QualType> stored = arguments_of_each(unit, "StoredRecord");
-  const auto describe = [&](QualType type) {
-    const auto use = [&] {
-      return find_record_use(
-          unit, type,
-          {"parallelize", "from_local", "reduce_by_key", "sort_by_key", "cache",    "reduce",
-           "collect",     "take",       "write_lines",   "write_tsv",   "Dataset",  "Mailbox",
-           "all_reduce",  "all_gather", "broadcast",     "epoch",       "read_csv", "read_jsonl",
-           "write_csv",   "sort_by",    "distinct",      "join"});
-    };
-    RecordChecker(unit, code_index, RecordChecker::Role::kRecord, use)
-        .describe(type, unit.name_of(type));
-  };
-  for (const QualType type : stored) {
-    if (!is_key_of_another(type, stored)) describe(type);
-  }
-  for (const QualType type : stored) {
-    if (is_key_of_another(type, stored) && !unit.has_errors()) describe(type);
+  for (const bool wants_keys : {false, true}) {
+    for (const auto* marker : unit.instantiations("StoredRecord")) {
+      const QualType type = type_arguments(marker).front();
+      if (is_key_of_another(type, stored) != wants_keys || (wants_keys && unit.has_errors()))
+        continue;
+      RecordChecker(unit, code_index, RecordChecker::Role::kRecord,
+                    unit.operator_calls().call_for(marker))
+          .describe(type, unit.name_of(type));
+    }
   }
 }
 
@@ -117,12 +109,13 @@ bool is_opaque(const Unit& unit, const CXXRecordDecl* record, const TypeFacts& f
          element->isBooleanType();
 }
 
-void check_printed(Unit& unit, QualType printed) {
+void check_printed(Unit& unit, const ClassTemplateSpecializationDecl* marker) {
+  const QualType printed = type_arguments(marker).front();
   const auto check = [&](const CXXRecordDecl* record, const TypeFacts& facts,
                          const std::string& path) {
     if (!is_opaque(unit, record, facts)) return true;
     unit.error(
-        find_record_use(unit, printed, {"write_lines", "write_tsv", "write_csv", "read_csv"}),
+        unit.operator_calls().call_for(marker),
         "'" + path +
             "' has no text form, since it holds more than one row of numbers or "
             "characters: map each record to text, flat_map it to its elements, or use JSON or "
@@ -137,14 +130,12 @@ void check_printed(Unit& unit, QualType printed) {
 void describe_records(Unit& unit, const CodeIndex& code_index) {
   describe_stored(unit, code_index);
   for (const QualType key : arguments_of_each(unit, "TableKey")) check_key(unit, code_index, key);
-  for (const QualType type : arguments_of_each(unit, "Printed")) check_printed(unit, type);
+  for (const auto* marker : unit.instantiations("Printed")) check_printed(unit, marker);
 }
 
 void describe_capture(Unit& unit, const CodeIndex& code_index, QualType type,
                       const std::string& name, SourceLocation place) {
-  RecordChecker(unit, code_index, RecordChecker::Role::kCapture, [=] {
-    return place;
-  }).describe(type, name);
+  RecordChecker(unit, code_index, RecordChecker::Role::kCapture, place).describe(type, name);
 }
 
 bool holds_container(const Unit& unit, QualType type) {
