@@ -116,13 +116,22 @@ bool ShortDiagnostics::is_consequence(const Diagnostic& diagnostic,
       (is_users(place) && failed_places_.contains(place))) {
     return true;
   }
-  const SourceManager& sources = compiler_.getSourceManager();
-  return llvm::any_of(argument_classes(*call), [&](const CXXRecordDecl* type) {
-    if (!is_lambda(type)) return plain_name(type) == "Rejected";
-    const SourceLocation end = type->getLambdaCallOperator()->getEndLoc();
-    return llvm::any_of(failed_places_, [&](SourceLocation failed) {
-      return sources.isPointWithin(failed, type->getLocation(), end);
-    });
+  // A chain's type has the lambdas of its earlier operators.
+  bool has_failed_part = false;
+  const auto look_at = [&](const TagDecl* type) { has_failed_part |= has_failed(type); };
+  for (const CXXRecordDecl* type : argument_classes(*call)) look_at(type);
+  if (const auto* method = dyn_cast<CXXMethodDecl>(call->callee))
+    for_each_tag(type_of_tag(method->getParent()), look_at);
+  return has_failed_part;
+}
+
+// Whether the type is a lambda with an error in it, or the result of an operator that has failed.
+bool ShortDiagnostics::has_failed(const TagDecl* type) const {
+  const auto* record = dyn_cast<CXXRecordDecl>(type);
+  if (record == nullptr || !is_lambda(record)) return plain_name(type) == "Rejected";
+  const SourceLocation end = record->getLambdaCallOperator()->getEndLoc();
+  return llvm::any_of(failed_places_, [&](SourceLocation failed) {
+    return compiler_.getSourceManager().isPointWithin(failed, record->getLocation(), end);
   });
 }
 

@@ -44,6 +44,7 @@ class ShortDiagnostics final : public clang::DiagnosticConsumer {
 
   [[nodiscard]] bool is_consequence(const clang::Diagnostic& diagnostic,
                                     const std::optional<OperatorCall>& call) const;
+  [[nodiscard]] bool has_failed(const clang::TagDecl* type) const;
   void handle_note(const clang::Diagnostic& diagnostic);
   void report_at_call(const OperatorCall& call, const clang::Diagnostic& diagnostic);
   void describe_arguments(const OperatorCall& call);

@@ -90,6 +90,10 @@ void wrong_generic_lambdas(const Numbers& numbers, const Pairs& pairs) {
   pairs.reduce({}, [] HMR_FN(auto a, auto b) { return a + b; });
   // error: reduce_by_key: the lambda must take two values
   pairs.reduce_by_key([] HMR_FN(auto a) { return a; }).count();
+  // error: no member named 'secnd'
+  pairs.filter([] HMR_FN(auto pair) { if (pair.secnd > 0) return true; return false; }).count();
+  // error: cannot assign to variable 'value'
+  pairs.map_groups([] HMR_FN(long, auto& values) { for (auto& value : values) ++value; return 1; }).sort_by_key().count();
   // error: no member named 'sum'
   pairs.map_groups([] HMR_FN(auto, auto& values) { return values.sum(); }).count();
 }
