@@ -31,6 +31,13 @@ std::string message_of(const Diagnostic& diagnostic) {
   return has_message ? diagnostic.getArgStdStr(last) : formatted(diagnostic);
 }
 
+// Every operator has a last parameter for the caller's line, which users are not meant to see. An
+// argument too many fails to convert to it.
+bool is_about_extra_argument(StringRef message) {
+  return message.contains("conversion from") &&
+         (message.contains("to 'SourceLine'") || message.contains("to 'detail::SourceLine'"));
+}
+
 // The classes of the arguments of the operator.
 std::vector<const CXXRecordDecl*> argument_classes(const OperatorCall& call) {
   std::vector<const CXXRecordDecl*> classes;
@@ -92,6 +99,12 @@ void ShortDiagnostics::HandleDiagnostic(DiagnosticsEngine::Level level,
     failed_places_.insert(diagnostic.getLocation());
     if (call) failed_places_.insert(call->outermost);
     if (call && !is_users(diagnostic.getLocation())) return report_at_call(*call, diagnostic);
+    if (is_about_extra_argument(formatted(diagnostic))) {
+      notes_ = Notes::kHidden;
+      return print_error(diagnostic, diagnostic.getLocation(),
+                         "the operator takes no such argument; for a key, an order or a condition, "
+                         "see map, filter, sort_by and hmr::Descending");
+    }
   }
   print_unchanged(level, diagnostic);
   if (call) {
@@ -154,15 +167,12 @@ void ShortDiagnostics::handle_note(const Diagnostic& diagnostic) {
 }
 
 void ShortDiagnostics::report_at_call(const OperatorCall& call, const Diagnostic& diagnostic) {
-  DiagnosticConsumer::HandleDiagnostic(DiagnosticsEngine::Error, diagnostic);  // counts it
   std::string message = message_of(diagnostic);
   const std::string name = plain_name(call.callee).str();
   const StringRef subject = StringRef(message).split(": ").first;
   const bool names_operator = !subject.contains(' ') && subject.contains(name);
   if (!name.empty() && !names_operator) message = name + ": " + message;
-  TextDiagnostic(llvm::errs(), compiler_.getLangOpts(), as_argument(compiler_.getDiagnosticOpts()))
-      .emitDiagnostic(FullSourceLoc(call.innermost, compiler_.getSourceManager()),
-                      DiagnosticsEngine::Error, message, {}, {});
+  print_error(diagnostic, call.innermost, message);
   notes_ = Notes::kOnlyUsers;
   describe_arguments(call);
 }
@@ -201,6 +211,15 @@ void ShortDiagnostics::print_unchanged(DiagnosticsEngine::Level level,
   printer_->HandleDiagnostic(level, diagnostic);
 }
 
+// Prints another message in place of Clang's.
+void ShortDiagnostics::print_error(const Diagnostic& diagnostic, SourceLocation place,
+                                   const std::string& message) {
+  DiagnosticConsumer::HandleDiagnostic(DiagnosticsEngine::Error, diagnostic);  // counts it
+  TextDiagnostic(llvm::errs(), compiler_.getLangOpts(), as_argument(compiler_.getDiagnosticOpts()))
+      .emitDiagnostic(FullSourceLoc(place, compiler_.getSourceManager()), DiagnosticsEngine::Error,
+                      message, {}, {});
+}
+
 // On one line, with neither the source text nor the stack of includes.
 void ShortDiagnostics::print_note(SourceLocation place, const std::string& text) {
   if (notes_left_ == 0) return;
@@ -214,7 +233,8 @@ void ShortDiagnostics::print_note(SourceLocation place, const std::string& text)
   }
   TextDiagnostic::printDiagnosticLevel(out, DiagnosticsEngine::Note,
                                        compiler_.getDiagnosticOpts().ShowColors);
-  out << text << '\n';
+  out << (is_about_extra_argument(text) ? "candidate function takes fewer arguments" : text)
+      << '\n';
 }
 
 bool ShortDiagnostics::is_users(SourceLocation place) const {

@@ -50,6 +50,8 @@ class ShortDiagnostics final : public clang::DiagnosticConsumer {
   void describe_arguments(const OperatorCall& call);
   void hide_error();
   void print_unchanged(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic);
+  void print_error(const clang::Diagnostic& diagnostic, clang::SourceLocation place,
+                   const std::string& message);
   void print_note(clang::SourceLocation place, const std::string& text);
   [[nodiscard]] bool is_users(clang::SourceLocation place) const;
   [[nodiscard]] bool is_in_hmr(clang::SourceLocation place) const;

@@ -67,6 +67,10 @@ void wrong_signatures(const Numbers& numbers, const Pairs& pairs) {
   numbers.window(2, [](long a, long b) { return a + b; }).zip_with_index().count();
   // error: map_partitions<U>: name what is emitted
   numbers.map_partitions<long>([](auto&) {}).count();
+  // error: the operator takes no such argument
+  numbers.sort(std::greater()).count();
+  // error: candidate function takes fewer arguments
+  pairs.reduce_by_key(hmr::plus, 4).count();
   // error: sample: pass the fraction and a seed
   numbers.sample(false, 0.1).count();
   // error: no matching member function for call to 'map'
