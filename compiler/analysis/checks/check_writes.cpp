@@ -83,11 +83,14 @@ class OrderChecker {
         readers += !is_writer && reads(argument, target) ? 1 : 0;
       }
       if (writers == 0 || writers + readers < 2) continue;
+      const std::string name = target == nullptr ? "'*this'"
+                               : isa<DecompositionDecl>(target)
+                                   ? "a structured binding"
+                                   : "'" + target->getNameAsString() + "'";
       unit_.warning(
           cast<Expr>(call)->getExprLoc(),
-          "one argument of this call changes '" +
-              (target == nullptr ? "*this" : target->getNameAsString()) +
-              "' and another uses it, in an order that differs between devices: compute them "
+          "one argument of this call changes " + name +
+              " and another uses it, in an order that differs between devices: compute them "
               "in statements of their own");
       return true;
     }
