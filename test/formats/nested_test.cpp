@@ -126,6 +126,17 @@ TEST(Arrow, AWholeFloatKeepsAllItsDigitsInAnIntegerOrADecimal) {
   });
 }
 
+TEST(Arrow, ANestedEnumOverCharComesBack) {
+  enum class Flag : char { kUnknown = 0, kAccepted = 'A', kReturned = 'R' };
+  using Flags = std::vector<std::optional<Flag>>;
+  on_cluster_of(1, {}, [](const Context& cx) {
+    const std::vector<Flags> all{{Flag::kAccepted, std::nullopt, Flag::kReturned}};
+    ArrowArrayStream stream;
+    cx.parallelize(all).to_arrow(&stream);
+    EXPECT_EQ(to_vector(cx.from_arrow<Flags>(&stream).collect()), all);
+  });
+}
+
 struct Comment {
   int votes;
   std::vector<Comment> replies;

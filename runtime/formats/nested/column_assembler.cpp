@@ -48,15 +48,19 @@ ColumnAssembler::Node ColumnAssembler::bind(const ValueType& wrapped, const Colu
   if (column == nullptr || column->kind == ColumnarType::kNull) return node;
   const ValueType& type = *node.type;
   const bool is_top = &wrapped == &field_.value;
+  // An enum over char is a number here.
+  ScalarType scalar = type.scalar;
+  if (type.kind != ValueType::kText && scalar.column.kind == ElementKind::kChar)
+    scalar.column.kind = ElementKind::kUnsigned;
   if (type.kind == ValueType::kScalar || type.kind == ValueType::kText) {
-    node.cast = cast_for(*column, type.scalar, path, is_top);
+    node.cast = cast_for(*column, scalar, path, is_top);
   } else if (type.kind == ValueType::kStruct || type.kind == ValueType::kTuple) {
     bind_members(node, path);
   } else if (!column->is_sequence()) {
     refuse_type(path, *column, type.kind == ValueType::kMap ? "a map" : "a list");
   } else if (const ColumnarType& element = column->children.front(); type.kind == ValueType::kRun) {
     node.children.push_back(
-        {&run_element(), 0, "", &element, cast_for(element, type.scalar, path + "[]", is_top)});
+        {&run_element(), 0, "", &element, cast_for(element, scalar, path + "[]", is_top)});
   } else if (type.kind == ValueType::kList) {
     node.children.push_back(bind(type.members[0].type(), &element, "", path + "[]"));
   } else {
