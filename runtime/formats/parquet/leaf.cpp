@@ -84,6 +84,7 @@ class LeafValues {
     } else if (!is_text && type_.bytes != sizeof(Int128)) {
       numbers_.put(take(count * type_.bytes));
     } else {
+      if (count > rest.size()) throw Damaged("a page");  // each value takes a byte at least
       if (is_text) array_.owners.push_back(plain);
       const bool is_int96 = column_.type == PhysicalType::kInt96;
       for (std::size_t i = 0; i < count; ++i) {
