@@ -31,6 +31,7 @@ void for_each_item(std::string_view list, const Visit& visit) {
   if (has_brackets(list)) {
     list = list.substr(1, list.size() - 2);
     between = " \t\r\n,";
+    if (trim_blanks(list).starts_with(',')) visit(list.substr(0, 0));
   }
   for (auto start = list.find_first_not_of(between); start != std::string_view::npos;) {
     std::string_view item = list.substr(start, list.find_first_of(between, start) - start);

@@ -52,6 +52,8 @@ TEST(Csv, AListInBracketsHasPointsInAFileWithDecimalCommas) {
                         {{0.5, {1.125, 2.5}}, {1.5, {1.125, 2.5}}});
     expect_error_at_any_split(
         cx.read_csv<Row>(folder.file("b.csv", "1;[1,,2]\n"), {.separator = ';'}), "'' is not");
+    expect_error_at_any_split(
+        cx.read_csv<Row>(folder.file("c.csv", "1;[,1,2]\n"), {.separator = ';'}), "'' is not");
   });
 }
 
