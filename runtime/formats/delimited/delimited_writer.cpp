@@ -86,7 +86,7 @@ class DelimitedFormat final : public OutputFormat {
                     [&] { append(out, std::exchange(has_item, true) ? " " : ""); });
       }
     }
-    // A reader skips an empty line. For an optional text, "" would be an empty one.
+    // Many readers skip an empty line. For an optional text, "" would be an empty one.
     if (format_ == Writing::kCsv && out.size() == start && !fields_.empty()) {
       append(out, fields_[0].is_text() && fields_[0].is_optional() ? " " : "\"\"");
     }
