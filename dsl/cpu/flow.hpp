@@ -67,9 +67,8 @@ struct FlowOf {
 
   static constexpr StageFlow get() {
     const StageFlow flow = FileConstants<FlowOf>::flow_of(shape(), columns());
-    const bool fits =
-        flow.sources == nullptr || flow.outputs == kColumnCount<typename Sink::Written>;
-    return fits ? flow : StageFlow();
+    if (flow.outputs == 0) return flow;
+    return flow.outputs == kColumnCount<typename Sink::Written> ? flow : StageFlow();
   }
 };
 
@@ -81,6 +80,13 @@ constexpr StageFlow flow_of() {
     return {};
   }
 }
+
+// With -fsanitize=undefined, g++ does not take a comparison of an address with null for a constant.
+// So this asks whether the predicate can be read.
+template <class Source, class Steps, class Sink>
+inline constexpr bool kHasPredicate = requires {
+  typename std::integral_constant<int, flow_of<Source, Steps, Sink>().predicate->children>;
+};
 
 // The sink that stores only the computed columns of its records.
 template <class T, class Skipped>

@@ -143,7 +143,7 @@ struct CpuStage {
     if constexpr (kIsA<Source, BatchSource>) kernel.input = kSchema<typename Source::Record>;
     kernel.flow = flow_of<Source, Steps, Sink>();
     kernel.leaves_copies = kIsA<OnCpu, Project>;
-    if constexpr (flow_of<Source, Steps, Sink>().predicate != nullptr) {
+    if constexpr (kHasPredicate<Source, Steps, Sink>) {
       kernel.operand = [](const void* stage, int step, unsigned offset) {
         return operand_in(static_cast<const Described*>(stage)->steps, count_steps<Steps>(), step,
                           offset);
