@@ -27,8 +27,8 @@ class Group {
  public:
   using value_type = T;
 
-  // A number is referred to in its column. Any other record is put together in the iterator, so a
-  // reference to it lasts only until that iterator is dereferenced again or ends.
+  // For a built-in number or an enum, `*it` refers to the column. Any other record is copied into
+  // the iterator, so the reference lasts only until that is dereferenced again or destroyed.
   class Iterator {
    public:
     using iterator_category = std::input_iterator_tag;

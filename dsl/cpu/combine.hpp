@@ -239,9 +239,9 @@ class Aggregator {
       !std::is_same_v<decltype(Sink::f), Plus> &&
       (!contents_of<A>().containers || std::is_same_v<A, std::string>);
 
-  // Many a merge works only on accumulators that have had a value, as one that joins texts with a
-  // comma does. So it is given the initial value only if starting afresh from that is seen to
-  // matter.
+  // Some merges are wrong for the initial value, such as one that joins texts with a comma. So this
+  // first compares add(held, value) with merge(held, add(zero, value)), and passes the initial
+  // value to the merge only if those differ.
   template <class V>
   HMR_COLD void check_zero(const A& held, const V& value) {
     has_checked_zero_ = true;

@@ -81,8 +81,8 @@ constexpr StageFlow flow_of() {
   }
 }
 
-// With -fsanitize=undefined, g++ does not take a comparison of an address with null for a constant.
-// So this asks whether the predicate can be read.
+// With -fsanitize=undefined, g++ rejects `predicate != nullptr` as a constant expression. So this
+// tests whether the pointer can be dereferenced at compile time.
 template <class Source, class Steps, class Sink>
 inline constexpr bool kHasPredicate = requires {
   typename std::integral_constant<int, flow_of<Source, Steps, Sink>().predicate->children>;

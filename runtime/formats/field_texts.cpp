@@ -117,7 +117,7 @@ class ColumnConverter {
     for (std::size_t row = 0; row < texts_.size(); ++row) {
       if (!is_variable) end = row * field_.type.elements;
       if (is_variable || items_in(texts_[row]) == field_.type.elements) {
-        // Commas part the items within brackets, so those have points in any file.
+        // Within brackets a comma separates items, so the decimal mark must be a point.
         Reader of_items = reader;
         if constexpr (requires { reader.mark; }) {
           if (has_brackets(texts_[row])) of_items.mark = ParseOptions::kPoint;

@@ -125,7 +125,7 @@ bool ScalarCast::from_real(const ColumnarArray& array, std::size_t index, Int128
   const int scale = to_.column.scale;
   const auto [least, most] =
       range_of(to_.column.kind == ElementKind::kSigned, to_.column.element_bytes);
-  // Each binary digit of a fraction needs one decimal digit, since ten is two times five.
+  // The units are real * 2^scale * 5^scale, which is whole exactly if real * 2^scale is.
   if (const double doubled = std::ldexp(real_at(from_, array, index), scale);
       doubled == std::trunc(doubled)) {
     if (std::abs(doubled) >= 0x1p127) return false;

@@ -38,7 +38,7 @@ bool has_integer_cast(const Column& column, const Field& field, bool may_be_dura
   return annotation == Annotation::kNone || annotation == Annotation::kDecimal;
 }
 
-// A file may hold any day, such as DuckDB's infinity.
+// Throws NeedsCast for a day that an hmr::Date cannot hold, such as DuckDB's infinity.
 void require_dates(const Buffer& plain, std::size_t count) {
   unsigned outside = 0;
 #pragma omp simd reduction(| : outside)
